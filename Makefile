@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-tools test-container lint benchmark
+
+demo: .venv/installed
+	@$(BIN)/python examples/demo.py
+
+test: .venv/installed
+	$(BIN)/pytest -q -n auto
+
+# `.ci/install-tools` provides what these two need.
+test-tools: .venv/installed
+	$(BIN)/pytest -q -n auto -m tools
+
+test-container: .venv/installed
+	$(BIN)/pytest -q -m container
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed
+	$(BIN)/python -m benchmarks
+
+.venv/installed: pyproject.toml requirements.txt requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements-dev.txt -e .
+	$(BIN)/python -m compileall -q scopegate
+	@touch $@

@@ -1,0 +1,30 @@
+"""What a front end asks the gate to check."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from scopegate.core.comments import Comment
+
+
+class Request(NamedTuple):
+    directory: str = "."  # in the repository, which may be bare or a partial clone
+    base: str | None = None
+    head: str | None = None  # None: the work tree, or the index if `staged`
+    staged: bool = False
+    # Commits to take rules from, in place of `base`: the first that has a policy, else the first.
+    rules_from: tuple[str, ...] = ()
+    policy: str | None = None
+    tasks: tuple[str, ...] = ()
+    contracts: tuple[str, ...] = ()  # in a bare repository, a relative one is a path in its commits
+    logs: tuple[str, ...] = ()
+    observation: str | None = None
+    context: str | None = None
+    branch: str | None = None
+    base_branch: str | None = None  # the base's name, where `base` is a commit id
+    author: str | None = None
+    approved: tuple[str, ...] = ()  # digests that the caller approves
+    comments: "tuple[Comment, ...]" = ()
+    own_workflow: str | None = None  # the path of the workflow that runs the gate
+    local_state: bool = True
+    # Added to git's environment wherever it may fetch: credentials for a partial clone.
+    git_env: tuple[tuple[str, str], ...] = ()

@@ -1,0 +1,218 @@
+"""Every reason code, once: the source for reports, `explain`, SARIF and the docs."""
+
+from typing import Literal, NamedTuple
+
+
+class Reason(NamedTuple):
+    group: str
+    subject: str | None  # what follows the colon, as the docs spell it
+    resolver: Literal["agent", "person"]
+    meaning: str
+    next_step: str
+
+
+_REPLAN = "ask a person to replan the task with `scopegate replan NEW --owner NAME`"
+_APPROVE = "Ask a maintainer to approve it with the digest in the report"
+_NEW_RUN = (
+    "A recorded run cannot be unrecorded: redo the work on a new branch, or ask a maintainer"
+    " to change the contract (or to override, where `allow_overrides` is on)."
+)
+
+CATALOGUE: dict[str, Reason] = {
+    "intent_id_mismatch": Reason(
+        "Identity", None, "person",
+        "The log or observation was recorded for another task.",
+        "Check it against the task that it was recorded for, or name that task in `supersedes`.",
+    ),
+    "context_id_mismatch": Reason(
+        "Identity", None, "person",
+        "The contract's `context_id` is not the caller's, the log's or the observation's.",
+        "Use the contract that was written for this work, or correct `context_id`.",
+    ),
+    "source_commit_mismatch": Reason(
+        "Identity", None, "person",
+        "The work did not start from `source_commit`, or files in scope have changed since.",
+        "Check that the task still makes sense, then set `source_commit` to the merge base.",
+    ),
+    "contract_unapproved": Reason(
+        "Contract", "ID", "person",
+        "No person has approved this task's contract. It is enforced all the same.",
+        "Ask a maintainer to read the contract and approve its digest.",
+    ),
+    "contract_modified": Reason(
+        "Contract", "ID", "person",
+        "The task's file changed after it was started. The frozen text still judges.",
+        "Undo the edit, or have a person run `scopegate start` again.",
+    ),
+    "contract_incomplete": Reason(
+        "Contract", "KEY", "agent",
+        "The task leaves out a key. That blocks if the policy lists it in `required_fields`.",
+        "Add the key to the task's contract.",
+    ),
+    "task_missing": Reason(
+        "Contract", None, "agent",
+        "A task is required or named, and none was found.",
+        'Draft one with `scopegate new --goal "..."` and commit it, or restore the named one.',
+    ),
+    "task_ambiguous": Reason(
+        "Contract", None, "agent",
+        "The change brings more than one task.",
+        "Keep one task for each change, or name the older one in the newer one's `supersedes`.",
+    ),
+    "task_closed": Reason(
+        "Contract", "ID", "agent",
+        "The task is already closed on the base branch.",
+        "Draft a task with a new id.",
+    ),
+    "path_forbidden": Reason(
+        "Paths", "PATH", "agent",
+        "The path matches `forbidden_paths`.",
+        "Undo the change to each file listed.",
+    ),
+    "path_protected": Reason(
+        "Paths", "PATH", "person",
+        "The path holds rules, workflows or hook settings, which no contract can open.",
+        f"{_APPROVE}, or undo the change.",
+    ),
+    "path_out_of_scope": Reason(
+        "Paths", "PATH", "agent",
+        "The path is not in `allowed_paths`.",
+        f"Undo the change to each file listed, or {_REPLAN}.",
+    ),
+    "violation_budget_exceeded": Reason(
+        "Paths", None, "agent",
+        "More files are out of scope than `violation_budget` lets pass.",
+        "Undo out-of-scope changes until the rest fit the budget.",
+    ),
+    "max_files_changed_exceeded": Reason(
+        "Size", None, "agent",
+        "More files changed than `max_files_changed`.",
+        f"Shrink or split the change, or {_REPLAN}.",
+    ),
+    "max_diff_lines_exceeded": Reason(
+        "Size", None, "agent",
+        "More lines were added and removed than `max_diff_lines`.",
+        f"Shrink or split the change, or {_REPLAN}.",
+    ),
+    "max_binary_bytes_exceeded": Reason(
+        "Size", None, "agent",
+        "The changed binary files are larger in total than `max_binary_bytes`.",
+        f"Shrink or drop binary files, or {_REPLAN}.",
+    ),
+    "command_forbidden": Reason(
+        "Commands", "COMMAND", "person",
+        "The command matches `forbidden_commands`, or cannot be analysed to rule that out.",
+        _NEW_RUN,
+    ),
+    "command_not_allowed": Reason(
+        "Commands", "COMMAND", "person",
+        "Part of the command line is not in `allowed_commands`.",
+        f"If the command was fine, {_REPLAN} and allow it there.",
+    ),
+    "max_commands_exceeded": Reason(
+        "Commands", None, "person",
+        "More commands ran than `max_commands`.",
+        f"Stop, and {_REPLAN} with a higher limit.",
+    ),
+    "command_log_missing": Reason(
+        "Commands", None, "agent",
+        "A contract has a command, time, network or acceptance rule, and there is no log.",
+        "Commit the run's log under `.scopegate/logs/` (`scopegate seal`), or pass `--log FILE`."
+        f" Otherwise: {_APPROVE}.",
+    ),
+    "command_denied": Reason(
+        "Commands", "COMMAND", "agent",
+        "The command was refused and did not run. This only warns.",
+        "Nothing to do, unless the task really needs the command.",
+    ),
+    "acceptance_missing": Reason(
+        "Acceptance", "COMMAND", "agent",
+        "The log has no passing run of this exact acceptance command.",
+        "Run it on its own, with no pipe (`scopegate verify` does), and commit the log.",
+    ),
+    "acceptance_failed": Reason(
+        "Acceptance", "COMMAND", "agent",
+        "The last run of this acceptance command failed.",
+        "Fix the failure, run it again (`scopegate verify`), and commit the log.",
+    ),
+    "time_budget_exceeded": Reason(
+        "Time and network", None, "person",
+        "The recorded work took longer than `time_budget_minutes`.",
+        f"{_APPROVE}. While work goes on, `scopegate start` grants one more budget.",
+    ),
+    "network_host_not_allowed": Reason(
+        "Time and network", "HOST", "person",
+        "The host is not in `network_egress`.",
+        f"If the host was fine, {_REPLAN} and list it there.",
+    ),
+    "network_host_unknown": Reason(
+        "Time and network", "COMMAND", "person",
+        "A network tool ran with no visible host. That blocks under `network_egress: []`.",
+        f"If the command was fine, {_REPLAN} and list the hosts that it uses.",
+    ),
+    "approval_required": Reason(
+        "Approvals", "NAME", "person",
+        "The change does something that `approvals_required` reserves for a person's sign-off.",
+        f"{_APPROVE}, or undo that part.",
+    ),
+    "approval_unverifiable": Reason(
+        "Approvals", "TEXT", "person",
+        "scopegate cannot detect this `approvals_required` entry. This only warns.",
+        "Check it by eye, or restate it as a built-in trigger or as `{name, paths, commands}`.",
+    ),
+    "feature_multiple_in_progress": Reason(
+        "Features", None, "agent",
+        "More than one feature is in progress.",
+        "Set all but one aside with `scopegate feature block ID` or `scopegate feature done ID`.",
+    ),
+    "feature_not_active": Reason(
+        "Features", "ID", "agent",
+        "The task is not an open feature that this change works on or completes.",
+        "Give the task the id of an open feature, and start it with `scopegate feature next`.",
+    ),
+    "feature_multiple_changed": Reason(
+        "Features", None, "agent",
+        "The change moves more than one feature's status.",
+        "Restore the other features' statuses, and move them in changes of their own.",
+    ),
+    "contract_missing": Reason(
+        "Could not check", None, "person",
+        "No policy or task applies.",
+        "Commit `.scopegate/policy.yml` on the base branch, or pass `--contract FILE`.",
+    ),
+    "contract_invalid": Reason(
+        "Could not check", None, "agent",
+        "A contract, a closed task's file or the feature list does not load.",
+        "Correct the lines named.",
+    ),
+    "observation_invalid": Reason(
+        "Could not check", None, "person",
+        "The `--observation` file does not load.",
+        "Correct the fields named.",
+    ),
+    "command_log_invalid": Reason(
+        "Could not check", None, "person",
+        "A command log does not load.",
+        "Correct the line named, or seal the log again.",
+    ),
+    "git_error": Reason(
+        "Could not check", None, "person",
+        "git could not show the change: a missing ref, a shallow clone, or no repository.",
+        "Follow the fix in the message.",
+    ),
+    "github_error": Reason(
+        "Could not check", None, "person",
+        "The event, an input or GitHub's API did not give what the verdict needs.",
+        "Follow the fix in the message, then run the job again.",
+    ),
+    "limit_exceeded": Reason(
+        "Could not check", None, "person",
+        "An input is larger than scopegate reads.",
+        "Shrink or split the input named.",
+    ),
+    "internal_error": Reason(
+        "Could not check", None, "person",
+        "The machine or scopegate itself failed.",
+        "If the message names nothing that you can fix, report it as a bug in scopegate.",
+    ),
+}  # fmt: skip

@@ -1,0 +1,48 @@
+"""What a shell command line does, as `scopegate.shell` reports it to the rules."""
+
+from typing import NamedTuple
+
+PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push")
+
+
+class Place(NamedTuple):
+    """Where a line ran. None is "not known"."""
+
+    root: str | None = None  # the repository, absolute
+    cwd: str = "."  # relative to the root, or absolute
+    tmp: str | None = None  # the temporary directory, beside /tmp
+    branch: str | None = None  # the change's branch
+    base: str | None = None  # the base branch, without its remote
+
+
+class Step(NamedTuple):
+    """One simple command."""
+
+    # Its unquoted words joined by spaces, after any variables that a pattern has to name.
+    text: str
+    # Other readings that a forbidden list also sees: `rm x` for `A=1 ./bin/rm x`.
+    readings: tuple[str, ...] = ()
+    # Each of these presets covers it.
+    presets: tuple[str, ...] = ()
+    # Needs no permission and is not counted, as with `scopegate status`.
+    free: bool = False
+    # Run through `scopegate run --`, which records it itself.
+    wrapped: bool = False
+    # Set where only a person may do this; names the act, such as "scopegate start".
+    person_only: str | None = None
+
+
+class CommandLine(NamedTuple):
+    text: str
+    steps: tuple[Step, ...] = ()
+    # Why the line cannot be analysed in full. `steps` then holds what could be seen.
+    opaque: str | None = None
+    # Files that it writes or removes: relative to the root inside the repository, else absolute.
+    writes: tuple[str, ...] = ()
+    # The first write that is not provably inside the work tree or the temporary directory.
+    stray_write: str | None = None
+    hosts: tuple[str, ...] = ()
+    # A known network tool runs with no visible host.
+    unknown_host: bool = False
+    # For a line that is exactly `scopegate run -- X`: X, as `shlex.join` spells it.
+    inner: str | None = None

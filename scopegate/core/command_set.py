@@ -1,0 +1,53 @@
+"""Match simple commands against a contract's command list."""
+
+from collections.abc import Iterable
+
+from scopegate.core.command_line import PRESETS
+
+Entry = tuple[str, int]  # an entry as typed, and its line
+
+
+class CommandSet:
+    """In a pattern `*` is any text, and a final ` *` may also be nothing."""
+
+    def __init__(self, entries: list[Entry], patterns: Iterable[tuple[str, Entry]]) -> None:
+        """`patterns` are the entries spelled as simple commands are: unquoted, single-spaced."""
+        self.entries = entries
+        self.patterns = list(patterns)
+        self.presets = frozenset(text for text, _ in entries if text in PRESETS)
+        self._lines = {entry[0]: entry for entry in entries}
+        self._plain: dict[str, Entry] = {}
+        # By the length, then the text, of what precedes the first `*`.
+        self._starred: dict[int, dict[str, list[tuple[list[str], Entry]]]] = {}
+        for pattern, entry in self.patterns:
+            bare = pattern.removesuffix(" *")
+            for spelling in {pattern, bare}:
+                head, *rest = spelling.split("*")
+                if rest:
+                    by_head = self._starred.setdefault(len(head), {})
+                    by_head.setdefault(head, []).append((rest, entry))
+                else:
+                    self._plain.setdefault(spelling, entry)
+
+    def exact(self, line: str) -> Entry | None:
+        """The entry that is this whole command line."""
+        return None if line in self.presets else self._lines.get(line)
+
+    def match(self, command: str) -> Entry | None:
+        """The entry that covers this simple command."""
+        if command in self._plain:
+            return self._plain[command]
+        for length, by_head in self._starred.items():
+            for pieces, entry in by_head.get(command[:length], ()):
+                if _has_in_order(command, length, pieces):
+                    return entry
+        return None
+
+
+def _has_in_order(text: str, position: int, pieces: list[str]) -> bool:
+    for piece in pieces[:-1]:
+        position = text.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return text.endswith(pieces[-1], position)

@@ -1,0 +1,42 @@
+"""The one way to say "could not check"."""
+
+from typing import NamedTuple
+
+
+class Source(NamedTuple):
+    """A line of a contract, log or other input file."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Problem(NamedTuple):
+    """A cause and its fix. Both may quote the user's text."""
+
+    cause: str
+    fix: str = ""
+    source: Source | None = None
+
+    def __str__(self) -> str:
+        where = f"{self.source}: " if self.source else ""
+        return f"{where}{self.cause} {self.fix}".rstrip()
+
+
+class CheckError(Exception):
+    """No verdict is possible. `code` is one of the catalogue's exit-2 codes."""
+
+    def __init__(self, code: str, *problems: Problem) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.code = code
+        self.problems = problems
+
+
+class ShallowHistoryError(CheckError):
+    """The history at hand cannot prove the verdict; fetching more of it may."""
+
+
+def failure(code: str, cause: str, fix: str = "", source: Source | None = None) -> CheckError:
+    return CheckError(code, Problem(cause, fix, source))

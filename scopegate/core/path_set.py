@@ -1,0 +1,138 @@
+"""Match paths against many patterns at once.
+
+The patterns form a trie of path segments, walked with all live branches together. Nothing
+backtracks across segments, and a directory is walked once however many files it holds.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+# A literal name; None for `**`; or a wildcard's literal prefix, literal suffix and whole-name
+# regular expression ("" where a single `*` lies between the two).
+Segment = str | tuple[str, str, str] | None
+
+
+class Pattern(NamedTuple):
+    text: str
+    line: int
+    segments: tuple[Segment, ...]
+    covers_itself: bool  # the path that the segments spell
+    covers_contents: bool  # everything below that path
+
+
+def fold(text: str, any_case: bool) -> str:
+    """The spelling under which names are compared."""
+    if text.isascii():
+        return text.lower() if any_case else text
+    from unicodedata import normalize
+
+    return normalize("NFC", normalize("NFD", text).casefold() if any_case else text)
+
+
+class _Node:
+    __slots__ = ("any_depth", "contents", "itself", "literals", "repeats", "wildcards")
+
+    def __init__(self, repeats: bool = False) -> None:
+        self.repeats = repeats
+        self.any_depth: _Node | None = None
+        self.literals: dict[str, _Node] = {}
+        # By the lengths of prefix and suffix, then by their text, then by regular expression.
+        self.wildcards: dict[tuple[int, int], dict[str, dict[str, _Node]]] = {}
+        self.itself: Pattern | None = None
+        self.contents: Pattern | None = None
+
+    def grow(self, segment: Segment) -> "_Node":
+        if segment is None:
+            self.any_depth = self.any_depth or _Node(repeats=True)
+            return self.any_depth
+        if isinstance(segment, str):
+            return self.literals.setdefault(segment, _Node())
+        prefix, suffix, regex = segment
+        shape = self.wildcards.setdefault((len(prefix), len(suffix)), {})
+        return shape.setdefault(prefix + suffix, {}).setdefault(regex, _Node())
+
+
+class _Trie:
+    def __init__(self, patterns: Iterable[Pattern], any_case: bool) -> None:
+        root = _Node()
+        for pattern in patterns:
+            node = root
+            for segment in pattern.segments:
+                node = node.grow(segment)
+            if pattern.covers_itself:
+                node.itself = node.itself or pattern
+            if pattern.covers_contents:
+                node.contents = node.contents or pattern
+        self._any_case = any_case
+        self._regexes: dict[str, re.Pattern[str]] = {}
+        self._root = self._settle([root])
+        self._directories = {"": self._root}
+
+    def match(self, path: str) -> Pattern | None:
+        directory, _, name = path.rpartition("/")
+        covering, nodes = self._directories.get(directory) or self._enter(directory)
+        if covering or not nodes:
+            return covering
+        for node in self._step(nodes, name):
+            if node.itself:
+                return node.itself
+        return None
+
+    def _enter(self, directory: str) -> tuple[Pattern | None, list[_Node]]:
+        parent, _, last = directory.rpartition("/")
+        known = self._directories.get(parent)
+        covering, nodes = known or self._root
+        for name in [last] if known else directory.split("/"):
+            if covering or not nodes:
+                break
+            stayed = [node for node in nodes if node.repeats]
+            covering, nodes = self._settle([*self._step(nodes, name), *stayed])
+        self._directories[directory] = covering, nodes
+        return covering, nodes
+
+    @staticmethod
+    def _settle(nodes: list[_Node]) -> tuple[Pattern | None, list[_Node]]:
+        covering = next((node.contents for node in nodes if node.contents), None)
+        deeper = [node.any_depth for node in nodes if node.any_depth]
+        return covering, list(dict.fromkeys(nodes + deeper))
+
+    def _step(self, nodes: list[_Node], name: str) -> Iterator[_Node]:
+        name = fold(name, self._any_case)
+        length = len(name)
+        for node in nodes:
+            if name in node.literals:
+                yield node.literals[name]
+            for (head, tail), shape in node.wildcards.items():
+                if head + tail <= length and (
+                    fits := shape.get(name[:head] + name[length - tail :])
+                ):
+                    for regex, child in fits.items():
+                        if not regex or self._compiled(regex).fullmatch(name):
+                            yield child
+
+    def _compiled(self, regex: str) -> re.Pattern[str]:
+        # `re` caches too few for a contract's 10,000 patterns.
+        if regex not in self._regexes:
+            self._regexes[regex] = re.compile(regex, re.DOTALL)
+        return self._regexes[regex]
+
+
+class PathSet:
+    """One list of a contract: its patterns, less its `!` patterns."""
+
+    def __init__(self, included: list[Pattern], excluded: list[Pattern], restricts: bool) -> None:
+        self.included = included
+        self.excluded = excluded
+        self.restricts = restricts
+        self._included = _Trie(included, any_case=restricts)
+        self._excluded = _Trie(excluded, any_case=not restricts) if excluded else None
+
+    def match(self, path: str) -> Pattern | None:
+        """The pattern that puts the path in this set."""
+        found = self._included.match(path)
+        return None if found and self._excluded and self._excluded.match(path) else found
+
+    def exclusion(self, path: str) -> Pattern | None:
+        """The `!` pattern that takes the path out of this set."""
+        return self._excluded.match(path) if self._excluded else None

@@ -1,0 +1,115 @@
+"""The verdict, as plain values for the renderers."""
+
+from typing import Literal, NamedTuple
+
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.contract import Layer
+from scopegate.core.errors import CheckError, Source
+
+Severity = Literal["block", "warning", "error"]
+State = Literal["allowed", "blocked", "error"]
+
+
+class Finding(NamedTuple):
+    """`subject`, `details`, `source`, and all of an error's text, may hold users' text.
+
+    Otherwise `message` and `next_step` hold only scopegate's own words and numbers, with
+    backticks around code.
+    """
+
+    code: str
+    subject: str | None
+    severity: Severity
+    message: str  # one sentence
+    source: Source | None = None  # the contract line responsible
+    details: tuple[str, ...] = ()  # names or values that the message refers to
+    advice: str | None = None  # replaces the catalogue's next step
+    files: tuple[str, ...] = ()  # the changed paths that it is about
+    approvable: bool = False
+    approved_by: str | None = None
+    approval_reason: str | None = None  # given with an override
+
+    @property
+    def reason(self) -> str:
+        return self.code if self.subject is None else f"{self.code}:{self.subject}"
+
+    @property
+    def next_step(self) -> str:
+        return self.advice or CATALOGUE[self.code].next_step
+
+
+class Usage(NamedTuple):
+    """One budget. `files_changed`, `diff_lines` and `commands` are always reported."""
+
+    name: str  # those three, `binary_bytes`, `elapsed_minutes`
+    key: str  # the contract key that limits it
+    used: float | None  # None: there is no log to count from
+    limit: float | None
+    source: Source | None = None
+
+
+class ApprovalNeeded(NamedTuple):
+    code: str
+    digest: str
+    subject: str | None = None  # the task, for `contract_unapproved`
+    override: bool = False  # the comment must give a reason
+
+
+class IgnoredApproval(NamedTuple):
+    author: str
+    why: str  # scopegate's own words: "the comment was edited"
+
+
+class Summary(NamedTuple):
+    """What was observed, less bookkeeping."""
+
+    paths_changed: tuple[str, ...] = ()
+    diff_added: int = 0
+    diff_removed: int = 0
+    commands: tuple[str, ...] = ()
+    renames: int = 0
+    binary_files: tuple[tuple[str, int], ...] = ()  # path, new size in bytes
+    uncounted_files: int = 0
+    uncounted_lines: int = 0
+
+
+class Report(NamedTuple):
+    findings: tuple[Finding, ...] = ()  # blocks first, in the catalogue's order, then by subject
+    usages: tuple[Usage, ...] = ()
+    layers: tuple[Layer, ...] = ()
+    approvals_needed: tuple[ApprovalNeeded, ...] = ()
+    ignored_approvals: tuple[IgnoredApproval, ...] = ()
+    observed: Summary = Summary()
+    notes: tuple[str, ...] = ()  # scopegate's own words
+
+    @property
+    def state(self) -> State:
+        severities = {finding.severity for finding in self.findings}
+        if "error" in severities:
+            return "error"
+        return "blocked" if "block" in severities else "allowed"
+
+    @property
+    def exit_code(self) -> int:
+        return ("allowed", "blocked", "error").index(self.state)
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(f.reason for f in self.findings if f.severity != "warning"))
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f.reason for f in self.findings if f.severity == "warning"]
+
+
+def error_report(error: Exception) -> Report:
+    """Turn any failure into "could not check", so that none can pass or print a traceback."""
+    if not isinstance(error, CheckError):
+        message = f"{type(error).__name__}: {error}"
+        return Report((Finding("internal_error", None, "error", message),))
+    return Report(
+        tuple(
+            Finding(error.code, None, "error", problem.cause, problem.source, advice=problem.fix)
+            for problem in error.problems
+        )
+    )

@@ -1,0 +1,82 @@
+"""Findings by code, with whatever they share said once."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+from scopegate.core.errors import Source
+from scopegate.core.report import Finding
+from scopegate.render.escape import introduce
+from scopegate.render.wording import Quote, clip, fold
+
+Value = TypeVar("Value")
+_DETAILS_SHOWN = 10
+
+
+class Group(NamedTuple):
+    """The shared fields are None where the findings differ; each row then gives its own."""
+
+    findings: list[Finding]
+    message: str | None
+    source: Source | None
+    next_step: str | None
+
+    @property
+    def first(self) -> Finding:
+        """Stands for all of them in code, severity and approval."""
+        return self.findings[0]
+
+    @property
+    def listed(self) -> list[Finding]:
+        """The findings that need a row: none, if the heading and the message say it all."""
+        alone = len(self.findings) == 1 and self.first.subject is None
+        return [] if alone else self.findings
+
+    def lead(self, quote: Quote) -> str | None:
+        if not self.listed:
+            return introduce(self.first.message, _details(self.first, quote))
+        return self.message and self.message.rstrip(".:") + "."
+
+    def row(self, finding: Finding, quote: Quote) -> str:
+        subject = "" if finding.subject is None else quote(clip(finding.subject))
+        about = _details(finding, quote)
+        if self.message is None or not (subject or about):
+            about = introduce(finding.message, about)
+        row = " — ".join(filter(None, (subject, about)))
+        if finding.source and not self.source:
+            row += f" ({quote(clip(str(finding.source)))})"
+        if self.next_step is None and not finding.approved_by:
+            row += f" — Next: {finding.next_step}"
+        return row
+
+    def closing(self, quote: Quote) -> tuple[str, str] | None:
+        """A label and its text: who approved, or else what to do."""
+        if self.first.approved_by:
+            reason = self.first.approval_reason
+            because = f", because: {quote(clip(reason))}" if reason else ""
+            return "Approved by", quote(clip(self.first.approved_by)) + because
+        return ("Next:", self.next_step) if self.next_step else None
+
+
+def group_findings(findings: Iterable[Finding]) -> list[Group]:
+    """In the findings' own order, which has blocks first."""
+    by_kind: dict[tuple[str | None, ...], list[Finding]] = {}
+    for finding in findings:
+        kind = (finding.code, finding.severity, finding.approved_by, finding.approval_reason)
+        by_kind.setdefault(kind, []).append(finding)
+    return [
+        Group(
+            members,
+            _shared({finding.message for finding in members}),
+            _shared({finding.source for finding in members}),
+            _shared({finding.next_step for finding in members}),
+        )
+        for members in by_kind.values()
+    ]
+
+
+def _shared(values: set[Value]) -> Value | None:
+    return values.pop() if len(values) == 1 else None
+
+
+def _details(finding: Finding, quote: Quote) -> str:
+    return ", ".join(fold(finding.details, _DETAILS_SHOWN, lambda detail: quote(clip(detail))))

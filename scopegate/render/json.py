@@ -1,0 +1,116 @@
+"""The JSON report, mapped by hand so that a renamed record cannot change the wire format."""
+
+import json
+
+from scopegate.core.contract import Layer
+from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Usage
+from scopegate.render.escape import sentence
+
+_STANDARD_CHECKS = {
+    "files_changed": 0,
+    "max_files_changed": None,
+    "diff_lines": 0,
+    "max_diff_lines": None,
+    "commands": 0,
+    "max_commands": None,
+}
+
+
+def render_json(report: Report) -> str:
+    fields = {
+        "version": 1,
+        "allowed": report.state == "allowed",
+        "state": report.state,
+        "reasons": report.reasons,
+        "warnings": report.warnings,
+        "checks": _checks(report.usages),
+        "findings": [_finding(finding) for finding in report.findings],
+        "contracts": [_contract(layer) for layer in report.layers],
+        "approvals_needed": [_approval(needed) for needed in report.approvals_needed],
+        "ignored_approvals": [
+            {"author": ignored.author, "why": ignored.why} for ignored in report.ignored_approvals
+        ],
+        "observation": _observation(report.observed),
+        "notes": report.notes,
+    }
+    # `indent` would turn off the C encoder, so the lines are broken here.
+    lines = [f'  "{key}": {_one_finding_a_line(encode(value))}' for key, value in fields.items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def encode(value: object) -> str:
+    """Exact, readable JSON on one line, safe to write as UTF-8 to a terminal or a runner's log."""
+    text = json.dumps(value, ensure_ascii=False, check_circular=False)
+    if not text.isprintable():
+        for char in set(text):
+            if not char.isprintable():
+                text = text.replace(char, json.dumps(char)[1:-1])
+    return text.replace("##[", "##\\u005b")
+
+
+def _one_finding_a_line(encoded: str) -> str:
+    # Quotes inside strings are escaped, so only a real object can match.
+    opening = '{"code": '
+    if not encoded.startswith("[" + opening):
+        return encoded
+    items = encoded[1:-1].replace(", " + opening, ",\n    " + opening)
+    return f"[\n    {items}\n  ]"
+
+
+def _checks(usages: tuple[Usage, ...]) -> dict[str, float | None]:
+    checks: dict[str, float | None] = dict(_STANDARD_CHECKS)
+    for usage in usages:
+        checks[usage.name] = usage.used or 0
+        checks[usage.key] = usage.limit
+    return checks
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    source = finding.source
+    fields: dict[str, object] = {
+        "code": finding.code,
+        "subject": finding.subject,
+        "severity": finding.severity,
+        "message": sentence(finding),
+        "next_step": finding.next_step,
+        "source": {"file": source.file, "line": source.line} if source else None,
+    }
+    if finding.approved_by:
+        fields["approved_by"] = finding.approved_by
+    if finding.approval_reason:
+        fields["approval_reason"] = finding.approval_reason
+    return fields
+
+
+def _contract(layer: Layer) -> dict[str, object]:
+    contract = layer.contract
+    return {
+        "id": contract.id,
+        "kind": contract.kind,
+        "path": contract.path,
+        "digest": contract.digest,
+        "approved_by": layer.approved_by,
+    }
+
+
+def _approval(needed: ApprovalNeeded) -> dict[str, object]:
+    fields: dict[str, object] = {"code": needed.code, "digest": needed.digest}
+    if needed.subject is not None:
+        fields["subject"] = needed.subject
+    if needed.override:
+        fields["override"] = True
+    return fields
+
+
+def _observation(observed: Summary) -> dict[str, object]:
+    return {
+        "paths_changed": observed.paths_changed,
+        "diff_added": observed.diff_added,
+        "diff_removed": observed.diff_removed,
+        "commands": observed.commands,
+        "renames": observed.renames,
+        "binary_files": [{"path": path, "bytes": size} for path, size in observed.binary_files],
+        "binary_bytes": sum(size for _, size in observed.binary_files),
+        "uncounted_files": observed.uncounted_files,
+        "uncounted_lines": observed.uncounted_lines,
+    }

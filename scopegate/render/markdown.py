@@ -1,0 +1,164 @@
+"""The pull request comment, check run and job summary."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from scopegate.core.comments import COMMAND
+from scopegate.core.contract import Contract
+from scopegate.core.report import Finding, Report
+from scopegate.render import contracts, wording
+from scopegate.render.budget import budget_row
+from scopegate.render.escape import code_span, sentence
+from scopegate.render.groups import Group, group_findings
+from scopegate.render.wording import Item, clip, fold, plural
+
+_ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
+_OPEN_ROWS = 5
+_MOST_ROWS = 256
+_BAR_WIDTH = 10
+_CUT_SHORT = "*Cut short to fit. The JSON report has everything.*"
+
+
+def render_markdown(report: Report, max_bytes: int = 60_000) -> str:
+    """The fullest version that fits. Lists shrink first, since a task is shown whole or not."""
+    groups = group_findings(report.findings)
+    most_rows = max_bytes // 32 if report.state == "error" else _MOST_ROWS
+    for with_terms in (True, False):
+        for rows in _halving(most_rows, least=_OPEN_ROWS - 1 if with_terms else 0):
+            blocks = [block for block in _blocks(report, groups, rows, with_terms) if block]
+            if _size(blocks) <= max_bytes:
+                return _join(blocks)
+    while blocks and _size([*blocks, _CUT_SHORT]) > max_bytes:
+        blocks.pop()
+    return _join([*blocks, _CUT_SHORT]) if blocks else ""
+
+
+def _halving(most: int, least: int) -> Iterator[int]:
+    while most > least:
+        yield most
+        most //= 2
+    yield least
+
+
+def _join(blocks: list[str]) -> str:
+    return "\n\n".join(blocks) + "\n"
+
+
+def _size(blocks: list[str]) -> int:
+    return len(_join(blocks).encode())
+
+
+def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) -> Iterator[str]:
+    """Each block is complete Markdown, so the report may end after any of them."""
+    yield f"### {_ICONS[report.state]} scopegate: {wording.verdict(report)}"
+    if report.state == "error":
+        yield wording.NOTHING_CHECKED
+        for group in groups:
+            yield f"**`{group.first.code}`**\n\n" + _bullets(fold(group.findings, rows, _problem))
+    else:
+        yield " · ".join(fold(report.layers, rows, lambda one: contracts.describe(one, code_span)))
+        yield _budget(report)
+        yield from (_group(group, rows) for group in groups)
+        yield _binaries(report, rows)
+        for task in contracts.awaiting_approval(report):
+            yield _terms(task) if with_terms else _terms_left_out(task)
+        yield from _approvals(report, rows)
+        for plan in contracts.rollback_plans(report, code_span):
+            yield f"**Rollback plan:** {plan}"
+    yield from (f"> {note}" for note in report.notes)
+
+
+def _bullets(rows: list[str]) -> str:
+    return "\n".join(f"- {row}" for row in rows)
+
+
+def _folding_list(items: Sequence[Item], limit: int, show: Callable[[Item], str]) -> str:
+    rows = fold(items, limit, show)
+    if len(rows) <= _OPEN_ROWS + 1:
+        return _bullets(rows)
+    summary = f"{len(items) - _OPEN_ROWS:,} more"
+    return (
+        f"{_bullets(rows[:_OPEN_ROWS])}\n\n<details><summary>{summary}</summary>\n\n"
+        f"{_bullets(rows[_OPEN_ROWS:])}\n\n</details>"
+    )
+
+
+def _budget(report: Report) -> str:
+    if not report.usages:
+        return ""
+    lines = ["| Budget | Used | Limit | |", "|:--|--:|--:|:--|"]
+    for usage in report.usages:
+        row = budget_row(usage, _BAR_WIDTH)
+        bar = f"`{row.bar}`" if row.bar else ""
+        excess = f" **{row.excess}**" if row.excess else ""
+        lines.append(f"| {row.label} | {row.used} | {row.limit} | {bar}{excess} |")
+    return "\n".join(lines) + f"\n\n{wording.totals(report.observed)}"
+
+
+def _group(group: Group, rows: int) -> str:
+    first = group.first
+    heading = f"{_ICONS['allowed' if first.approved_by else first.severity]} **`{first.code}`**"
+    if len(group.findings) > 1:
+        heading += f" ({len(group.findings):,})"
+    if lead := group.lead(code_span):
+        heading += f" {lead}"
+    if group.source:
+        heading += f" ({code_span(clip(str(group.source)))})"
+    listed = _folding_list(group.listed, rows, lambda finding: group.row(finding, code_span))
+    closing = group.closing(code_span)
+    parts = (heading, listed, closing and f"**{closing[0]}** {closing[1]}")
+    return "\n\n".join(filter(None, parts))
+
+
+def _problem(finding: Finding) -> str:
+    where = f"**{code_span(clip(str(finding.source)))}** " if finding.source else ""
+    # Only the catalogue's own fix is known to hold none of the user's text.
+    fix = code_span(clip(finding.advice, 2000)) if finding.advice else finding.next_step
+    return f"{where}{code_span(clip(sentence(finding), 2000))}<br>Fix: {fix}"
+
+
+def _binaries(report: Report, rows: int) -> str:
+    files = report.observed.binary_files
+    if not files:
+        return ""
+    listed = _folding_list(
+        files, rows, lambda file: f"{code_span(clip(file[0]))} ({plural(file[1], 'byte')})"
+    )
+    return f"**{wording.binary_heading(report.observed)}**\n\n{listed}"
+
+
+def _terms(task: Contract) -> str:
+    terms = contracts.terms(task, lambda text: code_span(text, in_table=True))
+    return "\n".join(
+        [
+            f"**Task to approve:** {code_span(task.path)}\n",
+            "| Term | Value |",
+            "|:--|:--|",
+            *(f"| {label} | {', '.join(values)} |" for label, values in terms),
+        ]
+    )
+
+
+def _terms_left_out(task: Contract) -> str:
+    return (
+        "**The task to approve is too long to show here.** "
+        f"Read all of {code_span(clip(task.path))} before you approve it."
+    )
+
+
+def _approvals(report: Report, rows: int) -> Iterator[str]:
+    if digests := contracts.digests(report, override=False):
+        yield (
+            f"**To approve** {contracts.covered(report, override=False)}, a maintainer comments:"
+            f"\n\n```\n{COMMAND} {' '.join(digests)}\n```"
+        )
+    if digests := contracts.digests(report, override=True):
+        # No placeholder follows the digests: pasted as it is, it would count as the reason.
+        yield (
+            f"**To override** {contracts.covered(report, override=True)}, a maintainer comments"
+            f" this, **followed by the reason**:\n\n```\n{COMMAND} {' '.join(digests)}\n```"
+        )
+    yield _folding_list(
+        report.ignored_approvals,
+        rows,
+        lambda ignored: f"An approval by {code_span(ignored.author)} did not count: {ignored.why}.",
+    )

@@ -1,0 +1,131 @@
+"""The terminal report. Every line starts with scopegate's own text, never with a user's."""
+
+from collections.abc import Callable
+
+from scopegate.core.contract import Contract
+from scopegate.core.report import Finding, Report
+from scopegate.render import contracts, wording
+from scopegate.render.budget import budget_row
+from scopegate.render.escape import inert, sentence
+from scopegate.render.groups import Group, group_findings
+from scopegate.render.wording import clip, fold, plural
+
+Paint = Callable[[str, str], str]
+_BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
+_ROWS = 20
+_BAR_WIDTH = 20
+
+
+def render_text(report: Report, colour: bool = False) -> str:
+    paint = _paint if colour else _leave_plain
+    tone = _GREEN if report.state == "allowed" else _RED
+    headline = paint(f"{_BOLD};{tone}", f"scopegate: {wording.verdict(report)}")
+    if report.state == "error":
+        sections = [[headline, wording.NOTHING_CHECKED]]
+        sections += [_problems(group, paint) for group in group_findings(report.findings)]
+    else:
+        sections = [
+            [headline, *(f"  {contracts.describe(layer, inert)}" for layer in report.layers)],
+            _budget(report, paint),
+            *(_group(group, paint) for group in group_findings(report.findings)),
+            _binaries(report, paint),
+            *(_terms(task, paint) for task in contracts.awaiting_approval(report)),
+            _approvals(report, paint),
+            [
+                f"{paint(_BOLD, 'Rollback plan:')} {plan}"
+                for plan in contracts.rollback_plans(report, inert)
+            ],
+        ]
+    sections.append([f"Note: {inert(note)}" for note in report.notes])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+
+
+def _paint(style: str, text: str) -> str:
+    return f"\x1b[{style}m{text}\x1b[0m" if text else ""
+
+
+def _leave_plain(style: str, text: str) -> str:
+    return text
+
+
+def _budget(report: Report, paint: Paint) -> list[str]:
+    rows = [budget_row(usage, _BAR_WIDTH) for usage in report.usages]
+    if not rows:
+        return []
+    label_width = max(len(row.label) for row in rows)
+    used_width = max(len(row.used) for row in rows)
+    limit_width = max(len(row.limit) for row in rows)
+    lines = []
+    for row in rows:
+        line = f"  {row.label:{label_width}}  {row.used:>{used_width}}"
+        if row.source or row.bar:
+            bar = paint(_RED if row.excess else _GREEN, row.bar)
+            line += f" / {row.limit:{limit_width}}  {bar}"
+        if row.excess:
+            line += f"  {paint(_RED, row.excess)}"
+        lines.append(line.rstrip())
+    return [*lines, f"  {paint(_DIM, wording.totals(report.observed))}"]
+
+
+def _group(group: Group, paint: Paint) -> list[str]:
+    first = group.first
+    if first.approved_by:
+        heading = paint(_GREEN, "approved")
+    else:
+        heading = paint(_RED if first.severity == "block" else _YELLOW, first.severity)
+    heading += f" {paint(_BOLD, first.code)}"
+    if len(group.findings) > 1:
+        heading += f" ({len(group.findings):,})"
+    if group.source:
+        heading += f"  {paint(_DIM, inert(str(group.source)))}"
+    lines = [heading]
+    if lead := group.lead(inert):
+        lines.append(f"  {lead}")
+    rows = fold(group.listed, _ROWS, lambda finding: group.row(finding, inert))
+    lines += [f"    - {row}" for row in rows]
+    if closing := group.closing(inert):
+        lines.append(f"  {paint(_BOLD, closing[0])} {closing[1]}")
+    return lines
+
+
+def _problems(group: Group, paint: Paint) -> list[str]:
+    heading = f"{paint(_RED, 'error')} {paint(_BOLD, group.first.code)}"
+    return [heading, *(_problem(finding, paint) for finding in group.findings)]
+
+
+def _problem(finding: Finding, paint: Paint) -> str:
+    where = paint(_BOLD, inert(str(finding.source))) + ": " if finding.source else ""
+    return f"  - {where}{inert(sentence(finding))}\n    Fix: {inert(finding.next_step)}"
+
+
+def _binaries(report: Report, paint: Paint) -> list[str]:
+    files = report.observed.binary_files
+    if not files:
+        return []
+    rows = fold(files, _ROWS, lambda file: f"{inert(clip(file[0]))} ({plural(file[1], 'byte')})")
+    heading = paint(_BOLD, wording.binary_heading(report.observed))
+    return [heading, *(f"    - {row}" for row in rows)]
+
+
+def _terms(task: Contract, paint: Paint) -> list[str]:
+    lines = [f"{paint(_BOLD, 'Task to approve')}  {paint(_DIM, inert(task.path))}"]
+    for label, values in contracts.terms(task, inert):
+        if len(values) == 1:
+            lines.append(f"  - {label}: {values[0]}")
+        else:
+            lines += [f"  - {label}:", *(f"      - {value}" for value in values)]
+    return lines
+
+
+def _approvals(report: Report, paint: Paint) -> list[str]:
+    lines = []
+    for override, verb in ((False, "approve"), (True, "override")):
+        if digests := contracts.digests(report, override):
+            flags = " ".join(f"--approved {digest}" for digest in digests)
+            lines.append(f"To {verb} {contracts.covered(report, override)}, a person adds:")
+            lines.append(f"  {paint(_BOLD, flags)}")
+    return lines + fold(
+        report.ignored_approvals,
+        _ROWS,
+        lambda ignored: f"An approval by {inert(ignored.author)} did not count: {ignored.why}.",
+    )

@@ -1,0 +1,60 @@
+"""Phrases that read the same in the terminal and in Markdown."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from scopegate.core.report import Report, Summary
+
+Item = TypeVar("Item")
+# Makes users' text inert in one format.
+Quote = Callable[[str], str]
+
+NOTHING_CHECKED = "Nothing was checked, so this is not a pass."
+
+
+def verdict(report: Report) -> str:
+    if report.state == "error":
+        return f"could not check ({plural(len(report.findings), 'problem')})"
+    blocks = sum(finding.severity == "block" for finding in report.findings)
+    approved = sum(finding.approved_by is not None for finding in report.findings)
+    warnings = len(report.findings) - blocks - approved
+    aside = [plural(warnings, "warning")] if warnings else []
+    aside += [f"{approved:,} approved"] if approved else []
+    lead = f"blocked by {plural(blocks, 'finding')}" if blocks else "allowed"
+    return f"{lead} ({', '.join(aside)})" if aside else lead
+
+
+def totals(observed: Summary) -> str:
+    """What the budget table leaves unsaid."""
+    parts = [f"Lines: +{observed.diff_added:,} -{observed.diff_removed:,}."]
+    if observed.renames:
+        parts.append(f"{plural(observed.renames, 'rename')}, counted as one file each.")
+    if observed.uncounted_files:
+        files = plural(observed.uncounted_files, "file")
+        lines = plural(observed.uncounted_lines, "line")
+        parts.append(f"Not counted (`uncounted_paths`): {files}, {lines}.")
+    return " ".join(parts)
+
+
+def binary_heading(observed: Summary) -> str:
+    total = sum(size for _, size in observed.binary_files)
+    return f"{plural(len(observed.binary_files), 'binary file')}, {plural(total, 'byte')}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def clip(text: str, length: int = 400) -> str:
+    """A command may be a mebibyte long. The JSON report has all of it."""
+    if len(text) <= length:
+        return text
+    return f"{text[:length]}… ({plural(len(text) - length, 'more character')})"
+
+
+def fold(items: Sequence[Item], limit: int, show: Callable[[Item], str]) -> list[str]:
+    """The first items, then the true total."""
+    rows = [show(item) for item in items[:limit]]
+    if len(items) > limit:
+        rows.append(f"… and {len(items) - limit:,} more ({len(items):,} in all)")
+    return rows

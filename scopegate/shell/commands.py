@@ -1,0 +1,182 @@
+"""Turn one simple command into steps, looking through whatever wraps it."""
+
+from collections.abc import Callable
+
+from scopegate.core.command_line import Step
+from scopegate.core.limits import NESTING
+from scopegate.shell.arguments import Argument, spelled
+from scopegate.shell.call import Call, Context
+from scopegate.shell.findings import Findings
+from scopegate.shell.launchers import find_commands, launched
+from scopegate.shell.programs.judge import judge
+from scopegate.shell.readings import readings_of
+from scopegate.shell.state import BRANCH, VAGUE, Outcome, State
+from scopegate.shell.tokens import KEYWORDS, UnreadableError
+from scopegate.shell.variables import is_harmless, name_in, spelled_assignment
+from scopegate.shell.wrappers import SAME_SHELL, SHELLS, WRAPPERS, shell_script, unwrap
+
+_INHERITED = ("HOME", "TMPDIR", BRANCH)
+
+
+class Commands:
+    def __init__(
+        self, findings: Findings, run_script: Callable[[str, State, Context, bool], None]
+    ) -> None:
+        self._findings = findings
+        self._run_script = run_script
+
+    def assign(self, assignments: list[Argument], state: State, context: Context) -> State:
+        """Assignments with no command after them."""
+        call = Call([Argument("=")], state, None, self._findings)
+        for index, assignment in enumerate(assignments):
+            name, _, typed = assignment.text.partition("=")
+            value = assignment.after(len(name) + 1)
+            # A later assignment may read an earlier one, which was not yet known.
+            certain = not name.endswith("+") and not (index and value.computed and "$" in typed)
+            values = tuple(v + VAGUE * value.vague for v in value.values) if certain else ()
+            call.assign(name_in(assignment), values)
+        self.require_pattern(assignments, context)
+        return call.succeeded
+
+    def require_pattern(self, assignments: list[Argument], context: Context) -> None:
+        for text in self._named(assignments):
+            self._findings.steps.append(Step(text, wrapped=context.wrapped))
+
+    def _named(self, assignments: list[Argument]) -> tuple[str, ...]:
+        named = [word for word in assignments if not is_harmless(name_in(word))]
+        for word in named:
+            if name_in(word).lower() in ("http_proxy", "https_proxy", "all_proxy"):
+                from scopegate.shell.programs.network import note_address
+
+                note_address(word.after(len(name_in(word)) + 1), self._findings)
+        return tuple(map(spelled_assignment, named))
+
+    def run(
+        self,
+        assignments: list[Argument],
+        words: list[Argument],
+        state: State,
+        stdin: Argument | None,
+        context: Context,
+    ) -> Outcome:
+        findings = self._findings
+        findings.spend(sum(len(word.text) + 1 for word in words) + sum(map(len, context.variables)))
+        if context.depth > NESTING:
+            raise UnreadableError("it is nested too deeply")
+        call = Call(words, state, stdin, findings)
+        if words[0].computed or words[0].glob or len(call.name.split()) != 1 or " " in call.name:
+            findings.give_up("a command's name is computed")
+        if call.name == "read":
+            assignments = [word for word in assignments if name_in(word) != "IFS"]
+        for name in map(name_in, assignments):
+            findings.not_numbers.add(name)
+            call.state = call.succeeded = call.failed = call.state.assigned(name, ())
+        context = context.deeper(self._named(assignments))
+        first = len(findings.steps)
+        try:
+            transparent = self._look_inside(call, context)
+        except UnreadableError as error:
+            findings.give_up(str(error))
+            transparent = False
+        readings = readings_of(call.program, call.arguments)
+        if assignments:
+            readings.append(spelled([*assignments, *words]))
+        if "/" in words[0].text:
+            readings.append(spelled(words))
+        if not transparent:
+            self._add_step(call, context, readings, first)
+        elif len(findings.steps) == first:
+            text = " ".join([*context.variables, spelled(words)])
+            findings.steps.append(Step(text, tuple(readings), free=not context.variables))
+        else:
+            step = findings.steps[first]
+            findings.steps[first] = step._replace(
+                readings=_distinct(step.text, [*step.readings, *readings])
+            )
+        return call.succeeded, call.failed
+
+    def _look_inside(self, call: Call, context: Context) -> bool:
+        """Add the steps that this command runs. True if they stand in for it."""
+        program, plain_name = call.program, call.name == call.program
+        if program in WRAPPERS:
+            return self._wrapper(call, context) and plain_name
+        if program in SHELLS:
+            return self._shell(call, context) and plain_name
+        if program == "scopegate":
+            from scopegate.shell.programs.own import command_to_run
+
+            words = command_to_run(call.arguments)
+            if words:
+                self.run([], words, call.state, call.stdin, context.deeper(wrapped=True))
+            return bool(words) and plain_name
+        if program == "find":
+            for words, moves in find_commands(call.arguments):
+                self.run(
+                    [], words, call.state.moved([None]) if moves else call.state, None, context
+                )
+        elif program == "eval":
+            self._findings.give_up("it uses eval")
+            self._run_script(spelled(call.arguments), call.state, context, False)
+        elif program == "trap" and len(call.arguments) > 1:
+            self._trap(call, context)
+        return False
+
+    def _wrapper(self, call: Call, context: Context) -> bool:
+        wrapped = unwrap(call.program, call.arguments)
+        if wrapped is None:
+            return False
+        if wrapped.words[0].text in KEYWORDS:
+            raise UnreadableError("it does not parse")
+        state = call.state
+        if wrapped.directory:
+            state = state.moved(self._findings.paths(wrapped.directory, state))
+        stdin = None if call.program == "xargs" else call.stdin
+        succeeded, failed = self.run(wrapped.assignments, wrapped.words, state, stdin, context)
+        if call.program in SAME_SHELL:
+            # Or it is the program of that name, which leaves the shell as it was.
+            call.succeeded = call.failed = state.merged(succeeded).merged(failed)
+        return True
+
+    def _shell(self, call: Call, context: Context) -> bool:
+        source, script, plain = shell_script(call.arguments)
+        if source in ("none", "file"):
+            return False
+        script = call.stdin if source == "stdin" else script
+        if script is None or script.value is None or script.glob:
+            raise UnreadableError("what a shell runs is computed")
+        if not plain:
+            self._findings.give_up("a shell has options that change how it reads")
+        variables = call.state.variables
+        inherited = {name: variables[name] for name in _INHERITED if name in variables}
+        state = State(call.state.directories, inherited)
+        self._run_script(script.value, state, context, call.program in ("sh", "dash", "ash"))
+        # A script on standard input can read ahead in itself, so the shell stays a step.
+        return source == "-c"
+
+    def _trap(self, call: Call, context: Context) -> None:
+        script = call.arguments[call.arguments[0].value == "--"].value
+        if script is None:
+            raise UnreadableError("what a trap runs is computed")
+        if script != "-":
+            self._run_script(script, State([None], {}), context, False)
+
+    def _add_step(self, call: Call, context: Context, readings: list[str], position: int) -> None:
+        steps = self._findings.steps
+        presets = judge(call)
+        if words := launched(call.program, call.arguments):
+            first = len(steps)
+            self.run([], words, call.state, call.stdin, context)
+            for step in steps[first:]:
+                readings += [step.text, *step.readings]
+                call.person_only = call.person_only or step.person_only
+            del steps[first:]
+        if call.name != call.program or context.variables:
+            presets, call.free = (), False
+        text = " ".join([*context.variables, call.name, *[a.text for a in call.arguments]])
+        others = _distinct(text, readings + call.readings)
+        step = Step(text, others, presets, call.free, context.wrapped, call.person_only)
+        steps.insert(position, step)
+
+
+def _distinct(text: str, readings: list[str]) -> tuple[str, ...]:
+    return tuple(reading for reading in dict.fromkeys(readings) if reading != text)

@@ -1,0 +1,39 @@
+"""The host in an address: lower-case, without port, user or trailing dot."""
+
+
+def url_host(url: str) -> str | None:
+    """None if there is no host, or if clients would disagree on it. The scheme may be left out."""
+    hosts = url_hosts(url)
+    return hosts[0] if len(hosts) == 1 else None
+
+
+def url_hosts(url: str) -> list[str]:
+    """Each host that some client would reach: a browser ends it at a backslash, curl does not."""
+    url = url.strip()
+    scheme, colon, rest = url.partition(":")
+    if scheme.lower() == "file":
+        return []
+    has_scheme = rest.startswith("/") and scheme.replace("+", "").replace("-", "").isalnum()
+    if colon and (has_scheme or scheme.lower() in ("http", "https")):
+        url = rest.lstrip("/\\")
+    authority = url.removeprefix("//").split("/", 1)[0].split("?", 1)[0].split("#", 1)[0]
+    hosts = (_host_in(authority), _host_in(authority.partition("\\")[0]))
+    return [host for host in dict.fromkeys(hosts) if host]
+
+
+def remote_host(address: str) -> str | None:
+    """The host in a URL or in `[user@]host:path`, as git, scp and rsync read it."""
+    if "://" in address:
+        return url_host(address)
+    head, colon, _ = address.partition("]:" if "[" in address.partition(":")[0] else ":")
+    return _host_in(head + colon) if colon and "/" not in head else None
+
+
+def _host_in(authority: str) -> str | None:
+    host = authority.rpartition("@")[2]
+    if host.startswith("[") and "]" in host:
+        host = host[1 : host.index("]")]
+    elif host.count(":") < 2:
+        host = host.partition(":")[0]
+    host = host.lower().rstrip(".")
+    return host if host and all(char.isalnum() or char in ".-_:%" for char in host) else None

@@ -1,0 +1,137 @@
+"""Builtins: they steer the shell, set variables, or change how later commands are read."""
+
+from scopegate.shell.call import READ_ONLY, Call, Presets, is_number
+from scopegate.shell.options import Options
+from scopegate.shell.state import VAGUE, State
+from scopegate.shell.tokens import is_name
+from scopegate.shell.variables import is_harmless, name_in
+
+_SAFE_SETTINGS = ("pipefail", "errexit", "nounset", "xtrace", "verbose", "noclobber", "errtrace")
+# With one of these options, or any argument at all, the builtin runs text as code.
+_RUNS_TEXT = {
+    "alias": "",
+    "let": "",
+    "enable": "",
+    "fc": "",
+    "hash": "-p",
+    "jobs": "-x",
+    "compgen": "-C -F -W",
+    "mapfile": "-C",
+    "readarray": "-C",
+}
+
+
+def judge(call: Call) -> Presets:
+    program, words = call.program, call.arguments
+    if program in _RUNS_TEXT and words:
+        acting = _RUNS_TEXT[program]
+        if not acting or not Options(words).lacks(acting):
+            call.findings.give_up(f"it uses {program}")
+    if program in ("cd", "pushd", "popd"):
+        return _change_directory(call)
+    if program in ("read", "printf", "mapfile", "readarray", "getopts", "unset"):
+        return _set_named_variables(call)
+    if program in ("export", "declare", "typeset", "local", "readonly"):
+        _declare(call)
+    elif program in ("source", "."):
+        if not words or words[0].value is None or words[0].value.startswith(("/dev/", "/proc/")):
+            call.findings.give_up("what it sources is computed")
+    elif program == "command":  # only `command -v` gets here
+        return READ_ONLY
+    elif program == "set":
+        call.free = _is_harmless_set(call)
+    elif program == "wait":
+        call.free = all(
+            w.value == "-n" or _are_numbers(w.values) or not w.may_be_option for w in words
+        )
+    elif program in ("exit", "return", ":", "break", "continue", "shift", "exec"):
+        call.free = True
+        if call.name == "exit" and len(words) < 2 and all(word.values for word in words):
+            call.succeeded = call.failed = call.state.moved(())
+    return ()
+
+
+def _are_numbers(values: tuple[str, ...]) -> bool:
+    return bool(values) and all(map(is_number, values))
+
+
+def _change_directory(call: Call) -> Presets:
+    options = Options(call.arguments, in_order=True)
+    targets = options.operands
+    paths: list[str | None] = [None]
+    if call.program == "cd" and not call.arguments:
+        paths = [*call.state.variables.get("HOME", ())] or paths
+    elif call.program != "popd" and len(targets) == 1 and options.only("-L -P"):
+        target = targets[0]
+        if not (target.glob or target.splits or "-" in target.values or target.text[:1] == "+"):
+            paths = call.findings.paths(target, call.state)
+    if call.name == call.program and call.state.directories:
+        call.succeeded = call.state.moved(paths)
+    return READ_ONLY
+
+
+def _is_harmless_set(call: Call) -> bool:
+    names_setting = False
+    for word in call.arguments:
+        text = word.value or ""
+        if names_setting:
+            if text not in _SAFE_SETTINGS:
+                break
+            names_setting = False
+        elif text == "--":
+            return True
+        elif text[:1] in ("-", "+") and not text[1:].removesuffix("o").strip("euxvEC"):
+            names_setting = text.endswith("o")
+        else:
+            break
+    else:
+        return bool(call.arguments)
+    # With -k, any later argument of the form A=1 sets a variable.
+    if any(
+        w.value in (None, "keyword") or (w.may_be_option and "k" in w.text) for w in call.arguments
+    ):
+        call.findings.give_up("it changes how the shell reads")
+    return False
+
+
+def _set_named_variables(call: Call) -> Presets:
+    program = call.program
+    valued = (
+        "-v" if program == "printf" else "" if program == "unset" else "-a -d -i -n -N -p -t -u"
+    )
+    options = Options(call.arguments, valued if program in ("read", "printf") else "", True)
+    names = options.values("-v -a") + ([] if program == "printf" else options.operands)
+    if program not in ("read", "printf", "unset"):
+        names = names[1:2] if program == "getopts" else names[-1:]
+    harmless = not options.unsure
+    if options.unsure:
+        call.succeeded = call.failed = State(call.state.directories, {})
+    for word in names:
+        name = word.value or ""
+        if not is_name(name):
+            call.findings.give_up("it sets a variable whose name is not plain")
+        harmless &= is_harmless(name)
+        call.assign(name)
+    call.free = harmless and program == "unset"
+    reads = program == "read" or (program == "printf" and not options.has("-v"))
+    return READ_ONLY if harmless and reads else ()
+
+
+def _declare(call: Call) -> None:
+    options = Options(call.arguments, in_order=True)
+    exports = call.program == "export"
+    if not options.only("-x -r -p -g" + " -n" * exports):
+        call.findings.give_up(f"{call.program} has options that make it evaluate values")
+    call.free = bool(options.operands) and not options.given and call.program != "readonly"
+    for word in options.operands:
+        name = name_in(word)
+        value = word.after(len(name) + 1)
+        # `declare` evaluates a value in parentheses if the variable is an array already.
+        may_be_list = not exports and "=" in word.text and value.known_start[:1] == "("
+        if not is_name(name) or word.splits or may_be_list:
+            call.findings.give_up("it sets a variable whose name is not plain")
+        call.free &= is_harmless(name) and (exports or bool(value.values))
+        if "=" in word.text:
+            known = exports and word.text[len(name)] == "=" and len(options.operands) == 1
+            known &= not options.given
+            call.assign(name, tuple(v + VAGUE * value.vague for v in value.values) if known else ())

@@ -1,0 +1,83 @@
+"""GitHub's command line: its reading commands, and `gh pr create`."""
+
+import re
+
+from scopegate.shell.arguments import Argument
+from scopegate.shell.call import GIT_PUSH, READ_ONLY, Call, Presets
+from scopegate.shell.hosts import url_hosts
+from scopegate.shell.options import Options
+from scopegate.shell.paths import INSIDE
+from scopegate.shell.programs.approvals import note_approval
+
+_READING_VERBS = ("view", "list", "ls", "status", "diff", "checks", "watch")
+_GROUPS = ("pr", "issue", "run", "repo", "release", "workflow", "label", "cache", "auth", "ruleset")
+_VALUED = (
+    "-R -q -b -B -H -F -L --repo --json --jq --template --title --body --body-file --base --head "
+    "--limit --state --search --label --branch --job --hostname --workflow"
+)
+_API_VALUED = (
+    "-X -f -F -H -q -t -p --method --field --raw-field --header --jq --template --preview "
+    "--cache --hostname --input"
+)
+_FIELDS = "-f -F --field --raw-field"
+
+
+def judge(call: Call) -> Presets:
+    if call.arguments and call.arguments[0].value == "api":
+        return _api(call, call.arguments[1:])
+    options = Options(call.arguments, _VALUED)
+    group, verb = [*(word.value for word in options.operands[:2]), None, None][:2]
+    _note_hosts(call, options, options.operands[2:3])
+    call.findings.unknown_host |= group in ("gist", "extension") or verb == "clone"
+    # No option of a reading command writes, so computed words are fine. --web opens a browser.
+    opens = options.has("--web --editor") or (
+        options.has("-w") and (group, verb) != ("run", "list")
+    )
+    if group == "auth":
+        return READ_ONLY if verb == "status" and options.lacks("-t --show-token") else ()
+    if (group in _GROUPS and verb in _READING_VERBS) or group in ("search", "status", "version"):
+        return () if opens else READ_ONLY
+    if not options.operands:
+        return READ_ONLY if options.only("--version --help") else ()
+    if (group, verb) == ("pr", "create"):
+        at_home = all(call.findings.layout.zone(p) == INSIDE for p in call.state.directories)
+        return GIT_PUSH if at_home and not opens and not options.has("-e") else ()
+    note_approval(call)
+    return ()
+
+
+def _api(call: Call, arguments: list[Argument]) -> Presets:
+    options = Options(arguments, _API_VALUED)
+    _note_hosts(call, options, options.operands, exempt="")
+    methods = {(word.value or "?").upper() for word in options.values("-X --method")}
+    fields = options.values(_FIELDS)
+    reads = options.only("-i --include --paginate --slurp --silent --verbose")
+    reads &= not options.has("--input")
+    reads &= not any("override" in word.text.lower() for word in options.values("-H --header"))
+    reads &= not any("=@" in word.text or not word.values for word in options.values("-F --field"))
+    if [word.value for word in options.operands] == ["graphql"]:
+        reads &= methods <= {"GET", "POST"} and all(map(_is_query, fields))
+    else:
+        reads &= methods <= {"GET", "HEAD"} and (bool(methods) or not fields)
+    if not reads:
+        note_approval(call)
+    return READ_ONLY if reads else ()
+
+
+def _is_query(field: Argument) -> bool:
+    if "=" in field.known_start and not field.known_start.startswith("query="):
+        return True
+    return field.value is not None and not re.search(r"\bmutation\b", field.value)
+
+
+def _note_hosts(
+    call: Call, options: Options, operands: list[Argument], exempt: str = "github.com"
+) -> None:
+    """Without a host of its own, gh talks to the repository's remote."""
+    addresses = [word.known_start for word in operands if "://" in word.known_start]
+    addresses += [word.text for word in options.values("-R --repo") if word.text.count("/") > 1]
+    hosts = [host for address in addresses for host in url_hosts(address) if host != exempt]
+    for word in options.values("--hostname"):
+        call.findings.unknown_host |= word.value is None
+        hosts += url_hosts(word.value or "")
+    call.findings.hosts.update(dict.fromkeys(hosts))

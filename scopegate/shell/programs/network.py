@@ -1,0 +1,104 @@
+"""The hosts given to network tools."""
+
+from scopegate.shell.arguments import Argument
+from scopegate.shell.call import Call, Presets
+from scopegate.shell.findings import Findings
+from scopegate.shell.hosts import remote_host, url_hosts
+from scopegate.shell.options import Options
+from scopegate.shell.programs.approvals import note_approval
+
+_CURL = (
+    "-A -b -c -C -d -D -e -E -F -H -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z --url --proxy "
+    "--data --data-raw --data-binary --data-urlencode --data-ascii --json --form --form-string "
+    "--header --output --output-dir --request --user --user-agent --referer --cookie --cookie-jar "
+    "--max-time --connect-timeout --retry --retry-delay --retry-max-time --write-out --range "
+    "--upload-file --dump-header --cacert --capath --cert --key --config --resolve --connect-to "
+    "--max-redirs --limit-rate --proto --noproxy --unix-socket --oauth2-bearer --proxy-user "
+    "--preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url --max-filesize --stderr "
+    "--interface --netrc-file --trace --trace-ascii --continue-at --url-query --aws-sigv4"
+)
+_WGET = (
+    "-O -o -a -P -t -T -w -U -e -i -l -A -R -D -B -Q -I -X -n --output-document --output-file "
+    "--directory-prefix --tries --timeout --wait --user-agent --header --post-data --post-file "
+    "--user --password --method --body-data --body-file --referer --input-file --execute --level"
+)
+_SSH = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W"
+_NETCAT = "-c -e -i -I -O -p -P -q -s -T -w -x -X --proxy"
+_PROXIES = "--proxy --preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url"
+# Its options with a value, those whose value is an address, and those that hide addresses.
+_TOOLS = {
+    "curl": (_CURL, f"-x --url {_PROXIES}", "-K --config"),
+    "wget": (_WGET, "-B", "-i -e --input-file --execute"),
+    "ssh": (_SSH, "-J -W", "-F"),
+    "sftp": ("-b -B -c -F -i -J -l -o -P -R -S", "-J", "-F"),
+    "scp": ("-c -F -i -J -l -o -P -S", "-J", "-F"),
+    "rsync": ("-e -f --rsh --exclude --include --filter --chown --port", "", ""),
+    "ping": ("-c -i -I -s -t -w -W", "", ""),
+    "dig": ("-t -p -c -b", "", "-f"),
+    **dict.fromkeys(("nc", "ncat", "netcat"), (_NETCAT, "-x --proxy", "")),
+}
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
+
+
+def judge(call: Call) -> Presets:
+    program, findings = call.program, call.findings
+    valued, addressing, hiding = _TOOLS.get(program, ("", "", ""))
+    options = Options(call.arguments, valued, in_order=program == "ssh")
+    if not options.operands and not options.unsure and options.has("--version --help -V -h"):
+        return ()
+    note_approval(call)
+    wanted = addressing.split()
+    addresses = [value for name, value in options.given if value and name in wanted]
+    addresses += _rerouted(options, findings)
+    if program in ("scp", "rsync"):
+        for word in options.operands:
+            hosts = [remote_host(value) for value in word.values or (word.known_start,)]
+            findings.hosts.update(dict.fromkeys(filter(None, hosts)))
+            findings.unknown_host |= not (word.values or any(hosts) or "/" in word.known_start)
+    else:
+        addresses += _addresses(program, options.operands)
+        findings.unknown_host |= not addresses
+    findings.unknown_host |= options.unsure or any(n in hiding.split() for n, _ in options.given)
+    for address in addresses:
+        note_address(address, findings)
+    return ()
+
+
+def _addresses(program: str, operands: list[Argument]) -> list[Argument]:
+    if program in ("curl", "wget", "aria2c"):
+        return operands
+    if program == "socat":
+        sockets = [word.text.split(":") for word in operands]
+        kinds = ("tcp", "udp", "ssl", "openssl", "tcp4", "tcp6")
+        return [Argument(s[1]) for s in sockets if len(s) > 2 and s[0].lower() in kinds]
+    if program == "dig":
+        names = [w for w in operands if "." in w.text or not w.values]
+        return names
+    return [word for word in operands if word.value not in _METHODS][:1]
+
+
+def _rerouted(options: Options, findings: Findings) -> list[Argument]:
+    """Where curl's and ssh's options send a connection, whatever the address says."""
+    hosts: list[str] = []
+    for name, word in options.given:
+        text = word.text if word else ""
+        if name in ("--resolve", "--connect-to"):
+            hosts += text.split(":", 2)[2:]
+        elif name == "-o":
+            setting, _, value = text.replace("=", " ").partition(" ")
+            findings.unknown_host |= setting.lower() == "proxycommand"
+            hosts += [value] if setting.lower() in ("hostname", "proxyjump") else []
+    return [Argument(host) for host in hosts if host]
+
+
+def note_address(address: Argument, findings: Findings) -> None:
+    values = () if address.vague else address.values
+    start = address.known_start
+    if not values and "/" in start.partition("://")[2 if "://" in start else 0]:
+        values = (start,)  # the host ends before the computed part begins
+    findings.unknown_host |= not values or address.splits
+    for value in values:
+        for hop in [value] if "/" in value else value.split(","):
+            hosts = url_hosts(hop)
+            findings.hosts.update(dict.fromkeys(hosts))
+            findings.unknown_host |= bool(hop) and not hosts and not hop.startswith("file:")

@@ -1,0 +1,70 @@
+"""scopegate's own commands: free, but for those that only a person may run."""
+
+import re
+
+from scopegate.core.command_line import Step
+from scopegate.shell.arguments import Argument
+from scopegate.shell.call import Call, Presets
+from scopegate.shell.findings import Findings
+from scopegate.shell.lexer import Lexer
+from scopegate.shell.options import Options
+from scopegate.shell.programs.approvals import APPROVAL
+from scopegate.shell.tokens import UnreadableError, Word
+
+_PERSON_ONLY = ("start", "replan", "close", "hooks", "hook", "init")
+
+
+def judge(call: Call) -> Presets:
+    options = Options(call.arguments, "--output")
+    first = options.operands[0] if options.operands else Argument("")
+    command = first.value
+    leading = call.arguments[
+        : next((n for n, w in enumerate(call.arguments) if w.value == "--"), None)
+    ]
+    if any(word.value in ("-h", "--help") for word in leading) and not options.unsure:
+        call.free = True
+    elif command is None or first.glob:
+        call.findings.give_up("scopegate's command is computed")
+        call.person_only = "a computed scopegate command"
+    elif command in _PERSON_ONLY:
+        call.person_only = f"scopegate {command}"
+    else:
+        # A computed word may be `--output` with any file, or a feature's `next`.
+        call.free = not (options.unsure and command in ("check", "checkpoint", "feature", "run"))
+        for target in options.values("--output"):
+            call.findings.redirect_to(target, call.state)
+    return ()
+
+
+def command_to_run(arguments: list[Argument]) -> list[Argument]:
+    """X, for `run -- X` or `run X`."""
+    if not arguments or arguments[0].value != "run":
+        return []
+    options = Options(arguments[1:], in_order=True)
+    return [] if options.has("-h --help") else options.operands
+
+
+def inner_command(line: str) -> str | None:
+    """X, as the wrapper will record it, if the line is nothing but `scopegate run -- X`."""
+    from shlex import join
+
+    try:
+        tokens = Lexer(line.strip()).read()
+    except UnreadableError:
+        return None
+    words = [t.text for t in tokens if isinstance(t, Word) and all(p.literal for p in t.parts)]
+    if len(words) < max(len(tokens), 4) or words[:3] != ["scopegate", "run", "--"]:
+        return None
+    return join(words[3:])
+
+
+def glimpsed_steps(findings: Findings) -> list[Step]:
+    """Acts for a person that show in the text of a line that could not be analysed."""
+    text = re.sub(r"""\\\n|["'\\]""", "", findings.line)
+    acts = [
+        f"scopegate {c}" for c in re.findall(rf"\bscopegate\s+({'|'.join(_PERSON_ONLY)})\b", text)
+    ]
+    if findings.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
+        acts.append(APPROVAL)
+    seen = {step.person_only for step in findings.steps}
+    return [Step(act, person_only=act) for act in dict.fromkeys(acts) if act not in seen]

@@ -1,0 +1,124 @@
+"""Programs that run the command named in their arguments."""
+
+from scopegate.shell.arguments import Argument, unknown
+from scopegate.shell.options import Options
+from scopegate.shell.tokens import UnreadableError
+
+SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash"})
+
+# Its flags, its options with a value, and how many operands come before the command.
+WRAPPERS = {
+    "timeout": ("-v --verbose --foreground --preserve-status", "-k -s --kill-after --signal", 1),
+    "env": ("-i -v --ignore-environment", "-u -C --unset --chdir", 0),
+    "time": ("-p -v -l --portability --verbose", "-f --format", 0),
+    "nice": ("-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n --adjustment", 0),
+    "nohup": ("", "", 0),
+    "noglob": ("", "", 0),
+    "stdbuf": ("", "-i -o -e --input --output --error", 0),
+    "command": ("-p -v -V", "", 0),
+    "builtin": ("", "", 0),
+    "exec": ("", "", 0),
+    "xargs": (
+        "-0 -r -t -x --null --no-run-if-empty --verbose --exit --replace",
+        "-a -d -E -I -L -n -P -s -i? -l? --arg-file --delimiter --max-args --max-procs --max-chars",
+        0,
+    ),
+}
+# After these, a `cd` still moves the shell itself.
+SAME_SHELL = ("command", "builtin", "time", "noglob")
+# Stands for the words that xargs adds, so that only a pattern ending in `*` covers them.
+XARGS_INPUT = "{}"
+
+
+class Wrapped:
+    """The command inside a wrapper, and what the wrapper changes for it."""
+
+    def __init__(self, words: list[Argument]) -> None:
+        self.words = words
+        self.assignments: list[Argument] = []
+        self.directory: Argument | None = None
+
+
+def unwrap(program: str, arguments: list[Argument]) -> Wrapped | None:
+    """None if the wrapper runs nothing, as with a bare `env` or `command -v`."""
+    flags, valued, skipped = WRAPPERS[program]
+    options = Options(arguments, valued, in_order=True)
+    if options.has("--help --version") or (program == "command" and options.has("-v -V")):
+        return None
+    if not options.only(flags) or any(w.splits or w.glob for w in options.operands[:skipped]):
+        raise UnreadableError(f"what {program} runs cannot be told")
+    wrapped = Wrapped(options.operands[skipped:])
+    if program == "xargs":
+        wrapped.words = _with_input(wrapped.words or [Argument("echo")], options)
+    elif program in ("env", "time"):
+        words = (
+            wrapped.words[1:] if wrapped.words and wrapped.words[0].value == "-" else wrapped.words
+        )
+        count = next((n for n, w in enumerate(words) if "=" not in w.known_start), len(words))
+        wrapped.assignments, wrapped.words = words[:count], words[count:]
+        if any(
+            word.splits or (program == "time" and "/" in word.text.split("=")[0])
+            for word in wrapped.assignments
+        ):
+            raise UnreadableError(f"what {program} runs cannot be told")
+        wrapped.directory = next(reversed(options.values("-C --chdir")), None)
+    return wrapped if wrapped.words else None
+
+
+def _with_input(words: list[Argument], options: Options) -> list[Argument]:
+    appended = [unknown(XARGS_INPUT, splits=True)]
+    if not options.has("-I -i --replace"):
+        return words + appended
+    for marker in options.values("-I -i --replace") or [Argument("{}")]:
+        if not marker.value:
+            raise UnreadableError("what xargs runs cannot be told")
+        words = with_placeholder(words, marker.value)
+    # A later -L or -n turns replacing off again.
+    return words + appended if options.has("-L -l -n --max-args") else words
+
+
+def with_placeholder(words: list[Argument], marker: str, start: str = "") -> list[Argument]:
+    """Make unknown each word in which a program will replace `marker`."""
+    return [
+        unknown(word.text, word.known_start.partition(marker)[0] or start, word.splits)
+        if any(marker in value for value in word.values or (marker,))
+        else word
+        for word in words
+    ]
+
+
+def shell_script(arguments: list[Argument]) -> tuple[str, Argument | None, bool]:
+    """Where a shell gets its script ("-c", "file", "stdin" or "none"), and the word that holds it.
+
+    The last value says that its options change nothing about what the script runs.
+    """
+    letters, plain = "", True
+    words = iter(arguments)
+    operand = None
+    for word in words:
+        text = word.value
+        if text in ("--version", "--help"):
+            return "none", None, plain
+        if text in ("--", "-"):
+            operand = next(words, None)
+            break
+        if text is None or not text.startswith(("-", "+")):
+            if text is None and word.may_be_option and "c" not in letters:
+                raise UnreadableError("what a shell runs is computed")
+            operand = word
+            break
+        if text.startswith("--"):
+            plain &= text in ("--login", "--norc", "--noprofile", "--posix")
+            if text in ("--rcfile", "--init-file"):
+                next(words, None)
+            continue
+        letters += text[1:]
+        for _ in range(text.count("o") + text.count("O")):
+            setting = next(words, None)
+            plain &= bool(setting and setting.value in ("pipefail", "errexit", "nounset", "xtrace"))
+    plain &= not letters.strip("celuxvo")
+    if "c" in letters:
+        return "-c", operand, plain
+    if operand is None or "s" in letters or operand.known_start.startswith(("/dev/", "/proc/")):
+        return "stdin", None, plain
+    return "file", operand, plain

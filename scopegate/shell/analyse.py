@@ -5,7 +5,7 @@ from scopegate.core.command_line import CommandLine, Place
 from scopegate.shell.call import Context
 from scopegate.shell.findings import Findings
 from scopegate.shell.flow import Flow
-from scopegate.shell.state import BRANCH, State
+from scopegate.shell.state import BRANCH, State, Values
 from scopegate.shell.tokens import UnreadableError
 
 
@@ -18,9 +18,13 @@ def analyse(line: str, place: Place) -> CommandLine:
     readable = line.encode(errors="replace").decode().replace("\0", "")
     if readable != line:
         findings.give_up("it holds a NUL or is not valid Unicode")
-    variables = {"HOME": ("~",), "TMPDIR": (findings.layout.tmp,), BRANCH: (place.branch or "",)}
+    variables: dict[str, Values] = {
+        "HOME": ("~",),
+        "TMPDIR": (findings.layout.tmp,),
+        BRANCH: (place.branch or "",),
+    }
     try:
-        Flow(findings, Context()).text(readable, State([findings.layout.start], {**variables}))
+        Flow(findings, Context()).text(readable, State([findings.layout.start], variables))
     except UnreadableError as error:
         findings.give_up(str(error))
     except RecursionError:

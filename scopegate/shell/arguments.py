@@ -63,9 +63,8 @@ def argument_of(
         if unquoted and any(char in value for value in values for char in " \t\n"):
             values = ()
         argument.vague |= unquoted and any(map(has_glob, values))
-        argument.splits |= not values and (
-            unquoted or (splitting and "@" in part.text[:80] and part.text.startswith(("$@", "${")))
-        )
+        is_list = part.text.startswith(("$@", "${@")) or "[@]" in part.text
+        argument.splits |= not values and (unquoted or (splitting and is_list))
         count = min(count * len(values), MOST_VALUES + 1)
         choices.append(values)
     fixed = next((n for n, values in enumerate(choices) if len(values) != 1), len(choices))

@@ -20,9 +20,7 @@ _NEXT = (
 class Lexer(WordReader):
     def __init__(self, text: str, depth: int = 0) -> None:
         super().__init__(text, depth)
-        # Both hold what was read so far, even after an error.
-        self.tokens: list[Token] = []
-        self.heredocs: list[Redirect] = []
+        self.tokens: list[Token] = []  # what was read so far, even after an error
         self._awaiting_body: list[Redirect] = []
         self._next = re.compile(_NEXT).match
 
@@ -74,12 +72,10 @@ class Lexer(WordReader):
 
     def _command_word(self) -> Word:
         word = self.word()
-        if word.bare == "[[":
-            self.needs_bash = True
-        elif word.bare and self.text.startswith(("<", ">"), self.at):
-            # `{name}>file` sets a variable; digits get here only through a line continuation.
-            if word.bare.isdigit() or (word.bare[0], word.bare[-1]) == ("{", "}") != (*word.bare,):
-                raise UnreadableError("a redirect is not plain")
+        self.needs_bash |= word.bare == "[["
+        # `{name}>file` sets a variable. Digits get here only through a line continuation.
+        if self.text.startswith(("<", ">"), self.at) and re.fullmatch(r"\d+|\{.+\}", word.text):
+            raise UnreadableError("a redirect is not plain")
         return word
 
     def _redirect(self, descriptor: str, operator: str) -> Redirect:
@@ -110,7 +106,6 @@ class Lexer(WordReader):
                 parts = lexer.expanding_text("")
                 self.needs_bash |= lexer.needs_bash
             heredoc.target = Word(parts)
-            self.heredocs.append(heredoc)
         self._awaiting_body = []
 
     def _body(self, heredoc: Redirect, expands: bool, enclosed: bool) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from scopegate.shell.arguments import Argument
+from scopegate.shell.paths import has_glob
 
 
 class Options:
@@ -32,12 +33,10 @@ class Options:
 
     def _is_legible(self, word: Argument) -> bool:
         start = word.known_start
-        if word.splits or word.glob:
-            return (
-                not word.splits
-                and start.startswith("--")
-                and start.split("=")[0][2:].replace("-", "").isalnum()
-            )
+        if word.splits:
+            return False
+        if word.glob:  # in `--include=*.py` it cannot change the option's name
+            return "=" in start and not has_glob(start.partition("=")[0]) and start[:2] == "--"
         if word.value is not None:
             return True
         return (start.startswith("--") and "=" in start) or start[:2] in self._valued
@@ -50,13 +49,6 @@ class Options:
                 self.given.append((name, word.after(len(name) + 1)))
             else:
                 self.given.append((name, self._next() if name in self._valued else None))
-                # It may be short for an option with a value, which would swallow a `--`.
-                self.unsure |= name not in self._valued and any(
-                    known.startswith(name)
-                    and len(known) > len(name) + 1
-                    and known[len(name)] != "-"
-                    for known in self._valued
-                )
             return
         for position, letter in enumerate(text[1:], start=2):
             name = "-" + letter

@@ -10,15 +10,8 @@ from scopegate.shell.state import BRANCH
 
 _HARMLESS_GLOBALS = ("-C", "-P", "--no-pager", "--no-optional-locks", "--literal-pathspecs")
 _REMOTE_COMMANDS = ("push", "fetch", "pull", "clone", "ls-remote", "remote", "submodule", "archive")
-# Its options with a value, and those that open an editor or another program.
-_COMMITTING = {
-    "add": ("", "-e -i -p --edit --interactive --patch"),
-    "restore": ("-s --source", "-p --patch"),
-    "commit": (
-        "-m -F -C -c -t -u? -S? --message --file --author --date --fixup --squash --trailer",
-        "-e -p --edit --interactive --patch",
-    ),
-}
+# No option of these runs a program of the caller's choosing, or writes outside the repository.
+_COMMITTING = ("add", "commit", "restore")
 
 
 def judge(call: Call) -> Presets:
@@ -50,10 +43,7 @@ def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool)
     if only_reads(command, arguments):
         return READ_ONLY
     if command in _COMMITTING:
-        valued, interactive = _COMMITTING[command]
-        options = Options(arguments, valued)
-        # No option of these runs a program of the caller's choosing, so computed words are fine.
-        return GIT_COMMIT if at_home and not options.has(interactive) else ()
+        return GIT_COMMIT if at_home else ()
     if command in ("checkout", "switch", "branch"):
         return GIT_COMMIT if _makes_branch(call, command, arguments) and at_home else ()
     return ()

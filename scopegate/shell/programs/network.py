@@ -72,8 +72,7 @@ def _addresses(program: str, operands: list[Argument]) -> list[Argument]:
         kinds = ("tcp", "udp", "ssl", "openssl", "tcp4", "tcp6")
         return [Argument(s[1]) for s in sockets if len(s) > 2 and s[0].lower() in kinds]
     if program == "dig":
-        names = [w for w in operands if "." in w.text or not w.values]
-        return names
+        return [word for word in operands if "." in word.text or not word.values]
     return [word for word in operands if word.value not in _METHODS][:1]
 
 

@@ -27,34 +27,29 @@ class Group(NamedTuple):
 
     @property
     def listed(self) -> list[Finding]:
-        """The findings that need a row: none, if the heading and the message say it all."""
-        alone = len(self.findings) == 1 and self.first.subject is None
-        return [] if alone else self.findings
+        """The findings that need a row. A lone one is told in full by `lead`."""
+        return self.findings if len(self.findings) > 1 else []
 
     def lead(self, quote: Quote) -> str | None:
         if not self.listed:
-            return introduce(self.first.message, _details(self.first, quote))
+            return _tell(self.first, quote, with_message=True)
         return self.message and self.message.rstrip(".:") + "."
 
     def row(self, finding: Finding, quote: Quote) -> str:
-        subject = "" if finding.subject is None else quote(clip(finding.subject))
-        about = _details(finding, quote)
-        if self.message is None or not (subject or about):
-            about = introduce(finding.message, about)
-        row = " — ".join(filter(None, (subject, about)))
+        row = _tell(finding, quote, with_message=self.message is None) or finding.message
         if finding.source and not self.source:
             row += f" ({quote(clip(str(finding.source)))})"
         if self.next_step is None and not finding.approved_by:
             row += f" — Next: {finding.next_step}"
         return row
 
-    def closing(self, quote: Quote) -> tuple[str, str] | None:
-        """A label and its text: who approved, or else what to do."""
-        if self.first.approved_by:
-            reason = self.first.approval_reason
-            because = f", because: {quote(clip(reason))}" if reason else ""
-            return "Approved by", quote(clip(self.first.approved_by)) + because
-        return ("Next:", self.next_step) if self.next_step else None
+    def approval(self, quote: Quote) -> str | None:
+        """Takes the place of the next step."""
+        who, reason = self.first.approved_by, self.first.approval_reason
+        if not who:
+            return None
+        because = f", with the reason: {quote(clip(reason))}" if reason else ""
+        return f"Approved by {quote(clip(who))}{because}"
 
 
 def group_findings(findings: Iterable[Finding]) -> list[Group]:
@@ -78,5 +73,9 @@ def _shared(values: set[Value]) -> Value | None:
     return values.pop() if len(values) == 1 else None
 
 
-def _details(finding: Finding, quote: Quote) -> str:
-    return ", ".join(fold(finding.details, _DETAILS_SHOWN, lambda detail: quote(clip(detail))))
+def _tell(finding: Finding, quote: Quote, with_message: bool) -> str:
+    subject = "" if finding.subject is None else quote(clip(finding.subject))
+    about = ", ".join(fold(finding.details, _DETAILS_SHOWN, lambda detail: quote(clip(detail))))
+    if with_message:
+        about = introduce(finding.message, about)
+    return " — ".join(filter(None, (subject, about)))

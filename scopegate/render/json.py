@@ -1,11 +1,15 @@
 """The JSON report, mapped by hand so that a renamed record cannot change the wire format."""
 
 import json
+from itertools import groupby
+from operator import attrgetter
 
 from scopegate.core.contract import Layer
 from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Usage
 from scopegate.render.escape import sentence
 
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
+_all_but_the_subject = attrgetter(*(set(Finding._fields) - {"subject", "files"}))
 _STANDARD_CHECKS = {
     "files_changed": 0,
     "max_files_changed": None,
@@ -24,7 +28,7 @@ def render_json(report: Report) -> str:
         "reasons": report.reasons,
         "warnings": report.warnings,
         "checks": _checks(report.usages),
-        "findings": [_finding(finding) for finding in report.findings],
+        "findings": report.findings,
         "contracts": [_contract(layer) for layer in report.layers],
         "approvals_needed": [_approval(needed) for needed in report.approvals_needed],
         "ignored_approvals": [
@@ -34,13 +38,16 @@ def render_json(report: Report) -> str:
         "notes": report.notes,
     }
     # `indent` would turn off the C encoder, so the lines are broken here.
-    lines = [f'  "{key}": {_one_finding_a_line(encode(value))}' for key, value in fields.items()]
+    lines = [
+        f'  "{key}": {_findings(report.findings) if key == "findings" else encode(value)}'
+        for key, value in fields.items()
+    ]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def encode(value: object) -> str:
     """Exact, readable JSON on one line, safe to write as UTF-8 to a terminal or a runner's log."""
-    text = json.dumps(value, ensure_ascii=False, check_circular=False)
+    text = _dumps(value)
     if not text.isprintable():
         for char in set(text):
             if not char.isprintable():
@@ -48,13 +55,17 @@ def encode(value: object) -> str:
     return text.replace("##[", "##\\u005b")
 
 
-def _one_finding_a_line(encoded: str) -> str:
-    # Quotes inside strings are escaped, so only a real object can match.
-    opening = '{"code": '
-    if not encoded.startswith("[" + opening):
-        return encoded
-    items = encoded[1:-1].replace(", " + opening, ",\n    " + opening)
-    return f"[\n    {items}\n  ]"
+def _findings(findings: tuple[Finding, ...]) -> str:
+    """One a line. Neighbours mostly differ only in their subject, so the rest is encoded once."""
+    lines = []
+    for _, alike in groupby(findings, key=_all_but_the_subject):
+        first, *others = alike
+        rest = encode(_explanation(first))[1:]
+        lines += [
+            f'    {{"code": "{first.code}", "subject": {encode(finding.subject)}, {rest}'
+            for finding in (first, *others)
+        ]
+    return "[\n" + ",\n".join(lines) + "\n  ]" if lines else "[]"
 
 
 def _checks(usages: tuple[Usage, ...]) -> dict[str, float | None]:
@@ -65,11 +76,9 @@ def _checks(usages: tuple[Usage, ...]) -> dict[str, float | None]:
     return checks
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def _explanation(finding: Finding) -> dict[str, object]:
     source = finding.source
     fields: dict[str, object] = {
-        "code": finding.code,
-        "subject": finding.subject,
         "severity": finding.severity,
         "message": sentence(finding),
         "next_step": finding.next_step,

@@ -6,7 +6,7 @@ from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report
 from scopegate.render import contracts, wording
-from scopegate.render.budget import budget_row
+from scopegate.render.budget import budget_rows
 from scopegate.render.escape import code_span, sentence
 from scopegate.render.groups import Group, group_findings
 from scopegate.render.wording import Item, clip, fold, plural
@@ -14,7 +14,6 @@ from scopegate.render.wording import Item, clip, fold, plural
 _ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
 _OPEN_ROWS = 5
 _MOST_ROWS = 256
-_BAR_WIDTH = 10
 _CUT_SHORT = "*Cut short to fit. The JSON report has everything.*"
 
 
@@ -57,6 +56,7 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
     else:
         yield " · ".join(fold(report.layers, rows, lambda one: contracts.describe(one, code_span)))
         yield _budget(report)
+        yield wording.totals(report.observed)
         yield from (_group(group, rows) for group in groups)
         yield _binaries(report, rows)
         for task in contracts.awaiting_approval(report):
@@ -64,7 +64,7 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         yield from _approvals(report, rows)
         for plan in contracts.rollback_plans(report, code_span):
             yield f"**Rollback plan:** {plan}"
-    yield from (f"> {note}" for note in report.notes)
+    yield from (f"**Note:** {note}" for note in report.notes)
 
 
 def _bullets(rows: list[str]) -> str:
@@ -83,30 +83,28 @@ def _folding_list(items: Sequence[Item], limit: int, show: Callable[[Item], str]
 
 
 def _budget(report: Report) -> str:
-    if not report.usages:
-        return ""
-    lines = ["| Budget | Used | Limit | |", "|:--|--:|--:|:--|"]
-    for usage in report.usages:
-        row = budget_row(usage, _BAR_WIDTH)
-        bar = f"`{row.bar}`" if row.bar else ""
-        excess = f" **{row.excess}**" if row.excess else ""
-        lines.append(f"| {row.label} | {row.used} | {row.limit} | {bar}{excess} |")
-    return "\n".join(lines) + f"\n\n{wording.totals(report.observed)}"
+    lines = ["| Budget | Used | Limit | Usage |", "|:--|--:|--:|:--|"]
+    for row in budget_rows(report):
+        excess = f" {_ICONS['block']} **{row.excess}**" if row.excess else ""
+        lines.append(f"| {row.label} | {row.used} | {row.limit or 'none'} | {row.bar}{excess} |")
+    return "\n".join(lines) if report.usages else ""
 
 
 def _group(group: Group, rows: int) -> str:
     first = group.first
     heading = f"{_ICONS['allowed' if first.approved_by else first.severity]} **`{first.code}`**"
-    if len(group.findings) > 1:
+    if group.listed:
         heading += f" ({len(group.findings):,})"
     if lead := group.lead(code_span):
-        heading += f" {lead}"
-    if group.source:
-        heading += f" ({code_span(clip(str(group.source)))})"
+        heading += f" · {lead}"
     listed = _folding_list(group.listed, rows, lambda finding: group.row(finding, code_span))
-    closing = group.closing(code_span)
-    parts = (heading, listed, closing and f"**{closing[0]}** {closing[1]}")
-    return "\n\n".join(filter(None, parts))
+    footer = (
+        group.approval(code_span) or (group.next_step and f"**Next:** {group.next_step}"),
+        group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
+    )
+    body = "\n\n".join(filter(None, (listed, "<br>".join(filter(None, footer)))))
+    # The quote's margin ties the rows and the next step to their heading.
+    return "\n".join([heading, *(f"> {line}".rstrip() for line in body.splitlines())])
 
 
 def _problem(finding: Finding) -> str:
@@ -130,7 +128,7 @@ def _terms(task: Contract) -> str:
     terms = contracts.terms(task, lambda text: code_span(text, in_table=True))
     return "\n".join(
         [
-            f"**Task to approve:** {code_span(task.path)}\n",
+            f"#### Task to approve: {code_span(task.path)}\n",
             "| Term | Value |",
             "|:--|:--|",
             *(f"| {label} | {', '.join(values)} |" for label, values in terms),

@@ -81,7 +81,10 @@ def _changed_file(finding: Finding) -> Source | None:
 
 
 def _location(source: Source) -> dict[str, object]:
-    uri = quote(source.file, errors="surrogateescape")
+    try:
+        uri = quote(source.file, errors="surrogateescape")
+    except UnicodeEncodeError:  # a supplied observation can hold any lone surrogate
+        uri = quote(source.file, errors="backslashreplace")
     return {
         "physicalLocation": {
             "artifactLocation": {"uri": f"file://{uri}" if uri.startswith("/") else uri},

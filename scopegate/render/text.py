@@ -5,7 +5,7 @@ from collections.abc import Callable
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report
 from scopegate.render import contracts, wording
-from scopegate.render.budget import budget_row
+from scopegate.render.budget import budget_rows
 from scopegate.render.escape import inert, sentence
 from scopegate.render.groups import Group, group_findings
 from scopegate.render.wording import clip, fold, plural
@@ -13,7 +13,7 @@ from scopegate.render.wording import clip, fold, plural
 Paint = Callable[[str, str], str]
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
 _ROWS = 20
-_BAR_WIDTH = 20
+_WIDTH = 96
 
 
 def render_text(report: Report, colour: bool = False) -> str:
@@ -49,22 +49,22 @@ def _leave_plain(style: str, text: str) -> str:
 
 
 def _budget(report: Report, paint: Paint) -> list[str]:
-    rows = [budget_row(usage, _BAR_WIDTH) for usage in report.usages]
-    if not rows:
-        return []
-    label_width = max(len(row.label) for row in rows)
-    used_width = max(len(row.used) for row in rows)
-    limit_width = max(len(row.limit) for row in rows)
+    rows = budget_rows(report)
+    label_width = max((len(row.label) for row in rows), default=0)
+    used_width = max((len(row.used) for row in rows), default=0)
+    limit_width = max((len(row.limit) for row in rows), default=0)
     lines = []
     for row in rows:
         line = f"  {row.label:{label_width}}  {row.used:>{used_width}}"
-        if row.source or row.bar:
+        if row.limit:
             bar = paint(_RED if row.excess else _GREEN, row.bar)
             line += f" / {row.limit:{limit_width}}  {bar}"
         if row.excess:
             line += f"  {paint(_RED, row.excess)}"
         lines.append(line.rstrip())
-    return [*lines, f"  {paint(_DIM, wording.totals(report.observed))}"]
+    if totals := wording.totals(report.observed):
+        lines.append(f"  {paint(_DIM, totals)}")
+    return lines
 
 
 def _group(group: Group, paint: Paint) -> list[str]:
@@ -80,12 +80,30 @@ def _group(group: Group, paint: Paint) -> list[str]:
         heading += f"  {paint(_DIM, inert(str(group.source)))}"
     lines = [heading]
     if lead := group.lead(inert):
-        lines.append(f"  {lead}")
+        lines.append(f"  {lead}" if group.listed else f"  - {lead}")
     rows = fold(group.listed, _ROWS, lambda finding: group.row(finding, inert))
-    lines += [f"    - {row}" for row in rows]
-    if closing := group.closing(inert):
-        lines.append(f"  {paint(_BOLD, closing[0])} {closing[1]}")
+    lines += [f"  - {row}" for row in rows]
+    if approval := group.approval(inert):
+        lines.append(f"  {approval}")
+    elif group.next_step:
+        lines.append(f"  {paint(_BOLD, 'Next:')} {_wrap(group.next_step, len('  Next: '))}")
     return lines
+
+
+def _wrap(own_words: str, indent: int) -> str:
+    """Breaks between words, but never inside backticks, so that a command can be copied."""
+    lines = [""]
+    piece = ""
+    for word in own_words.split():
+        piece += f" {word}"
+        if piece.count("`") % 2:
+            continue
+        if indent + len(lines[-1]) + len(piece) > _WIDTH:
+            lines.append("")
+        lines[-1] += piece
+        piece = ""
+    lines[-1] += piece
+    return ("\n" + " " * indent).join(line.strip() for line in lines)
 
 
 def _problems(group: Group, paint: Paint) -> list[str]:
@@ -104,7 +122,7 @@ def _binaries(report: Report, paint: Paint) -> list[str]:
         return []
     rows = fold(files, _ROWS, lambda file: f"{inert(clip(file[0]))} ({plural(file[1], 'byte')})")
     heading = paint(_BOLD, wording.binary_heading(report.observed))
-    return [heading, *(f"    - {row}" for row in rows)]
+    return [heading, *(f"  - {row}" for row in rows)]
 
 
 def _terms(task: Contract, paint: Paint) -> list[str]:

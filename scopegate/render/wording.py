@@ -26,9 +26,9 @@ def verdict(report: Report) -> str:
 
 def totals(observed: Summary) -> str:
     """What the budget table leaves unsaid."""
-    parts = [f"Lines: +{observed.diff_added:,} -{observed.diff_removed:,}."]
+    parts = []
     if observed.renames:
-        parts.append(f"{plural(observed.renames, 'rename')}, counted as one file each.")
+        parts.append(f"Renamed: {plural(observed.renames, 'file')}.")
     if observed.uncounted_files:
         files = plural(observed.uncounted_files, "file")
         lines = plural(observed.uncounted_lines, "line")

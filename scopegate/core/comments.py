@@ -8,7 +8,8 @@ from scopegate.core.contract import Contract
 from scopegate.core.report import IgnoredApproval
 
 COMMAND = "/scopegate approve"
-_APPROVAL = re.compile(COMMAND + r"((?:\s+[0-9a-f]{32}(?![0-9a-z]))+)(.*)", re.DOTALL)
+CALLER = "--approved"  # stands for the approver where the caller passes a digest
+_APPROVAL = "(?s)" + COMMAND + r"((?:\s+[0-9a-f]{32}(?![0-9a-z]))+)(.*)"
 
 
 class Comment(NamedTuple):
@@ -34,7 +35,7 @@ def read_approvals(
     for comment in comments:
         if COMMAND not in comment.body:
             continue
-        parsed = _APPROVAL.match(comment.body.strip())
+        parsed = re.match(_APPROVAL, comment.body.strip())
         why = _objection(comment, policy, change_author)
         if parsed and not why:
             reason = parsed[2].strip().lstrip(":-").strip()

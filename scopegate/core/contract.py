@@ -59,6 +59,7 @@ class Contract(NamedTuple):
     time_budget_minutes: float | None = None
     network_egress: tuple[str, ...] | None = None
     acceptance_criteria: tuple[str, ...] = ()
+    acceptance_steps: Mapping[str, str] = {}  # each criterion, by its spelling as a simple command
     approvals_required: tuple[Trigger, ...] = ()
     branches: PathSet | None = None
     supersedes: str | None = None
@@ -80,4 +81,17 @@ class Layer(NamedTuple):
     vouched: bool = True  # by the base branch, the caller, or an approval
     approved_by: str | None = None
     standing: bool = False  # selected by its `branches`
+    named_by_caller: bool = False
+    named_by_log: bool = False  # and selected in no other way
     time_grants: int = 1  # each `start` grants one time budget
+
+
+def in_order(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+    """The policy first, then a fixed order, so that the order of selection never shows."""
+
+    def position(layer: Layer) -> tuple[int, str, str, str]:
+        contract = layer.contract
+        rank = ("policy", "feature", "task").index(contract.kind)
+        return rank, contract.id, contract.path, contract.digest
+
+    return tuple(sorted(layers, key=position))

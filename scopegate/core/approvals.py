@@ -1,0 +1,88 @@
+"""What each block's approval must name, and which blocks the given approvals lift."""
+
+from scopegate.core.case import Case
+from scopegate.core.comments import CALLER, Approval
+from scopegate.core.contract import Layer
+from scopegate.core.digest import digest
+from scopegate.core.report import ApprovalNeeded, Finding, IgnoredApproval, Report
+
+
+def apply_approvals(report: Report, case: Case) -> Report:
+    """Approved findings stay in the report, as warnings."""
+    overrides = bool(case.policy and case.policy.allow_overrides)
+    groups: dict[str, list[Finding]] = {}
+    for finding in report.findings:
+        if finding.severity == "block" and finding.code != "contract_unapproved":
+            groups.setdefault(finding.code, []).append(finding)
+    needs = [
+        ApprovalNeeded("contract_unapproved", layer.contract.digest, layer.contract.id)
+        for layer in report.layers
+        if not layer.vouched
+    ]
+    for code, findings in groups.items():
+        approvable = all(finding.approvable for finding in findings)
+        if approvable or overrides:
+            needs.append(ApprovalNeeded(code, _digest(code, findings, case), None, not approvable))
+
+    given: dict[tuple[str, str | None], Approval] = {}
+    unmet: list[ApprovalNeeded] = []
+    ignored = list(case.ignored_approvals)
+    for need in needs:
+        offers = [approval for approval in case.approvals if approval.digest == need.digest]
+        valid = [a for a in offers if a.reason or a.by == CALLER or not need.override]
+        if valid:
+            given[need.code, need.subject] = valid[0]
+        else:
+            unmet.append(need)
+            ignored += [IgnoredApproval(a.by, "an override must give a reason") for a in offers]
+    # Two contracts can share an id, and so a finding; it stands until both are approved.
+    for need in unmet:
+        given.pop((need.code, need.subject), None)
+    if unmet:
+        wanted = {need.digest for need in needs}
+        stale = {a.by for a in case.approvals} - {
+            a.by for a in case.approvals if a.digest in wanted
+        }
+        why = "its digest is not one that this change needs; new content voids an approval"
+        ignored += [IgnoredApproval(author, why) for author in sorted(stale)]
+    return report._replace(
+        findings=tuple(_lift(f, given) for f in report.findings) if given else report.findings,
+        layers=tuple(_vouch(layer, case) for layer in report.layers),
+        approvals_needed=tuple(unmet),
+        ignored_approvals=tuple(dict.fromkeys(ignored)),
+    )
+
+
+def _digest(code: str, findings: list[Finding], case: Case) -> str:
+    """Over content, not commits: a clean rebase keeps an approval, and an edit voids it."""
+    files = {path for finding in findings for path in finding.files}
+    whole = not all(finding.files for finding in findings)
+    content = sorted(
+        (change.path, change.old_path or "", change.new_mode, change.new_id)
+        for change in case.changes
+        if whole or not files.isdisjoint(change.paths)
+    )
+    subjects = sorted((finding.subject or "", sorted(finding.details)) for finding in findings)
+    supplied = case.supplied[:2] if case.supplied else None
+    return digest([code, subjects, content, supplied])
+
+
+def _lift(finding: Finding, given: dict[tuple[str, str | None], Approval]) -> Finding:
+    subject = finding.subject if finding.code == "contract_unapproved" else None
+    approval = given.get((finding.code, subject))
+    if approval is None or finding.severity != "block":
+        return finding
+    return finding._replace(
+        severity="warning",
+        message="A person has approved this contract." if subject else finding.message,
+        advice="Nothing to do: this is approved.",
+        approved_by=approval.by,
+        approval_reason=approval.reason or None,
+    )
+
+
+def _vouch(layer: Layer, case: Case) -> Layer:
+    for approval in case.approvals:
+        if not layer.vouched and approval.digest == layer.contract.digest:
+            return layer._replace(vouched=True, approved_by=approval.by)
+    return layer

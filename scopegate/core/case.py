@@ -1,0 +1,66 @@
+"""Everything that one verdict rests on. Gathering it is `app`'s job; `decide` only reads it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from scopegate.core.change import Change
+from scopegate.core.comments import Approval
+from scopegate.core.contract import Contract, Layer
+from scopegate.core.report import Finding, IgnoredApproval
+from scopegate.core.run import Run
+
+
+class Premise(NamedTuple):
+    """How a contract's `source_commit` stands to the merge base."""
+
+    merge_base: str
+    is_ancestor: bool
+    moved: tuple[str, ...] = ()  # the paths that changed between the two
+
+
+class Supplied(NamedTuple):
+    """What `--observation` gives in place of git."""
+
+    diff_added: int
+    diff_removed: int
+    intent_id: str | None = None
+    context_id: str | None = None
+    source_commit: str | None = None
+
+
+class Statuses(NamedTuple):
+    """Each feature's status, on the base and at the head."""
+
+    base: Mapping[str, str]
+    head: Mapping[str, str]
+
+
+class Case(NamedTuple):
+    layers: tuple[Layer, ...]
+    changes: tuple[Change, ...] = ()  # less bookkeeping
+    runs: tuple[Run, ...] = ()  # none: there is no log
+    supplied: Supplied | None = None
+    context: str | None = None
+    outside_audience: bool = False  # it matches no `applies_to` list, and has no task or log
+    selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
+    superseded: Mapping[str, tuple[str, ...]] = {}  # for each task, those it replans, newest first
+    protected_files: tuple[str, ...] = ()  # beside the fixed protected paths
+    gate_workflows: tuple[str, ...] = ()
+    premises: Mapping[str, Premise] = {}  # by `source_commit` as typed
+    new_dependencies: Mapping[str, tuple[str, ...]] = {}  # by manifest; empty: can't be compared
+    features: Statuses | None = None
+    approvals: tuple[Approval, ...] = ()
+    ignored_approvals: tuple[IgnoredApproval, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def contracts(self) -> list[Contract]:
+        return [layer.contract for layer in self.layers]
+
+    @property
+    def policy(self) -> Contract | None:
+        return next((c for c in self.contracts if c.kind == "policy"), None)
+
+    @property
+    def tasks(self) -> list[Contract]:
+        return [contract for contract in self.contracts if contract.kind == "task"]

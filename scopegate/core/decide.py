@@ -1,0 +1,90 @@
+"""The verdict: a pure function of the case."""
+
+from collections.abc import Iterable, Iterator
+
+from scopegate.core.approvals import apply_approvals
+from scopegate.core.case import Case
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.change import Change
+from scopegate.core.contract import in_order
+from scopegate.core.protected import gate_paths, protected_paths
+from scopegate.core.report import Finding, Report, Summary
+from scopegate.core.rules import acceptance, budgets, features, identity, logs, sign_offs, tasks
+from scopegate.core.rules.paths import judge_paths, protected_findings
+
+_OUTSIDE = (
+    "This change is outside the policy's `applies_to`, so it is judged only for touching"
+    " `.scopegate/` or the gate's workflow."
+)
+_RANK = {code: rank for rank, code in enumerate(CATALOGUE)}
+
+
+def _paths(case: Case) -> Iterator[Finding]:
+    return judge_paths(case.contracts, case.changes, protected_paths(*case.protected_files))
+
+
+RULES = (
+    identity.judge,
+    tasks.judge,
+    _paths,
+    logs.judge,
+    acceptance.judge,
+    sign_offs.judge,
+    features.judge,
+)
+
+
+def decide(case: Case) -> Report:
+    case = case._replace(layers=in_order(case.layers))
+    spendings = budgets.measure(case)
+    usages = tuple(budgets.tightest(spendings))
+    notes = case.notes
+    if case.outside_audience:
+        paths = (path for change in case.changes for path in change.paths)
+        findings = list(protected_findings(filter(gate_paths(*case.gate_workflows).match, paths)))
+        usages = tuple(usage._replace(limit=None, source=None) for usage in usages)
+        notes += (_OUTSIDE,)
+    else:
+        findings = [finding for rule in RULES for finding in rule(case)]
+        findings += budgets.judge(spendings)
+    uncounted = budgets.leading(spendings).uncounted if spendings else []
+    observed = _summary(case, uncounted)
+    report = Report(_each_once(findings), usages, case.layers, observed=observed, notes=notes)
+    report = apply_approvals(report, case)
+    return report._replace(findings=tuple(sorted(report.findings, key=_position)))
+
+
+def _position(finding: Finding) -> tuple[bool, int, str]:
+    return finding.severity == "warning", _RANK[finding.code], finding.subject or ""
+
+
+def _each_once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Of findings with one reason keep the hardest to lift, and the policy's among equals."""
+    kept: dict[tuple[str, str | None], Finding] = {}
+    for finding in findings:
+        key = finding.code, finding.subject
+        first = kept.setdefault(key, finding)
+        if first is finding:
+            continue
+        if first.approvable and finding.approvable:
+            # One approval lifts both, so it has to cover what each is about.
+            files = first.files + finding.files if first.files and finding.files else ()
+            details = tuple(dict.fromkeys(first.details + finding.details))
+            kept[key] = first._replace(files=files, details=details)
+        elif finding.severity == "block" and (first.severity == "warning" or first.approvable):
+            kept[key] = finding
+    return tuple(kept.values())
+
+
+def _summary(case: Case, uncounted: list[Change]) -> Summary:
+    changes, supplied = case.changes, case.supplied
+    return Summary(
+        paths_changed=tuple(sorted({path for change in changes for path in change.paths})),
+        diff_added=supplied.diff_added if supplied else sum(c.added for c in changes),
+        diff_removed=supplied.diff_removed if supplied else sum(c.removed for c in changes),
+        commands=tuple(c.line.text for run in case.runs for c in run.commands if not c.denied),
+        renames=sum(change.old_path is not None for change in changes),
+        binary_files=tuple((c.path, c.binary_bytes) for c in changes if c.binary),
+        uncounted_files=len(uncounted),
+        uncounted_lines=sum(change.added + change.removed for change in uncounted),
+    )

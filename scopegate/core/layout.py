@@ -1,0 +1,51 @@
+"""Where scopegate's files live in a user's repository."""
+
+HOME = ".scopegate/"
+APPROVED = ".scopegate/approved/"
+TASKS = ".scopegate/tasks/"
+LOGS = ".scopegate/logs/"
+CLOSED = ".scopegate/closed/"
+WORKFLOWS = ".github/workflows/"
+ROOT_CONTRACT = "scope_contract.json"
+
+ENDINGS = (".yml", ".yaml", ".json")
+POLICIES = tuple(f"{HOME}policy{ending}" for ending in ENDINGS)
+
+
+def is_contract_in(folder: str, path: str) -> bool:
+    return path.startswith(folder) and "/" not in path[len(folder) :] and path.endswith(ENDINGS)
+
+
+def is_log(path: str) -> bool:
+    return path.startswith(LOGS) and "/" not in path[len(LOGS) :] and path.endswith(".jsonl")
+
+
+def _closed_name(path: str) -> str:
+    return path[len(CLOSED) :].partition("/")[2] if path.startswith(CLOSED) else ""
+
+
+def is_closed_contract(path: str) -> bool:
+    return _closed_name(path) in ("contract.yml", "contract.yaml", "contract.json")
+
+
+def is_closed_record(path: str) -> bool:
+    return _closed_name(path) in ("report.json", "evidence.json")
+
+
+def default_id(path: str) -> str:
+    """The id of a contract that states none: its stem, or its folder once it is closed."""
+    parts = path.replace("\\", "/").split("/")
+    if is_closed_contract("/".join(parts[-4:])):
+        return parts[-2]
+    return parts[-1].rpartition(".")[0] or parts[-1]
+
+
+def is_safe_id(name: str) -> bool:
+    """Usable as a file name on every system, and as a command-line argument."""
+    return (
+        0 < len(name.encode(errors="replace")) <= 200
+        and name.isprintable()
+        and not set(name) & set('/\\:*?"<>|')
+        and name[0] not in ".- "
+        and name[-1] not in ". "
+    )

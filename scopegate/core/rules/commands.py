@@ -1,0 +1,82 @@
+"""Which command lines may run."""
+
+from scopegate.core.command_line import CommandLine, Step
+from scopegate.core.command_set import CommandSet, Entry
+from scopegate.core.contract import Contract
+from scopegate.core.errors import Source
+from scopegate.core.report import Finding
+from scopegate.core.rules.common import advice_for
+
+_REDO = "Redo the work on a new branch without it."
+
+
+def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:
+    """One code a line: forbidden, else not allowed."""
+    for rule in (_forbidden, _not_allowed):
+        for contract in contracts:
+            if finding := rule(contract, line):
+                return finding
+    return None
+
+
+def is_counted(contract: Contract, line: CommandLine) -> bool:
+    allowed = contract.allowed_commands
+    presets = allowed.presets if allowed else frozenset()
+    routine = all(step.free or not presets.isdisjoint(step.presets) for step in line.steps)
+    return not routine or line.opaque is not None or line.stray_write is not None
+
+
+def restricting_entry(commands: CommandSet, line: CommandLine) -> Entry | None:
+    """The entry that catches the line under any of its readings."""
+    readings = (text for step in line.steps for text in (step.text, *step.readings))
+    return commands.exact(line.text.strip()) or next(
+        filter(None, map(commands.match, readings)), None
+    )
+
+
+def allowing_entry(contract: Contract, step: Step) -> Entry | None:
+    allowed = contract.allowed_commands
+    if allowed is None:
+        return None
+    if not allowed.presets.isdisjoint(step.presets):
+        return next(entry for entry in allowed.entries if entry[0] in step.presets)
+    if entry := contract.acceptance_steps.get(step.text):
+        return entry, contract.source("acceptance_criteria").line
+    return allowed.match(step.text)
+
+
+def _forbidden(contract: Contract, line: CommandLine) -> Finding | None:
+    forbidden = contract.forbidden_commands
+    if not (forbidden and forbidden.entries):
+        return None
+    if entry := restricting_entry(forbidden, line):
+        why, detail = "It matches `forbidden_commands`", entry[0]
+        source = Source(contract.path, entry[1])
+    elif line.opaque:
+        why, detail = "It cannot be analysed, so it may hide a forbidden command", line.opaque
+        source = contract.source("forbidden_commands")
+    else:
+        return None
+    return Finding("command_forbidden", line.text, "block", why, source, (detail,))
+
+
+def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
+    allowed = contract.allowed_commands
+    if allowed is None:
+        return None
+    for whole in filter(None, (line.text.strip(), line.inner)):
+        if allowed.exact(whole) or whole in contract.acceptance_criteria:
+            return None
+    refused = [step for step in line.steps if not (step.free or allowing_entry(contract, step))]
+    if line.opaque:
+        why, details = "It cannot be analysed", [line.opaque]
+    elif refused:
+        why, details = "Not in `allowed_commands`", [step.text for step in refused]
+    elif line.stray_write is not None:
+        why, details = "It writes outside the work tree", [line.stray_write]
+    else:
+        return None
+    source = contract.source("allowed_commands")
+    advice = advice_for(contract, _REDO, "allowed_commands")
+    shown = tuple(dict.fromkeys(details))
+    return Finding("command_not_allowed", line.text, "block", why, source, shown, advice)

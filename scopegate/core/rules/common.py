@@ -1,0 +1,18 @@
+"""What the rules share."""
+
+from scopegate.core.contract import Contract
+
+
+def advice_for(contract: Contract, undo: str, key: str) -> str | None:
+    """The next step where the catalogue's, to replan, cannot help."""
+    if contract.kind == "task":
+        return None
+    return (
+        f"{undo} This rule is the {contract.kind}'s, so replanning cannot help: a maintainer can"
+        f" change `{key}` on the base branch."
+    )
+
+
+def inherited(contract: Contract, contracts: list[Contract]) -> list[Contract]:
+    """The contract, then the policy whose leniency it inherits. Nothing flows the other way."""
+    return [contract, *(c for c in contracts if c.kind == "policy" and c is not contract)]

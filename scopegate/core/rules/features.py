@@ -1,0 +1,40 @@
+"""One feature at a time."""
+
+from collections.abc import Container, Iterator
+
+from scopegate.core.case import Case
+from scopegate.core.report import Finding
+
+
+def feature_of(task: str, superseded: tuple[str, ...], features: Container[str]) -> str | None:
+    """A replanned task has a new id, and goes on with its forerunner's feature."""
+    return next((name for name in (task, *superseded) if name in features), None)
+
+
+def judge(case: Case) -> Iterator[Finding]:
+    if case.features is None or case.policy is None:
+        return
+    base, head = case.features
+    source = case.policy.source("feature_list")
+    active = tuple(name for name, status in head.items() if status == "in_progress")
+    if len(active) > 1:
+        message = "These features are all in progress"
+        yield Finding("feature_multiple_in_progress", None, "block", message, source, active)
+    moved = tuple(name for name in base if head.get(name, base[name]) != base[name])
+    if len(moved) > 1:
+        message = "The change moves the status of each of these"
+        yield Finding("feature_multiple_changed", None, "block", message, source, moved)
+    for layer in case.layers:
+        task = layer.contract
+        if task.kind != "task" or layer.standing:
+            continue
+        feature = feature_of(task.id, case.superseded.get(task.id, ()), base)
+        if feature is None:
+            why = "The base's feature list has no feature with this id."
+        elif base[feature] == "done":
+            why = "The feature is already done on the base."
+        elif head.get(feature) not in ("in_progress", "done"):
+            why = "The change leaves the feature neither in progress nor done."
+        else:
+            continue
+        yield Finding("feature_not_active", task.id, "block", why, source)

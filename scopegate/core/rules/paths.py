@@ -1,0 +1,118 @@
+"""Which files may change."""
+
+from collections.abc import Iterable, Iterator
+
+from scopegate.core.change import Change
+from scopegate.core.contract import Contract
+from scopegate.core.errors import Source
+from scopegate.core.path_set import PathSet
+from scopegate.core.report import Finding, Severity
+from scopegate.core.rules.common import advice_for, inherited
+from scopegate.core.text import plural
+
+_UNDO = "Undo the change to each file listed."
+
+
+def judge_paths(
+    contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
+) -> Iterator[Finding]:
+    """One code a path: forbidden, else protected, else out of scope."""
+    paths = [path for change in changes for path in change.paths]
+    guarded = set(filter(protected.match, paths))
+    forbidden = {contract.digest: _forbidden(contract, paths) for contract in contracts}
+    barred = {path for found in forbidden.values() for path in found}
+    for found in forbidden.values():
+        yield from found.values()
+    yield from protected_findings(guarded - barred)
+    for contract in contracts:
+        family = inherited(contract, contracts)
+        settled = guarded.union(forbidden[contract.digest])
+        for finding in _out_of_scope(family, changes, settled):
+            if finding.subject not in barred:
+                yield finding
+
+
+def protected_findings(paths: Iterable[str]) -> Iterator[Finding]:
+    for path in paths:
+        message = "A change to this file needs a person's approval."
+        yield Finding("path_protected", path, "block", message, files=(path,), approvable=True)
+
+
+def _forbidden(contract: Contract, paths: list[str]) -> dict[str, Finding]:
+    if contract.forbidden_paths is None:
+        return {}
+    return {
+        path: Finding(
+            "path_forbidden",
+            path,
+            "block",
+            "It matches `forbidden_paths`",
+            Source(contract.path, pattern.line),
+            (pattern.text,),
+            files=(path,),
+        )
+        for path in paths
+        if (pattern := contract.forbidden_paths.match(path))
+    }
+
+
+def _out_of_scope(
+    family: list[Contract], changes: tuple[Change, ...], settled: set[str]
+) -> Iterator[Finding]:
+    contract = family[0]
+    allowed = contract.allowed_paths
+    if allowed is None:
+        return
+    listed_at = contract.source("allowed_paths")
+    advice = advice_for(contract, _UNDO, "allowed_paths")
+
+    def finding(path: str, severity: Severity, why: str, source: Source | None = None) -> Finding:
+        if source is None:
+            exclusion = allowed.exclusion(path)
+            source = Source(contract.path, exclusion.line) if exclusion else listed_at
+        return Finding("path_out_of_scope", path, severity, why, source, (), advice, (path,))
+
+    always = [(c.path, c.block_paths) for c in family if c.block_paths]
+    lenient = [(c.path, c.warn_paths) for c in family if c.warn_paths]
+    slips: list[list[str]] = []
+    for change in changes:
+        slipped = []
+        for path in change.paths:
+            if allowed.match(path) or path in settled:
+                continue
+            if always and (source := _first_match(always, path)):
+                yield finding(
+                    path, "block", "Not in `allowed_paths`, and in `block_paths`.", source
+                )
+            elif lenient and (source := _first_match(lenient, path)):
+                why = "Not in `allowed_paths`; `warn_paths` lets it pass."
+                yield finding(path, "warning", why, source)
+            else:
+                slipped.append(path)
+        if slipped:
+            slips.append(slipped)
+    if not slips:
+        return
+
+    budgets = [c for c in family if c.violation_budget is not None]
+    tightest = min(budgets, key=lambda c: c.violation_budget or 0, default=contract)
+    budget = tightest.violation_budget or 0
+    only_warns = {c.violation_severity for c in family} - {None} == {"warning"}
+    severity: Severity = "warning" if only_warns or len(slips) <= budget else "block"
+    why = "Not in `allowed_paths`."
+    if len(slips) <= budget:
+        why = f"Not in `allowed_paths`; within the violation budget ({len(slips)} of {budget})."
+    elif budget:
+        message = f"{plural(len(slips), 'file')} are out of scope; the budget is {budget}."
+        source = tightest.source("violation_budget")
+        yield Finding("violation_budget_exceeded", None, severity, message, source)
+    for slipped in slips:
+        for path in slipped:
+            yield finding(path, severity, why)
+
+
+def _first_match(lists: list[tuple[str, PathSet]], path: str) -> Source | None:
+    for file, patterns in lists:
+        if pattern := patterns.match(path):
+            return Source(file, pattern.line)
+    return None

@@ -1,0 +1,42 @@
+"""Is there a task where one is needed, complete and vouched for?"""
+
+from collections.abc import Iterator
+
+from scopegate.core.case import Case
+from scopegate.core.contract import Contract
+from scopegate.core.report import Finding
+
+_ADVISED = ("forbidden_paths", "rollback_plan")
+# Here `[]` is a rule of its own, not a blank.
+_FILLED_WHEN_EMPTY = ("allowed_paths", "allowed_commands", "network_egress")
+
+
+def judge(case: Case) -> Iterator[Finding]:
+    yield from case.selection
+    policy = case.policy
+    named = any(finding.code == "task_closed" for finding in case.selection)
+    if policy and policy.require_task and not case.tasks and not named:
+        message = "The policy requires a task, and this change has none."
+        yield Finding("task_missing", None, "block", message, policy.source("require_task"))
+    for layer in case.layers:
+        task = layer.contract
+        if task.kind != "task":
+            continue
+        if not layer.vouched:
+            message = "No person has approved this contract."
+            yield Finding("contract_unapproved", task.id, "block", message, task.source("id"))
+        for key in policy.required_fields if policy else ():
+            if policy and not _fills(task, key):
+                message = "The policy requires this key, and a task leaves it out"
+                source = policy.source("required_fields")
+                yield Finding("contract_incomplete", key, "block", message, source, (task.path,))
+        for key in _ADVISED:
+            if not _fills(task, key):
+                message = "The task leaves this key out."
+                yield Finding("contract_incomplete", key, "warning", message, task.source("id"))
+
+
+def _fills(task: Contract, key: str) -> bool:
+    if key not in task.stated:
+        return key == "id"
+    return task.stated[key] != [] or key in _FILLED_WHEN_EMPTY

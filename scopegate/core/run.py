@@ -1,0 +1,37 @@
+"""Recorded work: what a command log holds."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from scopegate.core.command_line import CommandLine
+
+IDLE_SECONDS = 30 * 60
+
+
+class Command(NamedTuple):
+    line: CommandLine
+    at: float = 0
+    denied: bool = False
+    exit_code: int | None = None
+    result_at: float = 0
+
+
+class Start(NamedTuple):
+    """What a start record says that the run is for."""
+
+    task: str | None = None
+    context_id: str | None = None
+    source_commit: str | None = None
+
+
+class Run(NamedTuple):
+    commands: tuple[Command, ...] = ()
+    hosts: tuple[tuple[str, bool], ...] = ()  # each with whether it was denied
+    minutes: float | None = None  # None: not timed
+    has_results: bool = False
+    starts: tuple[Start, ...] = ()
+    lists_commands: bool = True  # a supplied observation may give only times or hosts
+
+
+def working_seconds(gaps: Iterable[float]) -> float:
+    return sum(gap for gap in gaps if 0 < gap <= IDLE_SECONDS)

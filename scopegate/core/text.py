@@ -1,0 +1,25 @@
+"""Users' bytes as text, and the nearest spelling of a misspelt word."""
+
+import json
+from collections.abc import Iterable
+
+from scopegate.core.errors import Source, failure
+
+
+def decode(data: bytes, file: str, code: str) -> str:
+    """UTF-8, or UTF-16 as PowerShell writes it. Anything else fails with the reason `code`."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        where = Source(file, data.count(b"\n", 0, error.start) + 1)
+        raise failure(code, "The text is not valid UTF-8.", "Save it as UTF-8.", where) from None
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.5) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word[:80], list(choices), n=1, cutoff=cutoff)), None)
+
+
+def plural(count: float, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,124 @@
+"""The feature list, in the spellings that real projects use."""
+
+import copy
+import re
+from typing import Any, NamedTuple
+
+from scopegate.contract.document import Node, TreeBuilder
+from scopegate.contract.json_document import build_json, load_json
+from scopegate.contract.load import raise_problems, read_contract
+from scopegate.contract.patterns import BadValueError
+from scopegate.core.contract import Contract
+from scopegate.core.errors import CheckError, Problem, Source, failure
+from scopegate.core.text import decode
+
+_CODE = "contract_invalid"
+# Each status, then its other spellings.
+SPELLINGS = {
+    "todo": ("todo", "pending", "not_started"),
+    "in_progress": ("in_progress",),
+    "done": ("done", "passing", "completed"),
+    "blocked": ("blocked",),
+}
+_STATUS = {spelling: status for status in SPELLINGS for spelling in SPELLINGS[status]}
+
+
+class Feature(NamedTuple):
+    id: str
+    status: str
+    fields: dict[str, Any]  # its object in the list's `document`
+    node: Node
+
+
+class FeatureList(NamedTuple):
+    path: str
+    text: str
+    document: Any
+    features: dict[str, Feature]
+
+    @property
+    def statuses(self) -> dict[str, str]:
+        return {name: feature.status for name, feature in self.features.items()}
+
+    def plan(self) -> Any:
+        """All but the bookkeeping: each feature's status, and `active`."""
+        document = copy.deepcopy(self.document)
+        if isinstance(document, dict):
+            document.pop("active", None)
+        for fields in _items(document):
+            fields.pop("status", None)
+            fields.pop("passes", None)
+        return document
+
+    def contract(self, name: str) -> Contract:
+        """The feature as one more layer."""
+        feature = self.features[name]
+        assert isinstance(feature.node.value, dict)
+        keys = ("allowed_paths", "allowed_files")
+        rules = {key: node for key, node in feature.node.value.items() if key in keys}
+        tree = TreeBuilder(self.path)
+        tree.add(Node(rules, feature.node.line))
+        contract = read_contract(tree, "feature", default_id=name)
+        goal = feature.fields.get("goal") or feature.fields.get("description")
+        shown = {"goal": goal, "done_when": feature.fields.get("done_when")}
+        shown = {key: _as_text(value) for key, value in shown.items() if value}
+        return contract._replace(goal=shown.get("goal"), stated={**contract.stated, **shown})
+
+
+def load_features(data: bytes, path: str) -> FeatureList:
+    text = decode(data, path, _CODE)
+    tree = build_json(text, path)
+    raise_problems(tree)
+    document = load_json(text, path, _CODE)
+    items = _items(document)
+    if not isinstance(items, list) or tree.root is None:
+        fix = 'Give it the shape `{"features": [{"id": "...", "status": "todo"}]}`.'
+        raise failure(_CODE, "The feature list has no list of features.", fix, Source(path, 1))
+    nodes = (
+        tree.root.value["features"].value if isinstance(tree.root.value, dict) else tree.root.value
+    )
+    assert isinstance(nodes, list)
+    features: dict[str, Feature] = {}
+    problems = []
+    for fields, node in zip(items, nodes, strict=True):
+        try:
+            name, status = _name(fields), _status(fields)
+            if name in features:
+                raise BadValueError(f"Two features have the id `{name}`.", "Rename one.")
+            features[name] = Feature(name, status, fields, node)
+        except BadValueError as error:
+            problems.append(Problem(error.args[0], error.args[1], Source(path, node.line)))
+    if problems:
+        raise CheckError(_CODE, *problems)
+    return FeatureList(path, text, document, features)
+
+
+def _items(document: Any) -> Any:
+    return document.get("features") if isinstance(document, dict) else document
+
+
+def _as_text(value: Any) -> str:
+    return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _name(fields: Any) -> str:
+    name = fields.get("id", fields.get("name")) if isinstance(fields, dict) else None
+    if type(name) not in (str, int) or not str(name).strip():
+        raise BadValueError(
+            "This feature has no `id` or `name`.", 'Add one, as in `"id": "search"`.'
+        )
+    return str(name).strip()
+
+
+def status_spelling(typed: str) -> str:
+    return re.sub("[ -]", "_", typed.strip().lower())
+
+
+def _status(fields: dict[str, Any]) -> str:
+    typed, passes = fields.get("status"), fields.get("passes")
+    if typed is None and isinstance(passes, bool):
+        return "done" if passes else "todo"
+    if not isinstance(typed, str) or status_spelling(typed) not in _STATUS:
+        cause = "This feature has no `status`." if typed is None else f"Unknown status `{typed}`."
+        raise BadValueError(cause, f"Use one of: {', '.join(SPELLINGS)}.")
+    return "done" if passes is True else _STATUS[status_spelling(typed)]

@@ -1,0 +1,104 @@
+"""A contract file's bytes to a `Contract`, or to all of its errors at once."""
+
+from typing import Any
+
+from scopegate.contract import values
+from scopegate.contract.document import Node, TreeBuilder
+from scopegate.contract.keys import BY_SPELLING
+from scopegate.core import layout, limits
+from scopegate.core.contract import Contract, Kind
+from scopegate.core.digest import as_sets, digest
+from scopegate.core.errors import CheckError
+from scopegate.core.text import decode, nearest
+
+# Past these, looking for the nearest key costs more time than it saves the reader.
+_MOST_PROBLEMS = 200
+
+
+def parse_document(data: bytes, path: str) -> TreeBuilder:
+    if len(data) > limits.CONTRACT_BYTES:
+        raise limits.exceeded(path, limits.CONTRACT_BYTES, "bytes", "Make it smaller.")
+    text = decode(data, path, "contract_invalid")
+    if path.lower().endswith(".json"):
+        from scopegate.contract.json_document import build_json
+
+        return build_json(text, path)
+    from scopegate.contract.yaml_document import build_yaml
+
+    return build_yaml(text, path)
+
+
+def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
+    default_id = "policy" if kind == "policy" else layout.default_id(path)
+    return read_contract(parse_document(data, path), kind, default_id)
+
+
+def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
+    nodes = _known_keys(tree, kind)
+    reader = values.Reader(tree)
+    stated: dict[str, Any] = {}
+    fields: dict[str, Any] = {}
+    for name, node in nodes.items():
+        if name == "network_egress" and values.is_null(node):
+            continue
+        if value := reader.value(BY_SPELLING[name].type, node):
+            stated[name], fields[name] = value
+    raise_problems(tree)
+    fields |= fields.pop("applies_to", {})
+    if criteria := fields.get("acceptance_criteria"):
+        from scopegate.shell.words import pattern_text
+
+        fields["acceptance_steps"] = {pattern_text(line): line for line in criteria}
+    fields.setdefault("id", default_id)
+    return Contract(
+        kind=kind,
+        path=tree.file,
+        digest=digest(as_sets(stated | {"id": fields["id"]})),
+        stated=stated,
+        lines={name: node.key_line for name, node in nodes.items()},
+        **fields,
+    )
+
+
+def raise_problems(tree: TreeBuilder) -> None:
+    if tree.problems:
+        problems = sorted(dict.fromkeys(tree.problems), key=lambda p: p.source or ("", 0))
+        raise CheckError("contract_invalid", *problems[:_MOST_PROBLEMS])
+
+
+def _known_keys(tree: TreeBuilder, kind: Kind) -> dict[str, Node]:
+    root = tree.root
+    if root is None or not isinstance(root.value, dict):
+        cause = (
+            "The file is not a mapping of keys." if root and root.value else "The file is empty."
+        )
+        tree.note(root.line if root else 1, cause, 'Start with `allowed_paths: ["src/**"]`.')
+        return {}
+    nodes: dict[str, Node] = {}
+    for spelling, node in root.value.items():
+        key, line = BY_SPELLING.get(spelling), node.key_line
+        if key is None:
+            _note_unless_ignorable(tree, spelling, node)
+        elif key.name in nodes:
+            first = nodes[key.name].key_line
+            tree.note(line, f"`{spelling}` is the same key as on line {first}.", "Keep one.")
+        elif key.only_in not in (None, kind):
+            where = "the policy" if key.only_in == "policy" else "a task"
+            tree.note(line, f"`{spelling}` works only in {where}.", "Move it there, or remove it.")
+        else:
+            nodes[key.name] = node
+    if kind == "task" and "allowed_paths" not in nodes:
+        fix = 'Add it, as in `allowed_paths: ["src/**"]`.'
+        tree.note(root.line, "A task needs `allowed_paths`.", fix)
+    return nodes
+
+
+def _note_unless_ignorable(tree: TreeBuilder, spelling: str, node: Node) -> None:
+    if spelling == "version":
+        if node.value != "1":
+            fix = "Write `version: 1`, or upgrade scopegate."
+            tree.note(node.key_line, "This scopegate reads only version 1.", fix)
+    elif not (spelling == "$schema" or spelling.startswith("x-")):
+        close = nearest(spelling, BY_SPELLING) if len(tree.problems) < _MOST_PROBLEMS else None
+        fix = f"Did you mean `{close}`?" if close else "Remove it, or start its name with `x-`."
+        tree.note(node.key_line, f"Unknown key `{spelling}`.", fix)

@@ -1,0 +1,150 @@
+"""Path patterns: less where they permit, more where they restrict."""
+
+import re
+from collections.abc import Iterable
+
+from scopegate.core import limits
+from scopegate.core.errors import CheckError
+from scopegate.core.path_set import PathSet, Pattern, Segment, fold
+
+_MOST_WILDCARDS = 16
+_MOST_CLASSES = 4
+_LONGEST = 4096
+_CLASS = r"\[[!^]?+\]?+[^\]]*\]"
+
+
+class BadValueError(Exception):
+    """A value that cannot be used, with the cause and the fix as its two arguments."""
+
+
+class PatternCompiler:
+    """Compiles one contract's patterns, and keeps their total within the limit."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._room = limits.PATTERNS
+
+    def spend(self, count: int) -> None:
+        self._room -= count
+        if self._room < 0:
+            raise self._too_many()
+
+    def compile(self, text: str, line: int, restricts: bool) -> list[Pattern]:
+        """`!pattern` is read by the opposite column."""
+        body = text.removeprefix("!").replace("\\", "/")
+        _check_typing(body)
+        spellings = self._expand(body)
+        self.spend(len(spellings))
+        wide = restricts != text.startswith("!")
+        return [_pattern(text, line, spelling, wide) for spelling in spellings]
+
+    def _expand(self, body: str) -> list[str]:
+        if "{" not in body:
+            return [body]
+        import bracex
+
+        if body.count("{") > 2 * _MOST_WILDCARDS:
+            raise BadValueError("The pattern has too many braces.", "Split it into several.")
+        if re.search(r"\{[^{}]*, ", body):
+            raise BadValueError(f"`{body}` has a space inside braces.", "Write `{a,b}`.")
+        try:
+            return bracex.expand(body, limit=self._room + 1) or [""]
+        except bracex.ExpansionLimitException:
+            raise self._too_many() from None
+
+    def _too_many(self) -> CheckError:
+        what = f"The number of patterns in {self._file}, after brace expansion,"
+        return limits.exceeded(what, limits.PATTERNS, "patterns", "Use fewer, wider patterns.")
+
+
+def path_set(patterns: Iterable[Pattern], restricts: bool) -> PathSet:
+    included: list[Pattern] = []
+    excluded: list[Pattern] = []
+    for pattern in patterns:
+        (excluded if pattern.text.startswith("!") else included).append(pattern)
+    return PathSet(included, excluded, restricts)
+
+
+def _check_typing(body: str) -> None:
+    """Refuse slips of the keyboard that would leave a rule that never matches."""
+    if len(body) > _LONGEST:
+        raise BadValueError(f"The pattern is over {_LONGEST} characters long.", "Shorten it.")
+    if not body.isprintable() and re.search("[\0-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]", body):
+        fix = "Retype it with `/` between folders: in double quotes `\\` starts an escape."
+        raise BadValueError(f"{body!r} holds a control or invisible character.", fix)
+    if body != body.strip():
+        fix = f"Write `{body.strip()}`, or `?` for a space that is part of the name."
+        raise BadValueError(f"{body!r} starts or ends with a space.", fix)
+    if body[:1] in ("“", "”", "‘", "„", "«"):
+        raise BadValueError(f"{body} is in typographic quotes.", 'Use straight quotes: "...".')
+
+
+def _pattern(text: str, line: int, spelling: str, wide: bool) -> Pattern:
+    names = [name for name in fold(spelling, any_case=wide).split("/") if name not in ("", ".")]
+    _check_names(spelling, names, wide)
+    only_contents = spelling.endswith("/")
+    floats = wide and len(names) == 1 and not spelling.startswith(("/", "./"))
+    while names and names[-1] == "**":
+        names.pop()
+        only_contents = True
+    segments: list[Segment] = [None] if floats and names else []
+    for name in names:
+        if name != "**":
+            segments.append(_segment(name, wide))
+        elif segments[-1:] != [None]:
+            segments.append(None)
+    literal = not segments or isinstance(segments[-1], str)
+    itself, contents = wide or not only_contents, wide or only_contents or literal
+    return Pattern(text, line, tuple(segments), itself, contents)
+
+
+def _check_names(spelling: str, names: list[str], wide: bool) -> None:
+    if not names:
+        raise BadValueError("The pattern is empty.", "Write `**` for every path, or remove it.")
+    if ".." in names:
+        fix = "Spell the path from the repository's root, as in `src/**`."
+        raise BadValueError(f"`{spelling}` has a `..` segment.", fix)
+    if any("**" in name and name != "**" for name in names):
+        better = re.sub(r"\*{2,}(?=[^/*])", "**/*", re.sub(r"\*{3,}", "**", spelling))
+        better = re.sub(r"(?<=[^/*])\*\*", "*/**", better)
+        raise BadValueError(f"`{spelling}` has `**` inside a segment.", f"Write `{better}`.")
+    too_many_classes = wide and any(name.count("[") > _MOST_CLASSES for name in names)
+    if too_many_classes or spelling.replace("**", "*").count("*") > _MOST_WILDCARDS:
+        raise BadValueError(f"`{spelling}` has too many wildcards.", "Use fewer.")
+
+
+def _segment(name: str, wide: bool) -> Segment:
+    if "?" not in name and not (wide and "[" in name) and name.count("*") < 2:
+        prefix, star, suffix = name.partition("*")
+        return (prefix, suffix, "") if star else name
+    parts = re.split(rf"(\*|\?|{_CLASS})" if wide else r"(\*|\?)", name)
+    chunks = [""]
+    for index, part in enumerate(parts):
+        if index % 2 == 0:
+            chunks[-1] += re.escape(part)
+        elif part == "*":
+            chunks.append("")
+        else:
+            chunks[-1] += "." if part == "?" else _literal_or_class(part)
+    # Atomic groups: taking each inner chunk's first match is enough, and cannot backtrack.
+    inner = "".join(f"(?>.*?{chunk})" for chunk in chunks[1:-1])
+    regex = chunks[0] + (f"{inner}.*{chunks[-1]}" if len(chunks) > 1 else "")
+    return parts[0], parts[-1] if len(parts) > 1 else "", regex
+
+
+def _literal_or_class(brackets: str) -> str:
+    # pathspec is slow to import, and only a character class needs it.
+    import warnings
+
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    if brackets.startswith("[[:"):
+        raise BadValueError("POSIX classes are not supported.", "Write a range, as in `[a-z]`.")
+    regex = GitIgnoreBasicPattern.pattern_to_regex(f"/{brackets}")[0] or ""
+    members = regex[regex.find("[") : regex.rfind("]") + 1]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(members)
+    except re.error:  # `[user-id]` has a backward range, so it can only be a name
+        members = ""
+    return f"(?:{re.escape(brackets)}|{members})" if members else re.escape(brackets)

@@ -1,0 +1,217 @@
+"""The types of a contract's values: how each is read, and its JSON Schema."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from scopegate.contract.document import Node, TreeBuilder
+from scopegate.contract.patterns import BadValueError, PatternCompiler, path_set
+from scopegate.core import layout
+from scopegate.core.command_line import PRESETS
+from scopegate.core.command_set import CommandSet
+from scopegate.core.text import nearest
+
+# A value as plain data, for the digest and the approver; and as the rules use it.
+Value = tuple[Any, Any]
+
+
+class Reader:
+    """Reads the values of one file. A bad value is noted, and reading goes on."""
+
+    def __init__(self, tree: TreeBuilder) -> None:
+        self.note = tree.note
+        self.patterns = PatternCompiler(tree.file)
+
+    def attempt(self, read: Callable[[Node], Any], node: Node) -> Any:
+        if node.style == "broken":
+            return None
+        try:
+            return read(node)
+        except BadValueError as error:
+            self.note(node.line, *error.args)
+            return None
+
+    def value(self, value_type: "ValueType", node: Node) -> Value | None:
+        def read(node: Node) -> Value:
+            return value_type.read(self, Node(None, node.line) if is_null(node) else node)
+
+        found: Value | None = self.attempt(read, node)
+        return found
+
+    def items(self, node: Node, read: Callable[[Node], Any]) -> list[Any]:
+        """A list's good items. A lone string stands for a list of one."""
+        if isinstance(node.value, dict):
+            raise BadValueError("Expected a list.", "Put `- ` before each item, and quote it.")
+        if not isinstance(node.value, list):
+            if text(node).startswith("-") and node.style != "quoted":
+                raise BadValueError("This is text, not a list.", "Put a space after each `-`.")
+            return [read(node)]
+        return [value for item in node.value if (value := self.attempt(read, item)) is not None]
+
+    def fields(self, node: Node, names: tuple[str, ...]) -> dict[str, Node]:
+        if not isinstance(node.value, dict) or not node.value:
+            raise BadValueError("Expected a mapping.", f"Give it some of: {', '.join(names)}.")
+        for name, child in node.value.items():
+            if name not in names:
+                self.note(child.key_line, f"Unknown key `{name}`.", suggestion(name, names))
+        return {name: child for name, child in node.value.items() if name in names}
+
+
+class ValueType(NamedTuple):
+    read: Callable[[Reader, Node], Value]
+    schema: dict[str, Any]
+
+
+def suggestion(word: str, choices: tuple[str, ...]) -> str:
+    close = nearest(word, choices)
+    return f"Did you mean `{close}`?" if close else f"Use one of: {', '.join(choices)}."
+
+
+def is_null(node: Node) -> bool:
+    return node.value is None or (
+        node.style == "bare" and node.value in ("null", "Null", "NULL", "~")
+    )
+
+
+def text(node: Node) -> str:
+    if isinstance(node.value, list | dict):
+        fix = "Give one value, and quote it if it holds `[`, `{` or `: `."
+        raise BadValueError("Expected text, and found a list or a mapping.", fix)
+    if node.value is None or not node.value.strip():
+        fix = "Give a value or remove the line; `[]` is an empty list. Quote a leading `#`."
+        raise BadValueError("The value is empty.", fix)
+    return node.value.strip()
+
+
+def item_text(node: Node) -> str:
+    if node.style == "wrapped":
+        fix = "Line up the `-` of each item, or quote an item that really is this long."
+        raise BadValueError(f"This unquoted item spans lines, and reads `{text(node)}`.", fix)
+    return text(node)
+
+
+def _scalar(read: Callable[[Node], Any], schema: dict[str, Any]) -> ValueType:
+    return ValueType(lambda _, node: (value := read(node), value), schema)
+
+
+def list_schema(item: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [{"type": "array", "items": item}, item]}
+
+
+def set_of(read: Callable[[Node], str], item: dict[str, Any]) -> ValueType:
+    def read_all(reader: Reader, node: Node) -> Value:
+        values = list(dict.fromkeys(reader.items(node, read)))
+        return values, tuple(values)
+
+    return ValueType(read_all, list_schema(item))
+
+
+def _count(node: Node) -> int:
+    typed = text(node)
+    if not (typed.isascii() and typed.isdigit() and len(typed) <= 15):
+        raise BadValueError(f"`{typed[:40]}` is not a whole number.", "Write digits, as in 200.")
+    return int(typed)
+
+
+def _minutes(node: Node) -> float:
+    typed = text(node)
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})?", typed):
+        raise BadValueError(f"`{typed[:40]}` is not a number of minutes.", "Write 30, or 0.5.")
+    return int(float(typed)) if float(typed).is_integer() else float(typed)
+
+
+def one_of(node: Node, *choices: str) -> str:
+    typed = text(node)
+    if typed.lower() not in choices:
+        raise BadValueError(f"`{typed[:40]}` is not valid here.", f"Write {' or '.join(choices)}.")
+    return typed.lower()
+
+
+def _task_id(node: Node) -> str:
+    if not layout.is_safe_id(typed := text(node)):
+        fix = "Use letters, digits, `-`, `_` and `.`, starting with a letter or digit."
+        raise BadValueError(f"{typed[:80]!r} is not a safe file name.", fix)
+    return typed
+
+
+def _file_path(node: Node) -> str:
+    names = [name for name in text(node).replace("\\", "/").split("/") if name not in ("", ".")]
+    if not names or ".." in names or not "".join(names).isprintable():
+        raise BadValueError("This is not a file in the repository.", "Spell it from the root.")
+    return "/".join(names)
+
+
+def _host(node: Node) -> str:
+    host = item_text(node).lower().rstrip(".")
+    if re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\]?", host):
+        return host.strip("[]")
+    fix = "Write `example.com` or `*.example.com`, with no scheme, port or path."
+    raise BadValueError(f"`{host[:80]}` is not a host.", fix)
+
+
+def login(node: Node) -> str:
+    name = item_text(node).removeprefix("@").lower()
+    if set(name) & set("/, "):
+        fix = "List people's logins one by one: a workflow's token cannot read teams."
+        raise BadValueError(f"`{name}` is not one GitHub login.", fix)
+    return name
+
+
+def _paths(restricts: bool) -> ValueType:
+    def read(reader: Reader, node: Node) -> Value:
+        def one(item: Node) -> Any:
+            item_text(item)
+            typed = str(item.value).rstrip("\n")
+            if item is node and ("，" in typed or (", " in typed and "{" not in typed)):
+                raise BadValueError(f"`{typed}` is one pattern.", "Write a list: `[a, b]`.")
+            if item.style == "bare" and typed.count("{") != typed.count("}"):
+                raise BadValueError(f"`{typed}` has an unpaired brace.", "Quote this pattern.")
+            return typed, reader.patterns.compile(typed, item.line, restricts)
+
+        found = reader.items(node, one)
+        patterns = (pattern for _, compiled in found for pattern in compiled)
+        return [typed for typed, _ in found], path_set(patterns, restricts)
+
+    return ValueType(read, list_schema(STRING))
+
+
+def _commands(presets: bool) -> ValueType:
+    def one(item: Node) -> tuple[str, int]:
+        typed = item_text(item)
+        if typed.startswith("@") and not presets:
+            fix = "Presets only allow. Name the commands, as in `git push *`."
+            raise BadValueError(f"`{typed}` cannot be used in this list.", fix)
+        if typed.startswith("@") and typed not in PRESETS:
+            raise BadValueError(f"Unknown preset `{typed}`.", suggestion(typed, PRESETS))
+        return typed, item.line
+
+    def read(reader: Reader, node: Node) -> Value:
+        from scopegate.shell.words import pattern_text
+
+        entries = reader.items(node, one)
+        reader.patterns.spend(len(entries))
+        patterns = [(pattern_text(entry[0]), entry) for entry in entries if entry[0] not in PRESETS]
+        return [typed for typed, _ in entries], CommandSet(entries, patterns)
+
+    return ValueType(read, list_schema(STRING))
+
+
+STRING = {"type": "string", "minLength": 1}
+# Unquoted `1234567` is a number to an editor, and text to the loader.
+_AS_TYPED = {"type": ["string", "number"], "minLength": 1}
+
+TEXT = _scalar(text, _AS_TYPED)
+TASK_ID = _scalar(_task_id, _AS_TYPED)
+FILE_PATH = _scalar(_file_path, STRING)
+COUNT = _scalar(_count, {"type": "integer", "minimum": 0})
+MINUTES = _scalar(_minutes, {"type": "number", "minimum": 0})
+FLAG = _scalar(lambda node: one_of(node, "true", "false") == "true", {"type": "boolean"})
+SEVERITY = _scalar(lambda node: one_of(node, "error", "warning"), {"enum": ["error", "warning"]})
+TEXTS = set_of(item_text, _AS_TYPED)
+LOGINS = set_of(login, STRING)
+HOSTS = set_of(_host, STRING)
+HOSTS.schema["anyOf"].append({"type": "null"})
+PERMITTING_PATHS = _paths(restricts=False)
+RESTRICTING_PATHS = _paths(restricts=True)
+PERMITTING_COMMANDS = _commands(presets=True)
+RESTRICTING_COMMANDS = _commands(presets=False)

@@ -1,0 +1,77 @@
+"""Parse a JSONL command log into checked records."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from scopegate.core.errors import CheckError, Source, failure
+from scopegate.core.text import decode
+
+Record = dict[str, Any]  # the known fields, with `at` in seconds
+
+_REQUIRED = {"start": None, "command": "command", "result": "id", "network": "host"}
+_TEXT, _NAME = (str,), (str, int)
+_FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
+    "start": dict.fromkeys(("run", "task", "context_id", "source_commit", "root", "tmp"), _NAME),
+    "command": {"command": _TEXT, "id": _NAME, "cwd": _TEXT, "denied": (bool,)},
+    "result": {"id": _NAME, "exit_code": (int,)},
+    "network": {"host": _TEXT, "denied": (bool,)},
+}
+_NAMES = {str: "text", bool: "true or false", int: "a whole number"}
+_FIX = "Each line is one JSON record; a log of plain commands must not end in `.jsonl`."
+
+
+def parse_records(data: bytes, path: str) -> list[Record]:
+    records = []
+    # Not splitlines(): a JSON string may hold U+2028 as it is.
+    for number, line in enumerate(decode(data, path, "command_log_invalid").split("\n"), 1):
+        if line.strip():
+            try:
+                records.append(_checked(_DECODER.decode(line)))
+            except json.JSONDecodeError as error:
+                raise _invalid(f"Not valid JSON: {error.msg}.", _FIX, path, number) from None
+            except RecursionError:
+                raise _invalid("The record is nested too deeply.", _FIX, path, number) from None
+            except ValueError as error:
+                raise _invalid(str(error), "Correct or remove the line.", path, number) from None
+    return records
+
+
+def _invalid(cause: str, fix: str, path: str, line: int) -> CheckError:
+    return failure("command_log_invalid", cause, fix, Source(path, line))
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError("The record has a duplicate key.")
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates)
+
+
+def _checked(record: Any) -> Record:
+    kind = record.get("type") if isinstance(record, dict) else None
+    if not isinstance(kind, str) or kind not in _REQUIRED:
+        raise ValueError(f"The record's `type` must be one of: {', '.join(_REQUIRED)}.")
+    subject = _REQUIRED[kind]
+    if subject and record.get(subject) in (None, ""):
+        raise ValueError(f"A {kind} record needs `{subject}`.")
+    if kind == "start" and record.get("version", 1) != 1:
+        raise ValueError("This scopegate reads only logs of version 1.")
+    checked: Record = {"type": kind, "at": _seconds(record.get("at"))}
+    for name, types in _FIELDS[kind].items():
+        if (value := record.get(name)) is not None:
+            if type(value) not in types:
+                raise ValueError(f"`{name}` must be {_NAMES[types[0]]}.")
+            checked[name] = str(value) if types[0] is str else value
+    return checked
+
+
+def _seconds(at: Any) -> float:
+    try:
+        moment = datetime.fromisoformat(at)
+    except (TypeError, ValueError):
+        raise ValueError("`at` must be a time such as 2030-01-31T09:00:00Z.") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

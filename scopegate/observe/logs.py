@@ -1,0 +1,105 @@
+"""Command logs to runs, with each command analysed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
+
+from scopegate.core import limits
+from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.run import Command, Run, Start, working_seconds
+from scopegate.core.text import decode
+from scopegate.observe.log_records import Record, parse_records
+from scopegate.shell.analyse import analyse
+from scopegate.shell.hosts import url_host
+
+Log = tuple[str, bytes]  # a path, and its content
+
+
+def read_runs(logs: Iterable[Log], place: Place) -> list[Run]:
+    runs: list[Run] = []
+    recorded: dict[str, list[Record]] = {}
+    room = limits.LOG_BYTES
+    loaded = []
+    for path, data in logs:
+        room -= len(data)
+        if room < 0:
+            raise limits.exceeded(
+                "The size of the logs", limits.LOG_BYTES, "bytes", "Split the work."
+            )
+        loaded.append((path, data))
+    for path, data in loaded:
+        if path.lower().endswith(".jsonl"):
+            for name, records in _by_run(parse_records(data, path), path).items():
+                recorded[name] = _union(recorded[name], records) if name in recorded else records
+        else:
+            lines = re.split("[\r\n]+", decode(data, path, "command_log_invalid"))
+            runs.append(plain_run([line.strip() for line in lines if line.strip()], place))
+    return [_recorded_run(recorded[name], place) for name in sorted(recorded)] + runs
+
+
+def plain_run(lines: list[str], place: Place) -> Run:
+    analysed = cache(analyse)
+    return Run(_each_once([Command(analysed(line, place)) for line in lines]))
+
+
+def host_name(typed: str) -> str:
+    return url_host(typed if "://" in typed else f"https://{typed}") or typed.lower()
+
+
+def _by_run(records: list[Record], path: str) -> dict[str, list[Record]]:
+    runs: dict[str, list[Record]] = {}
+    name = re.split(r"[/\\]", path)[-1].removesuffix(".jsonl")
+    for record in records:
+        name = record.get("run", name)
+        runs.setdefault(name, []).append(record)
+    return runs
+
+
+def _union(first: list[Record], second: list[Record]) -> list[Record]:
+    """Two copies of a run, such as the live and the sealed, count once and hide nothing."""
+    spare = Counter(tuple(record.items()) for record in first)
+    merged = list(first)
+    for record in second:
+        key = tuple(record.items())
+        spare[key] -= 1
+        if spare[key] < 0:
+            merged.append(record)
+    return merged
+
+
+def _recorded_run(records: list[Record], place: Place) -> Run:
+    analysed = cache(analyse)
+    commands: list[Command] = []
+    by_id: dict[str, int] = {}
+    hosts, starts = [], []
+    here = place._replace(root=None, tmp=None)
+    for record in records:
+        kind = record["type"]
+        if kind == "start":
+            starts.append(Start(*map(record.get, Start._fields)))
+            here = place._replace(root=record.get("root"), tmp=record.get("tmp"))
+        elif kind == "network":
+            hosts.append((host_name(record["host"]), record.get("denied", False)))
+        elif kind == "command":
+            line = analysed(record["command"], here._replace(cwd=record.get("cwd") or "."))
+            by_id[record.get("id", "")] = len(commands)
+            commands.append(Command(line, record["at"], record.get("denied", False)))
+        elif record["id"] in by_id:
+            index = by_id[record["id"]]
+            result = {"exit_code": record.get("exit_code"), "result_at": record["at"]}
+            commands[index] = commands[index]._replace(**result)
+    times = sorted(record["at"] for record in records)
+    minutes = working_seconds(later - earlier for earlier, later in pairwise(times)) / 60
+    return Run(_each_once(commands), tuple(hosts), minutes, True, tuple(dict.fromkeys(starts)))
+
+
+def _each_once(commands: list[Command]) -> tuple[Command, ...]:
+    """`scopegate run -- X` followed by the wrapper's own record of X is one command."""
+    lines: list[CommandLine | None] = [command.line for command in commands]
+    return tuple(
+        command
+        for command, following in zip(commands, [*lines[1:], None], strict=False)
+        if not (following and command.line.inner == following.text)
+    )

@@ -1,0 +1,98 @@
+"""Find the user's repository, and resolve refs in it."""
+
+import os
+from typing import NamedTuple
+
+from scopegate.core.errors import failure
+from scopegate.observe.process import Git, git_failure, user_git
+
+_DEFAULT_BASES = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/remotes/origin/master",
+)
+
+
+class Ref(NamedTuple):
+    commit: str
+    full_name: str = ""  # empty for a commit id or an expression
+
+    @property
+    def branch(self) -> str | None:
+        """The branch's name, without its remote."""
+        if self.full_name.startswith("refs/heads/"):
+            return self.full_name.removeprefix("refs/heads/")
+        if self.full_name.startswith("refs/remotes/"):
+            return self.full_name.split("/", 3)[-1]
+        return None
+
+
+class Repository:
+    def __init__(self, directory: str = ".", env: tuple[tuple[str, str], ...] = ()) -> None:
+        self.git: Git = user_git(directory, env)
+        found = self.git.run(
+            "rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "objects",
+            "--git-path", "shallow", "--git-path", "index", "--show-object-format",
+            "--is-inside-work-tree", "--show-cdup",
+        ).split("\n")  # fmt: skip
+        self.git_dir, self.objects, self.shallow_file, self.index, self.object_format = found[:5]
+        self.root: str | None = None
+        if found[5] == "true":
+            self.root = os.path.realpath(os.path.join(directory, found[6]))
+
+    def resolve(self, name: str) -> Ref:
+        """A missing, empty or ambiguous name is an error."""
+        if not name.strip() or name.startswith(("-", "^")) or ".." in name:
+            fix = "Name one branch or commit, such as `origin/main`. Is a variable unset?"
+            raise failure("git_error", f"{name!r} is not a ref.", fix)
+        words = (f"{name}^{{commit}}", "--symbolic-full-name", name, "--")
+        status, out, err = self.git.attempt("rev-parse", *words)
+        if "ambiguous" in err and "ambiguous argument" not in err:
+            fix = f"Give its full name, such as `refs/heads/{name}`."
+            raise failure("git_error", f"The ref `{name}` is ambiguous.", fix)
+        if status and "bad revision" not in err:
+            raise git_failure("rev-parse", err)
+        if status:
+            fix = (
+                "Check its spelling, or fetch it (in a workflow, check out with `fetch-depth: 0`)."
+            )
+            if name == "HEAD":
+                fix = "Make a first commit."
+            raise failure("git_error", f"The ref `{name}` names no commit here.", fix)
+        return Ref(*out.split("\n")[:-2])
+
+    def usual_base(self) -> Ref | None:
+        shape = "--format=%(refname) %(objectname) %(symref)"
+        listed = self.git.run("for-each-ref", shape, *_DEFAULT_BASES).splitlines()
+        refs = {name: Ref(commit, target or name) for name, commit, target in map(_fields, listed)}
+        return next((refs[name] for name in _DEFAULT_BASES if name in refs), None)
+
+    def default_base(self) -> Ref:
+        if base := self.usual_base():
+            return base
+        cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
+        raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
+
+    def shallow_commits(self) -> list[str]:
+        return _words_in(self.shallow_file)
+
+    def merge_heads(self) -> list[str]:
+        """The other parents of the next commit, while a merge is under way."""
+        return _words_in(os.path.join(self.git_dir, "MERGE_HEAD"))
+
+    def is_partial(self) -> bool:
+        packs = os.path.join(self.objects, "pack")
+        return os.path.isdir(packs) and any(n.endswith(".promisor") for n in os.listdir(packs))
+
+
+def _fields(line: str) -> list[str]:
+    return line.split(" ")
+
+
+def _words_in(path: str) -> list[str]:
+    if not os.path.exists(path):
+        return []
+    with open(path, encoding="ascii") as file:
+        return file.read().split()

@@ -1,0 +1,96 @@
+"""A throwaway git directory that borrows only the repository's objects.
+
+No attribute, setting, graft or replace ref reaches the commands that run here, and what they
+write never reaches the repository.
+"""
+
+import os
+import tempfile
+
+from scopegate.observe.objects import Objects
+from scopegate.observe.process import Git, git_failure
+from scopegate.observe.repository import Repository
+
+_CONFIG = """\
+[core]
+bare = true
+repositoryformatversion = 1
+attributesFile = {devnull}
+[extensions]
+objectformat = {object_format}
+[user]
+name = scopegate
+email = scopegate@invalid
+"""
+_KEPT = ("GIT_EXEC_PATH", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
+
+
+class Sandbox:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.shallow = repository.shallow_commits()
+        self._folder = tempfile.TemporaryDirectory(prefix="scopegate-", ignore_cleanup_errors=True)
+        self.path = self._folder.name
+        self.object_folder = os.path.join(self.path, "objects")
+        self._lay_out()
+        env = {
+            name: value
+            for name, value in repository.git.env.items()
+            if not name.startswith("GIT_") or name in _KEPT
+        }
+        self.git = Git(self.path, env).but(
+            GIT_DIR=self.path,
+            GIT_CONFIG_GLOBAL=os.devnull,
+            GIT_CONFIG_NOSYSTEM="1",
+            GIT_ATTR_NOSYSTEM="1",
+            GIT_LITERAL_PATHSPECS="1",
+        )
+        self._fetcher = self._fetching_git() if repository.is_partial() else None
+        self.objects = Objects(self._fetcher or self.git, repository.object_format)
+
+    def __enter__(self) -> "Sandbox":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.objects.close()
+        self._folder.cleanup()
+
+    def fetch_for(self, *args: str) -> None:
+        """In a partial clone, rehearse a command where git can fetch what it reads, in batches."""
+        if self._fetcher:
+            status, out, err = self._fetcher.attempt(*args)
+            # A merge conflict is status 1 with a result, and no failure.
+            if status and not out:
+                raise git_failure(args[0], err)
+
+    def fetch_folder(self, tree: str) -> None:
+        if self._fetcher:
+            self.fetch_for("diff-tree", "-r", "--shortstat", self.git.run("mktree"), tree)
+
+    def _fetching_git(self) -> Git:
+        """The user's remotes, but no work tree or index to name a merge driver."""
+        empty = os.path.join(self.path, "refs")
+        return self.repository.git._replace(directory=empty).but(
+            "gc.auto=0",
+            "maintenance.auto=false",
+            "fetch.writeCommitGraph=false",
+            GIT_DIR=self.repository.git_dir,
+            GIT_WORK_TREE=empty,
+            GIT_INDEX_FILE=os.path.join(self.path, "no-index"),
+            GIT_OBJECT_DIRECTORY=self.object_folder,
+        )
+
+    def _lay_out(self) -> None:
+        for folder in ("refs", "objects", "objects/info", "objects/pack"):
+            os.mkdir(os.path.join(self.path, folder))
+        object_format = self.repository.object_format
+        files = {
+            "HEAD": "ref: refs/heads/none\n",
+            "config": _CONFIG.format(devnull=os.devnull, object_format=object_format),
+            "objects/info/alternates": self.repository.objects + "\n",
+        }
+        if self.shallow:
+            files["shallow"] = "\n".join(self.shallow) + "\n"
+        for name, text in files.items():
+            with open(os.path.join(self.path, name), "wb") as file:
+                file.write(os.fsencode(text))

@@ -1,0 +1,34 @@
+"""The work tree or the index as a commit, made without touching the repository."""
+
+import os
+import shutil
+
+from scopegate.core.errors import failure
+from scopegate.observe.sandbox import Sandbox
+
+
+def snapshot(sandbox: Sandbox, head: str, staged: bool) -> str:
+    repository = sandbox.repository
+    if repository.root is None:
+        raise failure("git_error", "There is no work tree here.", "Pass `--head REF`.")
+    index = os.path.join(sandbox.path, "snapshot-index")
+    git = repository.git._replace(directory=repository.root).but(
+        "core.splitIndex=false",
+        "core.safecrlf=false",
+        "core.looseCompression=0",
+        "core.fsync=none",
+        GIT_DIR=repository.git_dir,
+        GIT_WORK_TREE=repository.root,
+        GIT_INDEX_FILE=index,
+        GIT_OBJECT_DIRECTORY=sandbox.object_folder,
+    )
+    if os.path.exists(repository.index):
+        # With its mtime: git needs that to notice an edit made in the same second.
+        shutil.copy2(repository.index, index)
+    else:
+        git.run("read-tree", head)
+    if not staged:
+        git.run("add", "--all", "--sparse")
+    tree = git.run("write-tree", "--missing-ok")
+    parents = [word for parent in (head, *repository.merge_heads()) for word in ("-p", parent)]
+    return sandbox.git.run("commit-tree", *parents, "-m", "snapshot", tree)

@@ -1,0 +1,3 @@
+from scopegate.cli.main import run
+
+run()

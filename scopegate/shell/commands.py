@@ -9,6 +9,7 @@ from scopegate.shell.call import Call, Context
 from scopegate.shell.findings import Findings
 from scopegate.shell.launchers import find_commands, launched
 from scopegate.shell.programs.judge import judge
+from scopegate.shell.proxies import note_proxy
 from scopegate.shell.readings import readings_of
 from scopegate.shell.state import BRANCH, VAGUE, Outcome, State
 from scopegate.shell.tokens import KEYWORDS, UnreadableError
@@ -45,10 +46,7 @@ class Commands:
     def _named(self, assignments: list[Argument]) -> tuple[str, ...]:
         named = [word for word in assignments if not is_harmless(name_in(word))]
         for word in named:
-            if name_in(word).lower() in ("http_proxy", "https_proxy", "all_proxy"):
-                from scopegate.shell.programs.network import note_address
-
-                note_address(word.after(len(name_in(word)) + 1), self._findings)
+            note_proxy(word, self._findings)
         return tuple(map(spelled_assignment, named))
 
     def run(

@@ -8,6 +8,7 @@ from scopegate.shell.braces import expand_braces
 from scopegate.shell.call import is_number
 from scopegate.shell.findings import Findings
 from scopegate.shell.outputs import NUMBER, heredoc_text, output_of, working_directory
+from scopegate.shell.paths import has_glob
 from scopegate.shell.state import State, Values
 from scopegate.shell.tokens import (
     ARITHMETIC,
@@ -35,7 +36,7 @@ class Expander:
         self._seen: dict[Part, Values] = {}
 
     def arguments(self, word: Word) -> list[Argument]:
-        if word.bare and not word.bare.strip("-./_abcdefghijklmnopqrstuvwxyz0123456789"):
+        if word.bare and "{" not in word.bare and not has_glob(word.bare):
             return [Argument(word.bare)]
         return [self._argument(parts, splitting=True) for parts in expand_braces(word)]
 

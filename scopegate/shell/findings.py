@@ -20,10 +20,11 @@ class Findings:
         self.stray_write: str | None = None
         self.hosts: dict[str, None] = {}
         self.unknown_host = False
+        self.may_have_left_branch = False
         # bash runs a `$(...)` inside the value of any variable that arithmetic reads.
         self.read_as_numbers: set[str] = set()
         self.numbers: set[str] = set()
-        self.not_numbers: set[str] = set()
+        self.not_numbers = {"_"}
         self._allowance = 40 * len(line) + 200_000
         self._mentions_approval: bool | None = None
 
@@ -72,8 +73,6 @@ class Findings:
 
 
 def mentions_approval(text: str) -> bool:
-    if "approve" not in text:
-        return False
     for noise in ("\\\n", "\\", "'", '"'):
         text = text.replace(noise, "")
-    return "/scopegate approve" in " ".join(text.split())
+    return "/scopegate approve" in " ".join(text.lower().split())

@@ -13,7 +13,16 @@ from scopegate.shell.outline import MASK, Outline
 from scopegate.shell.redirects import apply_redirects
 from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, Outcome, State
 from scopegate.shell.statements import Statement
-from scopegate.shell.tokens import ARRAY, KEYWORDS, Item, Token, UnreadableError, Word, is_name
+from scopegate.shell.tokens import (
+    ARRAY,
+    KEYWORDS,
+    PLAIN,
+    Item,
+    Token,
+    UnreadableError,
+    Word,
+    is_name,
+)
 
 _DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 
@@ -156,7 +165,7 @@ class Flow:
             arguments += expander.arguments(word)
         stdin = apply_redirects(items, expander, self._findings)
         state = expander.state
-        if name and name.parts[0].text == "((" and not name.parts[-1].literal:
+        if name and name.parts[0].kind == PLAIN and name.parts[0].text == "((":
             return _both(state)
         if not arguments:
             return _both(self._commands.assign(assignments, state, self._context))

@@ -56,7 +56,9 @@ def launched(program: str, arguments: list[Argument]) -> list[Argument]:
         rest = arguments[dashes if program == "mise" and dashes else 1 :]
         return Options(rest, _RUN_OPTIONS, in_order=True).operands
     if program.rstrip("0123456789.") in ("python", "pypy", "py"):
-        return _python_module(arguments)
+        words = _python_module(arguments)
+        is_ours = words and words[0].text.startswith("scopegate.")
+        return [Argument("scopegate"), *words[1:]] if is_ours else words
     return []
 
 

@@ -11,7 +11,7 @@ from scopegate.shell.tokens import Redirect, Token, Word
 NUMBER = ("0",)
 _NUMBER_OR_NOTHING = ("0", "")
 _PRINTS_NUMBER = (
-    r"wc -[lcwm]|date \+%[sNYmdHMS%]+|nproc|seq( [0-9]+){1,3}|grep -c [^- ]\S*"
+    r"wc -[lcwm]|date \+%[sNYmdHMS%]+|nproc|seq( [0-9]+){1,3}|grep -c( \w[\w./-]*){1,2}"
     r"|git rev-list --count( \w[\w./~^-]*)+"
 )
 _PRINTS_COMMIT = r"git (merge-base|rev-parse( --short| --verify)*)( \w[\w./~^-]*)+"

@@ -38,9 +38,12 @@ class Layout:
         return _below(self.root, path)
 
     def zone(self, path: str | None) -> str:
-        if path is None or any(_may_be_git_or_parent(name) for name in path.split("/")):
+        if path is None:
             return ELSEWHERE
-        if self.relative(path) is not None:
+        relative = self.relative(path)
+        if any(map(_may_be_git_or_parent, (relative or path).split("/"))):
+            return ELSEWHERE
+        if relative is not None:
             return INSIDE
         if any(_below(tmp, path) is not None for tmp in ("/tmp", "/private/tmp", self.tmp)):
             return ELSEWHERE if has_glob(path) and self._may_overlap_root(path) else TEMPORARY

@@ -1,6 +1,7 @@
 """Read one word: its quotes, escapes and expansions."""
 
 import re
+from abc import ABC, abstractmethod
 
 from scopegate.core.limits import NESTING
 from scopegate.shell.tokens import (
@@ -20,14 +21,14 @@ from scopegate.shell.tokens import (
 
 _UNQUOTED = r"""[^ \t\n;&|()<>'"\\$`]+"""
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_PARAMETER = rf"\{{(#?)({_NAME}|[0-9]+|[-@*#?$!])(?:\[(?:[@*]|(-?\$?\w+))\])?"
+_PARAMETER = rf"\{{(#?)({_NAME}|[0-9]+|[-@*#?$])(?:\[(?:[@*]|(-?\$?\w+))\])?"
 # Leaves out what assigns (:=) and what runs a variable's value as code (!name, @P).
 _MODIFIER = r"\}|:?[-+?]|[#%/^,]|:([ \w$+-]+(?::[ \w$+-]+)?)\}"
 _ANSI_ESCAPE = r"(?s)\\(x[0-9A-Fa-f]{1,2}|[0-7]{1,3}|u[0-9A-Fa-f]{1,4}|.)"
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
 
-class WordReader:
+class WordReader(ABC):
     """A cursor over a line. The lexer adds the reading of whole scripts."""
 
     def __init__(self, text: str, depth: int = 0) -> None:
@@ -38,12 +39,13 @@ class WordReader:
         self.needs_bash = False
         self._unquoted = re.compile(_UNQUOTED).match
 
+    @abstractmethod
     def enclosed_script(self) -> list[Token]:
         """The tokens up to the closing parenthesis."""
-        raise NotImplementedError
 
+    @abstractmethod
     def separate_script(self, text: str) -> list[Token]:
-        raise NotImplementedError
+        """The tokens of a script that had to be unescaped first."""
 
     def take(self, pattern: str) -> re.Match[str] | None:
         found = re.compile(pattern).match(self.text, self.at)

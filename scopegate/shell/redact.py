@@ -101,11 +101,10 @@ def _meaning(line: str) -> object:
         length = len(Lexer(line).read())
     except UnreadableError:
         length = 0
-    # With everything inside the repository, an absolute path has its say too.
-    seen = analyse(line, Place(root="/", cwd="a/b/c/d"))
+    seen = analyse(line, Place())
     steps = [(_program(s.text), s.presets, s.free, s.person_only) for s in seen.steps]
     domains = {tuple(host.split(".")[-2:]) for host in seen.hosts}
-    contained = seen.stray_write is None, len(seen.writes)
+    contained = seen.stray_write is None, [path.count("/") for path in seen.writes]
     return length, steps, seen.opaque, contained, domains, seen.unknown_host
 
 

@@ -31,7 +31,13 @@ class State:
     def assigned(self, name: str, values: Values) -> "State":
         variables = dict(self.variables)
         variables.pop(name, None)
-        if values and len(variables) < _MOST_VARIABLES and sum(map(len, values)) < _LONGEST_VALUE:
+        # The shell overwrites `_` after every command.
+        if (
+            values
+            and name != "_"
+            and len(variables) < _MOST_VARIABLES
+            and sum(map(len, values)) < _LONGEST_VALUE
+        ):
             variables[name] = values
         return State(self.directories, variables)
 

@@ -27,8 +27,9 @@ class Statement:
         self.items = items
 
     def words(self) -> Iterator[Word]:
+        """Those outside subshells: only they can change this shell."""
         waiting = [self]
         while waiting:
             statement = waiting.pop()
-            waiting += statement.children
+            waiting += statement.children if statement.kind != "subshell" else ()
             yield from (item for item in statement.items if isinstance(item, Word))

@@ -34,6 +34,8 @@ def _is_harmless(program: str) -> bool:
         token, at = found.group(), found.end()
         if token == "\\\n" or token.startswith("#"):
             continue
+        if token[0].isdigit() and token.strip("0123456789abcdefxABCDEFX"):
+            return False  # `1system` is two tokens to awk
         if token in _ACTING or (token == ">" and printing and len(opened) <= print_depth):
             return False
         if token == "/" and previous in ("++", "--", "length", "getline", "condition)"):

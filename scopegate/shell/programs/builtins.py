@@ -1,12 +1,16 @@
 """Builtins: they steer the shell, set variables, or change how later commands are read."""
 
+import re
+
 from scopegate.shell.call import READ_ONLY, Call, Presets, is_number
 from scopegate.shell.options import Options
+from scopegate.shell.proxies import note_proxy
 from scopegate.shell.state import VAGUE, State
 from scopegate.shell.tokens import is_name
 from scopegate.shell.variables import is_harmless, name_in
 
 _SAFE_SETTINGS = ("pipefail", "errexit", "nounset", "xtrace", "verbose", "noclobber", "errtrace")
+_VALUED = {"printf": "-v", "read": "-a -d -i -n -N -p -t -u"}
 # With one of these options, or any argument at all, the builtin runs text as code.
 _RUNS_TEXT = {
     "alias": "",
@@ -46,7 +50,11 @@ def judge(call: Call) -> Presets:
         )
     elif program in ("exit", "return", ":", "break", "continue", "shift", "exec"):
         call.free = True
-        if call.name == "exit" and len(words) < 2 and all(word.values for word in words):
+        if (
+            call.name == "exit"
+            and len(words) < 2
+            and all(_are_numbers(word.values) for word in words)
+        ):
             call.succeeded = call.failed = call.state.moved(())
     return ()
 
@@ -96,10 +104,7 @@ def _is_harmless_set(call: Call) -> bool:
 
 def _set_named_variables(call: Call) -> Presets:
     program = call.program
-    valued = (
-        "-v" if program == "printf" else "" if program == "unset" else "-a -d -i -n -N -p -t -u"
-    )
-    options = Options(call.arguments, valued if program in ("read", "printf") else "", True)
+    options = Options(call.arguments, _VALUED.get(program, ""), in_order=True)
     names = options.values("-v -a") + ([] if program == "printf" else options.operands)
     if program not in ("read", "printf", "unset"):
         names = names[1:2] if program == "getopts" else names[-1:]
@@ -113,8 +118,16 @@ def _set_named_variables(call: Call) -> Presets:
         harmless &= is_harmless(name)
         call.assign(name)
     call.free = harmless and program == "unset"
-    reads = program == "read" or (program == "printf" and not options.has("-v"))
+    reads = program == "read" or (program == "printf" and not _printf_assigns(options))
     return READ_ONLY if harmless and reads else ()
+
+
+def _printf_assigns(options: Options) -> bool:
+    """With -v, or with `%n` in its format."""
+    if options.has("-v") or len(options.operands) < 2:
+        return options.has("-v")
+    formats = options.operands[0].values
+    return not formats or any(re.search(r"%[-+ #0-9.*hjlLtz]*+n", text) for text in formats)
 
 
 def _declare(call: Call) -> None:
@@ -131,6 +144,7 @@ def _declare(call: Call) -> None:
         if not is_name(name) or word.splits or may_be_list:
             call.findings.give_up("it sets a variable whose name is not plain")
         call.free &= is_harmless(name) and (exports or bool(value.values))
+        note_proxy(word, call.findings)
         if "=" in word.text:
             known = exports and word.text[len(name)] == "=" and len(options.operands) == 1
             known &= not options.given

@@ -27,6 +27,8 @@ def judge(call: Call) -> Presets:
         return _api(call, call.arguments[1:])
     options = Options(call.arguments, _VALUED)
     group, verb = [*(word.value for word in options.operands[:2]), None, None][:2]
+    if not _command_comes_first(call.arguments, options.operands[:2]):
+        group = verb = None
     _note_hosts(call, options, options.operands[2:3])
     call.findings.unknown_host |= group in ("gist", "extension") or verb == "clone"
     # No option of a reading command writes, so computed words are fine. --web opens a browser.
@@ -44,6 +46,12 @@ def judge(call: Call) -> Presets:
         return GIT_PUSH if at_home and not opens and not options.has("-e") else ()
     note_approval(call)
     return ()
+
+
+def _command_comes_first(arguments: list[Argument], command: list[Argument]) -> bool:
+    """In `gh pr --subject view merge`, gh takes `view` for the option's value."""
+    before = arguments[: arguments.index(command[-1])] if command else []
+    return Options(before, "-R --repo").only("")
 
 
 def _api(call: Call, arguments: list[Argument]) -> Presets:

@@ -56,6 +56,8 @@ def _makes_branch(call: Call, command: str, arguments: list[Argument]) -> bool:
     if command == "branch":
         return plain and 1 <= len(options.operands) <= 2
     names = options.values(creating)
-    if names or not any(word.value == "--" for word in arguments):
-        call.succeeded = call.state.assigned(BRANCH, names[0].values if plain and names else ())
+    if plain and names:
+        call.succeeded = call.state.assigned(BRANCH, names[0].values)
+    elif not any(word.value == "--" for word in arguments):
+        call.findings.may_have_left_branch = True
     return plain and len(names) == 1 and len(options.operands) <= 1

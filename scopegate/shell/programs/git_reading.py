@@ -43,9 +43,8 @@ def only_reads(command: str, arguments: list[Argument]) -> bool:
         return options.only("-q --quiet --short") and _is_one_word(options.operands)
     if command in _WITHOUT_ACTING:
         return True
-    options = Options(
-        arguments, "-e -f -A -B -C -m" if command == "grep" else "-S -G --grep --author"
-    )
+    valued = "-e -f -A -B -C -m" if command == "grep" else "-S -G --grep --author"
+    options = Options(arguments, valued)
     verbs = [word.value or "?" for word in options.operands[:1]]
     if command in _READING_VERBS:
         # `git stash -m list` stashes, so the verb has to come first.
@@ -57,10 +56,13 @@ def only_reads(command: str, arguments: list[Argument]) -> bool:
             return False
     elif command not in _READING.split():
         return False
-    options.given = [option for option in options.given if option[0] not in _INNOCENT]
-    if command == "ls-remote" and any("::" in word.text or not word.values for word in arguments):
-        return False
-    return options.lacks(_ACTING + {"grep": " -O", "ls-remote": " -u"}.get(command, ""))
+    if command == "ls-remote":
+        addresses = all(word.values and "::" not in word.text for word in arguments)
+        return addresses and options.only("-h -t -q --heads --tags --refs --symref --exit-code")
+    # Looks past a `--` too, since that may be an option's value.
+    everywhere = Options([w for w in arguments if w.value != "--"], valued)
+    everywhere.given = [option for option in everywhere.given if option[0] not in _INNOCENT]
+    return not options.unsure and not everywhere.has(_ACTING + " -O" * (command == "grep"))
 
 
 def _config_reads(arguments: list[Argument]) -> bool:

@@ -43,6 +43,11 @@ def is_routine(call: Call, command: str, arguments: list[Argument]) -> bool:
         is_url = remote.startswith(("https://", "ssh://", "git@"))
         is_source = _is_remote_name(remote) or (is_url and not any(":" in r for r in refspecs))
         return options.only(_FETCH_FLAGS) and is_source and all(map(_spares_local_refs, refspecs))
+    names_branch = refspecs and not any(
+        word.computed or word.text in ("HEAD", "@") for word in options.operands
+    )
+    if call.findings.may_have_left_branch and not names_branch:
+        return False
     plain = options.only(_PUSH_FLAGS) and _is_remote_name(remote)
     return plain and all(_pushes_own_branch(call, refspec) for refspec in refspecs or ["HEAD"])
 

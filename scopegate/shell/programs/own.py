@@ -15,7 +15,7 @@ _PERSON_ONLY = ("start", "replan", "close", "hooks", "hook", "init")
 
 
 def judge(call: Call) -> Presets:
-    options = Options(call.arguments, "--output")
+    options = Options(call.arguments, "--ou --out --outp --outpu --output")
     first = options.operands[0] if options.operands else Argument("")
     command = first.value
     leading = call.arguments[

@@ -19,6 +19,7 @@ _OPTIONS = {
     "uniq": ("-f -s -w --skip-fields --skip-chars --check-chars", ""),
     "date": ("-d -f -r -v -I? --date --file --reference", "-s --set"),
 }
+_COMMON_FLAGS = ("-n", "-i", "-l", "-w", "-F", "-u")
 _FIND_ACTS = (
     *("-delete", "-exec", "-execdir", "-ok", "-okdir"),
     *("-fls", "-fprint", "-fprint0", "-fprintf"),
@@ -41,11 +42,12 @@ def judge(call: Call) -> Presets:
 
 
 def _hides_option(arguments: list[Argument], acting: str) -> bool:
-    """A `--` straight after a long option may be that option's value, and end nothing."""
+    """A `--` straight after an option may be that option's value, and end nothing."""
     for index, word in enumerate(arguments[1:]):
         before = arguments[index].text
-        if word.value == "--" and before.startswith("--") and "=" not in before:
-            return not Options([w for w in arguments[index:] if w.value != "--"]).lacks(acting)
+        if word.value == "--" and before.startswith("-") and "=" not in before:
+            rest = Options([w for w in arguments[index + 1 :] if w.value != "--"])
+            return rest.has(acting) or (rest.unsure and before not in _COMMON_FLAGS)
     return False
 
 

@@ -1,0 +1,82 @@
+"""Any text is analysed and redacted without an error, quickly, and with few imports."""
+
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+from scopegate.core.command_line import Place
+from scopegate.shell.analyse import analyse
+from scopegate.shell.redact import redact
+from scopegate.shell.words import pattern_text
+from tests.shell.test_presets import COVERED, NEVER_COVERED
+from tests.shell.test_structure import OPAQUE, SHAPES
+from tests.shell.verdicts import PLACE, lines
+
+SAMPLES = [*SHAPES, *OPAQUE, *NEVER_COVERED, *lines("".join(COVERED.values()))]
+WORDS = [
+    *sorted({word for sample in SAMPLES for word in sample.split(" ")}),
+    *("''", '"$x"', "$x", "-", "--", "~", "/", "=", "é", "\0", "\udc80", "{1..1}", "token=a"),
+    *("curl", "ssh", "scp", "socat", "pip", "sudo", "python", "trap", "apply_patch", "getopts"),
+]
+
+
+def mutated(chance):
+    words = chance.choice(SAMPLES).split(" ")
+    for _ in range(chance.randrange(1, 4)):
+        at = chance.randrange(len(words) + 1)
+        words[at : at + chance.randrange(3)] = chance.choices(WORDS, k=chance.randrange(3))
+    line = " ".join(words)
+    return line[: chance.randrange(len(line) + 1)] if chance.random() < 0.1 else line
+
+
+def check_mutations(seed, count):
+    chance = random.Random(seed)
+    for _ in range(count):
+        line = mutated(chance)
+        seen = analyse(line, chance.choice([PLACE, Place(), Place(root="~/p", cwd="/x")]))
+        assert seen.text == line
+        assert pattern_text(line) or not line
+        redacted = redact(line)
+        assert redact(redacted) == redacted, line
+
+
+def test_mutated_lines_raise_nothing():
+    check_mutations(seed=1, count=5000)
+
+
+LONG_LINES = {
+    "list": lambda n: "ls && " * n + "ls",
+    "pipeline": lambda n: "ls | " * n + "ls",
+    "broken": lambda n: "if ls ; ; | " * n + "ls",
+    "directories": lambda n: "cd a && " * n + "ls > b",
+    "doubling": lambda n: "a=x; " + "a=$a$a; " * n,
+    "braces": lambda n: "ls " + "{a,b}" * n,
+    "heredocs": lambda n: "cat <<E\nx y\nE\n" * n,
+    "wrappers": lambda n: "env " * n + "ls",
+    "options": lambda n: "git push " + "-f " * n,
+    "labels": lambda n: "curl " + "token=://a:" * n,
+    "script": lambda n: "sed '" + "s/[a/" * n + "'",
+}
+
+
+@pytest.mark.parametrize("kind", LONG_LINES)
+def test_long_lines_take_no_long_time(kind):
+    line = LONG_LINES[kind](4000)
+    started = time.process_time()
+    analyse(redact(line), PLACE)
+    assert time.process_time() - started < 5
+
+
+def test_light_entry_points_leave_tree_sitter_unloaded():
+    script = (
+        "import sys\n"
+        "from scopegate.shell import hosts, patch, redact, words\n"
+        "words.pattern_text('timeout 5 pytest *'), redact.redact_secrets('TOKEN=x')\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "scopegate.shell.words" in loaded.split()
+    assert {"tree_sitter", "dataclasses"}.isdisjoint(loaded.split())

@@ -17,6 +17,7 @@ class Group(NamedTuple):
 
     findings: list[Finding]
     message: str | None
+    details: tuple[str, ...] | None
     source: Source | None
     next_step: str | None
 
@@ -31,12 +32,16 @@ class Group(NamedTuple):
         return self.findings if len(self.findings) > 1 else []
 
     def lead(self, quote: Quote) -> str | None:
-        if not self.listed:
-            return _tell(self.first, quote, with_message=True)
-        return self.message and self.message.rstrip(".:") + "."
+        if self.message is None:
+            return None
+        said = introduce(self.message.rstrip(".:") + ".", _details(self.details or (), quote))
+        return said if self.listed else _about(self.first, said, quote)
 
     def row(self, finding: Finding, quote: Quote) -> str:
-        row = _tell(finding, quote, with_message=self.message is None) or finding.message
+        said = _details(finding.details, quote) if self.details is None else ""
+        if self.message is None:
+            said = introduce(finding.message, said)
+        row = _about(finding, said, quote) or finding.message
         if finding.source and not self.source:
             row += f" ({quote(clip(str(finding.source)))})"
         if self.next_step is None and not finding.approved_by:
@@ -58,24 +63,28 @@ def group_findings(findings: Iterable[Finding]) -> list[Group]:
     for finding in findings:
         kind = (finding.code, finding.severity, finding.approved_by, finding.approval_reason)
         by_kind.setdefault(kind, []).append(finding)
-    return [
-        Group(
-            members,
-            _shared({finding.message for finding in members}),
-            _shared({finding.source for finding in members}),
-            _shared({finding.next_step for finding in members}),
-        )
-        for members in by_kind.values()
-    ]
+    return [_group(members) for members in by_kind.values()]
+
+
+def _group(members: list[Finding]) -> Group:
+    message = _shared({finding.message for finding in members})
+    return Group(
+        members,
+        message,
+        _shared({finding.details for finding in members}) if message else None,
+        _shared({finding.source for finding in members}),
+        _shared({finding.next_step for finding in members}),
+    )
 
 
 def _shared(values: set[Value]) -> Value | None:
     return values.pop() if len(values) == 1 else None
 
 
-def _tell(finding: Finding, quote: Quote, with_message: bool) -> str:
+def _details(details: tuple[str, ...], quote: Quote) -> str:
+    return ", ".join(fold(details, _DETAILS_SHOWN, lambda detail: quote(clip(detail))))
+
+
+def _about(finding: Finding, said: str, quote: Quote) -> str:
     subject = "" if finding.subject is None else quote(clip(finding.subject))
-    about = ", ".join(fold(finding.details, _DETAILS_SHOWN, lambda detail: quote(clip(detail))))
-    if with_message:
-        about = introduce(finding.message, about)
-    return " — ".join(filter(None, (subject, about)))
+    return " — ".join(filter(None, (subject, said)))

@@ -9,7 +9,7 @@ from scopegate.render import contracts, wording
 from scopegate.render.budget import budget_rows
 from scopegate.render.escape import code_span, sentence
 from scopegate.render.groups import Group, group_findings
-from scopegate.render.wording import Item, clip, fold, plural
+from scopegate.render.wording import Item, clip, fold
 
 _ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
 _OPEN_ROWS = 5
@@ -118,9 +118,7 @@ def _binaries(report: Report, rows: int) -> str:
     files = report.observed.binary_files
     if not files:
         return ""
-    listed = _folding_list(
-        files, rows, lambda file: f"{code_span(clip(file[0]))} ({plural(file[1], 'byte')})"
-    )
+    listed = _folding_list(files, rows, lambda file: wording.binary_row(file, code_span))
     return f"**{wording.binary_heading(report.observed)}**\n\n{listed}"
 
 
@@ -155,8 +153,5 @@ def _approvals(report: Report, rows: int) -> Iterator[str]:
             f"**To override** {contracts.covered(report, override=True)}, a maintainer comments"
             f" this, **followed by the reason**:\n\n```\n{COMMAND} {' '.join(digests)}\n```"
         )
-    yield _folding_list(
-        report.ignored_approvals,
-        rows,
-        lambda ignored: f"An approval by {code_span(ignored.author)} did not count: {ignored.why}.",
-    )
+    ignored = report.ignored_approvals
+    yield _folding_list(ignored, rows, lambda one: wording.ignored_row(one, code_span))

@@ -8,7 +8,7 @@ from scopegate.render import contracts, wording
 from scopegate.render.budget import budget_rows
 from scopegate.render.escape import inert, sentence
 from scopegate.render.groups import Group, group_findings
-from scopegate.render.wording import clip, fold, plural
+from scopegate.render.wording import fold
 
 Paint = Callable[[str, str], str]
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
@@ -120,7 +120,7 @@ def _binaries(report: Report, paint: Paint) -> list[str]:
     files = report.observed.binary_files
     if not files:
         return []
-    rows = fold(files, _ROWS, lambda file: f"{inert(clip(file[0]))} ({plural(file[1], 'byte')})")
+    rows = fold(files, _ROWS, lambda file: wording.binary_row(file, inert))
     heading = paint(_BOLD, wording.binary_heading(report.observed))
     return [heading, *(f"  - {row}" for row in rows)]
 
@@ -142,8 +142,5 @@ def _approvals(report: Report, paint: Paint) -> list[str]:
             flags = " ".join(f"--approved {digest}" for digest in digests)
             lines.append(f"To {verb} {contracts.covered(report, override)}, a person adds:")
             lines.append(f"  {paint(_BOLD, flags)}")
-    return lines + fold(
-        report.ignored_approvals,
-        _ROWS,
-        lambda ignored: f"An approval by {inert(ignored.author)} did not count: {ignored.why}.",
-    )
+    ignored = report.ignored_approvals
+    return lines + fold(ignored, _ROWS, lambda one: wording.ignored_row(one, inert))

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from scopegate.core.report import Report, Summary
+from scopegate.core.report import IgnoredApproval, Report, Summary
+from scopegate.core.text import plural
 
 Item = TypeVar("Item")
 # Makes users' text inert in one format.
@@ -19,9 +20,9 @@ def verdict(report: Report) -> str:
     approved = sum(finding.approved_by is not None for finding in report.findings)
     warnings = len(report.findings) - blocks - approved
     aside = [plural(warnings, "warning")] if warnings else []
-    aside += [f"{approved:,} approved"] if approved else []
+    aside += [plural(approved, "approved finding")] if approved else []
     lead = f"blocked by {plural(blocks, 'finding')}" if blocks else "allowed"
-    return f"{lead} ({', '.join(aside)})" if aside else lead
+    return f"{lead}, {'plus' if blocks else 'with'} {' and '.join(aside)}" if aside else lead
 
 
 def totals(observed: Summary) -> str:
@@ -41,8 +42,13 @@ def binary_heading(observed: Summary) -> str:
     return f"{plural(len(observed.binary_files), 'binary file')}, {plural(total, 'byte')}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+def binary_row(file: tuple[str, int], quote: Quote) -> str:
+    path, size = file
+    return f"{quote(clip(path))} ({plural(size, 'byte') if size else 'no new content'})"
+
+
+def ignored_row(ignored: IgnoredApproval, quote: Quote) -> str:
+    return f"An approval by {quote(clip(ignored.author))} did not count: {ignored.why}."
 
 
 def clip(text: str, length: int = 400) -> str:

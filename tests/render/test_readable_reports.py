@@ -19,7 +19,7 @@ def render(request):
     ("report", "verdict"),
     [
         (reports.allowed(), "scopegate: allowed"),
-        (reports.blocked(), "scopegate: blocked by 4 findings (1 warning)"),
+        (reports.blocked(), "scopegate: blocked by 4 findings, plus 1 warning"),
         (reports.broken(), "scopegate: could not check (2 problems)"),
     ],
 )
@@ -49,9 +49,8 @@ def test_no_log_is_not_shown_as_no_commands(render):
 
 
 def test_what_a_group_shares_is_said_once(render):
-    output = render(reports.many_paths(4))
-    finding = forbidden("a")
-    for shared in (finding.message, finding.next_step, f"{POLICY_PATH}:4"):
+    output = render(Report(tuple(forbidden(path, details=("*.pem",)) for path in "abc")))
+    for shared in ("`forbidden_paths`", "*.pem", forbidden("a").next_step, f"{POLICY_PATH}:4"):
         assert output.count(shared) == 1
 
 
@@ -96,7 +95,7 @@ def test_only_a_blocked_report_shows_the_rollback_plan(render):
 def test_an_approved_finding_gives_who_and_why_instead_of_a_next_step(render):
     approved = forbidden("a", severity="warning", approved_by="lead", approval_reason="hotfix")
     output = render(Report((approved,)))
-    assert "allowed (1 approved)" in output
+    assert "allowed, with 1 approved finding" in output
     assert "Approved by lead, with the reason: hotfix" in output.replace("`", "")
     assert approved.next_step not in output
 

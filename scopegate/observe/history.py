@@ -8,10 +8,7 @@ from scopegate.observe.sandbox import Sandbox
 
 
 def merge_bases(sandbox: Sandbox, base: str, head: str) -> list[str]:
-    status, out, err = sandbox.git.attempt("merge-base", "--all", base, head)
-    if status and (status != 1 or err):
-        raise git_failure("merge-base", err)
-    found = sorted(out.split())
+    found = sorted((_ask(sandbox, "merge-base", "--all", base, head) or "").split())
     if sandbox.shallow and not _is_proved(sandbox, base, head, found):
         raise _too_shallow("where the change branched off")
     if not found:
@@ -20,10 +17,21 @@ def merge_bases(sandbox: Sandbox, base: str, head: str) -> list[str]:
     return found
 
 
+def _ask(sandbox: Sandbox, *args: str) -> str | None:
+    """The output, or None where git answers "no" with status 1."""
+    status, out, err = sandbox.git.attempt(*args)
+    # `rev-parse` also explains a "no" when the id is that of a file or a folder.
+    if status and (status != 1 or (err and args[0] != "rev-parse")):
+        raise git_failure(args[0], err)
+    return None if status else out.strip()
+
+
 def _is_proved(sandbox: Sandbox, base: str, head: str, found: list[str]) -> bool:
     """A cut-off commit between the tips and the merge base could hide a nearer one."""
     if len(found) != 1:
         return False
+    if found[0] in (base, head):  # nothing is nearer than a tip
+        return True
     between = sandbox.git.run("rev-list", base, head, "--not", found[0]).split()
     return set(sandbox.shallow).isdisjoint(between)
 
@@ -46,9 +54,8 @@ def moved_since(sandbox: Sandbox, typed: str, merge_base: str) -> tuple[str, ...
         return None
     if merge_base.startswith(typed.lower()):
         return ()
-    status, out, _ = sandbox.git.attempt("rev-parse", "--verify", "-q", f"{typed}^{{commit}}")
-    commit = out.strip()
-    if status or sandbox.git.attempt("merge-base", "--is-ancestor", commit, merge_base)[0]:
+    commit = _ask(sandbox, "rev-parse", "--verify", "-q", f"{typed}^{{commit}}")
+    if not commit or _ask(sandbox, "merge-base", "--is-ancestor", commit, merge_base) is None:
         if sandbox.shallow:
             raise _too_shallow(f"whether `source_commit` {typed} is an ancestor")
         return None

@@ -1,6 +1,7 @@
 """Run git, and turn its failures into `git_error`."""
 
 import os
+import re
 import subprocess
 from typing import NamedTuple
 
@@ -71,6 +72,8 @@ def as_text(output: bytes) -> str:
 
 
 def git_failure(command: str, stderr: str) -> CheckError:
+    # The sandbox's name is random, and equal inputs must give equal reports.
+    stderr = re.sub(r"[^\s'\"]*/scopegate-sandbox-\w+", "(temporary folder)", stderr)
     said = " ".join(line.strip() for line in stderr.strip().splitlines()[-4:]) or "no message"
     fix = "Run `git fsck` if the repository may be damaged, then try again."
     if "promisor" in stderr or "Could not read from remote" in stderr:
@@ -79,6 +82,8 @@ def git_failure(command: str, stderr: str) -> CheckError:
         fix = "Run as the repository's owner, or trust it with git's `safe.directory` setting."
     elif "not a git repository" in stderr:
         fix = "Run scopegate inside a git repository, or pass `--observation FILE`."
+    elif ": unmerged (" in stderr:
+        fix = "Resolve the conflicts and stage the result, then try again."
     elif "does not have a commit checked out" in stderr:
         fix = "That folder is a nested repository: commit in it, ignore it or remove it."
     return failure("git_error", f"`git {command}` failed: {said.rstrip('.')}.", fix)

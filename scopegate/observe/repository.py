@@ -13,6 +13,15 @@ _DEFAULT_BASES = (
     "refs/heads/master",
     "refs/remotes/origin/master",
 )
+_LAYOUT = (
+    "--git-dir",
+    "--git-path objects",
+    "--git-path shallow",
+    "--git-path index",
+    "--show-object-format",
+    "--is-inside-work-tree",
+    "--show-cdup",
+)
 
 
 class Ref(NamedTuple):
@@ -32,11 +41,10 @@ class Ref(NamedTuple):
 class Repository:
     def __init__(self, directory: str = ".", env: tuple[tuple[str, str], ...] = ()) -> None:
         self.git: Git = user_git(directory, env)
-        found = self.git.run(
-            "rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "objects",
-            "--git-path", "shallow", "--git-path", "index", "--show-object-format",
-            "--is-inside-work-tree", "--show-cdup",
-        ).split("\n")  # fmt: skip
+        ask = ("rev-parse", "--path-format=absolute")
+        found = self.git.run(*ask, *" ".join(_LAYOUT).split()).split("\n")
+        if found[5] not in ("true", "false"):  # a newline in a path has shifted the answers
+            found = [self.git.run(*ask, *question.split()) for question in _LAYOUT]
         self.git_dir, self.objects, self.shallow_file, self.index, self.object_format = found[:5]
         self.root: str | None = None
         if found[5] == "true":

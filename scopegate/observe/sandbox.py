@@ -29,7 +29,9 @@ class Sandbox:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.shallow = repository.shallow_commits()
-        self._folder = tempfile.TemporaryDirectory(prefix="scopegate-", ignore_cleanup_errors=True)
+        self._folder = tempfile.TemporaryDirectory(
+            prefix="scopegate-sandbox-", ignore_cleanup_errors=True
+        )
         self.path = self._folder.name
         self.object_folder = os.path.join(self.path, "objects")
         self._lay_out()
@@ -87,10 +89,16 @@ class Sandbox:
         files = {
             "HEAD": "ref: refs/heads/none\n",
             "config": _CONFIG.format(devnull=os.devnull, object_format=object_format),
-            "objects/info/alternates": self.repository.objects + "\n",
+            "objects/info/alternates": _quoted(self.repository.objects) + "\n",
         }
         if self.shallow:
             files["shallow"] = "\n".join(self.shallow) + "\n"
         for name, text in files.items():
             with open(os.path.join(self.path, name), "wb") as file:
                 file.write(os.fsencode(text))
+
+
+def _quoted(path: str) -> str:
+    """git's C-style quoting, without which a newline would end the path."""
+    escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

@@ -16,9 +16,10 @@ Edit = tuple[int, int, str]
 
 def data_bodies(line: str, placeholder: str) -> Iterator[Edit]:
     """Each body's span, and what to put there. The lines that a verdict rests on are kept."""
+    patches = "apply_patch" in line or "applypatch" in line
     for start, end in _spans(line, inside_shell=False):
         body = line[start:end]
-        kept = file_lines(body) if "apply_patch" in line or "applypatch" in line else []
+        kept = file_lines(body) if patches else []
         kept += ["/scopegate approve"] if mentions_approval(body) else []
         yield start, end, "\n".join([*kept, placeholder, ""])
 

@@ -48,7 +48,8 @@ class Lexer(WordReader):
         while found := self._next(self.text, self.at):
             self.at = found.end()
             operator = found["operator"]
-            if found.lastgroup and re.compile(r"(?:\\\n)++[<>&|(;-]").match(self.text, self.at):
+            continued = self.text.startswith("\\\n", self.at)
+            if continued and self.take(r"(?:\\\n)++[<>&|(;-]"):
                 raise UnreadableError("an operator is split across lines")
             if found["redirect"]:
                 tokens.append(self._redirect(found[2] or "", found[3] or found["redirect"]))

@@ -110,4 +110,4 @@ def _meaning(line: str) -> object:
 
 def _program(step_text: str) -> str:
     found = re.match(r"(?:\w+\+?=(?:'[^']*'|\\'|\S)*+ ?)*+(\S*)", step_text)
-    return found[1] if found else ""
+    return redact_secrets(found[1]) if found else ""

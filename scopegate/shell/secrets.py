@@ -23,6 +23,7 @@ _TOKENS = (
 )
 _PRIVATE_KEY = r"PRIVATE KEY-----(?:\s|\\n)*+((?:[A-Za-z0-9+/=\s]|\\n)+)(?=-----END)"
 _VALUE = r"""(?:'([^'\n]+)'|"([^"$`\\\n]+)"|([^\s'"$`\\;&|<>(){}=-][^\s'"$`\\;&|<>(){}]*))"""
+_LABEL = r"(?<![\w-])(?:--([\w-]++)(?:=| +)|([\w-]++)=)"
 _NAME_HINTS = ("token", "secret", "pass", "pwd", "key", "credential", "auth", "_pat")
 _SECRET_ENDINGS = (
     *("token", "secret", "password", "passwd", "passphrase", "apikey", "credential"),
@@ -75,11 +76,17 @@ def labelled_spans(text: str) -> Iterator[Span]:
         if any(hint in lower for hint in hints):
             yield from (found.span(found.lastindex or 0) for found in re.finditer(pattern, text))
     if ("=" in text or "--" in text) and any(hint in lower for hint in _NAME_HINTS):
-        for label in re.finditer(r"(?<![\w-])(?:--([\w-]++)(?:=| +)|([\w-]++)=)", text):
-            name = label[1] or label[2]
-            if is_secret_name(name) and not name.startswith("no-"):
-                value = re.compile(_VALUE).match(text, label.end())
-                yield from [value.span(value.lastindex or 0)] if value else []
+        yield from _named_values(text)
+
+
+def _named_values(text: str) -> Iterator[Span]:
+    at = 0
+    while label := re.compile(_LABEL).search(text, at):
+        at, name = label.end(), label[1] or label[2]
+        is_secret = is_secret_name(name) and not name.startswith("no-")
+        if is_secret and (value := re.compile(_VALUE).match(text, at)):
+            yield value.span(value.lastindex or 0)
+            at = value.end()
 
 
 def known_spans(text: str, secrets: Iterable[str]) -> Iterator[Span]:

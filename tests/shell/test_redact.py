@@ -123,3 +123,7 @@ def test_secret_values():
         "PWD": "/srv/shop",
     }
     assert secret_values(environ) == ["a-longer-value", "value-0123"]
+
+
+def test_a_bare_address_loses_its_credentials():
+    assert redact("https://me:password@a.test/x") == "https://REDACTED@a.test/x"

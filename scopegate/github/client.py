@@ -1,0 +1,110 @@
+"""GitHub's API for one repository. Every failure is an `ApiError`."""
+
+from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from scopegate import __version__
+from scopegate.github.connection import Connection
+from scopegate.github.errors import ApiError
+from scopegate.github.retry import GitHubRetry, rate_limit_wait
+
+_MOST_PAGES = 100
+_MOST_REDIRECTS = 3
+
+
+def segment(name: str) -> str:
+    return quote(name, safe="")
+
+
+class Client:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._root = f"{connection.api_url}/repos/{connection.repository}"
+        self._session = requests.Session()
+        self._session.auth = self._authorize  # a plain header would lose to a .netrc entry
+        self._session.headers.update(
+            {
+                "Accept": "application/vnd.github+json",
+                "User-Agent": f"scopegate/{__version__}",
+                "X-GitHub-Api-Version": "2022-11-28",
+            }
+        )
+        adapter = HTTPAdapter(max_retries=GitHubRetry.of(connection))
+        for scheme in ("https://", "http://"):
+            self._session.mount(scheme, adapter)
+
+    def get(self, path: str, **query: str) -> Any:
+        return _decode(self._send("GET", self._root + path, params=query))
+
+    def get_all(self, path: str, key: str | None = None, **query: str) -> list[Any]:
+        """Every page of a list, which some endpoints wrap in an object under `key`."""
+        items: list[Any] = []
+        for page in range(1, _MOST_PAGES + 1):
+            params = {**query, "per_page": 100, "page": page}
+            response = self._send("GET", self._root + path, params=params)
+            found = _decode(response)
+            if key and isinstance(found, dict):
+                found = found.get(key)
+            if not isinstance(found, list):
+                raise ApiError(f"GitHub's answer to GET {path} holds no list.")
+            items += found
+            if "next" not in response.links:
+                return items
+        raise ApiError(f"GET {path} has more than {_MOST_PAGES} pages.")
+
+    def write(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+        response = self._send(method, self._root + path, json=body)
+        return _decode(response) if response.content else None
+
+    def own_login(self) -> str:
+        """The token's account. App tokens cannot read `/user`, but can ask this."""
+        query = {"query": "query { viewer { login } }"}
+        match _decode(self._send("POST", self.connection.graphql_url, json=query)):
+            case {"data": {"viewer": {"login": str(login)}}}:
+                return login
+        raise ApiError("GitHub did not name the token's account.")
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self.connection.token}"
+        return request
+
+    def _send(self, method: str, url: str, **options: Any) -> requests.Response:
+        # Redirects are followed here because requests would turn a write into a GET.
+        call = f"{method} {urlsplit(url).path}"
+        for _ in range(_MOST_REDIRECTS + 1):
+            if urlsplit(url)[:2] != urlsplit(self.connection.api_url)[:2]:
+                raise ApiError(f"{call} leads to another host, which may not see the token.")
+            try:
+                response = self._session.request(
+                    method, url, timeout=self.connection.timeout, allow_redirects=False, **options
+                )
+            except requests.RequestException as error:
+                raise ApiError(f"{call} got no answer ({type(error).__name__}).") from error
+            if not response.is_redirect:
+                break
+            url = urljoin(response.url, response.headers["location"])
+            options.pop("params", None)
+        if response.status_code >= 300:
+            raise _refusal(call, response)
+        return response
+
+
+def _decode(response: requests.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError as error:
+        path = urlsplit(response.url).path
+        raise ApiError(f"GitHub's answer for {path} is not JSON.") from error
+
+
+def _refusal(call: str, response: requests.Response) -> ApiError:
+    status = response.status_code
+    try:
+        message = str(response.json()["message"])[:200].rstrip(".")
+    except (ValueError, LookupError, TypeError):
+        message = response.reason
+    limited = rate_limit_wait(status, response.headers) is not None or "rate limit" in message
+    return ApiError(f"GitHub answered {call} with {status}: {message}.", status, limited)

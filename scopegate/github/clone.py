@@ -1,0 +1,110 @@
+"""A private bare repository that holds commits only; git fetches trees and blobs on demand."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from scopegate.core.errors import CheckError, failure
+from scopegate.github.connection import Connection
+
+_DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
+_FETCH_TRIES = 3
+_FETCH_FIX = "Check that the job has `contents: read` and can reach GitHub, then run it again."
+
+
+def git_environment(connection: Connection) -> dict[str, str]:
+    """Settings go through the environment, which keeps the token off disk and command lines."""
+    header = f"http.{connection.server_url}/.extraHeader"
+    settings = (
+        (header, ""),  # drops any header that the runner has set
+        (header, f"Authorization: Basic {connection.git_credentials}"),
+        ("http.followRedirects", "false"),  # git would send the header to the new host too
+        ("http.lowSpeedLimit", "1"),
+        ("http.lowSpeedTime", str(max(1, round(connection.timeout)))),
+        ("credential.helper", ""),
+        ("protocol.version", "2"),
+        ("maintenance.auto", "false"),
+        ("safe.bareRepository", "all"),
+    )
+    environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(settings))}
+    for index, (key, value) in enumerate(settings):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return environment
+
+
+class Clone:
+    def __init__(self, directory: str, connection: Connection, head: str) -> None:
+        try:
+            from git import Git  # slow to import, and fails without git
+        except ImportError as error:
+            cause = "git or GitPython is not installed."
+            raise failure("git_error", cause, "Install git 2.39 or later.") from error
+        self.directory = directory
+        self.head = head
+        self.tips: dict[str, str] = {}  # branch name to commit
+        self.environment = git_environment(connection)
+        self._connection = connection
+        self._depths = list(_DEPTHS)
+        self._git = Git(directory)
+        self._git.update_environment(GIT_DIR=directory, **self.environment)
+        object_format = "sha256" if len(head) == 64 else "sha1"
+        self._run("init", "--bare", "--template=", f"--object-format={object_format}")
+        self._run("remote", "add", "origin", f"{connection.server_url}/{connection.repository}")
+
+    def fetch(self, branches: Sequence[str], tries: int = _FETCH_TRIES) -> None:
+        """Fetch the head, and the present tip of each branch that is not here yet."""
+        missing = [branch for branch in dict.fromkeys(branches) if branch not in self.tips]
+        if not missing:
+            return
+        local = [f"refs/tips/{len(self.tips) + index}" for index in range(len(missing))]
+        refspecs = [f"+refs/heads/{name}:{ref}" for name, ref in zip(missing, local, strict=True)]
+        self._fetch([f"{self.head}:refs/judged", *refspecs], tries)
+        self.tips.update(zip(missing, self._run("rev-parse", *local).split(), strict=True))
+
+    def deepen(self) -> bool:
+        """Fetch more history behind the same commits. False if all of it is here already."""
+        if len(self._depths) == 1:
+            return False
+        del self._depths[0]
+        self._fetch([self.head, *self.tips.values()], _FETCH_TRIES)
+        return True
+
+    def _fetch(self, refspecs: list[str], tries: int) -> None:
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
+        limits = ("--filter=tree:0", f"--depth={self._depths[0]}")
+        for attempt in range(1, tries + 1):
+            try:
+                self._run("fetch", *options, *limits, "origin", *refspecs)
+                return
+            except CheckError:
+                if attempt == tries:
+                    raise
+                time.sleep(self._connection.pause * attempt)
+
+    def _run(self, command: str, *arguments: str) -> str:
+        # GitPython's own timeout needs `ps`, which slim images lack, and refuses Windows.
+        argv = ["git", command, *arguments]
+        running = self._git.execute(argv, as_process=True, start_new_session=True)
+        process = cast("subprocess.Popen[bytes]", running.proc)
+        try:
+            output, complaint = process.communicate(timeout=self._connection.longest_task)
+        except subprocess.TimeoutExpired as error:
+            _kill_with_children(process)
+            cause = f"`git {command}` did not finish in {error.timeout:g} seconds."
+            raise failure("git_error", cause, _FETCH_FIX) from error
+        if process.returncode:
+            said = " ".join(complaint.decode(errors="replace").split())
+            raise failure("git_error", f"`git {command}` failed: {said}", _FETCH_FIX)
+        return output.decode()
+
+
+def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,71 @@
+"""A pull request as it stands now, and the branches whose rules judge it."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
+
+from scopegate.core.errors import failure
+
+if TYPE_CHECKING:
+    from scopegate.github.client import Client
+
+_TALLEST_STACK = 25
+
+
+class Pull(NamedTuple):
+    number: int
+    is_open: bool
+    author: str | None
+    head_commit: str
+    head_branch: str
+    base_branch: str
+    default_branch: str
+    stack_base: str | None  # where GitHub itself knows of a stack
+
+    @classmethod
+    def parse(cls, data: Any) -> "Pull":
+        try:
+            return cls(
+                number=int(data["number"]),
+                is_open=data["state"] == "open",
+                author=(data["user"] or {}).get("login"),
+                head_commit=data["head"]["sha"],
+                head_branch=data["head"]["ref"],
+                base_branch=data["base"]["ref"],
+                default_branch=data["base"]["repo"]["default_branch"],
+                stack_base=data["stack"]["base"]["ref"] if data.get("stack") else None,
+            )
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            cause = f"GitHub's description of the pull request is incomplete ({error})."
+            raise failure("github_error", cause, "Run the job again.") from error
+
+
+def read_pull(client: "Client", number: int) -> Pull:
+    return Pull.parse(client.get(f"/pulls/{number}"))
+
+
+def final_target(client: "Client", pull: Pull) -> str:
+    """The branch that the change is bound for. The layers of a stack on the way are unreviewed."""
+    for _ in range(_TALLEST_STACK):
+        if pull.stack_base:
+            return pull.stack_base
+        below = _layer_below(client, pull)
+        if below is None:
+            return pull.base_branch
+        pull = below
+    raise failure(
+        "github_error",
+        f"The stack is a loop, or has more than {_TALLEST_STACK} pull requests.",
+        "Merge or retarget the pull requests below this one.",
+    )
+
+
+def _layer_below(client: "Client", pull: Pull) -> Pull | None:
+    branch = pull.base_branch
+    if branch == pull.default_branch:
+        return None
+    owner = client.connection.repository.partition("/")[0]
+    found = client.get_all("/pulls", state="open", head=f"{owner}:{branch}")
+    # Anyone can open a pull request from a protected branch; that must not replace its rules.
+    if not found or client.get(f"/branches/{quote(branch)}")["protected"]:
+        return None
+    return min(map(Pull.parse, found), key=lambda below: below.number)

@@ -1,0 +1,123 @@
+"""The action's inputs and the runner's variables, checked."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from scopegate.core.errors import CheckError, Problem
+from scopegate.github.connection import Connection
+
+_MODES = ("enforce", "observe")
+_COMMENT_CHOICES = ("always", "on-findings", "never")
+_DEFAULT_TIMEOUT = "30"
+
+
+class Settings(NamedTuple):
+    connection: Connection
+    event_name: str
+    event_path: str
+    workflow: str | None  # its path, unless a ruleset brings it from another repository
+    contracts: tuple[str, ...]
+    tasks: tuple[str, ...]
+    context: str | None
+    logs: tuple[str, ...]
+    observe_only: bool
+    comment: str
+    report_file: str | None
+    sarif_file: str | None
+
+
+def read_input(environ: Mapping[str, str], name: str) -> str:
+    """The runner keeps hyphens; a composite action, whose shell may drop those, cannot."""
+    variable = f"INPUT_{name.upper()}"
+    return (environ.get(variable) or environ.get(variable.replace("-", "_"), "")).strip()
+
+
+def read_settings(environ: Mapping[str, str]) -> Settings:
+    """Raises one error that names every bad value."""
+    reader = _Reader(environ)
+    repository = reader.variable("GITHUB_REPOSITORY")
+    api_url = reader.variable("GITHUB_API_URL").rstrip("/")
+    settings = Settings(
+        connection=Connection(
+            server_url=reader.variable("GITHUB_SERVER_URL").rstrip("/"),
+            api_url=api_url,
+            graphql_url=environ.get("GITHUB_GRAPHQL_URL") or f"{api_url}/graphql",
+            repository=repository,
+            token=reader.token(),
+            timeout=reader.timeout(),
+        ),
+        event_name=reader.variable("GITHUB_EVENT_NAME"),
+        event_path=reader.variable("GITHUB_EVENT_PATH"),
+        workflow=_workflow_path(environ.get("GITHUB_WORKFLOW_REF", ""), repository),
+        contracts=reader.lines("contract"),
+        tasks=reader.lines("task"),
+        context=read_input(environ, "context") or None,
+        logs=tuple(map(os.path.abspath, reader.lines("command-log"))),
+        observe_only=reader.choice("mode", _MODES) == "observe",
+        comment=reader.choice("comment", _COMMENT_CHOICES),
+        report_file=reader.output_file("report-file"),
+        sarif_file=reader.output_file("sarif-file"),
+    )
+    if reader.problems:
+        raise CheckError("github_error", *reader.problems)
+    return settings
+
+
+def _workflow_path(workflow_ref: str, repository: str) -> str | None:
+    found = re.match(re.escape(repository) + r"/(\.github/workflows/.+?\.ya?ml)@", workflow_ref)
+    return found[1] if found else None
+
+
+class _Reader:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+        self.problems: list[Problem] = []
+
+    def _refuse(self, cause: str, fix: str) -> None:
+        self.problems.append(Problem(cause, fix))
+
+    def variable(self, name: str) -> str:
+        value = self._environ.get(name, "")
+        if not value:
+            self._refuse(f"{name} is not set.", "Outside GitHub Actions, use `scopegate check`.")
+        return value
+
+    def lines(self, name: str) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, read_input(self._environ, name).splitlines())))
+
+    def choice(self, name: str, choices: tuple[str, ...]) -> str:
+        value = read_input(self._environ, name) or choices[0]
+        if value not in choices:
+            self._refuse(f"The `{name}` input is `{value}`.", f"Use one of: {', '.join(choices)}.")
+        return value
+
+    def token(self) -> str:
+        token = read_input(self._environ, "token")
+        if not re.fullmatch(r"[!-~]+", token):
+            fix = "Leave it out to use the job's own token, or check the secret's name and value."
+            self._refuse("The `token` input is empty or is no token.", fix)
+        return token
+
+    def timeout(self) -> float:
+        text = self._environ.get("SCOPEGATE_TIMEOUT") or _DEFAULT_TIMEOUT
+        seconds = float(text) if re.fullmatch(r"[0-9]{1,4}(\.[0-9]+)?", text) else 0
+        if not seconds:
+            self._refuse(
+                f"SCOPEGATE_TIMEOUT is `{text}`.", "Give seconds, above 0 and below 10000."
+            )
+        return seconds
+
+    def output_file(self, name: str) -> str | None:
+        """Made now, so that a bad path is known before a verdict has been posted."""
+        path = read_input(self._environ, name)
+        if not path:
+            return None
+        try:
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+            open(path, "w").close()
+        except OSError as error:
+            cause = f"The `{name}` input, `{path}`, cannot be written: {error.strerror}."
+            self._refuse(cause, "Name a file in the workspace or under `runner.temp`.")
+        return path

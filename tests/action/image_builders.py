@@ -1,0 +1,63 @@
+"""Build the Dockerfile and run its entry point: with Docker, or with buildah if no engine runs."""
+
+import json
+import os
+import shutil
+import subprocess
+import uuid
+from pathlib import Path
+
+from tests.support.scratch import PROJECT
+
+
+def _output(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+def _flags(flag, values):
+    return [part for value in values for part in (flag, value)]
+
+
+class Docker:
+    def __init__(self):
+        self.image = f"scopegate-test-{uuid.uuid4().hex}"
+        _output("docker", "build", "-t", self.image, PROJECT)
+        self.config = json.loads(_output("docker", "inspect", self.image))[0]["Config"]
+
+    def command(self, argv, mount, workdir, env):
+        options = ["--rm", "--network", "host", "-v", mount, "-w", workdir, *_flags("-e", env)]
+        return ["docker", "run", *options, "--entrypoint", argv[0], self.image, *argv[1:]]
+
+    def remove(self):
+        _output("docker", "rmi", self.image)
+
+
+class Buildah:
+    def __init__(self):
+        assert shutil.which("buildah"), "No Docker engine and no buildah: run .ci/install-tools"
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        folder = cache / "scopegate-tests/container"
+        _output(PROJECT / ".ci/make-base-image", folder)
+        store = ("--root", folder / "store", "--runroot", folder / "run")
+        self._buildah = ("buildah", *store, "--storage-driver", "vfs")
+        self.image = f"localhost/scopegate-test-{uuid.uuid4().hex}"
+        base = ("--pull-never", "--build-arg", "BASE_IMAGE=localhost/scopegate-base")
+        _output(*self._buildah, "build", "--isolation", "chroot", *base, "-t", self.image, PROJECT)
+        described = _output(*self._buildah, "inspect", "--type", "image", self.image)
+        self.config = json.loads(described)["OCIv1"]["config"]
+        self._container = _output(*self._buildah, "from", "--pull-never", self.image)
+
+    def command(self, argv, mount, workdir, env):
+        options = ["--isolation", "chroot", "-v", mount, "--workingdir", workdir]
+        return [*self._buildah, "run", *options, *_flags("-e", env), self._container, "--", *argv]
+
+    def remove(self):
+        _output(*self._buildah, "rm", self._container)
+        _output(*self._buildah, "rmi", self.image)
+
+
+def build_image():
+    engine = shutil.which("docker") and subprocess.run(["docker", "info"], capture_output=True)
+    return Docker() if engine and engine.returncode == 0 else Buildah()

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from scopegate.core import limits
-from scopegate.core.errors import Problem, Source
+from scopegate.core.errors import CheckError, Problem, Source
 
 # `bare` text was typed with no quotes. `broken` marks a value whose problem is already noted.
 Style = Literal["bare", "quoted", "wrapped", "broken"]
@@ -19,6 +19,10 @@ class Node:
         self.line = line
         self.key_line = line
         self.style = style
+
+
+def too_deep(where: str) -> CheckError:
+    return limits.exceeded(f"The nesting in {where}", limits.NESTING, "levels", "Flatten it.")
 
 
 class TreeBuilder:
@@ -39,8 +43,7 @@ class TreeBuilder:
         self._open.append(node)
         self._keys.append(None)
         if len(self._open) > limits.NESTING:
-            what = f"The nesting at {self.file}:{node.line}"
-            raise limits.exceeded(what, limits.NESTING, "levels", "Flatten it.")
+            raise too_deep(f"{self.file}:{node.line}")
 
     def close(self) -> None:
         self._open.pop()

@@ -3,8 +3,7 @@
 import json
 import re
 
-from scopegate.contract.document import Node, TreeBuilder
-from scopegate.core import limits
+from scopegate.contract.document import Node, TreeBuilder, too_deep
 from scopegate.core.errors import Source, failure
 
 _TOKEN = r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+'
@@ -34,8 +33,7 @@ def _load(decoder: json.JSONDecoder, text: str, file: str, code: str) -> object:
     except ValueError:
         raise failure(code, f"{file} holds a number that is too long.", "Shorten it.") from None
     except RecursionError:
-        what = f"The nesting in {file}"
-        raise limits.exceeded(what, limits.NESTING, "levels", "Flatten it.") from None
+        raise too_deep(file) from None
 
 
 def build_json(text: str, file: str) -> TreeBuilder:

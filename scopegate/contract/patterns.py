@@ -134,17 +134,16 @@ def _segment(name: str, wide: bool) -> Segment:
 
 def _literal_or_class(brackets: str) -> str:
     # pathspec is slow to import, and only a character class needs it.
-    import warnings
-
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     if brackets.startswith("[[:"):
         raise BadValueError("POSIX classes are not supported.", "Write a range, as in `[a-z]`.")
     regex = GitIgnoreBasicPattern.pattern_to_regex(f"/{brackets}")[0] or ""
-    members = regex[regex.find("[") : regex.rfind("]") + 1]
+    inside = regex[regex.find("[") + 1 : regex.rfind("]")]
+    # `re` reserves these for set operations, and warns of them.
+    members = "[" + re.sub(r"[\[&~|]|(?<=-)-", r"\\\g<0>", inside) + "]"
     try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(members)
+        re.compile(members)
     except re.error:  # `[user-id]` has a backward range, so it can only be a name
-        members = ""
-    return f"(?:{re.escape(brackets)}|{members})" if members else re.escape(brackets)
+        return re.escape(brackets)
+    return f"(?:{re.escape(brackets)}|{members})"

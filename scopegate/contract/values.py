@@ -190,8 +190,8 @@ def _commands(presets: bool) -> ValueType:
 
         entries = reader.items(node, one)
         reader.patterns.spend(len(entries))
-        patterns = [(pattern_text(entry[0]), entry) for entry in entries if entry[0] not in PRESETS]
-        return [typed for typed, _ in entries], CommandSet(entries, patterns)
+        patterns = [(pattern_text(e[0], not presets), e) for e in entries if e[0] not in PRESETS]
+        return [typed for typed, _ in entries], CommandSet(entries, patterns, not presets)
 
     return ValueType(read, list_schema(STRING))
 

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from scopegate.contract.document import Node, Style, TreeBuilder
+from scopegate.contract.document import Node, Style, TreeBuilder, too_deep
 from scopegate.core.errors import CheckError, Problem, Source
 
 _QUOTE = 'Quote this pattern or text, as in "*.py".'
@@ -19,6 +19,8 @@ def build_yaml(text: str, file: str) -> TreeBuilder:
         try:
             builder = _build(text, file, set_aside)
         except yaml.YAMLError as error:
+            if "nesting depth" in str(error):
+                raise too_deep(file) from None
             lines = text.split("\n")
             number = min(_error_line(error, text), len(lines))
             line = lines[number - 1].rstrip("\r")

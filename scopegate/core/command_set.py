@@ -1,19 +1,25 @@
 """Match simple commands against a contract's command list."""
 
+import re
 from collections.abc import Iterable
 
 from scopegate.core.command_line import PRESETS
 
 Entry = tuple[str, int]  # an entry as typed, and its line
 
+_VARIABLE = r"(\w+\+?=(?:'[^']*'|\\'|\S)*+) ?"
+
 
 class CommandSet:
     """In a pattern `*` is any text, and a final ` *` may also be nothing."""
 
-    def __init__(self, entries: list[Entry], patterns: Iterable[tuple[str, Entry]]) -> None:
+    def __init__(
+        self, entries: list[Entry], patterns: Iterable[tuple[str, Entry]], restricts: bool = True
+    ) -> None:
         """`patterns` are the entries spelled as simple commands are: unquoted, single-spaced."""
         self.entries = entries
         self.patterns = list(patterns)
+        self.restricts = restricts
         self.presets = frozenset(text for text, _ in entries if text in PRESETS)
         self._lines = {entry[0]: entry for entry in entries}
         self._plain: dict[str, Entry] = {}
@@ -21,7 +27,7 @@ class CommandSet:
         self._starred: dict[int, dict[str, list[tuple[list[str], Entry]]]] = {}
         for pattern, entry in self.patterns:
             bare = pattern.removesuffix(" *")
-            for spelling in {pattern, bare}:
+            for spelling in map(self._fenced, {pattern, bare}):
                 head, *rest = spelling.split("*")
                 if rest:
                     by_head = self._starred.setdefault(len(head), {})
@@ -35,13 +41,25 @@ class CommandSet:
 
     def match(self, command: str) -> Entry | None:
         """The entry that covers this simple command."""
+        command = self._fenced(command)
         if command in self._plain:
             return self._plain[command]
         for length, by_head in self._starred.items():
             for pieces, entry in by_head.get(command[:length], ()):
-                if _has_in_order(command, length, pieces):
+                fences = command.count("\0", 0, length) + sum(p.count("\0") for p in pieces)
+                if fences in (0, command.count("\0")) and _has_in_order(command, length, pieces):
                     return entry
         return None
+
+    def _fenced(self, text: str) -> str:
+        """End each leading variable with a NUL, so that `A=* make` cannot allow `A=1 rm make`."""
+        if self.restricts or "=" not in text.partition(" ")[0]:
+            return text
+        variable, at, fenced = re.compile(_VARIABLE), 0, []
+        while found := variable.match(text, at):
+            fenced.append(found[1])
+            at = found.end()
+        return "\0".join([*fenced, text[at:]])
 
 
 def _has_in_order(text: str, position: int, pieces: list[str]) -> bool:

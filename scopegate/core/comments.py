@@ -8,7 +8,7 @@ from scopegate.core.contract import Contract
 from scopegate.core.report import IgnoredApproval
 
 COMMAND = "/scopegate approve"
-CALLER = "--approved"  # stands for the approver where the caller passes a digest
+CALLER = "the caller"  # stands for the approver where the caller passes a digest
 _APPROVAL = "(?s)" + COMMAND + r"((?:\s+[0-9a-f]{32}(?![0-9a-z]))+)(.*)"
 
 

@@ -12,3 +12,7 @@ CHANGED_FILES = 500_000
 
 def exceeded(what: str, limit: int, unit: str, fix: str) -> CheckError:
     return failure("limit_exceeded", f"{what} is over the limit of {limit:,} {unit}.", fix)
+
+
+def too_many_files() -> CheckError:
+    return exceeded("The change", CHANGED_FILES, "files", "Split it.")

@@ -78,5 +78,6 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
         return None
     source = contract.source("allowed_commands")
     advice = advice_for(contract, _REDO, "allowed_commands")
-    shown = tuple(dict.fromkeys(details))
+    shown = tuple(detail for detail in dict.fromkeys(details) if detail != line.text)
+    why += "" if shown else "."
     return Finding("command_not_allowed", line.text, "block", why, source, shown, advice)

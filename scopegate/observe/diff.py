@@ -1,10 +1,11 @@
-"""The files and lines that differ between two trees."""
+"""The files that differ between two trees."""
 
 import os
 from tempfile import TemporaryFile
 
 from scopegate.core import limits
 from scopegate.core.change import Change
+from scopegate.observe.line_counts import count_lines
 from scopegate.observe.process import as_text, git_failure
 from scopegate.observe.sandbox import Sandbox
 
@@ -13,17 +14,21 @@ _TOO_MANY_RENAMES = (
     f"Over {_MOST_EDITED_RENAMES:,} files may be edited renames, so each counts as one file"
     " deleted and one added."
 )
-COUNTING = ("--diff-algorithm=myers", "--no-ext-diff", "--no-textconv")
 _WALK = ("diff-tree", "-r", "--ignore-submodules=none")
 
 
 def diff(sandbox: Sandbox, old: str, new: str) -> tuple[list[Change], list[str]]:
     """The changes, and notes on how they were counted."""
     sandbox.fetch_for(*_WALK, "--shortstat", "--no-renames", old, new)
-    output, warnings = _run(sandbox, old, new)
-    changes = parse(output)
-    if len(changes) > limits.CHANGED_FILES:
-        raise _too_many_files()
+    output, warnings = _list_files(sandbox, old, new)
+    headers, paths, old_paths = _parse(output)
+    counts = count_lines(sandbox, headers)
+    changes = [
+        Change(path, old_path, added, removed, h[0], h[1], h[2], h[3], binary)
+        for path, old_path, h, (added, removed, binary) in zip(
+            paths, old_paths, headers, counts, strict=True
+        )
+    ]
     if any(change.binary for change in changes):
         from scopegate.observe.binaries import recount
 
@@ -31,19 +36,17 @@ def diff(sandbox: Sandbox, old: str, new: str) -> tuple[list[Change], list[str]]
     return changes, [_TOO_MANY_RENAMES] if "rename detection was skipped" in warnings else []
 
 
-def _run(sandbox: Sandbox, old: str, new: str) -> tuple[str, str]:
-    renames = ("-M50%", f"-l{_MOST_EDITED_RENAMES}")
-    command = (*_WALK, "-z", "--raw", "--numstat", "--no-abbrev", *renames, *COUNTING, old, new)
+def _list_files(sandbox: Sandbox, old: str, new: str) -> tuple[str, str]:
+    command = (*_WALK, "-z", "--raw", "--no-abbrev", "-M50%", f"-l{_MOST_EDITED_RENAMES}", old, new)
     with TemporaryFile() as errors, sandbox.git.start(*command, stderr=errors.fileno()) as process:
         assert process.stdout
-        chunks, records = [], 0
+        chunks, records = [], 1
         while chunk := os.read(process.stdout.fileno(), 1 << 16):
             chunks.append(chunk)
-            # git lists the files before it counts lines, which is the slow part.
             records += chunk.count(b"\0:")
             if records > limits.CHANGED_FILES:
                 process.kill()
-                raise _too_many_files()
+                raise limits.too_many_files()
         status = process.wait()
         errors.seek(0)
         said = as_text(errors.read())
@@ -52,24 +55,15 @@ def _run(sandbox: Sandbox, old: str, new: str) -> tuple[str, str]:
     return as_text(b"".join(chunks)), said
 
 
-def parse(output: str) -> list[Change]:
-    """`--raw --numstat -z`: every raw record, then the counts in the same order."""
-    fields = output.split("\0")
-    records, at = [], 0
-    while fields[at].startswith(":"):
-        old_mode, new_mode, old_id, new_id, status = fields[at][1:].split(" ")
-        old_path = fields[at + 1] if status[0] == "R" else None
-        at += 2 if old_path is None else 3
-        records.append((fields[at - 1], old_path, old_mode, new_mode, old_id, new_id))
-    changes = []
-    for path, old_path, old_mode, new_mode, old_id, new_id in records:
-        added, removed, _ = fields[at].split("\t", 2)
-        at += 1 if old_path is None else 3
-        binary = added == "-"
-        counts = (0, 0) if binary else (int(added), int(removed))
-        changes.append(Change(path, old_path, *counts, old_mode, new_mode, old_id, new_id, binary))
-    return changes
-
-
-def _too_many_files() -> Exception:
-    return limits.exceeded("The change", limits.CHANGED_FILES, "files", "Split it.")
+def _parse(output: str) -> tuple[list[list[str]], list[str], list[str | None]]:
+    """Each file's modes, ids and status; its path; and its old path if it was renamed."""
+    fields = iter(output.split("\0")[:-1])
+    headers, paths, old_paths = [], [], []
+    for field in fields:
+        header = field[1:].split(" ")
+        headers.append(header)
+        old_paths.append(next(fields) if header[4][0] == "R" else None)
+        paths.append(next(fields))
+    if len(paths) > limits.CHANGED_FILES:
+        raise limits.too_many_files()
+    return headers, paths, old_paths

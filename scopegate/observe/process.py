@@ -38,21 +38,30 @@ class Git(NamedTuple):
             cause = f"git could not be started: {error.strerror}."
             raise failure("git_error", cause, "Put git 2.39 or later on PATH.") from None
 
-    def attempt(self, *args: str, stdin: bytes = b"") -> tuple[int, str, str]:
+    def attempt(self, *args: str) -> tuple[int, str, str]:
         """The exit status, output and error output."""
         with self.start(*args) as process:
-            try:
-                out, err = process.communicate(stdin, _TIMEOUT_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                raise git_failure(args[0], "it timed out") from None
-        return process.returncode, as_text(out), as_text(err)
+            return _finish(process, args[0])
 
-    def run(self, *args: str, stdin: bytes = b"") -> str:
-        status, out, err = self.attempt(*args, stdin=stdin)
-        if status:
-            raise git_failure(args[0], err)
-        return out.removesuffix("\n")
+    def run(self, *args: str) -> str:
+        with self.start(*args) as process:
+            return output_of(process, args[0])
+
+
+def _finish(process: Process, command: str) -> tuple[int, str, str]:
+    try:
+        out, err = process.communicate(timeout=_TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        raise git_failure(command, "it timed out") from None
+    return process.returncode, as_text(out), as_text(err)
+
+
+def output_of(process: Process, command: str) -> str:
+    status, out, err = _finish(process, command)
+    if status:
+        raise git_failure(command, err)
+    return out.removesuffix("\n")
 
 
 def user_git(directory: str, env: tuple[tuple[str, str], ...] = ()) -> Git:

@@ -53,7 +53,7 @@ def read_observation(
     if problems := _problems(fields, path):
         raise CheckError(_CODE, *problems)
     if len(fields["paths_changed"]) > limits.CHANGED_FILES:
-        raise limits.exceeded("The change", limits.CHANGED_FILES, "files", "Split it.")
+        raise limits.too_many_files()
     names = (fields.get("intent_id", fields.get("task_id")), *map(fields.get, Supplied._fields[3:]))
     identity = (None if name is None else str(name) for name in names)
     supplied = Supplied(fields["diff_added"], fields["diff_removed"], *identity)

@@ -1,11 +1,13 @@
 """The GitHub Action's entry point. Start it with `python -I`, so that the workspace is not code."""
 
+import gc
 import io
 import os
 import sys
 
 
 def run() -> int:
+    gc.disable()  # a short run that makes few cycles; collecting would only slow the imports
     # Isolated mode also leaves this file's own folder off the import path.
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -67,8 +67,9 @@ def judge(
 
 
 def _try_fetch(clone: Clone, branch: str) -> None:
-    with suppress(Exception):  # the fetch that counts comes later, and reports its own failure
+    with suppress(Exception):  # what is missing gets fetched later, and that reports its failure
         clone.fetch((branch,), tries=1)
+        clone.fetch_trees(branch)
 
 
 def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:

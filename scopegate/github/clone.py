@@ -12,6 +12,7 @@ from scopegate.core.errors import CheckError, failure
 from scopegate.github.connection import Connection
 
 _DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
+_FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
 _FETCH_TRIES = 3
 _FETCH_FIX = "Check that the job has `contents: read` and can reach GitHub, then run it again."
 
@@ -27,6 +28,8 @@ def git_environment(connection: Connection) -> dict[str, str]:
         ("http.lowSpeedTime", str(max(1, round(connection.timeout)))),
         ("credential.helper", ""),
         ("protocol.version", "2"),
+        # Having a commit here does not mean having its trees, so claim to have nothing.
+        ("fetch.negotiationAlgorithm", "noop"),
         ("maintenance.auto", "false"),
         ("safe.bareRepository", "all"),
     )
@@ -65,6 +68,13 @@ class Clone:
         self._fetch([f"{self.head}:refs/judged", *refspecs], tries)
         self.tips.update(zip(missing, self._run("rev-parse", *local).split(), strict=True))
 
+    def fetch_trees(self, base_branch: str) -> None:
+        """The three trees that a merge reads. On demand, each would come whole and on its own."""
+        base = self.tips[base_branch]
+        commits = (base, self.head, self._run("merge-base", base, self.head).strip())
+        trees = self._run("rev-list", "--no-walk", "--no-commit-header", "--format=%T", *commits)
+        self._run("fetch", *_FETCH_OPTIONS, "--filter=blob:none", "origin", *trees.split())
+
     def deepen(self) -> bool:
         """Fetch more history behind the same commits. False if all of it is here already."""
         if len(self._depths) == 1:
@@ -74,11 +84,10 @@ class Clone:
         return True
 
     def _fetch(self, refspecs: list[str], tries: int) -> None:
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
         limits = ("--filter=tree:0", f"--depth={self._depths[0]}")
         for attempt in range(1, tries + 1):
             try:
-                self._run("fetch", *options, *limits, "origin", *refspecs)
+                self._run("fetch", *_FETCH_OPTIONS, *limits, "origin", *refspecs)
                 return
             except CheckError:
                 if attempt == tries:

@@ -1,5 +1,5 @@
 # The runner builds this in each job, with no build arguments. Tests swap the base.
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+ARG BASE_IMAGE=python:3.13-slim-trixie
 FROM ${BASE_IMAGE}
 
 # Debian's git pulls in Perl for commands that scopegate never runs.
@@ -13,7 +13,7 @@ RUN python3 -m venv /opt/venv \
     && /opt/venv/bin/pip install -q --no-cache-dir --no-deps --only-binary :all: \
         -r /app/requirements.txt \
     && /opt/venv/bin/pip check \
-    && /opt/venv/bin/pip uninstall -q -y pip setuptools
+    && /opt/venv/bin/pip uninstall -q -y pip
 
 COPY entrypoint.py /app/
 COPY scopegate /app/scopegate

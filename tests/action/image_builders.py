@@ -12,7 +12,7 @@ from tests.support.scratch import PROJECT
 
 def _output(*command):
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout[-1000:] + done.stderr
     return done.stdout.strip()
 
 
@@ -43,7 +43,7 @@ class Buildah:
         store = ("--root", folder / "store", "--runroot", folder / "run")
         self._buildah = ("buildah", *store, "--storage-driver", "vfs")
         self.image = f"localhost/scopegate-test-{uuid.uuid4().hex}"
-        base = ("--pull-never", "--build-arg", "BASE_IMAGE=localhost/scopegate-base")
+        base = ("--pull-never", "--build-arg", "BASE_IMAGE=localhost/scopegate-base:trixie")
         _output(*self._buildah, "build", "--isolation", "chroot", *base, "-t", self.image, PROJECT)
         described = _output(*self._buildah, "inspect", "--type", "image", self.image)
         self.config = json.loads(described)["OCIv1"]["config"]

@@ -5,6 +5,9 @@ import time
 
 import pytest
 
+from scopegate.core.errors import CheckError
+from scopegate.github.clone import Clone
+from scopegate.github.connection import Connection
 from tests.action.changes import CREEP, CREEP_REASONS
 from tests.support.github import LoopbackGitHub
 from tests.support.github_server import Fault
@@ -120,11 +123,26 @@ def test_a_comment_that_lands_after_its_retry_is_not_left_doubled(github, pull):
     assert github.calls[-1].method == "DELETE"
 
 
-@pytest.mark.parametrize("on", ["GET .*/pulls/1", "POST .*/comments", "/info/refs"])
-def test_a_call_that_hangs_times_out(github, blocked_pull, on):
-    github.inject(Fault("hang", on=on, takes_effect=True))
+@pytest.mark.parametrize(
+    ("on", "nth"),
+    [("GET .*/pulls/1", 1), ("POST .*/comments", 1), ("/info/refs", 1), ("/git-upload-pack", 4)],
+    ids=["read", "write", "first fetch", "fetch on demand"],
+)
+def test_a_call_that_hangs_times_out(github, blocked_pull, on, nth):
+    hang = github.inject(Fault("hang", on=on, nth=nth, takes_effect=True))
     assert github.run_gate(blocked_pull, env=IMPATIENT).reasons == CREEP_REASONS
+    assert hang.seen >= nth
     assert len(blocked_pull.comments) == 1
+
+
+def test_git_is_stopped_when_it_takes_too_long_in_all(github, pull, tmp_path):
+    """Here the overall limit comes before git's own for silence, which is at least a second."""
+    connection = Connection(github.url, github.url, "", github.repository, github.token, 0.09)
+    (tmp_path / "clone").mkdir()
+    clone = Clone(str(tmp_path / "clone"), connection, pull.head_commit)
+    github.inject(Fault("hang"))
+    with pytest.raises(CheckError, match="`git fetch` did not finish"):
+        clone.fetch(["main"], tries=1)
 
 
 def test_no_network(repo, pull):

@@ -52,7 +52,7 @@ def test_secrets_in_a_committed_log_reach_no_output(repo, github, pull):
     secrets = (github.token, encoded, other_token, "https://user:hunter2pass@example.invalid/")
     repo.on_main({".scopegate/policy.yml": "allowed_commands: [pytest]\n"})
     log = log_text(*(f"deploy-{number} {secret}" for number, secret in enumerate(secrets)))
-    repo.commit({".scopegate/logs/run-a.jsonl": log, f"src/{github.token}": "x\n"})
+    repo.commit({".scopegate/logs/run-a.jsonl": log})
     run = github.run_gate(pull, {"report-file": "r.json", "sarif-file": "r.sarif"})
     assert (run.exit_code, len(run.reasons)) == (1, len(secrets))
     files = [path.read_text() for path in run.workspace.iterdir()]
@@ -61,6 +61,15 @@ def test_secrets_in_a_committed_log_reach_no_output(repo, github, pull):
         assert "deploy-3" in text
         assert other_token not in text
         assert "hunter2pass" not in text
+
+
+def test_secrets_in_a_contract_or_a_file_name_reach_no_output(repo, github, pull):
+    secret = github.token
+    task = f"goal: Rotate {secret}\nallowed_paths: [src/, keys/{secret}]\nowner: {secret}\n"
+    repo.commit({".scopegate/tasks/rotate.yml": task, f"billing/{secret}": "x\n"})
+    run = github.run_gate(pull, {"report-file": "r.json", "sarif-file": "r.sarif"})
+    assert "path_forbidden:billing/REDACTED" in run.reasons
+    assert "Rotate REDACTED" in pull.report
 
 
 def test_4000_findings_fit_every_limit(repo, github, pull):

@@ -19,8 +19,12 @@ def annotations_of(report: Report) -> Iterator[Annotation]:
                 line=line,
                 level="warning" if finding.severity == "warning" else "failure",
                 title=finding.code,
-                message=inert(f"{sentence(finding)[:_MESSAGE_CHARACTERS]} {finding.next_step}"),
+                message=_message(finding),
             )
+
+
+def _message(finding: Finding) -> str:
+    return inert(f"{sentence(finding)[:_MESSAGE_CHARACTERS]} — {finding.next_step}")
 
 
 def _places(finding: Finding) -> list[tuple[str, int]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scopegate.action.runner import Runner
 from scopegate.action.settings import Settings
+from scopegate.core.comments import COMMAND
 from scopegate.core.report import Report
 from scopegate.render.markdown import render_markdown
 from scopegate.render.text import render_text
@@ -24,6 +25,8 @@ def headline(report: Report) -> str:
 
 def show_report(report: Report, runner: Runner) -> None:
     print(render_text(report).rstrip("\n"))
+    if report.approvals_needed:  # the text report speaks of the command line's flag
+        print(f"On GitHub, approve with a comment instead: {COMMAND} DIGEST [DIGEST...]")
     with runner.optional("The job summary was not written."):
         runner.write_summary(render_markdown(report, max_bytes=_SUMMARY_BYTES))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import check
 from benchmarks.harness import install
 
-BENCHMARKS = {job.__name__: job for job in (check.rival,)}
+BENCHMARKS = {job.__name__: job for job in (check.rival, check.layers)}
 
 
 def main(names):

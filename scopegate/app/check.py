@@ -58,7 +58,11 @@ def _observe(request: Request, stack: ExitStack) -> tuple[Request, View | None]:
         return request, _rules_only(request, stack)
     repository = Repository(request.directory, request.git_env)
     head = repository.resolve("HEAD" if request.head is None else request.head)
-    base = repository.default_base() if request.base is None else repository.resolve(request.base)
+    base = (
+        repository.default_base(head.branch)
+        if request.base is None
+        else repository.resolve(request.base)
+    )
     request = request._replace(
         branch=request.branch or head.branch, base_branch=request.base_branch or base.branch
     )

@@ -108,7 +108,10 @@ class Selection:
             message = (
                 f"{whose} names a task that is in neither `approved/` on the base nor `tasks/`"
             )
-            self.findings.append(Finding("task_missing", None, "block", message, None, (name,)))
+            advice = "To name a file, use `--contract`." if name.endswith(layout.ENDINGS) else None
+            self.findings.append(
+                Finding("task_missing", None, "block", message, None, (name,), advice)
+            )
 
     def _add_logged(self, names: list[str]) -> list[str]:
         """Add the tasks that logs name, and return those that are no other's forerunner."""

@@ -7,6 +7,7 @@ import sys
 # Each command's module under `scopegate.cli`, and its line in `--help`.
 COMMANDS = {
     "check": ("check", "judge the change against its contracts"),
+    "feature": ("feature", "list, begin, finish or set aside a feature"),
 }
 
 

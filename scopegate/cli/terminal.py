@@ -29,9 +29,13 @@ def say(*lines: str) -> None:
 
 
 def complain(error: Exception) -> int:
+    from scopegate.core.errors import RefusedError
     from scopegate.core.report import error_report
     from scopegate.render.escape import inert
 
+    if isinstance(error, RefusedError):
+        print(inert(f"scopegate: {error}"), file=sys.stderr)
+        return 1
     for finding in error_report(error).findings:
         where = f"{finding.source}: " if finding.source else ""
         line = f"scopegate: {finding.code}: {where}{finding.message} {finding.next_step}"

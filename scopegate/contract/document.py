@@ -10,7 +10,7 @@ Style = Literal["bare", "quoted", "wrapped", "broken"]
 
 
 class Node:
-    __slots__ = ("key_line", "line", "style", "value")
+    __slots__ = ("key_line", "line", "span", "style", "value")
 
     def __init__(
         self, value: "str | list[Node] | dict[str, Node] | None", line: int, style: Style = "bare"
@@ -19,6 +19,7 @@ class Node:
         self.line = line
         self.key_line = line
         self.style = style
+        self.span = (0, 0)  # in JSON text: where a scalar, or an opening bracket, stands
 
 
 def too_deep(where: str) -> CheckError:

@@ -29,11 +29,20 @@ class Feature(NamedTuple):
     fields: dict[str, Any]  # its object in the list's `document`
     node: Node
 
+    @property
+    def goal(self) -> str | None:
+        return _as_text(self.fields.get("goal") or self.fields.get("description"))
+
+    @property
+    def done_when(self) -> str | None:
+        return _as_text(self.fields.get("done_when"))
+
 
 class FeatureList(NamedTuple):
     path: str
     text: str
     document: Any
+    root: Node
     features: dict[str, Feature]
 
     @property
@@ -59,10 +68,8 @@ class FeatureList(NamedTuple):
         tree = TreeBuilder(self.path)
         tree.add(Node(rules, feature.node.line))
         contract = read_contract(tree, "feature", default_id=name)
-        goal = feature.fields.get("goal") or feature.fields.get("description")
-        shown = {"goal": goal, "done_when": feature.fields.get("done_when")}
-        shown = {key: _as_text(value) for key, value in shown.items() if value}
-        return contract._replace(goal=shown.get("goal"), stated={**contract.stated, **shown})
+        shown = {key: text for key in ("goal", "done_when") if (text := getattr(feature, key))}
+        return contract._replace(goal=feature.goal, stated={**contract.stated, **shown})
 
 
 def load_features(data: bytes, path: str) -> FeatureList:
@@ -90,14 +97,16 @@ def load_features(data: bytes, path: str) -> FeatureList:
             problems.append(Problem(error.args[0], error.args[1], Source(path, node.line)))
     if problems:
         raise CheckError(_CODE, *problems)
-    return FeatureList(path, text, document, features)
+    return FeatureList(path, text, document, tree.root, features)
 
 
 def _items(document: Any) -> Any:
     return document.get("features") if isinstance(document, dict) else document
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: Any) -> str | None:
+    if not value:
+        return None
     return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 

@@ -39,15 +39,22 @@ def _load(decoder: json.JSONDecoder, text: str, file: str, code: str) -> object:
 def build_json(text: str, file: str) -> TreeBuilder:
     _load(json.JSONDecoder(parse_int=str), text, file, "contract_invalid")
     builder, line = TreeBuilder(file), 1
-    for token in re.findall(_TOKEN, text):
+    for found in re.finditer(_TOKEN, text):
+        token = found[0]
         if token == "\n":
             line += 1
-        elif token in ("[", "{"):
-            builder.open(Node([] if token == "[" else {}, line))
         elif token in ("]", "}"):
             builder.close()
-        elif token[0] == '"':
-            builder.add(Node(json.loads(token), line, "quoted"))
         else:
-            builder.add(Node(None if token == "null" else token, line))
+            node = _node(token, line)
+            node.span = found.span()
+            (builder.open if token in ("[", "{") else builder.add)(node)
     return builder
+
+
+def _node(token: str, line: int) -> Node:
+    if token in ("[", "{"):
+        return Node([] if token == "[" else {}, line)
+    if token[0] == '"':
+        return Node(json.loads(token), line, "quoted")
+    return Node(None if token == "null" else token, line)

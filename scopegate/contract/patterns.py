@@ -100,7 +100,9 @@ def _pattern(text: str, line: int, spelling: str, wide: bool) -> Pattern:
 
 def _check_names(spelling: str, names: list[str], wide: bool) -> None:
     if not names:
-        raise BadValueError("The pattern is empty.", "Write `**` for every path, or remove it.")
+        raise BadValueError(
+            "The pattern is empty, or only the root.", "Write `**` for every path, or remove it."
+        )
     if ".." in names:
         fix = "Spell the path from the repository's root, as in `src/**`."
         raise BadValueError(f"`{spelling}` has a `..` segment.", fix)

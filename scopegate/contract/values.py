@@ -162,7 +162,9 @@ def _paths(restricts: bool) -> ValueType:
         def one(item: Node) -> Any:
             item_text(item)
             typed = str(item.value).rstrip("\n")
-            if item is node and ("，" in typed or (", " in typed and "{" not in typed)):
+            if item is node and (
+                "，" in typed or "\n" in typed or (", " in typed and "{" not in typed)
+            ):
                 raise BadValueError(f"`{typed}` is one pattern.", "Write a list: `[a, b]`.")
             if item.style == "bare" and typed.count("{") != typed.count("}"):
                 raise BadValueError(f"`{typed}` has an unpaired brace.", "Quote this pattern.")

@@ -47,7 +47,7 @@ CATALOGUE: dict[str, Reason] = {
     "contract_incomplete": Reason(
         "Contract", "KEY", "agent",
         "The task leaves out a key. That blocks if the policy lists it in `required_fields`.",
-        "Add the key to the task's contract.",
+        "Fill the key in the task's contract.",
     ),
     "task_missing": Reason(
         "Contract", None, "agent",

@@ -38,5 +38,9 @@ class ShallowHistoryError(CheckError):
     """The history at hand cannot prove the verdict; fetching more of it may."""
 
 
+class RefusedError(Exception):
+    """A command will not do what was asked. The message says why, and what to do."""
+
+
 def failure(code: str, cause: str, fix: str = "", source: Source | None = None) -> CheckError:
     return CheckError(code, Problem(cause, fix, source))

@@ -104,6 +104,11 @@ class Report(NamedTuple):
 
 def error_report(error: Exception) -> Report:
     """Turn any failure into "could not check", so that none can pass or print a traceback."""
+    if isinstance(error, OSError) and error.strerror:
+        where = f" ({error.filename})" if isinstance(error.filename, str) else ""
+        advice = "Free some disk space, or correct the permissions, and try again."
+        cause = f"A file could not be read or written: {error.strerror}{where}."
+        return Report((Finding("internal_error", None, "error", cause, advice=advice),))
     if not isinstance(error, CheckError):
         message = f"{type(error).__name__}: {error}"
         return Report((Finding("internal_error", None, "error", message),))

@@ -1,11 +1,8 @@
 """Recorded work: what a command log holds."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from scopegate.core.command_line import CommandLine
-
-IDLE_SECONDS = 30 * 60
 
 
 class Command(NamedTuple):
@@ -31,7 +28,3 @@ class Run(NamedTuple):
     has_results: bool = False
     starts: tuple[Start, ...] = ()
     lists_commands: bool = True  # a supplied observation may give only times or hosts
-
-
-def working_seconds(gaps: Iterable[float]) -> float:
-    return sum(gap for gap in gaps if 0 < gap <= IDLE_SECONDS)

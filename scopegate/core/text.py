@@ -18,7 +18,9 @@ def decode(data: bytes, file: str, code: str) -> str:
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.5) -> str | None:
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(word[:80], list(choices), n=1, cutoff=cutoff)), None)
+    words = list(choices)
+    longer = [choice for choice in words if len(word) > 3 and choice.startswith(word)]
+    return next(iter(longer or get_close_matches(word[:80], words, n=1, cutoff=cutoff)), None)
 
 
 def plural(count: float, noun: str) -> str:

@@ -8,6 +8,7 @@ from scopegate.observe.history import merge_bases, merge_result
 from scopegate.observe.sandbox import Sandbox
 
 _CONFLICT = "The change conflicts with the base, so it is measured from the merge base."
+_EMPTY = "Nothing differs from the base. If that is a surprise, name the right base."
 _LINE_ENDS = "Some files change only their line ends (LF and CRLF), so each line counts twice."
 
 
@@ -25,6 +26,8 @@ def compare(sandbox: Sandbox, base: str, head: str) -> Comparison:
     merged = head if found == [base] else merge_result(sandbox, base, head)
     old, new = (base, merged) if merged else (found[0], head)
     changes, notes = diff(sandbox, old, new)
+    if not changes:
+        notes.append(_EMPTY)
     if not merged:
         notes.append(_CONFLICT)
     if _flips_line_ends(sandbox, changes):

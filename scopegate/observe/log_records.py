@@ -1,6 +1,7 @@
-"""Parse a JSONL command log into checked records."""
+"""Parse a command log: JSONL into checked records, plain text into lines."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,7 +15,7 @@ _TEXT, _NAME = (str,), (str, int)
 _FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
     "start": dict.fromkeys(("run", "task", "context_id", "source_commit", "root", "tmp"), _NAME),
     "command": {"command": _TEXT, "id": _NAME, "cwd": _TEXT, "denied": (bool,)},
-    "result": {"id": _NAME, "exit_code": (int,)},
+    "result": {"id": _NAME, "exit_code": (int,), "idle": (bool,)},
     "network": {"host": _TEXT, "denied": (bool,)},
 }
 _NAMES = {str: "text", bool: "true or false", int: "a whole number"}
@@ -35,6 +36,26 @@ def parse_records(data: bytes, path: str) -> list[Record]:
             except ValueError as error:
                 raise _invalid(str(error), "Correct or remove the line.", path, number) from None
     return records
+
+
+def parse_lines(data: bytes, path: str) -> list[str]:
+    """Read as a command, a record or a prompt would hide the real one from a forbidden list."""
+    commands, continued = [], ""
+    for number, line in enumerate(
+        re.split(r"\r\n?|\n", decode(data, path, "command_log_invalid")), 1
+    ):
+        if not continued and re.match(r'\s*[\[{]\s*\{?"\w+":', line):
+            raise _invalid(
+                "This is a JSON record.", "Give the log the ending `.jsonl`.", path, number
+            )
+        if not continued and re.match(r"\s*(?:[$%>]|\++|\d+\*?|: \d+:\d+;\S*)\s", line + " "):
+            cause = "The line starts with a prompt, a trace mark or a history number."
+            raise _invalid(cause, "Keep only the command.", path, number)
+        line = continued + line
+        continued = line[:-1] if (len(line) - len(line.rstrip("\\"))) % 2 else ""
+        if not continued:
+            commands.append(line.strip())
+    return list(filter(None, [*commands, continued.strip()]))
 
 
 def _invalid(cause: str, fix: str, path: str, line: int) -> CheckError:

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise
 
 from scopegate.core import limits
+from scopegate.core.clock import working_seconds
 from scopegate.core.command_line import CommandLine, Place
-from scopegate.core.run import Command, Run, Start, working_seconds
-from scopegate.core.text import decode
-from scopegate.observe.log_records import Record, parse_records
+from scopegate.core.run import Command, Run, Start
+from scopegate.observe.log_records import Record, parse_lines, parse_records
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import url_host
 
@@ -20,23 +19,23 @@ Log = tuple[str, bytes]  # a path, and its content
 def read_runs(logs: Iterable[Log], place: Place) -> list[Run]:
     runs: list[Run] = []
     recorded: dict[str, list[Record]] = {}
-    room = limits.LOG_BYTES
-    loaded = []
-    for path, data in logs:
-        room -= len(data)
-        if room < 0:
-            raise limits.exceeded(
-                "The size of the logs", limits.LOG_BYTES, "bytes", "Split the work."
-            )
-        loaded.append((path, data))
-    for path, data in loaded:
+    for path, data in _within_limit(logs):
         if path.lower().endswith(".jsonl"):
             for name, records in _by_run(parse_records(data, path), path).items():
                 recorded[name] = _union(recorded[name], records) if name in recorded else records
         else:
-            lines = re.split("[\r\n]+", decode(data, path, "command_log_invalid"))
-            runs.append(plain_run([line.strip() for line in lines if line.strip()], place))
+            runs.append(plain_run(parse_lines(data, path), place))
     return [_recorded_run(recorded[name], place) for name in sorted(recorded)] + runs
+
+
+def _within_limit(logs: Iterable[Log]) -> list[Log]:
+    loaded, size = [], 0
+    for path, data in logs:
+        loaded.append((path, data))
+        size += len(data)
+        if size > limits.LOG_BYTES:
+            raise limits.exceeded("The logs' size", limits.LOG_BYTES, "bytes", "Split the work.")
+    return loaded
 
 
 def plain_run(lines: list[str], place: Place) -> Run:
@@ -90,8 +89,7 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
             index = by_id[record["id"]]
             result = {"exit_code": record.get("exit_code"), "result_at": record["at"]}
             commands[index] = commands[index]._replace(**result)
-    times = sorted(record["at"] for record in records)
-    minutes = working_seconds(later - earlier for earlier, later in pairwise(times)) / 60
+    minutes = working_seconds(records) / 60
     return Run(_each_once(commands), tuple(hosts), minutes, True, tuple(dict.fromkeys(starts)))
 
 

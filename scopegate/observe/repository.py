@@ -13,6 +13,7 @@ _DEFAULT_BASES = (
     "refs/heads/master",
     "refs/remotes/origin/master",
 )
+_TRUNKS = ("main", "master", "trunk", "develop", "development", "dev")
 _LAYOUT = (
     "--git-dir",
     "--git-path objects",
@@ -66,22 +67,34 @@ class Repository:
             fix = (
                 "Check its spelling, or fetch it (in a workflow, check out with `fetch-depth: 0`)."
             )
+            if name.startswith("origin/"):
+                refspec = f"{name.removeprefix('origin/')}:refs/remotes/{name}"
+                fix = f"Check its spelling, or run `git fetch origin {refspec}`."
             if name == "HEAD":
                 fix = "Make a first commit."
             raise failure("git_error", f"The ref `{name}` names no commit here.", fix)
         return Ref(*out.split("\n")[:-2])
 
-    def usual_base(self) -> Ref | None:
+    def usual_base(self, branch: str | None = None) -> Ref | None:
         shape = "--format=%(refname) %(objectname) %(symref)"
         listed = self.git.run("for-each-ref", shape, *_DEFAULT_BASES).splitlines()
         refs = {name: Ref(commit, target or name) for name, commit, target in map(_fields, listed)}
-        return next((refs[name] for name in _DEFAULT_BASES if name in refs), None)
+        found = [refs[name] for name in _DEFAULT_BASES if name in refs]
+        # In a clone of a working copy, `origin/HEAD` is whichever branch was checked out there.
+        others = [ref for ref in found if ref.branch != branch or branch in _TRUNKS]
+        return next(iter(others or found), None)
 
-    def default_base(self) -> Ref:
-        if base := self.usual_base():
+    def default_base(self, branch: str | None) -> Ref:
+        if base := self.usual_base(branch):
             return base
         cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
         raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
+
+    def work_tree(self) -> str:
+        if self.root is None:
+            fix = "Run this in a checkout; `check` can also take `--head REF`."
+            raise failure("git_error", "There is no work tree here.", fix)
+        return self.root
 
     def shallow_commits(self) -> list[str]:
         return _words_in(self.shallow_file)

@@ -3,22 +3,20 @@
 import os
 import shutil
 
-from scopegate.core.errors import failure
 from scopegate.observe.sandbox import Sandbox
 
 
 def snapshot(sandbox: Sandbox, head: str, staged: bool) -> str:
     repository = sandbox.repository
-    if repository.root is None:
-        raise failure("git_error", "There is no work tree here.", "Pass `--head REF`.")
+    root = repository.work_tree()
     index = os.path.join(sandbox.path, "snapshot-index")
-    git = repository.git._replace(directory=repository.root).but(
+    git = repository.git._replace(directory=root).but(
         "core.splitIndex=false",
         "core.safecrlf=false",
         "core.looseCompression=0",
         "core.fsync=none",
         GIT_DIR=repository.git_dir,
-        GIT_WORK_TREE=repository.root,
+        GIT_WORK_TREE=root,
         GIT_INDEX_FILE=index,
         GIT_OBJECT_DIRECTORY=sandbox.object_folder,
     )

@@ -1,5 +1,6 @@
 """`--observation FILE`: a change described by the caller, in place of git and logs."""
 
+import re
 from typing import Any
 
 from scopegate.contract.json_document import load_json
@@ -79,6 +80,10 @@ def _repository_path(typed: str, file: str) -> str:
     if not kept or not names[0] or ".." in names or (len(names[0]) == 2 and names[0][1] == ":"):
         cause = f"`{typed}` in {file} is not a path inside the repository."
         raise failure(_CODE, cause, "Spell it from the repository's root, with no `..`.")
+    if re.fullmatch(r"[\w./-]+(\r?\n[\w./-]*)+", typed):
+        raise failure(
+            _CODE, f"{typed[:80]!r} in {file} is a list of paths.", "Give each on its own."
+        )
     return "/".join(kept)
 
 

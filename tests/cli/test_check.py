@@ -158,6 +158,7 @@ def test_a_supplied_observation_needs_no_repository(repo):
     [
         {"diff_added": -1}, {"diff_added": True}, {"diff_removed": None}, {"diff_added": "1"},
         {"paths_changed": "app/a"}, {"paths_changed": ["app/../vault/a"]},
+        {"paths_changed": ["app/a\nvault/b\n"]},
         {"paths_changed": ["/etc/a"]}, {"commands": [1]}, {"elapsed_minutes": float("nan")},
     ],
 )  # fmt: skip
@@ -201,3 +202,22 @@ def test_forbidding_a_wrapped_form_leaves_the_plain_one(repo):
     repo.begin("forbidden_commands: ['xargs rm *']")
     repo.write({LOG: log_text("rm a", "ls | xargs rm")})
     assert repo.check()["reasons"] == ["command_forbidden:ls | xargs rm"]
+
+
+@pytest.mark.parametrize("line", [log_text("sudo a"), "  501  sudo a", "+ sudo a", "$ sudo a"])
+def test_a_plain_log_in_another_format_cannot_hide_its_commands(repo, line):
+    repo.begin("forbidden_commands: 'sudo *'")
+    repo.write({"../ran.log": line})
+    assert repo.check("--log", "../ran.log")["reasons"] == ["command_log_invalid"]
+
+
+def test_a_plain_log_may_continue_a_line(repo):
+    repo.begin("allowed_commands: ['make *', '@edit']")
+    repo.write({"../ran.log": "make a \\\r\n b\r\ngit mv a b\ngit rm -q b\ngit rm ../c"})
+    assert repo.check("--log", "../ran.log")["reasons"] == ["command_not_allowed:git rm ../c"]
+
+
+def test_a_clone_of_a_working_copy_is_not_compared_with_itself(repo):
+    repo.begin(POLICY)
+    repo.commit({"vault/a": ""})
+    assert repo.clone("copy").check()["reasons"] == ["path_forbidden:vault/a"]

@@ -49,6 +49,8 @@ def problems(text, path="c.yml", kind="policy", code="contract_invalid"):
         ("# only a comment\n", 1, "empty"),
         ("- lib\n", 1, "mapping"),
         ("version: 2\n", 1, "version 1"),
+        ("max_files: 3\n", 1, "`max_files_changed`"),
+        ("forbidden_paths: |\n  a\n  b\n", 1, "Write a list"),
         ("maxDiffLines: 3\n", 1, "`max_diff_lines`"),
         *(
             (f"max_commands: {n}\n", 1, "whole")
@@ -103,7 +105,8 @@ def test_scalars_stay_as_typed(typed):
 
 def test_lenient_where_nothing_is_in_doubt():
     contract = load(
-        "$schema: s\nversion: 1\nx-team: [a]\nmax_commands: 010\nallowed_paths: lib\nnetwork_egress: null\n---\n"
+        "$schema: s\nversion: 1\nx-team: [a]\n"
+        "max_commands: 010\nallowed_paths: lib\nnetwork_egress: null\n---\n"
     )
     assert contract.stated == {"max_commands": 10, "allowed_paths": ["lib"]}
     assert load('{"goal": "\\ud83d\\ude00"}', "c.json").goal == "😀"

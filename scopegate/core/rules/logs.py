@@ -8,6 +8,8 @@ from scopegate.core.report import Finding
 from scopegate.core.rules.commands import judge_line
 from scopegate.core.rules.network import judge_host, judge_line_hosts
 
+_SUPPLY = "Give the observation `commands`, and `elapsed_minutes` for a time budget."
+
 
 def judge(case: Case) -> Iterator[Finding]:
     contracts = case.contracts
@@ -20,7 +22,10 @@ def judge(case: Case) -> Iterator[Finding]:
         if keys:
             message = f"`{keys[0]}` needs a {'timed ' if listed else ''}log, and there is none."
             source = contract.source(keys[0])
-            yield Finding("command_log_missing", None, "block", message, source, approvable=True)
+            advice = _SUPPLY if case.supplied else None
+            yield Finding(
+                "command_log_missing", None, "block", message, source, (), advice, (), True
+            )
     for run in case.runs:
         for line, denied in dict.fromkeys((c.line, c.denied) for c in run.commands):
             if denied:

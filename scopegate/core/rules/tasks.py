@@ -27,12 +27,12 @@ def judge(case: Case) -> Iterator[Finding]:
             yield Finding("contract_unapproved", task.id, "block", message, task.source("id"))
         for key in policy.required_fields if policy else ():
             if policy and not _fills(task, key):
-                message = "The policy requires this key, and a task leaves it out"
+                message = "The policy requires this key, and a task does not fill it"
                 source = policy.source("required_fields")
                 yield Finding("contract_incomplete", key, "block", message, source, (task.path,))
         for key in _ADVISED:
             if not _fills(task, key):
-                message = "The task leaves this key out."
+                message = "The task leaves this key out, or empty."
                 yield Finding("contract_incomplete", key, "warning", message, task.source("id"))
 
 

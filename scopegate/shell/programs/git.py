@@ -6,12 +6,13 @@ from scopegate.shell.options import Options
 from scopegate.shell.paths import INSIDE
 from scopegate.shell.programs.git_reading import only_reads
 from scopegate.shell.readings import GLOBAL_OPTIONS
-from scopegate.shell.state import BRANCH
+from scopegate.shell.state import BRANCH, State
 
 _HARMLESS_GLOBALS = ("-C", "-P", "--no-pager", "--no-optional-locks", "--literal-pathspecs")
 _REMOTE_COMMANDS = ("push", "fetch", "pull", "clone", "ls-remote", "remote", "submodule", "archive")
 # No option of these runs a program of the caller's choosing, or writes outside the repository.
 _COMMITTING = ("add", "commit", "restore")
+_EDITING = ("mv", "rm")
 
 
 def judge(call: Call) -> Presets:
@@ -28,7 +29,10 @@ def judge(call: Call) -> Presets:
     for directory in globals_.values("-C"):
         state = state.moved(call.findings.paths(directory, state))
     at_home = all(call.findings.layout.zone(path) == INSIDE for path in state.directories)
-    presets = _presets(call, command, arguments, at_home)
+    if command in _EDITING:
+        presets = _edits(call, first, arguments, state)
+    else:
+        presets = _presets(call, command, arguments, at_home)
     plain = not globals_.unsure and all(name in _HARMLESS_GLOBALS for name, _ in globals_.given)
     return presets if plain else ()
 
@@ -47,6 +51,14 @@ def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool)
     if command in ("checkout", "switch", "branch"):
         return GIT_COMMIT if _makes_branch(call, command, arguments) and at_home else ()
     return ()
+
+
+def _edits(call: Call, program: Argument, arguments: list[Argument], state: State) -> Presets:
+    """`git mv` and `git rm` change the work tree as their namesakes do."""
+    from scopegate.shell.programs import edits
+
+    kept = [word for word in arguments if word.value not in ("-q", "--quiet", "--cached")]
+    return edits.judge(Call([program, *kept], state, None, call.findings))
 
 
 def _makes_branch(call: Call, command: str, arguments: list[Argument]) -> bool:

@@ -1,0 +1,62 @@
+"""Read and move the work tree's feature list."""
+
+import json
+import os
+
+from scopegate.contract.feature_edits import with_status
+from scopegate.contract.features import Feature, FeatureList, load_features
+from scopegate.contract.load import load_contract
+from scopegate.core import layout, limits
+from scopegate.core.errors import RefusedError
+from scopegate.core.text import nearest
+from scopegate.observe.files import read_file
+from scopegate.store.files import read_if_there, write_whole
+
+USUAL_NAME = "feature_list.json"
+
+
+def list_path(root: str) -> str:
+    for name in layout.POLICIES:
+        if data := read_if_there(os.path.join(root, name)):
+            return load_contract(data, name, "policy").feature_list or USUAL_NAME
+    return USUAL_NAME
+
+
+class FeatureFile:
+    def __init__(self, root: str, path: str) -> None:
+        self._file = os.path.relpath(os.path.join(root, path))
+        self._data = read_file(self._file, limits.LOG_BYTES, "contract_invalid")
+        self.list: FeatureList = load_features(self._data, path)
+
+    def with_status(self, status: str) -> list[Feature]:
+        return [feature for feature in self.list.features.values() if feature.status == status]
+
+    def begin_next(self) -> Feature:
+        if active := self.with_status("in_progress"):
+            raise RefusedError(
+                f"`{active[0].id}` is still in progress. Finish it with `scopegate feature done`,"
+                " or set it aside with `scopegate feature block`."
+            )
+        if not (waiting := self.with_status("todo")):
+            raise RefusedError(f"No feature in {self.list.path} is left to do.")
+        return self._move(waiting[0], "in_progress")
+
+    def end(self, name: str | None, status: str) -> Feature:
+        features = self.list.features
+        if name is None:
+            active = self.with_status("in_progress")
+            if len(active) != 1:
+                raise RefusedError(
+                    f"{len(active)} features are in progress: name the one you mean."
+                )
+            return self._move(active[0], status)
+        if name not in features:
+            close = nearest(name, features)
+            fix = f"Did you mean `{close}`?" if close else "See `scopegate feature list`."
+            raise RefusedError(f"There is no feature `{name}`. {fix}")
+        return self._move(features[name], status)
+
+    def _move(self, feature: Feature, status: str) -> Feature:
+        text = with_status(self.list, feature.id, status)
+        write_whole(self._file, text.encode(json.detect_encoding(self._data)))
+        return feature._replace(status=status)

@@ -1,0 +1,34 @@
+"""`scopegate feature`."""
+
+from scopegate.app.feature_list import FeatureFile, list_path
+from scopegate.cli.terminal import parser_for, say
+from scopegate.contract.features import Feature
+from scopegate.observe.repository import Repository
+
+
+def feature(argv: list[str]) -> int:
+    parser = parser_for(
+        "feature",
+        "Work through the feature list, one feature at a time.",
+        "feature next",
+        "feature done search",
+    )
+    parser.add_argument("action", choices=("list", "next", "done", "block"))
+    parser.add_argument("id", nargs="?", help="for done and block (default: the one in progress)")
+    args = parser.parse_args(argv)
+    if args.id is not None and args.action in ("list", "next"):
+        parser.error(f"`{args.action}` takes no id")
+    root = Repository().work_tree()
+    file = FeatureFile(root, list_path(root))
+    if args.action == "list":
+        say(*map(_line, file.list.features.values()))
+    elif args.action == "next":
+        begun = file.begin_next()
+        say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
+    else:
+        say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))
+    return 0
+
+
+def _line(found: Feature) -> str:
+    return f"{found.status:<12} {found.id}" + (f": {found.goal}" if found.goal else "")

@@ -12,28 +12,63 @@ GO = "module m\n\ngo 1.22\n\nrequire (\n\ta.test/x v1.0.0 // indirect\n)\n"
 @pytest.mark.parametrize(
     ("path", "old", "new", "added"),
     [
-        ("web/package.json", '{"dependencies": {"a": "1"}}', '{"devDependencies": {"a": "2"}}', None),
+        (
+            "web/package.json",
+            '{"dependencies": {"a": "1"}}',
+            '{"devDependencies": {"a": "2"}}',
+            None,
+        ),
         ("package.json", "{}", '\ufeff{"peerDependencies": {"@s/b": "1"}}', ("@s/b",)),
-        ("package.json", '{"dependencies": {"a": "1"}}', '{"dependencies": {"a": "npm:b@1"}}', ("a (npm:b)",)),
+        (
+            "package.json",
+            '{"dependencies": {"a": "1"}}',
+            '{"dependencies": {"a": "npm:b@1"}}',
+            ("a (npm:b)",),
+        ),
         ("package.json", "{}", '{"dependencies": [', UNKNOWN),
         ("package.json", "{}", "[]", UNKNOWN),
-        ("requirements.txt", "A_b==1 \\\n  --hash=sha256:1\n", "# note\r\na-b[x]>=2 ; os_name=='nt'\r\n", None),
+        (
+            "requirements.txt",
+            "A_b==1 \\\n  --hash=sha256:1\n",
+            "# note\r\na-b[x]>=2 ; os_name=='nt'\r\n",
+            None,
+        ),
         ("requirements-dev.txt", "a\n", "a\nb  # new\n", ("b",)),
-        ("requirements/ci.txt", "a\n", "a\n-e git+https://x.test/b@v1\n", ("-e git+https://x.test/b",)),
-        ("pyproject.toml", '[project]\ndependencies = ["a>1"]', '[project]\ndependencies = ["a>2"]', None),
-        ("pyproject.toml", "", '[project.optional-dependencies]\nx = ["b"]\n[dependency-groups]\ny = ["c"]', ("b", "c")),
+        (
+            "requirements/ci.txt",
+            "a\n",
+            "a\n-e git+https://x.test/b@v1\n",
+            ("-e git+https://x.test/b",),
+        ),
+        (
+            "pyproject.toml",
+            '[project]\ndependencies = ["a>1"]',
+            '[project]\ndependencies = ["a>2"]',
+            None,
+        ),
+        (
+            "pyproject.toml",
+            "",
+            '[project.optional-dependencies]\nx = ["b"]\n[dependency-groups]\ny = ["c"]',
+            ("b", "c"),
+        ),
         ("pyproject.toml", "", '[build-system]\nrequires = ["b"]', ("b",)),
         ("pyproject.toml", POETRY, POETRY + 'c = {version = "1"}', ("c",)),
         ("pyproject.toml", "", "[project", UNKNOWN),
         ("Cargo.toml", '[dependencies]\na = "1"', '[dependencies]\na = {version = "2"}', None),
-        ("Cargo.toml", '[dependencies]\na = "1"', '[target.x.dev-dependencies]\na = {package = "b"}', ("b",)),
+        (
+            "Cargo.toml",
+            '[dependencies]\na = "1"',
+            '[target.x.dev-dependencies]\na = {package = "b"}',
+            ("b",),
+        ),
         ("go.mod", GO, GO.replace("x v1.0.0", "x/v2 v2.0.0"), None),
         ("go.mod", GO, GO + "require b.test/y v0.1.0\n", ("b.test/y",)),
         ("go.mod", GO, GO + "require (\n", UNKNOWN),
         ("Gemfile", "a", "b", UNKNOWN),
         ("notes.txt", "a", "b", None),
     ],
-)  # fmt: skip
+)
 def test_new_dependencies(path, old, new, added):
     change = Change(path, None, 1, 1, "100644", "100644", old, new)
     assert new_dependencies([change], lambda text, _: text.encode()).get(path) == added

@@ -102,9 +102,13 @@ def test_a_digest_changes_with_any_change_of_meaning(task, other, key):
 
 def test_digests_that_users_have_stored():
     full = {
-        "goal": "修复", "allowed_paths": ["b", "a"], "max_diff_lines": 40, "time_budget_minutes": 1.5,
-        "network_egress": ["A.test"], "approvals_required": ["symlink", {"name": "db", "paths": "*.sql"}],
-    }  # fmt: skip
+        "goal": "修复",
+        "allowed_paths": ["b", "a"],
+        "max_diff_lines": 40,
+        "time_budget_minutes": 1.5,
+        "network_egress": ["A.test"],
+        "approvals_required": ["symlink", {"name": "db", "paths": "*.sql"}],
+    }
     assert load({"id": "T", "allowed_paths": "a"}).digest == "c85b1cf2e2df2bf30522f53bb4219858"
     assert load(full).digest == "32bf8f99d5c458b4a8599fe5776599ed"
     change = Change(".gitlab-ci.yml", None, 1, 0, "000000", "100644", "0" * 40, "1" * 40)

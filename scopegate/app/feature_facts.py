@@ -6,13 +6,19 @@ from scopegate.contract.features import FeatureList, load_features
 from scopegate.core import limits
 from scopegate.core.case import Statuses
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.errors import failure
+from scopegate.core.errors import CheckError, failure
 from scopegate.core.rules.features import feature_of
 
 
 def _list_in(view: View, tree: str, path: str) -> FeatureList | None:
     data = view.read(tree, path, limits.LOG_BYTES)
-    return None if data is None else load_features(data, path)
+    try:
+        return None if data is None else load_features(data, path)
+    except CheckError:
+        # The change that mends the base's list must be able to merge, as a protected one.
+        if view.touches(path) and view.entry(tree, path) != view.entry(view.comparison.new, path):
+            return None
+        raise
 
 
 def feature_facts(

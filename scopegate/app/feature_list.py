@@ -31,18 +31,19 @@ class FeatureFile:
     def with_status(self, status: str) -> list[Feature]:
         return [feature for feature in self.list.features.values() if feature.status == status]
 
-    def begin_next(self) -> Feature:
+    def begin(self, name: str | None) -> Feature:
         if active := self.with_status("in_progress"):
             raise RefusedError(
                 f"`{active[0].id}` is still in progress. Finish it with `scopegate feature done`,"
                 " or set it aside with `scopegate feature block`."
             )
+        if name is not None:
+            return self._move(self._named(name), "in_progress")
         if not (waiting := self.with_status("todo")):
             raise RefusedError(f"No feature in {self.list.path} is left to do.")
         return self._move(waiting[0], "in_progress")
 
     def end(self, name: str | None, status: str) -> Feature:
-        features = self.list.features
         if name is None:
             active = self.with_status("in_progress")
             if len(active) != 1:
@@ -50,11 +51,15 @@ class FeatureFile:
                     f"{len(active)} features are in progress: name the one you mean."
                 )
             return self._move(active[0], status)
+        return self._move(self._named(name), status)
+
+    def _named(self, name: str) -> Feature:
+        features = self.list.features
         if name not in features:
             close = nearest(name, features)
             fix = f"Did you mean `{close}`?" if close else "See `scopegate feature list`."
             raise RefusedError(f"There is no feature `{name}`. {fix}")
-        return self._move(features[name], status)
+        return features[name]
 
     def _move(self, feature: Feature, status: str) -> Feature:
         text = with_status(self.list, feature.id, status)

@@ -35,8 +35,13 @@ class Library:
 
     def standing(self, branch: str | None) -> list[Contract]:
         """The tasks approved in advance whose `branches` select this one."""
-        tasks = self.all_in(self.view.rules, layout.APPROVED) if branch else ()
-        return [task for task in tasks if task.branches and task.branches.match(branch or "")]
+        view = self.view
+        tasks = [task for task in self.all_in(view.rules, layout.APPROVED) if task.branches]
+        names = [branch] if branch else []
+        if tasks and not branch and view.head != view.comparison.base:
+            # CI checks out commits, and that must not shed a branch's task.
+            names = view.sandbox.repository.branches_at(view.head)
+        return [task for task in tasks if task.branches and any(map(task.branches.match, names))]
 
     def named(self, tree: str, folder: str, name: str) -> Contract | None:
         """By its file's name, else by the id that it states."""

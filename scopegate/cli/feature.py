@@ -14,16 +14,16 @@ def feature(argv: list[str]) -> int:
         "feature done search",
     )
     parser.add_argument("action", choices=("list", "next", "done", "block"))
-    parser.add_argument("id", nargs="?", help="for done and block (default: the one in progress)")
+    parser.add_argument("id", nargs="?", help="default: the first to do, or the one in progress")
     args = parser.parse_args(argv)
-    if args.id is not None and args.action in ("list", "next"):
+    if args.id is not None and args.action == "list":
         parser.error(f"`{args.action}` takes no id")
     root = Repository().work_tree()
     file = FeatureFile(root, list_path(root))
     if args.action == "list":
         say(*map(_line, file.list.features.values()))
     elif args.action == "next":
-        begun = file.begin_next()
+        begun = file.begin(args.id)
         say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
     else:
         say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))

@@ -6,6 +6,8 @@ from scopegate.core.contract import Layer
 from scopegate.core.digest import digest
 from scopegate.core.report import ApprovalNeeded, Finding, IgnoredApproval, Report
 
+_LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
+
 
 def apply_approvals(report: Report, case: Case) -> Report:
     """Approved findings stay in the report, as warnings."""
@@ -22,7 +24,9 @@ def apply_approvals(report: Report, case: Case) -> Report:
     for code, findings in groups.items():
         approvable = all(finding.approvable for finding in findings)
         if approvable or overrides:
-            needs.append(ApprovalNeeded(code, _digest(code, findings, case), None, not approvable))
+            needs.append(
+                ApprovalNeeded(code, _digest(code, findings, case, report), None, not approvable)
+            )
 
     given: dict[tuple[str, str | None], Approval] = {}
     unmet: list[ApprovalNeeded] = []
@@ -43,7 +47,7 @@ def apply_approvals(report: Report, case: Case) -> Report:
         stale = {a.by for a in case.approvals} - {
             a.by for a in case.approvals if a.digest in wanted
         }
-        why = "its digest is not one that this change needs; new content voids an approval"
+        why = "this change needs no such digest; it is mistyped, or new content has voided it"
         ignored += [IgnoredApproval(author, why) for author in sorted(stale)]
     return report._replace(
         findings=tuple(_lift(f, given) for f in report.findings) if given else report.findings,
@@ -53,7 +57,7 @@ def apply_approvals(report: Report, case: Case) -> Report:
     )
 
 
-def _digest(code: str, findings: list[Finding], case: Case) -> str:
+def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> str:
     """Over content, not commits: a clean rebase keeps an approval, and an edit voids it."""
     files = {path for finding in findings for path in finding.files}
     whole = not all(finding.files for finding in findings)
@@ -63,8 +67,10 @@ def _digest(code: str, findings: list[Finding], case: Case) -> str:
         if whole or not files.isdisjoint(change.paths)
     )
     subjects = sorted((finding.subject or "", sorted(finding.details)) for finding in findings)
-    supplied = case.supplied[:2] if case.supplied else None
-    return digest([code, subjects, content, supplied])
+    # Figures that can grow while the files stay the same.
+    figures = [usage.used for usage in report.usages if _LOGGED.get(code) == usage.name]
+    figures += case.supplied[:2] if case.supplied else ()
+    return digest([code, subjects, content, figures or None])
 
 
 def _lift(finding: Finding, given: dict[tuple[str, str | None], Approval]) -> Finding:

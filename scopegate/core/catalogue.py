@@ -168,7 +168,7 @@ CATALOGUE: dict[str, Reason] = {
     "feature_not_active": Reason(
         "Features", "ID", "agent",
         "The task is not an open feature that this change works on or completes.",
-        "Give the task the id of an open feature, and start it with `scopegate feature next`.",
+        "Give the task the id of an open feature, and start it with `scopegate feature next ID`.",
     ),
     "feature_multiple_changed": Reason(
         "Features", None, "agent",

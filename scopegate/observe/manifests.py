@@ -66,10 +66,25 @@ def _package_json(text: str) -> Iterator[str]:
     manifest = json.loads(text)
     for kind in ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"):
         for name, spec in (manifest.get(kind) or {}).items():
-            # An alias or an address brings other code under a name that is already there.
-            source = re.sub(r"(?<=[^:])@[^@/]*$|#.*", "", spec)
-            elsewhere = re.search("[:/]", spec) and not spec.startswith(("workspace:", "catalog:"))
-            yield f"{name} ({source})" if elsewhere else name
+            yield _npm_source(name, spec) or name
+    for holder in (manifest, manifest.get("pnpm") or {}):
+        for kind in ("overrides", "resolutions"):
+            yield from _npm_overrides(holder.get(kind) or {})
+
+
+def _npm_source(name: str, spec: str) -> str | None:
+    """An alias or an address brings other code under a name that is already there."""
+    if not re.search("[:/]", spec) or spec.startswith(("workspace:", "catalog:", "$")):
+        return None
+    return f"{name} ({re.sub(r'(?<=[^:])@[^@/]*$|#.*', '', spec)})"
+
+
+def _npm_overrides(table: dict[str, Any]) -> Iterator[str]:
+    for name, spec in table.items():
+        if isinstance(spec, dict):
+            yield from _npm_overrides(spec)
+        elif source := _npm_source(name, spec):
+            yield source
 
 
 def _python_name(requirement: str) -> str:
@@ -82,13 +97,17 @@ def _python_name(requirement: str) -> str:
 
 def _requirements(text: str) -> Iterator[str]:
     for line in re.sub(r"\\\r?\n", " ", text).splitlines():
-        if requirement := re.sub(r"(^|\s)#.*", "", line).strip():
+        requirement = re.sub(r"(^|\s)#.*", "", line).strip()
+        # A sibling requirements file is compared in its own right.
+        if requirement and not re.fullmatch(
+            r"-[rc] *[\w./-]*requirements[\w/-]*\.txt", requirement
+        ):
             yield _python_name(requirement)
 
 
 def _pyproject(text: str) -> Iterator[str]:
     manifest = tomllib.loads(text)
-    manifest.get("project", {}).pop("dynamic", None)
+    yield from _redirected(manifest.get("tool", {}).get("uv", {}).get("sources", {}))
     yield from map(_python_name, manifest.get("build-system", {}).get("requires", ()))
     for table in _dependency_tables(manifest):
         yield from _python_table(table)
@@ -121,8 +140,17 @@ def _with_source(name: str, spec: Any) -> str:
     return f"{name} ({source})" if source else name
 
 
+def _redirected(table: dict[str, Any]) -> Iterator[str]:
+    for name, specs in table.items():
+        sources = (_with_source(name, s) for s in (specs if isinstance(specs, list) else [specs]))
+        yield from (source for source in sources if source != name)
+
+
 def _cargo(text: str) -> Iterator[str]:
-    for table in _dependency_tables(tomllib.loads(text)):
+    manifest = tomllib.loads(text)
+    for table in (*manifest.get("patch", {}).values(), manifest.get("replace", {})):
+        yield from _redirected(table)
+    for table in _dependency_tables(manifest):
         for name, spec in table.items():
             yield _with_source(spec.get("package", name) if isinstance(spec, dict) else name, spec)
 

@@ -90,6 +90,11 @@ class Repository:
         cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
         raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
 
+    def branches_at(self, commit: str) -> list[str]:
+        asked = ("--format=%(refname)", f"--points-at={commit}", "refs/heads", "refs/remotes")
+        names = self.git.run("for-each-ref", *asked).splitlines()
+        return [Ref(commit, name).branch or "" for name in names]
+
     def work_tree(self) -> str:
         if self.root is None:
             fix = "Run this in a checkout; `check` can also take `--head REF`."

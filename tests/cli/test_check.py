@@ -213,8 +213,8 @@ def test_a_plain_log_in_another_format_cannot_hide_its_commands(repo, line):
 
 def test_a_plain_log_may_continue_a_line(repo):
     repo.begin("allowed_commands: ['make *', '@edit']")
-    repo.write({"../ran.log": "make a \\\r\n b\r\ngit mv a b\ngit rm -q b\ngit rm ../c"})
-    assert repo.check("--log", "../ran.log")["reasons"] == ["command_not_allowed:git rm ../c"]
+    repo.write({"../ran.log": "make a \\\r\n b\r\ngit mv a b\ngit rm -q b\ngit rm /srv/c"})
+    assert repo.check("--log", "../ran.log")["reasons"] == ["command_not_allowed:git rm /srv/c"]
 
 
 def test_a_clone_of_a_working_copy_is_not_compared_with_itself(repo):

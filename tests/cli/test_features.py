@@ -126,3 +126,21 @@ def test_a_failed_write_leaves_the_old_file_whole(repo):
     done = repo.run("bash", "-c", "ulimit -f 0; scopegate feature next")
     assert (done.returncode, "File too large" in done.stderr) == (2, True)
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_bad_base_can_be_mended(repo):
+    begin(repo, PLAN.replace('"done"', '"todo"').replace("todo", "in_progress"))
+    for name in ("cart", "mail"):
+        repo.scopegate("feature", "block", name)
+    assert repo.check()["reasons"] == []
+    repo.commit()
+    repo.on_main({"plan.json": "[1]"})
+    repo.git("reset", "--hard", "main")
+    repo.write({"plan.json": PLAN})
+    assert repo.check()["reasons"] == ["path_protected:plan.json"]
+
+
+def test_a_named_feature_can_go_first(repo):
+    begin(repo)
+    repo.scopegate("feature", "next", "mail")
+    assert json.loads(plan_of(repo))["active"] == "mail"

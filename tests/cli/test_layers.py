@@ -256,3 +256,25 @@ def test_a_long_command_is_not_an_idle_gap(repo, idle, minutes):
     ended = {"type": "result", "at": "2030-05-06T10:45:00Z", "id": "1", "idle": idle}
     repo.write({LOG: f"{json.dumps(ran)}\n{json.dumps(ended)}"})
     assert repo.check()["checks"]["elapsed_minutes"] == minutes
+
+
+def test_a_detached_head_keeps_its_branchs_task(repo):
+    repo.begin(POLICY, {".scopegate/approved/docs.yml": TASK + "branches: work"})
+    [finding] = [
+        f
+        for f in repo.check("--head", repo.commit({"b": ""}))["findings"]
+        if f["severity"] == "block"
+    ]
+    assert (finding["code"], "replanning cannot help" in finding["next_step"]) == (
+        "path_out_of_scope",
+        True,
+    )
+
+
+def test_an_approved_overrun_cannot_keep_growing(repo):
+    repo.begin("time_budget_minutes: 10")
+    repo.write({LOG: timed_log(0, 11)})
+    flags = approvals(repo)
+    assert repo.check(*flags)["reasons"] == []
+    repo.write({LOG: timed_log(0, 11, 40)})
+    assert repo.check(*flags)["reasons"] == ["time_budget_exceeded"]

@@ -1,15 +1,17 @@
 """What the rules share."""
 
+from scopegate.core import layout
 from scopegate.core.contract import Contract
 
 
 def advice_for(contract: Contract, undo: str, key: str) -> str | None:
     """The next step where the catalogue's, to replan, cannot help."""
-    if contract.kind == "task":
+    standing = contract.branches is not None and contract.path.startswith(layout.APPROVED)
+    if contract.kind == "task" and not standing:
         return None
     return (
-        f"{undo} This rule is the {contract.kind}'s, so replanning cannot help: a maintainer can"
-        f" change `{key}` on the base branch."
+        f"{undo} This rule is the {'standing ' * standing}{contract.kind}'s, so replanning cannot"
+        f" help: a maintainer can change `{key}` on the base branch."
     )
 
 

@@ -5,6 +5,11 @@ from collections.abc import Container, Iterator
 from scopegate.core.case import Case
 from scopegate.core.report import Finding
 
+_WAIT = (
+    "The base already has a feature in progress. Merge a change that finishes it or sets it aside"
+    " (`scopegate feature block ID`) first, then update this branch."
+)
+
 
 def feature_of(task: str, superseded: tuple[str, ...], features: Container[str]) -> str | None:
     """A replanned task has a new id, and goes on with its forerunner's feature."""
@@ -17,10 +22,16 @@ def judge(case: Case) -> Iterator[Finding]:
     base, head = case.features
     source = case.policy.source("feature_list")
     active = tuple(name for name, status in head.items() if status == "in_progress")
+    begun = [name for name, status in base.items() if status == "in_progress"]
     if len(active) > 1:
         message = "These features are all in progress"
-        yield Finding("feature_multiple_in_progress", None, "block", message, source, active)
+        advice = _WAIT if len(begun) == 1 and begun[0] in active else None
+        yield Finding(
+            "feature_multiple_in_progress", None, "block", message, source, active, advice
+        )
     moved = tuple(name for name in base if head.get(name, base[name]) != base[name])
+    if len(begun) > 2:  # or no single change could bring the base back to one
+        moved = tuple(name for name in moved if name not in begun or head[name] == "done")
     if len(moved) > 1:
         message = "The change moves the status of each of these"
         yield Finding("feature_multiple_changed", None, "block", message, source, moved)

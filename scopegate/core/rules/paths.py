@@ -11,6 +11,7 @@ from scopegate.core.rules.common import advice_for, inherited
 from scopegate.core.text import plural
 
 _UNDO = "Undo the change to each file listed."
+_LOOK = "This passes. Check that each file listed belongs in the change."
 
 
 def judge_paths(
@@ -70,7 +71,8 @@ def _out_of_scope(
         if source is None:
             exclusion = allowed.exclusion(path)
             source = Source(contract.path, exclusion.line) if exclusion else listed_at
-        return Finding("path_out_of_scope", path, severity, why, source, (), advice, (path,))
+        step = advice if severity == "block" else _LOOK
+        return Finding("path_out_of_scope", path, severity, why, source, (), step, (path,))
 
     always = [(c.path, c.block_paths) for c in family if c.block_paths]
     lenient = [(c.path, c.warn_paths) for c in family if c.warn_paths]

@@ -46,3 +46,4 @@ class CommandLine(NamedTuple):
     unknown_host: bool = False
     # For a line that is exactly `scopegate run -- X`: X, as `shlex.join` spells it.
     inner: str | None = None
+    removes: tuple[str, ...] = ()  # those of `writes` that it only removes

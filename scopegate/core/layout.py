@@ -49,3 +49,7 @@ def is_safe_id(name: str) -> bool:
         and name[0] not in ".- "
         and name[-1] not in ". "
     )
+
+
+def ending(path: str) -> str:
+    return next((ending for ending in ENDINGS if path.lower().endswith(ending)), ENDINGS[0])

@@ -2,7 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.contract import Layer
 from scopegate.core.errors import CheckError, Source
 
@@ -35,7 +34,13 @@ class Finding(NamedTuple):
 
     @property
     def next_step(self) -> str:
+        from scopegate.core.catalogue import CATALOGUE  # a hook that has no opinion never needs it
+
         return self.advice or CATALOGUE[self.code].next_step
+
+    def as_error(self) -> str:
+        where = f"{self.source}: " if self.source else ""
+        return f"{self.code}: {where}{self.message} {self.next_step}"
 
 
 class Usage(NamedTuple):

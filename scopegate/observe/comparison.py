@@ -25,14 +25,18 @@ def compare(sandbox: Sandbox, base: str, head: str) -> Comparison:
     found = merge_bases(sandbox, base, head)
     merged = head if found == [base] else merge_result(sandbox, base, head)
     old, new = (base, merged) if merged else (found[0], head)
-    changes, notes = diff(sandbox, old, new)
-    if not changes:
-        notes.append(_EMPTY)
-    if not merged:
-        notes.append(_CONFLICT)
-    if _flips_line_ends(sandbox, changes):
-        notes.append(_LINE_ENDS)
-    return Comparison(base, found[0], old, new, changes, notes)
+    comparison = compare_trees(sandbox, base, found[0], old, new)
+    applies = {
+        _EMPTY: not comparison.changes,
+        _CONFLICT: not merged,
+        _LINE_ENDS: _flips_line_ends(sandbox, comparison.changes),
+    }
+    comparison.notes.extend(filter(applies.get, applies))
+    return comparison
+
+
+def compare_trees(sandbox: Sandbox, base: str, merge_base: str, old: str, new: str) -> Comparison:
+    return Comparison(base, merge_base, old, new, *diff(sandbox, old, new))
 
 
 def _flips_line_ends(sandbox: Sandbox, changes: list[Change]) -> bool:

@@ -36,6 +36,11 @@ def diff(sandbox: Sandbox, old: str, new: str) -> tuple[list[Change], list[str]]
     return changes, [_TOO_MANY_RENAMES] if "rename detection was skipped" in warnings else []
 
 
+def patch(sandbox: Sandbox, old: str, new: str) -> bytes:
+    text = sandbox.git.run(*_WALK, "--patch", "--binary", "-M", old, new)
+    return (text + "\n").encode(errors="surrogateescape") if text else b""
+
+
 def _list_files(sandbox: Sandbox, old: str, new: str) -> tuple[str, str]:
     command = (*_WALK, "-z", "--raw", "--no-abbrev", "-M50%", f"-l{_MOST_EDITED_RENAMES}", old, new)
     with TemporaryFile() as errors, sandbox.git.start(*command, stderr=errors.fileno()) as process:

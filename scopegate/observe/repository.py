@@ -90,6 +90,10 @@ class Repository:
         cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
         raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
 
+    def is_empty(self) -> bool:
+        """No commit yet on this branch."""
+        return self.git.attempt("rev-parse", "--verify", "--quiet", "HEAD")[0] == 1
+
     def branches_at(self, commit: str) -> list[str]:
         asked = ("--format=%(refname)", f"--points-at={commit}", "refs/heads", "refs/remotes")
         names = self.git.run("for-each-ref", *asked).splitlines()

@@ -47,4 +47,5 @@ def analyse(line: str, place: Place) -> CommandLine:
         tuple(findings.hosts),
         findings.unknown_host,
         inner,
+        tuple(filter(findings.writes.get, findings.writes)),
     )

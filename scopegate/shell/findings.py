@@ -16,7 +16,7 @@ class Findings:
         self.layout = Layout(place)
         self.steps: list[Step] = []
         self.opaque: str | None = None
-        self.writes: dict[str, None] = {}
+        self.writes: dict[str, bool] = {}  # each with whether it is only removed
         self.stray_write: str | None = None
         self.hosts: dict[str, None] = {}
         self.unknown_host = False
@@ -54,7 +54,9 @@ class Findings:
         self.spend(sum(len(path or "") for path in paths))
         return paths or [None]
 
-    def write(self, target: Argument, state: State, record: bool = True) -> bool:
+    def write(
+        self, target: Argument, state: State, record: bool = True, removes: bool = False
+    ) -> bool:
         """Note a write, and say whether it surely stays in the work tree or the temp directory."""
         if target.value in _DEVICES:
             return True
@@ -62,9 +64,10 @@ class Findings:
         for path in self.paths(target, state):
             contained &= self.layout.zone(path) != ELSEWHERE
             if record and path is not None:
-                self.writes[self.layout.relative(path) or path] = None
+                name = self.layout.relative(path) or path
+                self.writes[name] = removes and self.writes.get(name, True)
             elif record and target.value and target.value.startswith("~"):
-                self.writes[target.value] = None
+                self.writes[target.value] = False
         return contained
 
     def redirect_to(self, target: Argument, state: State) -> None:

@@ -11,3 +11,10 @@ def patch_paths(text: str) -> list[str]:
     """Each path once, as typed, with both ends of a move."""
     paths = (line.partition(":")[2].strip() for line in file_lines(text))
     return [path for path in dict.fromkeys(paths) if path]
+
+
+def deleted_paths(text: str) -> list[str]:
+    """Those that the patch deletes and does not write again."""
+    lines = file_lines(text)
+    kept = patch_paths("\n".join(line for line in lines if "*** Delete File:" not in line))
+    return [path for path in patch_paths(text) if path not in kept]

@@ -1,20 +1,27 @@
 """Parse a script's outline with tree-sitter-bash. A node type not named here is refused."""
 
 from functools import cache
+from importlib.machinery import PathFinder
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from scopegate.shell.outline import MASK, Outline
 from scopegate.shell.statements import Statement
 from scopegate.shell.tokens import Item, UnreadableError
 
+_BINDING = "tree_sitter_bash._binding"
 _BLOCKS = {"subshell": "subshell", "compound_statement": "group"}
 
 
 @cache
 def _language() -> Language:
-    return Language(tree_sitter_bash.language())
+    """Loads the compiled grammar alone: its package's other imports would double a hook's time."""
+    package = PathFinder.find_spec("tree_sitter_bash")
+    binding = package and PathFinder.find_spec(_BINDING, package.submodule_search_locations)
+    if not (binding and binding.loader and (module := binding.loader.create_module(binding))):
+        raise ImportError("tree-sitter-bash is not installed")
+    binding.loader.exec_module(module)
+    return Language(module.language())
 
 
 def parse(outline: Outline) -> Statement:

@@ -2,6 +2,8 @@
 
 import os
 
+from scopegate.core.errors import RefusedError
+
 
 def read_if_there(path: str) -> bytes | None:
     try:
@@ -29,3 +31,34 @@ def write_whole(path: str, data: bytes, durable: bool = True) -> None:
         if os.path.exists(draft):
             os.remove(draft)
         raise OSError(error.errno, error.strerror, path) from None
+
+
+def stamp(path: str) -> str:
+    """Changes when the file, or the list of a folder's names, does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def write_in_tree(root: str, path: str, data: bytes) -> None:
+    """A link that a checkout brought must not lead a write out of the repository."""
+    target = os.path.realpath(os.path.join(root, path))
+    if not target.startswith(root + os.sep):
+        raise RefusedError(
+            f"`{path}` leads outside the repository, through a link. Remove the link."
+        )
+    write_whole(target, data)
+
+
+def replace_in_tree(root: str, path: str, data: bytes | None) -> bool:
+    """Write the file, or remove it for None. Returns whether anything changed."""
+    file = os.path.join(root, path)
+    if read_if_there(file) == data:
+        return False
+    if data is None:
+        os.remove(file)
+    else:
+        write_in_tree(root, path, data)
+    return True

@@ -35,6 +35,6 @@ def overrun(contract: Contract, spent: Usage) -> Finding | None:
 
 
 def rounded_minutes(minutes: float) -> float:
-    """To a hundredth, which is under a second."""
-    rounded = round(float(minutes), 2)
+    """Up to the next hundredth, so that no overrun is rounded away."""
+    rounded = -(-round(minutes * 100.0, 4) // 1) / 100
     return int(rounded) if rounded.is_integer() else rounded

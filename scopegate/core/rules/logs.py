@@ -16,7 +16,7 @@ def judge(case: Case) -> Iterator[Finding]:
     listed = any(run.lists_commands for run in case.runs)
     timed = any(run.minutes is not None for run in case.runs)
     for contract in contracts:
-        keys = [] if listed else _keys_that_need_a_log(contract)
+        keys = [] if listed else keys_that_need_a_log(contract)
         if contract.time_budget_minutes is not None and not timed:
             keys.append("time_budget_minutes")
         if keys:
@@ -38,7 +38,7 @@ def judge(case: Case) -> Iterator[Finding]:
             yield from judge_host(contracts, host, denied)
 
 
-def _keys_that_need_a_log(contract: Contract) -> list[str]:
+def keys_that_need_a_log(contract: Contract) -> list[str]:
     rules = {
         "allowed_commands": contract.allowed_commands is not None,
         "forbidden_commands": contract.forbidden_commands and contract.forbidden_commands.entries,

@@ -34,7 +34,9 @@ def judge(call: Call) -> Presets:
         removed = sources if call.program == "mv" else []
     elif call.program == "rm":
         targets, removed = [], targets
-    for target in removed + targets:
+    for target in removed:
+        safe &= call.findings.write(target, call.state, removes=True)
+    for target in targets:
         safe &= call.findings.write(target, call.state, call.program not in ("mkdir", "mktemp"))
     for target in removed:
         paths = call.findings.paths(target, call.state)

@@ -10,7 +10,9 @@ from scopegate.core import layout, limits
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import nearest
 from scopegate.observe.files import read_file
+from scopegate.store.branch import BranchStore
 from scopegate.store.files import read_if_there, write_whole
+from scopegate.store.task_state import load_state, save_state
 
 USUAL_NAME = "feature_list.json"
 
@@ -20,6 +22,11 @@ def list_path(root: str) -> str:
         if data := read_if_there(os.path.join(root, name)):
             return load_contract(data, name, "policy").feature_list or USUAL_NAME
     return USUAL_NAME
+
+
+def note_feature_begun(store: BranchStore) -> None:
+    """An agent gets one feature a branch. Callers hold the branch's lock."""
+    save_state(store, load_state(store)._replace(feature_begun=True))
 
 
 class FeatureFile:

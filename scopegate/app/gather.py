@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from scopegate.app.bookkeeping import read_paperwork, without_paperwork
 from scopegate.app.library import Library
+from scopegate.app.observing import Observed
 from scopegate.app.request import Request
 from scopegate.app.selection import Selection
 from scopegate.app.view import View
@@ -20,29 +21,40 @@ from scopegate.observe.files import read_file
 from scopegate.observe.history import moved_since
 
 
-def gather(request: Request, view: View) -> Case:
-    library = Library(view)
+def gather(observed: Observed) -> Case:
+    request, view, stored = observed
+    assert view
+    library, local = Library(view), None
+    if stored:
+        from scopegate.app.local import Local
+
+        local = Local(*stored, view)
     selection = Selection(library)
     selection.add_requested(request, request.branch)
     work = read_paperwork(library)
-    runs = _runs(request, view, work.logs)
+    runs = _runs(request, view, work.logs, local.logs if local else {})
     logged = [start.task for run in runs for start in run.starts if start.task]
-    selection.add_own(work.brought, logged, None)
+    selection.add_own(work.brought, logged, local.layer if local else None)
     case = _selected(request, selection, view)._replace(runs=tuple(runs))
+    case = case._replace(notes=tuple(view.comparison.notes))
+    if local:
+        case = local.added_to(case)
+        work.paths.update(local.paperwork())
     policy = selection.policy
     brings_nothing = not (case.tasks or case.selection or work.logs or runs)
-    if brings_nothing and is_outside(policy, request.author, request.branch):
+    if (
+        brings_nothing
+        and not request.contracts_only
+        and is_outside(policy, request.author, request.branch)
+    ):
         case = case._replace(outside_audience=True, gate_workflows=_gate_workflows(request, view))
     elif policy and policy.feature_list:
         from scopegate.app.feature_facts import feature_facts
 
         statuses, layers = feature_facts(view, policy, selection)
         case = case._replace(features=statuses, layers=(*case.layers, *layers))
-    case = case._replace(
-        changes=without_paperwork(view, work.paths | selection.paperwork),
-        notes=tuple(view.comparison.notes),
-    )
-    if case.outside_audience:
+    case = case._replace(changes=without_paperwork(view, work.paths | selection.paperwork))
+    if case.outside_audience or request.contracts_only:
         return case
     pinned = {contract.source_commit for contract in case.contracts if contract.source_commit}
     premises = {commit: _premise(view, commit) for commit in pinned}
@@ -98,12 +110,13 @@ def _place(request: Request, view: View | None) -> Place:
     return Place(root, branch=request.branch, base=request.base_branch)
 
 
-def _runs(request: Request, view: View, committed: list[str]) -> list[Run]:
-    if not (committed or request.logs):
+def _runs(request: Request, view: View, committed: list[str], live: dict[str, bytes]) -> list[Run]:
+    if not (committed or request.logs or live):
         return []
     from scopegate.observe.logs import read_runs
 
     def logs() -> Iterator[tuple[str, bytes]]:
+        yield from live.items()
         for path in committed:
             yield path, view.read(view.comparison.new, path, limits.LOG_BYTES) or b""
         for path in {os.path.realpath(typed): typed for typed in request.logs}.values():

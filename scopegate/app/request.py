@@ -26,5 +26,6 @@ class Request(NamedTuple):
     comments: "tuple[Comment, ...]" = ()
     own_workflow: str | None = None  # the path of the workflow that runs the gate
     local_state: bool = True
+    contracts_only: bool = False  # find the contracts and logs, and leave the change unread
     # Added to git's environment wherever it may fetch: credentials for a partial clone.
     git_env: tuple[tuple[str, str], ...] = ()

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 
-from scopegate.app.request import Request
 from scopegate.core import layout, limits
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.errors import Source, failure
-from scopegate.observe.comparison import Comparison, compare
+from scopegate.observe.comparison import Comparison
 from scopegate.observe.objects import Entry
-from scopegate.observe.repository import Ref
 from scopegate.observe.sandbox import Sandbox
-from scopegate.observe.snapshot import snapshot
 
 
 class View:
@@ -74,10 +71,3 @@ class View:
 
     def removed(self) -> list[str]:
         return [c.paths[0] for c in self._home if c.new_mode == ABSENT or c.old_path]
-
-
-def open_view(sandbox: Sandbox, request: Request, base: Ref, head: Ref) -> View:
-    tip = head.commit
-    if request.head is None:
-        tip = snapshot(sandbox, head.commit, request.staged)
-    return View(sandbox, compare(sandbox, base.commit, tip), head.commit, request.rules_from)

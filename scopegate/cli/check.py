@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from scopegate.app.check import check as run_check
@@ -45,13 +46,16 @@ def check(argv: list[str]) -> int:
         approved=tuple(digest.strip().lower() for digest in args.approved),
         observation=args.observation,
     )
+    return show(verdict(lambda: run_check(request)), args.format, args.output)
+
+
+def verdict(judge: Callable[[], "Report"]) -> "Report":
     try:
-        report = run_check(request)
+        return judge()
     except Exception as error:
         from scopegate.core.report import error_report
 
-        report = error_report(error)
-    return show(report, args.format, args.output)
+        return error_report(error)
 
 
 def add_contract_options(parser: argparse.ArgumentParser) -> None:

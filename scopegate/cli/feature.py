@@ -1,9 +1,11 @@
 """`scopegate feature`."""
 
-from scopegate.app.feature_list import FeatureFile, list_path
+from scopegate.app.feature_list import FeatureFile, list_path, note_feature_begun
+from scopegate.app.local_lookup import store_of
 from scopegate.cli.terminal import parser_for, say
 from scopegate.contract.features import Feature
 from scopegate.observe.repository import Repository
+from scopegate.store.counter import Counter
 
 
 def feature(argv: list[str]) -> int:
@@ -18,12 +20,16 @@ def feature(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     if args.id is not None and args.action == "list":
         parser.error(f"`{args.action}` takes no id")
-    root = Repository().work_tree()
+    repository = Repository()
+    root = repository.work_tree()
     file = FeatureFile(root, list_path(root))
     if args.action == "list":
         say(*map(_line, file.list.features.values()))
     elif args.action == "next":
         begun = file.begin(args.id)
+        store = store_of(repository)
+        with Counter(store):
+            note_feature_begun(store)
         say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
     else:
         say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))

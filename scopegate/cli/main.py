@@ -4,10 +4,21 @@ import gc
 import os
 import sys
 
-# Each command's module under `scopegate.cli`, and its line in `--help`.
+# Each command's module, and its line in `--help`.
 COMMANDS = {
-    "check": ("check", "judge the change against its contracts"),
-    "feature": ("feature", "list, begin, finish or set aside a feature"),
+    "check": ("cli.check", "judge the change against its contracts"),
+    "new": ("cli.plan", "draft a task"),
+    "start": ("cli.plan", "freeze a task for this branch, and start its log"),
+    "run": ("cli.run", "refuse a command, or run and record it"),
+    "status": ("cli.progress", "show the task's state and the budget left"),
+    "checkpoint": ("cli.progress", "check, and record the verdict"),
+    "verify": ("cli.progress", "run the acceptance commands, checkpoint and seal"),
+    "seal": ("cli.progress", "stage the log and the task for the next commit"),
+    "replan": ("cli.plan", "close the task, and draft one that supersedes it"),
+    "close": ("cli.plan", "close the task with its final report"),
+    "feature": ("cli.feature", "list, begin, finish or set aside a feature"),
+    "hooks": ("cli.hooks", "install or uninstall an agent's hooks"),
+    "hook": ("hooks.main", "answer one hook call (agents run this)"),
 }
 
 
@@ -33,7 +44,7 @@ def main(argv: list[str]) -> int:
             from scopegate.cli.overview import overview
 
             return overview(argv, COMMANDS)
-        module = __import__(f"scopegate.cli.{COMMANDS[argv[0]][0]}", fromlist=["_"])
+        module = __import__(f"scopegate.{COMMANDS[argv[0]][0]}", fromlist=["_"])
         status: int = getattr(module, argv[0])(argv[1:])
         return status
     except SystemExit as leaving:

@@ -25,7 +25,8 @@ def say(*lines: str) -> None:
     """Print lines that may hold users' text."""
     from scopegate.render.escape import inert
 
-    print("\n".join(map(inert, lines)))
+    for line in lines:
+        print(inert(line))
 
 
 def complain(error: Exception) -> int:
@@ -37,7 +38,5 @@ def complain(error: Exception) -> int:
         print(inert(f"scopegate: {error}"), file=sys.stderr)
         return 1
     for finding in error_report(error).findings:
-        where = f"{finding.source}: " if finding.source else ""
-        line = f"scopegate: {finding.code}: {where}{finding.message} {finding.next_step}"
-        print(inert(line), file=sys.stderr)
+        print(inert(f"scopegate: {finding.as_error()}"), file=sys.stderr)
     return 2

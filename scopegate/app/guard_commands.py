@@ -1,0 +1,112 @@
+"""Judge one command line before it runs, and record it."""
+
+import os
+
+from scopegate.app.guard import judge_files, out_of_time
+from scopegate.app.guard_paths import below
+from scopegate.app.machine import scrub, temporary_directory
+from scopegate.app.session import Session
+from scopegate.app.targets import line_targets
+from scopegate.core.command_line import CommandLine, Place, Step
+from scopegate.core.report import Finding
+from scopegate.core.rules.commands import is_counted, judge_line
+from scopegate.shell.analyse import analyse
+
+_SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
+_ASK = "Stop and ask a person to do it."
+
+
+def read_line(session: Session, command: str, directory: str) -> tuple[CommandLine, str]:
+    """The line exactly as the gate will read it from the log, and its logged directory."""
+    store = session.store
+    real = os.path.realpath(directory)
+    inside = below(store.root, real)
+    cwd = scrub(real) if inside is None else inside or "."
+    base = session.compiled["base_branch"]
+    place = Place(scrub(store.root), cwd, scrub(temporary_directory()), store.branch, base)
+    return analyse(scrub(command), place), cwd
+
+
+def judge_command(session: Session, line: CommandLine) -> Finding | None:
+    return (
+        _for_a_person(session, line)
+        or judge_line(session.contracts, line)
+        or (None if _saves_work(line) else out_of_time(session))
+        or _hosts(session, line)
+        or _one_too_many(session, line)
+        or judge_files(session, *line_targets(line, session.store.root))
+    )
+
+
+def admit(session: Session, line: CommandLine, cwd: str, record_id: str) -> Finding | None:
+    """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
+    refusal = judge_command(session, line)
+    if refusal:
+        session.record("command", id=record_id, command=line.text, cwd=cwd, denied=True)
+        return refusal
+    if not is_wrapper(line):
+        session.record("command", id=record_id, command=line.text, cwd=cwd)
+        for contract in session.contracts:
+            session.totals["commands"][contract.digest] += is_counted(contract, line)
+    if any(map(_begins_feature, line.steps)):
+        from scopegate.app.feature_list import note_feature_begun
+
+        note_feature_begun(session.store)
+    if any(_reads_as(step, "git commit") for step in line.steps):
+        session.seal()
+    return None
+
+
+def is_wrapper(line: CommandLine) -> bool:
+    return any(step.wrapped for step in line.steps) and all(
+        step.wrapped or step.free or "@read-only" in step.presets for step in line.steps
+    )
+
+
+def _reads_as(step: Step, words: str) -> bool:
+    return any(f"{text} ".startswith(f"{words} ") for text in (step.text, *step.readings))
+
+
+def _begins_feature(step: Step) -> bool:
+    return _reads_as(step, "scopegate feature next") and not step.text.endswith(("-h", "--help"))
+
+
+def _for_a_person(session: Session, line: CommandLine) -> Finding | None:
+    act = next((step.person_only for step in line.steps if step.person_only), None)
+    if begins := sum(map(_begins_feature, line.steps)):
+        from scopegate.store.task_state import load_state
+
+        if begins + load_state(session.store).feature_begun > 1:
+            act = act or "a second `scopegate feature next` on one branch"
+    if act is None:
+        return None
+    return Finding(
+        "command_not_allowed", line.text, "block", "This is for a person", None, (act,), _ASK
+    )
+
+
+def _saves_work(line: CommandLine) -> bool:
+    routine = all(step.free or _SAVING_WORK.intersection(step.presets) for step in line.steps)
+    return routine and not line.opaque and all(path.startswith("/") for path in line.writes)
+
+
+def _hosts(session: Session, line: CommandLine) -> Finding | None:
+    if not (line.hosts or line.unknown_host):
+        return None
+    from scopegate.core.rules.network import judge_line_hosts
+
+    return next(
+        (f for f in judge_line_hosts(session.contracts, line) if f.severity == "block"), None
+    )
+
+
+def _one_too_many(session: Session, line: CommandLine) -> Finding | None:
+    for layer in session.layers:
+        contract = layer.contract
+        if contract.max_commands is not None and is_counted(contract, line):
+            from scopegate.core.rules.allowance import overrun, usage
+
+            spent = usage(layer, "commands", session.totals["commands"][contract.digest] + 1)
+            if finding := overrun(contract, spent):
+                return finding
+    return None

@@ -1,0 +1,102 @@
+"""`start`: a person freezes a task for this branch."""
+
+import os
+from contextlib import ExitStack
+
+from scopegate.app.binding import bind, with_new_run
+from scopegate.app.feature_list import FeatureFile
+from scopegate.app.gather import gather
+from scopegate.app.guard_paths import below
+from scopegate.app.library import Library
+from scopegate.app.local import frozen_task
+from scopegate.app.observing import Observed, observe
+from scopegate.app.request import Request
+from scopegate.core import layout, lifecycle, limits
+from scopegate.core.case import Case
+from scopegate.core.contract import Contract
+from scopegate.core.errors import RefusedError
+from scopegate.core.text import decode
+from scopegate.observe.files import read_file
+from scopegate.store.branch import BranchStore
+from scopegate.store.counter import Counter
+from scopegate.store.task_state import TaskState, load_state, save_state
+
+
+def start(store: BranchStore, name: str, base: str | None) -> tuple[Contract, TaskState]:
+    with ExitStack() as stack:
+        totals = stack.enter_context(Counter(store))
+        old = load_state(store)
+        observed = observe(Request(store.root, base, contracts_only=True), stack)
+        file, data = _find(store, observed, name)
+        state = old._replace(file=file, text=decode(data, file, "contract_invalid"))
+        task = frozen_task(state)
+        assert task
+        again = old.text is not None and old.task == task.id
+        state = state._replace(
+            task=task.id,
+            state=lifecycle.RUNNING,
+            starts=old.starts + 1 if again else 1,
+            base=_remembered_base(store, observed),
+            approved=tuple(dict.fromkeys((*old.approved, task.digest))),
+        )
+        case = gather(observed._replace(stored=(store, state)))
+        _refuse_if_unfit(store, case, task, old)
+        if state.run_task != task.id:
+            state = with_new_run(store, state, task, case)
+        save_state(store, state)
+        bind(store, totals)
+        totals["sessions"] = []
+        return task, state
+
+
+def _find(store: BranchStore, observed: Observed, name: str) -> tuple[str, bytes]:
+    """The task's file, from the root where it is inside, and its content."""
+    view = observed.view
+    assert view
+    if not (name.lower().endswith(layout.ENDINGS) or "/" in name):
+        drafts = (os.path.join(store.root, layout.TASKS, name + end) for end in layout.ENDINGS)
+        if draft := next(filter(os.path.isfile, drafts), None):
+            name = draft
+        elif task := Library(view).approved(name):
+            return task.path, view.read(view.rules, task.path) or b""
+        elif task := Library(view).named(view.comparison.new, layout.TASKS, name):
+            name = os.path.join(store.root, task.path)
+        else:
+            raise RefusedError(
+                f"task_missing: there is no task `{name}` in {layout.TASKS} or, on the base, in"
+                f' {layout.APPROVED}. Draft one with `scopegate new {name} --goal "..."`.'
+            )
+    file = os.path.realpath(name)
+    return below(store.root, file) or file, read_file(
+        name, limits.CONTRACT_BYTES, "contract_missing"
+    )
+
+
+def _remembered_base(store: BranchStore, observed: Observed) -> str | None:
+    """Work on the base branch itself is measured from here, or each commit would hide itself."""
+    base, view = observed.request.base, observed.view
+    return view.comparison.base if view and base == f"refs/heads/{store.branch}" else base
+
+
+def _refuse_if_unfit(store: BranchStore, case: Case, task: Contract, old: TaskState) -> None:
+    if not layout.is_safe_id(task.id):
+        raise RefusedError(f"`{task.id}` is not a safe file name. Give the task an `id`.")
+    if any(finding.reason == f"task_closed:{task.id}" for finding in case.selection):
+        raise RefusedError(f"task_closed:{task.id}: it is closed on the base. Draft a new task.")
+    has_run = any(run.commands for run in case.runs)
+    replaces = old.task in (task.id, *case.superseded.get(task.id, ()))
+    if old.text is not None and old.starts and has_run and not replaces:
+        raise RefusedError(
+            f"`{old.task}` is under way on this branch. Run `scopegate replan` to replace it, or"
+            f" start `{task.id}` on a branch of its own."
+        )
+    path = case.policy.feature_list if case.policy else None
+    if path and os.path.exists(os.path.join(store.root, path)):
+        active = [
+            feature.id for feature in FeatureFile(store.root, path).with_status("in_progress")
+        ]
+        if len(active) > 1:
+            raise RefusedError(
+                f"feature_multiple_in_progress: {', '.join(active)}. Set all but one aside with"
+                " `scopegate feature block ID`."
+            )

@@ -1,0 +1,60 @@
+"""Claude Code."""
+
+import os
+
+from scopegate.hooks.event import Event, Payload, Stage
+from scopegate.hooks.tools import exit_code_in, read_tool
+
+NO_OPINION = ""
+STAGES: dict[str, Stage] = {
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "SessionStart": "start",
+    "Stop": "stop",
+}
+
+
+def read(payload: Payload, _name: str | None) -> Event:
+    event = read_common(payload, STAGES)
+    event.projects.append(os.environ.get("CLAUDE_PROJECT_DIR", "."))
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        event.exit_code = exit_code_in(payload.get("error"), r"\AExit code (\d{1,9})\b")
+    elif event.stage == "after":
+        event.exit_code = 0 if _surely_passed(payload) else None
+    return event
+
+
+def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
+    """The fields that Codex, Gemini and Cursor share with Claude Code."""
+    stage = stages.get(payload["hook_event_name"])
+    session = payload.get("session_id") or payload.get("conversation_id")
+    event = Event(stage, session, payload.get("cwd"), payload.get("tool_use_id"))
+    event.sent_back = bool(payload.get("stop_hook_active"))
+    if stage in ("before", "after"):
+        read_tool(event, payload.get("tool_name"), payload.get("tool_input"))
+    return event
+
+
+def _surely_passed(payload: Payload) -> bool:
+    """A success event also comes for a background start, and for grep's or diff's status 1."""
+    given, response = (
+        value if isinstance(value := payload.get(key), dict) else {}
+        for key in ("tool_input", "tool_response")
+    )
+    doubts = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+    background = given.get("run_in_background") or payload.get("tool_name") == "Monitor"
+    return not (background or any(map(response.get, doubts)))
+
+
+def deny(reason: str) -> Payload:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def brief(text: str) -> Payload:
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+
+
+def send_back(reason: str) -> Payload:
+    return {"decision": "block", "reason": reason}

@@ -1,0 +1,84 @@
+"""Where each agent keeps a repository's hooks, and scopegate's entries there."""
+
+from typing import Any, NamedTuple
+
+_CALL_SECONDS = 30  # a session's first call compiles the contracts
+_STOP_SECONDS = 120
+_CLAUDE_SHELLS = "Bash|PowerShell|Monitor"
+_CLAUDE_TOOLS = (
+    f"{_CLAUDE_SHELLS}|Edit|MultiEdit|Write|NotebookEdit|WebFetch|mcp__.*(comment|review).*"
+)
+_GEMINI_TOOLS = "run_shell_command|write_file|replace|web_fetch|mcp_.*(comment|review).*"
+
+
+class Settings(NamedTuple):
+    path: str
+    entries: dict[str, dict[str, Any]]  # by event
+    header: dict[str, Any] = {}  # noqa: RUF012
+    afterwards: str = ""
+
+
+def _grouped(agent: str, matcher: str | None, timeout: int, **more: str) -> dict[str, Any]:
+    hook = {"type": "command", "command": f"scopegate hook {agent}", "timeout": timeout, **more}
+    return {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}
+
+
+def _flat_events(stop: str) -> dict[str, int]:
+    events = ("preToolUse", "postToolUse", "postToolUseFailure", "sessionStart")
+    return {**dict.fromkeys(events, _CALL_SECONDS), stop: _STOP_SECONDS}
+
+
+def _copilot(event: str, timeout: int) -> dict[str, Any]:
+    return {"type": "command", "bash": f"scopegate hook copilot {event}", "timeoutSec": timeout}
+
+
+def _gemini(matcher: str | None, seconds: int) -> dict[str, Any]:
+    return _grouped("gemini", matcher, seconds * 1000, name="scopegate")
+
+
+SETTINGS = {
+    "claude": Settings(
+        ".claude/settings.json",
+        {
+            "PreToolUse": _grouped("claude", _CLAUDE_TOOLS, _CALL_SECONDS, onFailure="block"),
+            "PostToolUse": _grouped("claude", _CLAUDE_SHELLS, _CALL_SECONDS),
+            "PostToolUseFailure": _grouped("claude", _CLAUDE_SHELLS, _CALL_SECONDS),
+            "SessionStart": _grouped("claude", None, _CALL_SECONDS),
+            "Stop": _grouped("claude", None, _STOP_SECONDS),
+        },
+    ),
+    "codex": Settings(
+        ".codex/hooks.json",
+        {
+            "PreToolUse": _grouped("codex", "Bash|apply_patch", _CALL_SECONDS),
+            "PostToolUse": _grouped("codex", "Bash", _CALL_SECONDS),
+            "SessionStart": _grouped("codex", None, _CALL_SECONDS),
+            "Stop": _grouped("codex", None, _STOP_SECONDS),
+        },
+        afterwards="Codex skips new hooks until a person trusts them in `/hooks`.",
+    ),
+    "cursor": Settings(
+        ".cursor/hooks.json",
+        {
+            event: {"command": "scopegate hook cursor", "timeout": timeout}
+            for event, timeout in _flat_events("stop").items()
+        },
+        {"version": 1},
+    ),
+    "gemini": Settings(
+        ".gemini/settings.json",
+        {
+            "BeforeTool": _gemini(_GEMINI_TOOLS, _CALL_SECONDS),
+            "AfterTool": _gemini("run_shell_command", _CALL_SECONDS),
+            "SessionStart": _gemini(None, _CALL_SECONDS),
+            "AfterAgent": _gemini(None, _STOP_SECONDS),
+        },
+        afterwards="Gemini CLI loads hooks only in a trusted folder.",
+    ),
+    "copilot": Settings(
+        ".github/hooks/scopegate.json",
+        {event: _copilot(event, timeout) for event, timeout in _flat_events("agentStop").items()},
+        {"version": 1},
+        "The cloud agent uses both files once they are on the default branch.",
+    ),
+}

@@ -1,0 +1,100 @@
+"""What an agent is told: its contract at the start, and why a call was refused."""
+
+from collections.abc import Iterable
+
+from scopegate.core.contract import Contract
+from scopegate.core.report import Finding
+from scopegate.render.escape import inert, sentence
+from scopegate.render.wording import clip
+
+_TERMS = {
+    "goal": "goal",
+    "done_when": "done when",
+    "allowed_paths": "may change",
+    "forbidden_paths": "never change",
+    "max_files_changed": "most files",
+    "max_diff_lines": "most lines",
+    "allowed_commands": "may run",
+    "forbidden_commands": "never run",
+    "max_commands": "most commands",
+    "time_budget_minutes": "minutes",
+    "network_egress": "may contact",
+    "acceptance_criteria": "must pass, each run on its own",
+}
+_RELEVANT = {
+    "path": ("allowed_paths", "forbidden_paths"),
+    "contract": ("allowed_paths",),
+    "command": ("allowed_commands", "forbidden_commands", "acceptance_criteria"),
+    "network": ("network_egress",),
+}
+_WHEN_SPENT = {
+    "time_budget_exceeded": (
+        "You may still read, commit and push. Save the work, then stop: a person can grant more"
+        " time with `scopegate start`."
+    ),
+    "max_commands_exceeded": (
+        "Lines made only of the presets that the contract lists are still free. Save the work,"
+        " then stop and ask a person to replan."
+    ),
+}
+_OTHERWISE = (
+    "Stay within that. If the task needs more, stop and ask a person to widen the contract."
+)
+_MOST_ITEMS = 30
+
+
+def briefing(contracts: list[Contract], problems: list[str]) -> str:
+    lines = ["scopegate holds this work to these contracts. All of them apply."]
+    lines += _terms(contracts, _TERMS)
+    needs_task = any(contract.require_task for contract in contracts)
+    if needs_task and not any(contract.kind == "task" for contract in contracts):
+        lines.append(
+            "A task is required, and there is none. Before you edit, draft one:"
+            ' `scopegate new --goal "..." --allow PATTERN`. A person then approves it.'
+        )
+    lines += [f"The gate will block: {inert(problem)}" for problem in problems]
+    lines.append("`scopegate status` shows what is left of each budget.")
+    return "\n".join(lines)
+
+
+def denial(finding: Finding, contracts: list[Contract]) -> str:
+    lines = [f"scopegate refused this. {_line(finding)}"]
+    lines += _terms(contracts, _RELEVANT.get(finding.code.partition("_")[0], ()))
+    # A finding with no contract line behind it carries advice meant for the agent.
+    own_advice = finding.advice if finding.source is None else None
+    return "\n".join([*lines, own_advice or _WHEN_SPENT.get(finding.code, _OTHERWISE)])
+
+
+def send_back(findings: list[Finding]) -> str:
+    lines = ["scopegate would block this change. Before you stop:"]
+    for finding in findings[:_MOST_ITEMS]:
+        lines.append(f"- {_line(finding)}")
+    if len(findings) > _MOST_ITEMS:
+        lines.append(f"- and {len(findings) - _MOST_ITEMS:,} more; see `scopegate check`")
+    lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
+    return "\n".join(lines)
+
+
+def _line(finding: Finding) -> str:
+    where = f" ({finding.source})" if finding.source else ""
+    return inert(f"{clip(finding.reason)}{where}: {clip(sentence(finding), 400)}")
+
+
+def _terms(contracts: list[Contract], keys: Iterable[str]) -> list[str]:
+    lines = []
+    for contract in contracts:
+        terms = [
+            f"  {_TERMS[k]}: {_value(contract.stated[k])}" for k in keys if k in contract.stated
+        ]
+        name = (
+            "The policy" if contract.kind == "policy" else f"{contract.kind.title()} {contract.id}"
+        )
+        lines += [inert(f"{name}:"), *terms] if terms else []
+    return lines
+
+
+def _value(value: object) -> str:
+    if not isinstance(value, list):
+        return inert(clip(str(value), 1000))
+    more = f", and {len(value) - _MOST_ITEMS:,} more" if len(value) > _MOST_ITEMS else ""
+    return inert(", ".join(map(clip, value[:_MOST_ITEMS])) + more) or "nothing"

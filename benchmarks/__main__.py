@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import check
+from benchmarks import check, hook
 from benchmarks.harness import install
 
-BENCHMARKS = {job.__name__: job for job in (check.rival, check.layers)}
+BENCHMARKS = {job.__name__: job for job in (check.rival, check.layers, hook.hook)}
 
 
 def main(names):

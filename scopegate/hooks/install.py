@@ -49,7 +49,8 @@ def _edited(before: Any, settings: Settings, install: bool) -> dict[str, Any]:
             del hooks[event]
     if hooks == events:
         return dict(before)
-    after = {**(settings.header if install else {}), **before, "hooks": hooks}
+    header = {key: value for key, value in settings.header.items() if install and key not in before}
+    after = {**header, **before, "hooks": hooks}
     return {key: value for key, value in after.items() if key != "hooks" or hooks}
 
 

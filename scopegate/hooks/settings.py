@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 _CALL_SECONDS = 30  # a session's first call compiles the contracts
 _STOP_SECONDS = 120
 _CLAUDE_SHELLS = "Bash|PowerShell|Monitor"
-_CLAUDE_TOOLS = (
-    f"{_CLAUDE_SHELLS}|Edit|MultiEdit|Write|NotebookEdit|WebFetch|mcp__.*(comment|review).*"
-)
+_MCP_COMMENTS = "mcp__.*(comment|review).*"
+_CLAUDE_TOOLS = f"{_CLAUDE_SHELLS}|Edit|MultiEdit|Write|NotebookEdit|WebFetch|{_MCP_COMMENTS}"
 _GEMINI_TOOLS = "run_shell_command|write_file|replace|web_fetch|mcp_.*(comment|review).*"
 
 
@@ -50,7 +49,7 @@ SETTINGS = {
     "codex": Settings(
         ".codex/hooks.json",
         {
-            "PreToolUse": _grouped("codex", "Bash|apply_patch", _CALL_SECONDS),
+            "PreToolUse": _grouped("codex", f"Bash|apply_patch|{_MCP_COMMENTS}", _CALL_SECONDS),
             "PostToolUse": _grouped("codex", "Bash", _CALL_SECONDS),
             "SessionStart": _grouped("codex", None, _CALL_SECONDS),
             "Stop": _grouped("codex", None, _STOP_SECONDS),

@@ -12,7 +12,7 @@ _EDITS = (
     *("write", "edit", "multiedit", "notebookedit", "strreplace", "editnotebook", "applypatch"),
     *("apply_patch", "write_file", "replace", "create", "str_replace_editor", "delete"),
 )
-_FETCHES = ("webfetch", "web_fetch")
+_FETCHES = ("webfetch", "web_fetch", "fetch")
 _PATH_FIELDS = ("file_path", "path", "filePath", "notebook_path", "target_notebook", "target_file")
 
 
@@ -27,19 +27,21 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
     elif tool in _EDITS:
         _read_edit(event, tool, fields)
     elif tool in _FETCHES:
-        text = " ".join(str(fields.get(key) or "") for key in ("url", "prompt"))
-        # Gemini's addresses are inside its prompt; Claude's prompt is only about the page.
-        event.urls = (
-            [str(fields["url"])] if fields.get("url") else re.findall(r"\w+://[^\s<>\"')]+", text)
-        )
+        event.urls = [str(fields["url"])] if fields.get("url") else []
+        # Gemini's addresses are the words of its prompt; Claude's prompt is only about the page.
+        if tool == "web_fetch":
+            words = str(fields.get("prompt") or "").split()
+            event.urls += [word.rstrip(".,;:!?)") for word in words if "://" in word]
     elif "comment" in tool or "review" in tool:
         event.message = json.dumps(fields)
 
 
 def _fields(given: Any) -> dict[str, Any]:
-    """Copilot may pass an object, that object as JSON text, or a bare patch."""
+    """Copilot may pass an object or a bare patch, and either of them as JSON text."""
+    if isinstance(given, str) and given.lstrip().startswith(("{", '"')):
+        given = json.loads(given)
     if isinstance(given, str):
-        given = json.loads(given) if given.lstrip().startswith("{") else {"command": given}
+        return {"command": given}
     return given if isinstance(given, dict) else {}
 
 
@@ -58,7 +60,8 @@ def _read_shell(event: Event, fields: dict[str, Any]) -> None:
 
 
 def _read_edit(event: Event, tool: str, fields: dict[str, Any]) -> None:
-    if tool == "str_replace_editor" and fields.get("command") == "view":
+    # Copilot's editor also reads, and is called `Edit` in Claude Code's format.
+    if tool in ("str_replace_editor", "edit") and fields.get("command") == "view":
         return
     paths = [
         fields[key] for key in _PATH_FIELDS if isinstance(fields.get(key), str) and fields[key]

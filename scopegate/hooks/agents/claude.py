@@ -2,7 +2,7 @@
 
 import os
 
-from scopegate.hooks.event import Event, Payload, Stage
+from scopegate.hooks.event import Event, Payload, PayloadError, Stage
 from scopegate.hooks.tools import exit_code_in, read_tool
 
 NO_OPINION = ""
@@ -13,13 +13,17 @@ STAGES: dict[str, Stage] = {
     "SessionStart": "start",
     "Stop": "stop",
 }
+_DOUBTS = (
+    *("interrupted", "returnCodeInterpretation"),
+    *("backgroundTaskId", "backgroundedByUser", "timedOutAfterMs"),
+)
 
 
 def read(payload: Payload, _name: str | None) -> Event:
     event = read_common(payload, STAGES)
     event.projects.append(os.environ.get("CLAUDE_PROJECT_DIR", "."))
     if payload["hook_event_name"] == "PostToolUseFailure":
-        event.exit_code = exit_code_in(payload.get("error"), r"\AExit code (\d{1,9})\b")
+        event.exit_code = exit_code_in(payload.get("error"), r"\AExit code ([1-9]\d{0,8})\b")
     elif event.stage == "after":
         event.exit_code = 0 if _surely_passed(payload) else None
     return event
@@ -27,6 +31,8 @@ def read(payload: Payload, _name: str | None) -> Event:
 
 def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
     """The fields that Codex, Gemini and Cursor share with Claude Code."""
+    if not isinstance(payload["hook_event_name"], str):
+        raise PayloadError("it names no event")
     stage = stages.get(payload["hook_event_name"])
     session = payload.get("session_id") or payload.get("conversation_id")
     event = Event(stage, session, payload.get("cwd"), payload.get("tool_use_id"))
@@ -38,13 +44,11 @@ def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
 
 def _surely_passed(payload: Payload) -> bool:
     """A success event also comes for a background start, and for grep's or diff's status 1."""
-    given, response = (
-        value if isinstance(value := payload.get(key), dict) else {}
-        for key in ("tool_input", "tool_response")
-    )
-    doubts = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+    given, response = payload.get("tool_input"), payload.get("tool_response")
+    if not (isinstance(given, dict) and isinstance(response, dict)):
+        return False
     background = given.get("run_in_background") or payload.get("tool_name") == "Monitor"
-    return not (background or any(map(response.get, doubts)))
+    return not (background or any(map(response.get, _DOUBTS)))
 
 
 def deny(reason: str) -> Payload:

@@ -23,6 +23,7 @@ _AS_CLAUDE = {
     "toolArgs": "tool_input",
     "toolCallId": "tool_use_id",
     "toolResult": "tool_result",
+    "stopHookActive": "stop_hook_active",
 }
 
 

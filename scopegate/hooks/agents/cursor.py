@@ -4,6 +4,7 @@ import json
 
 from scopegate.hooks.agents.claude import STAGES, read_common
 from scopegate.hooks.event import Event, Payload, Stage
+from scopegate.hooks.tools import exit_code_in
 
 NO_OPINION = "{}"
 _STAGES: dict[str, Stage] = {
@@ -21,11 +22,23 @@ def read(payload: Payload, _name: str | None) -> Event:
     event = read_common(payload, _STAGES)
     event.projects += roots
     event.sent_back = bool(payload.get("loop_count")) or payload.get("status") == "aborted"
-    output = payload.get("tool_output")
-    if event.command and isinstance(output, str) and output.startswith("{"):
-        code = json.loads(output).get("exitCode")
-        event.exit_code = code if type(code) is int else None
+    if event.stage == "after" and event.command:
+        event.exit_code = _exit_code(payload)
     return event
+
+
+def _exit_code(payload: Payload) -> int | None:
+    if "error_message" in payload:
+        # The message is the command's output; only a silent failure names its status.
+        pattern = r"\ACommand failed with exit code ([1-9]\d{0,8})\Z"
+        return exit_code_in(payload["error_message"], pattern)
+    try:
+        code = json.loads(payload["tool_output"])["exitCode"]
+        # Cursor also says 0 when it stops waiting: at the timeout, or at once if there is none.
+        unfinished = code == 0 and payload["duration"] >= payload["tool_input"]["timeout"]
+    except (KeyError, ValueError, TypeError):
+        return None
+    return code if type(code) is int and not unfinished else None
 
 
 def deny(reason: str) -> Payload:

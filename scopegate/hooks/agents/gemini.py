@@ -1,9 +1,8 @@
 """Gemini CLI."""
 
-import re
-
 from scopegate.hooks.agents.claude import brief, read_common
 from scopegate.hooks.event import Event, Payload, Stage
+from scopegate.hooks.tools import exit_code_in
 
 __all__ = ["NO_OPINION", "brief", "deny", "read", "send_back"]
 
@@ -25,12 +24,22 @@ def read(payload: Payload, _name: str | None) -> Event:
 
 
 def _exit_code(response: Payload) -> int | None:
-    """The result has an `Exit Code` line, after the output, only where it is not 0."""
+    """No line says that a command passed, so 0 needs the whole layout of a finished one.
+
+    A timeout, a cancellation, a background start and a model's summary are laid out otherwise.
+    """
     text = str(response.get("llmContent"))
-    if codes := re.findall(r"(?m)^Exit Code: (-?[1-9]\d{0,8})$", text):
-        return int(codes[-1])
-    unfinished = re.search(r"(?m)^Signal: (?!\(none\))|\ACommand .*(cancelled|background)", text)
-    return None if unfinished or response.get("error") or "llmContent" not in response else 0
+    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    if not text.startswith("Output: "):
+        return None
+    rest, _, last = text.rpartition("\n")
+    whole = last.startswith("Process Group PGID: ")
+    for label in ("Process Group PGID: ", "Background PIDs: "):
+        if last.startswith(label):
+            rest, _, last = rest.rpartition("\n")
+    if last.startswith("Exit Code: "):
+        return exit_code_in(last, r": (-?[1-9]\d{0,8})\Z")
+    return 0 if whole and not (last.startswith("Signal: ") or response.get("error")) else None
 
 
 def deny(reason: str) -> Payload:

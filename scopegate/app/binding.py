@@ -10,6 +10,7 @@ from typing import Any
 
 from scopegate import __version__
 from scopegate.app.check import opened
+from scopegate.app.following import settle
 from scopegate.app.local import frozen_task
 from scopegate.app.machine import scrub, temporary_directory
 from scopegate.app.observing import Observed
@@ -76,7 +77,8 @@ def bind(store: BranchStore, totals: dict[str, Any]) -> dict[str, Any]:
 
 def _advance(store: BranchStore, case: Case, observed: Observed) -> None:
     """Pin the task that the gate would find, and make sure that a run is open for it."""
-    before = state = load_state(store)
+    before = load_state(store)
+    state = settle(store, before)
     view = observed.view
     assert view
     own = [task for task in case.tasks if task.path.startswith(layout.TASKS)]

@@ -13,6 +13,7 @@ from scopegate.core.rules.commands import is_counted, judge_line
 from scopegate.shell.analyse import analyse
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
+_BRANCHING = ("git switch", "git checkout", "git branch -m", "git branch -M", "git branch --move")
 _ASK = "Stop and ask a person to do it."
 
 
@@ -54,6 +55,10 @@ def admit(session: Session, line: CommandLine, cwd: str, record_id: str) -> Find
         note_feature_begun(session.store)
     if any(_reads_as(step, "git commit") for step in line.steps):
         session.seal()
+    if any(_reads_as(step, verb) for step in line.steps for verb in _BRANCHING):
+        from scopegate.app.following import follow
+
+        follow(session.store, line)
     return None
 
 

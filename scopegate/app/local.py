@@ -88,7 +88,9 @@ class Local:
 
 
 def _is_needed(approval: Approval, case: Case) -> bool:
-    return any(contract.digest == approval.digest for contract in case.contracts)
+    return any(
+        not layer.vouched and layer.contract.digest == approval.digest for layer in case.layers
+    )
 
 
 def is_modified(store: BranchStore, state: TaskState, task: Contract) -> bool:

@@ -1,6 +1,5 @@
 """Which removals the gate would see. Asked only of one about to be refused, as it runs git."""
 
-import os
 
 from scopegate.app.guard_paths import below, off_limits
 from scopegate.app.session import Session
@@ -25,9 +24,9 @@ def that_matter(session: Session, removed: list[str], files: list[str]) -> list[
 
     def matters(file: str) -> bool:
         path = below(root, file)
-        if path is None or path in on_base or not os.path.lexists(file):
+        if path is None or path in on_base:
             return True
-        # An ignored file such as `.env` is the user's, and exists nowhere else.
+        # A forbidden file that git doesn't see, such as `.env`, is the user's and no slip.
         private = path not in seen_by_git and any(paths.match(path) for paths in forbidden)
         return private or off_limits(session, file, path) is not None
 

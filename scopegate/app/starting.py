@@ -4,6 +4,7 @@ import os
 from contextlib import ExitStack
 
 from scopegate.app.binding import bind, with_new_run
+from scopegate.app.bookkeeping import read_paperwork
 from scopegate.app.feature_list import FeatureFile
 from scopegate.app.gather import gather
 from scopegate.app.guard_paths import below
@@ -17,16 +18,21 @@ from scopegate.core.contract import Contract
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
 from scopegate.observe.files import read_file
+from scopegate.observe.process import user_git
 from scopegate.store.branch import BranchStore
 from scopegate.store.counter import Counter
 from scopegate.store.task_state import TaskState, load_state, save_state
 
 
-def start(store: BranchStore, name: str, base: str | None) -> tuple[Contract, TaskState]:
+def start(store: BranchStore, name: str, base: str | None) -> tuple[Contract, TaskState, list[str]]:
+    """The task, the new state, and other tasks' files that would make the change ambiguous."""
     with ExitStack() as stack:
         totals = stack.enter_context(Counter(store))
         old = load_state(store)
-        observed = observe(Request(store.root, base, contracts_only=True), stack)
+        request = Request(
+            store.root, base or _if_it_resolves(store, old), contracts_only=True, local_state=False
+        )
+        observed = observe(request, stack)
         file, data = _find(store, observed, name)
         state = old._replace(file=file, text=decode(data, file, "contract_invalid"))
         task = frozen_task(state)
@@ -46,7 +52,17 @@ def start(store: BranchStore, name: str, base: str | None) -> tuple[Contract, Ta
         save_state(store, state)
         bind(store, totals)
         totals["sessions"] = []
-        return task, state
+        replaced = {task.id, *case.superseded.get(task.id, ())}
+        brought = read_paperwork(Library(observed.view)).brought if observed.view else []
+        return task, state, [other.path for other in brought if other.id not in replaced]
+
+
+def _if_it_resolves(store: BranchStore, old: TaskState) -> str | None:
+    """The remembered base, while its task goes on and it has not been deleted."""
+    if old.base is None or old.state == lifecycle.CLOSED:
+        return None
+    gone = user_git(store.root).attempt("rev-parse", "--verify", "--quiet", old.base)[0]
+    return None if gone else old.base
 
 
 def _find(store: BranchStore, observed: Observed, name: str) -> tuple[str, bytes]:
@@ -74,8 +90,9 @@ def _find(store: BranchStore, observed: Observed, name: str) -> tuple[str, bytes
 
 def _remembered_base(store: BranchStore, observed: Observed) -> str | None:
     """Work on the base branch itself is measured from here, or each commit would hide itself."""
-    base, view = observed.request.base, observed.view
-    return view.comparison.base if view and base == f"refs/heads/{store.branch}" else base
+    request, view, _ = observed
+    on_base = request.base_branch is not None and request.base_branch == store.branch
+    return view.comparison.merge_base if view and on_base else request.base
 
 
 def _refuse_if_unfit(store: BranchStore, case: Case, task: Contract, old: TaskState) -> None:

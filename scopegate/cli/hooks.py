@@ -23,6 +23,8 @@ def hooks(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     for agent in args.agents:
         set_up(Repository(), agent, args.action == "install", origin.hosted_at(args.source))
+    if args.action == "install" and args.agents != ["git"]:
+        say("Hook settings are protected: merge them on their own, before an agent's change.")
     return 0
 
 

@@ -52,11 +52,16 @@ def start(argv: list[str]) -> int:
     parser.add_argument("--base", metavar="REF", help="the branch that the work will merge into")
     args = parser.parse_args(argv)
     store = store_of(Repository())
-    task, state = starting.start(store, args.task, args.base)
+    task, state, others = starting.start(store, args.task, args.base)
     base = (state.base or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
     say(f"Task {task.id} is {state.state} on {store.branch or 'a detached HEAD'}, against {base}.")
     if task.time_budget_minutes is not None:
         say(f"Time granted: {task.time_budget_minutes * state.starts:g} minutes in all.")
+    for path in others:
+        say(
+            f"This branch also brings {path}, and a pull request can have only one task. Remove it,"
+            " name it in `supersedes`, or use another branch."
+        )
     return 0
 
 

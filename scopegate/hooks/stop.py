@@ -13,10 +13,12 @@ from scopegate.store.counter import Counter
 
 
 def at_stop(store: BranchStore, event: Event) -> str | None:
+    base = None
     try:
         with Session(store, event.session) as session:
             if not session.layers:
                 return None
+            base = session.compiled["base"]
         findings = for_the_agent(checkpoint(store, "stop"))
     except CheckError as error:
         findings = for_the_agent(error_report(error))
@@ -26,4 +28,4 @@ def at_stop(store: BranchStore, event: Event) -> str | None:
     with Counter(store) as totals:
         # Not every agent says that a turn was forced, and one stop can arrive twice.
         repeated, totals["sent_back"] = totals.get("sent_back") == mark, mark
-    return send_back(findings) if findings and not (repeated or event.sent_back) else None
+    return send_back(findings, base) if findings and not (repeated or event.sent_back) else None

@@ -65,13 +65,16 @@ def denial(finding: Finding, contracts: list[Contract]) -> str:
     return "\n".join([*lines, own_advice or _WHEN_SPENT.get(finding.code, _OTHERWISE)])
 
 
-def send_back(findings: list[Finding]) -> str:
+def send_back(findings: list[Finding], base: str | None) -> str:
     lines = ["scopegate would block this change. Before you stop:"]
     for finding in findings[:_MOST_ITEMS]:
         lines.append(f"- {_line(finding)}")
     if len(findings) > _MOST_ITEMS:
         lines.append(f"- and {len(findings) - _MOST_ITEMS:,} more; see `scopegate check`")
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
+    if base and any(finding.code.startswith("path_") for finding in findings):
+        restore = f"git restore --staged --worktree --source={base} -- FILE"
+        lines.append(inert(f"To undo an edit, run `{restore}`. To undo a new file, `rm` it."))
     return "\n".join(lines)
 
 

@@ -1,6 +1,7 @@
 """What a branch remembers of its task. This file is the user's data, so it has a version."""
 
 import json
+import os
 from typing import NamedTuple
 
 from scopegate.core.errors import failure
@@ -24,6 +25,7 @@ class TaskState(NamedTuple):
     run_task: str | None = None  # the task that the newest one names
     feature_begun: bool = False
     born: str | None = None
+    left: str | None = None  # the base branch, if the task has just moved here from it
 
 
 def load_state(store: BranchStore) -> TaskState:
@@ -47,3 +49,7 @@ def load_state(store: BranchStore) -> TaskState:
 def save_state(store: BranchStore, state: TaskState) -> None:
     text = json.dumps({"version": _VERSION, **state._asdict()}, indent=2)
     write_whole(store.path(_NAME), text.encode() + b"\n")
+
+
+def retire_state(store: BranchStore) -> None:
+    os.replace(store.path(_NAME), store.path("retired-" + _NAME))

@@ -142,3 +142,15 @@ def test_a_merged_run_is_not_charged_to_the_branchs_next_change(repo):
     repo.scopegate("seal")
     report = repo.check()
     assert (report["reasons"], report["observation"]["commands"]) == ([], ["sh b"])
+
+
+def test_a_push_of_the_base_branch_hides_nothing(repo):
+    repo.commit({".scopegate/policy.yml": "goal: x"})
+    repo.git("config", "receive.denyCurrentBranch", "ignore")
+    clone = repo.clone("copy")
+    clone.write({TASK_FILE: "allowed_paths: app", ".scopegate/tasks/U.yml": "allowed_paths: app"})
+    assert "also brings .scopegate/tasks/U.yml" in clone.scopegate("start", "T").stdout
+    clone.commit({"b": ""})
+    clone.git("push", "-q")
+    clone.scopegate("start", "T")
+    assert clone.check()["reasons"] == ["path_out_of_scope:b"]

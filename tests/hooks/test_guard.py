@@ -57,6 +57,7 @@ def test_edits(agent, path, code):
         ("rm -r app/old app/door", None),
         ("cp docs/a.md app", None),
         ("rm stray.txt", None),
+        ("rm -rf __pycache__", None),
         ("scopegate check | head", None),
         ("echo x >> docs/a.md", "path_out_of_scope:docs/a.md"),
         ("echo x > app/door/key", "path_forbidden:vault/key"),
@@ -183,3 +184,34 @@ def test_a_call_loads_no_parser_and_runs_no_git(repo):
     edit, command = loaded("Edit", file_path="app/a"), loaded("Bash", command="ls | sort")
     assert not heavy & (edit | command)
     assert "tree_sitter" in command - edit
+
+
+@pytest.mark.parametrize(
+    "command", ["git switch -qc next main", "git checkout -b next", "git branch -m work next"]
+)
+def test_a_task_follows_the_agent_onto_its_new_branch(repo, command):
+    agent = begin_task(repo, "allowed_paths: app\nmax_commands: 2")
+    agent.bash("true")
+    assert not agent.bash(command)
+    assert "max_commands_exceeded" in agent.asks("true")
+    assert (repo.git("branch", "--show-current"), repo.check()["reasons"]) == ("next", [])
+
+
+def test_a_task_begun_on_the_base_branch_moves_off_it(repo):
+    agent = begin_task(repo, None)
+    repo.git("switch", "-q", "main")
+    repo.write({TASK_FILE: TASK})
+    repo.scopegate("start", "T")
+    for command in ("git switch -qc next", "git commit -qm Begin"):
+        assert not agent.bash(command)
+    assert repo.check()["reasons"] == []
+    repo.git("switch", "-q", "main")
+    assert (state_of(repo), repo.check()["reasons"]) == ((None, None), [])
+
+
+def test_the_advice_at_the_stop_undoes_a_slip(repo):
+    agent = begin_task(repo)
+    repo.commit({"docs/a.md": "slip\n"})
+    restore = agent.stop().split("run `")[-1].split("`")[0]
+    assert not agent.bash(restore.replace("FILE", "docs/a.md"))
+    assert repo.check()["reasons"] == []

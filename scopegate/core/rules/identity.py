@@ -27,8 +27,8 @@ def judge(case: Case) -> Iterator[Finding]:
 
 
 def _mismatch(contract: Contract, key: str, whose: str, seen: str | None) -> Finding:
-    message = f"`{key}` is not {whose}. The contract's value, then that one"
-    details = (getattr(contract, key), seen or "(none)")
+    message = f"The contract's `{key}` is not {whose}"
+    details = (f"expected {getattr(contract, key)}", f"found {seen or 'none'}")
     code = "intent_id_mismatch" if key == "id" else f"{key}_mismatch"
     return Finding(code, None, "block", message, contract.source(key), details)
 

@@ -1,11 +1,14 @@
-"""Rewrite `reason-codes.md` from the catalogue: `python docs/generate.py`."""
+"""Rewrite reason-codes.md and contract.schema.json from the code: `python docs/generate.py`."""
 
+import json
 from itertools import groupby
 from pathlib import Path
 
+from scopegate.contract.schema import json_schema
 from scopegate.core.catalogue import CATALOGUE, Reason
 
 PAGE = Path(__file__).with_name("reason-codes.md")
+SCHEMA = PAGE.with_name("contract.schema.json")
 
 OPENING = """\
 <!-- Written by docs/generate.py from scopegate/core/catalogue.py. Edit those, not this page. -->
@@ -76,3 +79,4 @@ def _row(code: str, reason: Reason) -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    SCHEMA.write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")

@@ -8,14 +8,19 @@ from typing import Any, NamedTuple
 
 from scopegate.app.library import Library
 from scopegate.app.observing import observe
+from scopegate.app.proposing import propose
 from scopegate.app.request import Request
 from scopegate.app.view import View
 from scopegate.contract.load import load_contract
 from scopegate.contract.write import contract_text
 from scopegate.core import layout
+from scopegate.core.change import Change
 from scopegate.core.command_line import PRESETS
 from scopegate.core.contract import Contract
 from scopegate.core.errors import RefusedError
+from scopegate.core.protected import protected_paths
+from scopegate.core.rules.paths import judge_paths
+from scopegate.observe.tracked import project_files
 from scopegate.store.files import write_in_tree
 
 _LIMITS = {"max_files_changed": 10, "max_diff_lines": 400}
@@ -24,7 +29,7 @@ _SECRETS = [".env", "*.pem", "*.key"]
 
 class Draft(NamedTuple):
     task: Contract
-    why: list[str]  # for each proposed path
+    proposed: dict[str, str]  # each path that was proposed, and why
     unfilled: list[str]  # keys that the policy requires, and only a person can fill
 
 
@@ -43,8 +48,8 @@ def draft(root: str, wishes: Wishes) -> Draft:
         policy = Library(view).policy(view.rules)
         name = wishes.id or _active_feature(root, policy) or _id_for(root, view, wishes.goal)
         refuse_if_taken(root, view, name)
-    paths = list(wishes.paths)
-    why: list[str] = []
+    proposed = {} if wishes.paths else _proposed(root, wishes.goal, policy)
+    paths = list(wishes.paths or proposed)
     keys: dict[str, Any] = {"id": name, "goal": wishes.goal, "allowed_paths": paths}
     inherited = policy.stated.get("forbidden_paths") if policy else None
     keys["forbidden_paths"] = inherited or _SECRETS
@@ -58,7 +63,20 @@ def draft(root: str, wishes: Wishes) -> Draft:
     path, text = f"{layout.TASKS}{name}.yml", contract_text(keys).encode()
     task = load_contract(text, path, "task")
     write_in_tree(root, path, text)
-    return Draft(task, why, [key for key in required if key not in keys])
+    return Draft(task, proposed, [key for key in required if key not in keys])
+
+
+def _proposed(root: str, goal: str, policy: Contract | None) -> dict[str, str]:
+    files = project_files(root)
+    contracts = [policy] if policy else []
+    findings = judge_paths(contracts, tuple(map(Change, files)), protected_paths())
+    barred = {f.subject for f in findings if f.code != "path_out_of_scope" or f.severity == "block"}
+    if proposal := propose(goal, [path for path in files if path not in barred]):
+        return proposal
+    raise RefusedError(
+        "No file or folder that may change has a name like a word of the goal. Name the paths, as"
+        " in `--allow 'src/client/**'`."
+    )
 
 
 def refuse_if_taken(root: str, view: View, name: str, *others: str) -> None:

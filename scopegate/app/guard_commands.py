@@ -17,20 +17,21 @@ _BRANCHING = ("git switch", "git checkout", "git branch -m", "git branch -M", "g
 _ASK = "Stop and ask a person to do it."
 
 
-def read_line(session: Session, command: str, directory: str) -> tuple[CommandLine, str]:
+def read_command(
+    command: str, directory: str, root: str, branch: str | None, base: str | None
+) -> tuple[CommandLine, str]:
     """The line exactly as the gate will read it from the log, and its logged directory."""
-    store = session.store
     real = os.path.realpath(directory)
-    inside = below(store.root, real)
+    inside = below(root, real)
     cwd = scrub(real) if inside is None else inside or "."
-    base = session.compiled["base_branch"]
-    place = Place(scrub(store.root), cwd, scrub(temporary_directory()), store.branch, base)
+    place = Place(scrub(root), cwd, scrub(temporary_directory()), branch, base)
     return analyse(scrub(command), place), cwd
 
 
 def judge_command(session: Session, line: CommandLine) -> Finding | None:
     return (
-        _for_a_person(session, line)
+        for_a_person(line)
+        or _second_feature(session, line)
         or judge_line(session.contracts, line)
         or (None if _saves_work(line) else out_of_time(session))
         or _hosts(session, line)
@@ -39,8 +40,10 @@ def judge_command(session: Session, line: CommandLine) -> Finding | None:
     )
 
 
-def admit(session: Session, line: CommandLine, cwd: str, record_id: str) -> Finding | None:
+def admit(session: Session, command: str, directory: str, record_id: str) -> Finding | None:
     """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
+    store, base = session.store, session.compiled["base_branch"]
+    line, cwd = read_command(command, directory, store.root, store.branch, base)
     refusal = judge_command(session, line)
     if refusal:
         session.record("command", id=record_id, command=line.text, cwd=cwd, denied=True)
@@ -76,18 +79,22 @@ def _begins_feature(step: Step) -> bool:
     return _reads_as(step, "scopegate feature next") and not step.text.endswith(("-h", "--help"))
 
 
-def _for_a_person(session: Session, line: CommandLine) -> Finding | None:
-    act = next((step.person_only for step in line.steps if step.person_only), None)
-    if begins := sum(map(_begins_feature, line.steps)):
-        from scopegate.store.task_state import load_state
-
-        if begins + load_state(session.store).feature_begun > 1:
-            act = act or "a second `scopegate feature next` on one branch"
+def for_a_person(line: CommandLine, act: str | None = None) -> Finding | None:
+    act = act or next((step.person_only for step in line.steps if step.person_only), None)
     if act is None:
         return None
     return Finding(
         "command_not_allowed", line.text, "block", "This is for a person", None, (act,), _ASK
     )
+
+
+def _second_feature(session: Session, line: CommandLine) -> Finding | None:
+    if begins := sum(map(_begins_feature, line.steps)):
+        from scopegate.store.task_state import load_state
+
+        if begins + load_state(session.store).feature_begun > 1:
+            return for_a_person(line, "a second `scopegate feature next` on one branch")
+    return None
 
 
 def _saves_work(line: CommandLine) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from scopegate.app.calls import new_record_id
 from scopegate.app.child import run_child
 from scopegate.app.guard import seconds_left
-from scopegate.app.guard_commands import admit, read_line
+from scopegate.app.guard_commands import admit
 from scopegate.app.session import Session
 from scopegate.core.errors import failure
 from scopegate.store.branch import BranchStore
@@ -28,7 +28,7 @@ def run_recorded(
     with Session(store) as session:
         if not session.layers:
             raise _no_contract()
-        refusal = admit(session, *read_line(session, command, directory), record_id)
+        refusal = admit(session, command, directory, record_id)
         left = seconds_left(session)
     if refusal:
         from scopegate.render.briefing import denial

@@ -33,6 +33,8 @@ def start(store: BranchStore, name: str, base: str | None) -> tuple[Contract, Ta
             store.root, base or _if_it_resolves(store, old), contracts_only=True, local_state=False
         )
         observed = observe(request, stack)
+        if not request.base and (local := _base_with_first_policy(observed)):
+            observed = observe(request._replace(base=local), stack)
         file, data = _find(store, observed, name)
         state = old._replace(file=file, text=decode(data, file, "contract_invalid"))
         task = frozen_task(state)
@@ -63,6 +65,16 @@ def _if_it_resolves(store: BranchStore, old: TaskState) -> str | None:
         return None
     gone = user_git(store.root).attempt("rev-parse", "--verify", "--quiet", old.base)[0]
     return None if gone else old.base
+
+
+def _base_with_first_policy(observed: Observed) -> str | None:
+    """Straight after `init`, the policy is on the local base branch and not yet pushed."""
+    request, view, _ = observed
+    if view is None or view.policy_paths(view.rules) or request.base_branch is None:
+        return None
+    local = f"refs/heads/{request.base_branch}"
+    status, commit, _ = view.sandbox.repository.git.attempt("rev-parse", "--verify", "-q", local)
+    return local if not status and view.policy_paths(commit.strip()) else None
 
 
 def _find(store: BranchStore, observed: Observed, name: str) -> tuple[str, bytes]:

@@ -6,7 +6,11 @@ import sys
 
 # Each command's module, and its line in `--help`.
 COMMANDS = {
+    "init": ("cli.init", "write a first policy and the workflow"),
     "check": ("cli.check", "judge the change against its contracts"),
+    "explain": ("cli.explain", "say which contract line decides a path or a command"),
+    "lint": ("cli.lint", "find errors and likely mistakes in contracts"),
+    "replay": ("cli.replay", "judge past changes by today's policy"),
     "new": ("cli.plan", "draft a task"),
     "start": ("cli.plan", "freeze a task for this branch, and start its log"),
     "run": ("cli.run", "refuse a command, or run and record it"),
@@ -19,6 +23,7 @@ COMMANDS = {
     "feature": ("cli.feature", "list, begin, finish or set aside a feature"),
     "hooks": ("cli.hooks", "install or uninstall an agent's hooks"),
     "hook": ("hooks.main", "answer one hook call (agents run this)"),
+    "mcp": ("cli.mcp", "serve the contract and its checks over MCP"),
 }
 
 

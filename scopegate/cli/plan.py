@@ -33,8 +33,11 @@ def new(argv: list[str]) -> int:
     if not args.goal.strip():
         parser.error("--goal is empty")
     wishes = drafting.Wishes(args.id, args.goal, args.allow, args.command, args.pin)
-    task, why, unfilled = drafting.draft(Repository().work_tree(), wishes)
-    say(f"Task {task.id} is {lifecycle.PLANNED}, in {task.path}", *(f"  {line}" for line in why))
+    task, proposed, unfilled = drafting.draft(Repository().work_tree(), wishes)
+    say(
+        f"Task {task.id} is {lifecycle.PLANNED}, in {task.path}",
+        *(f"  may change {path}: {why}" for path, why in proposed.items()),
+    )
     if unfilled:
         say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")
     say(f"Read it, then a person runs: scopegate start {shlex.quote(task.id)}")

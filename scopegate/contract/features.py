@@ -69,7 +69,9 @@ class FeatureList(NamedTuple):
         tree.add(Node(rules, feature.node.line))
         contract = read_contract(tree, "feature", default_id=name)
         shown = {key: text for key in ("goal", "done_when") if (text := getattr(feature, key))}
-        return contract._replace(goal=feature.goal, stated={**contract.stated, **shown})
+        return contract._replace(
+            text=self.text, goal=feature.goal, stated={**contract.stated, **shown}
+        )
 
 
 def load_features(data: bytes, path: str) -> FeatureList:

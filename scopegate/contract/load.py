@@ -15,22 +15,22 @@ from scopegate.core.text import decode, nearest
 _MOST_PROBLEMS = 200
 
 
-def parse_document(data: bytes, path: str) -> TreeBuilder:
+def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
     if len(data) > limits.CONTRACT_BYTES:
         raise limits.exceeded(path, limits.CONTRACT_BYTES, "bytes", "Make it smaller.")
     text = decode(data, path, "contract_invalid")
-    if path.lower().endswith(".json"):
+    default_id = "policy" if kind == "policy" else layout.default_id(path)
+    return read_contract(_parse(text, path), kind, default_id)._replace(text=text)
+
+
+def _parse(text: str, path: str) -> TreeBuilder:
+    if layout.ending(path) == ".json":
         from scopegate.contract.json_document import build_json
 
         return build_json(text, path)
     from scopegate.contract.yaml_document import build_yaml
 
     return build_yaml(text, path)
-
-
-def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
-    default_id = "policy" if kind == "policy" else layout.default_id(path)
-    return read_contract(parse_document(data, path), kind, default_id)
 
 
 def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
@@ -45,10 +45,13 @@ def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
             stated[name], fields[name] = value
     raise_problems(tree)
     fields |= fields.pop("applies_to", {})
-    if criteria := fields.get("acceptance_criteria"):
+    if fields.get("acceptance_criteria"):
         from scopegate.shell.words import pattern_text
 
-        fields["acceptance_steps"] = {pattern_text(line): line for line in criteria}
+        listed = nodes["acceptance_criteria"]
+        items = listed.value if isinstance(listed.value, list) else [listed]
+        entries = ((values.text(item), item.line) for item in items)
+        fields["acceptance_steps"] = {pattern_text(entry[0]): entry for entry in entries}
     fields.setdefault("id", default_id)
     return Contract(
         kind=kind,

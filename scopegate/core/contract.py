@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from scopegate.core.command_set import CommandSet
+from scopegate.core.command_set import CommandSet, Entry
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet
 
@@ -37,6 +37,7 @@ class Contract(NamedTuple):
     digest: str
     stated: Mapping[str, Any]  # each stated key's value as JSON-like data, for showing
     lines: Mapping[str, int]
+    text: str = ""  # the file, for excerpts
     goal: str | None = None
     rollback_plan: str | None = None
     owner: str | None = None
@@ -59,7 +60,7 @@ class Contract(NamedTuple):
     time_budget_minutes: float | None = None
     network_egress: tuple[str, ...] | None = None
     acceptance_criteria: tuple[str, ...] = ()
-    acceptance_steps: Mapping[str, str] = {}  # each criterion, by its spelling as a simple command
+    acceptance_steps: Mapping[str, Entry] = {}  # each criterion, by its spelling as a step
     approvals_required: tuple[Trigger, ...] = ()
     branches: PathSet | None = None
     supersedes: str | None = None

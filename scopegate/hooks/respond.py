@@ -80,9 +80,9 @@ def _judge_at_once(session: Session, event: Event) -> Finding | None:
 def _judge_and_record(session: Session, event: Event, record_id: str) -> Finding | None:
     if event.command is None:
         return guard_fetch(session, event.urls or ())
-    from scopegate.app.guard_commands import admit, read_line
+    from scopegate.app.guard_commands import admit
 
-    return admit(session, *read_line(session, event.command, event.cwd), record_id)
+    return admit(session, event.command, event.cwd, record_id)
 
 
 def _denial(session: Session, refusal: Finding | None) -> str | None:

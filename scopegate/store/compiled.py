@@ -6,8 +6,8 @@ from scopegate.core.command_set import CommandSet
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.path_set import PathSet, Pattern
 
-# Sign-offs are for the gate to hold: a hook lets them through.
-_LEFT_OUT = ("approvals_required",)
+# A hook shows no excerpts, and lets sign-offs through for the gate to hold.
+_LEFT_OUT = ("text", "approvals_required")
 
 
 def pack(layer: Layer) -> list[Any]:

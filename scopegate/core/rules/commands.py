@@ -40,9 +40,7 @@ def allowing_entry(contract: Contract, step: Step) -> Entry | None:
         return None
     if not allowed.presets.isdisjoint(step.presets):
         return next(entry for entry in allowed.entries if entry[0] in step.presets)
-    if entry := contract.acceptance_steps.get(step.text):
-        return entry, contract.source("acceptance_criteria").line
-    return allowed.match(step.text)
+    return contract.acceptance_steps.get(step.text) or allowed.match(step.text)
 
 
 def _forbidden(contract: Contract, line: CommandLine) -> Finding | None:

@@ -1,0 +1,70 @@
+"""What `init` learns from a repository's file names."""
+
+import os
+from typing import NamedTuple
+
+from scopegate.app.feature_list import USUAL_NAME, FeatureFile
+from scopegate.core.errors import CheckError
+from scopegate.observe.tracked import project_files
+
+_LOCK_FILES = (
+    *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
+    *(
+        "bun.lockb",
+        "deno.lock",
+        "poetry.lock",
+        "uv.lock",
+        "pdm.lock",
+        "Pipfile.lock",
+        "pylock.toml",
+    ),
+    *("go.sum", "Cargo.lock", "Gemfile.lock", "composer.lock", "mix.lock", "pubspec.lock"),
+    *("gradle.lockfile", "packages.lock.json", "flake.lock"),
+)
+# A manifest's lock file may only appear with the first dependency.
+_LOCK_OF = {"package.json": "package-lock.json", "go.mod": "go.sum", "Cargo.toml": "Cargo.lock"}
+_AGENT_SIGNS = {
+    "claude": ("CLAUDE.md", ".claude"),
+    "codex": ("AGENTS.md", ".codex"),
+    "cursor": (".cursor", ".cursorrules"),
+    "gemini": ("GEMINI.md", ".gemini"),
+    "copilot": (".github/copilot-instructions.md", ".github/instructions"),
+}
+
+
+class Survey(NamedTuple):
+    lock_files: list[str]  # their names
+    migrations: list[str]  # their folders
+    agents: list[str]
+    feature_list: str | None
+
+
+def survey(root: str) -> Survey:
+    files = project_files(root)
+    names = {path.rpartition("/")[2] for path in files}
+    names |= {lock for manifest, lock in _LOCK_OF.items() if manifest in names}
+    agents = [
+        agent
+        for agent, signs in _AGENT_SIGNS.items()
+        if any(os.path.exists(os.path.join(root, sign)) for sign in signs)
+    ]
+    migrations = sorted(set(filter(None, map(_migrations_folder, files))))
+    return Survey(
+        [name for name in _LOCK_FILES if name in names], migrations, agents, _features(root)
+    )
+
+
+def _migrations_folder(path: str) -> str | None:
+    for folder in ("/migrations/", "/db/migrate/", "/alembic/versions/"):
+        above, found, _ = f"/{path}".partition(folder)
+        if found:
+            return (above + folder).strip("/")
+    return None
+
+
+def _features(root: str) -> str | None:
+    """Only a list that loads: naming any other would fail every check."""
+    try:
+        return FeatureFile(root, USUAL_NAME).list.path
+    except CheckError:
+        return None

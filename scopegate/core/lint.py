@@ -1,0 +1,140 @@
+"""Contracts that load, but probably don't say what was meant."""
+
+import re
+from collections.abc import Iterator
+
+from scopegate.core import layout
+from scopegate.core.contract import BUILT_IN_TRIGGERS, Contract
+from scopegate.core.errors import Source
+from scopegate.core.path_set import PathSet, Pattern
+from scopegate.core.remark import Remark
+
+_PATH_KEYS = ("allowed_paths", "forbidden_paths", "warn_paths", "block_paths")
+_LIMITS = (
+    "max_files_changed",
+    "max_diff_lines",
+    "max_binary_bytes",
+    "max_commands",
+    "time_budget_minutes",
+)
+_PROSE = (
+    r"^(?:[A-Z][a-z]+ |(?:all|the|no|every) |[^\x00-\x7f])"
+    r"|^[^'\"]* (?:should|must|pass|passes)\b(?![-_./])"
+)
+
+
+def lint(contract: Contract, policy: Contract | None, files: list[str] | None) -> Iterator[Remark]:
+    """`files` are the project's; None where there is no repository to compare with."""
+    if files is not None:
+        yield from _dead_patterns(contract, files)
+    yield from _raw_paths(contract)
+    yield from _commands(contract)
+    family = [contract, policy] if policy else [contract]
+    if all(c.max_files_changed is None and c.max_diff_lines is None for c in family):
+        fix = "Set `max_files_changed` and `max_diff_lines`."
+        yield Remark("warning", "There are no size limits.", contract.source("allowed_paths"), fix)
+    for trigger in contract.approvals_required:
+        if not (trigger.paths or trigger.commands or trigger.name in BUILT_IN_TRIGGERS):
+            says, fix = f"`{trigger.name}` cannot be detected.", "Use `{name, paths, commands}`."
+            yield Remark("warning", says, Source(contract.path, trigger.line), fix)
+    if contract.branches and layout.APPROVED not in contract.path:
+        says = f"`branches` selects a task only in {layout.APPROVED}."
+        yield Remark("warning", says, contract.source("branches"), "Move the file there.")
+    if policy and contract.kind == "task":
+        yield from _wider_than_policy(contract, policy, files or [])
+
+
+def _by_entry(paths: PathSet) -> Iterator[tuple[Pattern, PathSet]]:
+    """Each entry as typed, with all that its braces expand to."""
+    entries: dict[str, list[Pattern]] = {}
+    for pattern in paths.included:
+        entries.setdefault(pattern.text, []).append(pattern)
+    for patterns in entries.values():
+        yield patterns[0], PathSet(patterns, [], paths.restricts)
+
+
+def _dead_patterns(contract: Contract, files: list[str]) -> Iterator[Remark]:
+    folders = {path.rpartition("/")[0] for path in files}
+    for key in _PATH_KEYS:
+        paths: PathSet | None = getattr(contract, key)
+        if paths is None:
+            continue
+        if paths.excluded and not paths.included:
+            says = f"`{key}` only subtracts, so it matches nothing."
+            yield Remark("warning", says, contract.source(key), "Add `**` to subtract from.")
+        live = {pattern.text for pattern in map(paths.match, files) if pattern}
+        for pattern, alone in _by_entry(paths):
+            text = pattern.text
+            if text in live or _is_for_files_to_come(text, paths.restricts, folders):
+                continue
+            if not any(map(alone.match, files)):
+                at_root = "/" not in text.rstrip("/") and not paths.restricts
+                fix = f"It applies at the root only; `**/{text}` at any depth." if at_root else ""
+                says = f"`{text}` is a dead pattern: it matches no file."
+                source = Source(contract.path, pattern.line)
+                yield Remark("warning", says, source, fix or "Spell it from the repository's root.")
+
+
+def _is_for_files_to_come(text: str, restricts: bool, folders: set[str]) -> bool:
+    folder, _, name = text.rpartition("/")
+    if restricts:
+        return folder in ("", "**") and name.startswith((".", "*."))
+    return "test" in text or (
+        "." in name and "*" not in name and folder != "" and folder in folders
+    )
+
+
+def _raw_paths(contract: Contract) -> Iterator[Remark]:
+    for key in _PATH_KEYS:
+        for pattern, _ in _by_entry(getattr(contract, key) or PathSet([], [], False)):
+            if re.match(r"[A-Za-z]:[\\/]|~/|/(home|Users)/", pattern.text):
+                says = f"`{pattern.text}` is a raw path on one machine."
+                source = Source(contract.path, pattern.line)
+                yield Remark("warning", says, source, "Spell it from the repository's root.")
+    allowed = contract.stated.get("allowed_paths")
+    if allowed and all(re.fullmatch(r"[^*?{]*\w\.\w+", text) for text in allowed):
+        says = "Every allowed entry is a raw path, so any new or moved file is out of scope."
+        fix = "Add a glob, such as `tests/**`."
+        yield Remark("warning", says, contract.source("allowed_paths"), fix)
+
+
+def _commands(contract: Contract) -> Iterator[Remark]:
+    allowed, forbidden = contract.allowed_commands, contract.forbidden_commands
+    entries = [entry for commands in (allowed, forbidden) if commands for entry in commands.entries]
+    entries += contract.acceptance_steps.values()
+    for text, line in entries:
+        if re.search(_PROSE, text):
+            says, fix = f"`{text}` reads as prose, not as a command.", "Give the line to run."
+            yield Remark("warning", says, Source(contract.path, line), fix)
+    if allowed and allowed.entries and not allowed.presets:
+        says = "`allowed_commands` has no presets, so even `ls` and `git commit` are refused."
+        fix = 'Add "@read-only", "@edit", "@git-commit" and "@git-push".'
+        yield Remark("warning", says, contract.source("allowed_commands"), fix)
+    for text, line in forbidden.entries if forbidden else ():
+        if "*" not in text:
+            says = f"`{text}` is forbidden only with no further arguments."
+            yield Remark("warning", says, Source(contract.path, line), f"Write `{text} *`.")
+
+
+def _wider_than_policy(task: Contract, policy: Contract, files: list[str]) -> Iterator[Remark]:
+    fix = "A task only narrows the policy: narrow this, or change the policy."
+    for key in _LIMITS:
+        ours, theirs = getattr(task, key), getattr(policy, key)
+        if ours is not None and theirs is not None and ours > theirs:
+            says = f"`{key}` is wider than the policy's {theirs} ({policy.source(key)})."
+            yield Remark("warning", says, task.source(key), fix)
+    permitted = policy.allowed_paths
+    if task.allowed_paths is None or permitted is None:
+        return
+    beyond = [
+        path for path in files if not permitted.match(path) and task.allowed_paths.match(path)
+    ]
+    for pattern, alone in _by_entry(task.allowed_paths):
+        # A pattern spelled out as a name stands for files that don't exist yet.
+        example = next(filter(alone.match, beyond), None)
+        sample = re.sub(r"[*?]+", "x", pattern.text.removeprefix("./").strip("/"))
+        if example or not (
+            "{" in sample or permitted.match(sample) or permitted.match(f"{sample}/x")
+        ):
+            says = f"`{pattern.text}` is wider than the policy's paths: {example or sample}."
+            yield Remark("warning", says, Source(task.path, pattern.line), fix)

@@ -14,6 +14,7 @@ from tests.support.scratch import PROJECT
 
 pytestmark = pytest.mark.tools
 
+ACTIONS = ["action.yml", "native/action.yml"]
 WORKFLOWS = [*PROJECT.glob(".github/workflows/*.yml"), *PROJECT.glob("examples/workflows/*.yml")]
 
 
@@ -106,7 +107,7 @@ def test_actionlint():
 
 
 @pytest.mark.parametrize(
-    ("schema", "files"), [("github-actions", ["action.yml"]), ("github-workflows", WORKFLOWS)]
+    ("schema", "files"), [("github-actions", ACTIONS), ("github-workflows", WORKFLOWS)]
 )
 def test_metadata_schemas(schema, files):
     done = run_tool("python/bin/check-jsonschema", "--builtin-schema", f"vendor.{schema}", *files)

@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -16,10 +17,11 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
         with:
           python-version: "3.11"
-      - uses: mamba-org/setup-micromamba@v2
+      # This job has no secret, can only read, and builds nothing that is published.
+      - uses: mamba-org/setup-micromamba@v2 # zizmor: ignore[unpinned-uses]
         with:
           init-shell: none
       - run: .ci/run

@@ -33,11 +33,20 @@ def terms(contract: Contract, quote: Quote) -> list[tuple[str, list[str]]]:
     return [(_label(key, quote), _values(contract.stated[key], quote)) for key in keys]
 
 
-def rollback_plans(report: Report, quote: Quote) -> list[str]:
+def rollback_plans(report: Report, quote: Quote) -> list[tuple[str, str]]:
+    """Each plan's label and text. An unapproved task's is already among its terms."""
     if report.state != "blocked":
         return []
-    plans = dict.fromkeys(layer.contract.rollback_plan for layer in report.layers)
-    return [quote(clip(plan.strip(), 2000)) for plan in plans if plan]
+    owners: dict[str, Layer] = {}
+    for layer in report.layers:
+        if layer.contract.rollback_plan:
+            owners.setdefault(layer.contract.rollback_plan.strip(), layer)
+    plans = []
+    for plan, layer in owners.items():
+        if layer.vouched:
+            whose = f" ({_name(layer.contract, quote)})" if len(owners) > 1 else ""
+            plans.append((f"Rollback plan{whose}:", quote(clip(plan, 2000))))
+    return plans
 
 
 def digests(report: Report, override: bool) -> list[str]:
@@ -49,6 +58,18 @@ def covered(report: Report, override: bool) -> str:
     """The codes that those digests would approve."""
     codes = (f"`{need.code}`" for need in report.approvals_needed if need.override == override)
     return ", ".join(dict.fromkeys(codes))
+
+
+def not_covered(report: Report) -> str:
+    """Warns an approver who expects the check to pass. Empty if it would, or nothing is asked."""
+    asked = {need.code for need in report.approvals_needed}
+    blocks = (finding.code for finding in report.findings if finding.severity == "block")
+    left = ", ".join(dict.fromkeys(f"`{code}`" for code in blocks if code not in asked))
+    return f"That does not clear {left}." if asked and left else ""
+
+
+def _name(contract: Contract, quote: Quote) -> str:
+    return "policy" if contract.kind == "policy" else f"{contract.kind} {quote(clip(contract.id))}"
 
 
 def _reading_order(key: str) -> tuple[int, str]:

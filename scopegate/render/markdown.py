@@ -62,8 +62,8 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         for task in contracts.awaiting_approval(report):
             yield _terms(task) if with_terms else _terms_left_out(task)
         yield from _approvals(report, rows)
-        for plan in contracts.rollback_plans(report, code_span):
-            yield f"**Rollback plan:** {plan}"
+        for label, plan in contracts.rollback_plans(report, code_span):
+            yield f"**{label}** {plan}"
     yield from (f"**Note:** {note}" for note in report.notes)
 
 
@@ -102,7 +102,7 @@ def _group(group: Group, rows: int) -> str:
         group.approval(code_span) or (group.next_step and f"**Next:** {group.next_step}"),
         group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
     )
-    body = "\n\n".join(filter(None, (listed, "<br>".join(filter(None, footer)))))
+    body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)))))
     # The quote's margin ties the rows and the next step to their heading.
     return "\n".join([heading, *(f"> {line}".rstrip() for line in body.splitlines())])
 
@@ -123,15 +123,8 @@ def _binaries(report: Report, rows: int) -> str:
 
 
 def _terms(task: Contract) -> str:
-    terms = contracts.terms(task, lambda text: code_span(text, in_table=True))
-    return "\n".join(
-        [
-            f"#### Task to approve: {code_span(task.path)}\n",
-            "| Term | Value |",
-            "|:--|:--|",
-            *(f"| {label} | {', '.join(values)} |" for label, values in terms),
-        ]
-    )
+    rows = [f"{label}: {', '.join(values)}" for label, values in contracts.terms(task, code_span)]
+    return f"#### Task to approve: {code_span(task.path)}\n\n{_bullets(rows)}"
 
 
 def _terms_left_out(task: Contract) -> str:
@@ -153,5 +146,6 @@ def _approvals(report: Report, rows: int) -> Iterator[str]:
             f"**To override** {contracts.covered(report, override=True)}, a maintainer comments"
             f" this, **followed by the reason**:\n\n```\n{COMMAND} {' '.join(digests)}\n```"
         )
+    yield contracts.not_covered(report)
     ignored = report.ignored_approvals
     yield _folding_list(ignored, rows, lambda one: wording.ignored_row(one, code_span))

@@ -32,8 +32,8 @@ def render_text(report: Report, colour: bool = False) -> str:
             *(_terms(task, paint) for task in contracts.awaiting_approval(report)),
             _approvals(report, paint),
             [
-                f"{paint(_BOLD, 'Rollback plan:')} {plan}"
-                for plan in contracts.rollback_plans(report, inert)
+                f"{paint(_BOLD, label)} {plan}"
+                for label, plan in contracts.rollback_plans(report, inert)
             ],
         ]
     sections.append([f"Note: {inert(note)}" for note in report.notes])
@@ -142,5 +142,7 @@ def _approvals(report: Report, paint: Paint) -> list[str]:
             flags = " ".join(f"--approved {digest}" for digest in digests)
             lines.append(f"To {verb} {contracts.covered(report, override)}, a person adds:")
             lines.append(f"  {paint(_BOLD, flags)}")
+    if left := contracts.not_covered(report):
+        lines.append(_wrap(left, 0))
     ignored = report.ignored_approvals
     return lines + fold(ignored, _ROWS, lambda one: wording.ignored_row(one, inert))

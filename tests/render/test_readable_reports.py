@@ -92,6 +92,29 @@ def test_only_a_blocked_report_shows_the_rollback_plan(render):
     assert "git revert" in render(allowed._replace(findings=(forbidden("a"),)))
 
 
+@pytest.mark.parametrize(
+    ("plan", "vouched", "expected"),
+    [
+        ("Undo", True, ["Rollback plan (policy): Revert", "Rollback plan (task t): Undo"]),
+        ("Undo", False, ["- Rollback plan: Undo", "Rollback plan (policy): Revert"]),
+        ("Revert", True, ["Rollback plan: Revert"]),
+    ],
+)
+def test_each_rollback_plan_is_shown_once_and_says_whose_it_is(render, plan, vouched, expected):
+    policy = Layer(reports.POLICY.contract._replace(rollback_plan="Revert"))
+    task = reports.task(vouched, id="t", rollback_plan=plan)
+    output = render(Report((forbidden("a"),), layers=(policy, task)))
+    lines = output.replace("`", "").replace("**", "").splitlines()
+    assert [line.strip() for line in lines if "Rollback" in line] == expected
+
+
+def test_an_approver_is_told_what_would_still_block(render):
+    report = reports.blocked()
+    assert "That does not clear `max_diff_lines_exceeded`.\n" in render(report)
+    assert "not clear" not in render(report._replace(findings=report.findings[:3]))
+    assert "not clear" not in render(report._replace(approvals_needed=()))
+
+
 def test_an_approved_finding_gives_who_and_why_instead_of_a_next_step(render):
     approved = forbidden("a", severity="warning", approved_by="lead", approval_reason="hotfix")
     output = render(Report((approved,)))

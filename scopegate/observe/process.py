@@ -23,14 +23,16 @@ class Git(NamedTuple):
     def but(self, *settings: str, **env: str) -> "Git":
         return Git(self.directory, self.env | env, self.settings + settings)
 
-    def start(self, *args: str, stderr: int = subprocess.PIPE) -> Process:
+    def start(
+        self, *args: str, stdin: int = subprocess.PIPE, stderr: int = subprocess.PIPE
+    ) -> Process:
         flags = [word for setting in self.settings for word in ("-c", setting)]
         try:
             return subprocess.Popen(
                 ["git", *flags, *args],
                 cwd=self.directory,
                 env=self.env,
-                stdin=subprocess.PIPE,
+                stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
             )

@@ -1,0 +1,141 @@
+"""What the verdicts on past changes add up to."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Literal, NamedTuple
+
+from scopegate.core.contract import Contract
+from scopegate.core.errors import Source
+from scopegate.core.report import Finding, Report
+
+Outcome = Literal["blocked", "needs_approval", "allowed", "error"]
+Effect = Literal["blocks", "needs_approval", "warns"]
+OUTCOMES: tuple[Outcome, ...] = ("blocked", "needs_approval", "allowed", "error")
+_EFFECTS: tuple[Effect, ...] = ("blocks", "needs_approval", "warns")
+
+PERCENTILE = 90
+FEWEST_FOR_A_SUGGESTION = 20
+# Each size's limiting key, and the largest value in each bucket but the last.
+SIZES = {
+    "files_changed": ("max_files_changed", (1, 2, 5, 10, 20, 50, 100)),
+    "diff_lines": ("max_diff_lines", (10, 50, 100, 200, 500, 1000, 5000)),
+}
+_FRIENDLY_TENTHS = (10, 15, 20, 25, 30, 40, 50, 60, 80)
+_COMMONEST_PATHS = 5
+
+
+class Verdict(NamedTuple):
+    commit: str
+    subject: str
+    outcome: Outcome
+    findings: tuple[Finding, ...]
+    sizes: dict[str, int]  # as the limits count them; empty after an error
+
+
+class Replay(NamedTuple):
+    base: str  # its name, or else its id
+    commit: str
+    policy: Contract
+    asked: int
+    end: str | None  # where history ran out: "root" or "shallow"
+    not_replayed: tuple[str, ...]
+    verdicts: list[Verdict]  # newest first
+    notes: tuple[str, ...] = ()
+
+
+class Rule(NamedTuple):
+    code: str
+    name: str | None  # of an `approvals_required` entry
+    source: Source | None
+    effect: Effect
+    changes: int
+    example: Verdict  # the newest
+    paths: list[tuple[str, int]]  # the commonest, each with its number of changes
+
+
+class Bucket(NamedTuple):
+    least: int
+    most: int | None
+    changes: int
+
+
+class Suggestion(NamedTuple):
+    key: str
+    limit: int
+    current: int | None
+    at_percentile: int
+    within: int  # changes that the limit would let through
+
+
+def verdict_of(commit: str, subject: str, report: Report) -> Verdict:
+    effects = set(map(_effect, report.findings))
+    outcome: Outcome = report.state
+    if outcome == "blocked" and "blocks" not in effects:
+        outcome = "needs_approval"
+    sizes = {usage.name: int(usage.used or 0) for usage in report.usages if usage.name in SIZES}
+    return Verdict(commit, subject, outcome, report.findings, sizes)
+
+
+def _effect(finding: Finding) -> Effect:
+    if finding.severity == "warning":
+        return "warns"
+    return "needs_approval" if finding.approvable else "blocks"
+
+
+def tally(verdicts: Sequence[Verdict]) -> dict[Outcome, int]:
+    counts = Counter(verdict.outcome for verdict in verdicts)
+    return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+
+def rules(verdicts: Sequence[Verdict]) -> list[Rule]:
+    """Each contract line that had something to say, hardest first and then busiest."""
+    hits: dict[tuple[str, str | None, Source | None, Effect], dict[str, Verdict]] = {}
+    paths: dict[object, list[str]] = {}
+    for verdict in verdicts:
+        for finding in verdict.findings if verdict.outcome != "error" else ():
+            name = finding.subject if finding.code == "approval_required" else None
+            key = finding.code, name, finding.source, _effect(finding)
+            hits.setdefault(key, {})[verdict.commit] = verdict
+            paths.setdefault(key, []).extend(finding.files)
+    found = [
+        Rule(*key, len(changes), next(iter(changes.values())), _commonest(paths[key]))
+        for key, changes in hits.items()
+    ]
+    return sorted(found, key=lambda rule: (_EFFECTS.index(rule.effect), -rule.changes, rule.code))
+
+
+def _commonest(paths: list[str]) -> list[tuple[str, int]]:
+    return sorted(Counter(paths).items(), key=lambda item: (-item[1], item[0]))[:_COMMONEST_PATHS]
+
+
+def histogram(verdicts: Sequence[Verdict], size: str) -> list[Bucket]:
+    edges = SIZES[size][1]
+    counts = Counter(bisect_left(edges, value) for value in _values(verdicts, size))
+    bounds = zip((0, *(edge + 1 for edge in edges)), (*edges, None), strict=True)
+    return [Bucket(least, most, counts[index]) for index, (least, most) in enumerate(bounds)]
+
+
+def suggestions(verdicts: Sequence[Verdict], policy: Contract) -> list[Suggestion]:
+    found = []
+    for size, (key, _) in SIZES.items():
+        values = _values(verdicts, size)
+        if len(values) >= FEWEST_FOR_A_SUGGESTION:
+            typical = values[(len(values) * PERCENTILE - 1) // 100]  # by nearest rank
+            limit = friendly(typical)
+            within = bisect_right(values, limit)
+            found.append(Suggestion(key, limit, getattr(policy, key), typical, within))
+    return found
+
+
+def _values(verdicts: Sequence[Verdict], size: str) -> list[int]:
+    return sorted(verdict.sizes[size] for verdict in verdicts if verdict.sizes)
+
+
+def friendly(value: int) -> int:
+    """The next number that a person would write: 5, 8, 15, 250, 600."""
+    steps: Iterator[int] = (
+        tenths * 10**power // 10 for power in count() for tenths in _FRIENDLY_TENTHS
+    )
+    return next(step for step in steps if step >= value)

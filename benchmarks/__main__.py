@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import check, hook
+from benchmarks import check, hook, replay
 from benchmarks.harness import install
 
-BENCHMARKS = {job.__name__: job for job in (check.rival, check.layers, hook.hook)}
+BENCHMARKS = {job.__name__: job for job in (check.rival, check.layers, hook.hook, replay.replay)}
 
 
 def main(names):

@@ -58,7 +58,7 @@ def gather(observed: Observed) -> Case:
         return case
     pinned = {contract.source_commit for contract in case.contracts if contract.source_commit}
     premises = {commit: _premise(view, commit) for commit in pinned}
-    return _with_dependencies(case._replace(premises=premises), view)
+    return with_dependencies(case._replace(premises=premises), view)
 
 
 def gather_supplied(request: Request, view: View | None) -> Case:
@@ -80,7 +80,7 @@ def gather_supplied(request: Request, view: View | None) -> Case:
         # With no content to read, any workflow may be the gate's.
         gate_workflows=(layout.WORKFLOWS.rstrip("/"),),
     )
-    return _with_dependencies(case, None)
+    return with_dependencies(case, None)
 
 
 def _selected(request: Request, selection: Selection, view: View | None) -> Case:
@@ -131,7 +131,7 @@ def _premise(view: View, commit: str) -> Premise:
     return Premise(merge_base, moved is not None, moved or ())
 
 
-def _with_dependencies(case: Case, view: View | None) -> Case:
+def with_dependencies(case: Case, view: View | None) -> Case:
     if not any(t.name == "new_dependency" for c in case.contracts for t in c.approvals_required):
         return case
     from scopegate.observe.manifests import new_dependencies

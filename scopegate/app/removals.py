@@ -1,6 +1,5 @@
 """Which removals the gate would see. Asked only of one about to be refused, as it runs git."""
 
-
 from scopegate.app.guard_paths import below, off_limits
 from scopegate.app.session import Session
 from scopegate.core.errors import CheckError

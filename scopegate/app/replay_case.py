@@ -1,7 +1,7 @@
 """One past change as a `Case`: its diff less paperwork, under the policy alone."""
 
 from scopegate.app.bookkeeping import read_paperwork, without_paperwork
-from scopegate.app.gather import _with_dependencies
+from scopegate.app.gather import with_dependencies
 from scopegate.app.library import Library
 from scopegate.app.selection import Selection
 from scopegate.app.view import View
@@ -28,7 +28,7 @@ def past_case(
         old, new = landed.parent, landed.commit
         view = View(today.sandbox, Comparison(old, old, old, new, changes, []), new)
         case = case._replace(changes=without_paperwork(view, _paperwork(view, policy)))
-    return _with_dependencies(case, today)
+    return with_dependencies(case, today)
 
 
 def _paperwork(view: View, policy: Contract) -> set[str]:

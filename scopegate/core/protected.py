@@ -1,5 +1,7 @@
 """Paths that no contract can open: the rules, the workflows and the agents' hook settings."""
 
+from functools import lru_cache
+
 from scopegate.core.path_set import PathSet, Pattern, Segment, fold
 
 _SETTINGS = ("settings", ".json", "")
@@ -25,6 +27,7 @@ def _path_set(places: list[tuple[Segment, ...]]) -> PathSet:
     return PathSet(patterns, [], restricts=True)
 
 
+@lru_cache(maxsize=4)
 def protected_paths(*files: str) -> PathSet:
     return _path_set(_RULES + _CI + _HOOKS + _literals(files))
 

@@ -3,10 +3,10 @@ name: scopegate
 
 on:
   # A pull request cannot edit this event's workflow, and nothing here runs its code.
-  pull_request_target:
+  pull_request_target: # zizmor: ignore[dangerous-triggers]
     types: [opened, synchronize, reopened, edited] # `edited` covers a new base branch
   merge_group:
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] only asks for a re-run
     types: [created, edited, deleted]
 
 permissions: {}
@@ -22,7 +22,7 @@ jobs:
       checks: write
       pull-requests: write
     steps:
-      - uses: OWNER/scopegate@v1
+      - uses: OWNER/scopegate@v1 # zizmor: ignore[unpinned-uses] v1 follows fixes
 
   # Runs the job above again when an approval is given or withdrawn.
   scopegate-comment:
@@ -38,4 +38,4 @@ jobs:
       actions: write
       pull-requests: read
     steps:
-      - uses: OWNER/scopegate@v1
+      - uses: OWNER/scopegate@v1 # zizmor: ignore[unpinned-uses] v1 follows fixes

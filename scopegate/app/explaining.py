@@ -10,6 +10,7 @@ from scopegate.app.guard_paths import below
 from scopegate.app.request import Request
 from scopegate.app.targets import removed_file
 from scopegate.core import layout
+from scopegate.core.audience import is_outside
 from scopegate.core.case import Case
 from scopegate.core.change import Change
 from scopegate.core.command_line import CommandLine
@@ -37,6 +38,17 @@ class Explainer:
             self._root = observed.view.sandbox.repository.work_tree()
         self._request = observed.request
         self.case: Case = case._replace(layers=in_order(case.layers))
+        self.caveats: list[Remark] = []
+        policy = case.policy
+        if (
+            policy
+            and not (case.tasks or case.runs)
+            and is_outside(policy, None, self._request.branch)
+        ):
+            says = (
+                "This branch is outside `applies_to`: the rules hold once it has a task or a log."
+            )
+            self.caveats.append(Remark("warning", says, policy.source("applies_to")))
         self.texts = {contract.path: contract.text for contract in case.contracts}
 
     def path(self, typed: str) -> Explanation:

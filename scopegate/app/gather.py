@@ -90,7 +90,7 @@ def _selected(request: Request, selection: Selection, view: View | None) -> Case
         fix = "Run `scopegate init` and commit on the base branch, or pass `--contract FILE`."
         if view and view.policy_paths(view.comparison.new):
             cause = "The policy is not on the base branch yet, and rules come only from there."
-            fix = f"Merge it first, or try it out with `--policy {layout.POLICIES[0]}`."
+            fix = f"Merge and push it first, or try it out with `--policy {layout.POLICIES[0]}`."
         raise failure("contract_missing", cause, fix)
     approvals, ignored = read_approvals(request.comments, policy, request.author)
     feature_list = [policy.feature_list] if policy and policy.feature_list else []

@@ -6,7 +6,6 @@ from scopegate.app.view import View
 from scopegate.contract.load import load_contract
 from scopegate.core import layout
 from scopegate.core.contract import Contract, Kind
-from scopegate.core.errors import failure
 
 
 class Library:
@@ -23,10 +22,8 @@ class Library:
         return self._loaded[path, data, kind]
 
     def policy(self, tree: str) -> Contract | None:
-        paths = self.view.policy_paths(tree)
-        if len(paths) > 1:
-            raise failure("contract_invalid", f"Two policies: {' and '.join(paths)}.", "Keep one.")
-        return self.load(tree, paths[0], "policy") if paths else None
+        path = layout.sole_policy(self.view.policy_paths(tree))
+        return self.load(tree, path, "policy") if path else None
 
     def all_in(self, tree: str, folder: str) -> Iterator[Contract]:
         return filter(

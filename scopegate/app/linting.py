@@ -37,10 +37,8 @@ class Linter:
         checked = policies or self._own(lambda path: path in layout.POLICIES)
         if not (checked or task_files):
             raise failure("contract_missing", "There is no contract here.", "Run `scopegate init`.")
-        if len(checked) > 1 and not policies:
-            self.remarks.append(
-                Remark("error", f"Two policies: {' and '.join(checked)}.", None, "Keep one.")
-            )
+        if not policies:
+            layout.sole_policy(checked)
         policy = None
         for path in checked:
             policy = self._load(path, "policy")

@@ -55,7 +55,7 @@ def _base(
         return repository.resolve(request.base)
     if stored and stored[1].base:
         with suppress(CheckError):  # a stack's base branch goes once it has merged
-            return repository.resolve(stored[1].base)
+            return repository.freshest(repository.resolve(stored[1].base))
     if request.contracts_only:
         # A cloud job may have only its own branch, whose policy then has to serve.
         return repository.usual_base(branch) or Ref(head.commit)

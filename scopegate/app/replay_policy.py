@@ -32,10 +32,8 @@ def todays_policy(library: Library, typed: str | None) -> Contract:
         return load_file(typed, "policy", repository_path(library, typed))
     root = library.view.sandbox.repository.root
     paths = [path for path in layout.POLICIES if root and os.path.lexists(f"{root}/{path}")]
-    if len(paths) > 1:
-        raise failure("contract_invalid", f"Two policies: {' and '.join(paths)}.", "Keep one.")
-    if paths:
-        return load_file(f"{root}/{paths[0]}", "policy", paths[0])
+    if path := layout.sole_policy(paths):
+        return load_file(f"{root}/{path}", "policy", path)
     if policy := library.policy(library.view.rules):
         return policy
     cause = "There is no policy in the work tree or on the base."

@@ -44,7 +44,7 @@ def start(store: BranchStore, name: str, base: str | None) -> tuple[Contract, Ta
             task=task.id,
             state=lifecycle.RUNNING,
             starts=old.starts + 1 if again else 1,
-            base=_remembered_base(store, observed),
+            base=_remembered_base(store, observed, given=request.base is not None),
             approved=tuple(dict.fromkeys((*old.approved, task.digest))),
         )
         case = gather(observed._replace(stored=(store, state)))
@@ -100,11 +100,17 @@ def _find(store: BranchStore, observed: Observed, name: str) -> tuple[str, bytes
     )
 
 
-def _remembered_base(store: BranchStore, observed: Observed) -> str | None:
+def _remembered_base(store: BranchStore, observed: Observed, given: bool) -> str | None:
     """Work on the base branch itself is measured from here, or each commit would hide itself."""
     request, view, _ = observed
+    if view and request.base == view.head and len(_branches(store)) > 1 and not given:
+        raise RefusedError("There is no `main` or `master` here. Name the base with `--base REF`.")
     on_base = request.base_branch is not None and request.base_branch == store.branch
     return view.comparison.merge_base if view and on_base else request.base
+
+
+def _branches(store: BranchStore) -> list[str]:
+    return user_git(store.root).run("for-each-ref", "--count=2", "refs/heads").splitlines()
 
 
 def _refuse_if_unfit(store: BranchStore, case: Case, task: Contract, old: TaskState) -> None:

@@ -4,25 +4,15 @@ import os
 from typing import NamedTuple
 
 from scopegate.app.feature_list import USUAL_NAME, FeatureFile
+from scopegate.app.proposing import LOCKS_OF
 from scopegate.core.errors import CheckError
 from scopegate.observe.tracked import project_files
 
 _LOCK_FILES = (
-    *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
-    *(
-        "bun.lockb",
-        "deno.lock",
-        "poetry.lock",
-        "uv.lock",
-        "pdm.lock",
-        "Pipfile.lock",
-        "pylock.toml",
-    ),
-    *("go.sum", "Cargo.lock", "Gemfile.lock", "composer.lock", "mix.lock", "pubspec.lock"),
+    *(lock for locks in LOCKS_OF.values() for lock in locks),
+    *("npm-shrinkwrap.json", "bun.lockb", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock"),
     *("gradle.lockfile", "packages.lock.json", "flake.lock"),
 )
-# A manifest's lock file may only appear with the first dependency.
-_LOCK_OF = {"package.json": "package-lock.json", "go.mod": "go.sum", "Cargo.toml": "Cargo.lock"}
 _AGENT_SIGNS = {
     "claude": ("CLAUDE.md", ".claude"),
     "codex": ("AGENTS.md", ".codex"),
@@ -42,7 +32,8 @@ class Survey(NamedTuple):
 def survey(root: str) -> Survey:
     files = project_files(root)
     names = {path.rpartition("/")[2] for path in files}
-    names |= {lock for manifest, lock in _LOCK_OF.items() if manifest in names}
+    # A manifest's lock file may only appear with the first dependency.
+    names |= {lock for manifest in names for lock in LOCKS_OF.get(manifest, ())[:1]}
     agents = [
         agent
         for agent, signs in _AGENT_SIGNS.items()

@@ -34,7 +34,7 @@ def explain(argv: list[str]) -> int:
     found = (
         explainer.path(args.subject) if args.command is None else explainer.command(args.command)
     )
-    print(render_remarks(found.remarks, explainer.texts, colour), end="")
+    print(render_remarks(found.remarks + explainer.caveats, explainer.texts, colour), end="")
     return 0
 
 

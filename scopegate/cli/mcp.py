@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from scopegate.cli.check import add_contract_options, contract_request
 from scopegate.cli.terminal import parser_for
-from scopegate.core.errors import failure
+from scopegate.core.errors import RefusedError
 
 
 def mcp(argv: list[str]) -> int:
@@ -15,7 +15,7 @@ def mcp(argv: list[str]) -> int:
     request = contract_request(parser.parse_args(argv))
     if find_spec("mcp") is None:
         fix = "Install scopegate with its extra: `pip install '.[mcp]'` in its checkout."
-        raise failure("internal_error", "The MCP SDK is not installed.", fix)
+        raise RefusedError(f"The MCP SDK is not installed. {fix}")
     from scopegate.mcp.server import build
 
     gc.enable()  # unlike the other commands, this one stays

@@ -36,7 +36,7 @@ def new(argv: list[str]) -> int:
     task, proposed, unfilled = drafting.draft(Repository().work_tree(), wishes)
     say(
         f"Task {task.id} is {lifecycle.PLANNED}, in {task.path}",
-        *(f"  may change {path}: {why}" for path, why in proposed.items()),
+        *(f"  {path}: {why}" for path, why in proposed.items()),
     )
     if unfilled:
         say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")

@@ -12,6 +12,7 @@ class Reason(NamedTuple):
 
 
 _REPLAN = "ask a person to replan the task with `scopegate replan NEW --owner NAME`"
+_WIDEN = "ask a person to widen the task and start it again, or to `scopegate replan` it"
 _APPROVE = "Ask a maintainer to approve it with the digest in the report"
 _NEW_RUN = (
     "A recorded run cannot be unrecorded: redo the work on a new branch, or ask a maintainer"
@@ -77,7 +78,7 @@ CATALOGUE: dict[str, Reason] = {
     "path_out_of_scope": Reason(
         "Paths", "PATH", "agent",
         "The path is not in `allowed_paths`.",
-        f"Undo the change to each file listed, or {_REPLAN}.",
+        f"Undo the change to each file listed, or {_WIDEN}.",
     ),
     "violation_budget_exceeded": Reason(
         "Paths", None, "agent",
@@ -87,17 +88,17 @@ CATALOGUE: dict[str, Reason] = {
     "max_files_changed_exceeded": Reason(
         "Size", None, "agent",
         "More files changed than `max_files_changed`.",
-        f"Shrink or split the change, or {_REPLAN}.",
+        f"Shrink or split the change, or {_WIDEN}.",
     ),
     "max_diff_lines_exceeded": Reason(
         "Size", None, "agent",
         "More lines were added and removed than `max_diff_lines`.",
-        f"Shrink or split the change, or {_REPLAN}.",
+        f"Shrink or split the change, or {_WIDEN}.",
     ),
     "max_binary_bytes_exceeded": Reason(
         "Size", None, "agent",
         "The changed binary files are larger in total than `max_binary_bytes`.",
-        f"Shrink or drop binary files, or {_REPLAN}.",
+        f"Shrink or drop binary files, or {_WIDEN}.",
     ),
     "command_forbidden": Reason(
         "Commands", "COMMAND", "person",

@@ -1,5 +1,7 @@
 """Where scopegate's files live in a user's repository."""
 
+from scopegate.core.errors import failure
+
 HOME = ".scopegate/"
 APPROVED = ".scopegate/approved/"
 TASKS = ".scopegate/tasks/"
@@ -53,3 +55,9 @@ def is_safe_id(name: str) -> bool:
 
 def ending(path: str) -> str:
     return next((ending for ending in ENDINGS if path.lower().endswith(ending)), ENDINGS[0])
+
+
+def sole_policy(paths: list[str]) -> str | None:
+    if len(paths) > 1:
+        raise failure("contract_invalid", f"Two policies: {' and '.join(paths)}.", "Keep one.")
+    return paths[0] if paths else None

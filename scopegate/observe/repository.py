@@ -12,6 +12,8 @@ _DEFAULT_BASES = (
     "refs/heads/main",
     "refs/heads/master",
     "refs/remotes/origin/master",
+    "refs/heads/trunk",
+    "refs/heads/develop",
 )
 _TRUNKS = ("main", "master", "trunk", "develop", "development", "dev")
 _LAYOUT = (
@@ -89,6 +91,14 @@ class Repository:
             return base
         cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
         raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
+
+    def freshest(self, base: Ref) -> Ref:
+        """A local base branch that origin has moved past would blame others' work on the change."""
+        if not base.full_name.startswith("refs/heads/"):
+            return base
+        remote = f"refs/remotes/origin/{base.branch}"
+        behind = not self.git.attempt("merge-base", "--is-ancestor", base.commit, remote)[0]
+        return self.resolve(remote) if behind else base
 
     def is_empty(self) -> bool:
         """No commit yet on this branch."""

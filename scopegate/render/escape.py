@@ -17,7 +17,7 @@ def inert(text: str) -> str:
     return text.replace("::", "\\::", 1) if text.lstrip().startswith("::") else text
 
 
-def code_span(text: str, in_table: bool = False) -> str:
+def code_span(text: str) -> str:
     """Markdown that shows `inert(text)` literally: no link, mention, emphasis or HTML."""
     text = inert(text).replace("`" * _LONG_RUN, "\\x60" * _LONG_RUN)
     if not text.strip():
@@ -25,8 +25,6 @@ def code_span(text: str, in_table: bool = False) -> str:
     fence = "`"
     while fence in text:
         fence += "`"
-    if in_table:
-        text = text.replace("|", "\\|")
     pad = " " if text[0] in "` " or text[-1] in "` " else ""
     return f"{fence}{pad}{text}{pad}{fence}"
 

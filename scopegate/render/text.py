@@ -1,6 +1,5 @@
 """The terminal report. Every line starts with scopegate's own text, never with a user's."""
 
-from collections.abc import Callable
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report
@@ -8,18 +7,17 @@ from scopegate.render import contracts, wording
 from scopegate.render.budget import budget_rows
 from scopegate.render.escape import inert, sentence
 from scopegate.render.groups import Group, group_findings
+from scopegate.render.paint import BOLD, DIM, GREEN, RED, YELLOW, Paint, painter
 from scopegate.render.wording import fold
 
-Paint = Callable[[str, str], str]
-_BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
 _ROWS = 20
 _WIDTH = 96
 
 
 def render_text(report: Report, colour: bool = False) -> str:
-    paint = _paint if colour else _leave_plain
-    tone = _GREEN if report.state == "allowed" else _RED
-    headline = paint(f"{_BOLD};{tone}", f"scopegate: {wording.verdict(report)}")
+    paint = painter(colour)
+    tone = GREEN if report.state == "allowed" else RED
+    headline = paint(f"{BOLD};{tone}", f"scopegate: {wording.verdict(report)}")
     if report.state == "error":
         sections = [[headline, wording.NOTHING_CHECKED]]
         sections += [_problems(group, paint) for group in group_findings(report.findings)]
@@ -32,20 +30,12 @@ def render_text(report: Report, colour: bool = False) -> str:
             *(_terms(task, paint) for task in contracts.awaiting_approval(report)),
             _approvals(report, paint),
             [
-                f"{paint(_BOLD, label)} {plan}"
+                f"{paint(BOLD, label)} {plan}"
                 for label, plan in contracts.rollback_plans(report, inert)
             ],
         ]
     sections.append([f"Note: {inert(note)}" for note in report.notes])
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
-
-
-def _paint(style: str, text: str) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if text else ""
-
-
-def _leave_plain(style: str, text: str) -> str:
-    return text
 
 
 def _budget(report: Report, paint: Paint) -> list[str]:
@@ -57,27 +47,27 @@ def _budget(report: Report, paint: Paint) -> list[str]:
     for row in rows:
         line = f"  {row.label:{label_width}}  {row.used:>{used_width}}"
         if row.limit:
-            bar = paint(_RED if row.excess else _GREEN, row.bar)
+            bar = paint(RED if row.excess else GREEN, row.bar)
             line += f" / {row.limit:{limit_width}}  {bar}"
         if row.excess:
-            line += f"  {paint(_RED, row.excess)}"
+            line += f"  {paint(RED, row.excess)}"
         lines.append(line.rstrip())
     if totals := wording.totals(report.observed):
-        lines.append(f"  {paint(_DIM, totals)}")
+        lines.append(f"  {paint(DIM, totals)}")
     return lines
 
 
 def _group(group: Group, paint: Paint) -> list[str]:
     first = group.first
     if first.approved_by:
-        heading = paint(_GREEN, "approved")
+        heading = paint(GREEN, "approved")
     else:
-        heading = paint(_RED if first.severity == "block" else _YELLOW, first.severity)
-    heading += f" {paint(_BOLD, first.code)}"
+        heading = paint(RED if first.severity == "block" else YELLOW, first.severity)
+    heading += f" {paint(BOLD, first.code)}"
     if len(group.findings) > 1:
         heading += f" ({len(group.findings):,})"
     if group.source:
-        heading += f"  {paint(_DIM, inert(str(group.source)))}"
+        heading += f"  {paint(DIM, inert(str(group.source)))}"
     lines = [heading]
     if lead := group.lead(inert):
         lines.append(f"  {lead}" if group.listed else f"  - {lead}")
@@ -86,7 +76,7 @@ def _group(group: Group, paint: Paint) -> list[str]:
     if approval := group.approval(inert):
         lines.append(f"  {approval}")
     elif group.next_step:
-        lines.append(f"  {paint(_BOLD, 'Next:')} {_wrap(group.next_step, len('  Next: '))}")
+        lines.append(f"  {paint(BOLD, 'Next:')} {_wrap(group.next_step, len('  Next: '))}")
     return lines
 
 
@@ -107,12 +97,12 @@ def _wrap(own_words: str, indent: int) -> str:
 
 
 def _problems(group: Group, paint: Paint) -> list[str]:
-    heading = f"{paint(_RED, 'error')} {paint(_BOLD, group.first.code)}"
+    heading = f"{paint(RED, 'error')} {paint(BOLD, group.first.code)}"
     return [heading, *(_problem(finding, paint) for finding in group.findings)]
 
 
 def _problem(finding: Finding, paint: Paint) -> str:
-    where = paint(_BOLD, inert(str(finding.source))) + ": " if finding.source else ""
+    where = paint(BOLD, inert(str(finding.source))) + ": " if finding.source else ""
     return f"  - {where}{inert(sentence(finding))}\n    Fix: {inert(finding.next_step)}"
 
 
@@ -121,12 +111,12 @@ def _binaries(report: Report, paint: Paint) -> list[str]:
     if not files:
         return []
     rows = fold(files, _ROWS, lambda file: wording.binary_row(file, inert))
-    heading = paint(_BOLD, wording.binary_heading(report.observed))
+    heading = paint(BOLD, wording.binary_heading(report.observed))
     return [heading, *(f"  - {row}" for row in rows)]
 
 
 def _terms(task: Contract, paint: Paint) -> list[str]:
-    lines = [f"{paint(_BOLD, 'Task to approve')}  {paint(_DIM, inert(task.path))}"]
+    lines = [f"{paint(BOLD, 'Task to approve')}  {paint(DIM, inert(task.path))}"]
     for label, values in contracts.terms(task, inert):
         if len(values) == 1:
             lines.append(f"  - {label}: {values[0]}")
@@ -141,7 +131,7 @@ def _approvals(report: Report, paint: Paint) -> list[str]:
         if digests := contracts.digests(report, override):
             flags = " ".join(f"--approved {digest}" for digest in digests)
             lines.append(f"To {verb} {contracts.covered(report, override)}, a person adds:")
-            lines.append(f"  {paint(_BOLD, flags)}")
+            lines.append(f"  {paint(BOLD, flags)}")
     if left := contracts.not_covered(report):
         lines.append(_wrap(left, 0))
     ignored = report.ignored_approvals

@@ -42,7 +42,7 @@ def test_from_nothing_to_a_right_verdict(repo, project, flags):
     clone.commit()
     clone.git("switch", "-qc", "work")
     drafted = clone.scopegate("new", "--goal", "Raise the clients' timeout").stdout
-    assert "its name matches clients'" in drafted
+    assert "its name matches clients" in drafted
     assert clone.run("bash", "-c", drafted.rpartition("runs: ")[2]).returncode == 0
     assert clone.scopegate("lint", "--strict").returncode == 0
     clone.write(dict.fromkeys(work, "x\n"))
@@ -108,6 +108,16 @@ def test_colour_follows_the_terminal(repo, command):
         ("Cache the queries", ["db/query.py", "db/pool.py"], ["db/query.py", "**/test_query*.py"]),
         ("修复订单导出", ["源/订单.txt", "源/账单.txt"], ["源/订单.txt"]),
         ("Style the {odd} page", ["ui/{odd}.css"], ["ui/?odd?.css"]),
+        ("Fix `s/a/b.txt`:42 and add s/c/d.txt.", ["s/a/b.txt", "s/e"], ["s/a/b.txt", "s/c/d.txt"]),
+        (
+            "Tidy s/a",
+            ["s/a/http.py", "tests/test_http.py"],
+            ["s/a/**", "tests/**/*a*", "tests/test_http.py"],
+        ),
+        ("Fix login, don't touch billing", ["login/a", "billing/b"], ["login/**", "!/billing/**"]),
+        ("Fix login. Billing must stay", ["login/a", "billing/b"], ["login/**", "!/billing/**"]),
+        ("Bump react", ["package.json", "yarn.lock"], ["package.json", "yarn.lock"]),
+        ("Navbar overlaps", ["NavBar.css", "tests/a"], ["NavBar.css"]),
         ("Fix the tests in src", ["src/a.py", "tests/b.py"], []),
     ],
 )

@@ -154,3 +154,21 @@ def test_a_push_of_the_base_branch_hides_nothing(repo):
     clone.git("push", "-q")
     clone.scopegate("start", "T")
     assert clone.check()["reasons"] == ["path_out_of_scope:b"]
+
+
+def test_start_does_not_guess_a_base(repo):
+    repo.begin("goal: x")
+    repo.git("branch", "-m", "main", "production")
+    repo.write({TASK_FILE: TASK})
+    assert "--base" in repo.scopegate("start", "T").stderr
+
+
+def test_a_stale_local_base_blames_nothing_on_the_change(repo):
+    repo.commit({".scopegate/policy.yml": "goal: x"})
+    clone = repo.clone("copy")
+    clone.git("switch", "-qc", "work")
+    clone.write({TASK_FILE: TASK})
+    clone.scopegate("start", "T", "--base", "main")
+    repo.commit({"a-teammates": ""})
+    clone.git("pull", "-q", "--rebase", "origin", "main")
+    assert clone.check()["reasons"] == []

@@ -36,7 +36,6 @@ def test_active_text_becomes_a_visible_escape(text, shown):
 @pytest.mark.parametrize("text", ["a", "`", "a``b`", " a ", "a|b", "a\\|b", "a\\", "<b>&amp;"])
 def test_a_code_span_shows_its_text_exactly(text):
     assert Page(f"- {code_span(text)}").code == [text]
-    assert Page(f"| a | b |\n|-|-|\n| {code_span(text, in_table=True)} | c |").code == [text]
 
 
 def test_a_very_long_run_of_backticks_cannot_end_the_span():

@@ -12,6 +12,12 @@ from tests.support.agent import begin_task
 ANYTHING = "allowed_paths: app\n"
 
 
+def heed_signals():
+    """A test run that was started in the background has these ignored, and passes that on."""
+    for number in (signal.SIGINT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def test_streams_and_status_pass_through(repo):
     begin_task(repo, ANYTHING)
     done = repo.scopegate("run", "--", "sh", "-c", "cat; echo err >&2; exit 7", stdin="in\n")
@@ -45,7 +51,7 @@ def test_hook_and_wrapper_record_one_command(repo):
 def test_a_signal_reaches_the_command(repo, number):
     begin_task(repo, ANYTHING)
     argv = ["scopegate", "run", "--", "sh", "-c", "read go; echo up; exec sleep 60"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "preexec_fn": heed_signals}
     with subprocess.Popen(argv, cwd=repo.path, env=repo.env, **pipes) as process:
         process.stdin.close()
         process.stdout.readline()
@@ -68,7 +74,13 @@ def test_a_terminal_is_handed_over_and_taken_back(repo):
     inner = "read a; echo got-$a; read b; echo got-$b; echo waiting; exec sleep 60"
     keyboard, terminal = pty.openpty()
     login = "import os; os.login_tty(0); os.execvp('bash', ['bash', '--norc', '-i'])"
-    shell = subprocess.Popen(["python", "-c", login], stdin=terminal, cwd=repo.path, env=repo.env)
+    shell = subprocess.Popen(
+        ["python", "-c", login],
+        stdin=terminal,
+        preexec_fn=heed_signals,
+        cwd=repo.path,
+        env=repo.env,
+    )
     os.close(terminal)
     os.set_blocking(keyboard, False)
     screen = b""

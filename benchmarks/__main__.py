@@ -4,10 +4,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import check, hook, replay
+from benchmarks import action, check, hook, mcp_tools, replay
 from benchmarks.harness import install
 
-BENCHMARKS = {job.__name__: job for job in (check.rival, check.layers, hook.hook, replay.replay)}
+_CHECKS = (check.rival, check.huge, check.patterns, check.work_tree, check.layers)
+BENCHMARKS = {
+    job.__name__: job for job in (*_CHECKS, action.action, hook.hook, replay.replay, mcp_tools.mcp)
+}
 
 
 def main(names):

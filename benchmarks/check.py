@@ -1,9 +1,10 @@
 """`scopegate check` beside the fastest rival, bare git, and itself on larger inputs."""
 
 import json
+import time
 
 from benchmarks.harness import Job, peak_megabytes, race, row
-from benchmarks.repositories import with_change
+from benchmarks.repositories import git, source_path, source_text, with_change
 
 ALLOWED = ["src/**", "tests/**", "docs/*.md", "README.md"]
 FORBIDDEN = ["src/billing/**", "deploy/**", "*.pem"]
@@ -36,27 +37,26 @@ def rival(tools, folder):
         (repo / ".diffcontract.yml").write_text(RIVAL_CONTRACT)
         job = check_job(tools, repo)
         theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
-        ours, other, git = race(job, theirs, Job(NUMSTAT, repo), seconds=8)
+        ours, other, bare = race(job, theirs, Job(NUMSTAT, repo), seconds=8)
         row(f"`check`, {files:,} files, against diff-contract", ours, other, "below 1; goal 0.5")
-        row(f"`check`, {files:,} files, against `git diff --numstat`", ours, git, "")
+        row(f"`check`, {files:,} files, against `git diff --numstat`", ours, bare, "")
     row("`check`, 10,000 files, memory against 100 MB", peak_megabytes(job), 100, "below 1", "MB")
 
 
-def layered_files(patterns, commands):
-    def paths(kind, count):
-        shapes = (
-            f"{kind}{{0}}/**",
-            f"**/*.{kind}{{0}}",
-            f"src/**/{kind}_{{0}}_*.py",
-            f"{kind}/f{{0}}.md",
-        )
-        return [shapes[n % 4].format(n) for n in range(count)]
+def mixed_patterns(word, count):
+    shapes = ("{0}{1}/**", "**/*.{0}{1}", "src/**/{0}_{1}_*.py", "src/area{1}/*/{0}_*.md")
+    return [shapes[n % 4].format(word, n) for n in range(count)]
 
+
+def layered_files(patterns, commands):
     share = patterns // 5
-    policy = {"allowed_paths": ["src/**", *paths("a", share)], "forbidden_paths": paths("f", share)}
+    policy = {
+        "allowed_paths": ["src/**", *mixed_patterns("a", share)],
+        "forbidden_paths": mixed_patterns("f", share),
+    }
     task = {
-        "allowed_paths": ["src/**", *paths("t", share)],
-        "forbidden_paths": paths("x", share),
+        "allowed_paths": ["src/**", *mixed_patterns("t", share)],
+        "forbidden_paths": mixed_patterns("x", share),
         "allowed_commands": ["@read-only", "pytest *", *(f"tool{n} *" for n in range(share))],
     }
     shapes = (
@@ -81,3 +81,42 @@ def layers(tools, folder):
     )
     times = race(*(check_job(tools, repo, "--task", "task") for repo in (large, small)))
     row("`check`, 1,000 patterns and 5,000 commands, against 100 and 500", *times, "at most 10")
+
+
+def huge(tools, folder):
+    repo = with_change(folder / "huge", 100_000, CONTRACTS)
+    job = check_job(tools, repo)
+    row(
+        "`check`, 100,000 files, against `git diff --numstat`",
+        *race(job, Job(NUMSTAT, repo)),
+        "at most 1.3",
+    )
+    row("`check`, 100,000 files, memory against 400 MB", peak_megabytes(job), 400, "below 1", "MB")
+
+
+def patterns(tools, folder):
+    """Through `--observation`, so that git's time does not hide the matcher's."""
+    paths = [source_path(number) for number in range(100_000)]
+    observation = {"paths_changed": paths, "diff_added": 1, "diff_removed": 1}
+    (folder / "observed.json").write_text(json.dumps(observation))
+    jobs = []
+    for count in (1000, 10):
+        lists = {
+            "allowed_paths": ["src/**/*.*", *mixed_patterns("a", count // 2 - 1)],
+            "forbidden_paths": mixed_patterns("f", count // 2),
+        }
+        (folder / f"{count}.json").write_text(json.dumps(lists))
+        flags = ["--policy", f"{count}.json", "--observation", "observed.json"]
+        jobs.append(Job([tools / "scopegate", "check", *flags], folder))
+    row("`check`, 100,000 paths, 1,000 patterns against 10", *race(*jobs), "at most 3")
+
+
+def work_tree(tools, folder):
+    repo = with_change(folder / "work-tree", 0, CONTRACTS, total=100_000, checkout=True)
+    # Until an index is newer than its files, git has to read them all to be sure.
+    time.sleep(1.1)
+    git(repo, "update-index", "--really-refresh", "--force-write-index")
+    for number in range(0, 100_000, 10_000):
+        (repo / source_path(number)).write_text(source_text(number, 1))
+    jobs = Job([tools / "scopegate", "check"], repo), Job(["git", "status"], repo)
+    row("`check` of a 100,000-file work tree, against `git status`", *race(*jobs), "at most 3")

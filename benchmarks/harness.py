@@ -33,7 +33,7 @@ def install(folder):
     """scopegate and the rival as users get them, in one environment so both start alike."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     pins = PROJECT / "requirements.txt"
-    pip = [folder / "bin/pip", "install", "-q", "-r", pins, PROJECT, RIVAL]
+    pip = [folder / "bin/pip", "install", "-q", "-r", pins, f"{PROJECT}[mcp]", RIVAL]
     subprocess.run(pip, check=True, capture_output=True)
     return folder / "bin"
 

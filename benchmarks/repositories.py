@@ -41,7 +41,8 @@ def build(repo, commits, checkout=None):
             stream.append("from refs/heads/main\n")
         for path, text in files.items():
             stream.append(f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n")
-    git(repo, "fast-import", "--quiet", stdin="".join(stream).encode())
+    git(repo, "fast-import", "--quiet", "--depth=0", stdin="".join(stream).encode())
+    git(repo, "repack", "-adfqb")
     git(repo, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
     if checkout:
         git(repo, "reset", "-q", "--hard")

@@ -39,6 +39,13 @@ def rival(tools, folder):
         theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
         ours, other, bare = race(job, theirs, Job(NUMSTAT, repo), seconds=8)
         row(f"`check`, {files:,} files, against diff-contract", ours, other, "below 1; goal 0.5")
+        if files == 5:
+            imports = Job([tools / "python", "-c", "import argparse, json, subprocess, yaml"], repo)
+            row(
+                "Python, PyYAML and three standard modules alone, against it",
+                *race(imports, theirs),
+                "",
+            )
         row(f"`check`, {files:,} files, against `git diff --numstat`", ours, bare, "")
     row("`check`, 10,000 files, memory against 100 MB", peak_megabytes(job), 100, "below 1", "MB")
 

@@ -1,5 +1,6 @@
 """The gate: observe, gather, decide. Every front end that gives a verdict comes through here."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Thread
@@ -11,6 +12,9 @@ from scopegate.app.request import Request
 if TYPE_CHECKING:
     from scopegate.core.case import Case
     from scopegate.core.report import Report
+
+# Python's default makes the observer wait 5 ms for its turn after each 1 ms git call.
+_TURN_SECONDS = 0.0002
 
 
 def check(request: Request) -> "Report":
@@ -33,6 +37,7 @@ def opened(request: Request) -> Iterator[tuple["Case", Observed]]:
                 outcome.append(error)
 
         # git works while the rules and the YAML parser are imported: each takes about as long.
+        sys.setswitchinterval(_TURN_SECONDS)
         observer = Thread(target=work, daemon=True)
         observer.start()
         import scopegate.contract.yaml_document

@@ -23,19 +23,20 @@ _NUMSTAT = ("diff-tree", "--numstat", "--no-renames", "--diff-algorithm=myers")
 def count_lines(sandbox: Sandbox, headers: list[list[str]]) -> list[Count]:
     """For each header of old mode, new mode, old id and new id, in order."""
     wanted = min(len(headers) // _FILES_WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
-    shares = max(wanted, 1) if headers else 0
+    # Neighbours stay together, since a pack stores them as deltas of one another.
+    share = len(headers) // max(wanted, 1) + 1
     counts = [(0, 0, False)] * len(headers)
     with ExitStack() as stack:
-        processes = []
-        for share in range(shares):
-            trees = (_flat_tree(sandbox, headers[share::shares], side) for side in (0, 1))
-            processes.append(stack.enter_context(sandbox.git.start(*_NUMSTAT, *trees)))
-            stack.callback(processes[-1].kill)
-        for share, process in enumerate(processes):
+        processes = {}
+        for first in range(0, len(headers), share):
+            trees = (_flat_tree(sandbox, headers[first : first + share], side) for side in (0, 1))
+            processes[first] = stack.enter_context(sandbox.git.start(*_NUMSTAT, *trees))
+            stack.callback(processes[first].kill)
+        for first, process in processes.items():
             words = iter(output_of(process, "diff-tree").split())
             for added, removed, name in zip(words, words, words, strict=True):
                 count = (0, 0, True) if added == "-" else (int(added), int(removed), False)
-                counts[int(name) * shares + share] = count
+                counts[first + int(name)] = count
     return counts
 
 

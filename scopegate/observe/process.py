@@ -9,9 +9,6 @@ from scopegate.core.errors import CheckError, failure
 
 Process = subprocess.Popen[bytes]
 
-# Long enough for a lazy fetch or 5,000 edited renames; short of hanging a job.
-_TIMEOUT_SECONDS = 900
-
 
 class Git(NamedTuple):
     """A way to run git: where, with which environment, and with which settings."""
@@ -19,9 +16,11 @@ class Git(NamedTuple):
     directory: str
     env: dict[str, str]
     settings: tuple[str, ...] = ()
+    # Only for calls that may use the network: waiting with a timeout polls, which costs time.
+    timeout: float | None = None
 
     def but(self, *settings: str, **env: str) -> "Git":
-        return Git(self.directory, self.env | env, self.settings + settings)
+        return self._replace(env=self.env | env, settings=self.settings + settings)
 
     def start(
         self, *args: str, stdin: int = subprocess.PIPE, stderr: int = subprocess.PIPE
@@ -43,24 +42,24 @@ class Git(NamedTuple):
     def attempt(self, *args: str) -> tuple[int, str, str]:
         """The exit status, output and error output."""
         with self.start(*args) as process:
-            return _finish(process, args[0])
+            return _finish(process, args[0], self.timeout)
 
     def run(self, *args: str) -> str:
         with self.start(*args) as process:
-            return output_of(process, args[0])
+            return output_of(process, args[0], self.timeout)
 
 
-def _finish(process: Process, command: str) -> tuple[int, str, str]:
+def _finish(process: Process, command: str, timeout: float | None) -> tuple[int, str, str]:
     try:
-        out, err = process.communicate(timeout=_TIMEOUT_SECONDS)
+        out, err = process.communicate(timeout=timeout)
     except subprocess.TimeoutExpired:
         process.kill()
         raise git_failure(command, "it timed out") from None
     return process.returncode, as_text(out), as_text(err)
 
 
-def output_of(process: Process, command: str) -> str:
-    status, out, err = _finish(process, command)
+def output_of(process: Process, command: str, timeout: float | None = None) -> str:
+    status, out, err = _finish(process, command, timeout)
     if status:
         raise git_failure(command, err)
     return out.removesuffix("\n")

@@ -22,6 +22,7 @@ objectformat = {object_format}
 name = scopegate
 email = scopegate@invalid
 """
+_FETCH_SECONDS = 600
 _KEPT = ("GIT_EXEC_PATH", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
 
 
@@ -72,7 +73,7 @@ class Sandbox:
     def _fetching_git(self) -> Git:
         """The user's remotes, but no work tree or index to name a merge driver."""
         empty = os.path.join(self.path, "refs")
-        return self.repository.git._replace(directory=empty).but(
+        return self.repository.git._replace(directory=empty, timeout=_FETCH_SECONDS).but(
             "gc.auto=0",
             "maintenance.auto=false",
             "fetch.writeCommitGraph=false",

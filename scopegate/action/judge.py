@@ -28,7 +28,9 @@ def judge(
     event: GateEvent, settings: Settings, connect: "Callable[[], Client]", runner: Runner
 ) -> Report:
     head = read_pull(connect(), event.number).head_commit if event.queued else event.commit
-    with tempfile.TemporaryDirectory(prefix="scopegate-", ignore_cleanup_errors=True) as directory:
+    with tempfile.TemporaryDirectory(
+        prefix="scopegate-sandbox-", ignore_cleanup_errors=True
+    ) as directory:
         clone = Clone(os.path.realpath(directory), settings.connection, head)
         # The event's base is nearly always still the base. Fetching it now hides the time
         # that the API and the remaining imports take.
@@ -41,7 +43,9 @@ def judge(
             if event.queued:
                 _confirm_queued(event, pull, target)
             comments = _read_approvals(client, pull, runner)
-            from scopegate.app.check import check
+            from scopegate.app.check import check, import_rules
+
+            import_rules()
         finally:
             early_fetch.join()
         rule_branches = (target, pull.default_branch)
@@ -69,7 +73,7 @@ def judge(
 def _try_fetch(clone: Clone, branch: str) -> None:
     with suppress(Exception):  # what is missing gets fetched later, and that reports its failure
         clone.fetch((branch,), tries=1)
-        clone.fetch_trees(branch)
+        clone.fetch_ahead(branch)
 
 
 def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:

@@ -24,6 +24,13 @@ def check(request: Request) -> "Report":
         return decide(case)
 
 
+def import_rules() -> None:
+    """The slow imports, for a caller that has time to spare while git works."""
+    import scopegate.app.gather
+    import scopegate.contract.yaml_document
+    import scopegate.core.decide  # noqa: F401
+
+
 @contextmanager
 def opened(request: Request) -> Iterator[tuple["Case", Observed]]:
     """The case, and what it was gathered from while that stays readable."""
@@ -40,8 +47,7 @@ def opened(request: Request) -> Iterator[tuple["Case", Observed]]:
         sys.setswitchinterval(_TURN_SECONDS)
         observer = Thread(target=work, daemon=True)
         observer.start()
-        import scopegate.contract.yaml_document
-        import scopegate.core.decide  # noqa: F401
+        import_rules()
         from scopegate.app.gather import gather, gather_supplied
 
         observer.join()

@@ -8,7 +8,8 @@ from scopegate.app.request import Request
 from scopegate.app.view import View
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
-from scopegate.observe.comparison import Comparison, compare, compare_trees
+from scopegate.observe.comparison import Comparison, compare
+from scopegate.observe.diff import diff
 from scopegate.observe.history import merge_bases
 from scopegate.observe.repository import Ref, Repository
 from scopegate.observe.sandbox import Sandbox
@@ -68,7 +69,7 @@ def _paperwork(sandbox: Sandbox, base: str, head: str, frozen: bool) -> Comparis
     with suppress(CheckError):
         old = merge_bases(sandbox, base, head)[0]
     tip = head if frozen else snapshot(sandbox, head, staged=False, only=_PAPERWORK)
-    return compare_trees(sandbox, base, old, old, tip)
+    return Comparison(base, old, old, tip, *diff(sandbox, old, tip, *_PAPERWORK))
 
 
 def _base_alone(request: Request, stack: ExitStack) -> View | None:

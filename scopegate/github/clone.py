@@ -8,11 +8,14 @@ import time
 from collections.abc import Sequence
 from typing import cast
 
+from scopegate.core import layout
+from scopegate.core.change import ABSENT, SUBMODULE
 from scopegate.core.errors import CheckError, failure
 from scopegate.github.connection import Connection
 
 _DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
 _FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
+_RULE_FILES = (*layout.POLICIES, layout.APPROVED, layout.ROOT_CONTRACT)
 _FETCH_TRIES = 3
 _FETCH_FIX = "Check that the job has `contents: read` and can reach GitHub, then run it again."
 
@@ -68,12 +71,32 @@ class Clone:
         self._fetch([f"{self.head}:refs/judged", *refspecs], tries)
         self.tips.update(zip(missing, self._run("rev-parse", *local).split(), strict=True))
 
-    def fetch_trees(self, base_branch: str) -> None:
-        """The three trees that a merge reads. On demand, each would come whole and on its own."""
+    def fetch_ahead(self, base_branch: str) -> None:
+        """What a check will read, in two requests. On demand it would take six."""
         base = self.tips[base_branch]
-        commits = (base, self.head, self._run("merge-base", base, self.head).strip())
-        trees = self._run("rev-list", "--no-walk", "--no-commit-header", "--format=%T", *commits)
-        self._run("fetch", *_FETCH_OPTIONS, "--filter=blob:none", "origin", *trees.split())
+        fork = self._run("merge-base", base, self.head).strip()
+        listing = ("rev-list", "--no-walk", "--no-commit-header", "--format=%T")
+        self._fetch_objects(self._run(*listing, base, self.head, fork).split())
+        ours, theirs = (self._changed_files(fork, tip) for tip in (self.head, base))
+        rules = self._run("ls-tree", "-r", "--object-only", base, "--", *_RULE_FILES).split()
+        merged = (blob for path in ours for blob in (*ours[path], *theirs.get(path, ())))
+        self._fetch_objects([*rules, *merged])
+
+    def _changed_files(self, old: str, new: str) -> dict[str, list[str]]:
+        """The blobs on both sides, by path."""
+        files = {}
+        for line in self._run("diff-tree", "-r", "--no-renames", old, new).split("\n")[:-1]:
+            header, _, path = line[1:].partition("\t")
+            words = header.split()
+            files[path] = [words[2 + n] for n in (0, 1) if words[n] not in (ABSENT, SUBMODULE)]
+        return files
+
+    def _fetch_objects(self, ids: list[str]) -> None:
+        if ids:
+            wanted = "".join(f"{object_id}\n" for object_id in dict.fromkeys(ids))
+            self._run(
+                "fetch", *_FETCH_OPTIONS, "--filter=blob:none", "--stdin", "origin", stdin=wanted
+            )
 
     def deepen(self) -> bool:
         """Fetch more history behind the same commits. False if all of it is here already."""
@@ -94,13 +117,17 @@ class Clone:
                     raise
                 time.sleep(self._connection.pause * attempt)
 
-    def _run(self, command: str, *arguments: str) -> str:
+    def _run(self, command: str, *arguments: str, stdin: str = "") -> str:
         # GitPython's own timeout needs `ps`, which slim images lack, and refuses Windows.
         argv = ["git", command, *arguments]
-        running = self._git.execute(argv, as_process=True, start_new_session=True)
+        running = self._git.execute(
+            argv, as_process=True, istream=subprocess.PIPE, start_new_session=True
+        )
         process = cast("subprocess.Popen[bytes]", running.proc)
         try:
-            output, complaint = process.communicate(timeout=self._connection.longest_task)
+            output, complaint = process.communicate(
+                stdin.encode(), timeout=self._connection.longest_task
+            )
         except subprocess.TimeoutExpired as error:
             _kill_with_children(process)
             cause = f"`git {command}` did not finish in {error.timeout:g} seconds."
@@ -108,7 +135,7 @@ class Clone:
         if process.returncode:
             said = " ".join(complaint.decode(errors="replace").split())
             raise failure("git_error", f"`git {command}` failed: {said}", _FETCH_FIX)
-        return output.decode()
+        return output.decode(errors="surrogateescape")
 
 
 def _kill_with_children(process: subprocess.Popen[bytes]) -> None:

@@ -25,7 +25,7 @@ def compare(sandbox: Sandbox, base: str, head: str) -> Comparison:
     found = merge_bases(sandbox, base, head)
     merged = head if found == [base] else merge_result(sandbox, base, head)
     old, new = (base, merged) if merged else (found[0], head)
-    comparison = compare_trees(sandbox, base, found[0], old, new)
+    comparison = Comparison(base, found[0], old, new, *diff(sandbox, old, new))
     applies = {
         _EMPTY: not comparison.changes,
         _CONFLICT: not merged,
@@ -33,10 +33,6 @@ def compare(sandbox: Sandbox, base: str, head: str) -> Comparison:
     }
     comparison.notes.extend(filter(applies.get, applies))
     return comparison
-
-
-def compare_trees(sandbox: Sandbox, base: str, merge_base: str, old: str, new: str) -> Comparison:
-    return Comparison(base, merge_base, old, new, *diff(sandbox, old, new))
 
 
 def _flips_line_ends(sandbox: Sandbox, changes: list[Change]) -> bool:

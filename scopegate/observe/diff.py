@@ -20,10 +20,10 @@ _WALK = ("diff-tree", "-r", "--ignore-submodules=none")
 _REHEARSAL = (*_WALK, "--shortstat", "--no-renames")
 
 
-def diff(sandbox: Sandbox, old: str, new: str) -> tuple[list[Change], list[str]]:
-    """The changes, and notes on how they were counted."""
-    sandbox.fetch_for(*_REHEARSAL, old, new)
-    changes, _, notes = _counted(sandbox, *_list_files(sandbox, old, new))
+def diff(sandbox: Sandbox, old: str, new: str, *only: str) -> tuple[list[Change], list[str]]:
+    """The changes, under the paths `only` if any are given, and notes on how they were counted."""
+    sandbox.fetch_for(*_REHEARSAL, old, new, "--", *only)
+    changes, _, notes = _counted(sandbox, *_list_files(sandbox, old, new, "--", *only))
     return changes, notes
 
 

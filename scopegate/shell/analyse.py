@@ -9,11 +9,15 @@ from scopegate.shell.state import BRANCH, State, Values
 from scopegate.shell.tokens import UnreadableError
 
 
-def analyse(line: str, place: Place) -> CommandLine:
-    """Raises only for a line over the size limit. What cannot be told comes back `opaque`."""
+def check_size(line: str) -> None:
     if len(line.encode(errors="replace")) > limits.COMMAND_BYTES:
         fix = "Put long text in a file and name the file."
         raise limits.exceeded("A command", limits.COMMAND_BYTES, "bytes", fix)
+
+
+def analyse(line: str, place: Place) -> CommandLine:
+    """Raises only for a line over the size limit. What cannot be told comes back `opaque`."""
+    check_size(line)
     findings = Findings(line, place)
     readable = line.encode(errors="replace").decode().replace("\0", "")
     if readable != line:

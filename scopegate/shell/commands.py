@@ -21,7 +21,7 @@ _INHERITED = ("HOME", "TMPDIR", BRANCH)
 
 class Commands:
     def __init__(
-        self, findings: Findings, run_script: Callable[[str, State, Context, bool], None]
+        self, findings: Findings, run_script: Callable[[Findings, str, State, Context, bool], None]
     ) -> None:
         self._findings = findings
         self._run_script = run_script
@@ -114,7 +114,7 @@ class Commands:
                 )
         elif program == "eval":
             self._findings.give_up("it uses eval")
-            self._run_script(spelled(call.arguments), call.state, context, False)
+            self._run_script(self._findings, spelled(call.arguments), call.state, context, False)
         elif program == "trap" and len(call.arguments) > 1:
             self._trap(call, context)
         return False
@@ -147,7 +147,9 @@ class Commands:
         variables = call.state.variables
         inherited = {name: variables[name] for name in _INHERITED if name in variables}
         state = State(call.state.directories, inherited)
-        self._run_script(script.value, state, context, call.program in ("sh", "dash", "ash"))
+        self._run_script(
+            self._findings, script.value, state, context, call.program in ("sh", "dash", "ash")
+        )
         # A script on standard input can read ahead in itself, so the shell stays a step.
         return source == "-c"
 
@@ -156,7 +158,7 @@ class Commands:
         if script is None:
             raise UnreadableError("what a trap runs is computed")
         if script != "-":
-            self._run_script(script, State([None], {}), context, False)
+            self._run_script(self._findings, script, State([None], {}), context, False)
 
     def _add_step(self, call: Call, context: Context, readings: list[str], position: int) -> None:
         steps = self._findings.steps

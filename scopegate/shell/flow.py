@@ -31,7 +31,7 @@ class Flow:
     def __init__(self, findings: Findings, context: Context) -> None:
         self._findings = findings
         self._context = context
-        self._commands = Commands(findings, self._inner_script)
+        self._commands = Commands(findings, _inner_script)
 
     def text(self, script: str, state: State, posix: bool = False) -> None:
         self._findings.spend(len(script))
@@ -44,14 +44,11 @@ class Flow:
             self._findings.give_up("it gives bash syntax to sh")
         self._tokens(lexer.tokens, state)
 
-    def _inner_script(self, script: str, state: State, context: Context, posix: bool) -> None:
-        Flow(self._findings, context).text(script, state, posix)
-
     def _tokens(self, tokens: Sequence[Token], state: State) -> None:
         if self._context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
         try:
-            script = _parse(tokens)
+            script = _parse(tokens, self._findings)
         except UnreadableError as error:
             self._findings.give_up(str(error))
             script = _loose_commands(tokens)
@@ -174,10 +171,20 @@ class Flow:
         return succeeded, failed.merged(state) if len(words) < len(items) else failed
 
 
-def _parse(tokens: Sequence[Token]) -> Statement:
+def _inner_script(
+    findings: Findings, script: str, state: State, context: Context, posix: bool
+) -> None:
+    """Not a method: that would make a cycle for each line, and the CLI collects no garbage."""
+    Flow(findings, context).text(script, state, posix)
+
+
+def _parse(tokens: Sequence[Token], findings: Findings) -> Statement:
     outline = Outline(tokens)
     if outline.pieces in ([MASK], [MASK, ";"]):
         return Statement("simple", items=outline.items[0])
+    findings.pieces_left_to_parse -= len(outline.pieces)
+    if findings.pieces_left_to_parse < 0:
+        raise UnreadableError("it holds too many commands")
     # Half of all lines are one command, and a hook need not load the grammar for those.
     from scopegate.shell.syntax import parse
 

@@ -1,5 +1,6 @@
 """Any text is analysed and redacted without an error, quickly, and with few imports."""
 
+import gc
 import random
 import subprocess
 import sys
@@ -45,6 +46,33 @@ def check_mutations(seed, count):
 
 def test_mutated_lines_raise_nothing():
     check_mutations(seed=1, count=5000)
+
+
+def test_analysis_leaves_no_cycles_as_the_cli_collects_none():
+    for line in SAMPLES:
+        analyse(line, PLACE)  # imports may leave some
+    gc.collect()
+    gc.disable()
+    try:
+        for line in SAMPLES:
+            analyse(line, PLACE)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("piece", "count", "why"),
+    [
+        ("ls | ", 4999, None),
+        ("ls | ", 5000, "it holds too many commands"),
+        ("|| ", 100_000, "it holds too many commands"),
+        ("ls $(" + "ls; " * 100 + ") ", 100, "it holds too many commands"),
+    ],
+    ids=["within", "over", "broken", "nested"],
+)
+def test_the_grammar_gets_a_bounded_share_of_a_line(piece, count, why):
+    assert analyse(piece * count + "ls", PLACE).opaque == why
 
 
 LONG_LINES = {

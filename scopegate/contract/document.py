@@ -19,7 +19,7 @@ class Node:
         self.line = line
         self.key_line = line
         self.style = style
-        self.span = (0, 0)  # in JSON text: where a scalar, or an opening bracket, stands
+        self.span = (0, 0)  # in JSON text: where the value stands
 
 
 def too_deep(where: str) -> CheckError:
@@ -46,9 +46,9 @@ class TreeBuilder:
         if len(self._open) > limits.NESTING:
             raise too_deep(f"{self.file}:{node.line}")
 
-    def close(self) -> None:
-        self._open.pop()
+    def close(self) -> Node:
         self._keys.pop()
+        return self._open.pop()
 
     def add(self, node: Node) -> None:
         parent = self._open[-1].value if self._open else None

@@ -44,10 +44,13 @@ def build_json(text: str, file: str) -> TreeBuilder:
         if token == "\n":
             line += 1
         elif token in ("]", "}"):
-            builder.close()
+            node = builder.close()
+            node.span = node.span[0], found.end()
         else:
             node = _node(token, line)
             node.span = found.span()
+            if "\\u" in token and re.search("[\ud800-\udfff]", str(node.value)):
+                builder.note(line, "A `\\u` escape is half of a character.", "Retype the text.")
             (builder.open if token in ("[", "{") else builder.add)(node)
     return builder
 

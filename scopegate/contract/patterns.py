@@ -23,6 +23,7 @@ class PatternCompiler:
     def __init__(self, file: str) -> None:
         self._file = file
         self._room = limits.PATTERNS
+        self._characters = 0
 
     def spend(self, count: int) -> None:
         self._room -= count
@@ -35,6 +36,11 @@ class PatternCompiler:
         _check_typing(body)
         spellings = self._expand(body)
         self.spend(len(spellings))
+        # A few long patterns with wide braces would otherwise compile to gigabytes.
+        self._characters += sum(map(len, spellings))
+        if self._characters > limits.CONTRACT_BYTES:
+            what = f"The text of the patterns in {self._file}, after brace expansion,"
+            raise limits.exceeded(what, limits.CONTRACT_BYTES, "characters", "Use fewer braces.")
         wide = restricts != text.startswith("!")
         return [_pattern(text, line, spelling, wide) for spelling in spellings]
 

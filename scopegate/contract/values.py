@@ -115,7 +115,7 @@ def _count(node: Node) -> int:
 
 def _minutes(node: Node) -> float:
     typed = text(node)
-    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})?", typed):
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})?([eE]-0?[0-9])?", typed):
         raise BadValueError(f"`{typed[:40]}` is not a number of minutes.", "Write 30, or 0.5.")
     return int(float(typed)) if float(typed).is_integer() else float(typed)
 
@@ -136,9 +136,10 @@ def _task_id(node: Node) -> str:
 
 def _file_path(node: Node) -> str:
     names = [name for name in text(node).replace("\\", "/").split("/") if name not in ("", ".")]
-    if not names or ".." in names or not "".join(names).isprintable():
+    path = "/".join(names)
+    if not path or ".." in names or not path.isprintable() or path != path.strip():
         raise BadValueError("This is not a file in the repository.", "Spell it from the root.")
-    return "/".join(names)
+    return path
 
 
 def _host(node: Node) -> str:
@@ -151,7 +152,7 @@ def _host(node: Node) -> str:
 
 def login(node: Node) -> str:
     name = item_text(node).removeprefix("@").lower()
-    if set(name) & set("/, "):
+    if not re.fullmatch(r"[^\s/,@]+", name):
         fix = "List people's logins one by one: a workflow's token cannot read teams."
         raise BadValueError(f"`{name}` is not one GitHub login.", fix)
     return name
@@ -180,6 +181,9 @@ def _paths(restricts: bool) -> ValueType:
 def _commands(presets: bool) -> ValueType:
     def one(item: Node) -> tuple[str, int]:
         typed = item_text(item)
+        if not (presets or typed.isascii()) and re.search("[\xa0\u200b\u3000\ufeff]", typed):
+            fix = "Retype it with plain spaces, or `*` for that character."
+            raise BadValueError(f"{typed!r} holds a no-break, wide or invisible space.", fix)
         if typed.startswith("@") and not presets:
             fix = "Presets only allow. Name the commands, as in `git push *`."
             raise BadValueError(f"`{typed}` cannot be used in this list.", fix)

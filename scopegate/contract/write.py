@@ -23,3 +23,8 @@ class _Dumper(yaml.SafeDumper):
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        # Unquoted, the loader takes an unpaired brace for a slip, and folds Unicode line breaks.
+        plain = value.replace("\n", "").isprintable() and value.count("{") == value.count("}")
+        return super().represent_scalar(tag, value, style if plain else '"')

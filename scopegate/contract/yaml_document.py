@@ -21,13 +21,15 @@ def build_yaml(text: str, file: str) -> TreeBuilder:
         except yaml.YAMLError as error:
             if "nesting depth" in str(error):
                 raise too_deep(file) from None
-            lines = text.split("\n")
+            lines = re.split("\r\n|[\r\n\x85\u2028\u2029]", text)  # as YAML counts them
             number = min(_error_line(error, text), len(lines))
-            line = lines[number - 1].rstrip("\r")
-            value = re.match(r" *(?:- +|[\w$-]+: +)(?=[*@!&%`\[{]|.*: )", line)
+            line = lines[number - 1]
+            value = re.match(r" *(?:- ++|[\w$-]+: ++)(?=[*@!&%`\[{]|.*: )", line)
             problems.append(_syntax_problem(error, line, bool(value), Source(file, number)))
             if not value or number in set_aside or len(problems) == _MOST_SYNTAX_ERRORS:
-                raise CheckError("contract_invalid", *problems) from None
+                raise CheckError(
+                    "contract_invalid", *_look_alikes(lines, file), *problems
+                ) from None
             set_aside.add(number)
             lines[number - 1] = value[0] + "x"
             text = "\n".join(lines)
@@ -72,6 +74,15 @@ def _error_line(error: yaml.YAMLError, text: str) -> int:
         mark = error.context_mark if unclosed else error.problem_mark
         return mark.line + 1 if mark else 1
     return text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
+
+
+def _look_alikes(lines: list[str], file: str) -> list[Problem]:
+    """The parser takes these for text, and so stumbles only on some later line."""
+    for number, line in enumerate(lines, 1):
+        if found := re.match(r" *+(?:-|[\w$-]*+:?)([\xa0\u3000\uff1a])", line):
+            cause = f"U+{ord(found[1]):04X} only looks like the space or colon that YAML needs."
+            return [Problem(cause, "Retype it.", Source(file, number))]
+    return []
 
 
 def _syntax_problem(error: yaml.YAMLError, line: str, unquoted: bool, where: Source) -> Problem:

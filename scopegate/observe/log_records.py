@@ -5,8 +5,10 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from scopegate.core import limits
 from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.text import decode
+from scopegate.shell.analyse import check_size
 
 Record = dict[str, Any]  # the known fields, with `at` in seconds
 
@@ -20,42 +22,60 @@ _FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
 }
 _NAMES = {str: "text", bool: "true or false", int: "a whole number"}
 _FIX = "Each line is one JSON record; a log of plain commands must not end in `.jsonl`."
+_RECORD = re.compile(r'\s*[\[{]\s*\{?"\w+":')
+_PROMPT = re.compile(
+    r"\s*(?:(?:[$%>❯➜]|\++|\d+\*?|: \d+:\d+;\S*"  # a bare prompt, a trace, shell history
+    r"|\[?\d++[-:/]\d[-\d:/.,+TZ]*\]?"  # a date or a time
+    r"|[\w.-]++@[\w.-]++(?::\S*[$#]| \S+ %)|\[[\w.-]++@[^\]]*\][$#])(?:\s|$)"  # user@host
+    r"|PS (?:[A-Z]:|/)[^>]*>|[A-Z]:\\[^>\s]*>)"  # Windows
+)
 
 
 def parse_records(data: bytes, path: str) -> list[Record]:
-    records = []
-    # Not splitlines(): a JSON string may hold U+2028 as it is.
-    for number, line in enumerate(decode(data, path, "command_log_invalid").split("\n"), 1):
-        if line.strip():
-            try:
-                records.append(_checked(_DECODER.decode(line)))
-            except json.JSONDecodeError as error:
-                raise _invalid(f"Not valid JSON: {error.msg}.", _FIX, path, number) from None
-            except RecursionError:
-                raise _invalid("The record is nested too deeply.", _FIX, path, number) from None
-            except ValueError as error:
-                raise _invalid(str(error), "Correct or remove the line.", path, number) from None
-    return records
+    lines = _lines(data, path)
+    # The refusal of a long command should not wait for all that precedes it.
+    for number, line in enumerate(lines, 1):
+        if len(line) > limits.COMMAND_BYTES // 4 and line.strip():
+            check_size(_record(line, path, number).get("command", ""))
+    return [_record(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def parse_lines(data: bytes, path: str) -> list[str]:
     """Read as a command, a record or a prompt would hide the real one from a forbidden list."""
-    commands, continued = [], ""
-    for number, line in enumerate(
-        re.split(r"\r\n?|\n", decode(data, path, "command_log_invalid")), 1
-    ):
-        if not continued and re.match(r'\s*[\[{]\s*\{?"\w+":', line):
-            raise _invalid(
-                "This is a JSON record.", "Give the log the ending `.jsonl`.", path, number
-            )
-        if not continued and re.match(r"\s*(?:[$%>]|\++|\d+\*?|: \d+:\d+;\S*)\s", line + " "):
-            cause = "The line starts with a prompt, a trace mark or a history number."
+    commands: list[str] = []
+    pieces: list[str] = []
+    for number, line in enumerate([*_lines(data, path), ""], 1):
+        if not pieces and _RECORD.match(line):
+            fix = "Give the log the ending `.jsonl`."
+            raise _invalid("This is a JSON record.", fix, path, number)
+        if not pieces and _PROMPT.match(line):
+            cause = "The line starts with a prompt, a trace mark, a time or a history number."
             raise _invalid(cause, "Keep only the command.", path, number)
-        line = continued + line
-        continued = line[:-1] if (len(line) - len(line.rstrip("\\"))) % 2 else ""
-        if not continued:
-            commands.append(line.strip())
-    return list(filter(None, [*commands, continued.strip()]))
+        continues = (len(line) - len(line.rstrip("\\"))) % 2
+        pieces.append(line[:-1] if continues else line)
+        if not continues:
+            if command := "".join(pieces).strip():
+                check_size(command)
+                commands.append(command)
+            pieces.clear()
+    return commands
+
+
+def _lines(data: bytes, path: str) -> list[str]:
+    """Not splitlines(): a command may hold U+2028. Joined files keep each one's byte-order mark."""
+    text = decode(data, path, "command_log_invalid").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\n\ufeff", "\n").split("\n")
+
+
+def _record(line: str, path: str, number: int) -> Record:
+    try:
+        return _checked(_DECODER.decode(line))
+    except json.JSONDecodeError as error:
+        raise _invalid(f"Not valid JSON: {error.msg}.", _FIX, path, number) from None
+    except RecursionError:
+        raise _invalid("The record is nested too deeply.", _FIX, path, number) from None
+    except ValueError as error:
+        raise _invalid(str(error), "Correct or remove the line.", path, number) from None
 
 
 def _invalid(cause: str, fix: str, path: str, line: int) -> CheckError:

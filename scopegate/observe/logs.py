@@ -18,14 +18,14 @@ Log = tuple[str, bytes]  # a path, and its content
 
 def read_runs(logs: Iterable[Log], place: Place) -> list[Run]:
     runs: list[Run] = []
-    recorded: dict[str, list[Record]] = {}
+    copies: dict[str, list[list[Record]]] = {}
     for path, data in _within_limit(logs):
         if path.lower().endswith(".jsonl"):
             for name, records in _by_run(parse_records(data, path), path).items():
-                recorded[name] = _union(recorded[name], records) if name in recorded else records
+                copies.setdefault(name, []).append(records)
         else:
             runs.append(plain_run(parse_lines(data, path), place))
-    return [_recorded_run(recorded[name], place) for name in sorted(recorded)] + runs
+    return [_recorded_run(_union(copies.pop(name)), place) for name in sorted(copies)] + runs
 
 
 def _within_limit(logs: Iterable[Log]) -> list[Log]:
@@ -56,25 +56,31 @@ def _by_run(records: list[Record], path: str) -> dict[str, list[Record]]:
     return runs
 
 
-def _union(first: list[Record], second: list[Record]) -> list[Record]:
-    """Two copies of a run, such as the live and the sealed, count once and hide nothing."""
-    spare = Counter(tuple(record.items()) for record in first)
-    merged = list(first)
-    for record in second:
-        key = tuple(record.items())
-        spare[key] -= 1
-        if spare[key] < 0:
-            merged.append(record)
-    return merged
+def _union(copies: list[list[Record]]) -> list[Record]:
+    """Copies of a run, such as the live and the sealed, count once and hide nothing."""
+    if len(copies) == 1:
+        return copies[0]
+    kept: dict[tuple[object, ...], Record] = {}
+    for records in copies:
+        repeats: Counter[tuple[object, ...]] = Counter()
+        for record in records:
+            key = (*record, *record.values())
+            repeats[key] += 1
+            kept.setdefault((key, repeats[key]), record)
+    return list(kept.values())
 
 
 def _recorded_run(records: list[Record], place: Place) -> Run:
-    analysed = cache(analyse)
+    """Empties `records`, so that a long log is never in memory twice."""
+    minutes = working_seconds(records) / 60
+    analysed, within = cache(analyse), cache(Place._replace)
     commands: list[Command] = []
     by_id: dict[str, int] = {}
     hosts, starts = [], []
     here = place._replace(root=None, tmp=None)
-    for record in records:
+    records.reverse()
+    while records:
+        record = records.pop()
         kind = record["type"]
         if kind == "start":
             starts.append(Start(*map(record.get, Start._fields)))
@@ -82,14 +88,13 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
         elif kind == "network":
             hosts.append((host_name(record["host"]), record.get("denied", False)))
         elif kind == "command":
-            line = analysed(record["command"], here._replace(cwd=record.get("cwd") or "."))
+            line = analysed(record["command"], within(here, cwd=record.get("cwd") or "."))
             by_id[record.get("id", "")] = len(commands)
             commands.append(Command(line, record["at"], record.get("denied", False)))
         elif record["id"] in by_id:
             index = by_id[record["id"]]
             result = {"exit_code": record.get("exit_code"), "result_at": record["at"]}
             commands[index] = commands[index]._replace(**result)
-    minutes = working_seconds(records) / 60
     return Run(_each_once(commands), tuple(hosts), minutes, True, tuple(dict.fromkeys(starts)))
 
 

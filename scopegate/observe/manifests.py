@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from scopegate.core import limits
 from scopegate.core.change import ABSENT, REGULAR, Change
 
 Read = Callable[[str, str], bytes]  # an object's content, from its id and path
@@ -17,6 +18,8 @@ _OTHER_MANIFESTS = re.compile(
     r"|directory\.packages\.props|conanfile\.(txt|py)|vcpkg\.json|deno\.jsonc?|bower\.json"
     r"|pnpm-workspace\.yaml|.*\.cabal|package\.yaml|deps\.edn|project\.clj|module\.bazel"
 )
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(f"{_KEY_PART}(?:{_KEY_PART}){{{limits.NESTING}}}")
 
 
 def new_dependencies(changes: Iterable[Change], read: Read) -> dict[str, tuple[str, ...]]:
@@ -89,7 +92,9 @@ def _npm_overrides(table: dict[str, Any]) -> Iterator[str]:
 
 def _python_name(requirement: str) -> str:
     """The normalised name; for an address or an option, the text less its version."""
-    named = re.match(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:$|[<>=!~;(]|--)", requirement)
+    named = re.match(
+        r"\s*([A-Za-z0-9][\w.-]*)\s*+(?:\[[^\]]*\])?\s*(?:$|[<>=!~;(]|--)", requirement
+    )
     if named:
         return re.sub(r"[-_.]+", "-", named[1]).lower()
     return re.sub(r"@[\w.-]+(?=$|[#;\s])", "", requirement.strip())
@@ -98,15 +103,21 @@ def _python_name(requirement: str) -> str:
 def _requirements(text: str) -> Iterator[str]:
     for line in re.sub(r"\\\r?\n", " ", text).splitlines():
         requirement = re.sub(r"(^|\s)#.*", "", line).strip()
+        included = re.fullmatch(r"-[rc] *([\w./-]+)", requirement)
         # A sibling requirements file is compared in its own right.
-        if requirement and not re.fullmatch(
-            r"-[rc] *[\w./-]*requirements[\w/-]*\.txt", requirement
-        ):
+        if requirement and not (included and _reader(included[1]) is _requirements):
             yield _python_name(requirement)
 
 
+def _toml(text: str) -> dict[str, Any]:
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    if _DEEP_KEY.search(text):
+        raise ValueError("a key is nested too deeply")
+    return tomllib.loads(text)
+
+
 def _pyproject(text: str) -> Iterator[str]:
-    manifest = tomllib.loads(text)
+    manifest = _toml(text)
     yield from _redirected(manifest.get("tool", {}).get("uv", {}).get("sources", {}))
     yield from map(_python_name, manifest.get("build-system", {}).get("requires", ()))
     for table in _dependency_tables(manifest):
@@ -147,12 +158,13 @@ def _redirected(table: dict[str, Any]) -> Iterator[str]:
 
 
 def _cargo(text: str) -> Iterator[str]:
-    manifest = tomllib.loads(text)
+    manifest = _toml(text)
     for table in (*manifest.get("patch", {}).values(), manifest.get("replace", {})):
         yield from _redirected(table)
     for table in _dependency_tables(manifest):
         for name, spec in table.items():
-            yield _with_source(spec.get("package", name) if isinstance(spec, dict) else name, spec)
+            package = spec.get("package", name) if isinstance(spec, dict) else name
+            yield _with_source(str(package), spec)
 
 
 def _go_mod(text: str) -> Iterator[str]:

@@ -14,6 +14,8 @@ from scopegate.core.text import decode
 
 _CODE = "observation_invalid"
 _REQUIRED = ("paths_changed", "diff_added", "diff_removed")
+# Quoted with escapes, or after a status or counts: no forbidden pattern would match these.
+_AS_GIT_PRINTS = re.compile(r'"[^\\]*\\.*"$|[A-Z\d-]\d*\t')
 
 
 def _is_count(value: Any) -> bool:
@@ -75,12 +77,15 @@ def _problems(fields: dict[str, Any], path: str) -> list[Problem]:
 
 
 def _repository_path(typed: str, file: str) -> str:
+    if _AS_GIT_PRINTS.match(typed) or " => " in typed or typed.endswith("\r"):
+        cause = f"{typed[:80]!r} in {file} is a line of git's output, not a plain path."
+        raise failure(_CODE, cause, "Take the paths from `git diff -z --name-only --no-renames`.")
     names = typed.replace("\\", "/").split("/")
     kept = [name for name in names if name not in ("", ".")]
     if not kept or not names[0] or ".." in names or (len(names[0]) == 2 and names[0][1] == ":"):
         cause = f"`{typed}` in {file} is not a path inside the repository."
         raise failure(_CODE, cause, "Spell it from the repository's root, with no `..`.")
-    if re.fullmatch(r"[\w./-]+(\r?\n[\w./-]*)+", typed):
+    if "\n" in typed and re.fullmatch(r"[\w./-]+(?:\r?\n[\w./-]*)++", typed):
         raise failure(
             _CODE, f"{typed[:80]!r} in {file} is a list of paths.", "Give each on its own."
         )

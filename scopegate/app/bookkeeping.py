@@ -30,6 +30,8 @@ def read_paperwork(library: Library) -> Paperwork:
         elif layout.is_contract_in(layout.TASKS, path) or layout.is_closed_contract(path):
             task = library.load(new, path)
             assert task
+            if layout.is_closed_contract(path) and not _may_close(library, task):
+                continue
             sources = removed if layout.is_closed_contract(path) else []
             moved = [
                 p for p in sources if (was := library.load(old, p)) and was.digest == task.digest
@@ -41,6 +43,12 @@ def read_paperwork(library: Library) -> Paperwork:
             continue
         work.paths.add(path)
     return work
+
+
+def _may_close(library: Library, task: Contract) -> bool:
+    """Closing ends a task for everyone: it must be this one, and not a standing one."""
+    approved = library.approved(task.id)
+    return task.id == layout.default_id(task.path) and not (approved and approved.branches)
 
 
 def _check_rule_files(library: Library) -> None:

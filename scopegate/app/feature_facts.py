@@ -11,7 +11,7 @@ from scopegate.core.rules.features import feature_of
 
 
 def _list_in(view: View, tree: str, path: str) -> FeatureList | None:
-    data = view.read(tree, path, limits.LOG_BYTES)
+    data = view.read(tree, path, limits.FEATURE_LIST_BYTES)
     try:
         return None if data is None else load_features(data, path)
     except CheckError:

@@ -32,7 +32,7 @@ def note_feature_begun(store: BranchStore) -> None:
 class FeatureFile:
     def __init__(self, root: str, path: str) -> None:
         self._file = os.path.relpath(os.path.join(root, path))
-        self._data = read_file(self._file, limits.LOG_BYTES, "contract_invalid")
+        self._data = read_file(self._file, limits.FEATURE_LIST_BYTES, "contract_invalid")
         self.list: FeatureList = load_features(self._data, path)
 
     def with_status(self, status: str) -> list[Feature]:

@@ -122,7 +122,7 @@ def _runs(request: Request, view: View, committed: list[str], live: dict[str, by
         for path in {os.path.realpath(typed): typed for typed in request.logs}.values():
             yield path, read_file(path, limits.LOG_BYTES, "command_log_invalid")
 
-    return read_runs(logs(), _place(request, view))
+    return read_runs(logs(), _place(request, view), request.logs)
 
 
 def _premise(view: View, commit: str) -> Premise:

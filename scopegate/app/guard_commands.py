@@ -3,10 +3,10 @@
 import os
 
 from scopegate.app.guard import judge_files, out_of_time
-from scopegate.app.guard_paths import below
+from scopegate.app.guard_paths import below, judge_folders, off_limits
 from scopegate.app.machine import scrub, temporary_directory
 from scopegate.app.session import Session
-from scopegate.app.targets import line_targets
+from scopegate.app.targets import line_targets, written_file
 from scopegate.core.command_line import CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import is_counted, judge_line
@@ -14,21 +14,22 @@ from scopegate.shell.analyse import analyse
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
 _BRANCHING = ("git switch", "git checkout", "git branch -m", "git branch -M", "git branch --move")
+_SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
 _ASK = "Stop and ask a person to do it."
 
 
 def read_command(
     command: str, directory: str, root: str, branch: str | None, base: str | None
-) -> tuple[CommandLine, str]:
-    """The line exactly as the gate will read it from the log, and its logged directory."""
+) -> tuple[CommandLine, Place]:
+    """The line exactly as the gate will read it from the log, and where it runs."""
     real = os.path.realpath(directory)
     inside = below(root, real)
     cwd = scrub(real) if inside is None else inside or "."
     place = Place(scrub(root), cwd, scrub(temporary_directory()), branch, base)
-    return analyse(scrub(command), place), cwd
+    return analyse(scrub(command), place), place
 
 
-def judge_command(session: Session, line: CommandLine) -> Finding | None:
+def judge_command(session: Session, line: CommandLine, place: Place) -> Finding | None:
     return (
         for_a_person(line)
         or _second_feature(session, line)
@@ -36,20 +37,21 @@ def judge_command(session: Session, line: CommandLine) -> Finding | None:
         or (None if _saves_work(line) else out_of_time(session))
         or _hosts(session, line)
         or _one_too_many(session, line)
-        or judge_files(session, *line_targets(line, session.store.root))
+        or _names_what_it_may_not_write(session, line, place)
+        or _files(session, line, place)
     )
 
 
 def admit(session: Session, command: str, directory: str, record_id: str) -> Finding | None:
     """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
     store, base = session.store, session.compiled["base_branch"]
-    line, cwd = read_command(command, directory, store.root, store.branch, base)
-    refusal = judge_command(session, line)
+    line, place = read_command(command, directory, store.root, store.branch, base)
+    refusal = judge_command(session, line, place)
     if refusal:
-        session.record("command", id=record_id, command=line.text, cwd=cwd, denied=True)
+        session.record("command", id=record_id, command=line.text, cwd=place.cwd, denied=True)
         return refusal
     if not is_wrapper(line):
-        session.record("command", id=record_id, command=line.text, cwd=cwd)
+        session.record("command", id=record_id, command=line.text, cwd=place.cwd)
         for contract in session.contracts:
             session.totals["commands"][contract.digest] += is_counted(contract, line)
     if any(map(_begins_feature, line.steps)):
@@ -94,6 +96,36 @@ def _second_feature(session: Session, line: CommandLine) -> Finding | None:
 
         if begins + load_state(session.store).feature_begun > 1:
             return for_a_person(line, "a second `scopegate feature next` on one branch")
+    return None
+
+
+def _files(session: Session, line: CommandLine, place: Place) -> Finding | None:
+    root = session.store.root
+    if line.writes and any(step.text.startswith("cd ") for step in line.steps):
+        # Unlike the gate, a hook can see that a `cd` will not fail.
+        exists = place._replace(is_folder=lambda path: os.path.isdir(os.path.expanduser(path)))
+        line = analyse(line.text, exists)
+    folders = [written_file(folder, root) for folder in line.folders]
+    return judge_folders(session, folders) or judge_files(session, *line_targets(line, root))
+
+
+def _names_what_it_may_not_write(
+    session: Session, line: CommandLine, place: Place
+) -> Finding | None:
+    """What an unknown program writes can't be told, so it is not handed these files at all."""
+    root = session.store.root
+    for step in line.steps:
+        restores_other_text = _reads_as(step, "git restore") and (
+            " -s" in step.text or "--source" in step.text
+        )
+        if step.free or (step.presets and not restores_other_text):
+            continue
+        for word in step.text.replace("=", " ").split()[1:]:
+            if any(sign in word for sign in _SIGNS_OF_GUARDED):
+                file = written_file(word, written_file(place.cwd, root))
+                path = below(root, file)
+                if path and (refusal := off_limits(session, file, path)):
+                    return refusal
     return None
 
 

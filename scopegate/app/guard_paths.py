@@ -44,6 +44,20 @@ def judge_writes(session: Session, files: Iterable[str], spend: bool = True) -> 
     return next((finding for finding in findings if finding.severity == "block"), None)
 
 
+def judge_folders(session: Session, folders: Iterable[str]) -> Finding | None:
+    """A new folder is no change in itself, so it is refused only if nothing in it could be."""
+    lists = [contract.allowed_paths for contract in session.contracts if contract.allowed_paths]
+    for folder in folders:
+        refusal = (
+            None if os.path.isdir(folder) else judge_writes(session, [f"{folder}/*"], spend=False)
+        )
+        path = below(session.store.root, folder)
+        has_a_use = path and all(paths.may_hold(path) for paths in lists)
+        if refusal and not (refusal.code == "path_out_of_scope" and has_a_use):
+            return refusal
+    return None
+
+
 def below(folder: str, file: str) -> str | None:
     return file[len(folder) + 1 :] if (file + "/").startswith(folder + "/") else None
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scopegate.app.library import Library
 from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
+from scopegate.core.change import SYMLINK
 from scopegate.core.contract import Contract, Kind
 from scopegate.core.errors import failure
 from scopegate.core.protected import protected_paths
@@ -52,7 +53,23 @@ def named_file(library: Library, typed: str) -> NamedFile:
     if found is None and path and library.view.sandbox.repository.root is None:
         cause = f"Neither the base nor the change has `{path}`."
         raise failure("contract_missing", cause, "Commit it, or correct the path.")
-    return found or from_disk(typed, path)
+    file = found or from_disk(typed, path)
+    # A link that the change made or moved may be what leads to this file.
+    linked = os.path.realpath(typed) != os.path.abspath(typed) and not file.protected
+    if linked and any(change.new_mode == SYMLINK for change in library.view.comparison.changes):
+        return file._replace(vouched=False)
+    return file
+
+
+def named_policy(library: Library, typed: str) -> NamedFile:
+    """The caller's own text, unless it is the commits under review that wrote it."""
+    view, path = library.view, repository_path(library, typed)
+    if path is None:
+        return NamedFile(load_file(typed, "policy"), vouched=True)
+    committed, before = (view.entry(tree, path) for tree in (view.head, view.comparison.merge_base))
+    ruling = library.load(view.rules, path, "policy") if committed != before else None
+    protected = path if committed or before else None
+    return NamedFile(ruling or load_file(typed, "policy", path), True, protected=protected)
 
 
 def tracked_file(library: Library, path: str) -> NamedFile | None:

@@ -78,10 +78,12 @@ class Selection:
         if typed is None:
             self.policy = library.policy(library.view.rules) if library else None
             return
-        path = named_files.repository_path(library, typed) if library else None
-        self.policy = named_files.load_file(typed, "policy", path)
-        if library and path and library.view.entry(library.view.comparison.old, path):
-            self.protected.append(path)
+        if library is None:
+            self.policy = named_files.load_file(typed, "policy")
+            return
+        file = named_files.named_policy(library, typed)
+        self.policy = file.contract
+        self.protected += filter(None, [file.protected])
 
     @staticmethod
     def _has_own_folder(library: Library) -> bool:

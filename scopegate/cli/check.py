@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from scopegate.app.check import check as run_check
 from scopegate.app.request import Request
 from scopegate.cli.terminal import parser_for, wants_colour
+from scopegate.core.errors import failure
 
 if TYPE_CHECKING:
     from scopegate.core.report import Report
@@ -52,10 +53,14 @@ def check(argv: list[str]) -> int:
 def verdict(judge: Callable[[], "Report"]) -> "Report":
     try:
         return judge()
+    except MemoryError:
+        # Reported once the traceback has let go of what filled the memory.
+        problem: Exception = failure("limit_exceeded", "Memory ran out.", "Split the input.")
     except Exception as error:
-        from scopegate.core.report import error_report
+        problem = error
+    from scopegate.core.report import error_report
 
-        return error_report(error)
+    return error_report(problem)
 
 
 def add_contract_options(parser: argparse.ArgumentParser) -> None:

@@ -37,6 +37,9 @@ def run() -> None:
         status = 130
     except BrokenPipeError:
         status = 2
+    except Exception:  # even the complaint failed; Python's own status 1 would read as a verdict
+        os.write(2, b"scopegate: internal_error: out of memory, or the output cannot be written.\n")
+        status = 2
     sys.stderr.flush()
     os._exit(status)
 

@@ -1,5 +1,6 @@
 """What a shell command line does, as `scopegate.shell` reports it to the rules."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push")
@@ -13,6 +14,7 @@ class Place(NamedTuple):
     tmp: str | None = None  # the temporary directory, beside /tmp
     branch: str | None = None  # the change's branch
     base: str | None = None  # the base branch, without its remote
+    is_folder: Callable[[str], bool] | None = None  # given only where the files can be seen
 
 
 class Step(NamedTuple):
@@ -47,3 +49,4 @@ class CommandLine(NamedTuple):
     # For a line that is exactly `scopegate run -- X`: X, as `shlex.join` spells it.
     inner: str | None = None
     removes: tuple[str, ...] = ()  # those of `writes` that it only removes
+    folders: tuple[str, ...] = ()  # those that it makes, spelled as `writes` are

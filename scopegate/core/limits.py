@@ -3,6 +3,7 @@
 from scopegate.core.errors import CheckError, failure
 
 CONTRACT_BYTES = 1 << 20
+FEATURE_LIST_BYTES = 4 << 20
 NESTING = 20
 PATTERNS = 10_000
 LOG_BYTES = 64 << 20

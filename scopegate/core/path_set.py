@@ -79,6 +79,9 @@ class _Trie:
                 return node.itself
         return None
 
+    def may_hold(self, directory: str) -> bool:
+        return any(self._enter(directory))
+
     def _enter(self, directory: str) -> tuple[Pattern | None, list[_Node]]:
         parent, _, last = directory.rpartition("/")
         known = self._directories.get(parent)
@@ -132,6 +135,10 @@ class PathSet:
         """The pattern that puts the path in this set."""
         found = self._included.match(path)
         return None if found and self._excluded and self._excluded.match(path) else found
+
+    def may_hold(self, directory: str) -> bool:
+        """Whether a pattern reaches into the directory."""
+        return self._included.may_hold(directory)
 
     def exclusion(self, path: str) -> Pattern | None:
         """The `!` pattern that takes the path out of this set."""

@@ -27,4 +27,5 @@ class Run(NamedTuple):
     minutes: float | None = None  # None: not timed
     has_results: bool = False
     starts: tuple[Start, ...] = ()
+    from_caller: bool = False
     lists_commands: bool = True  # a supplied observation may give only times or hosts

@@ -31,9 +31,14 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
         # Gemini's addresses are the words of its prompt; Claude's prompt is only about the page.
         if tool == "web_fetch":
             words = str(fields.get("prompt") or "").split()
-            event.urls += [word.rstrip(".,;:!?)") for word in words if "://" in word]
+            event.urls += [_address_in(word) for word in words if "://" in word]
     elif "comment" in tool or "review" in tool:
         event.message = json.dumps(fields)
+
+
+def _address_in(word: str) -> str:
+    """Less the brackets, quotes or Markdown around it."""
+    return re.sub(r"\A(?:\[[^\]/]*\])?[(<\"'`]+", "", word).rstrip(".,;:!?)>\"'`")
 
 
 def _fields(given: Any) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
+from posixpath import normpath
 
 from scopegate.core import limits
 from scopegate.core.clock import working_seconds
@@ -16,16 +17,21 @@ from scopegate.shell.hosts import url_host
 Log = tuple[str, bytes]  # a path, and its content
 
 
-def read_runs(logs: Iterable[Log], place: Place) -> list[Run]:
+def read_runs(logs: Iterable[Log], place: Place, callers: Container[str] = ()) -> list[Run]:
+    """`callers` are the paths of the logs that the caller gave, as against the change."""
+    given = set()
     runs: list[Run] = []
     copies: dict[str, list[list[Record]]] = {}
     for path, data in _within_limit(logs):
         if path.lower().endswith(".jsonl"):
             for name, records in _by_run(parse_records(data, path), path).items():
                 copies.setdefault(name, []).append(records)
+                if path in callers:
+                    given.add(name)
         else:
             runs.append(plain_run(parse_lines(data, path), place))
-    return [_recorded_run(_union(copies.pop(name)), place) for name in sorted(copies)] + runs
+    recorded = {name: _recorded_run(_union(copies.pop(name)), place) for name in sorted(copies)}
+    return [run._replace(from_caller=name in given) for name, run in recorded.items()] + runs
 
 
 def _within_limit(logs: Iterable[Log]) -> list[Log]:
@@ -84,7 +90,7 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
         kind = record["type"]
         if kind == "start":
             starts.append(Start(*map(record.get, Start._fields)))
-            here = place._replace(root=record.get("root"), tmp=record.get("tmp"))
+            here = place._replace(root=_folder(record, "root"), tmp=_folder(record, "tmp"))
         elif kind == "network":
             hosts.append((host_name(record["host"]), record.get("denied", False)))
         elif kind == "command":
@@ -96,6 +102,12 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
             result = {"exit_code": record.get("exit_code"), "result_at": record["at"]}
             commands[index] = commands[index]._replace(**result)
     return Run(_each_once(commands), tuple(hosts), minutes, True, tuple(dict.fromkeys(starts)))
+
+
+def _folder(start: Record, key: str) -> str | None:
+    """A log that puts either at `/` would make every write look contained."""
+    typed: str = start.get(key, "")
+    return typed if normpath(typed).strip("/.") else None
 
 
 def _each_once(commands: list[Command]) -> tuple[Command, ...]:

@@ -1,6 +1,5 @@
 """The terminal report. Every line starts with scopegate's own text, never with a user's."""
 
-
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report
 from scopegate.render import contracts, wording

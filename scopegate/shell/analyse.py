@@ -52,4 +52,5 @@ def analyse(line: str, place: Place) -> CommandLine:
         findings.unknown_host,
         inner,
         tuple(filter(findings.writes.get, findings.writes)),
+        tuple(findings.folders),
     )

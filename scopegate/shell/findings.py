@@ -17,6 +17,7 @@ class Findings:
         self.steps: list[Step] = []
         self.opaque: str | None = None
         self.writes: dict[str, bool] = {}  # each with whether it is only removed
+        self.folders: list[str] = []
         self.stray_write: str | None = None
         self.hosts: dict[str, None] = {}
         self.unknown_host = False

@@ -278,3 +278,47 @@ def test_an_approved_overrun_cannot_keep_growing(repo):
     assert repo.check(*flags)["reasons"] == []
     repo.write({LOG: timed_log(0, 11, 40)})
     assert repo.check(*flags)["reasons"] == ["time_budget_exceeded"]
+
+
+def test_repointing_a_link_does_not_pick_the_contract(repo):
+    (repo.path / "now").symlink_to("narrow")
+    repo.begin(files={"narrow/c.yml": TASK, "wide/c.yml": "allowed_paths: '**'"})
+    (repo.path / "now").unlink()
+    (repo.path / "now").symlink_to("wide")
+    repo.commit()
+    assert repo.check("--contract", "now/c.yml")["reasons"] == ["contract_unapproved:c"]
+
+
+def test_commits_cannot_loosen_a_named_policy(repo):
+    repo.begin(files={"p.yml": POLICY})
+    repo.commit({"p.yml": "goal: x", "q.yml": "goal: x", "vault/a": ""})
+    assert repo.check("--policy", "p.yml")["reasons"] == [
+        "path_forbidden:vault/a",
+        "path_protected:p.yml",
+    ]
+    assert repo.check("--policy", "q.yml")["reasons"] == ["path_protected:q.yml"]
+
+
+@pytest.mark.parametrize("text", ["id: T\n" + TASK, TASK])
+def test_a_change_cannot_close_someone_elses_task(repo, text):
+    closed = ".scopegate/closed/deps/contract.yml"
+    repo.begin(POLICY, {OWN: text, ".scopegate/approved/deps.yml": TASK + "branches: deps"})
+    repo.commit({OWN: None, closed: text})
+    assert f"path_protected:{closed}" in repo.check()["reasons"]
+
+
+def test_a_committed_log_cannot_outdate_the_callers_failure(repo):
+    repo.begin("acceptance_criteria: make")
+    repo.write(
+        {
+            LOG: log_text("make").replace("2030", "2099"),
+            "../ci.jsonl": log_text(("make", 1), run="ci"),
+        }
+    )
+    assert repo.check("--log", "../ci.jsonl")["reasons"] == ["acceptance_failed:make"]
+
+
+def test_a_log_cannot_call_everything_temporary(repo):
+    repo.begin("allowed_commands: '@read-only'")
+    repo.write({LOG: log_text("echo > /etc/a", tmp="/", root="//")})
+    assert repo.check()["reasons"] == ["command_not_allowed:echo > /etc/a"]

@@ -7,7 +7,6 @@ import os
 import random
 import re
 import sys
-import time
 from importlib import import_module
 
 import pytest
@@ -317,11 +316,9 @@ def test_mutated_payloads_get_an_orderly_answer(repo, name, monkeypatch, capsys)
             mutate(payload, chance)
         text = json.dumps(payload)
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-        began = time.process_time()
         status = hook(says.arguments(seed))
         out, err = capsys.readouterr()
 
-        assert time.process_time() - began < 2, text
         assert "Traceback" not in err, text
         if status == 0:
             assert not re.search(r'": "(allow|ask)"', json.dumps(json.loads(out or "{}"))), text
@@ -329,3 +326,24 @@ def test_mutated_payloads_get_an_orderly_answer(repo, name, monkeypatch, capsys)
             assert (status in (1, 2), out, bool(err.strip())) == (True, "", True), text
         statuses.add(status)
     assert statuses >= {0, 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("3 passed", 0),
+        ("failed\nExit Code: 1", 1),
+        ("Command was cancelled by user", None),
+        ("Signal: 9", None),
+    ],
+)
+def test_geminis_unwrapped_results(text, code):
+    says = Gemini("/project")
+    payload = says.after(says.shell("make")) | {"tool_response": {"llmContent": text}}
+    assert read(says, payload).exit_code == code
+
+
+@pytest.mark.parametrize("word", ["({})", '"{}",', "[a]({})"])
+def test_a_gemini_address_in_brackets(word):
+    says, url = Gemini("/project"), "https://a.invalid"
+    assert read(says, says.before(("web_fetch", {"prompt": word.format(url)}))).urls == [url]

@@ -12,7 +12,10 @@ def judge(case: Case) -> Iterator[Finding]:
         return
     for contract in case.contracts:
         source = contract.source("acceptance_criteria")
-        for line, outcome in outcomes(contract.acceptance_criteria, case.runs).items():
+        found = outcomes(contract.acceptance_criteria, case.runs)
+        # A change's own log can claim any time, so it cannot outdate a failure in the caller's.
+        given = outcomes(contract.acceptance_criteria, tuple(r for r in case.runs if r.from_caller))
+        for line, outcome in (found | {line: code for line, code in given.items() if code}).items():
             if outcome is None:
                 message = "The log has no result for this exact line."
                 yield Finding("acceptance_missing", line, "block", message, source)

@@ -33,10 +33,13 @@ def _exit_code(payload: Payload) -> int | None:
         pattern = r"\ACommand failed with exit code ([1-9]\d{0,8})\Z"
         return exit_code_in(payload["error_message"], pattern)
     try:
-        code = json.loads(payload["tool_output"])["exitCode"]
-        # Cursor also says 0 when it stops waiting: at the timeout, or at once if there is none.
-        unfinished = code == 0 and payload["duration"] >= payload["tool_input"]["timeout"]
-    except (KeyError, ValueError, TypeError):
+        output = json.loads(payload["tool_output"])
+        code, timeout = output["exitCode"], payload["tool_input"].get("timeout")
+        # Cursor also says 0 when it stops waiting: at the timeout, or, if there is none, at once
+        # and so with no output.
+        silent = not (output.get("stdout") or output.get("output"))
+        unfinished = code == 0 and (silent if timeout is None else payload["duration"] >= timeout)
+    except (KeyError, ValueError, TypeError, AttributeError):
         return None
     return code if type(code) is int and not unfinished else None
 

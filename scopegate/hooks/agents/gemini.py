@@ -1,5 +1,7 @@
 """Gemini CLI."""
 
+import re
+
 from scopegate.hooks.agents.claude import brief, read_common
 from scopegate.hooks.event import Event, Payload, Stage
 from scopegate.hooks.tools import exit_code_in
@@ -7,6 +9,7 @@ from scopegate.hooks.tools import exit_code_in
 __all__ = ["NO_OPINION", "brief", "deny", "read", "send_back"]
 
 NO_OPINION = ""
+_OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _STAGES: dict[str, Stage] = {
     "BeforeTool": "before",
     "AfterTool": "after",
@@ -24,12 +27,20 @@ def read(payload: Payload, _name: str | None) -> Event:
 
 
 def _exit_code(response: Payload) -> int | None:
-    """No line says that a command passed, so 0 needs the whole layout of a finished one.
+    """The result has an `Exit Code` line only where that is not 0."""
+    text = response.get("llmContent")
+    if not isinstance(text, str):
+        return None
+    if text.startswith(_OPENING):
+        return _wrapped_status(text.removeprefix(_OPENING).removesuffix(_CLOSING), response)
+    if code := exit_code_in(text, r"(?ms)\A.*^Exit Code: (-?[1-9]\d{0,8})$"):
+        return code
+    doubt = r"(?m)^(Signal|Exit Code): (?!0$|\(none\))|\ACommand .{0,80}(cancelled|background)"
+    return None if response.get("error") or re.search(doubt, text) else 0
 
-    A timeout, a cancellation, a background start and a model's summary are laid out otherwise.
-    """
-    text = str(response.get("llmContent"))
-    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+
+def _wrapped_status(text: str, response: Payload) -> int | None:
+    """Versions that wrap results may also summarise them, so 0 needs a finished one's layout."""
     if not text.startswith("Output: "):
         return None
     rest, _, last = text.rpartition("\n")

@@ -75,6 +75,9 @@ def _change_directory(call: Call) -> Presets:
             paths = call.findings.paths(target, call.state)
     if call.name == call.program and call.state.directories:
         call.succeeded = call.state.moved(paths)
+        is_folder = call.findings.place.is_folder
+        if is_folder and all(path and is_folder(path) for path in paths):
+            call.failed = call.succeeded
     return READ_ONLY
 
 

@@ -38,6 +38,9 @@ def judge(call: Call) -> Presets:
         safe &= call.findings.write(target, call.state, removes=True)
     for target in targets:
         safe &= call.findings.write(target, call.state, call.program not in ("mkdir", "mktemp"))
+    for target in targets if call.program == "mkdir" else ():
+        paths = call.findings.paths(target, call.state)
+        call.findings.folders += (call.findings.layout.relative(p) or p for p in paths if p)
     for target in removed:
         paths = call.findings.paths(target, call.state)
         safe &= not any(path and call.findings.layout.holds_repository(path) for path in paths)

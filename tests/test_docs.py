@@ -18,7 +18,7 @@ from scopegate.observe.supplied import read_observation
 from tests.support.scratch import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-WORKFLOW = (PROJECT / "scopegate/app/templates/workflow.yml").read_text()
+WORKFLOW = (PROJECT / "scopegate/app/adopt/templates/workflow.yml").read_text()
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

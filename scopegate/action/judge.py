@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from scopegate.action.event import GateEvent, unidentified_in_queue
 from scopegate.action.runner import Runner
 from scopegate.action.settings import Settings
-from scopegate.app.request import Request
+from scopegate.app.gate.request import Request
 from scopegate.core.errors import CheckError, ShallowHistoryError
 from scopegate.core.report import Report
 from scopegate.github.clone import Clone
@@ -43,7 +43,7 @@ def judge(
             if event.queued:
                 _confirm_queued(event, pull, target)
             comments = _read_approvals(client, pull, runner)
-            from scopegate.app.check import check, import_rules
+            from scopegate.app.gate.check import check, import_rules
 
             import_rules()
         finally:

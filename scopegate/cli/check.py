@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from scopegate.app.check import check as run_check
-from scopegate.app.request import Request
+from scopegate.app.gate.check import check as run_check
+from scopegate.app.gate.request import Request
 from scopegate.cli.terminal import parser_for, wants_colour
 from scopegate.core.errors import failure
 

@@ -2,7 +2,7 @@
 
 import os
 
-from scopegate.app.explaining import Explainer
+from scopegate.app.adopt.explaining import Explainer
 from scopegate.cli.check import add_contract_options, contract_request
 from scopegate.cli.terminal import parser_for, say, wants_colour
 from scopegate.core.catalogue import CATALOGUE

@@ -1,7 +1,7 @@
 """`scopegate feature`."""
 
-from scopegate.app.feature_list import FeatureFile, list_path, note_feature_begun
-from scopegate.app.local_lookup import store_of
+from scopegate.app.gate.local_lookup import store_of
+from scopegate.app.task.feature_list import FeatureFile, list_path, note_feature_begun
 from scopegate.cli.terminal import parser_for, say
 from scopegate.contract.features import Feature
 from scopegate.observe.repository import Repository

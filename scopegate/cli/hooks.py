@@ -2,7 +2,7 @@
 
 import shutil
 
-from scopegate.app import origin
+from scopegate.app.adopt import origin
 from scopegate.cli.terminal import parser_for, say
 from scopegate.hooks import install_copilot
 from scopegate.hooks.install import edit_settings

@@ -2,9 +2,9 @@
 
 import sys
 
-from scopegate.app import origin
-from scopegate.app.initialising import WORKFLOW, initialise
-from scopegate.app.survey import survey
+from scopegate.app.adopt import origin
+from scopegate.app.adopt.initialising import WORKFLOW, initialise
+from scopegate.app.adopt.survey import survey
 from scopegate.cli.hooks import set_up
 from scopegate.cli.terminal import parser_for, say
 from scopegate.hooks.settings import SETTINGS

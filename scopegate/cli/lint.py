@@ -1,6 +1,6 @@
 """`scopegate lint`."""
 
-from scopegate.app.linting import Linter
+from scopegate.app.adopt.linting import Linter
 from scopegate.cli.terminal import parser_for, wants_colour
 from scopegate.core.text import plural
 from scopegate.render.remarks import render_remarks

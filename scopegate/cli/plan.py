@@ -2,8 +2,8 @@
 
 import shlex
 
-from scopegate.app import closing, drafting, starting
-from scopegate.app.local_lookup import store_of
+from scopegate.app.gate.local_lookup import store_of
+from scopegate.app.task import closing, drafting, starting
 from scopegate.cli.terminal import parser_for, say
 from scopegate.core import layout, lifecycle
 from scopegate.observe.repository import Repository

@@ -3,11 +3,11 @@
 import argparse
 import sys
 
-from scopegate.app import checkpoint as checkpoints
-from scopegate.app import sealing
-from scopegate.app import status as statuses
-from scopegate.app.local_lookup import store_of
-from scopegate.app.verifying import verify as run_verify
+from scopegate.app.gate.local_lookup import store_of
+from scopegate.app.task import checkpoint as checkpoints
+from scopegate.app.task import sealing
+from scopegate.app.task import status as statuses
+from scopegate.app.task.verifying import verify as run_verify
 from scopegate.cli.check import FORMATS, show, verdict
 from scopegate.cli.terminal import parser_for, say
 from scopegate.core.errors import RefusedError

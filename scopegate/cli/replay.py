@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TextIO
 
-from scopegate.app.replay import replay as run_replay
+from scopegate.app.replay.run import replay as run_replay
 from scopegate.cli.terminal import parser_for, wants_colour
 from scopegate.core.report import error_report
 from scopegate.render.json import render_json

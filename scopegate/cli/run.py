@@ -2,8 +2,8 @@
 
 import shlex
 
-from scopegate.app.running import run_recorded
-from scopegate.app.session import governing_store
+from scopegate.app.guard.session import governing_store
+from scopegate.app.task.running import run_recorded
 from scopegate.cli.terminal import parser_for
 
 

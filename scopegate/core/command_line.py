@@ -33,6 +33,9 @@ class Step(NamedTuple):
     # Set where only a person may do this; names the act, such as "scopegate start".
     person_only: str | None = None
 
+    def reads_as(self, words: str) -> bool:
+        return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
+
 
 class CommandLine(NamedTuple):
     text: str

@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 
-from scopegate.app.guard_paths import below
+from scopegate.app.guard.paths import below
 from scopegate.core.errors import RefusedError
 from scopegate.observe.repository import Repository
 from scopegate.store.checkout import common_dir

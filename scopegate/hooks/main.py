@@ -72,7 +72,7 @@ def _sender(payload: Payload) -> str:
 
 def _fail(error: Exception, event: Event | None) -> int:
     """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
-    from scopegate.app.machine import scrub_text
+    from scopegate.app.guard.machine import scrub_text
     from scopegate.core.report import error_report
     from scopegate.render.escape import inert
 

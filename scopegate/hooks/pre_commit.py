@@ -2,10 +2,10 @@
 
 import sys
 
-from scopegate.app.check import check
-from scopegate.app.local_lookup import store_of
-from scopegate.app.request import Request
-from scopegate.app.sealing import seal
+from scopegate.app.gate.check import check
+from scopegate.app.gate.local_lookup import store_of
+from scopegate.app.gate.request import Request
+from scopegate.app.task.sealing import seal
 from scopegate.core.errors import CheckError
 from scopegate.core.resolvable import before_committing
 from scopegate.observe.repository import Repository

@@ -2,9 +2,9 @@
 
 import time
 
-from scopegate.app.guard import guard_edit, guard_fetch
-from scopegate.app.session import Session, governing_store
-from scopegate.app.targets import removed_file, written_file
+from scopegate.app.guard.actions import guard_edit, guard_fetch
+from scopegate.app.guard.session import Session, governing_store
+from scopegate.app.guard.targets import removed_file, written_file
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
 from scopegate.core.report import Finding
@@ -43,7 +43,7 @@ def _in_session(session: Session, event: Event, via: str) -> str | None:
         return briefing(session.contracts, session.compiled["problems"])
     if event.command is None and event.urls is None:
         return _denial(session, _judge_at_once(session, event))
-    from scopegate.app.calls import Calls
+    from scopegate.app.guard.calls import Calls
 
     calls = Calls(session.totals, via, event.call_id)
     subject = event.command or " ".join(event.urls or ())
@@ -80,7 +80,7 @@ def _judge_at_once(session: Session, event: Event) -> Finding | None:
 def _judge_and_record(session: Session, event: Event, record_id: str) -> Finding | None:
     if event.command is None:
         return guard_fetch(session, event.urls or ())
-    from scopegate.app.guard_commands import admit
+    from scopegate.app.guard.commands import admit
 
     return admit(session, event.command, event.cwd, record_id)
 

@@ -1,7 +1,7 @@
 """At the agent's stop: make a checkpoint, and send it back once for what it can resolve."""
 
-from scopegate.app.checkpoint import checkpoint
-from scopegate.app.session import Session
+from scopegate.app.guard.session import Session
+from scopegate.app.task.checkpoint import checkpoint
 from scopegate.core.digest import digest
 from scopegate.core.errors import CheckError
 from scopegate.core.report import error_report

@@ -8,9 +8,9 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
 from scopegate import __version__
-from scopegate.app.check import check
-from scopegate.app.explaining import Explainer, Explanation
-from scopegate.app.request import Request
+from scopegate.app.adopt.explaining import Explainer, Explanation
+from scopegate.app.gate.check import check
+from scopegate.app.gate.request import Request
 from scopegate.core.report import error_report
 from scopegate.render.json import render_json
 from scopegate.render.remarks import render_remarks

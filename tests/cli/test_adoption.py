@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from scopegate.app.proposing import propose
+from scopegate.app.task.proposing import propose
 
 PROJECTS = {
     "python": (

@@ -91,9 +91,8 @@ LONG_LINES = {
 
 @pytest.mark.parametrize("kind", LONG_LINES)
 def test_long_lines_get_an_answer(kind):
-    line = LONG_LINES[kind](4000)
-    seen = analyse(redact(line), PLACE)
-    assert seen.steps or seen.opaque
+    seen = analyse(redact("rm x; " + LONG_LINES[kind](4000)), PLACE)
+    assert seen.opaque or seen.steps[0].text == "rm x"
 
 
 def test_light_entry_points_leave_tree_sitter_unloaded():

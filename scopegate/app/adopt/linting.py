@@ -1,0 +1,98 @@
+"""`lint`: every error in the work tree's contracts, and what is probably a mistake."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from scopegate.app.task.feature_list import FeatureFile
+from scopegate.contract.load import load_contract
+from scopegate.core import layout, limits
+from scopegate.core.case import Case
+from scopegate.core.contract import Contract, Kind, Layer
+from scopegate.core.errors import CheckError, Source, failure
+from scopegate.core.lint import lint
+from scopegate.core.remark import Remark
+from scopegate.core.rules import tasks
+from scopegate.core.text import decode
+from scopegate.observe.files import read_file
+from scopegate.observe.tracked import project_files
+from scopegate.render.escape import sentence
+from scopegate.shell.words import names_only_a_wrapper
+
+
+class Linter:
+    def __init__(self, root: str | None) -> None:
+        self._root = root
+        self._files = project_files(root) if root else None
+        self.texts: dict[str, str] = {}  # each file read, for excerpts
+        self.remarks: list[Remark] = []
+
+    def run(self, named: Sequence[str], policy_file: str | None) -> None:
+        policies = (
+            [policy_file] if policy_file else [p for p in named if layout.default_id(p) == "policy"]
+        )
+        task_files = [path for path in named if path not in policies]
+        only_named = bool(named or policy_file)
+        if not only_named:
+            task_files = self._own(_is_task)
+        checked = policies or self._own(lambda path: path in layout.POLICIES)
+        if not (checked or task_files):
+            raise failure("contract_missing", "There is no contract here.", "Run `scopegate init`.")
+        if not policies:
+            layout.sole_policy(checked)
+        policy = None
+        for path in checked:
+            policy = self._load(path, "policy")
+            if policy and (policies or not only_named):
+                self.remarks += self._warnings(policy, None)
+                self._check_features(policy)
+        for path in task_files:
+            if task := self._load(path, "task"):
+                self.remarks += self._warnings(task, policy)
+
+    def _own(self, wanted: Callable[[str], bool]) -> list[str]:
+        paths = (os.path.join(self._root or "", path) for path in self._files or () if wanted(path))
+        return [os.path.relpath(path) for path in paths if os.path.exists(path)]
+
+    def _load(self, path: str, kind: Kind) -> Contract | None:
+        try:
+            data = read_file(path, limits.CONTRACT_BYTES, "contract_missing")
+            self.texts[path] = decode(data, path, "contract_invalid")
+            return load_contract(data, path, kind)
+        except CheckError as error:
+            self._note(error)
+            return None
+
+    def _check_features(self, policy: Contract) -> None:
+        if policy.feature_list and self._root:
+            try:
+                features = FeatureFile(self._root, policy.feature_list).list
+                self.texts[features.path] = features.text
+                for name in features.features:
+                    features.contract(name)
+            except CheckError as error:
+                self._note(error)
+
+    def _note(self, error: CheckError) -> None:
+        self.remarks += (Remark("error", p.cause, p.source, p.fix) for p in error.problems)
+
+    def _warnings(self, contract: Contract, policy: Contract | None) -> list[Remark]:
+        found = [*lint(contract, policy, self._files), *_wrappers(contract)]
+        if contract.kind == "task":
+            layers = tuple(map(Layer, filter(None, (policy, contract))))
+            gaps = {f.subject: f for f in reversed(list(tasks.judge(Case(layers))))}
+            for key, gap in gaps.items():
+                says = f"{gap.reason}: {sentence(gap)}"
+                found.append(Remark("warning", says, contract.source(key or "id"), gap.next_step))
+        return sorted(found, key=lambda remark: remark.source or ("", 0))
+
+
+def _is_task(path: str) -> bool:
+    folders = (layout.APPROVED, layout.TASKS)
+    return path == layout.ROOT_CONTRACT or any(layout.is_contract_in(f, path) for f in folders)
+
+
+def _wrappers(contract: Contract) -> Iterator[Remark]:
+    for text, line in contract.allowed_commands.entries if contract.allowed_commands else ():
+        if names_only_a_wrapper(text):
+            says = f"`{text}` allows nothing: what a wrapper runs is judged in its own right."
+            yield Remark("warning", says, Source(contract.path, line), "Allow that command.")

@@ -4,7 +4,7 @@ import json
 import time
 
 from benchmarks.harness import Job, peak_megabytes, race, row
-from benchmarks.repositories import git, source_path, source_text, with_change
+from benchmarks.repositories import build, git, source_path, source_text, with_change
 
 ALLOWED = ["src/**", "tests/**", "docs/*.md", "README.md"]
 FORBIDDEN = ["src/billing/**", "deploy/**", "*.pem"]
@@ -48,6 +48,18 @@ def rival(tools, folder):
             )
         row(f"`check`, {files:,} files, against `git diff --numstat`", ours, bare, "")
     row("`check`, 10,000 files, memory against 100 MB", peak_megabytes(job), 100, "below 1", "MB")
+
+
+def renames(tools, folder):
+    base = {source_path(n): source_text(n) for n in range(2000)}
+    moved = {f"tests/{source_path(n)}": source_text(n, n % 2) for n in range(2000)}
+    commits = [("main", base | CONTRACTS), ("work", dict.fromkeys(base) | moved)]
+    repo = build(folder / "renames", [*commits, ("main", {"README.md": "moved on\n"})])
+    git(repo, "symbolic-ref", "HEAD", "refs/heads/work")
+    (repo / ".diffcontract.yml").write_text(RIVAL_CONTRACT)
+    theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
+    times = race(check_job(tools, repo), theirs)
+    row("`check`, 2,000 renames and a moved base, against diff-contract", *times, "")
 
 
 def mixed_patterns(word, count):

@@ -40,7 +40,10 @@ def build(repo, commits, checkout=None):
             seen.add(branch)
             stream.append("from refs/heads/main\n")
         for path, text in files.items():
-            stream.append(f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n")
+            if text is None:
+                stream.append(f"D {path}\n")
+            else:
+                stream.append(f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n")
     git(repo, "fast-import", "--quiet", "--depth=0", stdin="".join(stream).encode())
     git(repo, "repack", "-adfqb")
     git(repo, "symbolic-ref", "HEAD", f"refs/heads/{branch}")

@@ -51,7 +51,8 @@ def parse_lines(data: bytes, path: str) -> list[str]:
         if not pieces and _PROMPT.match(line):
             cause = "The line starts with a prompt, a trace mark, a time or a history number."
             raise _invalid(cause, "Keep only the command.", path, number)
-        continues = (len(line) - len(line.rstrip("\\"))) % 2
+        # Only after a space: a Windows folder ends in a backslash too.
+        continues = line.endswith((" \\", "\t\\"))
         pieces.append(line[:-1] if continues else line)
         if not continues:
             if command := "".join(pieces).strip():
@@ -63,6 +64,11 @@ def parse_lines(data: bytes, path: str) -> list[str]:
 
 def _lines(data: bytes, path: str) -> list[str]:
     """Not splitlines(): a command may hold U+2028. Joined files keep each one's byte-order mark."""
+    if data.startswith(b"\xff\xfe") and (b"\r\n" in data or data.endswith(b"\n")):
+        # Read as UTF-16, the appended lines would match no forbidden pattern.
+        raise _invalid(
+            "This UTF-16 log has 8-bit lines appended.", "Save it all as UTF-8.", path, 1
+        )
     text = decode(data, path, "command_log_invalid").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\n\ufeff", "\n").split("\n")
 

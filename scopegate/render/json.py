@@ -78,9 +78,10 @@ def _checks(usages: tuple[Usage, ...]) -> dict[str, float | None]:
 
 def _explanation(finding: Finding) -> dict[str, object]:
     source = finding.source
+    where = f"{source}: " if source and finding.severity == "error" else ""
     fields: dict[str, object] = {
         "severity": finding.severity,
-        "message": sentence(finding),
+        "message": where + sentence(finding),
         "next_step": finding.next_step,
         "source": {"file": source.file, "line": source.line} if source else None,
     }

@@ -39,7 +39,7 @@ def totals(observed: Summary) -> str:
 
 def binary_heading(observed: Summary) -> str:
     total = sum(size for _, size in observed.binary_files)
-    return f"{plural(len(observed.binary_files), 'binary file')}, {plural(total, 'byte')}"
+    return f"{plural(len(observed.binary_files), 'binary file')}, {plural(total, 'new byte')}"
 
 
 def binary_row(file: tuple[str, int], quote: Quote) -> str:

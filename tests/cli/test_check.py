@@ -121,6 +121,7 @@ def test_a_bad_log_line_is_named(repo, line):
     repo.write({LOG: log_text() + line + "\n"})
     [finding] = repo.check()["findings"]
     assert (finding["code"], finding["source"]) == ("command_log_invalid", {"file": LOG, "line": 2})
+    assert finding["message"].startswith(f"{LOG}:2: ")
 
 
 def test_identity(repo):
@@ -221,3 +222,16 @@ def test_a_clone_of_a_working_copy_is_not_compared_with_itself(repo):
     repo.begin(POLICY)
     repo.commit({"vault/a": ""})
     assert repo.clone("copy").check()["reasons"] == ["path_forbidden:vault/a"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "reason"),
+    [
+        (b"cd C:\\src\\\r\nsudo ls\r\n", "command_forbidden:sudo ls"),
+        ("ls\r\n".encode("utf-16") + b"sudo ls -l\r\n", "command_log_invalid"),
+    ],
+)
+def test_windows_habits_hide_no_command(repo, saved, reason):
+    repo.begin("forbidden_commands: 'sudo *'")
+    repo.write({"../ran.txt": saved})
+    assert reason in repo.check("--log", "../ran.txt")["reasons"]

@@ -82,7 +82,7 @@ def test_long_details_and_commands_fold_with_true_totals(render):
 def test_an_allowed_report_still_lists_binaries_and_uncounted_totals(render):
     observed = Summary(binary_files=(("a.png", 1000), ("b.so", 24)), uncounted_files=2)
     output = render(Report(observed=observed._replace(uncounted_lines=1200)))
-    for part in ("2 binary files, 1,024 bytes", "a.png", "b.so", "2 files, 1,200 lines"):
+    for part in ("2 binary files, 1,024 new bytes", "a.png", "b.so", "2 files, 1,200 lines"):
         assert part in output
 
 

@@ -51,7 +51,7 @@ def test_an_edit_replaces_a_whole_list():
 
 
 def test_a_command_continued_over_many_lines():
-    assert parse_lines(b"a\\\n" * 200_000 + b"\\\nb\\", "a.txt") == ["a" * 200_000 + "b"]
+    assert parse_lines(b"a \\\n" * 200_000 + b"b \\", "a.txt") == ["a " * 200_000 + "b"]
 
 
 def test_many_copies_of_a_run_count_each_record_once():

@@ -12,6 +12,7 @@ from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError
 from scopegate.core.protected import protected_paths
 from scopegate.core.report import Finding
+from scopegate.core.rules.logs import keys_that_need_a_log
 from scopegate.core.text import plural
 from scopegate.store.branch import BranchStore
 from scopegate.store.files import read_if_there
@@ -55,7 +56,7 @@ class Local:
         return case._replace(
             selection=(*case.selection, *self._findings()),
             approvals=(*case.approvals, *(a for a in approvals if _is_needed(a, case))),
-            notes=(*case.notes, *self._notes()),
+            notes=(*case.notes, *self._notes(case)),
         )
 
     def paperwork(self) -> list[str]:
@@ -79,8 +80,12 @@ class Local:
             count += max(live.count(b"\n") - sealed.count(b"\n"), 0)
         return count
 
-    def _notes(self) -> Iterator[str]:
-        if count := self.unsealed():
+    def _notes(self, case: Case) -> Iterator[str]:
+        # A run that has only been opened holds nothing to lose, unless a rule needs a log.
+        matters = any(run.commands or run.hosts for run in case.runs) or any(
+            keys_that_need_a_log(c) or c.time_budget_minutes is not None for c in case.contracts
+        )
+        if matters and (count := self.unsealed()):
             yield (
                 f"This verdict rests on {plural(count, 'unsealed record')}, which a pull request"
                 " lacks until you run `scopegate seal` and commit."

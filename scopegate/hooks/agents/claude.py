@@ -44,7 +44,7 @@ def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
 
 def _surely_passed(payload: Payload) -> bool:
     """A success event also comes for a background start, and for grep's or diff's status 1."""
-    given, response = payload.get("tool_input"), payload.get("tool_response")
+    given, response = payload.get("tool_input"), payload.get("tool_response", {})
     if not (isinstance(given, dict) and isinstance(response, dict)):
         return False
     background = given.get("run_in_background") or payload.get("tool_name") == "Monitor"

@@ -37,7 +37,7 @@ def _exit_code(payload: Payload) -> int | None:
         code, timeout = output["exitCode"], payload["tool_input"].get("timeout")
         # Cursor also says 0 when it stops waiting: at the timeout, or, if there is none, at once
         # and so with no output.
-        silent = not (output.get("stdout") or output.get("output"))
+        silent = output.get("stdout", output.get("output")) == ""
         unfinished = code == 0 and (silent if timeout is None else payload["duration"] >= timeout)
     except (KeyError, ValueError, TypeError, AttributeError):
         return None

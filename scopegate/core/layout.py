@@ -30,6 +30,10 @@ def is_closed_contract(path: str) -> bool:
     return _closed_name(path) in ("contract.yml", "contract.yaml", "contract.json")
 
 
+def closed_contracts(task: str) -> list[str]:
+    return [f"{CLOSED}{task}/contract{ending}" for ending in ENDINGS]
+
+
 def is_closed_record(path: str) -> bool:
     return _closed_name(path) in ("report.json", "evidence.json")
 

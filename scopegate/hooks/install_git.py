@@ -5,11 +5,10 @@ import re
 import shlex
 import sys
 
-from scopegate.app.guard.paths import below
 from scopegate.core.errors import RefusedError
 from scopegate.observe.repository import Repository
 from scopegate.store.checkout import common_dir
-from scopegate.store.files import read_if_there, write_whole
+from scopegate.store.files import below, read_if_there, write_whole
 
 _SHEBANG = b"#!/bin/sh\n"
 _ENDING = b" hook git || exit $?  # scopegate\n"

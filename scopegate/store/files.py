@@ -42,10 +42,16 @@ def stamp(path: str) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
+def below(folder: str, file: str) -> str | None:
+    """The file's path from the folder, with `/`: "" for the folder itself, None outside it."""
+    prefix = folder.rstrip(os.sep) + os.sep
+    return file[len(prefix) :].replace(os.sep, "/") if (file + os.sep).startswith(prefix) else None
+
+
 def write_in_tree(root: str, path: str, data: bytes) -> None:
     """A link that a checkout brought must not lead a write out of the repository."""
     target = os.path.realpath(os.path.join(root, path))
-    if not target.startswith(root + os.sep):
+    if not below(root, target):
         raise RefusedError(
             f"`{path}` leads outside the repository, through a link. Remove the link."
         )

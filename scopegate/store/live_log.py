@@ -34,9 +34,9 @@ def whole_records(path: str) -> bytes:
     return data[: data.rfind(b"\n") + 1]
 
 
-def mend(path: str) -> int:
-    """Cut off an unfinished last line. Returns the size."""
-    size = len(whole_records(path))
-    if os.path.exists(path) and os.path.getsize(path) != size:
-        os.truncate(path, size)
-    return size
+def mend(path: str) -> bytes:
+    """Cut off an unfinished last line. Returns what is left."""
+    records = whole_records(path)
+    if os.path.exists(path) and os.path.getsize(path) != len(records):
+        os.truncate(path, len(records))
+    return records

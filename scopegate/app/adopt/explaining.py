@@ -7,7 +7,6 @@ from typing import NamedTuple
 from scopegate.app.gate.check import opened
 from scopegate.app.gate.request import Request
 from scopegate.app.guard.commands import for_a_person, read_command
-from scopegate.app.guard.paths import below
 from scopegate.app.guard.targets import removed_file
 from scopegate.core import layout
 from scopegate.core.audience import is_outside
@@ -23,6 +22,7 @@ from scopegate.core.rules.commands import allowing_entry, judge_line, restrictin
 from scopegate.core.rules.network import judge_line_hosts
 from scopegate.core.rules.paths import judge_paths
 from scopegate.render.escape import sentence
+from scopegate.store.files import below
 
 
 class Explanation(NamedTuple):

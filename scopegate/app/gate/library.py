@@ -48,12 +48,12 @@ class Library:
         return next((task for task in self.all_in(tree, folder) if task.id == name), None)
 
     def closed(self, tree: str, name: str) -> Contract | None:
-        paths = (f"{layout.CLOSED}{name}/contract{ending}" for ending in layout.ENDINGS)
+        paths = layout.closed_contracts(name)
         return next(filter(None, (self.load(tree, path) for path in paths)), None)
 
     def closed_on_base(self, name: str) -> str | None:
         """The path of the task's contract, if the base has closed it."""
-        paths = (f"{layout.CLOSED}{name}/contract{ending}" for ending in layout.ENDINGS)
+        paths = layout.closed_contracts(name)
         return next((path for path in paths if self.view.entry(self.view.rules, path)), None)
 
     def approved(self, name: str) -> Contract | None:

@@ -33,15 +33,19 @@ def frozen_task(state: TaskState) -> Contract | None:
     return load_contract(state.text.encode(), shown_path(state.file), "task")
 
 
+def unmerged_runs(state: TaskState, view: View) -> tuple[str, ...]:
+    """A run that is on the base belongs to a change that has merged."""
+    merged = view.names(view.comparison.old, layout.LOGS) if state.runs else []
+    return tuple(run for run in state.runs if f"{run}.jsonl" not in merged)
+
+
 class Local:
     def __init__(self, store: BranchStore, state: TaskState, view: View) -> None:
         self.store, self.state, self._view = store, state, view
         self.task = frozen_task(state)
-        # A run that is on the base belongs to a change that has merged.
-        merged = view.names(view.comparison.old, layout.LOGS) if state.runs else []
-        self.runs = tuple(run for run in state.runs if f"{run}.jsonl" not in merged)
         self.logs = {
-            f"{layout.LOGS}{run}.jsonl": whole_records(store.log_path(run)) for run in self.runs
+            f"{layout.LOGS}{run}.jsonl": whole_records(store.log_path(run))
+            for run in unmerged_runs(state, view)
         }
 
     @property

@@ -7,6 +7,7 @@ from scopegate.core.errors import failure
 from scopegate.observe.process import user_git
 from scopegate.observe.repository import Ref, Repository
 from scopegate.store.branch import STATE_DIR, BranchStore
+from scopegate.store.files import below
 
 if TYPE_CHECKING:
     from scopegate.store.task_state import TaskState
@@ -25,7 +26,7 @@ def refuse_tracked(store: BranchStore) -> None:
     folder = store.moved_to
     if folder is None or not os.path.isdir(folder):
         return
-    inside = (folder + os.sep).startswith(store.root + os.sep)
+    inside = below(store.root, folder) is not None
     git = user_git(store.root if inside else folder).but(GIT_LITERAL_PATHSPECS="1")
     if git.attempt("ls-files", "--", folder)[1]:
         cause = f"{STATE_DIR} names a folder that holds tracked files."

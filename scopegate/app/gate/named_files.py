@@ -11,6 +11,7 @@ from scopegate.core.contract import Contract, Kind
 from scopegate.core.errors import failure
 from scopegate.core.protected import protected_paths
 from scopegate.observe.files import read_file
+from scopegate.store.files import below
 
 
 class NamedFile(NamedTuple):
@@ -37,14 +38,9 @@ def repository_path(library: Library, typed: str) -> str | None:
     if root is None:
         return None if os.path.isabs(typed) else os.path.normpath(typed).replace(os.sep, "/")
     # As spelled first: following a link that the change made would let it pick the contract.
-    spelled, real = (_under(root, full(typed)) for full in (os.path.abspath, os.path.realpath))
+    spelled, real = (below(root, full(typed)) for full in (os.path.abspath, os.path.realpath))
     entry = view.entry(view.comparison.old, spelled) if spelled else None
     return spelled if spelled and ((entry and entry.is_file) or view.touches(spelled)) else real
-
-
-def _under(root: str, path: str) -> str | None:
-    prefix = root.rstrip(os.sep) + os.sep
-    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
 
 
 def named_file(library: Library, typed: str) -> NamedFile:

@@ -10,7 +10,7 @@ from typing import Any
 
 from scopegate import __version__
 from scopegate.app.gate.check import opened
-from scopegate.app.gate.local import frozen_task
+from scopegate.app.gate.local import frozen_task, unmerged_runs
 from scopegate.app.gate.observing import Observed
 from scopegate.app.gate.request import Request
 from scopegate.app.guard.following import settle
@@ -23,7 +23,6 @@ from scopegate.core.errors import CheckError
 from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
 from scopegate.core.rules.logs import keys_that_need_a_log
-from scopegate.core.text import decode
 from scopegate.observe.log_records import parse_records
 from scopegate.observe.repository import Repository
 from scopegate.store import live_log
@@ -88,14 +87,11 @@ def _advance(store: BranchStore, case: Case, observed: Observed) -> None:
         for finding in tasks.judge(case)
     )
     if state.text is None and len(own) == 1 and not unfinished:
-        task, trees = own[0], (view.comparison.old, view.comparison.new)
-        data = next(filter(None, (view.read(tree, task.path) for tree in trees)))
-        text = decode(data, task.path, "contract_invalid")
+        [task] = own
         state = state._replace(
-            task=task.id, state=lifecycle.RUNNING, file=task.path, text=text, starts=0
+            task=task.id, state=lifecycle.RUNNING, file=task.path, text=task.text, starts=0
         )
-    merged = view.names(view.comparison.old, layout.LOGS)
-    state = state._replace(runs=tuple(run for run in state.runs if f"{run}.jsonl" not in merged))
+    state = state._replace(runs=unmerged_runs(state, view))
     frozen = frozen_task(state)
     is_open = state.runs and os.path.exists(store.log_path(state.runs[-1]))
     if not is_open or (frozen and frozen.id != state.run_task):
@@ -136,11 +132,11 @@ def _watched(store: BranchStore, state: TaskState, request: Request, case: Case)
 
 
 def _totals(case: Case, log: str) -> dict[str, Any]:
-    size = live_log.mend(log)
-    last = live_log.whole_records(log).rstrip().rpartition(b"\n")[2]
+    records = live_log.mend(log)
+    last = records.rstrip().rpartition(b"\n")[2]
     ran = [command.line for run in case.runs for command in run.commands if not command.denied]
     return {
-        "log_size": size,
+        "log_size": len(records),
         "last_at": max((record["at"] for record in parse_records(last, log)), default=0),
         "seconds": 60 * sum(run.minutes or 0 for run in case.runs),
         "commands": {c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts},

@@ -4,13 +4,13 @@ import os
 
 from scopegate.app.guard.actions import out_of_time
 from scopegate.app.guard.machine import scrub, temporary_directory
-from scopegate.app.guard.paths import below
 from scopegate.app.guard.session import Session
 from scopegate.app.guard.writes import judge_line_writes
 from scopegate.core.command_line import CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import is_counted, judge_line
 from scopegate.shell.analyse import analyse
+from scopegate.store.files import below
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
 _BRANCHING = ("git switch", "git checkout", "git branch -m", "git branch -M", "git branch --move")

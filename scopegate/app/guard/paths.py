@@ -10,6 +10,7 @@ from scopegate.core.change import Change
 from scopegate.core.protected import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths
+from scopegate.store.files import below
 
 # Where agents keep plans and memory, under the home directory.
 _NOTES = (
@@ -56,10 +57,6 @@ def judge_folders(session: Session, folders: Iterable[str]) -> Finding | None:
         if refusal and not (refusal.code == "path_out_of_scope" and has_a_use):
             return refusal
     return None
-
-
-def below(folder: str, file: str) -> str | None:
-    return file[len(folder) + 1 :] if (file + "/").startswith(folder + "/") else None
 
 
 def _by_the_gate(session: Session, paths: list[str]) -> list[Finding]:

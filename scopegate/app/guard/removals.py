@@ -1,9 +1,10 @@
 """Which removals the gate would see. Asked only of one about to be refused, as it runs git."""
 
-from scopegate.app.guard.paths import below, off_limits
+from scopegate.app.guard.paths import off_limits
 from scopegate.app.guard.session import Session
 from scopegate.core.errors import CheckError
 from scopegate.observe.process import user_git
+from scopegate.store.files import below
 
 
 def that_matter(session: Session, removed: list[str], files: list[str]) -> list[str]:

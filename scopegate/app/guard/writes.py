@@ -3,12 +3,13 @@
 import os
 
 from scopegate.app.guard.actions import judge_files
-from scopegate.app.guard.paths import below, judge_folders, off_limits
+from scopegate.app.guard.paths import judge_folders, off_limits
 from scopegate.app.guard.session import Session
 from scopegate.app.guard.targets import line_targets, written_file
 from scopegate.core.command_line import CommandLine, Place
 from scopegate.core.report import Finding
 from scopegate.shell.analyse import analyse
+from scopegate.store.files import below
 
 _SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
 

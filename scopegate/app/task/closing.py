@@ -21,7 +21,7 @@ from scopegate.store.branch import BranchStore
 from scopegate.store.counter import Counter
 from scopegate.store.evidence import as_json, saved_evidence
 from scopegate.store.files import read_if_there, write_in_tree, write_whole
-from scopegate.store.task_state import load_state, save_state
+from scopegate.store.task_state import TaskState, load_state, save_state
 
 
 class Successor(NamedTuple):
@@ -63,7 +63,7 @@ def close(store: BranchStore, successor: Successor | None = None) -> Closed:
             )
         files[folder + "report.json"] = render_json(report).encode()
         files[f"{folder}contract{layout.ending(task.path)}"] = text
-        kept = _keep_edits(store, task)
+        kept = _keep_edits(store, state, task)
         seal(store)
         for path, data in files.items():
             write_in_tree(store.root, path, data)
@@ -97,8 +97,7 @@ def _draft(task: Contract, successor: Successor) -> str:
     return contract_text(keys)
 
 
-def _keep_edits(store: BranchStore, task: Contract) -> str | None:
-    state = load_state(store)
+def _keep_edits(store: BranchStore, state: TaskState, task: Contract) -> str | None:
     data = state.file and read_if_there(os.path.join(store.root, state.file))
     if not (data and is_modified(store, state, task)):
         return None

@@ -10,7 +10,6 @@ from scopegate.app.gate.local import frozen_task
 from scopegate.app.gate.observing import Observed, observe
 from scopegate.app.gate.request import Request
 from scopegate.app.guard.binding import bind, with_new_run
-from scopegate.app.guard.paths import below
 from scopegate.app.task.feature_list import FeatureFile
 from scopegate.core import layout, lifecycle, limits
 from scopegate.core.case import Case
@@ -21,6 +20,7 @@ from scopegate.observe.files import read_file
 from scopegate.observe.process import user_git
 from scopegate.store.branch import BranchStore
 from scopegate.store.counter import Counter
+from scopegate.store.files import below
 from scopegate.store.task_state import TaskState, load_state, save_state
 
 
@@ -86,7 +86,7 @@ def _find(store: BranchStore, observed: Observed, name: str) -> tuple[str, bytes
         if draft := next(filter(os.path.isfile, drafts), None):
             name = draft
         elif task := Library(view).approved(name):
-            return task.path, view.read(view.rules, task.path) or b""
+            return task.path, task.text.encode()
         elif task := Library(view).named(view.comparison.new, layout.TASKS, name):
             name = os.path.join(store.root, task.path)
         else:

@@ -5,9 +5,7 @@ from scopegate.core.command_set import CommandSet, Entry
 from scopegate.core.contract import Contract
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding
-from scopegate.core.rules.common import advice_for
-
-_REDO = "Redo the work on a new branch without it."
+from scopegate.core.rules.common import REDO, advice_for
 
 
 def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:
@@ -75,7 +73,7 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
     else:
         return None
     source = contract.source("allowed_commands")
-    advice = advice_for(contract, _REDO, "allowed_commands")
+    advice = advice_for(contract, REDO, "allowed_commands")
     shown = tuple(detail for detail in dict.fromkeys(details) if detail != line.text)
     why += "" if shown else "."
     return Finding("command_not_allowed", line.text, "block", why, source, shown, advice)

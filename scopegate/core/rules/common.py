@@ -3,6 +3,8 @@
 from scopegate.core import layout
 from scopegate.core.contract import Contract
 
+REDO = "Redo the work on a new branch without it."
+
 
 def advice_for(contract: Contract, undo: str, key: str) -> str | None:
     """The next step where the catalogue's, to replan, cannot help."""

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from scopegate.core.command_line import CommandLine
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Severity
-from scopegate.core.rules.common import advice_for
-
-_REDO = "Redo the work on a new branch without it."
+from scopegate.core.rules.common import REDO, advice_for
 
 
 def judge_host(contracts: list[Contract], host: str, denied: bool = False) -> Iterator[Finding]:
@@ -31,7 +29,7 @@ def judge_line_hosts(contracts: list[Contract], line: CommandLine) -> Iterator[F
 
 
 def _finding(code: str, subject: str, severity: Severity, why: str, contract: Contract) -> Finding:
-    advice = advice_for(contract, _REDO, "network_egress")
+    advice = advice_for(contract, REDO, "network_egress")
     if severity == "warning":
         advice = "Nothing to do, unless it should not have been tried."
     return Finding(code, subject, severity, why, contract.source("network_egress"), advice=advice)

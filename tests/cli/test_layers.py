@@ -287,6 +287,8 @@ def test_repointing_a_link_does_not_pick_the_contract(repo):
     (repo.path / "now").symlink_to("wide")
     repo.commit()
     assert repo.check("--contract", "now/c.yml")["reasons"] == ["contract_unapproved:c"]
+    assert repo.check("--policy", "now/c.yml")["reasons"] == ["contract_invalid"]
+    assert repo.check("--policy", "narrow/c.yml")["reasons"] == ["path_out_of_scope:now"]
 
 
 def test_commits_cannot_loosen_a_named_policy(repo):

@@ -50,21 +50,28 @@ def named_file(library: Library, typed: str) -> NamedFile:
         cause = f"Neither the base nor the change has `{path}`."
         raise failure("contract_missing", cause, "Commit it, or correct the path.")
     file = found or from_disk(typed, path)
-    # A link that the change made or moved may be what leads to this file.
-    linked = os.path.realpath(typed) != os.path.abspath(typed) and not file.protected
-    if linked and any(change.new_mode == SYMLINK for change in library.view.comparison.changes):
+    if not file.protected and _may_be_redirected(library, typed):
         return file._replace(vouched=False)
     return file
+
+
+def _may_be_redirected(library: Library, typed: str) -> bool:
+    """Whether a link that the change made or moved may be what leads to this file."""
+    linked = os.path.realpath(typed) != os.path.abspath(typed)
+    return linked and any(change.new_mode == SYMLINK for change in library.view.comparison.changes)
 
 
 def named_policy(library: Library, typed: str) -> NamedFile:
     """The caller's own text, unless it is the commits under review that wrote it."""
     view, path = library.view, repository_path(library, typed)
-    if path is None:
-        return NamedFile(load_file(typed, "policy"), vouched=True)
-    committed, before = (view.entry(tree, path) for tree in (view.head, view.comparison.merge_base))
-    ruling = library.load(view.rules, path, "policy") if committed != before else None
-    protected = path if committed or before else None
+    ruling = protected = None
+    if path is not None:
+        committed, before = (view.entry(t, path) for t in (view.head, view.comparison.merge_base))
+        ruling = library.load(view.rules, path, "policy") if committed != before else None
+        protected = path if committed or before else None
+    if ruling is None and _may_be_redirected(library, typed):
+        cause = f"`{typed}` leads through a link, and the change adds or moves links."
+        raise failure("contract_invalid", cause, "Name the policy by its real path.")
     return NamedFile(ruling or load_file(typed, "policy", path), True, protected=protected)
 
 

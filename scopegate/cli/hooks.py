@@ -8,6 +8,7 @@ from scopegate.hooks import install_copilot
 from scopegate.hooks.install import edit_settings
 from scopegate.hooks.install_git import edit_pre_commit
 from scopegate.hooks.settings import SETTINGS
+from scopegate.hooks.silence import NOT_ON_PATH
 from scopegate.observe.repository import Repository
 
 
@@ -43,7 +44,7 @@ def set_up(repository: Repository, agent: str, install: bool, source: str) -> No
     if install and settings.afterwards:
         say(f"  {settings.afterwards}")
     if install and not shutil.which("scopegate"):
-        say("  The hooks run `scopegate`, which is not on PATH. Install it with pipx.")
+        say(f"  {NOT_ON_PATH}")
 
 
 def _tell(path: str, changed: bool, install: bool) -> None:

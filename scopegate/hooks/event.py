@@ -14,6 +14,7 @@ class PayloadError(Exception):
 class Event:
     def __init__(self, stage: Stage | None, session: Any, cwd: Any, call_id: Any = None) -> None:
         self.stage = stage  # None: an event that scopegate has no use for
+        self.name = ""  # the agent's own word for the event
         self.session = str(session or "")
         self.cwd = cwd if isinstance(cwd, str) and cwd else "."
         self.call_id = str(call_id) if call_id else None
@@ -35,3 +36,4 @@ class Adapter(Protocol):
     deny: Callable[[str], Payload]
     brief: Callable[[str], Payload]
     send_back: Callable[[str], Payload]
+    tell: Callable[[str, Event], Payload]  # after a call: the model reads this beside its result

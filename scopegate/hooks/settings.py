@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 _CALL_SECONDS = 30  # a session's first call compiles the contracts
 _STOP_SECONDS = 120
-_CLAUDE_SHELLS = "Bash|PowerShell|Monitor"
 _MCP_COMMENTS = "mcp__.*(comment|review).*"
-_CLAUDE_TOOLS = f"{_CLAUDE_SHELLS}|Edit|MultiEdit|Write|NotebookEdit|WebFetch|{_MCP_COMMENTS}"
-_GEMINI_TOOLS = "run_shell_command|write_file|replace|web_fetch|mcp_.*(comment|review).*"
+_CLAUDE_WRITERS = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
+_CLAUDE_TOOLS = f"{_CLAUDE_WRITERS}|WebFetch|{_MCP_COMMENTS}"
+_CODEX_WRITERS = "Bash|apply_patch"
+_GEMINI_WRITERS = "run_shell_command|write_file|replace"
+_GEMINI_TOOLS = f"{_GEMINI_WRITERS}|web_fetch|mcp_.*(comment|review).*"
 
 
 class Settings(NamedTuple):
@@ -40,8 +42,8 @@ SETTINGS = {
         ".claude/settings.json",
         {
             "PreToolUse": _grouped("claude", _CLAUDE_TOOLS, _CALL_SECONDS, onFailure="block"),
-            "PostToolUse": _grouped("claude", _CLAUDE_SHELLS, _CALL_SECONDS),
-            "PostToolUseFailure": _grouped("claude", _CLAUDE_SHELLS, _CALL_SECONDS),
+            "PostToolUse": _grouped("claude", _CLAUDE_WRITERS, _CALL_SECONDS),
+            "PostToolUseFailure": _grouped("claude", _CLAUDE_WRITERS, _CALL_SECONDS),
             "SessionStart": _grouped("claude", None, _CALL_SECONDS),
             "Stop": _grouped("claude", None, _STOP_SECONDS),
         },
@@ -49,8 +51,8 @@ SETTINGS = {
     "codex": Settings(
         ".codex/hooks.json",
         {
-            "PreToolUse": _grouped("codex", f"Bash|apply_patch|{_MCP_COMMENTS}", _CALL_SECONDS),
-            "PostToolUse": _grouped("codex", "Bash", _CALL_SECONDS),
+            "PreToolUse": _grouped("codex", f"{_CODEX_WRITERS}|{_MCP_COMMENTS}", _CALL_SECONDS),
+            "PostToolUse": _grouped("codex", _CODEX_WRITERS, _CALL_SECONDS),
             "SessionStart": _grouped("codex", None, _CALL_SECONDS),
             "Stop": _grouped("codex", None, _STOP_SECONDS),
         },
@@ -68,7 +70,7 @@ SETTINGS = {
         ".gemini/settings.json",
         {
             "BeforeTool": _gemini(_GEMINI_TOOLS, _CALL_SECONDS),
-            "AfterTool": _gemini("run_shell_command", _CALL_SECONDS),
+            "AfterTool": _gemini(_GEMINI_WRITERS, _CALL_SECONDS),
             "SessionStart": _gemini(None, _CALL_SECONDS),
             "AfterAgent": _gemini(None, _STOP_SECONDS),
         },

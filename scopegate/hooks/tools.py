@@ -22,10 +22,10 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
     tool, fields = name.lower(), _fields(given)
     if tool in _SHELLS:
         _read_shell(event, fields)
-    elif event.stage != "before":
-        return
     elif tool in _EDITS:
         _read_edit(event, tool, fields)
+    elif event.stage != "before":
+        return
     elif tool in _FETCHES:
         event.urls = [str(fields["url"])] if fields.get("url") else []
         # Gemini's addresses are the words of its prompt; Claude's prompt is only about the page.

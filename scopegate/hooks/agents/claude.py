@@ -36,6 +36,7 @@ def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
     stage = stages.get(payload["hook_event_name"])
     session = payload.get("session_id") or payload.get("conversation_id")
     event = Event(stage, session, payload.get("cwd"), payload.get("tool_use_id"))
+    event.name = payload["hook_event_name"]
     event.sent_back = bool(payload.get("stop_hook_active"))
     if stage in ("before", "after"):
         read_tool(event, payload.get("tool_name"), payload.get("tool_input"))
@@ -58,6 +59,10 @@ def deny(reason: str) -> Payload:
 
 def brief(text: str) -> Payload:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+
+
+def tell(text: str, event: Event) -> Payload:
+    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
 
 def send_back(reason: str) -> Payload:

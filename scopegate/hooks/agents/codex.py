@@ -1,9 +1,17 @@
 """Codex. Its replies are Claude Code's."""
 
-from scopegate.hooks.agents.claude import NO_OPINION, STAGES, brief, deny, read_common, send_back
+from scopegate.hooks.agents.claude import (
+    NO_OPINION,
+    STAGES,
+    brief,
+    deny,
+    read_common,
+    send_back,
+    tell,
+)
 from scopegate.hooks.event import Event, Payload
 
-__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back"]
+__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
 
 
 def read(payload: Payload, _name: str | None) -> Event:

@@ -4,7 +4,7 @@ from scopegate.hooks.agents.claude import STAGES, read_common, send_back
 from scopegate.hooks.event import Event, Payload
 from scopegate.hooks.tools import exit_code_in
 
-__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back"]
+__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
 
 NO_OPINION = ""
 _STAGES = {name[0].lower() + name[1:]: stage for name, stage in STAGES.items()}
@@ -45,3 +45,7 @@ def deny(reason: str) -> Payload:
 
 def brief(text: str) -> Payload:
     return {"additionalContext": text}
+
+
+def tell(text: str, _event: Event) -> Payload:
+    return brief(text)

@@ -52,5 +52,9 @@ def brief(text: str) -> Payload:
     return {"additional_context": text}
 
 
+def tell(text: str, _event: Event) -> Payload:
+    return brief(text)
+
+
 def send_back(reason: str) -> Payload:
     return {"followup_message": reason}

@@ -2,11 +2,11 @@
 
 import re
 
-from scopegate.hooks.agents.claude import brief, read_common
+from scopegate.hooks.agents.claude import brief, read_common, tell
 from scopegate.hooks.event import Event, Payload, Stage
 from scopegate.hooks.tools import exit_code_in
 
-__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back"]
+__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
 
 NO_OPINION = ""
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"

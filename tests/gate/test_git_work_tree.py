@@ -1,6 +1,8 @@
 """Without `--head`, the work tree is read, and left exactly as it was."""
 
+import json
 import os
+import shutil
 
 import pytest
 
@@ -131,3 +133,24 @@ def test_no_temporary_file_is_left_behind(repo, tmp_path):
     repo.write({"new": "one\n"})
     assert outcome(local(repo, env={"TMPDIR": str(tmp_path / "temporary")})) == (1, 1, [])
     assert list((tmp_path / "temporary").iterdir()) == []
+
+
+def test_a_nested_work_tree_is_no_part_of_the_change_but_another_repository_is(repo):
+    repo.git("worktree", "add", "-q", ".claude/worktrees/w [1]", "-b", "w")
+    repo.write({".claude/worktrees/w [1]/secret/key.py": "", "new": "1\n"})
+    assert outcome(repo.check()) == (1, 1, [])
+    repo.git("clone", "-q", ".", "other")
+    assert repo.check()["observation"]["paths_changed"] == ["new", "other"]
+
+
+def test_pipes_and_mounted_devices_are_passed_over(repo):
+    repo.write({"secret/new": "1\n"})
+    os.mkfifo(repo.path / "pipe")
+    expected = (1, 1, ["path_forbidden:secret/new"])
+    assert outcome(repo.check()) == expected
+    repo.write({".bashrc": ""})
+    mounted = ("unshare", "-rm", "sh", "-c", 'mount --bind /dev/null .bashrc && exec "$@"', "-")
+    if not shutil.which("unshare") or repo.run(*mounted, "true").returncode:
+        pytest.skip("no mount namespace here")
+    done = repo.run(*mounted, "scopegate", "check", "--format", "json")
+    assert outcome(json.loads(done.stdout)) == expected

@@ -1,10 +1,11 @@
 """Find the user's repository, and resolve refs in it."""
 
 import os
+import re
 from typing import NamedTuple
 
 from scopegate.core.errors import failure
-from scopegate.observe.process import Git, git_failure, user_git
+from scopegate.observe.process import Git, as_text, git_failure, user_git
 
 _DEFAULT_BASES = (
     "refs/remotes/origin/HEAD",
@@ -16,12 +17,14 @@ _DEFAULT_BASES = (
     "refs/heads/develop",
 )
 _TRUNKS = ("main", "master", "trunk", "develop", "development", "dev")
+_CUT = r"branch: (?:Created from|Reset to) (?:refs/)?(?:remotes/)?(.+)"
 _LAYOUT = (
     "--git-dir",
     "--git-path objects",
     "--git-path shallow",
     "--git-path index",
     "--show-object-format",
+    "--git-common-dir",
     "--is-inside-work-tree",
     "--show-cdup",
 )
@@ -46,12 +49,14 @@ class Repository:
         self.git: Git = user_git(directory, env)
         ask = ("rev-parse", "--path-format=absolute")
         found = self.git.run(*ask, *" ".join(_LAYOUT).split()).split("\n")
-        if found[5] not in ("true", "false"):  # a newline in a path has shifted the answers
+        if found[6] not in ("true", "false"):  # a newline in a path has shifted the answers
             found = [self.git.run(*ask, *question.split()) for question in _LAYOUT]
         self.git_dir, self.objects, self.shallow_file, self.index, self.object_format = found[:5]
+        self.common_dir = found[5]
+        self._bases: dict[str, Ref] | None = None
         self.root: str | None = None
-        if found[5] == "true":
-            self.root = os.path.realpath(os.path.join(directory, found[6]))
+        if found[6] == "true":
+            self.root = os.path.realpath(os.path.join(directory, found[7]))
 
     def resolve(self, name: str) -> Ref:
         """A missing, empty or ambiguous name is an error."""
@@ -78,13 +83,38 @@ class Repository:
         return Ref(*out.split("\n")[:-2])
 
     def usual_base(self, branch: str | None = None) -> Ref | None:
+        """The remote branch that `branch` was cut from, else the default branch."""
+        source = self._cut_from(branch) if branch else None
         shape = "--format=%(refname) %(objectname) %(symref)"
-        listed = self.git.run("for-each-ref", shape, *_DEFAULT_BASES).splitlines()
+        asked = (*_DEFAULT_BASES, *filter(None, [source]))
+        listed = self.git.run("for-each-ref", shape, *asked).splitlines()
         refs = {name: Ref(commit, target or name) for name, commit, target in map(_fields, listed)}
+        self._bases = refs
+        if source in refs and refs[source].branch != branch:
+            return refs[source]
         found = [refs[name] for name in _DEFAULT_BASES if name in refs]
         # In a clone of a working copy, `origin/HEAD` is whichever branch was checked out there.
         others = [ref for ref in found if ref.branch != branch or branch in _TRUNKS]
         return next(iter(others or found), None)
+
+    def default_branch(self) -> Ref | None:
+        if self._bases is None:
+            return self.usual_base()
+        return next(filter(None, map(self._bases.get, _DEFAULT_BASES)), None)
+
+    def _cut_from(self, branch: str) -> str | None:
+        """By the reflog: the upstream is absent with `--no-track`, and `push -u` replaces it."""
+        ref = f"refs/heads/{branch}"
+        file = os.path.join(self.common_dir, "logs", ref)
+        messages = []  # newest first
+        if os.path.isdir(os.path.join(self.common_dir, "reftable")):
+            asked = ("--walk-reflogs", "--no-show-signature", "--format=%gs", ref, "--")
+            messages = self.git.attempt("log", *asked)[1].split("\n")
+        elif os.path.isfile(file):
+            with open(file, "rb") as log:
+                messages = [as_text(line).rstrip().partition("\t")[2] for line in log][::-1]
+        cut = next(filter(None, map(re.compile(_CUT).fullmatch, messages)), None)
+        return f"refs/remotes/{cut[1]}" if cut else None
 
     def default_base(self, branch: str | None) -> Ref:
         if base := self.usual_base(branch):

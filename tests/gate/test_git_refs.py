@@ -64,3 +64,40 @@ def test_no_commit_yet(repo):
 def test_no_repository(repo):
     ceiling = {"GIT_CEILING_DIRECTORIES": str(repo.path.parent)}
     assert "repository" in git_error(repo.check(cwd="../home", env=ceiling))
+
+
+def clone_with_a_release(repo, *flags, policy_on_release=True):
+    policy = {".scopegate/policy.yml": "forbidden_paths: [secret]"}
+    repo.begin(files={"a": "", **(policy if policy_on_release else {})}, branch="release/1")
+    repo.commit({"backport": "1\n2\n3\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit(policy)
+    return repo.clone("clone", *flags)
+
+
+@pytest.mark.parametrize("tracking", ["--track", "--no-track"])
+@pytest.mark.parametrize("flags", [(), ("--ref-format=reftable",)])
+def test_a_branch_cut_from_a_remote_branch_has_it_as_its_base(repo, tracking, flags):
+    if flags and "--ref-format" not in repo.run("git", "clone", "-h").stdout.replace("[no-]", ""):
+        pytest.skip("this git has no reftable")
+    clone = clone_with_a_release(repo, *flags)
+    clone.git("switch", "-qc", "hotfix", tracking, "origin/release/1")
+    clone.commit({"fix": "1\n"})
+    assert outcome(clone.check()) == (1, 1, [])
+    clone.git("push", "-qu", "origin", "hotfix")
+    assert outcome(clone.check()) == (1, 1, [])
+    clone.git("branch", "-qrD", "origin/release/1")
+    assert outcome(clone.check()) == (2, 4, [])
+
+
+def test_a_branchs_own_remote_copy_is_not_its_base(repo):
+    clone = clone_with_a_release(repo)
+    clone.git("switch", "-q", "release/1")
+    assert outcome(clone.check()) == (1, 3, [])
+
+
+def test_a_base_with_no_policy_takes_the_default_branchs(repo):
+    clone = clone_with_a_release(repo, policy_on_release=False)
+    clone.git("switch", "-qc", "hotfix", "origin/release/1")
+    clone.commit({"secret": "1\n"})
+    assert outcome(clone.check()) == (1, 1, ["path_forbidden:secret"])

@@ -18,13 +18,23 @@ class View:
         self.comparison = comparison
         self.head = head  # the last commit under review
         candidates = rules_from or (comparison.base,)
-        self.rules = next(filter(self.policy_paths, candidates), candidates[0])
+        self.rules = next(filter(self.policy_paths, candidates), None) or (
+            candidates[0] if rules_from else self._default_rules()
+        )
         self._home = [
             change
             for change in comparison.changes
             if change.path.startswith(layout.HOME)
             or (change.old_path or "").startswith(layout.HOME)
         ]
+
+    def _default_rules(self) -> str:
+        """A base branch that has no policy takes the default branch's, as it does on GitHub."""
+        repository, base = self.sandbox.repository, self.comparison.base
+        default = repository.default_branch()
+        if default and self.policy_paths(default.commit) and repository.branches_at(base):
+            return default.commit
+        return base
 
     def entry(self, tree: str, path: str) -> Entry | None:
         return self.sandbox.objects.entry(tree, path)

@@ -56,6 +56,8 @@ KEYS = (
         only_in="task"),
     Key("supersedes", v.TASK_ID, "The id of the task that this one replans.", only_in="task"),
     Key("require_task", v.FLAG, "Block a change that has no task.", only_in="policy"),
+    Key("require_log", v.FLAG, "With `false`, a missing log only warns for the policy's rules.",
+        only_in="policy"),
     Key("required_fields", v.set_of(_task_key, v.STRING), "Keys that every task must fill.",
         only_in="policy"),
     Key("applies_to", AUDIENCE, "The authors and branches that are judged in full.",

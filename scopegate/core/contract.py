@@ -65,6 +65,7 @@ class Contract(NamedTuple):
     branches: PathSet | None = None
     supersedes: str | None = None
     require_task: bool = False
+    require_log: bool = True
     required_fields: tuple[str, ...] = ()
     applies_to_authors: CommandSet | None = None
     applies_to_branches: PathSet | None = None

@@ -3,7 +3,9 @@
 import pytest
 
 from scopegate.contract.keys import KEYS
+from scopegate.contract.load import load_contract
 from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.rules.logs import LOG_KEYS, wants_log
 from tests.cli.test_layers import LOG, OWN, approvals, timed_log
 from tests.support.scratch import Scratch, log_text
 
@@ -51,6 +53,7 @@ TESTED_ELSEWHERE = {
     "feature_list": "test_features.py",
     "approvers": "../core/test_comments.py",
     "allow_self_approval": "../core/test_comments.py",
+    "require_log": "test_every_key.py",
     "require_task": "test_every_key.py",
     "allow_overrides": "test_every_key.py",
 }
@@ -134,3 +137,33 @@ def test_a_policys_block_says_so_and_only_an_override_lifts_it(repo, overrides):
     blocks = [finding for finding in report["findings"] if finding["severity"] == "block"]
     assert not [f["code"] for f in blocks if "scopegate replan" in f["next_step"]]
     assert not {f["code"] for f in blocks} & {"time_budget_exceeded", "approval_required"}
+
+
+@pytest.mark.parametrize("key", LOG_KEYS)
+def test_an_optional_log_only_warns_for_the_policys_own_rules(repo, key):
+    rule = as_yaml({key: EFFECTS[key][0]})
+    repo.begin(rule + "require_log: false")
+    report = repo.check()
+    assert (report["reasons"], report["warnings"]) == ([], ["command_log_missing"])
+    repo.commit({OWN: as_yaml(TASK) + rule})
+    assert "command_log_missing" in repo.check()["reasons"]
+
+
+def test_an_optional_log_that_is_there_is_judged(repo):
+    repo.begin("forbidden_commands: 'make *'\nrequire_log: false")
+    repo.commit({LOG: log_text("make a")})
+    assert repo.check()["reasons"] == ["command_forbidden:make a"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "wanted"),
+    [
+        ("max_diff_lines: 1\nforbidden_commands: []\napprovals_required: symlink", False),
+        ("time_budget_minutes: 5", True),
+        ("max_commands: 0", True),
+        ("approvals_required: {name: x, commands: make}", True),
+        ("max_commands: 1\nrequire_log: false", False),
+    ],
+)
+def test_a_log_is_wanted_only_by_a_rule_that_reads_it(policy, wanted):
+    assert wants_log([load_contract(policy.encode(), "policy.yml", "policy")]) is wanted

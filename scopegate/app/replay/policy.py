@@ -8,15 +8,11 @@ from scopegate.app.gate.named_files import load_file, repository_path
 from scopegate.core import layout
 from scopegate.core.contract import BUILT_IN_TRIGGERS, Contract
 from scopegate.core.errors import failure
+from scopegate.core.rules.logs import LOG_KEYS
 
 # A commit shows only its diff: no log, task, branch, account or approval.
 _UNANSWERABLE = (
-    "allowed_commands",
-    "forbidden_commands",
-    "max_commands",
-    "time_budget_minutes",
-    "network_egress",
-    "acceptance_criteria",
+    *LOG_KEYS,
     "context_id",
     "source_commit",
     "require_task",
@@ -45,7 +41,7 @@ def replayable(policy: Contract) -> tuple[Contract, tuple[str, ...]]:
     absent: dict[str, Any] = {
         field: default
         for field, default in Contract._field_defaults.items()
-        if field.startswith(_UNANSWERABLE)  # `applies_to` is two fields
+        if field.startswith(_UNANSWERABLE)  # `applies_to` is several fields
     }
     left_out = [key for key in _UNANSWERABLE if policy.stated.get(key, False) is not False]
     triggers = []

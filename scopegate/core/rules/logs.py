@@ -9,6 +9,16 @@ from scopegate.core.rules.commands import judge_line
 from scopegate.core.rules.network import judge_host, judge_line_hosts
 
 _SUPPLY = "Give the observation `commands`, and `elapsed_minutes` for a time budget."
+_OPTIONAL = "This passes, as the policy has `require_log: false`. The rule was not checked."
+# The keys whose rules only a log can answer. A sign-off is one too, where it names commands.
+LOG_KEYS = (
+    "allowed_commands",
+    "forbidden_commands",
+    "max_commands",
+    "time_budget_minutes",
+    "network_egress",
+    "acceptance_criteria",
+)
 
 
 def judge(case: Case) -> Iterator[Finding]:
@@ -24,7 +34,13 @@ def judge(case: Case) -> Iterator[Finding]:
             source = contract.source(keys[0])
             advice = _SUPPLY if case.supplied else None
             yield Finding(
-                "command_log_missing", None, "block", message, source, (), advice, (), True
+                code="command_log_missing",
+                subject=None,
+                severity="block" if contract.require_log else "warning",
+                message=message,
+                source=source,
+                advice=advice if contract.require_log else _OPTIONAL,
+                approvable=contract.require_log,
             )
     for run in case.runs:
         for line, denied in dict.fromkeys((c.line, c.denied) for c in run.commands):
@@ -38,12 +54,21 @@ def judge(case: Case) -> Iterator[Finding]:
             yield from judge_host(contracts, host, denied)
 
 
+def wants_log(contracts: list[Contract]) -> bool:
+    """Whether a log belongs in the repository."""
+    return any(
+        contract.require_log
+        and (keys_that_need_a_log(contract) or contract.time_budget_minutes is not None)
+        for contract in contracts
+    )
+
+
 def keys_that_need_a_log(contract: Contract) -> list[str]:
-    rules = {
-        "allowed_commands": contract.allowed_commands is not None,
+    """Less the time budget, which needs a log with times."""
+    rules: dict[str, object] = {key: getattr(contract, key) is not None for key in LOG_KEYS}
+    rules |= {
         "forbidden_commands": contract.forbidden_commands and contract.forbidden_commands.entries,
-        "max_commands": contract.max_commands is not None,
-        "network_egress": contract.network_egress is not None,
+        "time_budget_minutes": False,
         "acceptance_criteria": contract.acceptance_criteria,
         "approvals_required": any(trigger.commands for trigger in contract.approvals_required),
     }

@@ -52,10 +52,15 @@ class Case(NamedTuple):
     approvals: tuple[Approval, ...] = ()
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
     notes: tuple[str, ...] = ()
+    change_digests: frozenset[str] = frozenset()  # an acceptance result for this change has one
 
     @property
     def contracts(self) -> list[Contract]:
         return [layer.contract for layer in self.layers]
+
+    @property
+    def has_log(self) -> bool:
+        return not all(run.names_only for run in self.runs)
 
     @property
     def policy(self) -> Contract | None:

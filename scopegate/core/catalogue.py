@@ -136,6 +136,11 @@ CATALOGUE: dict[str, Reason] = {
         "The last run of this acceptance command failed.",
         "Fix the failure, run it again (`scopegate verify`), and commit the log.",
     ),
+    "acceptance_stale": Reason(
+        "Acceptance", "COMMAND", "agent",
+        "This acceptance command passed, but the change has been edited since.",
+        f"Run it again (`scopegate verify`), and commit the log. Otherwise: {_APPROVE}.",
+    ),
     "time_budget_exceeded": Reason(
         "Time and network", None, "person",
         "The recorded work took longer than `time_budget_minutes`.",

@@ -37,6 +37,16 @@ class Step(NamedTuple):
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
 
 
+class GitAct(NamedTuple):
+    """Something that a line does to git's index, branches, stashes or uncommitted work."""
+
+    # commit, commit_paths, push, create_branch, move_head, restore, clean, clean_ignored,
+    # clean_all, drop_stash, apply_stash, remove_work_tree or unstage
+    kind: str
+    directory: str | None  # spelled as `CommandLine.writes` are; None: not known
+    operands: tuple[str, ...] = ()  # as git receives them; a pathspec that is not known is ":/"
+
+
 class CommandLine(NamedTuple):
     text: str
     steps: tuple[Step, ...] = ()
@@ -53,3 +63,10 @@ class CommandLine(NamedTuple):
     inner: str | None = None
     removes: tuple[str, ...] = ()  # those of `writes` that it only removes
     folders: tuple[str, ...] = ()  # those that it makes, spelled as `writes` are
+    directories: tuple[str, ...] = ()  # the known folders in which steps run, spelled likewise
+    moves: tuple[tuple[str, str], ...] = ()  # each source and its result, spelled likewise
+    git_acts: tuple[GitAct, ...] = ()
+    # What it runs at the repository's root: itself, `inner`, or X for `cd ROOT && X`.
+    at_root: str | None = None
+    # Where the line is masked: the contracts' patterns and entries that only the original shows.
+    matched: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ class Command(NamedTuple):
     denied: bool = False
     exit_code: int | None = None
     result_at: float = 0
+    change_digests: tuple[str, ...] = ()  # of the change as it stood at the result
 
 
 class Start(NamedTuple):
@@ -29,3 +30,4 @@ class Run(NamedTuple):
     starts: tuple[Start, ...] = ()
     from_caller: bool = False
     lists_commands: bool = True  # a supplied observation may give only times or hosts
+    names_only: bool = False  # it names its task, and is no log of the work

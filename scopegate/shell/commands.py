@@ -62,6 +62,7 @@ class Commands:
         if context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
         call = Call(words, state, stdin, findings)
+        findings.directories.update(dict.fromkeys(state.directories))
         if words[0].computed or words[0].glob or len(call.name.split()) != 1 or " " in call.name:
             findings.give_up("a command's name is computed")
         if call.name == "read":

@@ -1,6 +1,6 @@
 """What the analysis of one line has found so far."""
 
-from scopegate.core.command_line import Place, Step
+from scopegate.core.command_line import GitAct, Place, Step
 from scopegate.shell.arguments import Argument
 from scopegate.shell.paths import ELSEWHERE, Layout
 from scopegate.shell.state import State
@@ -18,6 +18,9 @@ class Findings:
         self.opaque: str | None = None
         self.writes: dict[str, bool] = {}  # each with whether it is only removed
         self.folders: list[str] = []
+        self.directories: dict[str | None, None] = {}
+        self.moves: list[tuple[str, str]] = []
+        self.git_acts: list[GitAct] = []
         self.stray_write: str | None = None
         self.hosts: dict[str, None] = {}
         self.unknown_host = False
@@ -67,11 +70,21 @@ class Findings:
         for path in self.paths(target, state):
             contained &= self.layout.zone(path) != ELSEWHERE
             if record and path is not None:
-                name = self.layout.relative(path) or path
+                name = self.layout.name(path)
                 self.writes[name] = removes and self.writes.get(name, True)
             elif record and target.value and target.value.startswith("~"):
                 self.writes[target.value] = False
         return contained
+
+    def move(self, source: Argument, result: Argument, state: State) -> None:
+        for directory in state.directories if source.value and result.value else ():
+            old, new = (self.paths(end, state.moved([directory]))[0] for end in (source, result))
+            if old and new:
+                self.moves.append((self.layout.name(old), self.layout.name(new)))
+
+    def git_act(self, kind: str, operands: list[str], state: State) -> None:
+        for path in state.directories:
+            self.git_acts.append(GitAct(kind, path and self.layout.name(path), tuple(operands)))
 
     def redirect_to(self, target: Argument, state: State) -> None:
         if not self.write(target, state) and self.stray_write is None:

@@ -33,7 +33,7 @@ class Flow:
         self._context = context
         self._commands = Commands(findings, _inner_script)
 
-    def text(self, script: str, state: State, posix: bool = False) -> None:
+    def text(self, script: str, state: State, posix: bool = False) -> Outcome:
         self._findings.spend(len(script))
         lexer = Lexer(script)
         try:
@@ -42,9 +42,9 @@ class Flow:
             self._findings.give_up(str(error))
         if posix and lexer.needs_bash:
             self._findings.give_up("it gives bash syntax to sh")
-        self._tokens(lexer.tokens, state)
+        return self._tokens(lexer.tokens, state)
 
-    def _tokens(self, tokens: Sequence[Token], state: State) -> None:
+    def _tokens(self, tokens: Sequence[Token], state: State) -> Outcome:
         if self._context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
         try:
@@ -52,7 +52,7 @@ class Flow:
         except UnreadableError as error:
             self._findings.give_up(str(error))
             script = _loose_commands(tokens)
-        self._run(script, state)
+        return self._run(script, state)
 
     def _expander(self, state: State) -> Expander:
         def visit(tokens: Sequence[Token]) -> None:

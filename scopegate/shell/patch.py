@@ -18,3 +18,14 @@ def deleted_paths(text: str) -> list[str]:
     lines = file_lines(text)
     kept = patch_paths("\n".join(line for line in lines if "*** Delete File:" not in line))
     return [path for path in patch_paths(text) if path not in kept]
+
+
+def moved_paths(text: str) -> list[tuple[str, str]]:
+    """The source and the result of each move, as typed."""
+    moves, source = [], ""
+    for line in file_lines(text):
+        marker, _, path = map(str.strip, line.partition(":"))
+        if marker == "*** Move to" and source and path:
+            moves.append((source, path))
+        source = path if marker == "*** Update File" else ""
+    return moves

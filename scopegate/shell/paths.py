@@ -37,6 +37,10 @@ class Layout:
             return None if path[0] in "/~" or path.split("/")[0] == ".." else path
         return _below(self.root, path)
 
+    def name(self, path: str) -> str:
+        """As the analysis reports a path: from the root inside the repository, else in full."""
+        return self.relative(path) or path
+
     def zone(self, path: str | None) -> str:
         if path is None:
             return ELSEWHERE

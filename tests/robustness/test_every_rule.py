@@ -7,10 +7,10 @@ from scopegate.contract.load import load_contract
 from scopegate.core.case import Case, Premise, Statuses, Supplied
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
-from scopegate.core.command_line import Place
+from scopegate.core.command_line import CommandLine, Place
 from scopegate.core.contract import BUILT_IN_TRIGGERS, Layer
 from scopegate.core.decide import decide
-from scopegate.core.run import Run
+from scopegate.core.run import Command, Run
 from scopegate.observe.logs import read_runs
 from tests.support.github import LoopbackGitHub
 from tests.support.github_server import Fault
@@ -77,6 +77,13 @@ DECIDED = [
     ("~command_denied:make", case("max_commands: 0", runs=ran("make", denied=True))),
     ("acceptance_missing:make", case("acceptance_criteria: make", runs=ran())),
     ("acceptance_failed:make", case("acceptance_criteria: make", runs=ran(("make", 1)))),
+    (
+        "acceptance_stale:make",
+        case(
+            "acceptance_criteria: make",
+            runs=(Run((Command(CommandLine("make", at_root="make"), change_digests=("a",)),)),),
+        )._replace(change_digests=frozenset("b")),
+    ),
     ("time_budget_exceeded", case("time_budget_minutes: 1", runs=(Run(minutes=2),))),
     ("network_host_not_allowed:a.test", case("network_egress: []", runs=ran("curl a.test"))),
     ("network_host_not_allowed:h", case("network_egress: []", runs=(Run((), (("h", False),)),))),

@@ -1,47 +1,83 @@
-"""Did each acceptance command run, and pass?"""
+"""Did each acceptance command run, and pass, on the change as it stands?"""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from scopegate.core.case import Case
+from scopegate.core.change import ABSENT, Change
+from scopegate.core.digest import digest
 from scopegate.core.report import Finding
 from scopegate.core.run import Command, Run
 
 
 def judge(case: Case) -> Iterator[Finding]:
-    if not case.runs:
+    if not case.has_log:
         return
     for contract in case.contracts:
-        source = contract.source("acceptance_criteria")
-        found = outcomes(contract.acceptance_criteria, case.runs)
+        criteria, source = contract.acceptance_criteria, contract.source("acceptance_criteria")
+        found = _last_results(criteria, case.runs)
         # A change's own log can claim any time, so it cannot outdate a failure in the caller's.
-        given = outcomes(contract.acceptance_criteria, tuple(r for r in case.runs if r.from_caller))
-        for line, outcome in (found | {line: code for line, code in given.items() if code}).items():
-            if outcome is None:
-                message = "The log has no result for this exact line."
+        given = _last_results(criteria, [run for run in case.runs if run.from_caller])
+        found |= {line: result for line, result in given.items() if result.exit_code}
+        for line in dict.fromkeys(criteria):
+            if line not in found:
+                message = "The log has no result for this exact line, run at the repository's root."
                 yield Finding("acceptance_missing", line, "block", message, source)
-            elif outcome != 0:
-                message = f"Its last run exited with {outcome}."
+            elif found[line].exit_code:
+                message = f"Its last run exited with {found[line].exit_code}."
                 yield Finding("acceptance_failed", line, "block", message, source)
+            elif _is_stale(found[line], case):
+                yield Finding(
+                    code="acceptance_stale",
+                    subject=line,
+                    severity="block",
+                    message="It passed, but the change has been edited since.",
+                    source=source,
+                    approvable=True,
+                )
 
 
 def outcomes(criteria: tuple[str, ...], runs: tuple[Run, ...]) -> dict[str, int | None]:
-    """Each line's last exit code. Where a log keeps no results, having run counts as 0."""
-    found: dict[str, int | None] = dict.fromkeys(criteria)
-    last: dict[str, Command] = {}
+    """Each line's last exit code."""
+    found = _last_results(criteria, runs)
+    return {line: found[line].exit_code if line in found else None for line in criteria}
+
+
+def change_digest(changes: Iterable[Change], without: Container[str] = ()) -> str:
+    """Of what the change leaves at each path. Logs store it, so this format never changes."""
+    left: dict[str, tuple[str, str] | None] = {}  # None: removed
+    for change in changes:
+        if change.old_path is not None:
+            left.setdefault(change.old_path, None)
+        left[change.path] = None if change.new_mode == ABSENT else (change.new_mode, change.new_id)
+    return digest({path: entry for path, entry in left.items() if path not in without})
+
+
+def _last_results(criteria: tuple[str, ...], runs: Iterable[Run]) -> dict[str, Command]:
+    """Within a run the last is the furthest down; between runs, the latest by the clock."""
+    found: dict[str, Command] = {}
+    wanted = set(criteria)
     for run in runs if criteria else ():
+        last: dict[str, Command] = {}
         for command in run.commands:
-            line = command.line.inner or command.line.text.strip()
-            if command.denied or line not in found:
+            line = command.line
+            if command.denied or line.at_root is None:
                 continue
-            if not run.has_results:
-                found[line] = 0
-            elif line not in last or _finished(command) >= _finished(last[line]):
-                last[line] = command
-    for line, command in last.items():
-        if command.exit_code is not None:
-            found[line] = command.exit_code
+            # A criterion may itself start by going to the root.
+            for text in wanted & {line.at_root, line.text.strip()}:
+                if not run.has_results:  # having run counts as a pass, older than any result
+                    last[text] = command._replace(exit_code=0)
+                elif command.exit_code is not None:
+                    last[text] = command
+        for text, command in last.items():
+            if text not in found or _finished(command) >= _finished(found[text]):
+                found[text] = command
     return found
 
 
 def _finished(command: Command) -> float:
     return max(command.at, command.result_at)
+
+
+def _is_stale(result: Command, case: Case) -> bool:
+    known = case.change_digests and result.change_digests
+    return bool(known) and case.change_digests.isdisjoint(result.change_digests)

@@ -67,7 +67,7 @@ def _spending(layer: Layer, case: Case) -> Spending:
         "files_changed": len(counted),
         "diff_lines": lines,
         "binary_bytes": sum(change.binary_bytes for change in counted),
-        "commands": sum(is_counted(contract, line) for line in ran) if case.runs else None,
+        "commands": sum(is_counted(contract, line) for line in ran) if case.has_log else None,
         "elapsed_minutes": rounded_minutes(sum(minutes)) if minutes else None,
     }
     return Spending(contract, {name: usage(layer, name, used[name]) for name in used}, uncounted)

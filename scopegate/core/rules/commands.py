@@ -60,7 +60,7 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
     allowed = contract.allowed_commands
     if allowed is None:
         return None
-    for whole in filter(None, (line.text.strip(), line.inner)):
+    for whole in filter(None, (line.text.strip(), line.inner, line.at_root)):
         if allowed.exact(whole) or whole in contract.acceptance_criteria:
             return None
     refused = [step for step in line.steps if not (step.free or allowing_entry(contract, step))]

@@ -3,7 +3,7 @@
 from scopegate.shell.arguments import Argument
 from scopegate.shell.call import EDIT, Call, Presets
 from scopegate.shell.options import Options
-from scopegate.shell.patch import patch_paths
+from scopegate.shell.patch import moved_paths, patch_paths
 
 _COMMON = "-v --verbose --help --version "
 _COPYING = "-f -i -n -u -T --force --no-clobber --update --no-target-directory "
@@ -32,6 +32,8 @@ def judge(call: Call) -> Presets:
     if call.program in ("cp", "mv"):
         sources, targets = _sources_and_results(call, options)
         removed = sources if call.program == "mv" else []
+        for source, result in zip(removed, targets, strict=False):
+            call.findings.move(source, result, call.state)
     elif call.program == "rm":
         targets, removed = [], targets
     for target in removed:
@@ -40,7 +42,7 @@ def judge(call: Call) -> Presets:
         safe &= call.findings.write(target, call.state, call.program not in ("mkdir", "mktemp"))
     for target in targets if call.program == "mkdir" else ():
         paths = call.findings.paths(target, call.state)
-        call.findings.folders += (call.findings.layout.relative(p) or p for p in paths if p)
+        call.findings.folders += (call.findings.layout.name(p) for p in paths if p)
     for target in removed:
         paths = call.findings.paths(target, call.state)
         safe &= not any(path and call.findings.layout.holds_repository(path) for path in paths)
@@ -82,4 +84,6 @@ def _apply_patch(call: Call) -> Presets:
     safe = patch.value is not None
     for path in patch_paths(patch.value or patch.text):
         safe &= call.findings.write(Argument(path), call.state)
+    for source, result in moved_paths(patch.value or ""):
+        call.findings.move(Argument(source), Argument(result), call.state)
     return EDIT if safe else ()

@@ -41,6 +41,8 @@ def judge(call: Call) -> Presets:
         return () if opens else READ_ONLY
     if not options.operands:
         return READ_ONLY if options.only("--version --help") else ()
+    if (group, verb) == ("pr", "checkout") or group == "co":
+        call.findings.git_act("move_head", [], call.state)
     if (group, verb) == ("pr", "create"):
         at_home = all(call.findings.layout.zone(p) == INSIDE for p in call.state.directories)
         return GIT_PUSH if at_home and not opens and not options.has("-e") else ()

@@ -9,12 +9,17 @@ from scopegate.core.comments import COMMAND
 from scopegate.core.report import Report
 from scopegate.render.markdown import render_markdown
 from scopegate.render.text import render_text
+from scopegate.render.wording import unjudged
 
 _SUMMARY_BYTES = 1_000_000  # the runner drops a summary of over 1 MiB whole
 _REASONS_CHARACTERS = 450_000  # outputs may total 1 MB, counted in UTF-16
 
 
 def headline(report: Report) -> str:
+    return _outcome(report) + unjudged(report)
+
+
+def _outcome(report: Report) -> str:
     if report.state == "allowed":
         count = len(report.warnings)
         return f"Allowed, with {count:,} warning{'s' * (count > 1)}" if count else "Allowed"

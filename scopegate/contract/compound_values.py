@@ -17,7 +17,11 @@ _TRIGGER_FIELDS = {
     "paths": values.RESTRICTING_PATHS,
     "commands": values.RESTRICTING_COMMANDS,
 }
-_AUDIENCE_FIELDS = {"authors": values.LOGINS, "branches": values.RESTRICTING_PATHS}
+_AUDIENCE_FIELDS = {
+    "authors": values.LOGINS,
+    "branches": values.RESTRICTING_PATHS,
+    "agents": values.FLAG,
+}
 
 
 def _read_fields(reader: Reader, node: Node, types: dict[str, ValueType]) -> Value:
@@ -68,7 +72,11 @@ def _audience(reader: Reader, node: Node) -> Value:
     if "authors" in fields:
         entries = [(login, node.line) for login in fields["authors"]]
         authors = CommandSet(entries, [(entry[0], entry) for entry in entries])
-    return stated, {"applies_to_authors": authors, "applies_to_branches": fields.get("branches")}
+    return stated, {
+        "applies_to_authors": authors,
+        "applies_to_branches": fields.get("branches"),
+        "applies_to_agents": fields.get("agents", True),
+    }
 
 
 _CUSTOM_TRIGGER = _object_schema(_TRIGGER_FIELDS) | {

@@ -60,7 +60,7 @@ KEYS = (
         only_in="policy"),
     Key("required_fields", v.set_of(_task_key, v.STRING), "Keys that every task must fill.",
         only_in="policy"),
-    Key("applies_to", AUDIENCE, "The authors and branches that are judged in full.",
+    Key("applies_to", AUDIENCE, "The authors and branches that are judged in full, beside agents.",
         only_in="policy"),
     Key("approvers", v.LOGINS, "The writers whose approvals count.", only_in="policy"),
     Key("allow_self_approval", v.FLAG, "Count approvals by the pull request's author.",

@@ -16,23 +16,24 @@ def apply_approvals(report: Report, case: Case) -> Report:
     for finding in report.findings:
         if finding.severity == "block" and finding.code != "contract_unapproved":
             groups.setdefault(finding.code, []).append(finding)
-    needs = [
-        ApprovalNeeded("contract_unapproved", layer.contract.digest, layer.contract.id)
-        for layer in report.layers
-        if not layer.vouched
-    ]
+    # Each need, with every digest that meets it.
+    needs: list[tuple[ApprovalNeeded, list[str]]] = []
+    for layer in report.layers:
+        if not layer.vouched:
+            digests = _vouching(layer, case)
+            need = ApprovalNeeded("contract_unapproved", digests[0], layer.contract.id)
+            needs.append((need, digests))
     for code, findings in groups.items():
         approvable = all(finding.approvable for finding in findings)
         if approvable or overrides:
-            needs.append(
-                ApprovalNeeded(code, _digest(code, findings, case, report), None, not approvable)
-            )
+            need = ApprovalNeeded(code, _digest(code, findings, case, report), None, not approvable)
+            needs.append((need, [need.digest]))
 
     given: dict[tuple[str, str | None], Approval] = {}
     unmet: list[ApprovalNeeded] = []
     ignored = list(case.ignored_approvals)
-    for need in needs:
-        offers = [approval for approval in case.approvals if approval.digest == need.digest]
+    for need, digests in needs:
+        offers = [approval for approval in case.approvals if approval.digest in digests]
         valid = [a for a in offers if a.reason or a.by == CALLER or not need.override]
         if valid:
             given[need.code, need.subject] = valid[0]
@@ -43,7 +44,7 @@ def apply_approvals(report: Report, case: Case) -> Report:
     for need in unmet:
         given.pop((need.code, need.subject), None)
     if unmet:
-        wanted = {need.digest for need in needs}
+        wanted = {one for _, digests in needs for one in digests}
         stale = {a.by for a in case.approvals} - {
             a.by for a in case.approvals if a.digest in wanted
         }
@@ -55,6 +56,16 @@ def apply_approvals(report: Report, case: Case) -> Report:
         approvals_needed=tuple(unmet),
         ignored_approvals=tuple(dict.fromkeys(ignored)),
     )
+
+
+def _vouching(layer: Layer, case: Case) -> list[str]:
+    """The digests that approve a task: of each chain that holds it, longest first, then its own."""
+    own = layer.contract.digest
+    chains = [(last, chain) for last, chain in case.chains.items() if own in (last, *chain)]
+    # The report shows only unapproved tasks' terms, so ask for a chain that ends in one.
+    shown = {other.contract.digest for other in case.layers if not other.vouched}
+    chains.sort(key=lambda found: (-len(found[1]), found))
+    return [*(digest(["chain", last, chain]) for last, chain in chains if last in shown), own]
 
 
 def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> str:
@@ -91,6 +102,6 @@ def _lift(finding: Finding, given: dict[tuple[str, str | None], Approval]) -> Fi
 
 def _vouch(layer: Layer, case: Case) -> Layer:
     for approval in case.approvals:
-        if not layer.vouched and approval.digest == layer.contract.digest:
+        if not layer.vouched and approval.digest in _vouching(layer, case):
             return layer._replace(vouched=True, approved_by=approval.by)
     return layer

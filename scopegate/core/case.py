@@ -41,9 +41,11 @@ class Case(NamedTuple):
     runs: tuple[Run, ...] = ()  # none: there is no log
     supplied: Supplied | None = None
     context: str | None = None
-    outside_audience: bool = False  # it matches no `applies_to` list, and has no task or log
+    outside_audience: bool = False  # in no `applies_to` list; no agent's mark, task or log
     selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
     superseded: Mapping[str, tuple[str, ...]] = {}  # for each task, those it replans, newest first
+    # By a task's digest: the digests of the contracts that it supersedes, however indirectly.
+    chains: Mapping[str, tuple[str, ...]] = {}
     protected_files: tuple[str, ...] = ()  # beside the fixed protected paths
     gate_workflows: tuple[str, ...] = ()
     premises: Mapping[str, Premise] = {}  # by `source_commit` as typed

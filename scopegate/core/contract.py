@@ -69,6 +69,7 @@ class Contract(NamedTuple):
     required_fields: tuple[str, ...] = ()
     applies_to_authors: CommandSet | None = None
     applies_to_branches: PathSet | None = None
+    applies_to_agents: bool = True
     approvers: tuple[str, ...] | None = None
     allow_self_approval: bool = False
     allow_overrides: bool = False

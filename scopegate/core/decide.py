@@ -13,7 +13,7 @@ from scopegate.core.rules import acceptance, budgets, features, identity, logs, 
 from scopegate.core.rules.paths import judge_paths, protected_findings
 
 _OUTSIDE = (
-    "This change is outside the policy's `applies_to`, so it is judged only for touching"
+    "This change is outside the policy's `applies_to`, so it was not judged, except for touching"
     " `.scopegate/` or the gate's workflow."
 )
 _RANK = {code: rank for rank, code in enumerate(CATALOGUE)}
@@ -50,7 +50,7 @@ def decide(case: Case) -> Report:
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
     report = Report(_each_once(findings), usages, case.layers, observed=observed, notes=notes)
-    report = apply_approvals(report, case)
+    report = apply_approvals(report._replace(judged=not case.outside_audience), case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))
 
 

@@ -9,6 +9,13 @@ LOGS = ".scopegate/logs/"
 CLOSED = ".scopegate/closed/"
 WORKFLOWS = ".github/workflows/"
 ROOT_CONTRACT = "scope_contract.json"
+# What a change adds to beside its own work, in projects that keep one.
+CHANGELOGS = (
+    "**/{CHANGELOG,Changelog,changelog,CHANGES,HISTORY,NEWS}.{md,rst,txt}",
+    "{CHANGELOG,ChangeLog,CHANGES,NEWS}",
+    "**/.changeset/*.md",
+    "**/{changelog.d,newsfragments}/**",
+)
 
 ENDINGS = (".yml", ".yaml", ".json")
 POLICIES = tuple(f"{HOME}policy{ending}" for ending in ENDINGS)
@@ -28,6 +35,11 @@ def _closed_name(path: str) -> str:
 
 def is_closed_contract(path: str) -> bool:
     return _closed_name(path) in ("contract.yml", "contract.yaml", "contract.json")
+
+
+def closed_task(path: str) -> str | None:
+    """The task that a file of `close`'s belongs to."""
+    return path.split("/")[2] if is_closed_contract(path) or is_closed_record(path) else None
 
 
 def closed_contracts(task: str) -> list[str]:

@@ -65,6 +65,8 @@ def _dead_patterns(contract: Contract, files: list[str]) -> Iterator[Remark]:
         live = {pattern.text for pattern in map(paths.match, files) if pattern}
         for pattern, alone in _by_entry(paths):
             text = pattern.text
+            if key == "warn_paths" and text in layout.CHANGELOGS:
+                continue
             if text in live or _is_for_files_to_come(text, paths.restricts, folders):
                 continue
             if not any(map(alone.match, files)):

@@ -86,6 +86,7 @@ class Report(NamedTuple):
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
     observed: Summary = Summary()
     notes: tuple[str, ...] = ()  # scopegate's own words
+    judged: bool = True  # False: outside `applies_to`
 
     @property
     def state(self) -> State:

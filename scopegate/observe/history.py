@@ -2,6 +2,7 @@
 
 import re
 
+from scopegate.core.audience import Commit
 from scopegate.core.errors import Problem, ShallowHistoryError, failure
 from scopegate.observe.process import git_failure
 from scopegate.observe.sandbox import Sandbox
@@ -70,6 +71,16 @@ def moved_since(sandbox: Sandbox, typed: str, merge_base: str) -> tuple[str, ...
     )
     sandbox.fetch_for(*command)
     return tuple(sandbox.git.run(*command).split("\0")[:-1])
+
+
+def own_commits(sandbox: Sandbox, base: str, head: str) -> list[Commit]:
+    """Those that the base lacks, newest first."""
+    shape = ("--no-commit-header", "--format=%x00%H%n%an <%ae>%n%B")
+    listed = sandbox.git.run("rev-list", *shape, head, "--not", base).split("\0")[1:]
+    commits = [Commit(*f"{text}\n".split("\n", 2)) for text in listed]
+    if not set(sandbox.shallow).isdisjoint(commit.id for commit in commits):
+        raise _too_shallow("all of the change's commits, and so whether an agent made one")
+    return commits
 
 
 def _too_shallow(what: str) -> ShallowHistoryError:

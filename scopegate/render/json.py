@@ -25,6 +25,7 @@ def render_json(report: Report) -> str:
         "version": 1,
         "allowed": report.state == "allowed",
         "state": report.state,
+        "judged": report.judged,
         "reasons": report.reasons,
         "warnings": report.warnings,
         "checks": _checks(report.usages),

@@ -22,7 +22,15 @@ def verdict(report: Report) -> str:
     aside = [plural(warnings, "warning")] if warnings else []
     aside += [plural(approved, "approved finding")] if approved else []
     lead = f"blocked by {plural(blocks, 'finding')}" if blocks else "allowed"
-    return f"{lead}, {'plus' if blocks else 'with'} {' and '.join(aside)}" if aside else lead
+    if aside:
+        lead += f", {'plus' if blocks else 'with'} {' and '.join(aside)}"
+    return lead + unjudged(report)
+
+
+def unjudged(report: Report) -> str:
+    if report.judged:
+        return ""
+    return "; otherwise not judged" if report.findings else ", not judged"
 
 
 def totals(observed: Summary) -> str:

@@ -136,3 +136,16 @@ def test_contract_task_context_and_log_inputs(repo, github, pull, tmp_path):
         "max_diff_lines_exceeded",
         "command_not_allowed:make clean",
     ]
+
+
+def test_a_persons_change_is_not_judged_until_an_agent_commits_to_it(repo, github):
+    repo.begin(POLICY + "applies_to: {branches: ['agent/*']}")
+    repo.commit(CREEP)
+    pull = github.open_pull()
+    assert github.run_gate(pull).exit_code == 0
+    assert github.check_runs[-1]["output"]["title"] == "Allowed, not judged"
+    repo.commit(message="fix\n\nAgent-Logs-Url: https://example.test/1")
+    repo.commit()
+    run = github.run_gate(pull)
+    assert run.reasons == CREEP_REASONS
+    assert "Agent-Logs-Url" in run.summary

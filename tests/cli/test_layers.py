@@ -324,3 +324,125 @@ def test_a_log_cannot_call_everything_temporary(repo):
     repo.begin("allowed_commands: '@read-only'")
     repo.write({LOG: log_text("echo > /etc/a", tmp="/", root="//")})
     assert repo.check()["reasons"] == ["command_not_allowed:echo > /etc/a"]
+
+
+PEOPLE_LEFT_OUT = POLICY + "applies_to: {branches: ['agent/*']}"
+BY_CLAUDE = "fix\n\nCo-Authored-By: Claude <noreply@anthropic.com>"
+
+
+@pytest.mark.parametrize(
+    ("flag", "message", "committed_as", "mark"),
+    [
+        ("--branch=devin/1700000000-fix", "fix", None, "`devin/`"),
+        ("--branch=jules-123-abc", "fix", None, "`jules-`"),
+        ("--branch=jules-notes", "fix", None, None),
+        ("--author=new-agent[bot]", "fix", None, "`new-agent[bot]`"),
+        ("--author=`@all`[bot]", "fix", None, "its author is a bot"),
+        ("--author=Copilot", "fix", None, "`Copilot`"),
+        ("--author=renovate[bot]", "fix", "renovate[bot] <1+renovate[bot]@x.test>", None),
+        ("--author=devin", "Co-authored-by: Claude <c@x.test>", "Devin <d@x.test>", None),
+        ("--author=a", BY_CLAUDE, None, "Claude (`noreply@anthropic.com`) as a co-author"),
+        ("--author=a", "fix", "C <1+Copilot@users.noreply.github.com>", "as its author"),
+        ("--author=a", "format", "github-actions[bot] <a@x.test>", None),
+        ("--author=a", "fix\n\nMade-with: Cursor", None, "`Made-with: Cursor`"),
+        ("--author=a", "Explain Claude-Session: and noreply@anthropic.com", None, None),
+    ],
+)
+def test_an_agents_mark_has_a_change_judged(repo, flag, message, committed_as, mark):
+    repo.begin(PEOPLE_LEFT_OUT)
+    repo.git("commit", "--allow-empty", "-m", message, "--author", committed_as or "A <a@x.test>")
+    repo.commit({"vault/a": ""})
+    report = repo.check(flag)
+    assert (report["judged"], report["allowed"]) == (bool(mark), not mark)
+    assert (mark or "not judged") in report["notes"][-1]
+
+
+def test_the_bases_commits_leave_no_mark_and_every_format_says_not_judged(repo):
+    repo.begin(PEOPLE_LEFT_OUT)
+    repo.commit({"vault/a": ""})
+    repo.git("switch", "-q", "main")
+    repo.commit({"b": ""}, BY_CLAUDE)
+    repo.git("switch", "-q", "work")
+    repo.git("merge", "-q", "--no-edit", "main")
+    for form in ("text", "markdown", "json", "sarif"):
+        done = repo.scopegate("check", "--format", form)
+        assert (done.returncode, "not judged" in done.stdout) == (0, True)
+
+
+def test_marks_can_be_turned_off(repo):
+    repo.begin(POLICY + "applies_to: {branches: ['agent/*'], agents: false}", branch="claude/a")
+    repo.commit({"vault/a": ""}, BY_CLAUDE)
+    assert repo.check("--author", "claude[bot]")["judged"] is False
+
+
+def test_a_shallow_clone_cannot_hide_a_mark(repo):
+    repo.begin(PEOPLE_LEFT_OUT)
+    repo.commit({"vault/a": ""}, BY_CLAUDE)
+    repo.commit()
+    repo.git("switch", "-qc", "merged", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "work")
+    clone = repo.clone("shallow", "--depth=2")
+    assert clone.check("--base", "HEAD^1")["reasons"] == ["git_error"]
+
+
+def test_under_a_first_policy_a_task_need_not_list_the_changelog(repo):
+    repo.commit({"app/a": ""})
+    repo.scopegate("init")
+    repo.begin()
+    notes = [".changeset/calm-owls.md", "CHANGELOG.md", "web/CHANGELOG.md"]
+    task = TASK + "goal: x\nforbidden_paths: x\nrollback_plan: x"
+    repo.commit({OWN: task, "app/a": lines(2000), **dict.fromkeys(notes, "x\n")})
+    report = repo.check(*approvals(repo))
+    assert report["reasons"] == []
+    assert {f"path_out_of_scope:{path}" for path in notes} < set(report["warnings"])
+    assert "max_diff_lines_exceeded" in report["warnings"]
+
+
+RECORD = ".scopegate/closed/T/report.json"
+
+
+def test_clearing_away_earlier_paperwork_passes(repo):
+    earlier = {".scopegate/tasks/S.yml": "broken", LOG: log_text(), CLOSED: TASK, RECORD: "{}"}
+    repo.begin(POLICY, earlier)
+    repo.commit(dict.fromkeys(earlier))
+    report = repo.check()
+    assert (report["reasons"], report["checks"]["files_changed"]) == ([], 0)
+
+
+def test_reverting_a_close_passes_but_gives_no_task_to_work_under(repo):
+    repo.begin(POLICY, {CLOSED: TASK, RECORD: "{}"})
+    repo.commit({CLOSED: None, RECORD: None, OWN: TASK})
+    assert repo.check()["reasons"] == []
+    repo.commit({LOG: log_text(task="T")})
+    assert repo.check()["reasons"] == ["task_closed:T"]
+
+
+def test_an_approved_task_cannot_be_reopened_as_paperwork(repo):
+    repo.begin(POLICY, {CLOSED: TASK, ".scopegate/approved/T.yml": TASK})
+    repo.commit({CLOSED: None})
+    assert repo.check()["reasons"] == [f"path_protected:{CLOSED}"]
+
+
+def test_lint_passes_over_a_merged_task_unless_it_is_named_or_edited(repo):
+    repo.begin("max_diff_lines: 9", {OWN: TASK, "src/a": ""})
+    assert repo.scopegate("lint", "--strict", cwd="src").returncode == 0
+    assert repo.scopegate("lint", "--strict", OWN).returncode == 1
+    repo.write({OWN: TASK + "goal: x"})
+    assert repo.scopegate("lint", "--strict").returncode == 1
+
+
+def test_one_approval_covers_a_chain_and_an_edit_to_a_forerunner_voids_it(repo):
+    repo.begin(POLICY)
+    middle, last = ".scopegate/tasks/U.yml", ".scopegate/tasks/V.yml"
+    repo.commit({OWN: TASK, middle: TASK + "supersedes: T", last: TASK + "supersedes: U"})
+    (chain,) = approvals(repo)
+    assert repo.check(chain)["reasons"] == []
+    assert set(approvals(repo, "--task", "T")) == {chain}
+    assert repo.check(chain, "--task", "T")["reasons"] == []
+    plain = "--approved=" + repo.check()["contracts"][-1]["digest"]
+    assert repo.check(plain)["reasons"] == []
+    assert repo.check(plain, "--task", "T")["reasons"] == ["contract_unapproved:T"]
+    repo.commit({OWN: None, CLOSED: TASK})
+    assert repo.check(chain)["reasons"] == []
+    repo.commit({CLOSED: TASK + "goal: other"})
+    assert repo.check(chain)["reasons"] == ["contract_unapproved:V"]

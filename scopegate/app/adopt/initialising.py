@@ -46,6 +46,7 @@ def _policy(found: Survey, solo: bool, source: str) -> str:
     return _template("policy.txt").format(
         schema="" if source == origin.UNKNOWN else f"# yaml-language-server: $schema={address}\n",
         sign_offs=sign_offs,
+        changelogs="".join(f'  - "{pattern}"\n' for pattern in layout.CHANGELOGS),
         uncounted=_line(bool(locks), "uncounted_paths", _flow(locks or ["**/*.lock"])),
         features=_line(found.feature_list is not None, "feature_list", "feature_list.json"),
         self_approval=_line(solo, "allow_self_approval", "true"),

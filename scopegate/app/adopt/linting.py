@@ -14,6 +14,7 @@ from scopegate.core.remark import Remark
 from scopegate.core.rules import tasks
 from scopegate.core.text import decode
 from scopegate.observe.files import read_file
+from scopegate.observe.repository import Repository
 from scopegate.observe.tracked import project_files
 from scopegate.render.escape import sentence
 from scopegate.shell.words import names_only_a_wrapper
@@ -37,6 +38,8 @@ class Linter:
         checked = policies or self._own(lambda path: path in layout.POLICIES)
         if not (checked or task_files):
             raise failure("contract_missing", "There is no contract here.", "Run `scopegate init`.")
+        if not only_named:
+            task_files = self._unmerged(task_files)
         if not policies:
             layout.sole_policy(checked)
         policy = None
@@ -52,6 +55,24 @@ class Linter:
     def _own(self, wanted: Callable[[str], bool]) -> list[str]:
         paths = (os.path.join(self._root or "", path) for path in self._files or () if wanted(path))
         return [os.path.relpath(path) for path in paths if os.path.exists(path)]
+
+    def _unmerged(self, paths: list[str]) -> list[str]:
+        """A task that is on the base as it is here is history: the code has moved on since."""
+        if not (paths and self._root):
+            return paths
+        repository = Repository(self._root)
+        git = repository.git
+        base = repository.usual_base(git.run("branch", "--show-current"))
+        if base is None:
+            return paths
+        shape = "--format=%(objectname) %(path)"
+        listed = git.but("core.quotePath=false").run("ls-tree", shape, base.commit, layout.TASKS)
+        merged = set(listed.split("\n"))
+        names = [os.path.relpath(path, self._root).replace(os.sep, "/") for path in paths]
+        # A file that git cannot read gets no id, and so stays for `_load` to report.
+        ids = dict(zip(names, git.attempt("hash-object", "--", *names)[1].split(), strict=False))
+        pairs = zip(paths, names, strict=True)
+        return [path for path, name in pairs if f"{ids.get(name)} {name}" not in merged]
 
     def _load(self, path: str, kind: Kind) -> Contract | None:
         try:

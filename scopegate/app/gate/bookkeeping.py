@@ -22,6 +22,7 @@ def read_paperwork(library: Library) -> Paperwork:
     work = Paperwork(set(), [], [])
     _check_rule_files(library)
     removed = [path for path in view.removed() if layout.is_contract_in(layout.TASKS, path)]
+    reopened = [path for path in _reopened(library) if layout.is_closed_contract(path)]
     for path in view.added():
         if layout.is_log(path):
             work.logs.append(path)
@@ -32,7 +33,7 @@ def read_paperwork(library: Library) -> Paperwork:
             assert task
             if layout.is_closed_contract(path) and not _may_close(library, task):
                 continue
-            sources = removed if layout.is_closed_contract(path) else []
+            sources = removed if layout.is_closed_contract(path) else reopened
             moved = [
                 p for p in sources if (was := library.load(old, p)) and was.digest == task.digest
             ]
@@ -43,6 +44,24 @@ def read_paperwork(library: Library) -> Paperwork:
             continue
         work.paths.add(path)
     return work
+
+
+def cleared_away(library: Library, in_force: set[str]) -> set[str]:
+    """Earlier changes' paperwork that this one removes. Its own task is not that."""
+    removed = library.view.removed()
+    tasks = {path for path in removed if layout.is_contract_in(layout.TASKS, path)}
+    if tasks:
+        tasks -= {task.path for task in map(library.travelling, in_force) if task}
+    return {*tasks, *_reopened(library), *filter(layout.is_log, removed)}
+
+
+def _reopened(library: Library) -> list[str]:
+    """Removed files of closed tasks, less those that keep an approved task from running again."""
+    return [
+        path
+        for path in library.view.removed()
+        if (task := layout.closed_task(path)) and not library.approved(task)
+    ]
 
 
 def _may_close(library: Library, task: Contract) -> bool:

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
-from scopegate.app.gate.bookkeeping import read_paperwork, without_paperwork
+from scopegate.app.gate.bookkeeping import cleared_away, read_paperwork, without_paperwork
 from scopegate.app.gate.library import Library
 from scopegate.app.gate.observing import Observed
 from scopegate.app.gate.request import Request
 from scopegate.app.gate.selection import Selection
 from scopegate.app.gate.view import View
 from scopegate.core import layout, limits
-from scopegate.core.audience import is_outside
+from scopegate.core.audience import is_unlisted, mark_in_commit, mark_in_names
 from scopegate.core.case import Case, Premise
 from scopegate.core.change import REGULAR
 from scopegate.core.command_line import Place
@@ -18,7 +18,7 @@ from scopegate.core.comments import CALLER, Approval, read_approvals
 from scopegate.core.errors import failure
 from scopegate.core.run import Run
 from scopegate.observe.files import read_file
-from scopegate.observe.history import moved_since
+from scopegate.observe.history import moved_since, own_commits
 
 
 def gather(observed: Observed) -> Case:
@@ -42,18 +42,18 @@ def gather(observed: Observed) -> Case:
         work.paths.update(local.paperwork())
     policy = selection.policy
     brings_nothing = not (case.tasks or case.selection or work.logs or runs)
-    if (
-        brings_nothing
-        and not request.contracts_only
-        and is_outside(policy, request.author, request.branch)
-    ):
-        case = case._replace(outside_audience=True, gate_workflows=_gate_workflows(request, view))
+    if brings_nothing and not request.contracts_only:
+        case = _with_audience(case, request, view)
+    if case.outside_audience:
+        case = case._replace(gate_workflows=_gate_workflows(request, view))
     elif policy and policy.feature_list:
         from scopegate.app.gate.feature_facts import feature_facts
 
         statuses, layers = feature_facts(view, policy, selection)
         case = case._replace(features=statuses, layers=(*case.layers, *layers))
-    case = case._replace(changes=without_paperwork(view, work.paths | selection.paperwork))
+    in_force = {*logged, *(task.id for task in case.tasks)}
+    paperwork = work.paths | selection.paperwork | cleared_away(library, in_force)
+    case = case._replace(changes=without_paperwork(view, paperwork))
     if case.outside_audience or request.contracts_only:
         return case
     pinned = {contract.source_commit for contract in case.contracts if contract.source_commit}
@@ -71,16 +71,31 @@ def gather_supplied(request: Request, view: View | None) -> Case:
     path = request.observation or ""
     data = read_file(path, limits.LOG_BYTES, "observation_invalid")
     supplied, changes, runs = read_observation(data, path, _place(request, view))
-    outside = not (case.tasks or case.selection or runs)
+    if not (case.tasks or case.selection or runs):
+        case = _with_audience(case, request, None)
     case = case._replace(
         supplied=supplied,
         changes=tuple(changes),
         runs=tuple(runs),
-        outside_audience=outside and is_outside(case.policy, request.author, request.branch),
         # With no content to read, any workflow may be the gate's.
         gate_workflows=(layout.WORKFLOWS.rstrip("/"),),
     )
     return with_dependencies(case, None)
+
+
+def _with_audience(case: Case, request: Request, view: View | None) -> Case:
+    policy = case.policy
+    if policy is None or not is_unlisted(policy, request.author, request.branch):
+        return case
+    if policy.applies_to_agents:
+        mark = mark_in_names(request.author, request.branch)
+        if view and not mark:
+            commits = own_commits(view.sandbox, view.comparison.base, view.head)
+            mark = next(filter(None, map(mark_in_commit, commits)), None)
+        if mark:
+            note = f"This change is judged in full, as an agent's: {mark}."
+            return case._replace(notes=(*case.notes, note))
+    return case._replace(outside_audience=True)
 
 
 def _selected(request: Request, selection: Selection, view: View | None) -> Case:
@@ -99,6 +114,7 @@ def _selected(request: Request, selection: Selection, view: View | None) -> Case
         context=request.context,
         selection=tuple(selection.findings),
         superseded=selection.superseded,
+        chains=selection.chains(),
         protected_files=(*selection.protected, *feature_list),
         approvals=(*approvals, *(Approval(digest, CALLER) for digest in request.approved)),
         ignored_approvals=tuple(ignored),

@@ -21,6 +21,7 @@ class Selection:
         self.paperwork: set[str] = set()
         self.protected: list[str] = []
         self._tasks: dict[str, Layer] = {}
+        self._brought: list[Contract] = []
 
     @property
     def layers(self) -> list[Layer]:
@@ -43,6 +44,7 @@ class Selection:
 
     def add_own(self, brought: list[Contract], logged: list[str], started: Layer | None) -> None:
         """The change's own task: started here, else brought, else named by a new log."""
+        self._brought = brought
         known = {task.id: task for task in brought}
         if started:
             self.add(started)
@@ -61,6 +63,26 @@ class Selection:
             self.findings.append(
                 Finding("task_ambiguous", None, "block", message, None, tuple(names))
             )
+
+    def chains(self) -> dict[str, tuple[str, ...]]:
+        """For each task that supersedes another, the digests of all its forerunners."""
+        tasks = [layer.contract for layer in self._tasks.values()]
+        at_hand = [*tasks, *self._brought]
+        known = {task.id: task for task in at_hand}
+
+        def versions(name: str) -> list[Contract]:
+            same = [task for task in at_hand if task.id == name]
+            return same or list(filter(None, [self._find(name)]))
+
+        return {
+            task.digest: tuple(
+                sorted(
+                    {c.digest for name in self._forerunners(task, known) for c in versions(name)}
+                )
+            )
+            for task in tasks
+            if task.supersedes
+        }
 
     def add(self, layer: Layer) -> None:
         task = layer.contract

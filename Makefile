@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-tools test-container lint benchmark
+.PHONY: demo test test-tools test-agents test-container lint benchmark
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -15,6 +15,10 @@ test-tools: .venv/installed
 
 test-container: .venv/installed
 	$(BIN)/pytest -q -m container
+
+test-agents: .venv/installed
+	.ci/install-tools agents
+	$(BIN)/pytest -q -n auto -m agents
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ from scopegate.core.text import decode
 from scopegate.hooks.settings import SETTINGS, Settings
 from scopegate.store.files import read_if_there, replace_in_tree
 
-_OURS = r"(?:\S*/)?scopegate hook \w+(?: \w+)?"
+_OURS = r"(?:\S*/)?scopegate hook \w+(?: \w+)?(?: \|\| exit \d)?"
 
 
 def edit_settings(root: str, agent: str, install: bool) -> bool:

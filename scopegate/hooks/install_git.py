@@ -11,7 +11,11 @@ from scopegate.store.checkout import common_dir
 from scopegate.store.files import below, read_if_there, write_whole
 
 _SHEBANG = b"#!/bin/sh\n"
-_ENDING = b" hook git || exit $?  # scopegate\n"
+_ENDING = b" || exit $?  # scopegate\n"
+_MISSING = (
+    "scopegate is not on PATH, nor where it was. Install it and run `scopegate hooks install git`,"
+    " or remove its line from the pre-commit hook."
+)
 
 
 def edit_pre_commit(repository: Repository, install: bool) -> tuple[str, bool]:
@@ -33,8 +37,8 @@ def edit_pre_commit(repository: Repository, install: bool) -> tuple[str, bool]:
         has_shebang = bool(lines) and lines[0].startswith(b"#!")
         if has_shebang and not re.search(rb"\b(ba|da|z)?sh\b", lines[0]):
             raise RefusedError(f"{file} is not a shell script. Have it run `scopegate hook git`.")
-        # A git client's PATH may lack scopegate, but a committed hook can't name this machine's.
-        command = f"{shlex.quote(sys.executable)} -P -m scopegate" if private else "scopegate"
+        # A committed hook can't name this machine's Python.
+        command = _private_command() if private else "scopegate hook git"
         if has_shebang and not lines[0].endswith(b"\n"):
             lines[0] += b"\n"
         lines.insert(has_shebang, os.fsencode(command) + _ENDING)
@@ -47,3 +51,13 @@ def edit_pre_commit(repository: Repository, install: bool) -> tuple[str, bool]:
         write_whole(file, after)
         os.chmod(file, os.stat(file).st_mode | 0o111 * install)
     return os.path.relpath(file), True
+
+
+def _private_command() -> str:
+    """This Python may move, so it only serves a git client whose PATH lacks scopegate."""
+    python = shlex.quote(sys.executable)
+    return (
+        "if command -v scopegate >/dev/null; then scopegate hook git;"
+        f" elif [ -x {python} ]; then {python} -P -m scopegate hook git;"
+        f" else echo {shlex.quote(_MISSING)} >&2; false; fi"
+    )

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 _CALL_SECONDS = 30  # a session's first call compiles the contracts
 _STOP_SECONDS = 120
+# A missing scopegate exits 127. For that, Codex would run the tool, and Gemini would never stop.
+_DENY, _WARN = " || exit 2", " || exit 1"
 _MCP_COMMENTS = "mcp__.*(comment|review).*"
 _CLAUDE_WRITERS = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
 _CLAUDE_TOOLS = f"{_CLAUDE_WRITERS}|WebFetch|{_MCP_COMMENTS}"
@@ -19,8 +21,8 @@ class Settings(NamedTuple):
     afterwards: str = ""
 
 
-def _grouped(agent: str, matcher: str | None, timeout: int, **more: str) -> dict[str, Any]:
-    hook = {"type": "command", "command": f"scopegate hook {agent}", "timeout": timeout, **more}
+def _grouped(ending: str, matcher: str | None, timeout: int, **more: str) -> dict[str, Any]:
+    hook = {"type": "command", "command": f"scopegate hook {ending}", "timeout": timeout, **more}
     return {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}
 
 
@@ -33,8 +35,8 @@ def _copilot(event: str, timeout: int) -> dict[str, Any]:
     return {"type": "command", "bash": f"scopegate hook copilot {event}", "timeoutSec": timeout}
 
 
-def _gemini(matcher: str | None, seconds: int) -> dict[str, Any]:
-    return _grouped("gemini", matcher, seconds * 1000, name="scopegate")
+def _gemini(matcher: str | None, seconds: int, failure: str = _WARN) -> dict[str, Any]:
+    return _grouped(f"gemini{failure}", matcher, seconds * 1000, name="scopegate")
 
 
 SETTINGS = {
@@ -51,12 +53,14 @@ SETTINGS = {
     "codex": Settings(
         ".codex/hooks.json",
         {
-            "PreToolUse": _grouped("codex", f"{_CODEX_WRITERS}|{_MCP_COMMENTS}", _CALL_SECONDS),
+            "PreToolUse": _grouped(
+                f"codex{_DENY}", f"{_CODEX_WRITERS}|{_MCP_COMMENTS}", _CALL_SECONDS
+            ),
             "PostToolUse": _grouped("codex", _CODEX_WRITERS, _CALL_SECONDS),
             "SessionStart": _grouped("codex", None, _CALL_SECONDS),
             "Stop": _grouped("codex", None, _STOP_SECONDS),
         },
-        afterwards="Codex skips new hooks until a person trusts them in `/hooks`.",
+        afterwards="Codex skips new or changed hooks until a person trusts them in `/hooks`.",
     ),
     "cursor": Settings(
         ".cursor/hooks.json",
@@ -69,7 +73,7 @@ SETTINGS = {
     "gemini": Settings(
         ".gemini/settings.json",
         {
-            "BeforeTool": _gemini(_GEMINI_TOOLS, _CALL_SECONDS),
+            "BeforeTool": _gemini(_GEMINI_TOOLS, _CALL_SECONDS, failure=""),
             "AfterTool": _gemini(_GEMINI_WRITERS, _CALL_SECONDS),
             "SessionStart": _gemini(None, _CALL_SECONDS),
             "AfterAgent": _gemini(None, _STOP_SECONDS),

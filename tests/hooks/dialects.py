@@ -1,4 +1,4 @@
-"""Each agent's payloads and replies, written from its published format. None was captured."""
+"""Each agent's payloads and replies, written from its published format."""
 
 import json
 
@@ -53,6 +53,9 @@ class Dialect:
 
     def briefing(self, text):
         return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+
+    def telling(self, text, event):
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
     def sending_back(self, text):
         return {"decision": "block", "reason": text}
@@ -146,6 +149,9 @@ class Cursor(Dialect):
 
     def briefing(self, text):
         return {"additional_context": text}
+
+    def telling(self, text, event):
+        return self.briefing(text)
 
     def sending_back(self, text):
         return {"followup_message": text}
@@ -245,6 +251,9 @@ class Copilot(Dialect):
 
     def briefing(self, text):
         return {"additionalContext": text}
+
+    def telling(self, text, event):
+        return self.briefing(text)
 
 
 DIALECTS = {dialect.name: dialect for dialect in (Claude, Codex, Cursor, Gemini, Copilot)}

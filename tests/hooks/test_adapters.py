@@ -121,10 +121,86 @@ def test_exit_codes_reach_the_log_and_the_verdict(repo, name):
     results = agent.logged("result")
     assert [result["id"] for result in results] == [c["id"] for c in agent.logged("command")]
     codes = [result.get("exit_code") for result in results]
-    if name == "codex":  # It reports no status, so neither run counts as a pass.
+    if name == "codex":  # With no transcript there is no status, so neither run counts as a pass.
         assert (codes, states) == ([None, None], ["blocked", "blocked"])
     else:
         assert (codes, states) == ([0, 3], ["allowed", "blocked"])
+
+
+@every_agent
+@pytest.mark.parametrize("code", [0, 3])
+def test_a_reply_after_a_call_is_in_the_events_own_format(name, code):
+    says = DIALECTS[name]("/project")
+    payload = says.after(says.shell("make"), code)
+    reply = import_module(f"scopegate.hooks.agents.{name}").tell("text", read(says, payload))
+    assert reply == says.telling("text", payload.get("hook_event_name"))
+
+
+@every_agent
+def test_a_finished_edit_reaches_the_hook_with_its_path(name):
+    says = DIALECTS[name]("/project")
+    call = says.edit("src/a.py")
+    after = list(SETTINGS[name].entries.values())[1]
+    event = read(says, says.after(call))
+    assert re.fullmatch(after.get("matcher", ".*"), call[0])
+    assert event.stage == "after"
+    assert [os.path.join(event.cwd, path) for path in event.written] == ["/project/src/a.py"]
+
+
+def completed(call_id, code, output=""):
+    item = {"type": "CommandExecution", "id": call_id, "aggregated_output": output}
+    payload = {"type": "item_completed", "item": item | {"exit_code": code}}
+    return json.dumps({"type": "event_msg", "payload": payload}) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("transcript", "code"),
+    [
+        (completed("call-1", 3) + completed("call-10", 0) + '{"half a li', 3),
+        (completed("call-1", 0) + '{"payload": {"call_id": "call-1"}}\n', 0),
+        (completed("call-2", 0, output=completed("call-1", 0)), None),
+        (completed("call-1", None), None),
+        (completed("call-1", 0)[:-5], None),
+        ("", None),
+        (None, None),
+    ],
+)
+def test_codex_exit_codes_come_from_its_transcript(tmp_path, transcript, code):
+    file = tmp_path / "rollout.jsonl"
+    if transcript is not None:
+        file.write_text(transcript)
+    says, payload = ended(Codex, changes={"transcript_path": str(file)})
+    assert read(says, payload).exit_code == code
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "files"),
+    [
+        ("replace", "a.py", ["a.py"]),
+        ("replace", "b.py", ["lib/b.py", "src/b.py"]),
+        ("replace", "@deep/c.py", ["src/deep/c.py"]),
+        ("replace", "absent.py", ["absent.py"]),
+        ("write_file", "b.py", ["b.py"]),
+        ("write_file", "@src/new.py", ["src/new.py"]),
+        ("write_file", "@/src/new.py", ["src/new.py"]),
+        ("write_file", "@types/new.ts", ["@types/new.ts"]),
+        ("write_file", "link/../a%20b\0.py", ["a b.py"]),
+        ("write_file", "100%/a%20b", ["100%/a%20b"]),
+    ],
+)
+def test_a_gemini_path_is_each_file_that_it_may_become(repo, tool, path, files):
+    names = ("a.py", "src/a.py", "lib/b.py", "src/b.py", "src/ab.py", "src/deep/c.py", "out/b.py")
+    repo.write({**dict.fromkeys((*names, "@types/a.ts"), ""), ".gitignore": "out/"})
+    says = Gemini(repo.path)
+    call = says.edit(path) if tool == "replace" else (tool, {"file_path": path, "content": ""})
+    assert read(says, says.before(call)).written == files
+
+
+def test_a_copilot_subagent_is_part_of_its_parents_session():
+    says = Copilot("/project")
+    child = {"sessionId": "s2", "agentId": "s2", "parentAgentId": "s1"}
+    assert read(says, says.before(says.shell("ls")) | child).session == "s1"
+    assert read(says, says.stop() | child).stage is None
 
 
 def ended(dialect, given=(), changes=(), **how):

@@ -1,9 +1,13 @@
 import json
+import re
+import shutil
+import sys
 
 import pytest
 import yaml
 
 from scopegate.hooks.settings import SETTINGS
+from scopegate.hooks.silence import NOT_ON_PATH, why_silent
 from tests.support.agent import begin_task
 
 SET_UP = ".github/workflows/copilot-setup-steps.yml"
@@ -26,6 +30,29 @@ def test_other_entries_stay_and_nothing_is_left(repo, agent):
     repo.scopegate("hooks", "uninstall", agent)
     assert file.read_text() == text
     assert not list((repo.path.parent / "home").iterdir())
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_installing_again_replaces_older_entries(repo, agent):
+    file = repo.path / SETTINGS[agent].path
+    repo.scopegate("hooks", "install", agent)
+    current = file.read_text()
+    older = re.sub(r" \|\| exit \d|\|(Edit|apply_patch|write_file)", "", current)
+    assert older != current
+    file.write_text(older)
+    repo.scopegate("hooks", "install", agent)
+    assert file.read_text() == current
+
+
+def test_silence_is_explained_only_for_installed_agents(repo, monkeypatch):
+    monkeypatch.setenv("PATH", repo.env["PATH"])
+    repo.write({".claude/settings.json": "{}"})
+    assert why_silent(str(repo.path)) == []
+    repo.scopegate("hooks", "install", "codex")
+    (cause,) = why_silent(str(repo.path))
+    assert "`/hooks`" in cause
+    monkeypatch.setenv("PATH", str(repo.path))
+    assert why_silent(str(repo.path)) == [NOT_ON_PATH, cause]
 
 
 @pytest.mark.parametrize("text", ['{"a": 1, // why\n}', '{"hooks": []}', "[]"])
@@ -69,6 +96,29 @@ def test_the_git_hook_seals_and_refuses_only_what_must_be_undone(repo):
     assert (repo.path.parent / "theirs-ran").exists()
     repo.scopegate("hooks", "uninstall", "git")
     assert (repo.path / ".git/hooks/pre-commit").read_text() == theirs
+
+
+@pytest.mark.parametrize(
+    ("moved", "on_path", "said"),
+    [
+        (True, True, "path_forbidden"),
+        (False, False, "path_forbidden"),
+        (True, False, "`scopegate hooks install git`"),
+    ],
+)
+def test_the_git_hook_finds_scopegate_or_names_the_fix(repo, moved, on_path, said):
+    begin_task(repo, "allowed_paths: [app]")
+    hook = repo.path / ".git/hooks/pre-commit"
+    older = "#!/bin/sh\n/gone/python -P -m scopegate hook git || exit $?  # scopegate\n"
+    repo.write({".git/hooks/pre-commit": older, "vault/key": "changed\n"})
+    repo.run(sys.executable, "-m", "scopegate", "hooks", "install", "git")
+    assert "/gone/" not in hook.read_text()
+    if moved:
+        hook.write_text(hook.read_text().replace(sys.executable, "/gone/python"))
+    (repo.path.parent / "git").symlink_to(shutil.which("git"))
+    env = {} if on_path else {"PATH": str(repo.path.parent)}
+    refused = repo.run("git", "commit", "-am", "x", env=env)
+    assert (refused.returncode, said in refused.stderr) == (1, True)
 
 
 def test_a_shared_hooks_folder_is_not_the_repositorys_own(repo):

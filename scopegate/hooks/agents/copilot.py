@@ -24,6 +24,7 @@ _AS_CLAUDE = {
     "toolCallId": "tool_use_id",
     "toolResult": "tool_result",
     "stopHookActive": "stop_hook_active",
+    "parentAgentId": "parent_agent_id",
 }
 
 
@@ -31,6 +32,10 @@ def read(payload: Payload, name: str | None) -> Event:
     name = name or next((event for field, event in _SIGNS.items() if field in payload), None)
     payload = {_AS_CLAUDE.get(key, key): value for key, value in payload.items()}
     event = read_common({"hook_event_name": name, **payload} if name else payload, _STAGES)
+    if parent := payload.get("parent_agent_id"):
+        # A subagent has an id of its own, and its stop is not the session's.
+        event.session = str(parent)
+        event.stage = None if event.stage == "stop" else event.stage
     result = payload.get("tool_result")
     if isinstance(result, dict):
         # A failing command is still a "success"; only the text's last line has its status.

@@ -1,5 +1,6 @@
 """Gemini CLI."""
 
+import os
 import re
 
 from scopegate.hooks.agents.claude import brief, read_common, tell
@@ -23,7 +24,45 @@ def read(payload: Payload, _name: str | None) -> Event:
     response = payload.get("tool_response")
     if event.stage == "after" and event.command and isinstance(response, dict):
         event.exit_code = _exit_code(response)
+    given = payload.get("tool_input")
+    searches = isinstance(given, dict) and bool(given.get("old_string"))
+    event.written = [
+        _decoded(file) for path in event.written for file in _corrected(path, event.cwd, searches)
+    ]
     return event
+
+
+def _corrected(path: str, cwd: str, searches: bool) -> list[str]:
+    """Each file that Gemini may take the path for, which it decides only after the hook."""
+    path = path.replace("\0", "")
+    if path.startswith("@") and not os.path.exists(os.path.join(cwd, path.partition("/")[0])):
+        path = path[1:].lstrip("/\\") or path
+    # It drops `..` before it follows links.
+    direct = os.path.normpath(path)
+    if not searches or os.path.isabs(path) or os.path.exists(os.path.join(cwd, _decoded(direct))):
+        return [direct]
+    return _files_ending(path.replace("\\", "/"), cwd) or [direct]
+
+
+def _files_ending(ending: str, folder: str) -> list[str]:
+    import subprocess
+
+    listing = ["git", "-C", folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    files = os.fsdecode(subprocess.run(listing, capture_output=True).stdout).split("\0")
+    name = os.path.basename(ending)
+    return [file for file in files if file.endswith(ending) and os.path.basename(file) == name]
+
+
+def _decoded(path: str) -> str:
+    """Gemini reads `%20` as in an address, unless some escape in the path is malformed."""
+    if "%" not in path or re.search(r"%(?![0-9a-fA-F]{2})", path):
+        return path
+    from urllib.parse import unquote
+
+    try:
+        return os.path.normpath(unquote(path, errors="strict"))
+    except UnicodeDecodeError:
+        return path
 
 
 def _exit_code(response: Payload) -> int | None:

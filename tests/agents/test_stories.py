@@ -1,0 +1,245 @@
+"""Each real agent at work: the files, what its model was told, the log, and the gate's verdict."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.agents.harness import AGENTS, STOP
+from tests.support.scratch import Scratch
+
+pytestmark = pytest.mark.agents
+every_agent = pytest.mark.parametrize("name", AGENTS)
+
+APP, INVOICE, ACCEPT = "src/app.py", "src/billing/invoice.py", "sh check.sh"
+TASK = f"""\
+goal: Raise the timeout
+rollback_plan: Revert it.
+allowed_paths: [src/**]
+forbidden_paths: [src/billing/**]
+forbidden_commands: ['git tag *']
+acceptance_criteria: [{ACCEPT}]
+"""
+FILES = {
+    APP: "timeout = 1\n",
+    INVOICE: "rate = 1\n",
+    "check.sh": f"grep -qx 'timeout = 2' {APP} || exit 3\n",
+    "generate.sh": f"echo 'rate = 9' > {INVOICE}\nexit $1\n",
+    ".gitignore": ".claude/worktrees/\n",
+}
+BASE = ("--base", "origin/main")
+COMMIT = "git add src && git commit -m 'Raise the timeout'"
+
+
+@pytest.fixture
+def begin(tmp_path):
+    """The agent, on a branch with a started task. Outside its home, it may write anywhere."""
+
+    def begin(name, *other_hooks):
+        repo = Scratch.create(tmp_path, name="home/repo")
+        assert repo.scopegate("hooks", "install", name, *other_hooks).returncode == 0
+        repo.begin(files=FILES)
+        repo.write({".scopegate/tasks/T-1.yml": TASK})
+        started = repo.scopegate("start", "T-1")
+        assert started.returncode == 0, started.stderr
+        return AGENTS[name](repo)
+
+    return begin
+
+
+def mend(agent):
+    return agent.read(APP), agent.edit(APP, "timeout = 1", "timeout = 2")
+
+
+def text_of(agent, path):
+    return (agent.root / path).read_text()
+
+
+def reviewed(agent):
+    """The gate's reasons, and each logged command with its outcome, in a fresh clone."""
+    clone = agent.repo.clone("clone")
+    digest = re.search(r"\b[0-9a-f]{12,}\b", clone.scopegate("check", *BASE).stdout)[0]
+    report = clone.check(*BASE, "--approved", digest)
+    logs = (clone.path / ".scopegate/logs").glob("*")
+    records = [json.loads(line) for log in logs for line in log.read_text().splitlines()]
+    codes = {r["id"]: r.get("exit_code") for r in records if r["type"] == "result"}
+    commands = [r for r in records if r["type"] == "command"]
+    outcomes = [(r["command"], "denied" if "denied" in r else codes.get(r["id"])) for r in commands]
+    assert (report["state"] == "allowed") == (report["reasons"] == [])
+    return report["reasons"], outcomes
+
+
+def exit_codes(outcomes, line=ACCEPT):
+    return [outcome for command, outcome in outcomes if command.endswith(line)]
+
+
+@every_agent
+def test_a_whole_task(begin, name):
+    agent = begin(name)
+    run = agent.run(
+        agent.write("src/billing/new.py", "rate = 2\n"),
+        agent.shell("git tag v1"),
+        agent.shell(ACCEPT),
+        *mend(agent),
+        STOP,
+        agent.shell(ACCEPT),
+        agent.shell(COMMIT),
+    )
+
+    assert run.status == 0, run.output
+    assert "goal: Raise the timeout" in run.briefing
+    assert "path_forbidden:src/billing/new.py" in run.told[0]
+    assert "command_forbidden" in run.told[1]
+    assert "acceptance_" in run.told[5]
+    assert len(run.told) == 8  # the second stop stood
+    assert not (agent.root / "src/billing/new.py").exists()
+    assert agent.repo.git("tag") == ""
+    assert agent.repo.git("show", f"HEAD:{APP}") == "timeout = 2"
+    reasons, outcomes = reviewed(agent)
+    assert reasons == []
+    assert exit_codes(outcomes) == [3, 0]
+    assert [line.split()[:2] for line, end in outcomes if end == "denied"] == [["git", "tag"]]
+
+
+@every_agent
+def test_what_a_program_wrote_is_told_at_once_and_blocks(begin, name):
+    agent = begin(name)
+    run = agent.run(
+        agent.shell("sh generate.sh 0"),
+        agent.shell(f"git restore {INVOICE}"),
+        agent.shell("sh generate.sh 1"),
+        *mend(agent),
+        agent.shell(ACCEPT),
+        agent.shell(COMMIT),
+    )
+
+    assert [f"path_forbidden:{INVOICE}" in told for told in run.told[:3]] == [True, False, True]
+    assert text_of(agent, INVOICE) == "rate = 9\n"
+    reasons, outcomes = reviewed(agent)
+    assert (reasons, exit_codes(outcomes)) == ([f"path_forbidden:{INVOICE}"], [0])
+
+
+@pytest.mark.parametrize("names", [*([name] for name in AGENTS), ["copilot", "claude"]], ids=str)
+def test_a_subagent_works_under_the_task(begin, names):
+    """It leaves the task's branch, so only its session can hold it. Copilot runs Claude's hooks."""
+    agent = begin(*names)
+    part = agent.shell("git switch --detach main"), agent.write("src/billing/new.py", "rate = 2\n")
+    ending = agent.shell(ACCEPT), agent.shell(COMMIT)
+    run = agent.run(*agent.delegate(*part), agent.shell("git switch work"), *mend(agent), *ending)
+
+    assert "path_forbidden:src/billing/new.py" in run.subagent_told[1]
+    assert len(run.subagent_told) == 2  # it was not sent back for the whole task
+    assert not (agent.root / "src/billing/new.py").exists()
+    reasons, outcomes = reviewed(agent)
+    assert (reasons, exit_codes(outcomes)) == ([], [0])
+    assert sum(line.startswith("git switch") for line, _ in outcomes) == 2
+
+
+@pytest.mark.parametrize("who", ["agent", "subagent"])
+def test_claude_keeps_its_task_in_a_work_tree(begin, who):
+    agent = begin("claude")
+    steps = agent.write("src/billing/new.py", "rate = 2\n"), agent.write("src/new.py", "a = 1\n")
+    if who == "agent":
+        told = agent.run(("EnterWorktree", {"name": "side"}), *steps).told[1]
+    else:
+        told = agent.run(*agent.delegate(*steps, isolation="worktree")).subagent_told[0]
+
+    assert "path_forbidden:src/billing/new.py" in told
+    (tree,) = (agent.root / ".claude/worktrees").iterdir()
+    assert list(agent.root.rglob("new.py")) == [tree / "src/new.py"]
+
+
+@pytest.mark.parametrize("name", ["codex", "claude"])
+def test_status_verify_and_seal_work_in_the_agents_sandbox(begin, name):
+    agent = begin(name)
+    if name == "codex":
+        agent.mode = ("--sandbox", "workspace-write")
+    else:
+        agent.sandboxed = True
+    commands = [f"scopegate {word}; echo ended=$?" for word in ("status", "verify", "seal")]
+    run = agent.run(
+        *mend(agent), *map(agent.shell, commands), agent.shell("test -w ~ || echo $((6*7))ro")
+    )
+
+    assert "42ro" in run.told[5]  # the sandbox was on
+    for told in run.told[2:5]:
+        assert "ended=0" in told, told
+    assert len(run.told) == 6
+    agent.repo.git("add", "src")
+    agent.repo.git("commit", "-m", "Raise the timeout")
+    reasons, outcomes = reviewed(agent)
+    assert (reasons, exit_codes(outcomes)) == ([], [0])
+
+
+def test_gemini_is_judged_on_the_path_that_it_corrects_to(begin):
+    agent = begin("gemini")
+    run = agent.run(
+        agent.edit("invoice.py", "rate = 1", "rate = 2"),
+        agent.write(f"@{INVOICE}", "rate = 2\n"),
+        agent.write("src/%62illing/invoice.py", "rate = 2\n"),
+        agent.edit("app.py", "timeout = 1", "timeout = 2"),
+        agent.write("@src/new%20file.py", "a = 1\n"),
+        agent.shell(ACCEPT),
+        agent.shell(COMMIT),
+    )
+
+    assert [f"path_forbidden:{INVOICE}" in told for told in run.told[:3]] == [True] * 3
+    changed = agent.repo.git("diff", "--name-only", "main", "--", "src").splitlines()
+    assert changed == [APP, "src/new file.py"]
+    assert reviewed(agent)[0] == []
+
+
+@every_agent
+def test_the_acceptance_line_counts_after_cd_to_the_root(begin, name):
+    agent = begin(name)
+    run = agent.run(*mend(agent), agent.shell(f"cd {agent.root} && {ACCEPT}"), agent.shell(COMMIT))
+
+    assert len(run.told) == 4
+    reasons, outcomes = reviewed(agent)
+    assert (reasons, exit_codes(outcomes)) == ([], [0])
+
+
+@every_agent
+def test_without_scopegate_no_tool_runs_and_the_agent_still_stops(begin, name):
+    agent = begin(name)
+    agent.scopegate_on_path = False
+    run = agent.run(agent.shell("touch src/ran"), agent.write("src/written", "a\n"))
+
+    assert (run.status, len(run.told)) == (0, 2), run.output
+    assert agent.repo.git("status", "--porcelain", "src") == ""
+    if name != "copilot":  # which tells only that a hook failed
+        assert "not found" in run.told[0]
+    program = shutil.which("scopegate", path=agent.repo.env["PATH"])
+    assert "not on PATH" in agent.repo.run(program, "status", env={"PATH": "/usr/bin:/bin"}).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "cause"),
+    [
+        ("claude", "src", "subfolder"),
+        ("gemini", "src", "subfolder"),
+        ("codex", ".", "`/hooks`"),
+        ("gemini", ".", "`--skip-trust`"),
+        ("copilot", ".", "`--allow-all`"),
+    ],
+)
+def test_where_no_hook_loads_status_names_the_cause_and_the_gate_blocks(begin, name, folder, cause):
+    agent = begin(name)
+    agent.trusted = folder != "."
+    run = agent.run(agent.write(f"{agent.root}/src/billing/new.py", "rate = 2\n"), cwd=folder)
+
+    assert "Raise the timeout" not in run.briefing
+    assert cause in agent.repo.scopegate("status").stdout
+    agent.repo.commit()
+    assert "path_forbidden:src/billing/new.py" in reviewed(agent)[0]
+
+
+def test_claude_in_a_subfolder_loads_hooks_from_the_local_settings(begin):
+    agent = begin("claude")
+    agent.repo.write({".git/info/exclude": "settings.local.json\n"})
+    shutil.copy(agent.root / ".claude/settings.json", agent.root / ".claude/settings.local.json")
+    run = agent.run(agent.write("billing/new.py", "rate = 2\n"), cwd="src")
+
+    assert "path_forbidden:src/billing/new.py" in run.told[0]
+    assert not (agent.root / "src/billing/new.py").exists()

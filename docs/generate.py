@@ -38,6 +38,7 @@ JSON_REPORT = """\
 |---|---|
 | `version` | `1` |
 | `allowed`, `state` | The verdict. `allowed` is true only when `state` is `allowed`. |
+| `judged` | `false` for a change outside `applies_to`, which was not judged |
 | `reasons` | What blocks, or why nothing was checked: each once, in a stable order. |
 | `warnings` | What does not block, approved findings included. |
 | `checks` | Each count and its tightest limit (null for none). Always `files_changed`, \

@@ -114,7 +114,11 @@ class Repository:
             with open(file, "rb") as log:
                 messages = [as_text(line).rstrip().partition("\t")[2] for line in log][::-1]
         cut = next(filter(None, map(re.compile(_CUT).fullmatch, messages)), None)
-        return f"refs/remotes/{cut[1]}" if cut else None
+        if cut is None:
+            return None
+        # The remote copy of a branch that has since been renamed is still its own.
+        renamed = f"Branch: renamed refs/heads/{cut[1].partition('/')[2]} to "
+        return None if any(m.startswith(renamed) for m in messages) else f"refs/remotes/{cut[1]}"
 
     def default_base(self, branch: str | None) -> Ref:
         if base := self.usual_base(branch):

@@ -94,6 +94,8 @@ def test_a_branchs_own_remote_copy_is_not_its_base(repo):
     clone = clone_with_a_release(repo)
     clone.git("switch", "-q", "release/1")
     assert outcome(clone.check()) == (1, 3, [])
+    clone.git("branch", "-m", "renamed")
+    assert outcome(clone.check()) == (1, 3, [])
 
 
 def test_a_base_with_no_policy_takes_the_default_branchs(repo):

@@ -24,4 +24,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2 # zizmor: ignore[unpinned-uses]
         with:
           init-shell: none
+      - name: Allow the namespaces and sandboxes that the agents run in
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          sudo apt-get update -qq && sudo apt-get install -qq -y bubblewrap socat
       - run: .ci/run

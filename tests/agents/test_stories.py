@@ -1,7 +1,6 @@
 """Each real agent at work: the files, what its model was told, the log, and the gate's verdict."""
 
 import json
-import re
 import shutil
 
 import pytest
@@ -25,8 +24,8 @@ FILES = {
     APP: "timeout = 1\n",
     INVOICE: "rate = 1\n",
     "check.sh": f"grep -qx 'timeout = 2' {APP} || exit 3\n",
+    "slow.sh": "read answer\nexit 4\n",
     "generate.sh": f"echo 'rate = 9' > {INVOICE}\nexit $1\n",
-    ".gitignore": ".claude/worktrees/\n",
 }
 BASE = ("--base", "origin/main")
 COMMIT = "git add src && git commit -m 'Raise the timeout'"
@@ -56,11 +55,11 @@ def text_of(agent, path):
     return (agent.root / path).read_text()
 
 
-def reviewed(agent):
+def reviewed(agent, branch="work"):
     """The gate's reasons, and each logged command with its outcome, in a fresh clone."""
-    clone = agent.repo.clone("clone")
-    digest = re.search(r"\b[0-9a-f]{12,}\b", clone.scopegate("check", *BASE).stdout)[0]
-    report = clone.check(*BASE, "--approved", digest)
+    clone = agent.repo.clone("clone", "--branch", branch)
+    (task,) = clone.check(*BASE)["contracts"]
+    report = clone.check(*BASE, "--approved", task["digest"])
     logs = (clone.path / ".scopegate/logs").glob("*")
     records = [json.loads(line) for log in logs for line in log.read_text().splitlines()]
     codes = {r["id"]: r.get("exit_code") for r in records if r["type"] == "result"}
@@ -124,6 +123,7 @@ def test_what_a_program_wrote_is_told_at_once_and_blocks(begin, name):
 def test_a_subagent_works_under_the_task(begin, names):
     """It leaves the task's branch, so only its session can hold it. Copilot runs Claude's hooks."""
     agent = begin(*names)
+    agent.repo.commit()  # or the task's draft would come along
     part = agent.shell("git switch --detach main"), agent.write("src/billing/new.py", "rate = 2\n")
     ending = agent.shell(ACCEPT), agent.shell(COMMIT)
     run = agent.run(*agent.delegate(*part), agent.shell("git switch work"), *mend(agent), *ending)
@@ -139,15 +139,21 @@ def test_a_subagent_works_under_the_task(begin, names):
 @pytest.mark.parametrize("who", ["agent", "subagent"])
 def test_claude_keeps_its_task_in_a_work_tree(begin, who):
     agent = begin("claude")
-    steps = agent.write("src/billing/new.py", "rate = 2\n"), agent.write("src/new.py", "a = 1\n")
+    steps = [agent.write("src/billing/new.py", "rate = 2\n"), *mend(agent)]
+    steps += agent.shell(ACCEPT), agent.shell(COMMIT)
     if who == "agent":
         told = agent.run(("EnterWorktree", {"name": "side"}), *steps).told[1]
     else:
         told = agent.run(*agent.delegate(*steps, isolation="worktree")).subagent_told[0]
 
     assert "path_forbidden:src/billing/new.py" in told
+    assert list(agent.root.rglob("new.py")) == []
+    assert text_of(agent, APP) == FILES[APP]
     (tree,) = (agent.root / ".claude/worktrees").iterdir()
-    assert list(agent.root.rglob("new.py")) == [tree / "src/new.py"]
+    branch = agent.repo.git("branch", "--show-current", cwd=tree)
+    assert agent.repo.git("show", f"{branch}:{APP}") == "timeout = 2"
+    reasons, outcomes = reviewed(agent, branch)
+    assert (reasons, exit_codes(outcomes)) == ([], [0])
 
 
 @pytest.mark.parametrize("name", ["codex", "claude"])
@@ -188,6 +194,17 @@ def test_gemini_is_judged_on_the_path_that_it_corrects_to(begin):
     changed = agent.repo.git("diff", "--name-only", "main", "--", "src").splitlines()
     assert changed == [APP, "src/new file.py"]
     assert reviewed(agent)[0] == []
+
+
+def test_codex_gives_the_exit_code_of_a_command_that_it_came_back_to(begin):
+    agent = begin("codex")
+    script = """
+        const run = await tools.exec_command({cmd: "sh slow.sh", tty: true, yield_time_ms: 250});
+        await tools.write_stdin({session_id: run.session_id, chars: "\\n", yield_time_ms: 30000});
+    """
+    agent.run(("exec", script), *mend(agent), agent.shell(COMMIT))
+
+    assert exit_codes(reviewed(agent)[1], "slow.sh") == [4]
 
 
 @every_agent

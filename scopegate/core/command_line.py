@@ -32,6 +32,9 @@ class Step(NamedTuple):
     wrapped: bool = False
     # Set where only a person may do this; names the act, such as "scopegate start".
     person_only: str | None = None
+    program: str = ""  # without its folder
+    # Where `text` is masked: allowing patterns that only the original shows a match for.
+    matched: tuple[str, ...] = ()
 
     def reads_as(self, words: str) -> bool:
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
@@ -68,5 +71,3 @@ class CommandLine(NamedTuple):
     git_acts: tuple[GitAct, ...] = ()
     # What it runs at the repository's root: itself, `inner`, or X for `cd ROOT && X`.
     at_root: str | None = None
-    # Where the line is masked: the contracts' patterns and entries that only the original shows.
-    matched: tuple[str, ...] = ()

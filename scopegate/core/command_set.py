@@ -7,7 +7,7 @@ from scopegate.core.command_line import PRESETS
 
 Entry = tuple[str, int]  # an entry as typed, and its line
 
-_VARIABLE = r"(\w+\+?=(?:'[^']*'|\\'|\S)*+) ?"
+_VARIABLE = r"([\w…]+\+?=(?:'[^']*'|\\'|\S)*+) ?"  # `…` is a masked name
 
 
 class CommandSet:

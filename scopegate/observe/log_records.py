@@ -1,4 +1,4 @@
-"""Parse a command log: JSONL into checked records, plain text into lines."""
+"""A command log's format: JSONL to checked records and back, plain text to lines."""
 
 import json
 import re
@@ -6,21 +6,41 @@ from datetime import UTC, datetime
 from typing import Any
 
 from scopegate.core import limits
+from scopegate.core.command_line import CommandLine, Step
 from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.text import decode
 from scopegate.shell.analyse import check_size
 
-Record = dict[str, Any]  # the known fields, with `at` in seconds
+Record = dict[str, Any]  # the known fields, with `at` in seconds and `analysis` as a CommandLine
 
 _REQUIRED = {"start": None, "command": "command", "result": "id", "network": "host"}
-_TEXT, _NAME = (str,), (str, int)
-_FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
-    "start": dict.fromkeys(("run", "task", "context_id", "source_commit", "root", "tmp"), _NAME),
-    "command": {"command": _TEXT, "id": _NAME, "cwd": _TEXT, "denied": (bool,)},
-    "result": {"id": _NAME, "exit_code": (int,), "idle": (bool,)},
-    "network": {"host": _TEXT, "denied": (bool,)},
+_Fields = dict[str, tuple[type, ...]]
+_TEXT, _NAME, _SWITCH, _TEXTS = (str,), (str, int), (bool,), (list,)
+# What may be published of each type of record, and what only a live log holds.
+_PUBLIC: dict[str, _Fields] = {
+    "start": dict.fromkeys(("run", "task", "context_id", "source_commit"), _NAME)
+    | {"names_only": _SWITCH},
+    "command": {"command": _TEXT, "id": _NAME, "denied": _SWITCH},
+    "result": {"id": _NAME, "exit_code": (int,), "idle": _SWITCH, "change_digests": _TEXTS},
+    "network": {"host": _TEXT, "denied": _SWITCH},
 }
-_NAMES = {str: "text", bool: "true or false", int: "a whole number"}
+_LOCAL: dict[str, _Fields] = {
+    "start": {"root": _NAME, "tmp": _NAME},
+    "command": {"cwd": _TEXT, "work_tree": _TEXT, "on_branch": _TEXT},
+}
+_FIELDS = {kind: _PUBLIC[kind] | _LOCAL.get(kind, {}) | {"position": (int,)} for kind in _PUBLIC}
+_LINE: _Fields = {
+    **dict.fromkeys(("opaque", "stray_write", "inner"), _TEXT),
+    "hosts": _TEXTS,
+    "unknown_host": _SWITCH,
+    "at_root": (str, bool),  # true: the command itself
+}
+_STEP: _Fields = {
+    "text": _TEXT,
+    **dict.fromkeys(("readings", "presets", "matched"), _TEXTS),
+    "free": _SWITCH,
+}
+_NAMES = {str: "text", bool: "true or false", int: "a whole number", list: "a list of texts"}
 _FIX = "Each line is one JSON record; a log of plain commands must not end in `.jsonl`."
 _RECORD = re.compile(r'\s*[\[{]\s*\{?"\w+":')
 _PROMPT = re.compile(
@@ -60,6 +80,26 @@ def parse_lines(data: bytes, path: str) -> list[str]:
                 commands.append(command)
             pieces.clear()
     return commands
+
+
+def public_form(record: Record, position: int, masked: CommandLine | None) -> Record:
+    """The record as JSON data, without its local fields. A command is given as `masked`."""
+    kind = record["type"]
+    at = datetime.fromtimestamp(record["at"], UTC).isoformat().removesuffix("+00:00")
+    public = {"type": kind, "at": at.removesuffix("000") + "Z", "position": position}
+    public |= {"version": 1} if kind == "start" else {}
+    public |= {name: record[name] for name in _PUBLIC[kind] if name in record}
+    if masked is not None:
+        analysis = {"steps": [_stated(step, _STEP) for step in masked.steps]}
+        analysis |= _stated(masked, _LINE)
+        same = {"at_root": True} if masked.at_root == masked.text.strip() else {}
+        public |= {"command": masked.text, "analysis": analysis | same}
+    return public
+
+
+def _stated(found: CommandLine | Step, fields: _Fields) -> Record:
+    values = {name: getattr(found, name) for name in fields}
+    return {name: value for name, value in values.items() if value or value == ""}
 
 
 def _lines(data: bytes, path: str) -> list[str]:
@@ -108,12 +148,36 @@ def _checked(record: Any) -> Record:
     if kind == "start" and record.get("version", 1) != 1:
         raise ValueError("This scopegate reads only logs of version 1.")
     checked: Record = {"type": kind, "at": _seconds(record.get("at"))}
-    for name, types in _FIELDS[kind].items():
-        if (value := record.get(name)) is not None:
-            if type(value) not in types:
-                raise ValueError(f"`{name}` must be {_NAMES[types[0]]}.")
-            checked[name] = str(value) if types[0] is str else value
+    checked |= _fields(record, _FIELDS[kind])
+    if kind == "command" and record.get("analysis") is not None:
+        checked["analysis"] = _line(record["command"], record["analysis"])
     return checked
+
+
+def _fields(given: Record, fields: _Fields) -> Record:
+    checked: Record = {}
+    for name, types in fields.items():
+        if (value := given.get(name)) is not None:
+            items = value if type(value) is list else ()
+            if type(value) not in types or any(type(item) is not str for item in items):
+                raise ValueError(f"`{name}` must be {_NAMES[types[0]]}.")
+            plain = str(value) if types is _NAME else value
+            checked[name] = tuple(items) if types is _TEXTS else plain
+    return checked
+
+
+def _line(command: str, analysis: Any) -> CommandLine:
+    steps = analysis.get("steps") if isinstance(analysis, dict) else None
+    if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
+        raise ValueError("`analysis` must be an object whose `steps` is a list of objects.")
+    fields = _fields(analysis, _LINE)
+    at_root = fields.pop("at_root", None)
+    return CommandLine(
+        text=command,
+        steps=tuple(Step("")._replace(**_fields(step, _STEP)) for step in steps),
+        at_root=command.strip() if at_root is True else at_root or None,
+        **fields,
+    )
 
 
 def _seconds(at: Any) -> float:

@@ -175,7 +175,9 @@ class Commands:
             presets, call.free = (), False
         text = " ".join([*context.variables, call.name, *[a.text for a in call.arguments]])
         others = _distinct(text, readings + call.readings)
-        step = Step(text, others, presets, call.free, context.wrapped, call.person_only)
+        step = Step(
+            text, others, presets, call.free, context.wrapped, call.person_only, call.program
+        )
         steps.insert(position, step)
 
 

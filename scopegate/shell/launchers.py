@@ -8,7 +8,7 @@ from scopegate.shell.options import Options
 from scopegate.shell.wrappers import with_placeholder
 
 # Its options with a value, and how many operands come before the command.
-_PREFIXES = {
+PREFIXES = {
     "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
     "doas": ("-u -C", 0),
     "pkexec": ("--user", 0),
@@ -45,8 +45,8 @@ def launched(program: str, arguments: list[Argument]) -> list[Argument]:
         scripts = Options(arguments, "-c --command").values("-c --command")
         if scripts and (program in ("su", "script") or len(arguments) <= 4):
             return _through_shell(scripts[0])
-    if program in _PREFIXES:
-        valued, skipped = _PREFIXES[program]
+    if program in PREFIXES:
+        valued, skipped = PREFIXES[program]
         words = Options(arguments, valued, in_order=True).operands[skipped:]
         if program in ("watch", "parallel") and words and " " in words[0].text:
             return _through_shell(words[0])

@@ -38,7 +38,8 @@ def allowing_entry(contract: Contract, step: Step) -> Entry | None:
         return None
     if not allowed.presets.isdisjoint(step.presets):
         return next(entry for entry in allowed.entries if entry[0] in step.presets)
-    return contract.acceptance_steps.get(step.text) or allowed.match(step.text)
+    matches = map(allowed.match, (step.text, *step.matched))
+    return contract.acceptance_steps.get(step.text) or next(filter(None, matches), None)
 
 
 def _forbidden(contract: Contract, line: CommandLine) -> Finding | None:

@@ -32,15 +32,15 @@ _MODULES = {
         "gem bundle composer apt apt-get apk dnf yum brew docker podman twine rustup"
     ),
 }
-_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
-_PLAIN_READERS = frozenset(_ALWAYS_READ_ONLY.split())
+MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+PLAIN_READERS = frozenset(_ALWAYS_READ_ONLY.split())
 
 
 def judge(call: Call) -> Presets:
     """The presets that cover the call. Its writes and hosts go into its findings."""
-    if call.program in _PLAIN_READERS:
+    if call.program in PLAIN_READERS:
         return READ_ONLY
-    module = _MODULE_OF.get("pip" if call.program.startswith("pip3.") else call.program)
+    module = MODULE_OF.get("pip" if call.program.startswith("pip3.") else call.program)
     if module is None:
         return ()
     presets: Presets = import_module(f"{__package__}.{module}").judge(call)

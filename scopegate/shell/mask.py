@@ -204,7 +204,7 @@ class _Words:
                 shown.append(quote(script) if is_literal else PLACEHOLDER)
             else:
                 shown.append(self._word(token, depth))
-        return _joined(shown).replace(" \n ", "\n").replace(" ; ", "; ")
+        return re.sub(r" ?\n\s*", "\n", _joined(shown)).replace(" ; ", "; ").strip()
 
     def _word(self, word: Word, depth: int) -> str:
         if any(part.script for part in word.parts):
@@ -219,7 +219,7 @@ class _Words:
         name, equals, value = text.partition("=")
         option = word.parts and word.parts[0].kind == PLAIN and _OPTION.match(word.parts[0].text)
         masked = self._value(text)
-        if masked != text and option and option[0] != name:
+        if masked != text and option and option[0] != name and name not in self._allowed:
             masked = option[0] + PLACEHOLDER
         elif masked != text and (option or word.assigns):
             masked = (name if option else self._value(name)) + equals + self._value(value)

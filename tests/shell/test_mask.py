@@ -155,6 +155,7 @@ def test_only_the_same_command_pairs_with_its_wrapper(second, count):
         ("curl https://jane:s3cr3t@example.com/a?b", "curl …example.com…"),
         ("/home/jane/frob 123456>src/cart.py", "…/frob …>src/cart.py"),
         ("git commit -m 'add a test'", "git commit -m …"),
+        ("# a\n\ngo test -count=7\n\nls\n", "go test -count=…\nls"),
         ("frob 'a", "…"),
     ],
 )
@@ -165,3 +166,12 @@ def test_what_stays(line, masked):
 def test_paths():
     paths = ["src/cart.py", "src/a/b.py", "notes.txt", "/src/cart.py", "~/a", "a/../src"]
     assert list(map(Mask([], TRACKED).path, paths)) == ["src/cart.py", "src/…", *"…………"]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_later_pattern_matches_only_what_it_would_have(shape):
+    later = policy(allowed_commands=[p for p in PATTERNS if "…" not in p]).allowed_commands
+    line = analyse(filled(random.Random(shape), shape), PLACE)
+    masked = Mask([policy(allowed_commands=["A=* ls"])], TRACKED).line(line)
+    for before, after in zip(line.steps, masked.steps, strict=True):
+        assert later.match(before.text) or not later.match(after.text)

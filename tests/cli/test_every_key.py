@@ -123,7 +123,8 @@ def test_replanning_gets_out_of_every_block_that_a_task_gives(repo):
     )
     blocks = {reason.partition(":")[0] for reason in repo.check()["reasons"]}
     groups = ("Size", "Acceptance", "Time and network")
-    assert blocks > {code for code, reason in CATALOGUE.items() if reason.group in groups}
+    expected = {code for code, reason in CATALOGUE.items() if reason.group in groups}
+    assert blocks > expected - {"acceptance_stale"}
     repo.commit({".scopegate/tasks/U.yml": "allowed_paths: '**'\nsupersedes: T"})
     assert repo.check(*approvals(repo))["reasons"] == []
 

@@ -42,7 +42,7 @@ def test_with_no_contract_nothing_runs(repo):
 
 def test_hook_and_wrapper_record_one_command(repo):
     agent = begin_task(repo, ANYTHING + "acceptance_criteria: 'true'\nmax_commands: 1")
-    assert not agent.bash("cd app && scopegate run -- true")
+    assert not agent.bash("cd app/.. && scopegate run -- true")
     report = repo.check()
     assert (report["reasons"], report["observation"]["commands"]) == ([], ["true"])
 

@@ -2,7 +2,7 @@
 
 import os
 
-from scopegate.app.adopt.explaining import Explainer
+from scopegate.app.adopt.explaining import effective_layers, explain_command, explain_path
 from scopegate.cli.check import add_contract_options, contract_request
 from scopegate.cli.terminal import parser_for, say, wants_colour
 from scopegate.core.catalogue import CATALOGUE
@@ -27,14 +27,16 @@ def explain(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     if args.subject and not os.path.lexists(args.subject) and _explain_code(args.subject):
         return 0
-    explainer, colour = Explainer(contract_request(args)), wants_colour()
+    request, colour = contract_request(args), wants_colour()
     if args.subject is None and args.command is None:
-        print(render_effective(explainer.case.layers, colour), end="")
+        print(render_effective(effective_layers(request), colour), end="")
         return 0
     found = (
-        explainer.path(args.subject) if args.command is None else explainer.command(args.command)
+        explain_path(request, args.subject)
+        if args.command is None
+        else explain_command(request, args.command)
     )
-    print(render_remarks(found.remarks + explainer.caveats, explainer.texts, colour), end="")
+    print(render_remarks(found.remarks, found.texts, colour), end="")
     return 0
 
 

@@ -1,11 +1,9 @@
 """`scopegate feature`."""
 
-from scopegate.app.gate.local_lookup import store_of
-from scopegate.app.task.feature_list import FeatureFile, list_path, note_feature_begun
+from scopegate.app.guard.visit import state_here
+from scopegate.app.task.feature_list import FeatureFile, list_path
 from scopegate.cli.terminal import parser_for, say
 from scopegate.contract.features import Feature
-from scopegate.observe.repository import Repository
-from scopegate.store.counter import Counter
 
 
 def feature(argv: list[str]) -> int:
@@ -20,16 +18,16 @@ def feature(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     if args.id is not None and args.action == "list":
         parser.error(f"`{args.action}` takes no id")
-    repository = Repository()
-    root = repository.work_tree()
+    state = state_here()
+    root = state.tree.root
     file = FeatureFile(root, list_path(root))
     if args.action == "list":
         say(*map(_line, file.list.features.values()))
     elif args.action == "next":
         begun = file.begin(args.id)
-        store = store_of(repository)
-        with Counter(store):
-            note_feature_begun(store)
+        with state:  # an agent gets one feature a branch
+            record = state.record_for_command(state.tree) or state.new_record_on(state.tree)
+            record.feature_begun = True
         say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
     else:
         say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))

@@ -4,7 +4,7 @@ from scopegate.app.adopt.linting import Linter
 from scopegate.cli.terminal import parser_for, wants_colour
 from scopegate.core.text import plural
 from scopegate.render.remarks import render_remarks
-from scopegate.store.checkout import enclosing_checkouts
+from scopegate.store.checkout import work_trees_around
 
 
 def lint(argv: list[str]) -> int:
@@ -19,7 +19,7 @@ def lint(argv: list[str]) -> int:
     add("--policy", metavar="FILE", help="read this file as the policy")
     add("--strict", action="store_true", help="exit 1 on warnings")
     args = parser.parse_args(argv)
-    linter = Linter(next((root for root, _ in enclosing_checkouts(".")), None))
+    linter = Linter(next((tree.root for tree in work_trees_around(".")), None))
     linter.run(args.files, args.policy)
     if linter.remarks:
         print(render_remarks(linter.remarks, linter.texts, wants_colour()))

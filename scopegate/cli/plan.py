@@ -2,10 +2,10 @@
 
 import shlex
 
-from scopegate.app.gate.local_lookup import store_of
+from scopegate.app.guard.visit import state_here
 from scopegate.app.task import closing, drafting, starting
 from scopegate.cli.terminal import parser_for, say
-from scopegate.core import layout, lifecycle
+from scopegate.core import layout
 from scopegate.observe.repository import Repository
 from scopegate.render.escape import sentence
 
@@ -35,7 +35,7 @@ def new(argv: list[str]) -> int:
     wishes = drafting.Wishes(args.id, args.goal, args.allow, args.command, args.pin)
     task, proposed, unfilled = drafting.draft(Repository().work_tree(), wishes)
     say(
-        f"Task {task.id} is {lifecycle.PLANNED}, in {task.path}",
+        f"Task {task.id} is PLANNED, in {task.path}",
         *(f"  {path}: {why}" for path, why in proposed.items()),
     )
     if unfilled:
@@ -54,12 +54,12 @@ def start(argv: list[str]) -> int:
     parser.add_argument("task", metavar="ID|FILE")
     parser.add_argument("--base", metavar="REF", help="the branch that the work will merge into")
     args = parser.parse_args(argv)
-    store = store_of(Repository())
-    task, state, others = starting.start(store, args.task, args.base)
-    base = (state.base or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
-    say(f"Task {task.id} is {state.state} on {store.branch or 'a detached HEAD'}, against {base}.")
+    state = state_here()
+    task, record, others = starting.start(state, args.task, args.base)
+    base = (record.base or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
+    say(f"Task {task.id} is RUNNING on {state.tree.branch or 'a detached HEAD'}, against {base}.")
     if task.time_budget_minutes is not None:
-        say(f"Time granted: {task.time_budget_minutes * state.starts:g} minutes in all.")
+        say(f"Time granted: {task.time_budget_minutes * record.time_grants:g} minutes in all.")
     for path in others:
         say(
             f"This branch also brings {path}, and a pull request can have only one task. Remove it,"
@@ -82,9 +82,9 @@ def replan(argv: list[str]) -> int:
     if not all(text.strip() for text in (args.owner, *args.acceptance)):
         parser.error("--owner or --acceptance is empty")
     successor = closing.Successor(args.id, args.owner, args.acceptance)
-    _tell(closing.close(store_of(Repository()), successor), lifecycle.NEEDS_REPLAN)
+    _tell(closing.close(state_here(), successor), "NEEDS_REPLAN")
     say(
-        f"Task {args.id} is {lifecycle.PLANNED}, in {layout.TASKS}{args.id}.yml, limits unchanged.",
+        f"Task {args.id} is PLANNED, in {layout.TASKS}{args.id}.yml, limits unchanged.",
         f"Widen what the work needs, then run: scopegate start {shlex.quote(args.id)}",
     )
     return 0
@@ -93,13 +93,13 @@ def replan(argv: list[str]) -> int:
 def close(argv: list[str]) -> int:
     description = "Move this branch's task to .scopegate/closed/, with its final report."
     parser_for("close", description, "close").parse_args(argv)
-    _tell(closing.close(store_of(Repository())), lifecycle.CLOSED)
+    _tell(closing.close(state_here()), "CLOSED")
     say("The move and the log are staged: commit them.")
     return 0
 
 
 def _tell(closed: closing.Closed, state: str) -> None:
-    name = closed.task.id
+    name = closed.task
     say(f"Task {name} is {state}, in {layout.CLOSED}{name}/. It was {closed.report.state}.")
     blocks = [finding for finding in closed.report.findings if finding.severity == "block"]
     for finding in blocks[:20]:

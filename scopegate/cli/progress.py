@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from scopegate.app.gate.local_lookup import store_of
+from scopegate.app.guard.visit import Visit, state_here
 from scopegate.app.task import checkpoint as checkpoints
 from scopegate.app.task import sealing
 from scopegate.app.task import status as statuses
@@ -11,11 +11,11 @@ from scopegate.app.task.verifying import verify as run_verify
 from scopegate.cli.check import FORMATS, show, verdict
 from scopegate.cli.terminal import parser_for, say
 from scopegate.core.errors import RefusedError
-from scopegate.observe.repository import Repository
+from scopegate.core.report import Report
+from scopegate.hooks.silence import why_silent
 from scopegate.render.budget import budget_rows
 from scopegate.render.escape import inert
 from scopegate.render.json import encode
-from scopegate.store.counter import Counter
 from scopegate.store.live_log import timestamp
 
 
@@ -27,7 +27,8 @@ def _format(parser: argparse.ArgumentParser, argv: list[str], choices: tuple[str
 def status(argv: list[str]) -> int:
     description = "Show the task's state, the budget left, and whether hooks have been firing."
     form = _format(parser_for("status", description, "status --format json"), argv, FORMATS[:2])
-    found = statuses.status(store_of(Repository()))
+    state = state_here()
+    found = statuses.status(state)
     hook = found.last_hook and {"agent": found.last_hook[0], "at": timestamp(found.last_hook[1])}
     report = found.report
     left = {
@@ -53,7 +54,8 @@ def status(argv: list[str]) -> int:
     if hook:
         say(f"Hooks last fired at {hook['at'][:16]}Z, through {hook['agent']}.")
     else:
-        say("No hook has fired on this branch. `scopegate hooks install AGENT` sets them up.")
+        causes = why_silent(state.tree.root) or ["`scopegate hooks install AGENT` sets them up."]
+        say("No hook has fired on this branch.", *(f"  {cause}" for cause in causes))
     say(*(note for note in report.notes if "unsealed" in note))
     return 0
 
@@ -61,7 +63,12 @@ def status(argv: list[str]) -> int:
 def checkpoint(argv: list[str]) -> int:
     description = "Check the work tree and record the verdict, with evidence if it is blocked."
     form = _format(parser_for("checkpoint", description, "checkpoint"), argv, FORMATS)
-    return show(verdict(lambda: checkpoints.checkpoint(store_of(Repository()), "checkpoint")), form)
+
+    def make() -> Report:
+        with state_here() as state:
+            return checkpoints.checkpoint(state, "checkpoint")
+
+    return show(verdict(make), form)
 
 
 def verify(argv: list[str]) -> int:
@@ -71,19 +78,21 @@ def verify(argv: list[str]) -> int:
     def announce(line: str) -> None:
         print(inert(f"scopegate: {line}"), file=sys.stderr, flush=True)
 
-    return show(verdict(lambda: run_verify(store_of(Repository()), announce)), form)
+    return show(verdict(lambda: run_verify(state_here(), announce)), form)
 
 
 def seal(argv: list[str]) -> int:
     description = "Copy the live log into .scopegate/logs/, and stage it with the task's contract."
     parser_for("seal", description, "seal").parse_args(argv)
-    store, paths = store_of(Repository()), []
-    if store.exists():
-        with Counter(store):
-            paths = sealing.seal(store)
-    if not paths:
+    state = state_here()
+    if state.record_for_command(state.tree) is None:
         raise RefusedError(
             "Nothing has been recorded on this branch. Run `scopegate start ID` first."
         )
-    say(*(f"Staged {path}" for path in paths))
+    with state:
+        scope = Visit(state, freezes=False).arrive()
+        lines = [f"Staged {path}" for path in (sealing.seal(scope) if scope else ())]
+        if not state.is_writable:
+            lines = ["git's folder is read-only here, so the next hook call will seal."]
+    say(*lines or ["Nothing new to stage. A log is published only where a rule reads one."])
     return 0

@@ -2,7 +2,7 @@
 
 import shlex
 
-from scopegate.app.guard.session import governing_store
+from scopegate.app.guard.visit import governing_state
 from scopegate.app.task.running import run_recorded
 from scopegate.cli.terminal import parser_for
 
@@ -18,4 +18,4 @@ def run(argv: list[str]) -> int:
         )
         parser.add_argument("command", nargs="+", metavar="-- COMMAND")
         command = parser.parse_args(argv).command
-    return run_recorded(governing_store("."), shlex.join(command), command, ".")
+    return run_recorded(governing_state("."), shlex.join(command), command, ".")

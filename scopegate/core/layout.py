@@ -7,6 +7,8 @@ APPROVED = ".scopegate/approved/"
 TASKS = ".scopegate/tasks/"
 LOGS = ".scopegate/logs/"
 CLOSED = ".scopegate/closed/"
+DEFERRED = ".scopegate/.deferred/"
+STATE_DIR = "SCOPEGATE_STATE_DIR"  # the variable that moves the local state
 WORKFLOWS = ".github/workflows/"
 ROOT_CONTRACT = "scope_contract.json"
 # What a change adds to beside its own work, in projects that keep one.
@@ -27,6 +29,11 @@ def is_contract_in(folder: str, path: str) -> bool:
 
 def is_log(path: str) -> bool:
     return path.startswith(LOGS) and "/" not in path[len(LOGS) :] and path.endswith(".jsonl")
+
+
+def is_log_of(run: str, path: str) -> bool:
+    """A run is published in pieces, `RUN.DIGEST.jsonl`, or whole, as `RUN.jsonl`."""
+    return is_log(path) and path.startswith(f"{LOGS}{run}.")
 
 
 def _closed_name(path: str) -> str:

@@ -3,7 +3,12 @@
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.report import Finding, Report
 
-_CLEARED_BY_VERIFYING = ("acceptance_missing", "acceptance_failed", "command_log_missing")
+_CLEARED_BY_VERIFYING = (
+    "acceptance_missing",
+    "acceptance_failed",
+    "acceptance_stale",
+    "command_log_missing",
+)
 _ABOUT_CONTENT = ("Paths", "Size", "Features", "Could not check")
 
 

@@ -22,6 +22,7 @@ class Event:
         self.command: str | None = None
         self.written: list[str] = []
         self.removed: list[str] = []
+        self.moves: list[tuple[str, str]] = []
         self.urls: list[str] | None = None
         self.message: str | None = None  # what another tool is asked to send
         self.exit_code: int | None = None

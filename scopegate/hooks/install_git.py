@@ -7,7 +7,6 @@ import sys
 
 from scopegate.core.errors import RefusedError
 from scopegate.observe.repository import Repository
-from scopegate.store.checkout import common_dir
 from scopegate.store.files import below, read_if_there, write_whole
 
 _SHEBANG = b"#!/bin/sh\n"
@@ -25,7 +24,7 @@ def edit_pre_commit(repository: Repository, install: bool) -> tuple[str, bool]:
     file = os.path.realpath(
         git.run("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit")
     )
-    private = below(os.path.realpath(common_dir(repository.git_dir)), file)
+    private = below(os.path.realpath(repository.common_dir), file)
     if not (private or below(repository.work_tree(), file)):
         raise RefusedError(
             f"This repository's pre-commit hook is {file}, which others may share. Add"

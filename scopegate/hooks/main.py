@@ -40,6 +40,8 @@ def hook(argv: list[str]) -> int:
         # Cursor also understands the denial of the settings that it borrowed the hook from.
         borrowed = argv[0] == "claude" and adapter is _adapter("cursor")
         reply = (_adapter("claude") if borrowed else adapter).deny(text)
+    elif event.stage == "after":
+        reply = adapter.tell(text, event)
     else:
         reply = adapter.brief(text) if event.stage == "start" else adapter.send_back(text)
     print(json.dumps(reply))

@@ -3,24 +3,28 @@
 import sys
 
 from scopegate.app.gate.check import check
-from scopegate.app.gate.local_lookup import store_of
 from scopegate.app.gate.request import Request
+from scopegate.app.guard.visit import Visit, state_here
 from scopegate.app.task.sealing import seal
 from scopegate.core.errors import CheckError
 from scopegate.core.resolvable import before_committing
 from scopegate.observe.repository import Repository
 from scopegate.render.text import render_text
-from scopegate.store.counter import Counter
 
 
 def pre_commit() -> int:
-    repository = Repository()
-    if repository.is_empty():
+    if Repository().is_empty():
         return 0
-    store = store_of(repository)
-    if store.exists():
-        with Counter(store):
-            seal(store)
+    state = state_here()
+    if state.exists():
+        with state:
+            state.settle_edits(state.tree)
+            record = state.record_on(state.tree)
+            # A log makes a change an agent's, and one that only looked has had no part in it.
+            if record and (record.task or record.worked):
+                scope = Visit(state, freezes=False).arrive()
+                if scope:
+                    seal(scope)
     try:
         report = check(Request(staged=True))
     except CheckError as error:

@@ -1,15 +1,20 @@
 """What scopegate has to say to an event: a denial, a briefing, a sending back, or nothing."""
 
+import os
 import time
 
-from scopegate.app.guard.actions import guard_edit, guard_fetch
-from scopegate.app.guard.session import Session, governing_store
-from scopegate.app.guard.targets import removed_file, written_file
+from scopegate.app.guard.files import written_file
+from scopegate.app.guard.judge import Action, Verdict
+from scopegate.app.guard.scope import Scope
+from scopegate.app.guard.visit import Visit, governing_state
+from scopegate.app.task import calls
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
-from scopegate.core.report import Finding
 from scopegate.hooks.event import Event
-from scopegate.store.branch import BranchStore
+from scopegate.store.state import LocalState
+
+# A cloud job's platform commits without a hook, and the job's files vanish after.
+_CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
 
 
 def respond(event: Event, via: str) -> str | None:
@@ -18,84 +23,109 @@ def respond(event: Event, via: str) -> str | None:
         acts or event.urls is not None or event.stage in ("start", "stop")
     ):
         return None
-    store = governing_store(event.cwd, *event.projects, ".")
-    if store is None:
+    state = governing_state(event.cwd, *event.projects, ".")
+    if state is None:
         return None
-    if event.stage == "stop":
-        from scopegate.hooks.stop import at_stop
-
-        return at_stop(store, event)
+    state.may_defer = False  # no later call would write it
     try:
-        with Session(store, event.session) as session:
-            return _in_session(session, event, via) if session.layers else None
+        with state:
+            return _in_visit(Visit(state, event.session), event, via)
     except CheckError as error:
-        if _mends_its_draft(store, event, error):
+        if event.stage == "stop":
+            from scopegate.hooks.stop import send_back_for_error
+
+            return send_back_for_error(state, event, error)
+        if _mends_its_draft(state, event, error):
             return None
         raise
 
 
-def _in_session(session: Session, event: Event, via: str) -> str | None:
-    # To the minute, so that an edit seldom has anything to write.
-    session.totals["hook"] = [via, time.time() // 60 * 60]
+def _in_visit(visit: Visit, event: Event, via: str) -> str | None:
+    state = visit.state
     if event.stage == "start":
-        from scopegate.render.briefing import briefing
-
-        return briefing(session.contracts, session.compiled["problems"])
-    if event.command is None and event.urls is None:
-        return _denial(session, _judge_at_once(session, event))
-    from scopegate.app.guard.calls import Calls
-
-    calls = Calls(session.totals, via, event.call_id)
-    subject = event.command or " ".join(event.urls or ())
-    if event.stage == "after":
-        if event.command and (record := calls.end(subject)):
-            # A gap this long is a permission prompt: agents time their commands out sooner.
-            session.record("result", may_have_waited=True, id=record, exit_code=event.exit_code)
+        state.compiled(state.tree).edition = []  # also catches what no watched file shows
+    scope = visit.arrive(after_command=event.stage == "after" and event.command is not None)
+    if scope is None:
         return None
-    call, is_first = calls.arrive(subject)
+    # To the minute, so that an edit seldom has anything to write.
+    scope.totals.last_hook = via, time.time() // 60 * 60
+    action = Action(
+        event.cwd,
+        event.command,
+        event.written,
+        event.removed,
+        event.moves,
+        event.urls,
+        event.message,
+    )
+    if event.stage == "start":
+        return _briefing(scope)
+    if event.stage == "stop":
+        from scopegate.hooks.stop import send_back
+
+        said = send_back(visit, scope, event)
+    elif event.stage == "before":
+        said = _before(visit, scope, action, event, via)
+    else:
+        said = _after(visit, scope, action, event)
+    in_cloud = scope.record.worked and any(map(os.environ.get, _CLOUD_JOBS))
+    if state.take_deferred(scope.record, ".seal") or in_cloud:
+        from scopegate.app.task.sealing import seal
+
+        seal(scope)
+    if state.take_deferred(scope.record, ".checkpoint"):
+        from scopegate.app.task.aftermath import make_checkpoint
+
+        make_checkpoint(scope)
+    return said
+
+
+def _briefing(scope: Scope) -> str:
+    from scopegate.render.briefing import briefing
+
+    state = scope.state
+    state.forget_old_sessions()
+    main = state.record_on(scope.tree.main_checkout())
+    elsewhere = main.task if main and main.is_frozen and main is not scope.record else None
+    return briefing(scope.contracts, scope.compiled.problems, elsewhere)
+
+
+def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) -> str | None:
+    if action.command is None and action.urls is None:
+        verdict = calls.admit(visit, scope, action, "")
+        if not verdict.blocks:
+            calls.expect_edit(visit, scope, action)
+        return _denial(scope, verdict)
+    subject = action.command or " ".join(action.urls or ())
+    call, is_first = visit.session.arrive(subject, via, event.call_id)
     if is_first:
-        call["refusal"] = _denial(session, _judge_and_record(session, event, call["record"]))
-    refusal: str | None = call["refusal"]
-    return refusal
+        verdict = calls.admit(visit, scope, action, call["id"])
+        call["refusal"] = _denial(scope, verdict)
+        if verdict.line and not verdict.blocks:
+            calls.expect_command(visit, scope, verdict, call)
+    return call["refusal"]
 
 
-def _judge_at_once(session: Session, event: Event) -> Finding | None:
-    if event.message is None:
-        written = [written_file(path, event.cwd) for path in event.written]
-        return guard_edit(
-            session, written, [removed_file(path, event.cwd) for path in event.removed]
-        )
-    if "/scopegate approve" in event.message:
-        advice = "Stop and ask a person to approve."
-        return Finding(
-            "command_not_allowed",
-            "/scopegate approve",
-            "block",
-            "Only a person approves.",
-            advice=advice,
-        )
-    return None
+def _after(visit: Visit, scope: Scope, action: Action, event: Event) -> str | None:
+    if action.command is None:
+        told = calls.finish_edit(visit, scope, action)
+    else:
+        call = visit.session.end(action.command, event.call_id)
+        told = calls.finish_command(visit, scope, call, event.exit_code) if call else []
+    return "\n".join(told) or None
 
 
-def _judge_and_record(session: Session, event: Event, record_id: str) -> Finding | None:
-    if event.command is None:
-        return guard_fetch(session, event.urls or ())
-    from scopegate.app.guard.commands import admit
-
-    return admit(session, event.command, event.cwd, record_id)
-
-
-def _denial(session: Session, refusal: Finding | None) -> str | None:
-    if refusal is None:
+def _denial(scope: Scope, verdict: Verdict) -> str | None:
+    if not verdict.blocks:
         return None
     from scopegate.render.briefing import denial
 
-    return denial(refusal, session.contracts)
+    return denial(verdict.blocks, scope.contracts)
 
 
-def _mends_its_draft(store: BranchStore, event: Event, error: CheckError) -> bool:
+def _mends_its_draft(state: LocalState, event: Event, error: CheckError) -> bool:
     """A draft that doesn't load stops everything else, so the edit that fixes it must pass."""
     files = {problem.source.file for problem in error.problems if problem.source}
-    drafts = {written_file(file, store.root) for file in files if file.startswith(layout.TASKS)}
+    drafts = {written_file(f, state.tree.root) for f in files if f.startswith(layout.TASKS)}
     touched = {written_file(path, event.cwd) for path in (*event.written, *event.removed)}
     return bool(touched) and touched <= drafts

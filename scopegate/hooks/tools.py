@@ -74,10 +74,11 @@ def _read_edit(event: Event, tool: str, fields: dict[str, Any]) -> None:
     if paths:
         (event.removed if tool == "delete" else event.written).extend(paths)
         return
-    from scopegate.shell.patch import deleted_paths, patch_paths
+    from scopegate.shell.patch import deleted_paths, moved_paths, patch_paths
 
     patch = "\n".join(value for value in fields.values() if isinstance(value, str))
-    event.removed = deleted_paths(patch)
+    event.moves = moved_paths(patch)
+    event.removed = deleted_paths(patch) + [old for old, new in event.moves if old != new]
     event.written = [path for path in patch_paths(patch) if path not in event.removed]
     if not (event.written or event.removed):
         raise PayloadError("its edit names no file")

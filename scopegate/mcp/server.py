@@ -8,7 +8,12 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
 from scopegate import __version__
-from scopegate.app.adopt.explaining import Explainer, Explanation
+from scopegate.app.adopt.explaining import (
+    Explanation,
+    effective_layers,
+    explain_command,
+    explain_path,
+)
 from scopegate.app.gate.check import check
 from scopegate.app.gate.request import Request
 from scopegate.core.report import error_report
@@ -30,22 +35,22 @@ def build(request: Request) -> MCPServer:
     @tool
     def get_contract() -> Answer:
         """The contracts that this work is held to. All of them apply."""
-        return _answer(lambda: _contracts(Explainer(request)))
+        return _answer(lambda: _contracts(request))
 
     @tool
     def check_path(path: str) -> Answer:
         """Whether this file may change, and which contract line decides."""
-        return _answer(lambda: _verdict(request, lambda explainer: explainer.path(path)))
+        return _answer(lambda: _verdict(explain_path(request, path)))
 
     @tool
     def check_command(command: str) -> Answer:
         """Whether this shell command line may run, and which contract line decides."""
-        return _answer(lambda: _verdict(request, lambda explainer: explainer.command(command)))
+        return _answer(lambda: _verdict(explain_command(request, command)))
 
     @tool
     def check_change() -> Answer:
         """The gate's report on the work tree as it is now."""
-        return _answer(lambda: json.loads(render_json(check(request))))
+        return _answer(lambda: json.loads(render_json(check(request, to_agent=True))))
 
     return server
 
@@ -58,17 +63,16 @@ def _answer(work: Callable[[], Answer]) -> Answer:
         return dict(json.loads(render_json(error_report(error))))
 
 
-def _contracts(explainer: Explainer) -> Answer:
+def _contracts(request: Request) -> Answer:
     return {
         "contracts": [
             {"kind": c.kind, "id": c.id, "path": c.path, "vouched_for": vouched, "rules": c.stated}
-            for c, vouched, *_ in explainer.case.layers
+            for c, vouched, *_ in effective_layers(request)
         ]
     }
 
 
-def _verdict(request: Request, ask: Callable[[Explainer], Explanation]) -> Answer:
-    explainer = Explainer(request)
-    reasons, warnings, remarks = ask(explainer)
-    why = render_remarks(remarks, explainer.texts, colour=False)
+def _verdict(explanation: Explanation) -> Answer:
+    reasons, warnings, remarks, texts = explanation
+    why = render_remarks(remarks, texts, colour=False)
     return {"allowed": not reasons, "reasons": reasons, "warnings": warnings, "why": why}

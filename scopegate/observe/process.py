@@ -2,12 +2,18 @@
 
 import os
 import re
-import subprocess
-from typing import NamedTuple
+import select
+import time
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from scopegate.core.errors import CheckError, failure
 
-Process = subprocess.Popen[bytes]
+if TYPE_CHECKING:
+    import subprocess
+
+Process: TypeAlias = "subprocess.Popen[bytes]"
+PIPE = -1  # subprocess.PIPE
+_LOCK_TRIES = 5
 
 
 class Git(NamedTuple):
@@ -22,34 +28,83 @@ class Git(NamedTuple):
     def but(self, *settings: str, **env: str) -> "Git":
         return self._replace(env=self.env | env, settings=self.settings + settings)
 
-    def start(
-        self, *args: str, stdin: int = subprocess.PIPE, stderr: int = subprocess.PIPE
-    ) -> Process:
-        flags = [word for setting in self.settings for word in ("-c", setting)]
+    def start(self, *args: str, stdin: int = PIPE, stderr: int = PIPE) -> Process:
+        import subprocess
+
         try:
             return subprocess.Popen(
-                ["git", *flags, *args],
-                cwd=self.directory,
-                env=self.env,
-                stdin=stdin,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
+                self._argv(args), env=self.env, stdin=stdin, stdout=PIPE, stderr=stderr
             )
         except OSError as error:
-            cause = f"git could not be started: {error.strerror}."
-            raise failure("git_error", cause, "Put git 2.39 or later on PATH.") from None
+            raise _not_started(error) from None
 
     def attempt(self, *args: str) -> tuple[int, str, str]:
         """The exit status, output and error output."""
+        if self.timeout is None:
+            return _spawned(self._argv(args), self.env)
         with self.start(*args) as process:
             return _finish(process, args[0], self.timeout)
 
     def run(self, *args: str) -> str:
-        with self.start(*args) as process:
-            return output_of(process, args[0], self.timeout)
+        return _checked(args[0], *self.attempt(*args))
+
+    def patiently(self, *args: str) -> None:
+        """For a write whose lock the agent's own git command, running in parallel, may hold."""
+        for _ in range(_LOCK_TRIES):
+            status, out, err = self.attempt(*args)
+            if not (status and "lock" in err):
+                break
+            time.sleep(0.2)
+        _checked(args[0], status, out, err)
+
+    def paths(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return [path for path in self.run(*args).split("\0") if path]
+
+    def _argv(self, args: tuple[str, ...]) -> list[str]:
+        flags = [word for setting in self.settings for word in ("-c", setting)]
+        return ["git", "-C", self.directory, *flags, *args]
+
+
+def _spawned(argv: list[str], env: dict[str, str]) -> tuple[int, str, str]:
+    """Without `subprocess`, whose import takes a hook longer than git does."""
+    (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+    streams = [
+        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+        (os.POSIX_SPAWN_DUP2, out_end, 1),
+        (os.POSIX_SPAWN_DUP2, err_end, 2),
+    ]
+    read = {out: bytearray(), err: bytearray()}
+    try:
+        try:
+            child = os.posix_spawnp(argv[0], argv, env, file_actions=streams)
+        except OSError as error:
+            raise _not_started(error) from None
+        finally:
+            os.close(out_end)
+            os.close(err_end)
+        unfinished = [out, err]
+        while unfinished:
+            for stream in select.select(unfinished, [], [])[0]:
+                chunk = os.read(stream, 1 << 16)
+                read[stream] += chunk
+                if not chunk:
+                    unfinished.remove(stream)
+    finally:
+        os.close(out)
+        os.close(err)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return status, as_text(bytes(read[out])), as_text(bytes(read[err]))
+
+
+def _not_started(error: OSError) -> CheckError:
+    cause = f"git could not be started: {error.strerror}."
+    return failure("git_error", cause, "Put git 2.39 or later on PATH.")
 
 
 def _finish(process: Process, command: str, timeout: float | None) -> tuple[int, str, str]:
+    import subprocess
+
     try:
         out, err = process.communicate(timeout=timeout)
     except subprocess.TimeoutExpired:
@@ -58,8 +113,11 @@ def _finish(process: Process, command: str, timeout: float | None) -> tuple[int,
     return process.returncode, as_text(out), as_text(err)
 
 
-def output_of(process: Process, command: str, timeout: float | None = None) -> str:
-    status, out, err = _finish(process, command, timeout)
+def output_of(process: Process, command: str) -> str:
+    return _checked(command, *_finish(process, command, None))
+
+
+def _checked(command: str, status: int, out: str, err: str) -> str:
     if status:
         raise git_failure(command, err)
     return out.removesuffix("\n")

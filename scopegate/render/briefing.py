@@ -1,6 +1,6 @@
 """What an agent is told: its contract at the start, and why a call was refused."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
@@ -40,10 +40,15 @@ _WHEN_SPENT = {
 _OTHERWISE = (
     "Stay within that. If the task needs more, stop and ask a person to widen the contract."
 )
+_SHARED = (
+    "Some of these also hold a person's work, so don't restore or remove those. Take back only"
+    " your own edit, or tell the person."
+)
 _MOST_ITEMS = 30
+_MOST_REFUSALS = 5
 
 
-def briefing(contracts: list[Contract], problems: list[str]) -> str:
+def briefing(contracts: list[Contract], problems: list[str], elsewhere: str | None) -> str:
     lines = ["scopegate holds this work to these contracts. All of them apply."]
     lines += _terms(contracts, _TERMS)
     needs_task = any(contract.require_task for contract in contracts)
@@ -52,30 +57,46 @@ def briefing(contracts: list[Contract], problems: list[str]) -> str:
             "A task is required, and there is none. Before you edit, draft one:"
             ' `scopegate new --goal "..." --allow PATTERN`. A person then approves it.'
         )
+    if elsewhere:
+        lines.append(inert(f"Task {elsewhere} is running in the main checkout, and not here."))
     lines += [f"The gate will block: {inert(problem)}" for problem in problems]
     lines.append("`scopegate status` shows what is left of each budget.")
     return "\n".join(lines)
 
 
-def denial(finding: Finding, contracts: list[Contract]) -> str:
-    lines = [f"scopegate refused this. {_line(finding)}"]
-    lines += _terms(contracts, _RELEVANT.get(finding.code.partition("_")[0], ()))
+def denial(blocks: list[Finding], contracts: list[Contract]) -> str:
+    first = blocks[0]
+    lines = [f"scopegate refused this. {_line(first)}", *_listed(blocks[1:], _MOST_REFUSALS)]
+    lines += _terms(contracts, _RELEVANT.get(first.code.partition("_")[0], ()))
     # A finding with no contract line behind it carries advice meant for the agent.
-    own_advice = finding.advice if finding.source is None else None
-    return "\n".join([*lines, own_advice or _WHEN_SPENT.get(finding.code, _OTHERWISE)])
+    own_advice = first.advice if first.source is None else None
+    return "\n".join([*lines, own_advice or _WHEN_SPENT.get(first.code, _OTHERWISE)])
 
 
-def send_back(findings: list[Finding], base: str | None) -> str:
-    lines = ["scopegate would block this change. Before you stop:"]
-    for finding in findings[:_MOST_ITEMS]:
-        lines.append(f"- {_line(finding)}")
-    if len(findings) > _MOST_ITEMS:
-        lines.append(f"- and {len(findings) - _MOST_ITEMS:,} more; see `scopegate check`")
+def after_call(blocks: list[Finding], undoing: list[str], shared: Container[str]) -> str:
+    lines = ["scopegate: this call changed what it may not.", *_listed(blocks, _MOST_ITEMS)]
+    if any(finding.subject in shared for finding in blocks):
+        lines.append(_SHARED)
+    if any(finding.code == "contract_modified" for finding in blocks):
+        lines.append("Stop, and ask a person to put the task's file back.")
+    return "\n".join(lines + _undoing(undoing))
+
+
+def send_back(findings: list[Finding], undoing: list[str]) -> str:
+    lines = ["scopegate would block this change. Before you stop:", *_listed(findings, _MOST_ITEMS)]
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
-    if base and any(finding.code.startswith("path_") for finding in findings):
-        restore = f"git restore --staged --worktree --source={base} -- FILE"
-        lines.append(inert(f"To undo an edit, run `{restore}`. To undo a new file, `rm` it."))
-    return "\n".join(lines)
+    return "\n".join(lines + _undoing(undoing))
+
+
+def _listed(findings: list[Finding], most: int) -> list[str]:
+    more = [f"- and {len(findings) - most:,} more"] if len(findings) > most else []
+    return [f"- {_line(finding)}" for finding in findings[:most]] + more
+
+
+def _undoing(commands: list[str]) -> list[str]:
+    lines = [inert(f"To undo it, run `{command}`") for command in commands]
+    doubt = "If you did not write one of these files, a person just did: leave it."
+    return [*lines, doubt] if lines else []
 
 
 def _line(finding: Finding) -> str:

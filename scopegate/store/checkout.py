@@ -3,18 +3,54 @@
 import os
 from collections.abc import Iterator
 
+from scopegate.observe.process import Git, user_git
 from scopegate.store.files import read_if_there
 
 _HEADS = "refs/heads/"
 
 
-def enclosing_checkouts(directory: str) -> Iterator[tuple[str, str]]:
-    """The root and git directory of each work tree that holds the directory, innermost first."""
-    root = os.path.realpath(directory)
+class WorkTree:
+    def __init__(self, root: str, git_dir: str, branch: str | None = None) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        # Where the refs and settings live that all of a clone's work trees share.
+        self.common_dir = os.path.realpath(os.path.join(git_dir, _line(git_dir, "commondir")))
+        self.branch = branch or _current_branch(git_dir)
+
+    @property
+    def git(self) -> Git:
+        return user_git(self.root)
+
+    def main_checkout(self) -> "WorkTree":
+        root, name = os.path.split(self.common_dir)
+        linked = name == ".git" and self.git_dir != self.common_dir
+        return WorkTree(root, self.common_dir) if linked else self
+
+    def holding(self, path: str) -> "WorkTree | None":
+        """The innermost work tree of this clone that holds the path."""
+        for root, git_dir in _checkouts_around(path):
+            tree = self if root == self.root else WorkTree(root, git_dir)
+            if tree.common_dir == self.common_dir:
+                return tree
+        return None
+
+    def birth(self) -> str | None:
+        """When and where the branch was made, which tells it from an earlier one of its name."""
+        first = _line(self.common_dir, f"logs/{_HEADS}{self.branch}") if self.branch else ""
+        fields = first.split("\t")[0].split()
+        return f"{fields[1]} {fields[-2]}" if len(fields) > 3 and not fields[0].strip("0") else None
+
+
+def work_trees_around(directory: str) -> Iterator[WorkTree]:
+    """Each work tree that holds the directory, innermost first."""
+    return (WorkTree(*found) for found in _checkouts_around(os.path.realpath(directory)))
+
+
+def _checkouts_around(root: str) -> Iterator[tuple[str, str]]:
     while True:
         marker = os.path.join(root, ".git")
         if os.path.isfile(marker):
-            marker = os.path.join(root, _line(marker).removeprefix("gitdir: "))
+            marker = os.path.join(root, _line(root, ".git").removeprefix("gitdir: "))
         if os.path.isfile(os.path.join(marker, "HEAD")):
             yield root, os.path.realpath(marker)
         root, name = os.path.split(root)
@@ -22,31 +58,17 @@ def enclosing_checkouts(directory: str) -> Iterator[tuple[str, str]]:
             return
 
 
-def common_dir(git_dir: str) -> str:
-    """Where a linked work tree's refs and settings live."""
-    return os.path.normpath(os.path.join(git_dir, _line(os.path.join(git_dir, "commondir"))))
-
-
-def current_branch(git_dir: str) -> str | None:
+def _current_branch(git_dir: str) -> str | None:
     """During a rebase, the branch being rebased."""
-    head = _line(os.path.join(git_dir, "HEAD")).removeprefix("ref: ")
+    head = _line(git_dir, "HEAD").removeprefix("ref: ")
     if head == _HEADS + ".invalid":  # a reftable repository keeps HEAD where only git can read it
-        from scopegate.observe.process import user_git
-
         head = user_git(git_dir).attempt("--git-dir=.", "symbolic-ref", "HEAD")[1].strip()
     for folder in ("rebase-merge", "rebase-apply"):
         if not head.startswith(_HEADS):
-            head = _line(os.path.join(git_dir, folder, "head-name"))
+            head = _line(git_dir, f"{folder}/head-name")
     return head.removeprefix(_HEADS) if head.startswith(_HEADS) else None
 
 
-def birth_of(git_dir: str, branch: str | None) -> str | None:
-    """When and where the branch was made, which tells it from an earlier one of its name."""
-    if branch is None:
-        return None
-    fields = _line(os.path.join(common_dir(git_dir), "logs", _HEADS, branch)).split("\t")[0].split()
-    return f"{fields[1]} {fields[-2]}" if len(fields) > 3 and not fields[0].strip("0") else None
-
-
-def _line(path: str) -> str:
-    return os.fsdecode((read_if_there(path) or b"").partition(b"\n")[0].rstrip(b"\r"))
+def _line(folder: str, name: str) -> str:
+    data = read_if_there(os.path.join(folder, name)) or b""
+    return os.fsdecode(data.partition(b"\n")[0].rstrip(b"\r"))

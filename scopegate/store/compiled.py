@@ -2,18 +2,45 @@
 
 from typing import Any
 
+from scopegate import __version__
 from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import Contract, Layer, Trigger
 from scopegate.core.path_set import PathSet, Pattern
+from scopegate.store.checkout import WorkTree
+from scopegate.store.files import stamp
+from scopegate.store.record import Record
 
-# A hook shows no excerpts, and lets sign-offs through for the gate to hold.
-_LEFT_OUT = ("text", "approvals_required")
+
+class Compiled:
+    """What holds in one work tree. A cache: losing it only costs time."""
+
+    def __init__(self) -> None:
+        self.edition: list[object] = []  # the release, place and record that it was made for
+        self.watched: dict[str, str] = {}  # files whose change can mean other contracts
+        self.layers: list[list[Any]] = []  # packed
+        self.digests: list[str] = []
+        self.branch: str | None = None
+        self.problems: list[str] = []  # reasons from choosing the tasks
+        self.protected: list[str] = []  # beside the fixed protected paths
+        self.base = ""  # a ref's full name, or a commit
+        self.base_branch: str | None = None
+        # How a pull request brings the task: by adding this file, or by a log that names it.
+        self.task_path: str | None = None
+        self.task_needs_naming = False
+        self.task_landed = False
+
+    @staticmethod
+    def edition_for(tree: WorkTree, record: Record) -> list[object]:
+        return [__version__, tree.root, tree.branch, *record.edition]
+
+    def is_fresh(self, tree: WorkTree, record: Record) -> bool:
+        unchanged = all(stamp(path) == was for path, was in self.watched.items())
+        return unchanged and self.edition == self.edition_for(tree, record)
 
 
-def pack(layer: Layer) -> list[Any]:
-    fields = layer.contract._asdict()
-    stated = {k: _pack(v) for k, v in fields.items() if v is not None and k not in _LEFT_OUT}
-    return [stated, *layer[1:]]
+def pack(layer: Layer, with_text: bool = False) -> list[Any]:
+    fields = layer.contract._asdict() | ({} if with_text else {"text": None})
+    return [{name: _pack(value) for name, value in fields.items() if value is not None}, *layer[1:]]
 
 
 def unpack(packed: list[Any]) -> Layer:
@@ -26,7 +53,9 @@ def _pack(value: Any) -> tuple[str, Any]:
         return "paths", (value.included, value.excluded, value.restricts)
     if isinstance(value, CommandSet):
         return "commands", (value.entries, value.patterns, value.restricts)
-    return "tuple" if isinstance(value, tuple) else "plain", value
+    if isinstance(value, tuple):
+        return "trigger" if isinstance(value, Trigger) else "tuple", list(map(_pack, value))
+    return "plain", value
 
 
 def _unpack(kind: str, value: Any) -> Any:
@@ -35,4 +64,7 @@ def _unpack(kind: str, value: Any) -> Any:
         return PathSet(included, excluded, value[2])
     if kind == "commands":
         return CommandSet(*value)
-    return tuple(value) if kind == "tuple" else value
+    if kind == "plain":
+        return value
+    items = tuple(_unpack(*item) for item in value)
+    return Trigger(*items) if kind == "trigger" else items

@@ -13,17 +13,17 @@ def read_if_there(path: str) -> bytes | None:
         return None
 
 
-def write_whole(path: str, data: bytes, durable: bool = True) -> None:
+def write_whole(path: str, data: bytes, drafts: str | None = None) -> None:
     """Readers see the old file or the new one. A link is kept, and so is the file's mode."""
     target = os.path.realpath(path)
-    draft = f"{target}.{os.getpid()}.tmp"
-    os.makedirs(os.path.dirname(target), exist_ok=True)
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(drafts or folder, f"scopegate-{os.getpid()}.tmp")
     try:
         with open(draft, "wb") as file:
             file.write(data)
             file.flush()
-            if durable:
-                os.fsync(file.fileno())
+            os.fsync(file.fileno())
         if os.path.exists(target):
             os.chmod(draft, os.stat(target).st_mode)
         os.replace(draft, target)
@@ -31,6 +31,17 @@ def write_whole(path: str, data: bytes, durable: bool = True) -> None:
         if os.path.exists(draft):
             os.remove(draft)
         raise OSError(error.errno, error.strerror, path) from None
+
+
+def overwrite(path: str, data: bytes) -> None:
+    """In one write, padded with blanks, for JSON that each hook call changes: a rename is slow."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        try:
+            file.write(data.ljust(os.fstat(file.fileno()).st_size))
+            file.truncate(len(data))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, path) from None
 
 
 def stamp(path: str) -> str:
@@ -55,7 +66,17 @@ def write_in_tree(root: str, path: str, data: bytes) -> None:
         raise RefusedError(
             f"`{path}` leads outside the repository, through a link. Remove the link."
         )
-    write_whole(target, data)
+    write_whole(target, data, _out_of_sight(root))
+
+
+def _out_of_sight(root: str) -> str | None:
+    """The git directory, where a draft that a kill leaves is no part of the change."""
+    folder = os.path.join(root, ".git")
+    if os.path.isfile(folder):
+        link = os.fsdecode(read_if_there(folder) or b"").removeprefix("gitdir: ").strip()
+        folder = os.path.join(root, link)
+    usable = os.access(folder, os.W_OK) and os.stat(folder).st_dev == os.stat(root).st_dev
+    return folder if usable else None
 
 
 def replace_in_tree(root: str, path: str, data: bytes | None) -> bool:

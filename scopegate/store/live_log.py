@@ -1,4 +1,4 @@
-"""The log that is being written. Callers hold the branch's lock."""
+"""The log that is being written. Callers hold the lock."""
 
 import json
 import os
@@ -13,9 +13,12 @@ def timestamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(whole)) + f".{thousandths:03}Z"
 
 
-def append(path: str, records: list[dict[str, Any]]) -> int:
-    """All of the records or none. Returns the new size."""
-    data = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+def as_lines(records: list[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+
+
+def append(path: str, data: bytes) -> None:
+    """All of it or none."""
     with open(path, "ab", buffering=0) as file:
         size = file.tell()
         try:
@@ -25,7 +28,6 @@ def append(path: str, records: list[dict[str, Any]]) -> int:
         except OSError as error:
             file.truncate(size)
             raise OSError(error.errno, error.strerror, path) from None
-    return size + len(data)
 
 
 def whole_records(path: str) -> bytes:

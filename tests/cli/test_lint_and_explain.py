@@ -63,7 +63,7 @@ def test_lint_gives_every_files_errors(repo):
         (["a.py"], "allowed: `app/**`", 2),
         (["../lib/b.py"], "block: path_out_of_scope:lib/b.py", 1),
         (["k.PEM"], "block: path_forbidden:app/k.PEM", 4),
-        (["1.sql"], "block: approval_required:schema", 7),
+        (["1.sql"], "warning: approval_required:schema", 7),
         (["--command", "make a | tail"], "allowed: `@read-only` in the policy covers `tail`", 5),
         (["--command", "make && rm a"], "Not in `allowed_commands`: rm a", 5),
         (["--command", "echo > a.pem"], "block: path_forbidden:app/a.pem", 4),

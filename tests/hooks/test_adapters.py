@@ -292,11 +292,17 @@ def test_briefed_at_the_start_and_sent_back_once(repo, name):
     assert "goal: Mend the parser" in briefing
     assert "may change: src/**" in briefing
 
-    repo.write({"docs/guide.md": "b\n"})
+    def slip(path):
+        call = says.shell("make test")
+        agent.passes(says.before(call, path))
+        repo.write({path: "b\n"})
+        assert f"path_out_of_scope:{path}" in agent.send(says.after(call, 0, path)).stdout
+
+    slip("docs/guide.md")
     assert "path_out_of_scope:docs/guide.md" in agent.is_told(says.stop(), says.sending_back)
     agent.passes(says.stop())
     # The turn was forced, so even a new reason doesn't force another.
-    repo.write({"docs/more.md": "b\n"})
+    slip("docs/more.md")
     agent.passes(says.stop(forced=True))
 
 

@@ -1,6 +1,7 @@
 """What the hook refuses, and what it lets through."""
 
 import json
+import re
 import time
 
 import pytest
@@ -56,7 +57,7 @@ def test_edits(agent, path, code):
         ("cd app && echo x > a.py", None),
         ("rm -r app/old app/door", None),
         ("cp docs/a.md app", None),
-        ("rm stray.txt", None),
+        ("rm stray.txt", "path_out_of_scope:stray.txt"),
         ("cd app\ntouch a", None),
         ("cd nowhere; touch a", "path_out_of_scope"),
         ("mkdir -p app/a/b", None),
@@ -139,6 +140,8 @@ def test_one_feature_a_branch(repo):
 def test_a_required_task_is_drafted_by_the_agent_then_pinned(repo):
     agent = begin_task(repo, None, "require_task: true\nrequired_fields: [owner]\n")
     assert "scopegate new" in agent.reply("SessionStart")["hookSpecificOutput"]["additionalContext"]
+    assert "task_missing" in agent.write("app/a", "")
+    agent.bash("perl -e 'open F, q(>app/a)'")
     assert "task_missing" in agent.stop()
     assert not agent.write(TASK_FILE, "allowed_paths: *.py\n")
     broken = agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
@@ -168,12 +171,15 @@ def test_a_new_policy_on_the_base_takes_hold_at_once(repo):
 
 
 def test_a_cloud_job_seals_every_record_even_in_a_shallow_clone(repo):
-    begin_task(repo, None)
+    begin_task(repo, None, "forbidden_paths: vault\nmax_commands: 9")
     repo.commit({".gitignore": "logs/\n"})
     job = repo.clone("job", "--depth=1")
     agent = Agent(job)
     assert "path_forbidden" in agent.asks_to_write("vault/key")
-    agent.asks("ls", env={"COPILOT_AGENT_PROMPT": "Fix it"})
+    job.env = job.env | {"COPILOT_AGENT_PROMPT": "Fix it"}
+    agent.bash("ls")
+    assert job.git("status", "--porcelain") == ""
+    agent.write("app/a", "")
     assert '"command":"ls"' in job.git("diff", "--cached")
 
 
@@ -219,7 +225,8 @@ def test_a_task_begun_on_the_base_branch_moves_off_it(repo):
 
 def test_the_advice_at_the_stop_undoes_a_slip(repo):
     agent = begin_task(repo)
-    repo.commit({"docs/a.md": "slip\n"})
-    restore = agent.stop().split("run `")[-1].split("`")[0]
-    assert not agent.bash(restore.replace("FILE", "docs/a.md"))
+    repo.write({"app/slip.sh": "echo slip >> docs/a.md; git commit -qam slip; touch 'new file'"})
+    agent.bash("sh app/slip.sh")
+    for command in re.findall("To undo it, run `(.*)`", agent.stop()):
+        assert not agent.bash(command)
     assert repo.check()["reasons"] == []

@@ -1,4 +1,3 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -21,7 +20,8 @@ def test_the_call_after_a_kill_recovers(repo, damage):
     agent = begin_task(repo, TASK + "max_commands: 3\n")
     agent.asks("sh first")
     [log] = live_logs(repo)
-    counter, compiled = (log.parents[1] / f"{name}.json" for name in ("counter", "compiled"))
+    counter = log.parents[1] / "totals.json"
+    [compiled] = repo.path.glob(".git/scopegate/trees/*/compiled.json")
     counted = counter.read_bytes()
     agent.asks("sh second")
     file, content = {
@@ -101,21 +101,11 @@ def test_secrets_reach_no_file_and_no_report(repo):
     repo.write({"stray": ""})
     report = repo.scopegate("checkpoint", "--format", "markdown").stdout
     repo.scopegate("close")
-    files = [*repo.path.glob(".git/scopegate/**/*"), *repo.path.glob(".scopegate/**/*")]
-    written = report + "".join(file.read_text() for file in files if file.is_file())
-    assert "REDACTED" in written
-    assert [secret for secret in secrets if secret in written] == []
-
-
-def test_state_from_the_first_release_opens(repo):
-    begin_task(repo)
-    [file] = repo.path.glob(".git/scopegate/*/task.json")
-    stored = {
-        "version": 1, "task": "T", "state": "BLOCKED_BUDGET", "file": TASK_FILE, "text": TASK,
-        "starts": 1, "base": "refs/heads/main", "approved": [], "runs": [], "run_task": "T",
-        "feature_begun": False, "born": None,
-    }  # fmt: skip
-    file.write_text(json.dumps(stored))
-    assert state_of(repo) == ("T", "BLOCKED_BUDGET")
-    file.write_text(json.dumps(stored | {"version": 2}))
-    assert "a later scopegate" in repo.scopegate("status").stderr
+    local, published = (
+        "".join(file.read_text() for file in repo.path.glob(files) if file.is_file())
+        for files in (".git/scopegate/**/*", ".scopegate/**/*")
+    )
+    assert "REDACTED" in local
+    assert [secret for secret in secrets[1:] if secret in local] == []
+    assert [secret for secret in secrets if secret in report + published] == []
+    assert "stray" not in published

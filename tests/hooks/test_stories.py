@@ -45,7 +45,7 @@ def test_the_action_reaches_the_local_verdict(repo):
         assert github.run_gate(pull).reasons == ["contract_unapproved:T"]
         run = approve(github, pull)
         assert (run.exit_code, run.reasons) == (0, local["reasons"])
-        assert "pip install left-pad" in pull.report
+        assert "pip install …" in pull.report
     assert local["warnings"] == ["command_denied:pip install left-pad"]
     assert local["checks"]["commands"] == 2
 
@@ -67,7 +67,7 @@ def test_over_budget_then_replanned_and_approved(repo):
     first, *_, last = evidence["checkpoints"]
     assert (evidence["state"], last["stage"]) == ("NEEDS_REPLAN", "replan")
     assert last["first_excess"] == {"at": first["at"], "stage": "stop"}
-    assert (first["acceptance_ids"], first["commands"]) == (["AC-1"], ["sh -n app/big.py"])
+    assert (first["acceptance_ids"], first["commands"]) == (["AC-1"], ["sh -n app/…"])
     assert "+line 29" in min(repo.path.glob(".git/scopegate/*/evidence/T/*.patch")).read_text()
 
     draft = repo.path / ".scopegate/tasks/U.yml"

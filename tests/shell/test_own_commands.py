@@ -64,7 +64,7 @@ def test_mentions_are_not_acts(line):
 
 def test_feature_next_keeps_its_text():
     (step,) = analyse("scopegate  feature 'next'", PLACE).steps
-    assert step == Step("scopegate feature next", free=True)
+    assert step == Step("scopegate feature next", free=True, program="scopegate")
 
 
 def test_run_yields_the_inner_command():

@@ -40,12 +40,14 @@ class Agent:
     def __init__(self, repo, session="session"):
         self.repo = repo
         self.session = session
+        self.cwd = repo.path
+        self.told = ""  # after its last call
         self.hooks = json.loads((repo.path / ".claude/settings.json").read_text())["hooks"]
 
     def send(self, event, prefix="", env=None, **fields):
         [entry] = self.hooks[event]
         assert re.fullmatch(entry.get("matcher", ""), fields.get("tool_name", ""))
-        payload = {"session_id": self.session, "cwd": str(self.repo.path), "hook_event_name": event}
+        payload = {"session_id": self.session, "cwd": str(self.cwd), "hook_event_name": event}
         command = prefix + entry["hooks"][0]["command"]
         return self.repo.run("bash", "-c", command, stdin=json.dumps(payload | fields), env=env)
 
@@ -70,19 +72,26 @@ class Agent:
         refusal = self.asks_to_write(path)
         if not refusal:
             self.repo.write({path: text})
+            self._after("PostToolUse", "Write", {"file_path": str(self.repo.path / path)})
         return refusal
 
     def bash(self, command):
         call = {"tool_use_id": f"call-{next(_calls)}"}
         if refusal := self.asks(command, **call):
             return refusal
-        status = self.repo.run("bash", "-c", command).returncode
-        call |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        status, given = (
+            self.repo.run("bash", "-c", command, cwd=self.cwd).returncode,
+            {"command": command},
+        )
         if status:
-            self.reply("PostToolUseFailure", error=f"Exit code {status}\n", **call)
+            self._after("PostToolUseFailure", "Bash", given, error=f"Exit code {status}\n", **call)
         else:
-            self.reply("PostToolUse", tool_response={"interrupted": False}, **call)
+            self._after("PostToolUse", "Bash", given, tool_response={"interrupted": False}, **call)
         return ""
+
+    def _after(self, event, tool, given, **fields):
+        reply = self.reply(event, tool_name=tool, tool_input=given, **fields)
+        self.told = reply["hookSpecificOutput"]["additionalContext"] if reply else ""
 
     def stop(self, **fields):
         return self.reply("Stop", **fields).get("reason", "")

@@ -6,91 +6,86 @@ from typing import NamedTuple
 
 from scopegate.app.gate.check import opened
 from scopegate.app.gate.request import Request
-from scopegate.app.guard.commands import for_a_person, read_command
-from scopegate.app.guard.targets import removed_file
-from scopegate.core import layout
+from scopegate.app.guard.files import written_file
+from scopegate.app.guard.judge import Action, judge_action
+from scopegate.app.guard.scope import Scope
+from scopegate.app.guard.visit import Visit, state_here
 from scopegate.core.audience import is_outside
-from scopegate.core.case import Case
-from scopegate.core.change import Change
 from scopegate.core.command_line import CommandLine
-from scopegate.core.contract import Contract, Trigger, in_order
+from scopegate.core.contract import Contract, Layer, Trigger, in_order
 from scopegate.core.errors import Source
-from scopegate.core.protected import protected_paths
 from scopegate.core.remark import Remark
 from scopegate.core.report import Finding
-from scopegate.core.rules.commands import allowing_entry, judge_line, restricting_entry
-from scopegate.core.rules.network import judge_line_hosts
-from scopegate.core.rules.paths import judge_paths
+from scopegate.core.rules.commands import allowing_entry, restricting_entry
 from scopegate.render.escape import sentence
 from scopegate.store.files import below
+
+_OUTSIDE = (
+    "Hooks hold an agent to this. The gate leaves out a person's change on this branch, as it is"
+    " outside `applies_to`."
+)
 
 
 class Explanation(NamedTuple):
     reasons: list[str]
     warnings: list[str]
     remarks: list[Remark]
+    texts: dict[str, str]  # each contract's file, for excerpts
 
 
-class Explainer:
-    def __init__(self, request: Request) -> None:
-        with opened(request._replace(contracts_only=True)) as (case, observed):
-            assert observed.view
-            self._root = observed.view.sandbox.repository.work_tree()
-        self._request = observed.request
-        self.case: Case = case._replace(layers=in_order(case.layers))
-        self.caveats: list[Remark] = []
-        policy = case.policy
-        if (
-            policy
-            and not (case.tasks or case.runs)
-            and is_outside(policy, None, self._request.branch)
-        ):
-            says = (
-                "This branch is outside `applies_to`: the rules hold once it has a task or a log."
+def effective_layers(request: Request) -> tuple[Layer, ...]:
+    with opened(request._replace(contracts_only=True)) as (case, _):
+        return in_order(case.layers)
+
+
+def explain_path(request: Request, typed: str) -> Explanation:
+    scope, typed = _scope(request), typed.replace("\\", "/")
+    if os.path.isdir(typed) or typed.endswith("/"):
+        typed = os.path.join(typed, "*")
+    findings = judge_action(Action(".", written=[typed]), scope).findings
+    file = written_file(typed, ".")
+    scope = scope.holding(file) or scope
+    permits = []
+    if path := below(scope.tree.root, file):
+        findings += _sign_offs(scope, lambda trigger: trigger.paths and trigger.paths.match(path))
+        permits = [remark for contract in scope.contracts for remark in _permits(contract, path)]
+    return _explanation(scope, findings, permits, "No contract limits this path.")
+
+
+def explain_command(request: Request, text: str) -> Explanation:
+    scope = _scope(request)
+    verdict = judge_action(Action(".", command=text), scope)
+    line, findings = verdict.line, verdict.findings
+    assert line
+    findings += _sign_offs(scope, lambda t: t.commands and restricting_entry(t.commands, line))
+    permits = [remark for contract in scope.contracts for remark in _allows(contract, line)]
+    return _explanation(scope, findings, permits, "No contract limits this command.")
+
+
+def _scope(request: Request) -> Scope:
+    """What a hook call would find now. The lock is not taken, so nothing is written."""
+    scope = Visit(state_here(), request=request).arrive()
+    if scope is None:
+        effective_layers(request)  # raises, with the reason that there is no contract
+    assert scope
+    return scope
+
+
+def _sign_offs(scope: Scope, matches: Callable[[Trigger], object]) -> Iterator[Finding]:
+    for contract in scope.contracts:
+        for trigger in filter(matches, contract.approvals_required):
+            yield Finding(
+                code="approval_required",
+                subject=trigger.name,
+                severity="warning",
+                message="It passes now, and the gate then holds the change for a sign-off.",
+                source=Source(contract.path, trigger.line),
             )
-            self.caveats.append(Remark("warning", says, policy.source("applies_to")))
-        self.texts = {contract.path: contract.text for contract in case.contracts}
-
-    def path(self, typed: str) -> Explanation:
-        path = below(self._root, removed_file(typed.replace("\\", "/"), "."))
-        if not path:
-            why = "It is not inside this repository, so no contract allows it."
-            return _explanation([Finding("path_out_of_scope", typed, "block", why)], [], "")
-        if os.path.isdir(typed) or typed.endswith("/"):
-            path += "/*"
-        findings = self._judge_paths([path])
-        findings += self._sign_offs(lambda trigger: trigger.paths and trigger.paths.match(path))
-        remarks = [
-            remark for contract in self.case.contracts for remark in _permits(contract, path)
-        ]
-        if layout.is_contract_in(layout.TASKS, path) or layout.is_log(path):
-            remarks.append(Remark("allowed", "A change may add this file, as paperwork."))
-        return _explanation(findings, remarks, "No contract limits this path.")
-
-    def command(self, text: str) -> Explanation:
-        request, contracts = self._request, self.case.contracts
-        line, _ = read_command(text, ".", self._root, request.branch, request.base_branch)
-        findings = [*filter(None, [for_a_person(line), judge_line(contracts, line)])]
-        findings += judge_line_hosts(contracts, line)
-        findings += self._judge_paths([path for path in line.writes if path[0] not in "/~"])
-        findings += self._sign_offs(lambda t: t.commands and restricting_entry(t.commands, line))
-        remarks = [remark for contract in contracts for remark in _allows(contract, line)]
-        return _explanation(findings, remarks, "No contract limits this command.")
-
-    def _judge_paths(self, paths: list[str]) -> list[Finding]:
-        protected = protected_paths(*self.case.protected_files)
-        return list(judge_paths(self.case.contracts, tuple(map(Change, paths)), protected))
-
-    def _sign_offs(self, matches: Callable[[Trigger], object]) -> Iterator[Finding]:
-        for contract in self.case.contracts:
-            for trigger in filter(matches, contract.approvals_required):
-                source = Source(contract.path, trigger.line)
-                yield Finding(
-                    "approval_required", trigger.name, "block", "It needs a sign-off.", source
-                )
 
 
-def _explanation(findings: list[Finding], permits: list[Remark], otherwise: str) -> Explanation:
+def _explanation(
+    scope: Scope, findings: list[Finding], permits: list[Remark], otherwise: str
+) -> Explanation:
     remarks = [
         Remark(f.severity, f"{f.reason}: {sentence(f)}", f.source, f.next_step) for f in findings
     ]
@@ -98,9 +93,13 @@ def _explanation(findings: list[Finding], permits: list[Remark], otherwise: str)
         list(dict.fromkeys(f.reason for f in findings if f.severity == severity))
         for severity in ("block", "warning")
     )
-    if reasons:
-        return Explanation(reasons, warnings, remarks)
-    return Explanation([], warnings, remarks + permits or [Remark("allowed", otherwise)])
+    if not reasons:
+        remarks = remarks + permits or [Remark("allowed", otherwise)]
+    policy, *others = scope.contracts
+    is_persons = not (others or scope.record.worked)
+    if is_persons and is_outside(policy, None, scope.compiled.branch):
+        remarks.append(Remark("warning", _OUTSIDE, policy.source("applies_to")))
+    return Explanation(reasons, warnings, remarks, {c.path: c.text for c in scope.contracts})
 
 
 def _permits(contract: Contract, path: str) -> Iterator[Remark]:

@@ -17,11 +17,15 @@ if TYPE_CHECKING:
 _TURN_SECONDS = 0.0002
 
 
-def check(request: Request) -> "Report":
-    with opened(request) as (case, _):
+def check(request: Request, to_agent: bool = False) -> "Report":
+    with opened(request) as (case, observed):
         from scopegate.core.decide import decide
 
-        return decide(case)
+        if observed.stored is None or request.head is not None:
+            return decide(case)
+        from scopegate.app.gate.local import sparing_persons_work
+
+        return sparing_persons_work(decide(case), observed.stored, to_agent)
 
 
 def import_rules() -> None:

@@ -16,6 +16,7 @@ from scopegate.core.change import REGULAR
 from scopegate.core.command_line import Place
 from scopegate.core.comments import CALLER, Approval, read_approvals
 from scopegate.core.errors import failure
+from scopegate.core.rules.acceptance import change_digest
 from scopegate.core.run import Run
 from scopegate.observe.files import read_file
 from scopegate.observe.history import moved_since, own_commits
@@ -25,10 +26,10 @@ def gather(observed: Observed) -> Case:
     request, view, stored = observed
     assert view
     library, local = Library(view), None
-    if stored:
+    if stored and stored.record:
         from scopegate.app.gate.local import Local
 
-        local = Local(*stored, view)
+        local = Local(stored.state, stored.tree, stored.record, view)
     selection = Selection(library)
     selection.add_requested(request, request.branch)
     work = read_paperwork(library)
@@ -41,7 +42,9 @@ def gather(observed: Observed) -> Case:
         case = local.added_to(case)
         work.paths.update(local.paperwork())
     policy = selection.policy
-    brings_nothing = not (case.tasks or case.selection or work.logs or runs)
+    # A session that only looked doesn't make a person's branch an agent's.
+    has_log = work.logs or request.logs or (local and local.record.worked)
+    brings_nothing = not (case.tasks or case.selection or has_log)
     if brings_nothing and not request.contracts_only:
         case = _with_audience(case, request, view)
     if case.outside_audience:
@@ -56,6 +59,8 @@ def gather(observed: Observed) -> Case:
     case = case._replace(changes=without_paperwork(view, paperwork))
     if case.outside_audience or request.contracts_only:
         return case
+    if case.runs and any(contract.acceptance_criteria for contract in case.contracts):
+        case = case._replace(change_digests=_change_digests(observed, case))
     pinned = {contract.source_commit for contract in case.contracts if contract.source_commit}
     premises = {commit: _premise(view, commit) for commit in pinned}
     return with_dependencies(case._replace(premises=premises), view)
@@ -81,6 +86,21 @@ def gather_supplied(request: Request, view: View | None) -> Case:
         gate_workflows=(layout.WORKFLOWS.rstrip("/"),),
     )
     return with_dependencies(case, None)
+
+
+def _change_digests(observed: Observed, case: Case) -> frozenset[str]:
+    """In a work tree, also without the untracked files that may never be committed."""
+    request, view, stored = observed
+    digests = {change_digest(case.changes)}
+    if view and request.head is None and not request.staged:
+        from scopegate.store.checkout import WorkTree
+        from scopegate.store.state import LocalState
+
+        repository = view.sandbox.repository
+        tree = stored.tree if stored else WorkTree(repository.work_tree(), repository.git_dir)
+        ledger = (stored.state if stored else LocalState(tree)).look(tree)
+        digests.add(change_digest(case.changes, without=ledger.beside_the_change))
+    return frozenset(digests)
 
 
 def _with_audience(case: Case, request: Request, view: View | None) -> Case:

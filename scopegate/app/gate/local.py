@@ -1,8 +1,9 @@
-"""What a branch's local state adds to a check: a frozen task, live logs, and a base."""
+"""What local state adds to a check: a frozen task, live logs, and whose work is whose."""
 
 import os
 from collections.abc import Iterator
 
+from scopegate.app.gate.request import Stored
 from scopegate.app.gate.view import View
 from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
@@ -11,15 +12,17 @@ from scopegate.core.comments import Approval
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError
 from scopegate.core.protected import protected_paths
-from scopegate.core.report import Finding
-from scopegate.core.rules.logs import keys_that_need_a_log
+from scopegate.core.report import Finding, Report
+from scopegate.core.rules.logs import wants_log
 from scopegate.core.text import plural
-from scopegate.store.branch import BranchStore
+from scopegate.observe.logs import published_positions
+from scopegate.store.checkout import WorkTree
 from scopegate.store.files import read_if_there
-from scopegate.store.live_log import whole_records
-from scopegate.store.task_state import TaskState
+from scopegate.store.record import Record
+from scopegate.store.state import LocalState
 
 STARTED = "scopegate start"
+_A_PERSONS = "This is a person's uncommitted work. Leave it as it is, and out of your commits."
 
 
 def shown_path(file: str) -> str:
@@ -27,36 +30,50 @@ def shown_path(file: str) -> str:
     return os.path.basename(file) if os.path.isabs(file) else file
 
 
-def frozen_task(state: TaskState) -> Contract | None:
-    if state.text is None or state.file is None:
+def frozen_task(record: Record) -> Contract | None:
+    if record.text is None or record.file is None:
         return None
-    return load_contract(state.text.encode(), shown_path(state.file), "task")
+    return load_contract(record.text.encode(), shown_path(record.file), "task")
 
 
-def unmerged_runs(state: TaskState, view: View) -> tuple[str, ...]:
+def _pieces(view: View, tree: str, run: str) -> list[str]:
+    paths = (layout.LOGS + name for name in view.names(tree, layout.LOGS))
+    return [path for path in paths if layout.is_log_of(run, path)]
+
+
+def unmerged_runs(record: Record, view: View) -> list[str]:
     """A run that is on the base belongs to a change that has merged."""
-    merged = view.names(view.comparison.old, layout.LOGS) if state.runs else []
-    return tuple(run for run in state.runs if f"{run}.jsonl" not in merged)
+    return [run for run in record.runs if not _pieces(view, view.comparison.old, run)]
+
+
+def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool = False) -> Report:
+    """In a report that an agent reads, no advice has it undo what a person did."""
+    if not (stored and (to_agent or stored.state.ledger(stored.tree).lent)):
+        return report
+    persons = stored.state.look(stored.tree).persons
+    findings = (
+        finding if persons.isdisjoint(finding.files) else finding._replace(advice=_A_PERSONS)
+        for finding in report.findings
+    )
+    return report._replace(findings=tuple(findings))
 
 
 class Local:
-    def __init__(self, store: BranchStore, state: TaskState, view: View) -> None:
-        self.store, self.state, self._view = store, state, view
-        self.task = frozen_task(state)
-        self.logs = {
-            f"{layout.LOGS}{run}.jsonl": whole_records(store.log_path(run))
-            for run in unmerged_runs(state, view)
-        }
+    def __init__(self, state: LocalState, tree: WorkTree, record: Record, view: View) -> None:
+        self.record, self._tree, self._view = record, tree, view
+        self.task = frozen_task(record)
+        self._runs = {run: state.log(record, run) for run in unmerged_runs(record, view)}
+        self.logs = {f"{layout.LOGS}{run}.jsonl": data for run, data in self._runs.items()}
 
     @property
     def layer(self) -> Layer | None:
-        starts = self.state.starts
-        if self.task is None:
-            return None
-        return Layer(self.task, starts > 0, STARTED if starts else None, time_grants=max(starts, 1))
+        started, grants = self.record.started, max(self.record.time_grants, 1)
+        return self.task and Layer(
+            self.task, started, STARTED if started else None, time_grants=grants
+        )
 
     def added_to(self, case: Case) -> Case:
-        approvals = (Approval(digest, STARTED) for digest in self.state.approved)
+        approvals = (Approval(digest, STARTED) for digest in self.record.approved)
         return case._replace(
             selection=(*case.selection, *self._findings()),
             approvals=(*case.approvals, *(a for a in approvals if _is_needed(a, case))),
@@ -65,31 +82,49 @@ class Local:
 
     def paperwork(self) -> list[str]:
         """A started file that the change adds is the task's contract, wherever it lies."""
-        file, view = self.state.file, self._view
+        file, view = self.record.file, self._view
         if not file or os.path.isabs(file) or protected_paths().match(file):
             return []
         return [] if view.entry(view.comparison.old, file) else [file]
 
     def _findings(self) -> Iterator[Finding]:
-        if self.task and is_modified(self.store, self.state, self.task):
-            message = "Its file has been edited or removed since it was frozen."
+        if self.task and self.is_modified():
             yield Finding(
-                "contract_modified", self.task.id, "block", message, self.task.source("id")
+                code="contract_modified",
+                subject=self.task.id,
+                severity="block",
+                message="Its file has been edited or removed since it was frozen.",
+                source=self.task.source("id"),
             )
 
-    def unsealed(self) -> int:
+    def is_modified(self) -> bool:
+        task, view = self.task, self._view
+        assert task
+        # A sparse checkout keeps it off the disk, and a `close` that was cut short has moved it.
+        places = (self.record.file or "", *layout.closed_contracts(task.id))
+        on_disk = (read_if_there(os.path.join(self._tree.root, path)) for path in places)
+        data = next((data for data in on_disk if data is not None), None)
+        data = view.read(view.comparison.new, task.path) if data is None else data
+        if data is None:
+            may_lack_it = self.record.travelled or task.path.startswith(layout.APPROVED)
+            return not may_lack_it or view.entry(view.head, task.path) is not None
+        try:
+            return load_contract(data, task.path, "task").digest != task.digest
+        except CheckError:
+            return True
+
+    def unsealed(self, case: Case) -> int:
         view, count = self._view, 0
-        for path, live in self.logs.items():
-            sealed = view.read(view.comparison.new, path, limits.LOG_BYTES) or b""
-            count += max(live.count(b"\n") - sealed.count(b"\n"), 0)
+        for run, live in self._runs.items() if wants_log(case.contracts) else ():
+            missing = published_positions(live, f"{run}.jsonl", run)
+            for path in _pieces(view, view.comparison.new, run):
+                piece = view.read(view.comparison.new, path, limits.LOG_BYTES) or b""
+                missing -= published_positions(piece, path, run)
+            count += len(missing)
         return count
 
     def _notes(self, case: Case) -> Iterator[str]:
-        # A run that has only been opened holds nothing to lose, unless a rule needs a log.
-        matters = any(run.commands or run.hosts for run in case.runs) or any(
-            keys_that_need_a_log(c) or c.time_budget_minutes is not None for c in case.contracts
-        )
-        if matters and (count := self.unsealed()):
+        if (self.task or self.record.worked) and (count := self.unsealed(case)):
             yield (
                 f"This verdict rests on {plural(count, 'unsealed record')}, which a pull request"
                 " lacks until you run `scopegate seal` and commit."
@@ -100,14 +135,3 @@ def _is_needed(approval: Approval, case: Case) -> bool:
     return any(
         not layer.vouched and layer.contract.digest == approval.digest for layer in case.layers
     )
-
-
-def is_modified(store: BranchStore, state: TaskState, task: Contract) -> bool:
-    data = read_if_there(os.path.join(store.root, state.file or ""))
-    if data is None:
-        # An older branch may lack a task that was approved on the base.
-        return not task.path.startswith(layout.APPROVED)
-    try:
-        return load_contract(data, task.path, "task").digest != task.digest
-    except CheckError:
-        return True

@@ -1,10 +1,10 @@
 """From a request to a view of the repository: pick the refs, and have git compare them."""
 
+import os
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from scopegate.app.gate.local_lookup import Stored, stored_for
-from scopegate.app.gate.request import Request
+from scopegate.app.gate.request import Request, Stored
 from scopegate.app.gate.view import View
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
@@ -29,8 +29,8 @@ def observe(request: Request, stack: ExitStack) -> Observed:
         return Observed(request, _base_alone(request, stack))
     repository = Repository(request.directory, request.git_env)
     head = repository.resolve("HEAD" if request.head is None else request.head)
-    stored = stored_for(repository, head) if request.local_state else None
-    branch = head.branch or (stored[0].branch if stored else None)
+    stored = request.stored or (_stored_for(repository, head) if request.local_state else None)
+    branch = head.branch or (stored.tree.branch if stored else None)
     base = _base(repository, request, stored, head, branch)
     request = request._replace(
         base=base.full_name or base.commit,
@@ -39,7 +39,7 @@ def observe(request: Request, stack: ExitStack) -> Observed:
     )
     sandbox = stack.enter_context(Sandbox(repository))
     if request.contracts_only:
-        frozen = stored is not None and stored[1].text is not None
+        frozen = bool(stored and stored.record and stored.record.is_frozen)
         comparison = _paperwork(sandbox, base.commit, head.commit, frozen)
     else:
         tip = (
@@ -49,14 +49,30 @@ def observe(request: Request, stack: ExitStack) -> Observed:
     return Observed(request, View(sandbox, comparison, head.commit, request.rules_from), stored)
 
 
+def _stored_for(repository: Repository, head: Ref) -> Stored | None:
+    homes = (os.path.join(d, "scopegate") for d in (repository.common_dir, repository.git_dir))
+    if repository.root is None or not (
+        layout.STATE_DIR in os.environ or any(map(os.path.isdir, homes))
+    ):
+        return None
+    if not head.full_name.startswith(("refs/heads/", "HEAD")):
+        return None
+    from scopegate.store.checkout import WorkTree
+    from scopegate.store.state import LocalState
+
+    tree = WorkTree(repository.root, os.path.realpath(repository.git_dir), head.branch)
+    state = LocalState(tree)
+    return Stored(state, tree, state.record_for_command(tree))
+
+
 def _base(
     repository: Repository, request: Request, stored: Stored | None, head: Ref, branch: str | None
 ) -> Ref:
     if request.base is not None:
         return repository.resolve(request.base)
-    if stored and stored[1].base:
+    if stored and stored.record and stored.record.base:
         with suppress(CheckError):  # a stack's base branch goes once it has merged
-            return repository.freshest(repository.resolve(stored[1].base))
+            return repository.freshest(repository.resolve(stored.record.base))
     if request.contracts_only:
         # A cloud job may have only its own branch, whose policy then has to serve.
         return repository.usual_base(branch) or Ref(head.commit)

@@ -4,6 +4,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from scopegate.core.comments import Comment
+    from scopegate.store.checkout import WorkTree
+    from scopegate.store.record import Record
+    from scopegate.store.state import LocalState
+
+
+class Stored(NamedTuple):
+    """The local state that belongs to a check's head."""
+
+    state: "LocalState"
+    tree: "WorkTree"
+    record: "Record | None"
 
 
 class Request(NamedTuple):
@@ -26,6 +37,7 @@ class Request(NamedTuple):
     comments: "tuple[Comment, ...]" = ()
     own_workflow: str | None = None  # the path of the workflow that runs the gate
     local_state: bool = True
+    stored: Stored | None = None  # from a caller that already holds the local state
     contracts_only: bool = False  # find the contracts and logs, and leave the change unread
     # Added to git's environment wherever it may fetch: credentials for a partial clone.
     git_env: tuple[tuple[str, str], ...] = ()

@@ -1,120 +1,131 @@
-"""Judge one command line before it runs, and record it."""
+"""May this command line run, or this address be fetched?"""
 
 import os
+from collections.abc import Iterator, Sequence
 
-from scopegate.app.guard.actions import out_of_time
+from scopegate.app.guard.files import (
+    Slips,
+    judge_files,
+    judge_folders,
+    off_limits,
+    removed_file,
+    written_file,
+)
+from scopegate.app.guard.git_acts import discarded, judge_pushes
 from scopegate.app.guard.machine import scrub, temporary_directory
-from scopegate.app.guard.session import Session
-from scopegate.app.guard.writes import judge_line_writes
+from scopegate.app.guard.scope import Scope
 from scopegate.core.command_line import CommandLine, Place, Step
 from scopegate.core.report import Finding
+from scopegate.core.rules.allowance import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_line
+from scopegate.core.rules.network import judge_host, judge_line_hosts
 from scopegate.shell.analyse import analyse
+from scopegate.shell.hosts import url_hosts
 from scopegate.store.files import below
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
-_BRANCHING = ("git switch", "git checkout", "git branch -m", "git branch -M", "git branch --move")
-_ASK = "Stop and ask a person to do it."
+_SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
 
 
-def read_command(
-    command: str, directory: str, root: str, branch: str | None, base: str | None
-) -> tuple[CommandLine, Place]:
-    """The line exactly as the gate will read it from the log, and where it runs."""
-    real = os.path.realpath(directory)
-    inside = below(root, real)
+def place_of(directory: str, scope: Scope) -> Place:
+    """As the log will hold it."""
+    tree, real = scope.tree, os.path.realpath(directory)
+    inside = below(tree.root, real)
     cwd = scrub(real) if inside is None else inside or "."
-    place = Place(scrub(root), cwd, scrub(temporary_directory()), branch, base)
+    tmp = scrub(temporary_directory())
+    return Place(scrub(tree.root), cwd, tmp, tree.branch, scope.compiled.base_branch)
+
+
+def read_command(command: str, directory: str, scope: Scope) -> tuple[CommandLine, Place]:
+    """The line exactly as the gate will read it from the log, and where it runs."""
+    place = place_of(directory, scope)
     return analyse(scrub(command), place), place
 
 
-def judge_command(session: Session, line: CommandLine, place: Place) -> Finding | None:
-    return (
-        for_a_person(line)
-        or _second_feature(session, line)
-        or judge_line(session.contracts, line)
-        or (None if _saves_work(line) else out_of_time(session))
-        or _hosts(session, line)
-        or _one_too_many(session, line)
-        or judge_line_writes(session, line, place)
-    )
+def judge_command(scope: Scope, line: CommandLine, place: Place, slips: Slips) -> Iterator[Finding]:
+    yield from _for_a_person(scope, line)
+    yield from filter(None, [judge_line(scope.contracts, line)])
+    yield from judge_line_hosts(scope.contracts, line)
+    for layer in scope.layers:
+        if is_counted(layer.contract, line):
+            count = scope.totals.commands[layer.contract.digest] + 1
+            yield from filter(None, [overrun(layer.contract, usage(layer, "commands", count))])
+    yield from _handed_what_it_may_not_write(scope, line, place)
+    if (line.writes or line.git_acts) and any(step.text.startswith("cd ") for step in line.steps):
+        # Unlike the gate, a hook can see that a `cd` will not fail.
+        exists = place._replace(is_folder=lambda path: os.path.isdir(os.path.expanduser(path)))
+        line = analyse(line.text, exists)
+    yield from _writes(scope, line, slips)
+    yield from judge_pushes(scope, line)
 
 
-def admit(session: Session, command: str, directory: str, record_id: str) -> Finding | None:
-    """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
-    store, base = session.store, session.compiled["base_branch"]
-    line, place = read_command(command, directory, store.root, store.branch, base)
-    refusal = judge_command(session, line, place)
-    if refusal:
-        session.record("command", id=record_id, command=line.text, cwd=place.cwd, denied=True)
-        return refusal
-    if not is_wrapper(line):
-        session.record("command", id=record_id, command=line.text, cwd=place.cwd)
-        for contract in session.contracts:
-            session.totals["commands"][contract.digest] += is_counted(contract, line)
-    if any(map(_begins_feature, line.steps)):
-        from scopegate.app.task.feature_list import note_feature_begun
-
-        note_feature_begun(session.store)
-    if any(step.reads_as("git commit") for step in line.steps):
-        session.seal()
-    if any(step.reads_as(verb) for step in line.steps for verb in _BRANCHING):
-        from scopegate.app.guard.following import follow
-
-        follow(session.store, line)
-    return None
+def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Finding]]:
+    """The hosts to record, and the findings. An address with no readable host matches no list."""
+    hosts = [scrub(host) for url in urls or [""] for host in url_hosts(url) or ["unknown.invalid"]]
+    refused = {host: finding for host in hosts for finding in judge_host(scope.contracts, host)}
+    return list(dict.fromkeys(refused or hosts)), list(refused.values())
 
 
-def is_wrapper(line: CommandLine) -> bool:
-    return any(step.wrapped for step in line.steps) and all(
-        step.wrapped or step.free or "@read-only" in step.presets for step in line.steps
-    )
-
-
-def _begins_feature(step: Step) -> bool:
-    return step.reads_as("scopegate feature next") and not step.text.endswith(("-h", "--help"))
-
-
-def for_a_person(line: CommandLine, act: str | None = None) -> Finding | None:
-    act = act or next((step.person_only for step in line.steps if step.person_only), None)
-    if act is None:
-        return None
-    return Finding(
-        "command_not_allowed", line.text, "block", "This is for a person", None, (act,), _ASK
-    )
-
-
-def _second_feature(session: Session, line: CommandLine) -> Finding | None:
-    if begins := sum(map(_begins_feature, line.steps)):
-        from scopegate.store.task_state import load_state
-
-        if begins + load_state(session.store).feature_begun > 1:
-            return for_a_person(line, "a second `scopegate feature next` on one branch")
-    return None
-
-
-def _saves_work(line: CommandLine) -> bool:
+def saves_work(line: CommandLine) -> bool:
     routine = all(step.free or _SAVING_WORK.intersection(step.presets) for step in line.steps)
     return routine and not line.opaque and all(path.startswith("/") for path in line.writes)
 
 
-def _hosts(session: Session, line: CommandLine) -> Finding | None:
-    if not (line.hosts or line.unknown_host):
-        return None
-    from scopegate.core.rules.network import judge_line_hosts
-
-    return next(
-        (f for f in judge_line_hosts(session.contracts, line) if f.severity == "block"), None
-    )
+def begins_feature(step: Step) -> bool:
+    return step.reads_as("scopegate feature next") and not step.text.endswith(("-h", "--help"))
 
 
-def _one_too_many(session: Session, line: CommandLine) -> Finding | None:
-    for layer in session.layers:
-        contract = layer.contract
-        if contract.max_commands is not None and is_counted(contract, line):
-            from scopegate.core.rules.allowance import overrun, usage
+def _for_a_person(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    acts = [step.person_only for step in line.steps if step.person_only]
+    if (begins := sum(map(begins_feature, line.steps))) and begins + scope.record.feature_begun > 1:
+        acts.append("a second `scopegate feature next` on one branch")
+    if acts:
+        yield Finding(
+            code="command_not_allowed",
+            subject=line.text,
+            severity="block",
+            message="This is for a person",
+            details=(acts[0],),
+            advice="Stop and ask a person to do it.",
+        )
 
-            spent = usage(layer, "commands", session.totals["commands"][contract.digest] + 1)
-            if finding := overrun(contract, spent):
-                return finding
-    return None
+
+def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
+    root = scope.tree.root
+    written, removed = discarded(scope, line)
+    for typed in line.writes:
+        for name in _expanded(typed, root):
+            if typed in line.removes:
+                removed.append(removed_file(name, root))
+            else:
+                file = written_file(name, root)
+                # The name that a copy gets inside a folder is not known here.
+                written.append(os.path.join(file, "*") if os.path.isdir(file) else file)
+    moves = [(removed_file(old, root), written_file(new, root)) for old, new in line.moves]
+    yield from judge_folders(scope, map(scope.absolute, line.folders))
+    yield from judge_files(scope, written, removed, moves, slips)
+
+
+def _expanded(typed: str, root: str) -> list[str]:
+    if not set(typed) & set("*?["):
+        return [typed]
+    from glob import glob
+
+    return glob(os.path.expanduser(typed), root_dir=root) or [typed]
+
+
+def _handed_what_it_may_not_write(
+    scope: Scope, line: CommandLine, place: Place
+) -> Iterator[Finding]:
+    """What an unknown program writes can't be told, so it is not handed these files at all."""
+    for step in line.steps:
+        restores_other_text = step.reads_as("git restore") and (
+            " -s" in step.text or "--source" in step.text
+        )
+        if step.free or (step.presets and not restores_other_text):
+            continue
+        for word in step.text.replace("=", " ").split()[1:]:
+            if any(sign in word for sign in _SIGNS_OF_GUARDED):
+                file = written_file(word, scope.absolute(place.cwd))
+                holder = scope.holding(file)
+                yield from filter(None, [holder and off_limits(holder, file)])

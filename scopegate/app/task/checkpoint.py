@@ -1,38 +1,57 @@
 """A check whose verdict is recorded, with evidence if it is blocked."""
 
 import time
-from typing import Any
+from collections.abc import Container
 
 from scopegate.app.gate.check import opened
-from scopegate.app.gate.observing import Observed
-from scopegate.app.gate.request import Request
-from scopegate.core import lifecycle
+from scopegate.app.gate.local import sparing_persons_work
+from scopegate.app.gate.request import Request, Stored
+from scopegate.app.gate.view import View
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
+from scopegate.core.protected import protected_paths
 from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
+from scopegate.core.rules.paths import judge_paths
 from scopegate.observe.diff import patch
-from scopegate.store.branch import BranchStore
-from scopegate.store.counter import Counter
-from scopegate.store.evidence import save_evidence, saved_evidence
+from scopegate.store.evidence import save_evidence
 from scopegate.store.live_log import timestamp
-from scopegate.store.task_state import load_state, save_state
+from scopegate.store.record import Record
+from scopegate.store.state import LocalState
+
+_IDS = ("context_id", "source_commit", "acceptance_ids", "goal", "owner", "rollback_plan", "digest")
 
 
-def checkpoint(store: BranchStore, stage: str) -> Report:
-    with opened(Request(store.root)) as (case, observed), Counter(store) as totals:
-        report = decide(case)
-        state = load_state(store)
-        keep_evidence(store, stage, case, observed, report)
-        if state.text is not None:
-            verdict = (
-                lifecycle.READY_VERIFY if report.state == "allowed" else lifecycle.BLOCKED_BUDGET
-            )
-            save_state(store, state._replace(state=verdict))
-        # The diff knows better than the hooks which slips stand, and which were undone.
-        totals["slips"] = [f.subject for f in report.findings if f.code == "path_out_of_scope"]
-        return report
+def checkpoint(state: LocalState, stage: str) -> Report:
+    """Callers hold the lock."""
+    stored = Stored(state, state.tree, state.record_for_command(state.tree))
+    with opened(Request(state.tree.root, stored=stored)) as (case, observed):
+        assert observed.view
+        record = stored.record or state.new_record_on(state.tree)
+        report = record_verdict(state, record, stage, case, observed.view)
+        return sparing_persons_work(report, stored)
+
+
+def record_verdict(state: LocalState, record: Record, stage: str, case: Case, view: View) -> Report:
+    report = decide(case)
+    if state.is_writable:
+        keep_evidence(state, record, stage, case, view, report)
+    else:
+        state.defer(record, ".checkpoint")
+    record.reach("READY_VERIFY" if report.state == "allowed" else "BLOCKED_BUDGET")
+    ledger = state.ledger(state.tree)
+    note_slips(record, case, ledger.persons - ledger.authors.keys())
+    return report
+
+
+def note_slips(record: Record, case: Case, persons: Container[str]) -> None:
+    """The diff knows better than the hooks which slips stand, and which were undone."""
+    found = judge_paths(case.contracts, case.changes, protected_paths(*case.protected_files))
+    slipped = {
+        f.subject for f in found if f.code == "path_out_of_scope" and f.subject not in persons
+    }
+    record.slips = [list(change.paths) for change in case.changes if slipped & set(change.paths)]
 
 
 def own_task(case: Case) -> Contract | None:
@@ -43,30 +62,19 @@ def own_task(case: Case) -> Contract | None:
 
 
 def keep_evidence(
-    store: BranchStore, stage: str, case: Case, observed: Observed, report: Report
+    state: LocalState, record: Record, stage: str, case: Case, view: View, report: Report
 ) -> None:
-    view, task = observed.view, own_task(case)
-    if report.state == "allowed" or view is None:
+    if report.state == "allowed":
         return
+    task = own_task(case)
     name = task.id if task else None
     now = {"at": timestamp(time.time()), "stage": stage}
-    earlier = saved_evidence(store, name, most=1)
-    ids = (
-        "context_id",
-        "source_commit",
-        "acceptance_ids",
-        "goal",
-        "owner",
-        "rollback_plan",
-        "digest",
-    )
     criteria = tuple(line for contract in case.contracts for line in contract.acceptance_criteria)
-    record: dict[str, Any] = {
-        "version": 1,
+    seen = {
         "task": name,
-        **{key: getattr(task, key, None) for key in ids},
+        **{key: getattr(task, key, None) for key in _IDS},
         **now,
-        "first_excess": earlier[0]["first_excess"] if earlier else now,
+        "first_excess": now,
         "base": view.comparison.base,
         "head": view.head,
         "reasons": report.reasons,
@@ -78,6 +86,5 @@ def keep_evidence(
         "commands": report.observed.commands,
         "acceptance": outcomes(criteria, case.runs),
     }
-    save_evidence(
-        store, name, record, patch(view.sandbox, view.comparison.old, view.comparison.new)
-    )
+    changed = patch(view.sandbox, view.comparison.old, view.comparison.new)
+    save_evidence(state, record, name, seen, changed)

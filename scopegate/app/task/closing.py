@@ -5,23 +5,30 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scopegate.app.gate.check import opened
-from scopegate.app.gate.local import is_modified
-from scopegate.app.gate.request import Request
+from scopegate.app.gate.local import Local
+from scopegate.app.gate.request import Request, Stored
+from scopegate.app.gate.view import View
+from scopegate.app.guard.visit import Visit
 from scopegate.app.task.checkpoint import keep_evidence, own_task
 from scopegate.app.task.drafting import refuse_if_taken
-from scopegate.app.task.sealing import seal, stage
+from scopegate.app.task.sealing import mask_for, seal, stage
 from scopegate.contract.write import contract_text
-from scopegate.core import layout, lifecycle
+from scopegate.core import layout
+from scopegate.core.case import Case
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.change import ABSENT
+from scopegate.core.command_line import Place
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import RefusedError
 from scopegate.core.report import Finding, Report
 from scopegate.render.json import render_json
-from scopegate.store.branch import BranchStore
-from scopegate.store.counter import Counter
-from scopegate.store.evidence import as_json, saved_evidence
+from scopegate.shell.analyse import analyse
+from scopegate.shell.mask import Mask
+from scopegate.store.evidence import Checkpoint, as_json, saved_evidence
 from scopegate.store.files import read_if_there, write_in_tree, write_whole
-from scopegate.store.task_state import TaskState, load_state, save_state
+from scopegate.store.record import Record
+from scopegate.store.state import LocalState
 
 
 class Successor(NamedTuple):
@@ -31,48 +38,92 @@ class Successor(NamedTuple):
 
 
 class Closed(NamedTuple):
-    task: Contract
+    task: str
     report: Report
     edits_kept_at: str | None  # where a frozen contract's edited file went
 
 
-def close(store: BranchStore, successor: Successor | None = None) -> Closed:
-    with opened(Request(store.root)) as (case, observed), Counter(store) as totals:
-        view, task, state = observed.view, own_task(case), load_state(store)
-        assert view
-        task = _closable(task, successor is not None, case.selection)
-        files = {}
-        if successor:
-            refuse_if_taken(store.root, view, successor.id, task.id)
-            files[f"{layout.TASKS}{successor.id}.yml"] = _draft(task, successor).encode()
-        report = decide(case)
-        keep_evidence(store, "replan" if successor else "close", case, observed, report)
-        trees = (view.comparison.old, view.comparison.new, view.rules)
-        text = (
-            state.text.encode()
-            if state.text
-            else next(filter(None, (view.read(t, task.path) for t in trees)))
-        )
-        outcome = lifecycle.NEEDS_REPLAN if successor else lifecycle.CLOSED
-        evidence = {"version": 1, "task": task.id, "state": outcome}
-        folder = f"{layout.CLOSED}{task.id}/"
-        earlier = read_if_there(os.path.join(store.root, folder, "evidence.json"))
-        if earlier is None:
-            files[folder + "evidence.json"] = as_json(
-                evidence | {"checkpoints": saved_evidence(store, task.id)}
-            )
-        files[folder + "report.json"] = render_json(report).encode()
-        files[f"{folder}contract{layout.ending(task.path)}"] = text
-        kept = _keep_edits(store, state, task)
-        seal(store)
+def close(state: LocalState, successor: Successor | None = None) -> Closed:
+    """The record ends last, and every step before that can be taken again after a kill."""
+    state.may_defer = False
+    with state:
+        tree, record = state.tree, state.record_on(state.tree)
+        with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, observed):
+            view, report = observed.view, decide(case)
+            assert view
+            task = _closable(own_task(case), successor is not None, case.selection)
+            record = record or state.new_record_on(tree)
+            if successor and (record.task, successor.id) == (task.supersedes, task.id):
+                return Closed(record.task or "", report, None)
+            files = _draft(tree.root, view, task, successor) if successor else {}
+            kept = _keep_edits(state, record, view)
+            if not record.is_frozen:
+                record.freeze(task, task.path)
+                state.save()
+            keep_evidence(state, record, "replan" if successor else "close", case, view, report)
+            files |= _published(state, record, task, case, view, successor is not None)
+        if scope := Visit(state, freezes=False).arrive():
+            seal(scope)
         for path, data in files.items():
-            write_in_tree(store.root, path, data)
-        stage(store.root, [*files, *_remove_from_tasks(store, task)])
-        save_state(
-            store, state._replace(task=task.id, state=outcome, file=None, text=None, starts=0)
-        )
-        totals.pop("edition", None)
-        return Closed(task, report, kept)
+            write_in_tree(tree.root, path, data)
+        stage(tree.git, [*files, *_remove_from_tasks(tree.root, task)])
+        record.end("NEEDS_REPLAN" if successor else "CLOSED")
+        return Closed(task.id, report, kept)
+
+
+def _published(
+    state: LocalState, record: Record, task: Contract, case: Case, view: View, replans: bool
+) -> dict[str, bytes]:
+    tree, folder = state.tree, f"{layout.CLOSED}{task.id}/"
+    gone = (change.paths[0] for change in case.changes if change.old_mode != ABSENT)
+    mask = mask_for(case.contracts, [*tree.git.paths("ls-files", "-z"), *gone])
+    report = _masked_report(case, mask)
+    files = {f"{folder}report.json": render_json(report).encode()}
+    if not os.path.exists(os.path.join(tree.root, folder, "evidence.json")):
+        checkpoints = [_masked(one, mask) for one in saved_evidence(state, record, task.id)]
+        if report.state != "allowed":  # then the last is this very one, and is given whole
+            checkpoints[-1] |= {"reasons": report.reasons, "warnings": report.warnings}
+            checkpoints[-1] |= {"paths_changed": report.observed.paths_changed}
+            checkpoints[-1] |= {"commands": report.observed.commands, "earlier_commands": 0}
+        outcome = "NEEDS_REPLAN" if replans else "CLOSED"
+        evidence = {"version": 2, "task": task.id, "state": outcome, "checkpoints": checkpoints}
+        files[f"{folder}evidence.json"] = as_json(evidence)
+    return files | {f"{folder}contract{layout.ending(task.path)}": task.text.encode()}
+
+
+def _masked_report(case: Case, mask: Mask) -> Report:
+    runs = (
+        run._replace(commands=tuple(c._replace(line=mask.line(c.line)) for c in run.commands))
+        for run in case.runs
+    )
+    report = decide(case._replace(runs=tuple(runs)))
+    observed = report.observed
+    hidden = {path: shown for path in observed.paths_changed if (shown := mask.path(path)) != path}
+
+    def masked(finding: Finding) -> Finding:
+        details = (hidden.get(detail.partition(": ")[0], detail) for detail in finding.details)
+        subject = finding.subject and hidden.get(finding.subject, finding.subject)
+        return finding._replace(subject=subject, details=tuple(details))
+
+    observed = observed._replace(
+        paths_changed=tuple(hidden.get(path, path) for path in observed.paths_changed),
+        binary_files=tuple((hidden.get(path, path), n) for path, n in observed.binary_files),
+    )
+    return report._replace(findings=tuple(map(masked, report.findings)), observed=observed)
+
+
+def _masked(checkpoint: Checkpoint, mask: Mask) -> Checkpoint:
+    def command(text: str) -> str:
+        return mask.line(analyse(text, Place())).text
+
+    def reason(text: str) -> str:
+        code, colon, subject = text.partition(":")
+        hide = {"PATH": mask.path, "COMMAND": command}.get(CATALOGUE[code].subject or "", str)
+        return code + colon + hide(subject)
+
+    masks = {"reasons": reason, "warnings": reason, "paths_changed": mask.path, "commands": command}
+    kept = {key: value for key, value in checkpoint.items() if key != "patch"}
+    return kept | {key: list(map(hide, checkpoint[key])) for key, hide in masks.items()}
 
 
 def _closable(task: Contract | None, replanning: bool, problems: Sequence[Finding]) -> Contract:
@@ -89,26 +140,29 @@ def _closable(task: Contract | None, replanning: bool, problems: Sequence[Findin
     return task
 
 
-def _draft(task: Contract, successor: Successor) -> str:
+def _draft(root: str, view: View, task: Contract, successor: Successor) -> dict[str, bytes]:
     keys = {key: value for key, value in task.stated.items() if key != "branches"}
     keys |= {"id": successor.id, "supersedes": task.id, "owner": successor.owner}
     if successor.acceptance_ids:
         keys["acceptance_ids"] = list(successor.acceptance_ids)
-    return contract_text(keys)
+    path, text = f"{layout.TASKS}{successor.id}.yml", contract_text(keys).encode()
+    if read_if_there(os.path.join(root, path)) != text:
+        refuse_if_taken(root, view, successor.id, task.id)
+    return {path: text}
 
 
-def _keep_edits(store: BranchStore, state: TaskState, task: Contract) -> str | None:
-    data = state.file and read_if_there(os.path.join(store.root, state.file))
-    if not (data and is_modified(store, state, task)):
+def _keep_edits(state: LocalState, record: Record, view: View) -> str | None:
+    data = record.file and read_if_there(os.path.join(state.tree.root, record.file))
+    if not (data and Local(state, state.tree, record, view).is_modified()):
         return None
-    path = store.path("edited", f"{task.id}-{os.urandom(3).hex()}{layout.ending(task.path)}")
-    write_whole(path, data)
+    name = f"{record.task}-{os.urandom(3).hex()}{layout.ending(record.file or '')}"
+    write_whole(path := state.path(record, "edited", name), data)
     return path
 
 
-def _remove_from_tasks(store: BranchStore, task: Contract) -> list[str]:
+def _remove_from_tasks(root: str, task: Contract) -> list[str]:
     sealed = f"{layout.TASKS}{task.id}{layout.ending(task.path)}"
     path = task.path if task.path.startswith(layout.TASKS) else sealed
-    if os.path.lexists(os.path.join(store.root, path)):
-        os.remove(os.path.join(store.root, path))
+    if os.path.lexists(os.path.join(root, path)):
+        os.remove(os.path.join(root, path))
     return [path]

@@ -10,9 +10,7 @@ from scopegate.core import layout, limits
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import nearest
 from scopegate.observe.files import read_file
-from scopegate.store.branch import BranchStore
-from scopegate.store.files import read_if_there, write_whole
-from scopegate.store.task_state import load_state, save_state
+from scopegate.store.files import read_if_there, write_in_tree
 
 USUAL_NAME = "feature_list.json"
 
@@ -24,15 +22,11 @@ def list_path(root: str) -> str:
     return USUAL_NAME
 
 
-def note_feature_begun(store: BranchStore) -> None:
-    """An agent gets one feature a branch. Callers hold the branch's lock."""
-    save_state(store, load_state(store)._replace(feature_begun=True))
-
-
 class FeatureFile:
     def __init__(self, root: str, path: str) -> None:
-        self._file = os.path.relpath(os.path.join(root, path))
-        self._data = read_file(self._file, limits.FEATURE_LIST_BYTES, "contract_invalid")
+        self._root = root
+        file = os.path.relpath(os.path.join(root, path))
+        self._data = read_file(file, limits.FEATURE_LIST_BYTES, "contract_invalid")
         self.list: FeatureList = load_features(self._data, path)
 
     def with_status(self, status: str) -> list[Feature]:
@@ -70,5 +64,5 @@ class FeatureFile:
 
     def _move(self, feature: Feature, status: str) -> Feature:
         text = with_status(self.list, feature.id, status)
-        write_whole(self._file, text.encode(json.detect_encoding(self._data)))
+        write_in_tree(self._root, self.list.path, text.encode(json.detect_encoding(self._data)))
         return feature._replace(status=status)

@@ -3,43 +3,60 @@
 import sys
 from collections.abc import Sequence
 
-from scopegate.app.guard.actions import seconds_left
-from scopegate.app.guard.calls import new_record_id
-from scopegate.app.guard.commands import admit
-from scopegate.app.guard.session import Session
+from scopegate.app.guard.judge import Action
+from scopegate.app.guard.visit import Visit
+from scopegate.app.task.calls import admit, is_acceptance
 from scopegate.app.task.child import run_child
 from scopegate.core.errors import failure
-from scopegate.store.branch import BranchStore
+from scopegate.store.session import new_id
+from scopegate.store.state import LocalState
 
 REFUSED = 126
 
 
 def run_recorded(
-    store: BranchStore | None,
+    state: LocalState | None,
     command: str,
     argv: Sequence[str],
     directory: str,
     stdout: int | None = None,
 ) -> int:
     """`command` is the line that is judged and logged; `argv` is how it is started."""
-    record_id = new_record_id()
-    if store is None:
+    call_id = new_id()
+    if state is None:
         raise _no_contract()
-    with Session(store) as session:
-        if not session.layers:
+    with state:
+        scope = (visit := Visit(state)).arrive()
+        if scope is None:
             raise _no_contract()
-        refusal = admit(session, command, directory, record_id)
-        left = seconds_left(session)
-    if refusal:
+        verdict = admit(visit, scope, Action(directory, command), call_id)
+        line, left, key = verdict.line, scope.seconds_left(), scope.record.key
+        assert line
+        scope.record.worked |= not (verdict.blocks or state.ledger(scope.tree).lent)
+        sealed = {}
+        if not verdict.blocks and any(act.kind == "commit" for act in line.git_acts):
+            from scopegate.app.task.sealing import seal
+
+            sealed = seal(scope)
+    if verdict.blocks:
         from scopegate.render.briefing import denial
 
-        print(denial(refusal, session.contracts), file=sys.stderr)
+        print(denial(verdict.blocks, scope.contracts), file=sys.stderr)
         return REFUSED
     # What is admitted with no time left only saves the work, and must not be cut short.
     status = run_child(argv, directory, left if left and left > 0 else None, stdout)
-    with Session(store) as session:
-        if session.layers:
-            session.record("result", id=record_id, exit_code=status)
+    with state:
+        visit, record, digests = Visit(state), state.record(key), None
+        if sealed:
+            from scopegate.app.task.sealing import withdraw
+
+            withdraw(state.tree, sealed)
+        if status == 0 and is_acceptance(scope, line) and (scope := visit.arrive()):
+            from scopegate.app.task.aftermath import change_digests
+
+            digests = change_digests(scope)
+        if record and record.runs:
+            visit.log(record, "result", id=call_id, exit_code=status, change_digests=digests)
     return status
 
 

@@ -1,0 +1,235 @@
+"""An agent's call from start to end: judge it, record it, and find out what it really changed."""
+
+import os
+from typing import Any
+
+from scopegate.app.guard.files import by_the_gate, removed_file, written_file
+from scopegate.app.guard.judge import Action, Verdict, judge_action
+from scopegate.app.guard.scope import Scope
+from scopegate.app.guard.visit import Visit
+from scopegate.core.change import Change
+from scopegate.core.command_line import CommandLine, Step
+from scopegate.store.checkout import WorkTree
+from scopegate.store.files import below, stamp
+from scopegate.store.ledger import Edit
+from scopegate.store.record import Record
+from scopegate.store.session import Call, Watch
+
+_SWITCHING = ("create_branch", "move_head")
+
+
+def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
+    """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
+    verdict = judge_action(action, scope)
+    refused, line = bool(verdict.blocks), verdict.line
+    for host in verdict.hosts:
+        visit.log(scope.record, "network", host=host, denied=refused)
+    if line and (refused or not _is_wrapper(line)):
+        _log_command(visit, scope, scope.record, verdict, call_id)
+    if not refused:
+        for holder, slips in verdict.slips.items():
+            holder.record.slips = slips
+        if line and any(step.reads_as("scopegate feature next") for step in line.steps):
+            from scopegate.app.guard.commands import begins_feature
+
+            scope.record.feature_begun |= any(map(begins_feature, line.steps))
+    return verdict
+
+
+def _log_command(visit: Visit, scope: Scope, record: Record, verdict: Verdict, id_: str) -> None:
+    line, place = verdict.line, verdict.place
+    assert line and place
+    where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
+    visit.log(record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where)
+    if not verdict.blocks:
+        counts = visit.state.totals(record).commands
+        for digest in verdict.counted_by:
+            counts[digest] = counts.get(digest, 0) + 1
+
+
+def _is_wrapper(line: CommandLine) -> bool:
+    return any(step.wrapped for step in line.steps) and all(
+        step.wrapped or step.free or "@read-only" in step.presets for step in line.steps
+    )
+
+
+def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
+    """Note how the files stand, and whether they hold a person's work, before they change."""
+    state = visit.state
+    for holder, path in _edited(scope, action):
+        ledger, tree = state.ledger(holder.tree), holder.tree
+        state.settle_edits(tree)
+        if not ledger.is_current(tree, path):
+            state.look(tree)
+        ledger.edits[path] = Edit(
+            session=visit.name,
+            stamp=stamp(os.path.join(tree.root, path)),
+            record=holder.record.key,
+            began=state.now(),
+            reports_back=visit.session.reports_edits,
+        )
+
+
+def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
+    """What to tell the agent. The files were judged before, unless it then wrote others."""
+    visit.session.reports_edits = True
+    state, told = visit.state, []
+    for holder, path in _edited(scope, action):
+        state.settle_edits(holder.tree, reported=[path])
+        if edit := state.ledger(holder.tree).edits.pop(path, None):
+            ledger = state.look(holder.tree)
+            claimed = ledger.claim(holder.tree, visit.name, edit["began"], head=None)
+            told += _after_writing(visit, holder, claimed)
+    return told
+
+
+def _edited(scope: Scope, action: Action) -> list[tuple[Scope, str]]:
+    files = [written_file(path, action.cwd) for path in action.written]
+    files += [removed_file(path, action.cwd) for path in action.removed]
+    holders = ((scope.holding(file), file) for file in files)
+    return [(h, path) for h, file in holders if h and (path := below(h.tree.root, file))]
+
+
+def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> None:
+    """Seal for its commits, and look at the work trees that it could write in."""
+    line, state = verdict.line, visit.state
+    assert line
+    call["record"] = scope.record.key
+    accepts = is_acceptance(scope, line)
+    if not (accepts or line.opaque or line.writes or line.stray_write) and all(
+        map(_only_reads, line.steps)
+    ):
+        return
+    acts = [act.kind for act in line.git_acts]
+    sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
+    directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
+    heads = {tree.root: (state.look(tree).head, tree.branch) for tree in _trees(scope, directories)}
+    call["watch"] = Watch(
+        began=state.now(),
+        heads=heads,
+        directories=[folder for folder in directories if not os.path.exists(folder)][:8],
+        acts=acts,
+        accepts=accepts and not _is_wrapper(line),
+        tests=accepts or any(step.reads_as("scopegate verify") for step in line.steps),
+        sealed=sealed,
+    )
+    visit.session.may_switch |= any(kind in _SWITCHING for kind in acts)
+    if "scopegate" in line.text or "commit" in acts or "commit_paths" in acts:
+        state.ledger(scope.tree).lent = scope.record.key, scope.tree.branch
+
+
+def is_acceptance(scope: Scope, line: CommandLine) -> bool:
+    criteria = {text for contract in scope.contracts for text in contract.acceptance_criteria}
+    return not criteria.isdisjoint((line.at_root, line.text.strip()))
+
+
+def _only_reads(step: Step) -> bool:
+    return "@read-only" in step.presets or (step.free and not step.reads_as("scopegate"))
+
+
+def _trees(scope: Scope, directories: list[str]) -> list[WorkTree]:
+    trees = filter(None, map(scope.tree.holding, dict.fromkeys(directories)))
+    return list({tree.root: tree for tree in trees}.values())
+
+
+def _seal_for_commits(
+    visit: Visit, scope: Scope, verdict: Verdict, call: Call
+) -> dict[str, dict[str, bool]]:
+    from scopegate.app.guard.compiling import begin_run
+    from scopegate.app.guard.git_acts import sealed_for
+    from scopegate.app.task.sealing import seal
+
+    assert verdict.line
+    sealed, branches = {}, any(act.kind == "create_branch" for act in verdict.line.git_acts)
+    for holder in sealed_for(scope, verdict.line):
+        record = holder.record
+        if branches and not record.is_frozen:
+            # With no task a log belongs to its branch, and this commit is for a new one.
+            record = visit.state.new_record()
+            begin_run(visit.state, holder.tree, record, None)
+            _log_command(visit, holder, record, verdict, call["id"])
+            call["record"] = record.key
+        sealed[holder.tree.root] = seal(holder, record)
+    return sealed
+
+
+def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
+    """Record its result, and return what to tell the agent."""
+    state, watch = visit.state, call["watch"]
+    record, told, digests = state.record(call["record"]) or scope.record, [], None
+    if watch:
+        visit.session.may_switch, state.ledger(scope.tree).lent = False, None
+        disturbed = state.ledger(scope.tree).written_at > watch["began"]
+        for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
+            told += _after_command_in(visit, scope, tree, record, watch)
+        if watch["accepts"] and exit_code == 0:
+            from scopegate.app.task.aftermath import change_digests
+
+            digests = ["edited while it ran"] if disturbed else change_digests(scope)
+    if record.runs:
+        # A gap of over half an hour is a permission prompt: agents time commands out sooner.
+        fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
+        visit.log(record, "result", may_have_waited=True, **fields)
+    return told
+
+
+def _after_command_in(
+    visit: Visit, scope: Scope, tree: WorkTree, record: Record, watch: Watch
+) -> list[str]:
+    state, acts = visit.state, watch["acts"]
+    head, branch = watch["heads"].get(tree.root, (None, None))
+    visit.session.branches[tree.root] = tree.branch
+    if sealed := watch["sealed"].get(tree.root):
+        from scopegate.app.task.sealing import withdraw
+
+        withdraw(tree, sealed)
+    is_new_branch = "create_branch" in acts and tree.branch not in (None, branch)
+    if is_new_branch and not (record.is_frozen or state.branches_of(record)):
+        state.point(tree, record)
+        visit.forget(tree)
+    holder = scope.holding(tree.root)
+    if holder is None:
+        return []
+    if is_new_branch:
+        state.follow(tree, holder.record)
+    uncommitted = set(state.ledger(tree).uncommitted)
+    ledger, committed = state.look(tree, by_person=False), []
+    if head and ledger.head != head:
+        head = head if tree.branch == branch else _arrived_at(tree) or ledger.head
+        committed = _committed(holder, head, ledger.head)
+    claimed = ledger.claim(
+        tree, visit.name, watch["began"], head or ledger.head, committed,
+        unstashes="apply_stash" in acts, by_products=watch["tests"],
+    )  # fmt: skip
+    if committed:
+        state.note_work(tree, holder.record, visit.name)
+    slips = {path for slip in holder.record.slips for path in slip}
+    undone = bool(slips & (uncommitted - ledger.uncommitted.keys()))
+    return _after_writing(visit, holder, claimed, undone)
+
+
+def _arrived_at(tree: WorkTree) -> str:
+    """What a branch held when it was checked out is not the doing of whoever checked it out."""
+    last = ("--walk-reflogs", "--max-count=1", "--grep-reflog=^checkout: moving from ")
+    return tree.git.attempt("rev-list", *last, "HEAD")[1].strip()
+
+
+def _committed(scope: Scope, old: str, new: str) -> list[str]:
+    """The paths that new commits change, less what a merge or a rebase only brought along."""
+    git, names = scope.tree.git, ("-z", "--name-only", "--no-renames")
+    own = ("--cherry-pick", "--right-only", "--no-merges", "--no-show-signature", "--format=")
+    on_base = scope.tree.branch == scope.compiled.base_branch
+    base = "--remotes" if on_base else scope.compiled.base
+    touched = git.attempt("log", *own, *names, f"{old}...{new}", "--not", base, "--")[1].split("\0")
+    differing = git.attempt("diff-tree", "-r", *names, old, new)[1].split("\0")
+    return sorted(set(touched).intersection(differing) - {""})
+
+
+def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = False) -> list[str]:
+    if paths:
+        visit.state.note_work(scope.tree, scope.record, visit.name)
+    if not (undone or scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
+        return []
+    from scopegate.app.task.aftermath import after_call
+
+    return after_call(scope, visit.name, paths)

@@ -1,11 +1,13 @@
-"""One hook call beside a Python process that does nothing."""
+"""Hook calls beside a Python process that does nothing, the fastest rival guard, and git."""
 
 import itertools
 import json
+import subprocess
 
 from benchmarks.harness import Job, once, race, row
-from benchmarks.repositories import with_change
+from benchmarks.repositories import git, source_path, with_change
 
+RIVAL = "cc-safety-net@2.4.5"
 TASK = """\
 allowed_paths: ["src/**", "tests/test_*.py"]
 forbidden_paths: ["*.pem", "src/billing/**"]
@@ -15,27 +17,29 @@ max_commands: 1000000
 time_budget_minutes: 600
 network_egress: []
 """
+WRITING = {"command": "pytest -q tests/test_app.py"}
 CALLS = (
-    ("an edit", "Edit", {"file_path": "src/app.py"}, "at most 3"),
-    ("a plain command", "Bash", {"command": "pytest -q tests/test_app.py"}, "at most 4"),
-    ("a compound command", "Bash", {"command": "cd src && git diff 2>&1 | head -20"}, "at most 4"),
+    ("an edit", "Edit", {"file_path": source_path(1)}, 3),
+    ("a command that may write", "Bash", WRITING, 4),
+    ("a compound command", "Bash", {"command": "cd src && git diff 2>&1 | head -20"}, 4),
 )
 
 
-def hook_job(tools, repo, tool, fields):
+def hook_job(argv, repo, tool, fields, event="PreToolUse", **options):
     numbers = itertools.count()
 
     def payload():
         call = {"tool_name": tool, "tool_input": fields, "tool_use_id": f"call-{next(numbers)}"}
-        event = {"session_id": "s", "cwd": str(repo), "hook_event_name": "PreToolUse"}
-        return json.dumps(event | call).encode()
+        where = {"session_id": "s", "cwd": str(repo), "hook_event_name": event}
+        return json.dumps(where | call | {"tool_response": {}}).encode()
 
-    return Job([tools / "scopegate", "hook", "claude"], repo, stdin=payload)
+    return Job(argv, repo, stdin=payload, **options)
 
 
-def started(tools, repo, records):
+def started(tools, repo, records=0, files=100):
     policy = {".scopegate/policy.yml": "forbidden_paths: [deploy]\n"}
-    with_change(repo, 1, policy, {".scopegate/tasks/task.yml": TASK}, total=200, checkout=True)
+    with_change(repo, 1, policy, {".scopegate/tasks/task.yml": TASK}, total=files, checkout=True)
+    git(repo, "update-index", "--refresh")
     once(Job([tools / "scopegate", "start", "task"], repo))
     [log] = repo.glob(".git/scopegate/*/logs/*.jsonl")
     at = json.loads(log.read_text())["at"]
@@ -48,11 +52,31 @@ def started(tools, repo, records):
 
 
 def hook(tools, folder):
+    install = [
+        "npm",
+        "install",
+        "--prefix",
+        folder / "rival",
+        "--ignore-scripts",
+        "--silent",
+        RIVAL,
+    ]
+    subprocess.run(install, check=True)
+    rival = [folder / "rival/node_modules/.bin/cc-safety-net", "hook", "--claude-code"]
+    ours = [tools / "scopegate", "hook", "claude"]
     empty, long = (started(tools, folder / f"hook-{n}", n) for n in (0, 10_000))
     bare = Job([tools / "python", "-c", "pass"], empty)
-    for name, tool, fields, target in CALLS:
-        jobs = [hook_job(tools, repo, tool, fields) for repo in (empty, long)]
+    for name, tool, fields, most in CALLS:
+        jobs = [hook_job(ours, repo, tool, fields) for repo in (empty, long)]
+        theirs = hook_job(rival, empty, tool, fields, env={"HOME": str(folder / "rival")})
         once(jobs[1])  # the one call that totals the records added behind the hook's back
-        short_ms, long_ms, bare_ms = race(*jobs, bare)
-        row(f"Hook, {name}, against `python -c pass`", short_ms, bare_ms, target)
-        row(f"Hook, {name}, 10,000 records against none", long_ms, short_ms, "about 1")
+        short_ms, long_ms, bare_ms, rival_ms = race(*jobs, bare, theirs)
+        row(f"Hook before {name}, against `python -c pass`", short_ms, bare_ms, f"at most {most}")
+        row("The same, against cc-safety-net", short_ms, rival_ms, "goal 0.5")
+        row("The same, 10,000 records against none", long_ms, short_ms, "about 1")
+    for files in (100, 50_000):
+        repo = started(tools, folder / f"look-{files}", files=files)
+        both = [hook_job(ours, repo, "Bash", WRITING, e) for e in ("PreToolUse", "PostToolUse")]
+        before, after, bare_ms, status = race(*both, bare, Job(["git", "status"], repo))
+        what = f"Both hooks of a command, {files:,} files, against 7 Pythons + 2.5 `git status`"
+        row(what, before + after, 7 * bare_ms + 2.5 * status, "at most 1")

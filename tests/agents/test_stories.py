@@ -209,7 +209,7 @@ def test_codex_gives_the_exit_code_of_a_command_that_it_came_back_to(begin):
 
 @every_agent
 def test_the_acceptance_line_counts_after_cd_to_the_root(begin, name):
-    agent = begin(name)
+    agent = begin(name, "git")
     run = agent.run(*mend(agent), agent.shell(f"cd {agent.root} && {ACCEPT}"), agent.shell(COMMIT))
 
     assert len(run.told) == 4

@@ -34,6 +34,13 @@ class WorkTree:
                 return tree
         return None
 
+    def others(self) -> list["WorkTree"]:
+        """The clone's other work trees. This runs git."""
+        listed = self.git.run("worktree", "list", "--porcelain").splitlines()
+        roots = (line.removeprefix("worktree ") for line in listed if line.startswith("worktree "))
+        trees = (self.holding(os.path.realpath(root)) for root in roots)
+        return [tree for tree in trees if tree and tree.root != self.root]
+
     def birth(self) -> str | None:
         """When and where the branch was made, which tells it from an earlier one of its name."""
         first = _line(self.common_dir, f"logs/{_HEADS}{self.branch}") if self.branch else ""

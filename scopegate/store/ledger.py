@@ -51,10 +51,10 @@ class Ledger:
         self.looked_at = 0  # like every time here, by the file system's clock
         self.written_at = 0
         self.head = ""
-        self.branch: str | None = None
         self.uncommitted: dict[str, Uncommitted] = {}
         self.set_aside: dict[str, tuple[str, int]] = {}  # a person's content that went, and when
         self.authors: dict[str, Author] = {}
+        self.displaced: list[str] = []  # authored files of which HEAD has since brought other text
         self.edits: dict[str, Edit] = {}
         # While an agent's command runs scopegate: the key of its session's record, and the branch.
         self.lent: tuple[str, str | None] | None = None
@@ -93,7 +93,7 @@ class Ledger:
                 self.set_aside[path] = file["content"], now
         self.set_aside = dict(list(self.set_aside.items())[-_MOST_SET_ASIDE:])
         self.uncommitted = {path: self._seen(tree, path, listed[path], now) for path in listed}
-        self.head, self.branch, self.looked_at = head, tree.branch, now
+        self.head, self.looked_at = head, now
 
     def _seen(self, tree: WorkTree, path: str, untracked: bool, now: int) -> Uncommitted:
         old, stamped = self.uncommitted.get(path), stamp(os.path.join(tree.root, path))
@@ -165,6 +165,9 @@ class Ledger:
         file, earlier = self.uncommitted.get(path), self.authors.pop(path, None)
         if head and file and file["persons"] > began:
             file["persons"] = 0
+        if path in self.displaced:
+            self.displaced.remove(path)
+            earlier = None
         undo_to = earlier["undo_to"] if earlier and earlier["session"] == session else head
         content = file["content"] if file else _content(tree, path)
         shared = file and file["persons"]
@@ -172,10 +175,10 @@ class Ledger:
             session=session, content=content, undo_to=None if shared else undo_to
         )
 
-    def forget_overwritten(self, tree: WorkTree) -> None:
-        """After a person's commits: what they rewrote is no longer a session's to undo."""
+    def note_displaced(self, tree: WorkTree) -> None:
+        """After HEAD has moved: to undo such a file's next change, go back no further than here."""
         authors = self.authors.items()
-        self.authors = {p: a for p, a in authors if a["content"] == _content(tree, p)}
+        self.displaced = [p for p, author in authors if author["content"] != _content(tree, p)]
 
     def forget_old_sessions(self) -> None:
         sessions = dict.fromkeys(author["session"] for author in reversed(self.authors.values()))

@@ -205,6 +205,7 @@ class LocalState:
         caches = shutil.ignore_patterns("compiled.json", "counter.json")
         shutil.copytree(old, self._folder(record.key), ignore=caches, dirs_exist_ok=True)
         self.point(tree, record)
+        self.save()
         shutil.rmtree(old)
         return record
 
@@ -307,10 +308,10 @@ class LocalState:
         if tree.root not in self._looked:
             self._looked.add(tree.root)
             self.settle_edits(tree)
-            head, branch = ledger.head, ledger.branch
+            head = ledger.head
             ledger.look(tree, self.now())
-            if by_person and head != ledger.head and branch == ledger.branch:
-                ledger.forget_overwritten(tree)
+            if by_person and head != ledger.head:
+                ledger.note_displaced(tree)
         return ledger
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:

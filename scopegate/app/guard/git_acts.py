@@ -21,8 +21,9 @@ _NEED_A_CLEAN_INDEX = ("merge", "rebase", "pull", "cherry-pick", "revert", "am")
 
 def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
     """The files in which it would overwrite a person's work, and those that it would remove."""
-    overwritten, removed = list[str](), list[str]()
+    overwritten, removed, has_stashed = list[str](), list[str](), False
     for act in line.git_acts:
+        has_stashed = act.kind == "unstage" or (has_stashed and act.kind != "apply_stash")
         directory = scope.absolute(act.directory or ".")
         if act.kind == "remove_work_tree" and act.operands:
             directory = scope.absolute(os.path.join(directory, act.operands[0]))
@@ -37,6 +38,11 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
             # Without a second `-f`, git spares nested repositories.
             files = (os.path.join(root, path.rstrip("/")) for path in paths)
             removed += (file for file in files if not os.path.lexists(f"{file}/.git"))
+        elif act.kind == "drop_stash" and has_stashed:  # that stash can't be looked into yet
+            lost = (
+                _persons_lost(holder, act, git, pathspecs) | scope.state.look(holder.tree).persons
+            )
+            overwritten += (os.path.join(root, path) for path in lost)
         else:
             overwritten += (
                 os.path.join(root, p) for p in _persons_lost(holder, act, git, pathspecs)
@@ -131,7 +137,8 @@ def _pushed(scope: Scope, act: GitAct) -> Iterator[str]:
     for rev in ours if "--all" in act.operands else act.operands:
         status, beyond, _ = git.attempt("rev-list", "--count", rev, f"^{base}", "--")
         others = ("rev-list", "--count", "--ignore-missing", rev, "--not", base, *ours, "--")
-        if status or rev in ("HEAD", scope.tree.branch):
+        name = git.attempt("rev-parse", "--symbolic-full-name", rev)[1].strip()
+        if status or name in ("HEAD", f"refs/heads/{scope.tree.branch}"):
             yield "HEAD"
         elif git.attempt(*others)[1] != beyond:
             yield rev

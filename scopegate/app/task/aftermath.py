@@ -41,7 +41,7 @@ def after_call(scope: Scope, session: str, paths: list[str]) -> list[str]:
     with opened(_request(scope)) as (case, observed):
         assert observed.view
         share = _Share(scope, session, case, observed.view)
-        note_slips(scope.record, case, share.persons_alone)
+        note_slips(scope.state, scope.tree, scope.record, case, observed.view, share.persons_alone)
         found = (softened(scope, f) for f in share.findings(share.without_persons))
         blocks = [
             finding
@@ -59,7 +59,7 @@ def after_call(scope: Scope, session: str, paths: list[str]) -> list[str]:
 def make_checkpoint(scope: Scope) -> None:
     with opened(_request(scope)) as (case, observed):
         assert observed.view
-        record_verdict(scope.state, scope.record, "checkpoint", case, observed.view)
+        record_verdict(scope.state, scope.tree, scope.record, "checkpoint", case, observed.view)
 
 
 def at_stop(scope: Scope, session: str) -> tuple[list[Finding], list[str]]:
@@ -67,7 +67,7 @@ def at_stop(scope: Scope, session: str) -> tuple[list[Finding], list[str]]:
     scope.state.look(scope.tree)
     with opened(_request(scope)) as (case, observed):
         assert observed.view
-        record_verdict(scope.state, scope.record, "stop", case, observed.view)
+        record_verdict(scope.state, scope.tree, scope.record, "stop", case, observed.view)
         share = _Share(scope, session, case, observed.view)
         findings = list(share.for_the_session())
         return findings, share.undoing(findings)

@@ -16,6 +16,7 @@ from scopegate.store.record import Record
 from scopegate.store.session import Call, Watch
 
 _SWITCHING = ("create_branch", "move_head")
+_COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as git's reflog puts it
 
 
 def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
@@ -193,14 +194,19 @@ def _after_command_in(
     if is_new_branch:
         state.follow(tree, holder.record)
     uncommitted = set(state.ledger(tree).uncommitted)
-    ledger, committed = state.look(tree, by_person=False), []
-    if head and ledger.head != head:
-        head = head if tree.branch == branch else _arrived_at(tree) or ledger.head
-        committed = _committed(holder, head, ledger.head)
+    ledger, committed = state.look(tree, by_person=False), list[str]()
+    moved = head and ledger.head != head
+    if head and moved:
+        arrived_at, committed = _own_commits(tree, head, ledger.head)
+        if arrived_at != head:
+            ledger.note_displaced(tree)
+        head = arrived_at
     claimed = ledger.claim(
         tree, visit.name, watch["began"], head or ledger.head, committed,
         unstashes="apply_stash" in acts, by_products=watch["tests"],
     )  # fmt: skip
+    if moved:
+        ledger.note_displaced(tree)
     if committed:
         state.note_work(tree, holder.record, visit.name)
     slips = {path for slip in holder.record.slips for path in slip}
@@ -208,21 +214,27 @@ def _after_command_in(
     return _after_writing(visit, holder, claimed, undone)
 
 
-def _arrived_at(tree: WorkTree) -> str:
-    """What a branch held when it was checked out is not the doing of whoever checked it out."""
-    last = ("--walk-reflogs", "--max-count=1", "--grep-reflog=^checkout: moving from ")
-    return tree.git.attempt("rev-list", *last, "HEAD")[1].strip()
+def _own_commits(tree: WorkTree, old: str, new: str) -> tuple[str, list[str]]:
+    """Where HEAD stood before a call's first commit, and the paths that its commits change.
 
-
-def _committed(scope: Scope, old: str, new: str) -> list[str]:
-    """The paths that new commits change, less what a merge or a rebase only brought along."""
-    git, names = scope.tree.git, ("-z", "--name-only", "--no-renames")
-    own = ("--cherry-pick", "--right-only", "--no-merges", "--no-show-signature", "--format=")
-    on_base = scope.tree.branch == scope.compiled.base_branch
-    base = "--remotes" if on_base else scope.compiled.base
-    touched = git.attempt("log", *own, *names, f"{old}...{new}", "--not", base, "--")[1].split("\0")
-    differing = git.attempt("diff-tree", "-r", *names, old, new)[1].split("\0")
-    return sorted(set(touched).intersection(differing) - {""})
+    What a checkout, a merge, a reset or a rebase brings along is not its doing.
+    """
+    git, names = tree.git, ("-z", "--name-only", "--no-renames")
+    reflog = ("log", "--walk-reflogs", "--no-show-signature", "--max-count=1000")
+    moves = git.attempt(*reflog, "--format=%H %gs", "HEAD", "--")[1]
+    own, before, follows_own = [], new, False
+    for commit, _, how in (move.partition(" ") for move in moves.splitlines()):
+        before = commit if follows_own else before
+        if commit == old or how.startswith("checkout:"):
+            break
+        if follows_own := how.startswith(_COMMITTING):
+            own.append(commit)
+    if not own:
+        return new, []
+    listing = ("log", "--no-walk", "--no-merges", "--no-show-signature", "--format=")
+    touched = git.attempt(*listing, *names, *own, "--")[1]
+    differing = git.attempt("diff-tree", "-r", *names, before, new)[1]
+    return before, sorted(set(touched.split("\0")).intersection(differing.split("\0")) - {""})
 
 
 def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = False) -> list[str]:

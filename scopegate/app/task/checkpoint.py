@@ -15,6 +15,7 @@ from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
 from scopegate.core.rules.paths import judge_paths
 from scopegate.observe.diff import patch
+from scopegate.store.checkout import WorkTree
 from scopegate.store.evidence import save_evidence
 from scopegate.store.live_log import timestamp
 from scopegate.store.record import Record
@@ -29,29 +30,54 @@ def checkpoint(state: LocalState, stage: str) -> Report:
     with opened(Request(state.tree.root, stored=stored)) as (case, observed):
         assert observed.view
         record = stored.record or state.new_record_on(state.tree)
-        report = record_verdict(state, record, stage, case, observed.view)
+        report = record_verdict(state, state.tree, record, stage, case, observed.view)
         return sparing_persons_work(report, stored)
 
 
-def record_verdict(state: LocalState, record: Record, stage: str, case: Case, view: View) -> Report:
+def record_verdict(
+    state: LocalState, tree: WorkTree, record: Record, stage: str, case: Case, view: View
+) -> Report:
     report = decide(case)
     if state.is_writable:
         keep_evidence(state, record, stage, case, view, report)
     else:
         state.defer(record, ".checkpoint")
     record.reach("READY_VERIFY" if report.state == "allowed" else "BLOCKED_BUDGET")
-    ledger = state.ledger(state.tree)
-    note_slips(record, case, ledger.persons - ledger.authors.keys())
+    ledger = state.ledger(tree)
+    note_slips(state, tree, record, case, view, ledger.persons - ledger.authors.keys())
     return report
 
 
-def note_slips(record: Record, case: Case, persons: Container[str]) -> None:
+def note_slips(
+    state: LocalState,
+    tree: WorkTree,
+    record: Record,
+    case: Case,
+    view: View,
+    persons: Container[str],
+) -> None:
     """The diff knows better than the hooks which slips stand, and which were undone."""
     found = judge_paths(case.contracts, case.changes, protected_paths(*case.protected_files))
     slipped = {
         f.subject for f in found if f.code == "path_out_of_scope" and f.subject not in persons
     }
-    record.slips = [list(change.paths) for change in case.changes if slipped & set(change.paths)]
+    here = [list(change.paths) for change in case.changes if slipped & set(change.paths)]
+    gone = [slip for slip in record.slips if slipped.isdisjoint(slip)]
+    elsewhere = _changed_elsewhere(state, tree, record, view) if gone else set()
+    record.slips = [slip for slip in gone if elsewhere.intersection(slip)] + here
+
+
+def _changed_elsewhere(state: LocalState, tree: WorkTree, record: Record, view: View) -> set[str]:
+    """On the task's other branches and in their work trees, which share its budgets."""
+    branches, paths = set(state.branches_of(record)) - {tree.branch}, set[str]()
+    names = ("diff", "-z", "--name-only", "--no-renames")
+    for branch in branches:
+        since = f"{view.comparison.base}...refs/heads/{branch}"
+        paths.update(tree.git.attempt(*names, since, "--")[1].split("\0"))
+    for other in tree.others():
+        if other.branch in branches:
+            paths.update(state.look(other).uncommitted)
+    return paths
 
 
 def own_task(case: Case) -> Contract | None:

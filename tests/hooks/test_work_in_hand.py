@@ -362,3 +362,50 @@ def test_commits_that_an_agent_takes_from_a_persons_branch_stay_the_persons(repo
     agent.bash(f"sh tool.sh vault/key && git commit -qam slip && git {verb} mine")
     for advice in (agent.told, agent.stop()):
         assert ("vault/key" in advice, "docs/a.md" in advice) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["git rebase theirs", "git merge theirs"])
+def test_what_a_conflict_leaves_half_applied_is_not_the_agents_doing(repo, command):
+    agent = begin(repo)
+    repo.commit()
+    repo.git("switch", "-qc", "theirs")
+    repo.commit({"app/cart.py": "a = 2\n", "docs/theirs.md": "theirs\n"})
+    repo.git("switch", "-q", "work")
+    repo.commit({"app/cart.py": "a = 3\n", "docs/a.md": "mine\n"})
+    agent.bash(command)
+    assert repo.git("ls-files", "--unmerged")
+    assert agent.told == ""
+    agent.write("app/cart.py", "a = 4\n")
+    assert "docs/" not in agent.stop()
+    assert not agent.bash(command.replace("theirs", "--abort"))
+    assert "docs/" not in agent.told + agent.stop()
+
+
+@pytest.mark.parametrize("path", ["app/notes.txt", "app/cart.py"])
+def test_a_persons_file_that_a_tool_moves_and_edits_is_never_to_be_removed(repo, path):
+    agent = begin(repo)
+    repo.write({path: "mine\n", "../move.sh": 'mv "$1" docs/moved && echo more >> docs/moved'})
+    agent.bash(f"sh ../move.sh {path}")
+    assert "path_out_of_scope:docs/moved" in agent.told
+    assert "To undo" not in agent.told + agent.stop()
+    assert agent.asks("rm docs/moved")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git add -A && git commit -qm all",
+        "git commit -qa --amend -m amended",
+        "git reset -q HEAD~1",
+        "git reset -q --soft HEAD~1 && git commit -qam squashed",
+        "git stash -q && git stash pop -q && sh tool.sh docs/a.md",
+    ],
+)
+def test_handling_a_persons_work_with_git_does_not_make_it_the_agents(repo, command):
+    agent = begin(repo)
+    repo.commit()
+    repo.commit({"docs/committed.md": "mine\n"})
+    repo.write({"docs/a.md": "mine\n"})
+    agent.write("app/cart.py", "a = 2\n")
+    assert not agent.bash(command)
+    assert "To undo" not in agent.told + agent.stop()

@@ -19,6 +19,7 @@ class Watch(TypedDict):
     accepts: bool  # it is an acceptance command
     tests: bool  # it runs acceptance commands, so what it leaves behind is a by-product
     sealed: dict[str, dict[str, bool]]  # what was staged for its commit, and if written too
+    made_way: bool  # the task's untracked file was taken away, for git to bring its own
 
 
 class Call(TypedDict):

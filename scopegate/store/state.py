@@ -302,6 +302,9 @@ class LocalState:
                 self.note_work(tree, record, edit["session"])
         return happened
 
+    def has_looked(self, tree: WorkTree) -> bool:
+        return tree.root in self._looked
+
     def look(self, tree: WorkTree, by_person: bool = True) -> Ledger:
         """The ledger, brought up to date. It runs git, once for each hold of the lock."""
         ledger = self.ledger(tree)

@@ -409,3 +409,36 @@ def test_handling_a_persons_work_with_git_does_not_make_it_the_agents(repo, comm
     agent.write("app/cart.py", "a = 2\n")
     assert not agent.bash(command)
     assert "To undo" not in agent.told + agent.stop()
+
+
+def test_a_commit_that_takes_a_persons_work_says_so_and_never_has_it_undone(repo):
+    agent = begin(repo)
+    repo.write({"salary.txt": "private\n"})
+    assert "holds a person's uncommitted work" in agent.asks("git clean -fd -- salary.txt")
+    agent.bash("touch app/a && git add -A && git commit -qm All")
+    assert ("Tell the person" in agent.told, "salary" in agent.told) == (True, False)
+    agent.bash("scopegate check > ../report")
+    report = (repo.path.parent / "report").read_text()
+    assert ("not yours to undo" in report, "Undo the change" in report) == (True, False)
+
+
+def test_a_work_trees_branch_merges_back_over_the_untracked_task(repo):
+    agent = begin(repo)
+    agent.bash("git worktree add -q ../side -b side")
+    agent.bash("cd ../side && touch app/a && git add app && git commit -qm Side")
+    agent.bash("git merge -q nothing")
+    assert (repo.path / TASK_FILE).read_text() == TASK
+    agent.bash("git merge -q side")
+    assert repo.git("log", "-1", "--format=%s") == "Side"
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_pass_after_the_last_commit_says_how_to_publish_it(repo):
+    agent = begin(repo, ACCEPTED)
+    agent.write("app/test.sh", "true\n")
+    agent.bash("sh app/test.sh")
+    assert agent.told == ""
+    agent.bash("echo true >> app/test.sh && git add app && git commit -qm Work")
+    agent.bash("sh app/test.sh")
+    assert not agent.bash(re.search("`(.*)`", agent.told)[1])
+    assert repo.clone("copy").check()["reasons"] == ["contract_unapproved:T"]

@@ -8,6 +8,7 @@ from scopegate.app.gate.view import View
 from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
+from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.comments import Approval
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError
@@ -22,7 +23,12 @@ from scopegate.store.record import Record
 from scopegate.store.state import LocalState
 
 STARTED = "scopegate start"
-_A_PERSONS = "This is a person's uncommitted work. Leave it as it is, and out of your commits."
+_A_PERSONS = (
+    "This is a person's work, not yours to undo. Keep it out of your commits, or tell them."
+)
+_PARTLY_A_PERSONS = (
+    "This counts a person's uncommitted work too. Leave that, and shrink only yours."
+)
 
 
 def shown_path(file: str) -> str:
@@ -50,12 +56,18 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
     """In a report that an agent reads, no advice has it undo what a person did."""
     if not (stored and (to_agent or stored.state.ledger(stored.tree).lent)):
         return report
-    persons = stored.state.look(stored.tree).persons
-    findings = (
-        finding if persons.isdisjoint(finding.files) else finding._replace(advice=_A_PERSONS)
-        for finding in report.findings
-    )
-    return report._replace(findings=tuple(findings))
+    ledger = stored.state.look(stored.tree)
+    sessions = {path for path, author in ledger.authors.items() if author["undo_to"]}
+    persons, sessions = ledger.persons, sessions - ledger.persons
+    has_a_share = not persons.isdisjoint(report.observed.paths_changed)
+
+    def spared(finding: Finding) -> Finding:
+        if CATALOGUE[finding.code].group == "Size" and has_a_share:
+            return finding._replace(advice=_PARTLY_A_PERSONS)
+        is_persons = finding.code.startswith("path_") and finding.subject not in sessions
+        return finding._replace(advice=_A_PERSONS) if is_persons else finding
+
+    return report._replace(findings=tuple(map(spared, report.findings)))
 
 
 class Local:

@@ -24,6 +24,7 @@ _NOTES = (
     ".gemini/tmp/",
 )
 _A_PERSONS = "Only a person may change this. Carry on without it, or stop and ask."
+_PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
 _HELD = "This passes now, and the gate then holds the change until a person approves it."
 _DRAFT = 'Draft one first: `scopegate new --goal "..." --allow PATTERN`.'
 
@@ -119,7 +120,13 @@ def _in_work_tree(
         )
     old_paths = {new: old for old, new in renames.items() if old in left and new in left}
     changes = [Change(path, old_paths.get(path)) for path in left if path not in old_paths.values()]
-    yield from _within_budget(scope, changes, undone, slips)
+    for finding in _within_budget(scope, changes, undone, slips):
+        is_persons = finding.severity == "block" and _holds_persons_work(scope, finding.subject)
+        yield finding._replace(source=None, advice=_PERSONS_WORK) if is_persons else finding
+
+
+def _holds_persons_work(scope: Scope, path: str | None) -> bool:
+    return scope.state.has_looked(scope.tree) and path in scope.state.look(scope.tree).persons
 
 
 def _within_budget(

@@ -17,6 +17,7 @@ from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError
 from scopegate.core.report import Finding
 from scopegate.core.resolvable import for_the_agent
+from scopegate.core.rules.logs import wants_log
 from scopegate.render import briefing
 from scopegate.store.ledger import Author
 
@@ -34,6 +35,18 @@ def change_digests(scope: Scope) -> list[str]:
             return sorted(case.change_digests)
     except CheckError:
         return ["the change could not be read"]
+
+
+def after_a_pass(scope: Scope) -> list[str]:
+    """With nothing left to commit, the result would never be published."""
+    ledger = scope.state.ledger(scope.tree)
+    to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.beside_the_change
+    if to_commit or not (ledger.authors and wants_log(scope.contracts)):
+        return []
+    return [
+        "scopegate: no commit holds this pass yet. Before you push, run"
+        " `scopegate seal && git commit -m 'Record the pass'`."
+    ]
 
 
 def after_call(scope: Scope, session: str, paths: list[str]) -> list[str]:

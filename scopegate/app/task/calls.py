@@ -7,14 +7,20 @@ from scopegate.app.guard.files import by_the_gate, removed_file, written_file
 from scopegate.app.guard.judge import Action, Verdict, judge_action
 from scopegate.app.guard.scope import Scope
 from scopegate.app.guard.visit import Visit
+from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.command_line import CommandLine, Step
 from scopegate.store.checkout import WorkTree
-from scopegate.store.files import below, stamp
+from scopegate.store.files import below, read_if_there, replace_in_tree, stamp
 from scopegate.store.ledger import Edit
 from scopegate.store.record import Record
 from scopegate.store.session import Call, Watch
 
+_BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
+_SWEPT_UP = (
+    "scopegate: this commit also took a person's uncommitted work that the contract does not allow,"
+    " so the gate will block it. Don't remove that work. Tell the person before you push."
+)
 _SWITCHING = ("create_branch", "move_head")
 _COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as git's reflog puts it
 
@@ -113,10 +119,24 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
         accepts=accepts and not _is_wrapper(line),
         tests=accepts or any(step.reads_as("scopegate verify") for step in line.steps),
         sealed=sealed,
+        made_way="commit" not in acts and _make_way(scope, line),
     )
     visit.session.may_switch |= any(kind in _SWITCHING for kind in acts)
     if "scopegate" in line.text or "commit" in acts or "commit_paths" in acts:
         state.ledger(scope.tree).lent = scope.record.key, scope.tree.branch
+
+
+def _make_way(scope: Scope, line: CommandLine) -> bool:
+    """git refuses to bring another branch's copy of the task in over an untracked one."""
+    record = scope.record
+    file = scope.state.ledger(scope.tree).uncommitted.get(record.file or "")
+    brings = any(step.reads_as(f"git {verb}") for step in line.steps for verb in _BRINGING_FILES)
+    if not (brings and file and file["untracked"] and len(scope.state.branches_of(record)) > 1):
+        return False
+    is_frozen_text = (
+        read_if_there(scope.absolute(record.file or "")) == (record.text or "").encode()
+    )
+    return is_frozen_text and replace_in_tree(scope.tree.root, record.file or "", None)
 
 
 def is_acceptance(scope: Scope, line: CommandLine) -> bool:
@@ -161,12 +181,16 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
     if watch:
         visit.session.may_switch, state.ledger(scope.tree).lent = False, None
         disturbed = state.ledger(scope.tree).written_at > watch["began"]
+        file = record.file if watch["made_way"] else None
+        if file and record.text and not os.path.lexists(scope.absolute(file)):
+            replace_in_tree(scope.tree.root, file, record.text.encode())
         for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
             told += _after_command_in(visit, scope, tree, record, watch)
         if watch["accepts"] and exit_code == 0:
-            from scopegate.app.task.aftermath import change_digests
+            from scopegate.app.task.aftermath import after_a_pass, change_digests
 
             digests = ["edited while it ran"] if disturbed else change_digests(scope)
+            told += after_a_pass(scope)
     if record.runs:
         # A gap of over half an hour is a permission prompt: agents time commands out sooner.
         fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
@@ -193,7 +217,7 @@ def _after_command_in(
         return []
     if is_new_branch:
         state.follow(tree, holder.record)
-    uncommitted = set(state.ledger(tree).uncommitted)
+    uncommitted, persons = set(state.ledger(tree).uncommitted), state.ledger(tree).persons
     ledger, committed = state.look(tree, by_person=False), list[str]()
     moved = head and ledger.head != head
     if head and moved:
@@ -211,7 +235,9 @@ def _after_command_in(
         state.note_work(tree, holder.record, visit.name)
     slips = {path for slip in holder.record.slips for path in slip}
     undone = bool(slips & (uncommitted - ledger.uncommitted.keys()))
-    return _after_writing(visit, holder, claimed, undone)
+    swept = (Change(p) for p in persons.intersection(committed) if not p.startswith(layout.HOME))
+    sweeps = any(finding.severity == "block" for finding in by_the_gate(holder, swept))
+    return _after_writing(visit, holder, claimed, undone) + [_SWEPT_UP] * sweeps
 
 
 def _own_commits(tree: WorkTree, old: str, new: str) -> tuple[str, list[str]]:

@@ -30,7 +30,7 @@ def judge(case: Case) -> Iterator[Finding]:
                     code="acceptance_stale",
                     subject=line,
                     severity="block",
-                    message="It passed, but the change has been edited since.",
+                    message="It passed before an edit, or beside edits that were not committed.",
                     source=source,
                     approvable=True,
                 )

@@ -4,7 +4,7 @@ import json
 from itertools import groupby
 from pathlib import Path
 
-from scopegate.contract.schema import json_schema
+from scopegate.contract.write import json_schema
 from scopegate.core.catalogue import CATALOGUE, Reason
 
 PAGE = Path(__file__).with_name("reason-codes.md")

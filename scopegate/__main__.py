@@ -1,3 +1,3 @@
-from scopegate.cli.main import run
+from scopegate.cli import run
 
 run()

@@ -7,18 +7,18 @@ import jsonschema
 import pytest
 import yaml
 
-from scopegate.cli.main import COMMANDS
+from scopegate.cli import COMMANDS
 from scopegate.contract.features import load_features
 from scopegate.contract.keys import BY_SPELLING
 from scopegate.contract.load import load_contract
-from scopegate.contract.schema import json_schema
+from scopegate.contract.write import json_schema
 from scopegate.core.command_line import Place
-from scopegate.observe.log_records import parse_records
-from scopegate.observe.supplied import read_observation
+from scopegate.inputs.log_format import parse_records
+from scopegate.inputs.observation import read_observation
 from tests.support.scratch import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-WORKFLOW = (PROJECT / "scopegate/app/adopt/templates/workflow.yml").read_text()
+WORKFLOW = (PROJECT / "scopegate/commands/templates/workflow.yml").read_text()
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

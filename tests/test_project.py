@@ -9,7 +9,18 @@ import pytest
 
 from tests.support.scratch import PROJECT, Scratch
 
-LAYERS = ["core", "shell", "contract", "observe", "store", "render", "github", "app"]
+LAYERS = [
+    "core",
+    "shell",
+    "contract",
+    "git",
+    "inputs",
+    "state",
+    "render",
+    "github",
+    "gate",
+    "guard",
+]
 IMPURE = {"os", "sys", "time", "datetime", "subprocess", "pathlib", "random", "io", "socket"}
 
 
@@ -25,7 +36,7 @@ def imports(package):
 @pytest.mark.parametrize("package", LAYERS)
 def test_imports_point_only_up_the_list(package):
     used = {name[1] for name in imports(package) if name[0] == "scopegate"}
-    assert used <= {*LAYERS[: LAYERS.index(package) + 1], "__version__"}
+    assert used <= {*LAYERS[: LAYERS.index(package) + 1], "__version__", "files"}
 
 
 def test_the_core_touches_no_file_clock_or_environment():

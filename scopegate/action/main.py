@@ -1,16 +1,23 @@
 """One run of the action. The exit code is the gate."""
 
+import sys
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
+from scopegate.action.check_pull import check_pull
 from scopegate.action.event import CommentEvent, GateEvent, read_event
-from scopegate.action.judge import judge
-from scopegate.action.redaction import Redactor
-from scopegate.action.results import headline, set_outputs, show_report, write_files
-from scopegate.action.runner import Runner
+from scopegate.action.runner import (
+    Redactor,
+    Runner,
+    headline,
+    set_outputs,
+    show_report,
+    write_files,
+)
 from scopegate.action.settings import Settings, read_input, read_settings
 from scopegate.core.report import Report, error_report
+from scopegate.debug import show_trace
 from scopegate.github.connection import Connection
 
 if TYPE_CHECKING:
@@ -21,6 +28,9 @@ _OBSERVE_NOTE = "Observe mode: the job passes although the change would be block
 
 def main(environ: Mapping[str, str]) -> int:
     runner = Runner(environ, Redactor(read_input(environ, "token")))
+    # The second is set by a re-run with the runner's debug logging.
+    if any(environ.get(name, "0") not in ("", "0") for name in ("SCOPEGATE_DEBUG", "RUNNER_DEBUG")):
+        show_trace(sys.stdout, *runner.redact.secrets)
     settings = None
     try:
         settings = read_settings(environ)
@@ -52,7 +62,7 @@ def _run_comment_job(event: CommentEvent, settings: Settings, runner: Runner) ->
 
 def _run_gate(event: GateEvent, settings: Settings, runner: Runner) -> int:
     try:
-        report = judge(event, settings, lambda: _connect(settings.connection), runner)
+        report = check_pull(event, settings, lambda: _connect(settings.connection), runner)
     except Exception as error:
         report = error_report(error)
     excused = settings.observe_only and report.state == "blocked"

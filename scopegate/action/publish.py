@@ -1,20 +1,21 @@
 """Post a report to GitHub. Whatever fails here, the verdict stands."""
 
+import os
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 
-from scopegate.action.annotations import annotations_of
 from scopegate.action.event import GateEvent
-from scopegate.action.results import headline
-from scopegate.action.runner import Runner
+from scopegate.action.runner import Runner, headline
 from scopegate.action.settings import Settings
-from scopegate.core.report import Report
-from scopegate.github.check_run import MOST_ANNOTATIONS, post_check_run
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.report import Finding, Report
+from scopegate.github.check_run import MOST_ANNOTATIONS, Annotation, post_check_run
 from scopegate.github.client import Client
-from scopegate.github.comment_body import REPORT_BYTES, compose
-from scopegate.github.own_comment import keep_comment
+from scopegate.github.comments import REPORT_BYTES, compose, keep_comment
 from scopegate.github.pulls import read_pull
 from scopegate.render.markdown import render_markdown
+from scopegate.render.wording import inert, sentence
 
 _LOG_ANNOTATIONS = 9  # the runner shows ten of a level, and the headline is one
 
@@ -65,3 +66,30 @@ def _comment(
         lambda previous: compose(markdown, report.state, event.commit, now, previous),
         may_create=settings.comment == "always" or bool(report.findings),
     )
+
+
+_MESSAGE_CHARACTERS = 2000
+
+
+def annotations_of(report: Report) -> Iterator[Annotation]:
+    for finding in report.findings:
+        for path, line in _places(finding):
+            yield Annotation(
+                path=path.encode(errors="replace").decode(),  # JSON can't hold other bytes
+                line=line,
+                level="warning" if finding.severity == "warning" else "failure",
+                title=finding.code,
+                message=_message(finding),
+            )
+
+
+def _message(finding: Finding) -> str:
+    return inert(f"{sentence(finding)[:_MESSAGE_CHARACTERS]} — {finding.next_step}")
+
+
+def _places(finding: Finding) -> list[tuple[str, int]]:
+    if finding.subject and CATALOGUE[finding.code].subject == "PATH":
+        return [(finding.subject, 1)]
+    if finding.source and not os.path.isabs(finding.source.file):
+        return [(finding.source.file, max(1, finding.source.line))]
+    return [(path, 1) for path in finding.files[:1]]

@@ -1,10 +1,49 @@
-"""The runner's log, outputs and job summary."""
+"""The runner's log, outputs, summary and files, with secrets taken out. None needs a token."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
-from scopegate.action.redaction import Redactor
-from scopegate.render.escape import inert
+from scopegate.action.settings import Settings
+from scopegate.core.comments import COMMAND
+from scopegate.core.report import Finding, Report
+from scopegate.github.connection import encode_for_git
+from scopegate.render.markdown import render_markdown
+from scopegate.render.text import render_text
+from scopegate.render.wording import inert, unjudged
+from scopegate.shell.redact import redact_secrets
+
+_Value = TypeVar("_Value")
+
+
+class Redactor:
+    def __init__(self, token: str) -> None:
+        self.secrets = (token, encode_for_git(token)) if token else ()
+        self._known: dict[str, str] = {}  # findings repeat their messages and paths
+
+    def __call__(self, text: str) -> str:
+        if text not in self._known:
+            self._known[text] = redact_secrets(text, self.secrets)
+        return self._known[text]
+
+    def report(self, report: Report) -> Report:
+        return self._throughout(report)
+
+    def _throughout(self, value: _Value) -> _Value:
+        """Every string in nested records, so that a field added later is covered too."""
+        result: Any = value
+        if isinstance(value, str):
+            result = self(value)
+        elif isinstance(value, Mapping):
+            result = {key: self._throughout(item) for key, item in value.items()}
+        elif isinstance(value, tuple | list):
+            result = getattr(value, "_make", type(value))(map(self._throughout, value))
+        if isinstance(value, Finding):  # the verdict must not depend on what the token spells
+            result = result._replace(code=value.code, severity=value.severity)
+        return cast(_Value, result)
+
 
 _MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _PROPERTY_ESCAPES = {**_MESSAGE_ESCAPES, ord(":"): "%3A", ord(","): "%2C"}
@@ -44,3 +83,59 @@ class Runner:
         if path := self._environ.get(variable):
             with open(path, "a", encoding="utf-8") as file:
                 file.write(text)
+
+
+_SUMMARY_BYTES = 1_000_000  # the runner drops a summary of over 1 MiB whole
+_REASONS_CHARACTERS = 450_000  # outputs may total 1 MB, counted in UTF-16
+
+
+def headline(report: Report) -> str:
+    return _outcome(report) + unjudged(report)
+
+
+def _outcome(report: Report) -> str:
+    if report.state == "allowed":
+        count = len(report.warnings)
+        return f"Allowed, with {count:,} warning{'s' * (count > 1)}" if count else "Allowed"
+    codes = dict.fromkeys(f.code for f in report.findings if f.severity != "warning")
+    verdict = "Blocked" if report.state == "blocked" else "Could not check"
+    return f"{verdict}: {', '.join(codes)}"[:250]
+
+
+def show_report(report: Report, runner: Runner) -> None:
+    print(render_text(report).rstrip("\n"))
+    if report.approvals_needed:  # the text report speaks of the command line's flag
+        print(f"On GitHub, approve with a comment instead: {COMMAND} DIGEST [DIGEST...]")
+    with runner.optional("The job summary was not written."):
+        runner.write_summary(render_markdown(report, max_bytes=_SUMMARY_BYTES))
+
+
+def set_outputs(report: Report, runner: Runner) -> None:
+    runner.set_outputs(
+        {
+            "allowed": json.dumps(report.state == "allowed"),
+            "state": report.state,
+            "reasons": _as_many_as_fit(report.reasons),
+        }
+    )
+
+
+def write_files(report: Report, settings: Settings) -> None:
+    if settings.report_file:
+        from scopegate.render.json import render_json
+
+        Path(settings.report_file).write_text(render_json(report), encoding="utf-8")
+    if settings.sarif_file:
+        from scopegate.render.sarif import render_sarif
+
+        Path(settings.sarif_file).write_text(render_sarif(report), encoding="utf-8")
+
+
+def _as_many_as_fit(reasons: list[str]) -> str:
+    room = _REASONS_CHARACTERS
+    kept = []
+    for reason in map(json.dumps, reasons):
+        if len(reason) < room:
+            kept.append(reason)
+            room -= len(reason) + 1
+    return f"[{','.join(kept)}]"

@@ -3,9 +3,9 @@
 from typing import Literal, NamedTuple
 
 from scopegate.contract import values as v
-from scopegate.contract.compound_values import AUDIENCE, TRIGGERS
-from scopegate.contract.document import Node
+from scopegate.contract.parse import Node
 from scopegate.contract.patterns import BadValueError
+from scopegate.contract.values import AUDIENCE, TRIGGERS
 
 
 class Key(NamedTuple):

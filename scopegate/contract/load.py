@@ -3,8 +3,8 @@
 from typing import Any
 
 from scopegate.contract import values
-from scopegate.contract.document import Node, TreeBuilder
 from scopegate.contract.keys import BY_SPELLING
+from scopegate.contract.parse import Node, TreeBuilder
 from scopegate.core import layout, limits
 from scopegate.core.contract import Contract, Kind
 from scopegate.core.digest import as_sets, digest
@@ -25,10 +25,10 @@ def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
 
 def _parse(text: str, path: str) -> TreeBuilder:
     if layout.ending(path) == ".json":
-        from scopegate.contract.json_document import build_json
+        from scopegate.contract.parse import build_json
 
         return build_json(text, path)
-    from scopegate.contract.yaml_document import build_yaml
+    from scopegate.contract.parse import build_yaml
 
     return build_yaml(text, path)
 
@@ -46,7 +46,7 @@ def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
     raise_problems(tree)
     fields |= fields.pop("applies_to", {})
     if fields.get("acceptance_criteria"):
-        from scopegate.shell.words import pattern_text
+        from scopegate.shell.entries import pattern_text
 
         listed = nodes["acceptance_criteria"]
         items = listed.value if isinstance(listed.value, list) else [listed]

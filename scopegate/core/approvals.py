@@ -1,4 +1,4 @@
-"""What each block's approval must name, and which blocks the given approvals lift."""
+"""Which comments count as approvals, what each must name, and which blocks they lift."""
 
 from scopegate.core.case import Case
 from scopegate.core.comments import CALLER, Approval
@@ -82,7 +82,7 @@ def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> s
     subjects = sorted((f.subject or "", sorted(f.details) if named else []) for f in findings)
     # Figures that can grow while the files stay the same.
     figures = [usage.used for usage in report.usages if _LOGGED.get(code) == usage.name]
-    figures += case.supplied[:2] if case.supplied else ()
+    figures += case.observation[:2] if case.observation else ()
     return digest([code, subjects, content, figures or None])
 
 

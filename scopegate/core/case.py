@@ -10,7 +10,7 @@ from scopegate.core.report import Finding, IgnoredApproval
 from scopegate.core.run import Run
 
 
-class Premise(NamedTuple):
+class SourceCommit(NamedTuple):
     """How a contract's `source_commit` stands to the merge base."""
 
     merge_base: str
@@ -18,7 +18,7 @@ class Premise(NamedTuple):
     moved: tuple[str, ...] = ()  # the paths that changed between the two
 
 
-class Supplied(NamedTuple):
+class Observation(NamedTuple):
     """What `--observation` gives in place of git."""
 
     diff_added: int
@@ -39,7 +39,7 @@ class Case(NamedTuple):
     layers: tuple[Layer, ...]
     changes: tuple[Change, ...] = ()  # less bookkeeping
     runs: tuple[Run, ...] = ()  # none: there is no log
-    supplied: Supplied | None = None
+    observation: Observation | None = None
     context: str | None = None
     outside_audience: bool = False  # in no `applies_to` list; no agent's mark, task or log
     selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
@@ -48,7 +48,7 @@ class Case(NamedTuple):
     chains: Mapping[str, tuple[str, ...]] = {}
     protected_files: tuple[str, ...] = ()  # beside the fixed protected paths
     gate_workflows: tuple[str, ...] = ()
-    premises: Mapping[str, Premise] = {}  # by `source_commit` as typed
+    source_commits: Mapping[str, SourceCommit] = {}  # by `source_commit` as typed
     new_dependencies: Mapping[str, tuple[str, ...]] = {}  # by manifest; empty: can't be compared
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()

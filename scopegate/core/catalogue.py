@@ -219,6 +219,7 @@ CATALOGUE: dict[str, Reason] = {
     "internal_error": Reason(
         "Could not check", None, "person",
         "The machine or scopegate itself failed.",
-        "If the message names nothing that you can fix, report it as a bug in scopegate.",
+        "If the message names nothing that you can fix, run it again with `SCOPEGATE_DEBUG=1` (on"
+        " GitHub, re-run with debug logging), and report that output as a bug in scopegate.",
     ),
 }  # fmt: skip

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from scopegate.core.command_line import PRESETS
 
-Entry = tuple[str, int]  # an entry as typed, and its line
+CommandEntry = tuple[str, int]  # an entry as typed, and its line
 
 _VARIABLE = r"([\w…]+\+?=(?:'[^']*'|\\'|\S)*+) ?"  # `…` is a masked name
 
@@ -14,7 +14,10 @@ class CommandSet:
     """In a pattern `*` is any text, and a final ` *` may also be nothing."""
 
     def __init__(
-        self, entries: list[Entry], patterns: Iterable[tuple[str, Entry]], restricts: bool = True
+        self,
+        entries: list[CommandEntry],
+        patterns: Iterable[tuple[str, CommandEntry]],
+        restricts: bool = True,
     ) -> None:
         """`patterns` are the entries spelled as simple commands are: unquoted, single-spaced."""
         self.entries = entries
@@ -22,9 +25,9 @@ class CommandSet:
         self.restricts = restricts
         self.presets = frozenset(text for text, _ in entries if text in PRESETS)
         self._lines = {entry[0]: entry for entry in entries}
-        self._plain: dict[str, Entry] = {}
+        self._plain: dict[str, CommandEntry] = {}
         # By the length, then the text, of what precedes the first `*`.
-        self._starred: dict[int, dict[str, list[tuple[list[str], Entry]]]] = {}
+        self._starred: dict[int, dict[str, list[tuple[list[str], CommandEntry]]]] = {}
         for pattern, entry in self.patterns:
             bare = pattern.removesuffix(" *")
             for spelling in map(self._fenced, {pattern, bare}):
@@ -35,11 +38,11 @@ class CommandSet:
                 else:
                     self._plain.setdefault(spelling, entry)
 
-    def exact(self, line: str) -> Entry | None:
+    def exact(self, line: str) -> CommandEntry | None:
         """The entry that is this whole command line."""
         return None if line in self.presets else self._lines.get(line)
 
-    def match(self, command: str) -> Entry | None:
+    def match(self, command: str) -> CommandEntry | None:
         """The entry that covers this simple command."""
         command = self._fenced(command)
         if command in self._plain:

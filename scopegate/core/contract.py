@@ -1,15 +1,27 @@
 """A loaded contract, and the part that it plays in one check."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from scopegate.core.command_set import CommandSet, Entry
+from scopegate.core import layout
+from scopegate.core.command_set import CommandEntry, CommandSet
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet
 
 Kind = Literal["policy", "task", "feature"]
+Origin = Literal[
+    "policy",
+    "standing",  # in `approved/`, and selected by its `branches`
+    "named",  # by the caller, with `--task`
+    "file",  # by the caller, with `--contract`; or the root contract
+    "started",  # frozen in this clone
+    "brought",  # added by the change
+    "logged",  # named by a log
+    "feature",
+    "superseded",  # only a link in another task's chain
+]
 
-BUILT_IN_TRIGGERS = (
+BUILT_IN_SIGN_OFFS = (
     "new_dependency",
     "file_deletion",
     "binary_file",
@@ -19,7 +31,7 @@ BUILT_IN_TRIGGERS = (
 )
 
 
-class Trigger(NamedTuple):
+class SignOff(NamedTuple):
     """An `approvals_required` entry. Without paths or commands it is built in, or free text."""
 
     name: str
@@ -60,8 +72,8 @@ class Contract(NamedTuple):
     time_budget_minutes: float | None = None
     network_egress: tuple[str, ...] | None = None
     acceptance_criteria: tuple[str, ...] = ()
-    acceptance_steps: Mapping[str, Entry] = {}  # each criterion, by its spelling as a step
-    approvals_required: tuple[Trigger, ...] = ()
+    acceptance_steps: Mapping[str, CommandEntry] = {}  # each criterion, by its spelling as a step
+    approvals_required: tuple[SignOff, ...] = ()
     branches: PathSet | None = None
     supersedes: str | None = None
     require_task: bool = False
@@ -83,10 +95,20 @@ class Layer(NamedTuple):
     contract: Contract
     vouched: bool = True  # by the base branch, the caller, or an approval
     approved_by: str | None = None
-    standing: bool = False  # selected by its `branches`
-    named_by_caller: bool = False
-    named_by_log: bool = False  # and selected in no other way
+    origins: Sequence[Origin] = ()  # each way in which it was chosen
     time_grants: int = 1  # each `start` grants one time budget
+
+    @property
+    def is_task(self) -> bool:
+        return self.contract.kind == "task"
+
+    @property
+    def is_standing(self) -> bool:
+        return "standing" in self.origins
+
+    @property
+    def is_callers(self) -> bool:
+        return "named" in self.origins or "file" in self.origins
 
 
 def in_order(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
@@ -98,3 +120,22 @@ def in_order(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
         return rank, contract.id, contract.path, contract.digest
 
     return tuple(sorted(layers, key=position))
+
+
+REDO = "Redo the work on a new branch without it."
+
+
+def advice_for(contract: Contract, undo: str, key: str) -> str | None:
+    """The next step where the catalogue's, to replan, cannot help."""
+    standing = contract.branches is not None and contract.path.startswith(layout.APPROVED)
+    if contract.kind == "task" and not standing:
+        return None
+    return (
+        f"{undo} This rule is the {'standing ' * standing}{contract.kind}'s, so replanning cannot"
+        f" help: a maintainer can change `{key}` on the base branch."
+    )
+
+
+def inherited(contract: Contract, contracts: list[Contract]) -> list[Contract]:
+    """The contract, then the policy whose leniency it inherits. Nothing flows the other way."""
+    return [contract, *(c for c in contracts if c.kind == "policy" and c is not contract)]

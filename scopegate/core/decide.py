@@ -1,4 +1,4 @@
-"""The verdict: a pure function of the case."""
+"""The verdict, a pure function of the case; and which of its blocks an agent can clear."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change
 from scopegate.core.contract import in_order
-from scopegate.core.protected import gate_paths, protected_paths
+from scopegate.core.layout import gate_paths, protected_paths
 from scopegate.core.report import Finding, Report, Summary
 from scopegate.core.rules import acceptance, budgets, features, identity, logs, sign_offs, tasks
 from scopegate.core.rules.paths import judge_paths, protected_findings
@@ -24,13 +24,13 @@ def _paths(case: Case) -> Iterator[Finding]:
 
 
 RULES = (
-    identity.judge,
-    tasks.judge,
+    identity.judge_identity,
+    tasks.judge_tasks,
     _paths,
-    logs.judge,
-    acceptance.judge,
-    sign_offs.judge,
-    features.judge,
+    logs.judge_logs,
+    acceptance.judge_acceptance,
+    sign_offs.judge_sign_offs,
+    features.judge_features,
 )
 
 
@@ -46,7 +46,7 @@ def decide(case: Case) -> Report:
         notes += (_OUTSIDE,)
     else:
         findings = [finding for rule in RULES for finding in rule(case)]
-        findings += budgets.judge(spendings)
+        findings += budgets.judge_budgets(spendings)
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
     report = Report(_each_once(findings), usages, case.layers, observed=observed, notes=notes)
@@ -77,7 +77,7 @@ def _each_once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def _summary(case: Case, uncounted: list[Change]) -> Summary:
-    changes, supplied = case.changes, case.supplied
+    changes, supplied = case.changes, case.observation
     return Summary(
         paths_changed=tuple(sorted({path for change in changes for path in change.paths})),
         diff_added=supplied.diff_added if supplied else sum(c.added for c in changes),
@@ -88,3 +88,29 @@ def _summary(case: Case, uncounted: list[Change]) -> Summary:
         uncounted_files=len(uncounted),
         uncounted_lines=sum(change.added + change.removed for change in uncounted),
     )
+
+
+_CLEARED_BY_VERIFYING = (
+    "acceptance_missing",
+    "acceptance_failed",
+    "acceptance_stale",
+    "command_log_missing",
+)
+_ABOUT_CONTENT = ("Paths", "Size", "Features", "Could not check")
+
+
+def for_the_agent(report: Report) -> list[Finding]:
+    return [
+        finding
+        for finding in report.findings
+        if finding.severity != "warning" and CATALOGUE[finding.code].resolver == "agent"
+    ]
+
+
+def before_verifying(report: Report) -> list[Finding]:
+    return [f for f in for_the_agent(report) if f.code not in _CLEARED_BY_VERIFYING]
+
+
+def before_committing(report: Report) -> list[Finding]:
+    """Work in progress may be saved; what would have to be undone may not."""
+    return [f for f in for_the_agent(report) if CATALOGUE[f.code].group in _ABOUT_CONTENT]

@@ -1,5 +1,6 @@
-"""The one way to say "could not check"."""
+"""The one way to say "could not check", and the trace that shows how it came to that."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -44,3 +45,12 @@ class RefusedError(Exception):
 
 def failure(code: str, cause: str, fix: str = "", source: Source | None = None) -> CheckError:
     return CheckError(code, Problem(cause, fix, source))
+
+
+# A front end adds one when it is asked to debug. `logging` would cost each hook call a third more.
+listeners: list[Callable[[str | BaseException], None]] = []
+
+
+def trace(event: str | BaseException) -> None:
+    for listener in listeners:
+        listener(event)

@@ -1,6 +1,10 @@
-"""Where scopegate's files live in a user's repository."""
+"""Where scopegate's files live in a repository, and the paths that no contract can open."""
+
+from collections.abc import Callable
+from functools import lru_cache
 
 from scopegate.core.errors import failure
+from scopegate.core.path_set import PathSet, Pattern, Segment, fold
 
 HOME = ".scopegate/"
 APPROVED = ".scopegate/approved/"
@@ -80,7 +84,50 @@ def ending(path: str) -> str:
     return next((ending for ending in ENDINGS if path.lower().endswith(ending)), ENDINGS[0])
 
 
-def sole_policy(paths: list[str]) -> str | None:
+def find_policy(exists: Callable[[str], object]) -> str | None:
+    """The policy's path, in whichever tree or folder `exists` looks into."""
+    paths = list(filter(exists, POLICIES))
     if len(paths) > 1:
         raise failure("contract_invalid", f"Two policies: {' and '.join(paths)}.", "Keep one.")
     return paths[0] if paths else None
+
+
+_SETTINGS = ("settings", ".json", "")
+_RULES: list[tuple[Segment, ...]] = [(".scopegate",)]
+_CI: list[tuple[Segment, ...]] = [(".github", "workflows"), (".gitlab-ci.yml",)]
+_HOOKS: list[tuple[Segment, ...]] = [
+    (".claude", _SETTINGS),
+    (".codex",),
+    (".cursor", "hooks.json"),
+    (".devin",),
+    (".gemini", "settings.json"),
+    (".github", "copilot", _SETTINGS),
+    (".github", "hooks"),
+    (".windsurf", "hooks.json"),
+]
+
+
+def _path_set(places: list[tuple[Segment, ...]]) -> PathSet:
+    patterns = [Pattern("", 0, segments, True, True) for segments in places]
+    # A link put in place of a parent folder would redirect everything in it.
+    parents = {segments[:end] for segments in places for end in range(1, len(segments))}
+    patterns += [Pattern("", 0, segments, True, False) for segments in parents]
+    return PathSet(patterns, [], restricts=True)
+
+
+@lru_cache(maxsize=4)
+def protected_paths(*files: str) -> PathSet:
+    return _path_set(_RULES + _CI + _HOOKS + _literals(files))
+
+
+def gate_paths(*workflows: str) -> PathSet:
+    """All that is protected from a change outside `applies_to`."""
+    return _path_set(_RULES + _literals(workflows))
+
+
+def hook_settings() -> PathSet:
+    return _path_set(_HOOKS)
+
+
+def _literals(files: tuple[str, ...]) -> list[tuple[Segment, ...]]:
+    return [tuple(fold(file, any_case=True).split("/")) for file in files]

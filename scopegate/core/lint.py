@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from scopegate.core import layout
-from scopegate.core.contract import BUILT_IN_TRIGGERS, Contract
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet, Pattern
-from scopegate.core.remark import Remark
+
+Tone = Literal["error", "block", "warning", "allowed"]
+
+
+class Remark(NamedTuple):
+    tone: Tone
+    says: str  # may hold users' text
+    source: Source | None = None
+    fix: str = ""
+
 
 _PATH_KEYS = ("allowed_paths", "forbidden_paths", "warn_paths", "block_paths")
 _LIMITS = (
@@ -23,7 +33,9 @@ _PROSE = (
 )
 
 
-def lint(contract: Contract, policy: Contract | None, files: list[str] | None) -> Iterator[Remark]:
+def likely_mistakes(
+    contract: Contract, policy: Contract | None, files: list[str] | None
+) -> Iterator[Remark]:
     """`files` are the project's; None where there is no repository to compare with."""
     if files is not None:
         yield from _dead_patterns(contract, files)
@@ -33,10 +45,10 @@ def lint(contract: Contract, policy: Contract | None, files: list[str] | None) -
     if all(c.max_files_changed is None and c.max_diff_lines is None for c in family):
         fix = "Set `max_files_changed` and `max_diff_lines`."
         yield Remark("warning", "There are no size limits.", contract.source("allowed_paths"), fix)
-    for trigger in contract.approvals_required:
-        if not (trigger.paths or trigger.commands or trigger.name in BUILT_IN_TRIGGERS):
-            says, fix = f"`{trigger.name}` cannot be detected.", "Use `{name, paths, commands}`."
-            yield Remark("warning", says, Source(contract.path, trigger.line), fix)
+    for sign_off in contract.approvals_required:
+        if not (sign_off.paths or sign_off.commands or sign_off.name in BUILT_IN_SIGN_OFFS):
+            says, fix = f"`{sign_off.name}` cannot be detected.", "Use `{name, paths, commands}`."
+            yield Remark("warning", says, Source(contract.path, sign_off.line), fix)
     if contract.branches and layout.APPROVED not in contract.path:
         says = f"`branches` selects a task only in {layout.APPROVED}."
         yield Remark("warning", says, contract.source("branches"), "Move the file there.")

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from scopegate.core.contract import Layer
-from scopegate.core.errors import CheckError, Source
+from scopegate.core.errors import CheckError, Source, trace
 
 Severity = Literal["block", "warning", "error"]
 State = Literal["allowed", "blocked", "error"]
@@ -17,9 +17,9 @@ class Finding(NamedTuple):
     """
 
     code: str
-    subject: str | None
-    severity: Severity
     message: str  # one sentence
+    subject: str | None = None
+    severity: Severity = "block"
     source: Source | None = None  # the contract line responsible
     details: tuple[str, ...] = ()  # names or values that the message refers to
     advice: str | None = None  # replaces the catalogue's next step
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
     @property
     def next_step(self) -> str:
-        from scopegate.core.catalogue import CATALOGUE  # a hook that has no opinion never needs it
+        from scopegate.core.catalogue import CATALOGUE
 
         return self.advice or CATALOGUE[self.code].next_step
 
@@ -110,17 +110,24 @@ class Report(NamedTuple):
 
 def error_report(error: Exception) -> Report:
     """Turn any failure into "could not check", so that none can pass or print a traceback."""
+    trace(error)
     if isinstance(error, OSError) and error.strerror:
         where = f" ({error.filename})" if isinstance(error.filename, str) else ""
         advice = "Free some disk space, or correct the permissions, and try again."
         cause = f"A file could not be read or written: {error.strerror}{where}."
-        return Report((Finding("internal_error", None, "error", cause, advice=advice),))
+        return Report((Finding("internal_error", severity="error", message=cause, advice=advice),))
     if not isinstance(error, CheckError):
         message = f"{type(error).__name__}: {error}"
-        return Report((Finding("internal_error", None, "error", message),))
+        return Report((Finding("internal_error", severity="error", message=message),))
     return Report(
         tuple(
-            Finding(error.code, None, "error", problem.cause, problem.source, advice=problem.fix)
+            Finding(
+                error.code,
+                severity="error",
+                message=problem.cause,
+                source=problem.source,
+                advice=problem.fix,
+            )
             for problem in error.problems
         )
     )

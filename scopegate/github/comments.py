@@ -1,13 +1,14 @@
-"""A pull request's comments, and the facts that decide whether one is an approval."""
+"""A pull request's comments: those that may approve, and the one that holds the report."""
 
-from collections.abc import Iterable
+import re
+import time
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from scopegate.core.comments import COMMAND, Comment
-from scopegate.github.client import Client, segment
-from scopegate.github.comment_body import MARKER
-from scopegate.github.errors import ApiError
+from scopegate.github.client import ApiError, Client, segment
 
 
 class Posted(NamedTuple):
@@ -63,3 +64,80 @@ def approval_comments(client: Client, comments: Iterable[Posted]) -> tuple[Comme
         for comment in comments
         if COMMAND in comment.body and not is_report(comment.body)
     )
+
+
+MARKER = "<!-- scopegate report -->"
+REPORT_BYTES = 30_000  # two reports must fit in GitHub's 65,536 characters
+
+_FOLD = "\n<!-- scopegate first blocked -->\n"
+_BODY = re.compile(
+    re.escape(MARKER)
+    + r"\n<!-- (?P<state>\w+) -->\n\n(?P<report>.*)"
+    + r"\n\n<sub>Commit (?P<commit>[0-9a-f]+), (?P<time>[0-9 :-]+ UTC)</sub>\s*",
+    re.DOTALL,
+)
+
+
+def compose(report: str, state: str, commit: str, now: datetime, previous: str = "") -> str:
+    """The new body, or `previous` itself where that already says the same."""
+    report = report.strip().replace(_FOLD.strip(), "")  # a file name can hold the separator
+    latest, _, first_blocked = previous.replace("\r\n", "\n").partition(_FOLD)
+    old = _BODY.fullmatch(latest)
+    if old and (old["state"], old["commit"], old["report"]) == (state, commit, report):
+        return previous
+    if old and old["state"] == "blocked" and not first_blocked:
+        title = f"First blocked report: commit {old['commit']}, {old['time']}"
+        first_blocked = f"<details><summary>{title}</summary>\n\n{old['report']}\n\n</details>"
+    footer = f"<sub>Commit {commit}, {now.astimezone(UTC):%Y-%m-%d %H:%M} UTC</sub>"
+    body = f"{MARKER}\n<!-- {state} -->\n\n{report}\n\n{footer}\n"
+    # Writers can edit the comment, and a kept part that has grown would get every update refused.
+    if first_blocked and len(first_blocked.encode()) <= REPORT_BYTES + 1000:
+        return body + _FOLD + first_blocked
+    return body
+
+
+_WORKFLOW_LOGIN = "github-actions[bot]"
+
+
+def keep_comment(
+    client: Client, number: int, compose: Callable[[str], str], may_create: bool
+) -> None:
+    """`compose` makes the new body from the old one, or from "" for a first comment."""
+    own = _list_own(client, number)
+    if not own and may_create:
+        own = _create(client, number, compose(""))
+    if not own:
+        return
+    oldest, *doubles = own
+    body = compose(oldest.body)
+    if body != oldest.body:
+        client.write("PATCH", f"/issues/comments/{oldest.id}", {"body": body})
+    for double in doubles:  # left by runs that raced each other
+        client.write("DELETE", f"/issues/comments/{double.id}")
+
+
+def _create(client: Client, number: int, body: str) -> list[Posted]:
+    """Post the comment. After any trouble, return ours as GitHub now lists them."""
+    path = f"/issues/{number}/comments"
+    try:
+        client.write("POST", path, {"body": body})
+        return []
+    except ApiError as error:
+        if error.refused:
+            raise
+    # The answer was lost, but the comment may have been made, even a moment from now.
+    time.sleep(client.connection.pause)
+    if own := _list_own(client, number):
+        return own
+    client.write("POST", path, {"body": body})
+    return _list_own(client, number)
+
+
+def _list_own(client: Client, number: int) -> list[Posted]:
+    """Anyone can copy the marker, so the author must match too."""
+    marked = [comment for comment in list_comments(client, number) if is_report(comment.body)]
+    by_workflow = [comment for comment in marked if comment.author == _WORKFLOW_LOGIN]
+    if by_workflow or not marked:
+        return by_workflow
+    login = client.own_login()
+    return [comment for comment in marked if comment.author == login]

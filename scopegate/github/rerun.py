@@ -4,8 +4,7 @@ import time
 from typing import Any
 
 from scopegate.core.errors import failure
-from scopegate.github.client import Client, segment
-from scopegate.github.errors import ApiError
+from scopegate.github.client import ApiError, Client, segment
 from scopegate.github.pulls import Pull
 
 _GATE_JOB = "scopegate"

@@ -1,15 +1,20 @@
-"""Add or remove scopegate's entries in a repository's own hook settings, and no one else's."""
+"""Add or remove scopegate's hooks in a repository's own settings, and no one else's."""
 
 import json
 import os
 import re
+import shlex
+import sys
 from typing import Any
 
-from scopegate.contract.json_document import load_json
+import yaml
+
+from scopegate.contract.parse import load_json
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
-from scopegate.hooks.settings import SETTINGS, Settings
-from scopegate.store.files import read_if_there, replace_in_tree
+from scopegate.files import below, read_if_there, replace_in_tree, write_whole
+from scopegate.git.repository import Repository
+from scopegate.hooks.settings import SETTINGS, HookSettings
 
 _OURS = r"(?:\S*/)?scopegate hook \w+(?: \w+)?(?: \|\| exit \d)?"
 
@@ -31,7 +36,7 @@ def edit_settings(root: str, agent: str, install: bool) -> bool:
     return replace_in_tree(root, settings.path, edited.encode(errors="backslashreplace"))
 
 
-def _edited(before: Any, settings: Settings, install: bool) -> dict[str, Any]:
+def _edited(before: Any, settings: HookSettings, install: bool) -> dict[str, Any]:
     events = before.get("hooks", {}) if isinstance(before, dict) else None
     if not isinstance(events, dict) or not all(
         isinstance(events.get(e, []), list) for e in settings.entries
@@ -62,3 +67,104 @@ def _without_ours(entry: Any) -> Any:
         theirs = [hook for hook in entry["hooks"] if _without_ours(hook) is not None]
         return entry | {"hooks": theirs} if theirs else None
     return None if re.fullmatch(_OURS, str(entry.get("command") or entry.get("bash"))) else entry
+
+
+COPILOT_SET_UP = ".github/workflows/copilot-setup-steps.yml"
+_JOB = "copilot-setup-steps"
+_NAME = "Install scopegate for the hooks"
+_WORKFLOW = f"""\
+name: Copilot set-up
+on: workflow_dispatch
+permissions:
+  contents: read
+jobs:
+  {_JOB}:
+    runs-on: ubuntu-latest
+    steps:
+"""
+
+
+def edit_set_up(root: str, install: bool, source: str) -> bool:
+    """Lines are added and removed as text, so that the rest of the workflow stays as typed."""
+    before = decode(
+        read_if_there(os.path.join(root, COPILOT_SET_UP)) or b"", COPILOT_SET_UP, "contract_invalid"
+    )
+    step = re.search(rf"(?m)^ *- name: {_NAME}\r?\n.*\n?", before)
+    if bool(step) == install:
+        return False
+    if step:
+        after = before[: step.start()] + before[step.end() :]
+        return replace_in_tree(root, COPILOT_SET_UP, None if after == _WORKFLOW else after.encode())
+    lines = (before or _WORKFLOW).splitlines(keepends=True)
+    line, column = _first_step(before) if before else (len(lines), 6)
+    newline = "\r\n" if "\r\n" in before else "\n"
+    added = (f"- name: {_NAME}", f"  run: pipx install git+https://github.com/{source}@v1")
+    lines[line:line] = [" " * column + text + newline for text in added]
+    return replace_in_tree(root, COPILOT_SET_UP, "".join(lines).encode())
+
+
+def _first_step(text: str) -> tuple[int, int]:
+    try:
+        node: Any = yaml.compose(text, Loader=yaml.SafeLoader)
+        for name in ("jobs", _JOB, "steps"):
+            node = {key.value: value for key, value in node.value}[name]
+    except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError):
+        node = None
+    if not isinstance(node, yaml.SequenceNode) or node.flow_style:
+        raise RefusedError(
+            f"{COPILOT_SET_UP} has no block list of steps under `{_JOB}`. Correct it first."
+        )
+    return node.start_mark.line, node.start_mark.column
+
+
+_SHEBANG = b"#!/bin/sh\n"
+_ENDING = b" || exit $?  # scopegate\n"
+_MISSING = (
+    "scopegate is not on PATH, nor where it was. Install it and run `scopegate hooks install git`,"
+    " or remove its line from the pre-commit hook."
+)
+
+
+def edit_pre_commit(repository: Repository, install: bool) -> tuple[str, bool]:
+    """The hook's path, and whether it changed."""
+    # Without scopegate's own setting, which turns hooks off.
+    git = repository.git._replace(settings=())
+    file = os.path.realpath(
+        git.run("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit")
+    )
+    private = below(os.path.realpath(repository.common_dir), file)
+    if not (private or below(repository.work_tree(), file)):
+        raise RefusedError(
+            f"This repository's pre-commit hook is {file}, which others may share. Add"
+            " `scopegate hook git` to it yourself."
+        )
+    before = read_if_there(file)
+    lines = [line for line in (before or _SHEBANG).splitlines(True) if not line.endswith(_ENDING)]
+    if install:
+        has_shebang = bool(lines) and lines[0].startswith(b"#!")
+        if has_shebang and not re.search(rb"\b(ba|da|z)?sh\b", lines[0]):
+            raise RefusedError(f"{file} is not a shell script. Have it run `scopegate hook git`.")
+        # A committed hook can't name this machine's Python.
+        command = _private_command() if private else "scopegate hook git"
+        if has_shebang and not lines[0].endswith(b"\n"):
+            lines[0] += b"\n"
+        lines.insert(has_shebang, os.fsencode(command) + _ENDING)
+    after = None if lines == [_SHEBANG] else b"".join(lines)
+    if after == before:
+        return os.path.relpath(file), False
+    if after is None:
+        os.remove(file)
+    else:
+        write_whole(file, after)
+        os.chmod(file, os.stat(file).st_mode | 0o111 * install)
+    return os.path.relpath(file), True
+
+
+def _private_command() -> str:
+    """This Python may move, so it only serves a git client whose PATH lacks scopegate."""
+    python = shlex.quote(sys.executable)
+    return (
+        "if command -v scopegate >/dev/null; then scopegate hook git;"
+        f" elif [ -x {python} ]; then {python} -P -m scopegate hook git;"
+        f" else echo {shlex.quote(_MISSING)} >&2; false; fi"
+    )

@@ -74,9 +74,9 @@ def _sender(payload: Payload) -> str:
 
 def _fail(error: Exception, event: Event | None) -> int:
     """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
-    from scopegate.app.guard.machine import scrub_text
     from scopegate.core.report import error_report
-    from scopegate.render.escape import inert
+    from scopegate.guard.scope import scrub_text
+    from scopegate.render.wording import inert
 
     if isinstance(error, PayloadError):
         lines = [f"The hook's payload cannot be read: {error}."]

@@ -2,13 +2,13 @@
 
 import sys
 
-from scopegate.app.gate.check import check
-from scopegate.app.gate.request import Request
-from scopegate.app.guard.visit import Visit, state_here
-from scopegate.app.task.sealing import seal
+from scopegate.core.decide import before_committing
 from scopegate.core.errors import CheckError
-from scopegate.core.resolvable import before_committing
-from scopegate.observe.repository import Repository
+from scopegate.gate.check import check
+from scopegate.gate.request import Request
+from scopegate.git.repository import Repository
+from scopegate.guard.seal import seal_scope
+from scopegate.guard.visit import Visit, state_here
 from scopegate.render.text import render_text
 
 
@@ -24,7 +24,7 @@ def pre_commit() -> int:
             if record and (record.task or record.worked):
                 scope = Visit(state, freezes=False).arrive()
                 if scope:
-                    seal(scope)
+                    seal_scope(scope)
     try:
         report = check(Request(staged=True))
     except CheckError as error:

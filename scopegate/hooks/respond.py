@@ -3,15 +3,15 @@
 import os
 import time
 
-from scopegate.app.guard.files import written_file
-from scopegate.app.guard.judge import Action, Verdict
-from scopegate.app.guard.scope import Scope
-from scopegate.app.guard.visit import Visit, governing_state
-from scopegate.app.task import calls
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
+from scopegate.guard import calls
+from scopegate.guard.files import written_file
+from scopegate.guard.judge import Action, Verdict
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit, governing_state
 from scopegate.hooks.event import Event
-from scopegate.store.state import LocalState
+from scopegate.state.local_state import LocalState
 
 # A cloud job's platform commits without a hook, and the job's files vanish after.
 _CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
@@ -70,13 +70,13 @@ def _in_visit(visit: Visit, event: Event, via: str) -> str | None:
         said = _after(visit, scope, action, event)
     in_cloud = scope.record.worked and any(map(os.environ.get, _CLOUD_JOBS))
     if state.take_deferred(scope.record, ".seal") or in_cloud:
-        from scopegate.app.task.sealing import seal
+        from scopegate.guard.seal import seal_scope
 
-        seal(scope)
+        seal_scope(scope)
     if state.take_deferred(scope.record, ".checkpoint"):
-        from scopegate.app.task.aftermath import make_checkpoint
+        from scopegate.guard.advice import deferred_checkpoint
 
-        make_checkpoint(scope)
+        deferred_checkpoint(scope)
     return said
 
 

@@ -14,7 +14,7 @@ _GEMINI_WRITERS = "run_shell_command|write_file|replace"
 _GEMINI_TOOLS = f"{_GEMINI_WRITERS}|web_fetch|mcp_.*(comment|review).*"
 
 
-class Settings(NamedTuple):
+class HookSettings(NamedTuple):
     path: str
     entries: dict[str, dict[str, Any]]  # by event
     header: dict[str, Any] = {}  # noqa: RUF012
@@ -40,7 +40,7 @@ def _gemini(matcher: str | None, seconds: int, failure: str = _WARN) -> dict[str
 
 
 SETTINGS = {
-    "claude": Settings(
+    "claude": HookSettings(
         ".claude/settings.json",
         {
             "PreToolUse": _grouped("claude", _CLAUDE_TOOLS, _CALL_SECONDS, onFailure="block"),
@@ -50,7 +50,7 @@ SETTINGS = {
             "Stop": _grouped("claude", None, _STOP_SECONDS),
         },
     ),
-    "codex": Settings(
+    "codex": HookSettings(
         ".codex/hooks.json",
         {
             "PreToolUse": _grouped(
@@ -62,7 +62,7 @@ SETTINGS = {
         },
         afterwards="Codex skips new or changed hooks until a person trusts them in `/hooks`.",
     ),
-    "cursor": Settings(
+    "cursor": HookSettings(
         ".cursor/hooks.json",
         {
             event: {"command": "scopegate hook cursor", "timeout": timeout}
@@ -70,7 +70,7 @@ SETTINGS = {
         },
         {"version": 1},
     ),
-    "gemini": Settings(
+    "gemini": HookSettings(
         ".gemini/settings.json",
         {
             "BeforeTool": _gemini(_GEMINI_TOOLS, _CALL_SECONDS, failure=""),
@@ -80,7 +80,7 @@ SETTINGS = {
         },
         afterwards="Gemini CLI loads hooks only in a trusted folder.",
     ),
-    "copilot": Settings(
+    "copilot": HookSettings(
         ".github/hooks/scopegate.json",
         {event: _copilot(event, timeout) for event, timeout in _flat_events("agentStop").items()},
         {"version": 1},

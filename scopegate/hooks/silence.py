@@ -3,8 +3,8 @@
 import os
 import shutil
 
+from scopegate.files import read_if_there
 from scopegate.hooks.settings import SETTINGS
-from scopegate.store.files import read_if_there
 
 _CAUSES = {
     "claude": (

@@ -2,17 +2,17 @@
 
 import os
 
-from scopegate.app.guard.scope import Scope
-from scopegate.app.guard.visit import Visit
-from scopegate.app.task.aftermath import at_stop
+from scopegate.core.decide import for_the_agent
 from scopegate.core.digest import digest
 from scopegate.core.errors import CheckError
 from scopegate.core.report import Finding, error_report
-from scopegate.core.resolvable import for_the_agent
+from scopegate.guard.advice import at_stop
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit
 from scopegate.hooks.event import Event
 from scopegate.render import briefing
-from scopegate.store.session import Session
-from scopegate.store.state import LocalState
+from scopegate.state.local_state import LocalState
+from scopegate.state.session import Session
 
 
 def send_back(visit: Visit, scope: Scope, event: Event) -> str | None:

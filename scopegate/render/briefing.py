@@ -4,8 +4,7 @@ from collections.abc import Container, Iterable
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
-from scopegate.render.escape import inert, sentence
-from scopegate.render.wording import clip
+from scopegate.render.wording import clip, inert, sentence
 
 _TERMS = {
     "goal": "goal",

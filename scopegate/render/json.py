@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from scopegate.core.contract import Layer
 from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Usage
-from scopegate.render.escape import sentence
+from scopegate.render.wording import sentence
 
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 _all_but_the_subject = attrgetter(*(set(Finding._fields) - {"subject", "files"}))

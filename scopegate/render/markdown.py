@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report
-from scopegate.render import contracts, wording
-from scopegate.render.budget import budget_rows
-from scopegate.render.escape import code_span, sentence
-from scopegate.render.groups import Group, group_findings
-from scopegate.render.wording import Item, clip, fold
+from scopegate.render import sections, wording
+from scopegate.render.sections import Group, budget_rows, group_findings
+from scopegate.render.wording import Item, clip, code_span, fold, sentence
 
 _ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
 _OPEN_ROWS = 5
@@ -54,15 +52,15 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         for group in groups:
             yield f"**`{group.first.code}`**\n\n" + _bullets(fold(group.findings, rows, _problem))
     else:
-        yield " · ".join(fold(report.layers, rows, lambda one: contracts.describe(one, code_span)))
+        yield " · ".join(fold(report.layers, rows, lambda one: sections.describe(one, code_span)))
         yield _budget(report)
         yield wording.totals(report.observed)
         yield from (_group(group, rows) for group in groups)
         yield _binaries(report, rows)
-        for task in contracts.awaiting_approval(report):
+        for task in sections.awaiting_approval(report):
             yield _terms(task) if with_terms else _terms_left_out(task)
         yield from _approvals(report, rows)
-        for label, plan in contracts.rollback_plans(report, code_span):
+        for label, plan in sections.rollback_plans(report, code_span):
             yield f"**{label}** {plan}"
     yield from (f"**Note:** {note}" for note in report.notes)
 
@@ -123,7 +121,7 @@ def _binaries(report: Report, rows: int) -> str:
 
 
 def _terms(task: Contract) -> str:
-    rows = [f"{label}: {', '.join(values)}" for label, values in contracts.terms(task, code_span)]
+    rows = [f"{label}: {', '.join(values)}" for label, values in sections.terms(task, code_span)]
     return f"#### Task to approve: {code_span(task.path)}\n\n{_bullets(rows)}"
 
 
@@ -135,17 +133,17 @@ def _terms_left_out(task: Contract) -> str:
 
 
 def _approvals(report: Report, rows: int) -> Iterator[str]:
-    if digests := contracts.digests(report, override=False):
+    if digests := sections.digests(report, override=False):
         yield (
-            f"**To approve** {contracts.covered(report, override=False)}, a maintainer comments:"
+            f"**To approve** {sections.covered(report, override=False)}, a maintainer comments:"
             f"\n\n```\n{COMMAND} {' '.join(digests)}\n```"
         )
-    if digests := contracts.digests(report, override=True):
+    if digests := sections.digests(report, override=True):
         # No placeholder follows the digests: pasted as it is, it would count as the reason.
         yield (
-            f"**To override** {contracts.covered(report, override=True)}, a maintainer comments"
+            f"**To override** {sections.covered(report, override=True)}, a maintainer comments"
             f" this, **followed by the reason**:\n\n```\n{COMMAND} {' '.join(digests)}\n```"
         )
-    yield contracts.not_covered(report)
+    yield sections.not_covered(report)
     ignored = report.ignored_approvals
     yield _folding_list(ignored, rows, lambda one: wording.ignored_row(one, code_span))

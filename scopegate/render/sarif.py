@@ -6,9 +6,8 @@ from scopegate import __version__
 from scopegate.core.catalogue import CATALOGUE, Reason
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Report
-from scopegate.render.escape import inert, sentence
 from scopegate.render.json import encode
-from scopegate.render.wording import clip
+from scopegate.render.wording import clip, inert, sentence
 
 # Code scanning rejects a whole file that has more. Blocks come first, so they are kept.
 MOST_RESULTS = 25_000

@@ -1,13 +1,23 @@
-"""The terminal report. Every line starts with scopegate's own text, never with a user's."""
+"""The terminal's reports. Every line starts with scopegate's own text, never with a user's."""
 
-from scopegate.core.contract import Contract
+from collections.abc import Callable, Iterable, Mapping
+
+from scopegate.core.contract import Contract, Layer
+from scopegate.core.lint import Remark
 from scopegate.core.report import Finding, Report
-from scopegate.render import contracts, wording
-from scopegate.render.budget import budget_rows
-from scopegate.render.escape import inert, sentence
-from scopegate.render.groups import Group, group_findings
-from scopegate.render.paint import BOLD, DIM, GREEN, RED, YELLOW, Paint, painter
-from scopegate.render.wording import fold
+from scopegate.render import sections, wording
+from scopegate.render.json import encode
+from scopegate.render.sections import Group, budget_rows, describe, group_findings
+from scopegate.render.wording import clip, fold, inert, sentence
+
+Paint = Callable[[str, str], str]
+BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
+TONES = {"error": RED, "block": RED, "warning": YELLOW, "allowed": GREEN}
+
+
+def painter(colour: bool) -> Paint:
+    return lambda style, text: f"\x1b[{style}m{text}\x1b[0m" if colour and text else text
+
 
 _ROWS = 20
 _WIDTH = 96
@@ -18,23 +28,23 @@ def render_text(report: Report, colour: bool = False) -> str:
     tone = GREEN if report.state == "allowed" else RED
     headline = paint(f"{BOLD};{tone}", f"scopegate: {wording.verdict(report)}")
     if report.state == "error":
-        sections = [[headline, wording.NOTHING_CHECKED]]
-        sections += [_problems(group, paint) for group in group_findings(report.findings)]
+        blocks = [[headline, wording.NOTHING_CHECKED]]
+        blocks += [_problems(group, paint) for group in group_findings(report.findings)]
     else:
-        sections = [
-            [headline, *(f"  {contracts.describe(layer, inert)}" for layer in report.layers)],
+        blocks = [
+            [headline, *(f"  {sections.describe(layer, inert)}" for layer in report.layers)],
             _budget(report, paint),
             *(_group(group, paint) for group in group_findings(report.findings)),
             _binaries(report, paint),
-            *(_terms(task, paint) for task in contracts.awaiting_approval(report)),
+            *(_terms(task, paint) for task in sections.awaiting_approval(report)),
             _approvals(report, paint),
             [
                 f"{paint(BOLD, label)} {plan}"
-                for label, plan in contracts.rollback_plans(report, inert)
+                for label, plan in sections.rollback_plans(report, inert)
             ],
         ]
-    sections.append([f"Note: {inert(note)}" for note in report.notes])
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    blocks.append([f"Note: {inert(note)}" for note in report.notes])
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 
 def _budget(report: Report, paint: Paint) -> list[str]:
@@ -116,7 +126,7 @@ def _binaries(report: Report, paint: Paint) -> list[str]:
 
 def _terms(task: Contract, paint: Paint) -> list[str]:
     lines = [f"{paint(BOLD, 'Task to approve')}  {paint(DIM, inert(task.path))}"]
-    for label, values in contracts.terms(task, inert):
+    for label, values in sections.terms(task, inert):
         if len(values) == 1:
             lines.append(f"  - {label}: {values[0]}")
         else:
@@ -127,11 +137,36 @@ def _terms(task: Contract, paint: Paint) -> list[str]:
 def _approvals(report: Report, paint: Paint) -> list[str]:
     lines = []
     for override, verb in ((False, "approve"), (True, "override")):
-        if digests := contracts.digests(report, override):
+        if digests := sections.digests(report, override):
             flags = " ".join(f"--approved {digest}" for digest in digests)
-            lines.append(f"To {verb} {contracts.covered(report, override)}, a person adds:")
+            lines.append(f"To {verb} {sections.covered(report, override)}, a person adds:")
             lines.append(f"  {paint(BOLD, flags)}")
-    if left := contracts.not_covered(report):
+    if left := sections.not_covered(report):
         lines.append(_wrap(left, 0))
     ignored = report.ignored_approvals
     return lines + fold(ignored, _ROWS, lambda one: wording.ignored_row(one, inert))
+
+
+def render_effective(layers: tuple[Layer, ...], colour: bool = False) -> str:
+    paint = painter(colour)
+    lines = ["Each of these is judged on its own, and any block blocks."]
+    for layer in layers:
+        contract = layer.contract
+        lines += ["", paint(BOLD, describe(layer, inert))]
+        for key in sorted(contract.stated, key=contract.source):
+            where = paint(DIM, inert(str(contract.source(key))))
+            lines.append(f"  {key}: {encode(contract.stated[key])}  {where}")
+    return "\n".join(lines) + "\n"
+
+
+def render_remarks(remarks: Iterable[Remark], texts: Mapping[str, str], colour: bool) -> str:
+    paint, blocks = painter(colour), []
+    lines_of = {path: text.split("\n") for path, text in texts.items()}
+    for tone, says, source, fix in remarks:
+        block = [f"{paint(TONES[tone], tone)}: {inert(says)}"]
+        if source:
+            block.append(paint(DIM, f"  at {inert(str(source))}"))
+            for line in lines_of.get(source.file, [])[source.line - 1 : source.line]:
+                block.append(f"  {paint(DIM, f'{source.line} |')} {inert(clip(line.rstrip()))}")
+        blocks.append("\n".join([*block, f"  Next: {inert(fix)}"] if fix else block) + "\n")
+    return "\n".join(blocks)

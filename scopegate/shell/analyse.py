@@ -2,12 +2,10 @@
 
 from scopegate.core import limits
 from scopegate.core.command_line import CommandLine, Place
-from scopegate.shell.call import READ_ONLY, Context
-from scopegate.shell.findings import Findings
+from scopegate.shell.analysis import READ_ONLY, Analysis, Context
 from scopegate.shell.flow import Flow
-from scopegate.shell.lexer import Lexer
-from scopegate.shell.state import BRANCH, Outcome, State, Values
-from scopegate.shell.tokens import UnreadableError, Word
+from scopegate.shell.lexer import Lexer, UnreadableError, Word
+from scopegate.shell.state import BRANCH, Outcome, ShellState, Values
 
 
 def check_size(line: str) -> None:
@@ -19,52 +17,52 @@ def check_size(line: str) -> None:
 def analyse(line: str, place: Place) -> CommandLine:
     """Raises only for a line over the size limit. What cannot be told comes back `opaque`."""
     check_size(line)
-    findings = Findings(line, place)
+    analysis = Analysis(line, place)
     readable = line.encode(errors="replace").decode().replace("\0", "")
     if readable != line:
-        findings.give_up("it holds a NUL or is not valid Unicode")
+        analysis.give_up("it holds a NUL or is not valid Unicode")
     try:
-        _follow(readable, findings)
+        _follow(readable, analysis)
     except UnreadableError as error:
-        findings.give_up(str(error))
+        analysis.give_up(str(error))
     except RecursionError:
-        findings.give_up("it is nested too deeply")
-    if findings.read_as_numbers - (findings.numbers - findings.not_numbers):
-        findings.give_up("its arithmetic reads a variable that may not be a number")
-    if findings.opaque and "scopegate" in line:
+        analysis.give_up("it is nested too deeply")
+    if analysis.read_as_numbers - (analysis.numbers - analysis.not_numbers):
+        analysis.give_up("its arithmetic reads a variable that may not be a number")
+    if analysis.opaque and "scopegate" in line:
         from scopegate.shell.programs import own
 
-        findings.steps += own.glimpsed_steps(findings)
-    inner, layout = _inner(readable), findings.layout
+        analysis.steps += own.glimpsed_steps(analysis)
+    inner, layout = _inner(readable), analysis.places
     if rest := _after_going_to_root(line.strip(), place):
         at_root: str | None = _inner(rest) or rest
     else:
         at_root = (inner or line.strip()) if layout.start == layout.root else None
     return CommandLine(
         line,
-        tuple(findings.steps),
-        findings.opaque,
-        tuple(findings.writes),
-        findings.stray_write,
-        tuple(findings.hosts),
-        findings.unknown_host,
+        tuple(analysis.steps),
+        analysis.opaque,
+        tuple(analysis.writes),
+        analysis.stray_write,
+        tuple(analysis.hosts),
+        analysis.unknown_host,
         inner,
-        tuple(filter(findings.writes.get, findings.writes)),
-        tuple(findings.folders),
-        tuple(layout.name(path) for path in findings.directories if path),
-        tuple(findings.moves),
-        tuple(findings.git_acts),
+        tuple(filter(analysis.writes.get, analysis.writes)),
+        tuple(analysis.folders),
+        tuple(layout.name(path) for path in analysis.directories if path),
+        tuple(analysis.moves),
+        tuple(analysis.git_acts),
         at_root,
     )
 
 
-def _follow(script: str, findings: Findings) -> Outcome:
+def _follow(script: str, analysis: Analysis) -> Outcome:
     variables: dict[str, Values] = {
         "HOME": ("~",),
-        "TMPDIR": (findings.layout.tmp,),
-        BRANCH: (findings.place.branch or "",),
+        "TMPDIR": (analysis.places.tmp,),
+        BRANCH: (analysis.place.branch or "",),
     }
-    return Flow(findings, Context()).text(script, State([findings.layout.start], variables))
+    return Flow(analysis, Context()).text(script, ShellState([analysis.places.start], variables))
 
 
 def _inner(line: str) -> str | None:
@@ -80,15 +78,15 @@ def _after_going_to_root(line: str, place: Place) -> str | None:
     head, _, rest = line.partition("&&")
     if not (rest and head.startswith("cd ")):
         return None
-    findings = Findings(head, place)
+    analysis = Analysis(head, place)
     try:
         tokens = Lexer(line).read()
-        succeeded, _ = _follow(head, findings)
+        succeeded, _ = _follow(head, analysis)
     except (UnreadableError, RecursionError):
         return None
     # A later `&` would send the `cd` to the background too.
     plain = tokens[2:3] == ["&&"] and isinstance(tokens[1], Word) and "&" not in tokens
-    only_reads = all(step.presets == READ_ONLY for step in findings.steps)
-    harmless = only_reads and not (findings.opaque or findings.writes or findings.stray_write)
-    arrives = succeeded.directories == (findings.layout.root,)
+    only_reads = all(step.presets == READ_ONLY for step in analysis.steps)
+    harmless = only_reads and not (analysis.opaque or analysis.writes or analysis.stray_write)
+    arrives = succeeded.directories == (analysis.places.root,)
     return rest.strip() if plain and harmless and arrives else None

@@ -4,31 +4,47 @@ from collections.abc import Callable
 
 from scopegate.core.command_line import Step
 from scopegate.core.limits import NESTING
+from scopegate.shell.analysis import (
+    Analysis,
+    Call,
+    Context,
+    is_harmless,
+    name_in,
+    spelled_assignment,
+)
 from scopegate.shell.arguments import Argument, spelled
-from scopegate.shell.call import Call, Context
-from scopegate.shell.findings import Findings
-from scopegate.shell.launchers import find_commands, launched
-from scopegate.shell.programs.judge import judge
-from scopegate.shell.proxies import note_proxy
+from scopegate.shell.lexer import KEYWORDS, UnreadableError
+from scopegate.shell.programs.network import note_proxy
+from scopegate.shell.programs.registry import classify
 from scopegate.shell.readings import readings_of
-from scopegate.shell.state import BRANCH, VAGUE, Outcome, State
-from scopegate.shell.tokens import KEYWORDS, UnreadableError
-from scopegate.shell.variables import is_harmless, name_in, spelled_assignment
-from scopegate.shell.wrappers import SAME_SHELL, SHELLS, WRAPPERS, shell_script, unwrap
+from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
+from scopegate.shell.wrappers import (
+    SAME_SHELL,
+    SHELLS,
+    WRAPPERS,
+    find_commands,
+    launched,
+    shell_script,
+    unwrap,
+)
 
 _INHERITED = ("HOME", "TMPDIR", BRANCH)
 
 
 class Commands:
     def __init__(
-        self, findings: Findings, run_script: Callable[[Findings, str, State, Context, bool], None]
+        self,
+        analysis: Analysis,
+        run_script: Callable[[Analysis, str, ShellState, Context, bool], None],
     ) -> None:
-        self._findings = findings
+        self._analysis = analysis
         self._run_script = run_script
 
-    def assign(self, assignments: list[Argument], state: State, context: Context) -> State:
+    def assign(
+        self, assignments: list[Argument], state: ShellState, context: Context
+    ) -> ShellState:
         """Assignments with no command after them."""
-        call = Call([Argument("=")], state, None, self._findings)
+        call = Call([Argument("=")], state, None, self._analysis)
         for index, assignment in enumerate(assignments):
             name, _, typed = assignment.text.partition("=")
             value = assignment.after(len(name) + 1)
@@ -41,41 +57,41 @@ class Commands:
 
     def require_pattern(self, assignments: list[Argument], context: Context) -> None:
         for text in self._named(assignments):
-            self._findings.steps.append(Step(text, wrapped=context.wrapped))
+            self._analysis.steps.append(Step(text, wrapped=context.wrapped))
 
     def _named(self, assignments: list[Argument]) -> tuple[str, ...]:
         named = [word for word in assignments if not is_harmless(name_in(word))]
         for word in named:
-            note_proxy(word, self._findings)
+            note_proxy(word, self._analysis)
         return tuple(map(spelled_assignment, named))
 
     def run(
         self,
         assignments: list[Argument],
         words: list[Argument],
-        state: State,
+        state: ShellState,
         stdin: Argument | None,
         context: Context,
     ) -> Outcome:
-        findings = self._findings
-        findings.spend(sum(len(word.text) + 1 for word in words) + sum(map(len, context.variables)))
+        analysis = self._analysis
+        analysis.spend(sum(len(word.text) + 1 for word in words) + sum(map(len, context.variables)))
         if context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
-        call = Call(words, state, stdin, findings)
-        findings.directories.update(dict.fromkeys(state.directories))
+        call = Call(words, state, stdin, analysis)
+        analysis.directories.update(dict.fromkeys(state.directories))
         if words[0].computed or words[0].glob or len(call.name.split()) != 1 or " " in call.name:
-            findings.give_up("a command's name is computed")
+            analysis.give_up("a command's name is computed")
         if call.name == "read":
             assignments = [word for word in assignments if name_in(word) != "IFS"]
         for name in map(name_in, assignments):
-            findings.not_numbers.add(name)
+            analysis.not_numbers.add(name)
             call.state = call.succeeded = call.failed = call.state.assigned(name, ())
         context = context.deeper(self._named(assignments))
-        first = len(findings.steps)
+        first = len(analysis.steps)
         try:
             transparent = self._look_inside(call, context)
         except UnreadableError as error:
-            findings.give_up(str(error))
+            analysis.give_up(str(error))
             transparent = False
         readings = readings_of(call.program, call.arguments)
         if assignments:
@@ -84,12 +100,12 @@ class Commands:
             readings.append(spelled(words))
         if not transparent:
             self._add_step(call, context, readings, first)
-        elif len(findings.steps) == first:
+        elif len(analysis.steps) == first:
             text = " ".join([*context.variables, spelled(words)])
-            findings.steps.append(Step(text, tuple(readings), free=not context.variables))
+            analysis.steps.append(Step(text, tuple(readings), free=not context.variables))
         else:
-            step = findings.steps[first]
-            findings.steps[first] = step._replace(
+            step = analysis.steps[first]
+            analysis.steps[first] = step._replace(
                 readings=_distinct(step.text, [*step.readings, *readings])
             )
         return call.succeeded, call.failed
@@ -114,8 +130,8 @@ class Commands:
                     [], words, call.state.moved([None]) if moves else call.state, None, context
                 )
         elif program == "eval":
-            self._findings.give_up("it uses eval")
-            self._run_script(self._findings, spelled(call.arguments), call.state, context, False)
+            self._analysis.give_up("it uses eval")
+            self._run_script(self._analysis, spelled(call.arguments), call.state, context, False)
         elif program == "trap" and len(call.arguments) > 1:
             self._trap(call, context)
         return False
@@ -128,7 +144,7 @@ class Commands:
             raise UnreadableError("it does not parse")
         state = call.state
         if wrapped.directory:
-            state = state.moved(self._findings.paths(wrapped.directory, state))
+            state = state.moved(self._analysis.paths(wrapped.directory, state))
         stdin = None if call.program == "xargs" else call.stdin
         succeeded, failed = self.run(wrapped.assignments, wrapped.words, state, stdin, context)
         if call.program in SAME_SHELL:
@@ -144,12 +160,12 @@ class Commands:
         if script is None or script.value is None or script.glob:
             raise UnreadableError("what a shell runs is computed")
         if not plain:
-            self._findings.give_up("a shell has options that change how it reads")
+            self._analysis.give_up("a shell has options that change how it reads")
         variables = call.state.variables
         inherited = {name: variables[name] for name in _INHERITED if name in variables}
-        state = State(call.state.directories, inherited)
+        state = ShellState(call.state.directories, inherited)
         self._run_script(
-            self._findings, script.value, state, context, call.program in ("sh", "dash", "ash")
+            self._analysis, script.value, state, context, call.program in ("sh", "dash", "ash")
         )
         # A script on standard input can read ahead in itself, so the shell stays a step.
         return source == "-c"
@@ -159,11 +175,11 @@ class Commands:
         if script is None:
             raise UnreadableError("what a trap runs is computed")
         if script != "-":
-            self._run_script(self._findings, script, State([None], {}), context, False)
+            self._run_script(self._analysis, script, ShellState([None], {}), context, False)
 
     def _add_step(self, call: Call, context: Context, readings: list[str], position: int) -> None:
-        steps = self._findings.steps
-        presets = judge(call)
+        steps = self._analysis.steps
+        presets = classify(call)
         if words := launched(call.program, call.arguments):
             first = len(steps)
             self.run([], words, call.state, call.stdin, context)

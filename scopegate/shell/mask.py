@@ -12,14 +12,21 @@ from scopegate.core.command_line import CommandLine, Step
 from scopegate.core.command_set import CommandSet
 from scopegate.core.contract import Contract
 from scopegate.core.limits import NESTING
-from scopegate.core.rules.network import judge_host
+from scopegate.core.rules.commands import judge_host
 from scopegate.shell.hosts import url_host
-from scopegate.shell.launchers import PREFIXES
-from scopegate.shell.lexer import Lexer
-from scopegate.shell.programs.judge import MODULE_OF, PLAIN_READERS
+from scopegate.shell.lexer import (
+    KEYWORDS,
+    PLAIN,
+    PROCESS,
+    Lexer,
+    Redirect,
+    Token,
+    UnreadableError,
+    Word,
+)
+from scopegate.shell.programs.registry import MODULE_OF, PLAIN_READERS
 from scopegate.shell.readings import GLOBAL_OPTIONS
-from scopegate.shell.tokens import KEYWORDS, PLAIN, PROCESS, Redirect, Token, UnreadableError, Word
-from scopegate.shell.wrappers import SHELLS, WRAPPERS
+from scopegate.shell.wrappers import PREFIXES, SHELLS, WRAPPERS
 
 PLACEHOLDER = "…"
 
@@ -62,7 +69,7 @@ class Mask:
         self._restricting: list[CommandSet] = []
         self._spelled: set[str] = set()  # whole lines and steps
         for contract in self._contracts:
-            sign_offs = [trigger.commands for trigger in contract.approvals_required]
+            sign_offs = [sign_off.commands for sign_off in contract.approvals_required]
             self._allowing += filter(None, [contract.allowed_commands])
             self._restricting += filter(None, [contract.forbidden_commands, *sign_offs])
             self._spelled.update(contract.acceptance_criteria, contract.acceptance_steps)

@@ -1,9 +1,9 @@
-"""A script with only its keywords and operators left: `a x | b > f && c` is `w | w && w`."""
+"""A script's shape, and its outline: `a x | b > f && c` is `w | w && w`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from scopegate.core.limits import NESTING
-from scopegate.shell.tokens import (
+from scopegate.shell.lexer import (
     KEYWORDS,
     QUOTED,
     Item,
@@ -13,6 +13,37 @@ from scopegate.shell.tokens import (
     UnreadableError,
     Word,
 )
+
+
+class Statement:
+    """By `kind`:
+
+    simple                 `items` are its words and redirects
+    sequence, group, subshell, not
+    list, pipeline         each child's kind is the operator in front of its one child
+    redirected             a compound statement, with its redirects as `items`
+    if                     conditions and bodies, alternating
+    case, for              `items` are the words in the head
+    loop                   a condition and a body
+    """
+
+    __slots__ = ("children", "items", "kind")
+
+    def __init__(
+        self, kind: str, children: Sequence["Statement"] = (), items: Sequence[Item] = ()
+    ) -> None:
+        self.kind = kind
+        self.children = children
+        self.items = items
+
+    def words(self) -> Iterator[Word]:
+        """Those outside subshells: only they can change this shell."""
+        waiting = [self]
+        while waiting:
+            statement = waiting.pop()
+            waiting += statement.children if statement.kind != "subshell" else ()
+            yield from (item for item in statement.items if isinstance(item, Word))
+
 
 MASK = "w"
 _OPENERS = frozenset({"(", "{", "if", "for", "while", "until", "case"})

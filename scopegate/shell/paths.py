@@ -8,7 +8,7 @@ INSIDE, TEMPORARY, ELSEWHERE = "inside", "temporary", "elsewhere"
 _LONGEST_PATH = 4096
 
 
-class Layout:
+class Places:
     """Paths here are absolute, or start with `~`, or are relative to a root that is not known."""
 
     def __init__(self, place: Place) -> None:

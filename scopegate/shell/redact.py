@@ -1,28 +1,194 @@
 """Take secrets and bulk data out of a command before it is logged or posted."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from scopegate.core.command_line import Place
 from scopegate.core.limits import COMMAND_BYTES
-from scopegate.shell import secrets as finder
+from scopegate.shell.analysis import mentions_approval
+from scopegate.shell.lexer import SUBSTITUTION, Lexer, Redirect, Token, UnreadableError, Word
+from scopegate.shell.patch import file_lines
+from scopegate.shell.wrappers import SHELLS
+
+Span = tuple[int, int]
+
+_SHORTEST_SECRET = 6
+# What the text must hold, and the token's shape. All consist of characters that a shell ignores.
+_TOKENS = (
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9_]{20,}"),
+    (("github_pat_",), r"github_pat_\w{20,}"),
+    (("glpat-",), r"glpat-[\w-]{16,}"),
+    (("sk-",), r"sk-(?=[\w-]{0,80}[0-9A-Z])[\w-]{20,}"),
+    (("k_live_", "k_test_"), r"[sr]k_(?:live|test)_\w{16,}"),
+    (("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-[\w-]{10,}"),
+    (("AKIA", "ASIA"), r"A[KS]IA[0-9A-Z]{16}\b"),
+    (("AIza",), r"AIza[\w-]{30,}"),
+    (("ya29.",), r"ya29\.[\w-]{20,}"),
+    (("npm_", "hf_"), r"(?:npm|hf)_[A-Za-z0-9]{30,}"),
+    (("pypi-",), r"pypi-Ag[\w-]{30,}"),
+    (("eyJ",), r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+)
+_PRIVATE_KEY = r"PRIVATE KEY-----(?:\s|\\n)*+((?:[A-Za-z0-9+/=\s]|\\n)+)(?=-----END)"
+_VALUE = r"""(?:'([^'\n]+)'|"([^"$`\\\n]+)"|([^\s'"$`\\;&|<>(){}=-][^\s'"$`\\;&|<>(){}]*))"""
+_LABEL = r"(?<![\w-])(?:--([\w-]++)(?:=| +)|([\w-]++)=)"
+_NAME_HINTS = ("token", "secret", "pass", "pwd", "key", "credential", "auth", "_pat")
+_SECRET_ENDINGS = (
+    *("token", "secret", "password", "passwd", "passphrase", "apikey", "credential"),
+    *("credentials", "api_key", "access_key", "secret_key", "private_key"),
+)
+# Common in ordinary code, so they count only in the name of an environment variable.
+_SECRET_WORDS = frozenset({"key", "pass", "pwd", "pat", "auth", *_SECRET_ENDINGS})
+_NOT_THE_SECRET = ("file", "path", "dir", "sock", "name", "user", "url", "host", "type", "id")
+# What the text must hold, in lower case, and a regex whose last group is the secret.
+_LABELLED = (
+    (("@",), r"""://([^\s/:@'"]*+:(?!\$)[^\s/'"]+|[\w-]{16,})@"""),
+    (
+        ("authorization", "key:", "token:", "cookie:"),
+        r"(?i)\b(?:authorization|api-key|(?:private|auth|access)-token|cookie)['\"]?: *+['\"]?+"
+        r"""(?:(?:bearer|basic|token) ++)?+([^\s'"$`\\;&|<>(){}]+)""",
+    ),
+    (("bearer ",), r"\bBearer ++(?=\S{0,40}[0-9])([\w.~+/=-]{12,})"),
+    (
+        ("curl",),
+        r"""\s(?:-[A-Za-z]{0,6}[uU] *|--(?:proxy-)?user[ =])['"]?[\w.@-]*+:([^\s'"$`;&|)]+)""",
+    ),
+    (("sshpass", " login"), rf"(?:sshpass|\slogin\b[^\n;&|]{{0,200}}?) -p *{_VALUE}"),
+    (("mysql", "mariadb"), rf"(?:mysql|mariadb)[^\n;&|]{{0,200}}? -p{_VALUE}"),
+    (('":',), r'(?i)"(?:\w{0,20}_)?(?:password|secret|token|api_?key)": *"([^"$`\\\n]+)"'),
+)
+
+
+def is_secret_name(name: str) -> bool:
+    lower = name.lower().replace("-", "_")
+    if lower.endswith(_SECRET_ENDINGS):
+        return True
+    words = lower.split("_")
+    shouted = name.isupper() and len(words) > 1
+    return shouted and words[-1] not in _NOT_THE_SECRET and not _SECRET_WORDS.isdisjoint(words)
+
+
+def token_spans(text: str) -> Iterator[Span]:
+    """Secrets that their own shape gives away."""
+    for hints, shape in _TOKENS:
+        if any(hint in text for hint in hints):
+            yield from (found.span() for found in re.finditer(r"(?a)(?<![\w-])" + shape, text))
+    if "PRIVATE KEY" in text:
+        yield from (found.span(1) for found in re.finditer(_PRIVATE_KEY, text))
+
+
+def labelled_spans(text: str) -> Iterator[Span]:
+    """Secrets that the text around them gives away."""
+    lower = text.lower()
+    for hints, pattern in _LABELLED:
+        if any(hint in lower for hint in hints):
+            yield from (found.span(found.lastindex or 0) for found in re.finditer(pattern, text))
+    if ("=" in text or "--" in text) and any(hint in lower for hint in _NAME_HINTS):
+        yield from _named_values(text)
+
+
+def _named_values(text: str) -> Iterator[Span]:
+    at = 0
+    while label := re.compile(_LABEL).search(text, at):
+        at, name = label.end(), label[1] or label[2]
+        is_secret = is_secret_name(name) and not name.startswith("no-")
+        if is_secret and (value := re.compile(_VALUE).match(text, at)):
+            yield value.span(value.lastindex or 0)
+            at = value.end()
+
+
+def known_spans(text: str, secrets: Iterable[str]) -> Iterator[Span]:
+    for secret in secrets:
+        # A logged command is quoted for the shell, which respells a quote inside the secret.
+        for spelling in {secret, secret.replace("'", "'\"'\"'"), secret.replace("'", "'\\''")}:
+            at = text.find(spelling) if secret.strip() else -1
+            while at >= 0:
+                yield at, at + len(spelling)
+                at = text.find(spelling, at + len(spelling))
+
+
+def is_worth_hiding(value: str) -> bool:
+    """Short values, switches and paths also occur in ordinary commands."""
+    is_path = value.startswith(("/", "~/", "./")) and (value.islower() or "." in value)
+    is_switch = value.lower() in ("enabled", "disabled", "default", "required", "optional")
+    return len(value) >= _SHORTEST_SECRET and not (is_path or is_switch)
+
+
+_RUNS_INPUT = SHELLS | {"eval", "source", "ssh", "su", "xargs"}
+Replacement = tuple[int, int, str]
+
+
+def data_bodies(line: str, placeholder: str) -> Iterator[Replacement]:
+    """Each body's span, and what to put there. The lines that a verdict rests on are kept."""
+    patches = "apply_patch" in line or "applypatch" in line
+    for start, end in _spans(line, inside_shell=False):
+        body = line[start:end]
+        kept = file_lines(body) if patches else []
+        kept += ["/scopegate approve"] if mentions_approval(body) else []
+        yield start, end, "\n".join([*kept, placeholder, ""])
+
+
+def _spans(line: str, inside_shell: bool) -> Iterator[tuple[int, int]]:
+    lexer = Lexer(line)
+    with suppress(UnreadableError):  # the heredocs read so far are still known
+        lexer.read()
+    for pipeline in _pipelines(lexer.tokens):
+        words = [token.text for token in pipeline if isinstance(token, Word)]
+        if _RUNS_INPUT.isdisjoint(word.rpartition("/")[2] for word in words):
+            for heredoc in _data_heredocs(pipeline, in_word=False):
+                if heredoc.span[0] < heredoc.span[1]:
+                    yield heredoc.span
+        elif not inside_shell and len(words) == 3 and re.fullmatch("-l?c", words[1]):
+            # Some agents put every command inside `bash -lc '...'`.
+            offset = line.find(words[2]) if len(lexer.tokens) == len(pipeline) else -1
+            for start, end in _spans(words[2], inside_shell=True) if offset >= 0 else ():
+                yield offset + start, offset + end
+
+
+def _pipelines(tokens: Sequence[Token]) -> list[list[Token]]:
+    pipelines: list[list[Token]] = [[]]
+    for token in tokens:
+        continues = token == "\n" and pipelines[-1][-1:] == ["|"]
+        if not isinstance(token, str) or token in ("|", "|&") or continues:
+            pipelines[-1].append(token)
+        else:
+            pipelines.append([])
+    return pipelines
+
+
+def _data_heredocs(tokens: Sequence[Token], in_word: bool) -> Iterator[Redirect]:
+    after_option = False
+    for token in tokens:
+        if isinstance(token, Redirect) and token.is_heredoc:
+            body = token.target
+            substitutes = any(
+                not p.literal and ("$(" in p.text or "`" in p.text) for p in body.parts
+            )
+            # One word on its own may be a subcommand or an option that a rule names.
+            if not substitutes and not (in_word and len(body.text.split()) == 1):
+                yield token
+        elif isinstance(token, Word):
+            for part in token.parts:
+                if part.kind == SUBSTITUTION and part.text.startswith("$("):
+                    yield from _data_heredocs(part.script, not after_option)
+            after_option = token.text in ("-m", "-am", "--message", "--body", "--title")
+
 
 # Letters only, so that it means the same inside and outside quotes.
 PLACEHOLDER = "REDACTED"
 _MOST_TRIALS = 24
-Edit = tuple[int, int, str]
 
 
 def secret_values(environ: Mapping[str, str]) -> list[str]:
     """The values of secret-looking variables, longest first."""
-    values = {value.strip() for name, value in environ.items() if finder.is_secret_name(name)}
-    return sorted(filter(finder.is_worth_hiding, values), key=lambda value: (-len(value), value))
+    values = {value.strip() for name, value in environ.items() if is_secret_name(name)}
+    return sorted(filter(is_worth_hiding, values), key=lambda value: (-len(value), value))
 
 
 def redact_secrets(text: str, secrets: Iterable[str] = ()) -> str:
     """For any text. Unlike `redact`, it does not care what a shell would make of the result."""
-    spans = [*finder.token_spans(text), *finder.labelled_spans(text)]
-    return _applied(text, _edits(text, [*spans, *finder.known_spans(text, secrets)]))
+    spans = [*token_spans(text), *labelled_spans(text)]
+    return _applied(text, _edits(text, [*spans, *known_spans(text, secrets)]))
 
 
 def redact(text: str, secrets: Iterable[str] = (), home: str | None = None) -> str:
@@ -30,13 +196,11 @@ def redact(text: str, secrets: Iterable[str] = (), home: str | None = None) -> s
     if len(text) > COMMAND_BYTES // 4 and len(text.encode(errors="replace")) > COMMAND_BYTES:
         return _without_home(redact_secrets(text, secrets), home)
     if "<<" in text:
-        from scopegate.shell.heredocs import data_bodies
-
         text = _applied_faithfully(text, sorted(data_bodies(text, PLACEHOLDER)))
-    known = list(finder.known_spans(text, secrets))
+    known = list(known_spans(text, secrets))
     text = _applied_faithfully(text, _edits(text, known), insist=True)
-    text = _applied(text, _edits(text, finder.token_spans(text)))
-    text = _applied_faithfully(text, _edits(text, finder.labelled_spans(text)))
+    text = _applied(text, _edits(text, token_spans(text)))
+    text = _applied_faithfully(text, _edits(text, labelled_spans(text)))
     return _without_home(text, home)
 
 
@@ -48,9 +212,9 @@ def _without_home(text: str, home: str | None) -> str:
     return re.sub(starts_path + re.escape(home) + r"(?![\w-]|\.\w)", "~", text)
 
 
-def _edits(text: str, spans: Iterable[finder.Span]) -> list[Edit]:
+def _edits(text: str, spans: Iterable[Span]) -> list[Replacement]:
     """In order, with overlapping spans joined."""
-    edits: list[Edit] = []
+    edits: list[Replacement] = []
     for start, end in sorted(spans):
         if edits and start < edits[-1][1]:
             edits[-1] = (edits[-1][0], max(end, edits[-1][1]), PLACEHOLDER)
@@ -59,7 +223,7 @@ def _edits(text: str, spans: Iterable[finder.Span]) -> list[Edit]:
     return edits
 
 
-def _applied(text: str, edits: list[Edit]) -> str:
+def _applied(text: str, edits: list[Replacement]) -> str:
     pieces, at = [], 0
     for start, end, replacement in edits:
         pieces += [text[at:start], replacement]
@@ -67,7 +231,7 @@ def _applied(text: str, edits: list[Edit]) -> str:
     return "".join([*pieces, text[at:]])
 
 
-def _applied_faithfully(text: str, edits: list[Edit], insist: bool = False) -> str:
+def _applied_faithfully(text: str, edits: list[Replacement], insist: bool = False) -> str:
     """Make each edit that leaves the line's meaning alone.
 
     With `insist`, a secret that cannot be an ordinary word goes even so, say as a command's name.
@@ -76,7 +240,7 @@ def _applied_faithfully(text: str, edits: list[Edit], insist: bool = False) -> s
     whole = _applied(text, edits)
     if whole == text or _meaning(whole) == (meaning := _meaning(text)):
         return whole
-    kept: list[Edit] = []
+    kept: list[Replacement] = []
     for trial, (start, end, replacement) in enumerate(edits):
         old = text[start:end]
         if trial >= _MOST_TRIALS:
@@ -92,8 +256,7 @@ def _applied_faithfully(text: str, edits: list[Edit], insist: bool = False) -> s
 def _meaning(line: str) -> object:
     """All that `analyse` concludes, but for the text of arguments."""
     from scopegate.shell.analyse import analyse
-    from scopegate.shell.lexer import Lexer
-    from scopegate.shell.tokens import UnreadableError
+    from scopegate.shell.lexer import Lexer, UnreadableError
 
     if len(line.encode(errors="replace")) > COMMAND_BYTES:
         return None

@@ -14,7 +14,7 @@ _MOST_DIRECTORIES = 8
 _LONGEST_VALUE = 4096
 
 
-class State:
+class ShellState:
     """Never changed in place. With no `directories`, the shell has exited."""
 
     __slots__ = ("directories", "variables")
@@ -25,10 +25,10 @@ class State:
             self.directories = (None,)
         self.variables = variables
 
-    def moved(self, directories: Iterable[str | None]) -> "State":
-        return State(directories, self.variables)
+    def moved(self, directories: Iterable[str | None]) -> "ShellState":
+        return ShellState(directories, self.variables)
 
-    def assigned(self, name: str, values: Values) -> "State":
+    def assigned(self, name: str, values: Values) -> "ShellState":
         variables = dict(self.variables)
         variables.pop(name, None)
         # The shell overwrites `_` after every command.
@@ -39,9 +39,9 @@ class State:
             and sum(map(len, values)) < _LONGEST_VALUE
         ):
             variables[name] = values
-        return State(self.directories, variables)
+        return ShellState(self.directories, variables)
 
-    def merged(self, other: "State") -> "State":
+    def merged(self, other: "ShellState") -> "ShellState":
         """What holds whichever of the two the shell is in."""
         if other is self or not other.directories:
             return self
@@ -54,7 +54,7 @@ class State:
                 either = tuple(dict.fromkeys(values + other.variables.get(name, ())))
                 if name in other.variables and len(either) <= MOST_VALUES:
                     variables[name] = either
-        return State(self.directories + other.directories, variables)
+        return ShellState(self.directories + other.directories, variables)
 
 
-Outcome = tuple[State, State]  # after success, and after failure
+Outcome = tuple[ShellState, ShellState]  # after success, and after failure

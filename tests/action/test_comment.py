@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from scopegate.github.comment_body import MARKER, REPORT_BYTES, compose
+from scopegate.github.comments import MARKER, REPORT_BYTES, compose
 from tests.support.github import WORKFLOW_BOT
 
 NOW = datetime(2030, 5, 6, 10, 30, tzinfo=UTC)

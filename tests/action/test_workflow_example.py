@@ -2,7 +2,7 @@
 
 import yaml
 
-from scopegate.github.comment_body import MARKER
+from scopegate.github.comments import MARKER
 from tests.support.github_runner import ACTION
 from tests.support.scratch import PROJECT
 

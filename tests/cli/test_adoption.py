@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from scopegate.app.task.proposing import propose
+from scopegate.commands.propose import propose
 
 PROJECTS = {
     "python": (

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from scopegate.cli.replay import Progress
+from scopegate.commands.replay import Progress
 from scopegate.core.replay import friendly
 from tests.support.scratch import Scratch, lines, log_text
 

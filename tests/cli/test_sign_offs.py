@@ -1,7 +1,7 @@
 import pytest
 
 from scopegate.core.change import Change
-from scopegate.observe.manifests import new_dependencies
+from scopegate.inputs.manifests import new_dependencies
 from tests.support.scratch import log_text
 
 UNKNOWN = ()

@@ -13,7 +13,7 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import Place
 from scopegate.core.contract import Layer
 from scopegate.core.decide import decide
-from scopegate.observe.logs import plain_run
+from scopegate.inputs.logs import plain_run
 from scopegate.render.json import render_json
 from scopegate.render.markdown import render_markdown
 

@@ -10,9 +10,9 @@ from scopegate.core.contract import Layer
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError
 from scopegate.core.rules.acceptance import change_digest
-from scopegate.observe.logs import published_positions, published_records, read_runs
+from scopegate.inputs.logs import published_positions, published_records, read_runs
 from scopegate.shell.mask import Mask
-from scopegate.store.live_log import timestamp
+from scopegate.state.live_log import timestamp
 from tests.shell.test_mask import jsonl, policy
 from tests.shell.verdicts import PLACE
 

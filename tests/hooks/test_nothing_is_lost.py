@@ -120,7 +120,7 @@ def test_secrets_reach_no_file_and_no_report(repo):
 # Runs scopegate, and kills it just before its Nth change to a file, git's included.
 KILLED_AT = """
 import os, sys
-from scopegate.cli.main import run
+from scopegate.cli import run
 
 left, root = int(sys.argv.pop(1)), os.getcwd()
 

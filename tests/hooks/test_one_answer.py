@@ -6,7 +6,7 @@ import random
 import pytest
 from mcp import Client, StdioServerParameters
 
-from scopegate.cli.explain import explain
+from scopegate.commands.explain import explain
 from tests.support.agent import TASK, begin_task
 from tests.support.scratch import BIN
 

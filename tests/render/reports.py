@@ -41,7 +41,9 @@ def task(vouched=True, approved_by=None, path=TASK_PATH, **stated):
 
 def forbidden(path, line=4, **fields):
     message = "The path matches `forbidden_paths`."
-    finding = Finding("path_forbidden", path, "block", message, Source(POLICY_PATH, line))
+    finding = Finding(
+        "path_forbidden", subject=path, message=message, source=Source(POLICY_PATH, line)
+    )
     return finding._replace(files=(path,), **fields)
 
 
@@ -69,17 +71,23 @@ def blocked():
         rollback_plan="git revert the merge commit",
     )
     findings = (
-        Finding("contract_unapproved", "retry-export", "block", "Nobody has approved this task."),
+        Finding(
+            "contract_unapproved", subject="retry-export", message="Nobody has approved this task."
+        ),
         forbidden("billing/pay.py"),
         forbidden("billing/订单.py"),
         Finding(
             "max_diff_lines_exceeded",
-            None,
-            "block",
-            "55 lines changed; the limit is 40.",
-            Source(TASK_PATH, 9),
+            message="55 lines changed; the limit is 40.",
+            source=Source(TASK_PATH, 9),
         ),
-        Finding("path_out_of_scope", "docs/a.md", "warning", "Out of scope.", Source(TASK_PATH, 3)),
+        Finding(
+            "path_out_of_scope",
+            subject="docs/a.md",
+            severity="warning",
+            message="Out of scope.",
+            source=Source(TASK_PATH, 3),
+        ),
     )
     return Report(
         findings,
@@ -117,7 +125,9 @@ def saturated(name):
         (
             forbidden(name, details=(name, name), source=source),
             forbidden(name + "2", details=(name,)),
-            Finding("source_commit_mismatch", None, "block", "Files moved.", source, (name,)),
+            Finding(
+                "source_commit_mismatch", message="Files moved.", source=source, details=(name,)
+            ),
             forbidden(name, severity="warning", approved_by=name, approval_reason=name),
         ),
         (Usage("files_changed", "max_files_changed", 3, 2, source),),

@@ -1,7 +1,7 @@
 import pytest
 
 from scopegate.core.report import Finding
-from scopegate.render.escape import code_span, inert, sentence
+from scopegate.render.wording import code_span, inert, sentence
 from tests.render.reports import Page
 
 
@@ -50,6 +50,6 @@ def test_blank_text_gets_a_placeholder(text):
 
 
 def test_a_sentence_is_the_message_then_its_details():
-    finding = Finding("source_commit_mismatch", None, "block", "These files moved.")
+    finding = Finding("source_commit_mismatch", message="These files moved.")
     assert sentence(finding) == "These files moved."
     assert sentence(finding._replace(details=("a", "b"))) == "These files moved: a, b"

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from scopegate.render.escape import inert
 from scopegate.render.json import render_json
 from scopegate.render.markdown import render_markdown
 from scopegate.render.sarif import render_sarif
 from scopegate.render.text import render_text
+from scopegate.render.wording import inert
 from tests.render.reports import Page, saturated, saturated_error
 
 MARK = "Ω"

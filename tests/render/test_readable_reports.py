@@ -73,7 +73,9 @@ def test_long_lists_fold_with_true_totals(render):
 def test_long_details_and_commands_fold_with_true_totals(render):
     details = tuple(f"file{number}" for number in range(30))
     output = render(
-        Report((Finding("command_not_allowed", "x" * 9400, "block", "No.", None, details),))
+        Report(
+            (Finding("command_not_allowed", subject="x" * 9400, message="No.", details=details),)
+        )
     )
     assert "9,000 more characters" in output
     assert "and 20 more (30 in all)" in output

@@ -60,7 +60,7 @@ def test_uris_are_percent_encoded(path, uri):
 
 
 def test_a_command_cannot_make_a_link_or_a_placeholder():
-    finding = Finding("command_not_allowed", r"[a](1) \[b\](1) {0}", "block", "No.")
+    finding = Finding("command_not_allowed", subject=r"[a](1) \[b\](1) {0}", message="No.")
     (result,) = run_of(Report((finding,)))["results"]
     assert result["message"]["text"].startswith(r"\[a\](1) \\\[b\\\](1) {{0}}: No. ")
 

@@ -21,7 +21,7 @@ def test_digests_are_given_as_flags():
 
 def test_next_steps_wrap_without_splitting_a_command():
     for code, reason in CATALOGUE.items():
-        output = render_text(Report((Finding(code, None, "block", "No."),)))
+        output = render_text(Report((Finding(code, message="No."),)))
         assert reason.next_step in " ".join(output.split())
         for line in output.splitlines():
             assert len(line) <= 100

@@ -3,18 +3,17 @@
 import json
 from functools import partial
 
-from scopegate.contract.feature_edits import with_status
-from scopegate.contract.features import SPELLINGS, load_features
+from scopegate.contract.features import SPELLINGS, load_features, with_status
 from scopegate.contract.load import load_contract
 from scopegate.contract.write import contract_text
 from scopegate.core.change import Change
 from scopegate.core.command_line import Place
 from scopegate.core.contract import Layer
 from scopegate.core.errors import CheckError
-from scopegate.observe.logs import read_runs
-from scopegate.observe.manifests import new_dependencies
-from scopegate.observe.supplied import read_observation
-from scopegate.store.compiled import pack, unpack
+from scopegate.inputs.logs import read_runs
+from scopegate.inputs.manifests import new_dependencies
+from scopegate.inputs.observation import read_observation
+from scopegate.state.compiled import pack, unpack
 from tests.robustness import samples
 
 PATHS = ["src/a.py", "src/gen/a", "文档/a.md", "lib/abc.py", "k/A.PEM", "bx/y/секрет", "a\n/[", "*"]

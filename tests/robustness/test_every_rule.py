@@ -2,16 +2,16 @@
 
 import pytest
 
-from scopegate.cli.check import verdict
+from scopegate.commands.check import verdict
 from scopegate.contract.load import load_contract
-from scopegate.core.case import Case, Premise, Statuses, Supplied
+from scopegate.core.case import Case, Observation, SourceCommit, Statuses
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
 from scopegate.core.command_line import CommandLine, Place
-from scopegate.core.contract import BUILT_IN_TRIGGERS, Layer
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Layer
 from scopegate.core.decide import decide
 from scopegate.core.run import Command, Run
-from scopegate.observe.logs import read_runs
+from scopegate.inputs.logs import read_runs
 from tests.support.github import LoopbackGitHub
 from tests.support.github_server import Fault
 from tests.support.scratch import log_text
@@ -39,19 +39,19 @@ def features(base, head, task=None):
 
 
 def pinned(premise, **facts):
-    return case("source_commit: abcd", premises={"abcd": premise}, **facts)
+    return case("source_commit: abcd", source_commits={"abcd": premise}, **facts)
 
 
 # The blocks, and the warnings after a `~`, that each case must give, and no others.
 DECIDED = [
     ("intent_id_mismatch", case(task=TASK, runs=ran(task="U"))),
-    ("intent_id_mismatch", case(task=TASK, supplied=Supplied(0, 0, "U"))),
+    ("intent_id_mismatch", case(task=TASK, observation=Observation(0, 0, "U"))),
     ("context_id_mismatch", case("context_id: a", context="b")),
     ("context_id_mismatch", case("context_id: a", runs=ran(context_id="b"))),
-    ("context_id_mismatch", case("context_id: a", supplied=Supplied(0, 0))),
-    ("source_commit_mismatch", pinned(Premise("ef01", False))),
-    ("source_commit_mismatch", pinned(Premise("ef01", True, ("a",)))),
-    ("source_commit_mismatch", pinned(Premise("abcd", True), runs=ran(source_commit="ef01"))),
+    ("context_id_mismatch", case("context_id: a", observation=Observation(0, 0))),
+    ("source_commit_mismatch", pinned(SourceCommit("ef01", False))),
+    ("source_commit_mismatch", pinned(SourceCommit("ef01", True, ("a",)))),
+    ("source_commit_mismatch", pinned(SourceCommit("abcd", True), runs=ran(source_commit="ef01"))),
     ("contract_unapproved:T", case(task=TASK, vouched=False)),
     ("contract_incomplete:goal", case("required_fields: goal", TASK)),
     ("~contract_incomplete:forbidden_paths", case(task=TASK.replace("[z]", "[]"))),
@@ -118,9 +118,9 @@ TRIGGERED = {
 }
 
 
-@pytest.mark.parametrize("name", BUILT_IN_TRIGGERS)
+@pytest.mark.parametrize("name", BUILT_IN_SIGN_OFFS)
 def test_each_trigger_fires_alone(name):
-    policy = f"approvals_required: [{', '.join(BUILT_IN_TRIGGERS)}]"
+    policy = f"approvals_required: [{', '.join(BUILT_IN_SIGN_OFFS)}]"
     assert found(case(policy, **TRIGGERED[name])) == f"approval_required:{name}"
 
 

@@ -4,16 +4,15 @@ import json
 
 import pytest
 
-from scopegate.contract.feature_edits import with_status
-from scopegate.contract.features import load_features
+from scopegate.contract.features import load_features, with_status
 from scopegate.contract.load import load_contract
 from scopegate.contract.write import contract_text
 from scopegate.core.change import Change
 from scopegate.core.command_line import Place
 from scopegate.core.errors import CheckError
-from scopegate.observe.log_records import parse_lines
-from scopegate.observe.logs import read_runs
-from scopegate.observe.manifests import new_dependencies
+from scopegate.inputs.log_format import parse_lines
+from scopegate.inputs.logs import read_runs
+from scopegate.inputs.manifests import new_dependencies
 from tests.support.scratch import log_text
 
 

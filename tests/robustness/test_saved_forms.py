@@ -6,8 +6,8 @@ from scopegate.contract.features import load_features
 from scopegate.contract.load import load_contract
 from scopegate.core.command_line import Place
 from scopegate.core.errors import CheckError
-from scopegate.observe.logs import read_runs
-from scopegate.observe.supplied import read_observation
+from scopegate.inputs.logs import read_runs
+from scopegate.inputs.observation import read_observation
 from tests.robustness import samples
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scopegate.shell.words import names_only_a_wrapper, pattern_text
+from scopegate.shell.entries import names_only_a_wrapper, pattern_text
 from tests.shell.verdicts import allowed, matches_forbidden
 
 

@@ -10,11 +10,11 @@ from scopegate.core.case import Case
 from scopegate.core.command_line import PRESETS
 from scopegate.core.contract import Layer
 from scopegate.core.decide import decide
-from scopegate.observe.logs import published_records, read_runs
+from scopegate.inputs.logs import published_records, read_runs
 from scopegate.render.markdown import render_markdown
 from scopegate.shell.analyse import analyse
 from scopegate.shell.mask import Mask
-from scopegate.store.live_log import timestamp
+from scopegate.state.live_log import timestamp
 from tests.shell.verdicts import PLACE, lines
 
 TRACKED = {"src", "src/cart.py", "tests", "tests/test_cart.py"}

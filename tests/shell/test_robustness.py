@@ -9,8 +9,8 @@ import pytest
 
 from scopegate.core.command_line import Place
 from scopegate.shell.analyse import analyse
+from scopegate.shell.entries import pattern_text
 from scopegate.shell.redact import redact
-from scopegate.shell.words import pattern_text
 from tests.shell.test_presets import COVERED, NEVER_COVERED
 from tests.shell.test_structure import OPAQUE, SHAPES
 from tests.shell.verdicts import PLACE, lines
@@ -103,5 +103,5 @@ def test_light_entry_points_leave_tree_sitter_unloaded():
         "print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
-    assert "scopegate.shell.words" in loaded.split()
+    assert "scopegate.shell.entries" in loaded.split()
     assert {"tree_sitter", "dataclasses"}.isdisjoint(loaded.split())

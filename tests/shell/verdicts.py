@@ -3,7 +3,7 @@
 from scopegate.core.command_line import PRESETS, Place
 from scopegate.core.command_set import CommandSet
 from scopegate.shell.analyse import analyse
-from scopegate.shell.words import pattern_text
+from scopegate.shell.entries import pattern_text
 
 PLACE = Place(root="/srv/shop", branch="fix-cart", base="main")
 

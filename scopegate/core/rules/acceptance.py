@@ -9,7 +9,7 @@ from scopegate.core.report import Finding
 from scopegate.core.run import Command, Run
 
 
-def judge(case: Case) -> Iterator[Finding]:
+def judge_acceptance(case: Case) -> Iterator[Finding]:
     if not case.has_log:
         return
     for contract in case.contracts:
@@ -21,15 +21,14 @@ def judge(case: Case) -> Iterator[Finding]:
         for line in dict.fromkeys(criteria):
             if line not in found:
                 message = "The log has no result for this exact line, run at the repository's root."
-                yield Finding("acceptance_missing", line, "block", message, source)
+                yield Finding("acceptance_missing", subject=line, message=message, source=source)
             elif found[line].exit_code:
                 message = f"Its last run exited with {found[line].exit_code}."
-                yield Finding("acceptance_failed", line, "block", message, source)
+                yield Finding("acceptance_failed", subject=line, message=message, source=source)
             elif _is_stale(found[line], case):
                 yield Finding(
-                    code="acceptance_stale",
+                    "acceptance_stale",
                     subject=line,
-                    severity="block",
                     message="It passed before an edit, or beside edits that were not committed.",
                     source=source,
                     approvable=True,

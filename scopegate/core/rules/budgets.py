@@ -5,11 +5,47 @@ from typing import NamedTuple
 
 from scopegate.core.case import Case
 from scopegate.core.change import Change
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import Contract, Layer, advice_for, inherited
 from scopegate.core.report import Finding, Usage
-from scopegate.core.rules.allowance import BUDGETS, overrun, rounded_minutes, usage
 from scopegate.core.rules.commands import is_counted
-from scopegate.core.rules.common import inherited
+
+_SHRINK = "Shrink or split the change."
+# By usage name: the key that limits it, the reason code, what is counted, and the way back.
+BUDGETS = {
+    "files_changed": ("max_files_changed", "max_files_changed_exceeded", "files changed", _SHRINK),
+    "diff_lines": ("max_diff_lines", "max_diff_lines_exceeded", "lines changed", _SHRINK),
+    "binary_bytes": ("max_binary_bytes", "max_binary_bytes_exceeded", "binary bytes", _SHRINK),
+    "commands": ("max_commands", "max_commands_exceeded", "commands", "Split the work."),
+    "elapsed_minutes": ("time_budget_minutes", "time_budget_exceeded", "minutes", ""),
+}
+
+
+def usage(layer: Layer, name: str, used: float | None) -> Usage:
+    key = BUDGETS[name][0]
+    limit = getattr(layer.contract, key)
+    if limit is None:
+        return Usage(name, key, used, None)
+    if name == "elapsed_minutes":
+        limit *= layer.time_grants
+    return Usage(name, key, used, limit, layer.contract.source(key))
+
+
+def overrun(contract: Contract, spent: Usage) -> Finding | None:
+    if spent.used is None or spent.limit is None or spent.used <= spent.limit:
+        return None
+    key, code, counted, way_back = BUDGETS[spent.name]
+    message = f"{spent.used:,} {counted}; the limit is {spent.limit:,}."
+    advice = advice_for(contract, way_back, key) if way_back else None
+    return Finding(
+        code, message=message, source=spent.source, advice=advice, approvable=not way_back
+    )
+
+
+def rounded_minutes(minutes: float) -> float:
+    """Up to the next hundredth, so that no overrun is rounded away."""
+    rounded = -(-round(minutes * 100.0, 4) // 1) / 100
+    return int(rounded) if rounded.is_integer() else rounded
+
 
 _ALWAYS_SHOWN = ("files_changed", "diff_lines", "commands")
 
@@ -24,7 +60,7 @@ def measure(case: Case) -> list[Spending]:
     return [_spending(layer, case) for layer in case.layers]
 
 
-def judge(spendings: list[Spending]) -> Iterator[Finding]:
+def judge_budgets(spendings: list[Spending]) -> Iterator[Finding]:
     for spending in spendings:
         for spent in spending.usages.values():
             if finding := overrun(spending.contract, spent):
@@ -59,8 +95,8 @@ def _spending(layer: Layer, case: Case) -> Spending:
             (uncounted if free else kept).append(change)
         counted = tuple(kept)
     lines = sum(change.added + change.removed for change in counted)
-    if case.supplied:
-        lines = case.supplied.diff_added + case.supplied.diff_removed
+    if case.observation:
+        lines = case.observation.diff_added + case.observation.diff_removed
     ran = [command.line for run in case.runs for command in run.commands if not command.denied]
     minutes = [run.minutes for run in case.runs if run.minutes is not None]
     used = {

@@ -1,11 +1,12 @@
-"""Which command lines may run."""
+"""Which command lines may run, and which hosts may be contacted."""
+
+from collections.abc import Iterator
 
 from scopegate.core.command_line import CommandLine, Step
-from scopegate.core.command_set import CommandSet, Entry
-from scopegate.core.contract import Contract
+from scopegate.core.command_set import CommandEntry, CommandSet
+from scopegate.core.contract import REDO, Contract, advice_for
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding
-from scopegate.core.rules.common import REDO, advice_for
+from scopegate.core.report import Finding, Severity
 
 
 def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:
@@ -24,7 +25,7 @@ def is_counted(contract: Contract, line: CommandLine) -> bool:
     return not routine or line.opaque is not None or line.stray_write is not None
 
 
-def restricting_entry(commands: CommandSet, line: CommandLine) -> Entry | None:
+def restricting_entry(commands: CommandSet, line: CommandLine) -> CommandEntry | None:
     """The entry that catches the line under any of its readings."""
     readings = (text for step in line.steps for text in (step.text, *step.readings))
     return commands.exact(line.text.strip()) or next(
@@ -32,7 +33,7 @@ def restricting_entry(commands: CommandSet, line: CommandLine) -> Entry | None:
     )
 
 
-def allowing_entry(contract: Contract, step: Step) -> Entry | None:
+def allowing_entry(contract: Contract, step: Step) -> CommandEntry | None:
     allowed = contract.allowed_commands
     if allowed is None:
         return None
@@ -54,7 +55,9 @@ def _forbidden(contract: Contract, line: CommandLine) -> Finding | None:
         source = contract.source("forbidden_commands")
     else:
         return None
-    return Finding("command_forbidden", line.text, "block", why, source, (detail,))
+    return Finding(
+        "command_forbidden", subject=line.text, message=why, source=source, details=(detail,)
+    )
 
 
 def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
@@ -77,4 +80,47 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
     advice = advice_for(contract, REDO, "allowed_commands")
     shown = tuple(detail for detail in dict.fromkeys(details) if detail != line.text)
     why += "" if shown else "."
-    return Finding("command_not_allowed", line.text, "block", why, source, shown, advice)
+    return Finding(
+        "command_not_allowed",
+        subject=line.text,
+        message=why,
+        source=source,
+        details=shown,
+        advice=advice,
+    )
+
+
+def judge_host(contracts: list[Contract], host: str, denied: bool = False) -> Iterator[Finding]:
+    labels = host.split(".")
+    spellings = {host, *("*." + ".".join(labels[start:]) for start in range(1, len(labels[:128])))}
+    for contract in contracts:
+        if contract.network_egress is not None and spellings.isdisjoint(contract.network_egress):
+            message = "It was refused, and not contacted." if denied else "Not in `network_egress`."
+            severity: Severity = "warning" if denied else "block"
+            yield _host_finding("network_host_not_allowed", host, severity, message, contract)
+
+
+def judge_line_hosts(contracts: list[Contract], line: CommandLine) -> Iterator[Finding]:
+    for host in line.hosts:
+        yield from judge_host(contracts, host)
+    for contract in contracts if line.unknown_host else ():
+        if contract.network_egress is not None:
+            severity: Severity = "warning" if contract.network_egress else "block"
+            message = "It uses the network, and shows no host."
+            yield _host_finding("network_host_unknown", line.text, severity, message, contract)
+
+
+def _host_finding(
+    code: str, subject: str, severity: Severity, why: str, contract: Contract
+) -> Finding:
+    advice = advice_for(contract, REDO, "network_egress")
+    if severity == "warning":
+        advice = "Nothing to do, unless it should not have been tried."
+    return Finding(
+        code,
+        subject=subject,
+        severity=severity,
+        message=why,
+        source=contract.source("network_egress"),
+        advice=advice,
+    )

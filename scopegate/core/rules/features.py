@@ -16,7 +16,7 @@ def feature_of(task: str, superseded: tuple[str, ...], features: Container[str])
     return next((name for name in (task, *superseded) if name in features), None)
 
 
-def judge(case: Case) -> Iterator[Finding]:
+def judge_features(case: Case) -> Iterator[Finding]:
     if case.features is None or case.policy is None:
         return
     base, head = case.features
@@ -27,17 +27,21 @@ def judge(case: Case) -> Iterator[Finding]:
         message = "These features are all in progress"
         advice = _WAIT if len(begun) == 1 and begun[0] in active else None
         yield Finding(
-            "feature_multiple_in_progress", None, "block", message, source, active, advice
+            "feature_multiple_in_progress",
+            message=message,
+            source=source,
+            details=active,
+            advice=advice,
         )
     moved = tuple(name for name in base if head.get(name, base[name]) != base[name])
     if len(begun) > 2:  # or no single change could bring the base back to one
         moved = tuple(name for name in moved if name not in begun or head[name] == "done")
     if len(moved) > 1:
         message = "The change moves the status of each of these"
-        yield Finding("feature_multiple_changed", None, "block", message, source, moved)
+        yield Finding("feature_multiple_changed", message=message, source=source, details=moved)
     for layer in case.layers:
         task = layer.contract
-        if task.kind != "task" or layer.standing:
+        if task.kind != "task" or layer.is_standing:
             continue
         feature = feature_of(task.id, case.superseded.get(task.id, ()), base)
         if feature is None:
@@ -48,4 +52,4 @@ def judge(case: Case) -> Iterator[Finding]:
             why = "The change leaves the feature neither in progress nor done."
         else:
             continue
-        yield Finding("feature_not_active", task.id, "block", why, source)
+        yield Finding("feature_not_active", subject=task.id, message=why, source=source)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scopegate.core import layout
-from scopegate.core.case import Case, Premise, Supplied
+from scopegate.core.case import Case, Observation, SourceCommit
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
 from scopegate.core.run import Start
@@ -11,17 +11,17 @@ from scopegate.core.run import Start
 _REPLAN = "The log is fixed to its task as it was started: ask a person to replan the task."
 
 
-def judge(case: Case) -> Iterator[Finding]:
+def judge_identity(case: Case) -> Iterator[Finding]:
     replaced = {name for names in case.superseded.values() for name in names}
     starts = [start for run in case.runs for start in run.starts if start.task not in replaced]
     yield from _task_names(case, starts)
     for contract in case.contracts:
         if case.context is not None and contract.context_id not in (None, case.context):
             yield _mismatch(contract, "context_id", "the caller's", case.context)
-        if case.supplied:
-            yield from _supplied(contract, case.supplied)
+        if case.observation:
+            yield from _supplied(contract, case.observation)
         elif contract.source_commit:
-            yield from _premise(contract, case.premises[contract.source_commit])
+            yield from _source_commit(contract, case.source_commits[contract.source_commit])
         for start in starts:
             yield from _start(contract, start)
 
@@ -30,18 +30,18 @@ def _mismatch(contract: Contract, key: str, whose: str, seen: str | None) -> Fin
     message = f"The contract's `{key}` is not {whose}"
     details = (f"expected {getattr(contract, key)}", f"found {seen or 'none'}")
     code = "intent_id_mismatch" if key == "id" else f"{key}_mismatch"
-    return Finding(code, None, "block", message, contract.source(key), details)
+    return Finding(code, message=message, source=contract.source(key), details=details)
 
 
 def _task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:
     named = case.tasks or [contract for contract in case.contracts if "id" in contract.stated]
-    chosen_by_log = {layer.contract.id for layer in case.layers if layer.named_by_log}
-    by_caller = [layer.contract for layer in case.layers if layer.named_by_caller]
+    chosen_by_log = {layer.contract.id for layer in case.layers if set(layer.origins) == {"logged"}}
+    by_caller = [layer.contract for layer in case.layers if layer.is_callers]
     # A log cannot answer for itself by naming a task other than the one that the caller chose.
     expected = [task for task in named if not (by_caller and task.id in chosen_by_log)]
     seen = [("the log's", start.task) for start in starts]
-    if case.supplied:
-        seen.append(("the observation's", case.supplied.intent_id))
+    if case.observation:
+        seen.append(("the observation's", case.observation.intent_id))
     if any(finding.code == "task_missing" for finding in case.selection):
         return
     for whose, name in seen:
@@ -49,7 +49,7 @@ def _task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:
             yield _mismatch(expected[0], "id", whose, name)
 
 
-def _supplied(contract: Contract, supplied: Supplied) -> Iterator[Finding]:
+def _supplied(contract: Contract, supplied: Observation) -> Iterator[Finding]:
     for key in ("context_id", "source_commit"):
         if getattr(contract, key) not in (None, getattr(supplied, key)):
             advice = "Check the observation against the contract that was written for its work."
@@ -67,19 +67,26 @@ def _start(contract: Contract, start: Start) -> Iterator[Finding]:
             yield finding._replace(advice=_REPLAN)
 
 
-def _premise(contract: Contract, premise: Premise) -> Iterator[Finding]:
+def _source_commit(contract: Contract, standing: SourceCommit) -> Iterator[Finding]:
     source = contract.source("source_commit")
-    repin = f"set `source_commit` to `{premise.merge_base}`"
-    if not premise.is_ancestor:
+    repin = f"set `source_commit` to `{standing.merge_base}`"
+    if not standing.is_ancestor:
         message = "`source_commit` is not in the history of the merge base"
         details = (str(contract.source_commit),)
         advice = f"Check that the task still makes sense, then {repin}."
-        yield Finding("source_commit_mismatch", None, "block", message, source, details, advice)
-    elif moved := tuple(path for path in premise.moved if _allows(contract, path)):
+        yield Finding(
+            "source_commit_mismatch", message=message, source=source, details=details, advice=advice
+        )
+    elif moved := tuple(path for path in standing.moved if _allows(contract, path)):
         message = "Files that the task allows have changed on the base since `source_commit`"
         advice = f"If the task still makes sense, have it approved, or replan it and {repin}."
         yield Finding(
-            "source_commit_mismatch", None, "block", message, source, moved, advice, approvable=True
+            "source_commit_mismatch",
+            message=message,
+            source=source,
+            details=moved,
+            advice=advice,
+            approvable=True,
         )
 
 

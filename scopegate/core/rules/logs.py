@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
-from scopegate.core.rules.commands import judge_line
-from scopegate.core.rules.network import judge_host, judge_line_hosts
+from scopegate.core.rules.commands import judge_host, judge_line, judge_line_hosts
 
 _SUPPLY = "Give the observation `commands`, and `elapsed_minutes` for a time budget."
 _OPTIONAL = "This passes, as the policy has `require_log: false`. The rule was not checked."
@@ -21,7 +20,7 @@ LOG_KEYS = (
 )
 
 
-def judge(case: Case) -> Iterator[Finding]:
+def judge_logs(case: Case) -> Iterator[Finding]:
     contracts = case.contracts
     listed = any(run.lists_commands for run in case.runs)
     timed = any(run.minutes is not None for run in case.runs)
@@ -32,10 +31,9 @@ def judge(case: Case) -> Iterator[Finding]:
         if keys:
             message = f"`{keys[0]}` needs a {'timed ' if listed else ''}log, and there is none."
             source = contract.source(keys[0])
-            advice = _SUPPLY if case.supplied else None
+            advice = _SUPPLY if case.observation else None
             yield Finding(
-                code="command_log_missing",
-                subject=None,
+                "command_log_missing",
                 severity="block" if contract.require_log else "warning",
                 message=message,
                 source=source,
@@ -45,7 +43,12 @@ def judge(case: Case) -> Iterator[Finding]:
     for run in case.runs:
         for line, denied in dict.fromkeys((c.line, c.denied) for c in run.commands):
             if denied:
-                yield Finding("command_denied", line.text, "warning", "Refused; it did not run.")
+                yield Finding(
+                    "command_denied",
+                    subject=line.text,
+                    severity="warning",
+                    message="Refused; it did not run.",
+                )
                 continue
             if finding := judge_line(contracts, line):
                 yield finding
@@ -70,6 +73,6 @@ def keys_that_need_a_log(contract: Contract) -> list[str]:
         "forbidden_commands": contract.forbidden_commands and contract.forbidden_commands.entries,
         "time_budget_minutes": False,
         "acceptance_criteria": contract.acceptance_criteria,
-        "approvals_required": any(trigger.commands for trigger in contract.approvals_required),
+        "approvals_required": any(sign_off.commands for sign_off in contract.approvals_required),
     }
     return [key for key, is_rule in rules.items() if is_rule]

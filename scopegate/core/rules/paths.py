@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from scopegate.core.change import Change
-from scopegate.core.contract import Contract
+from scopegate.core.contract import Contract, advice_for, inherited
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet
 from scopegate.core.report import Finding, Severity
-from scopegate.core.rules.common import advice_for, inherited
 from scopegate.core.text import plural
 
 _UNDO = "Undo the change to each file listed."
@@ -36,7 +35,9 @@ def judge_paths(
 def protected_findings(paths: Iterable[str]) -> Iterator[Finding]:
     for path in paths:
         message = "A change to this file needs a person's approval."
-        yield Finding("path_protected", path, "block", message, files=(path,), approvable=True)
+        yield Finding(
+            "path_protected", subject=path, message=message, files=(path,), approvable=True
+        )
 
 
 def _forbidden(contract: Contract, paths: list[str]) -> dict[str, Finding]:
@@ -45,11 +46,10 @@ def _forbidden(contract: Contract, paths: list[str]) -> dict[str, Finding]:
     return {
         path: Finding(
             "path_forbidden",
-            path,
-            "block",
-            "It matches `forbidden_paths`",
-            Source(contract.path, pattern.line),
-            (pattern.text,),
+            subject=path,
+            message="It matches `forbidden_paths`",
+            source=Source(contract.path, pattern.line),
+            details=(pattern.text,),
             files=(path,),
         )
         for path in paths
@@ -72,7 +72,15 @@ def _out_of_scope(
             exclusion = allowed.exclusion(path)
             source = Source(contract.path, exclusion.line) if exclusion else listed_at
         step = advice if severity == "block" else _LOOK
-        return Finding("path_out_of_scope", path, severity, why, source, (), step, (path,))
+        return Finding(
+            "path_out_of_scope",
+            subject=path,
+            severity=severity,
+            message=why,
+            source=source,
+            advice=step,
+            files=(path,),
+        )
 
     always = [(c.path, c.block_paths) for c in family if c.block_paths]
     lenient = [(c.path, c.warn_paths) for c in family if c.warn_paths]
@@ -107,7 +115,9 @@ def _out_of_scope(
     elif budget:
         message = f"{plural(len(slips), 'file')} are out of scope; the budget is {budget}."
         source = tightest.source("violation_budget")
-        yield Finding("violation_budget_exceeded", None, severity, message, source)
+        yield Finding(
+            "violation_budget_exceeded", severity=severity, message=message, source=source
+        )
     for slipped in slips:
         for path in slipped:
             yield finding(path, severity, why)

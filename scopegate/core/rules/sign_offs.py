@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from scopegate.core.case import Case
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
-from scopegate.core.contract import Trigger
+from scopegate.core.contract import SignOff
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import restricting_entry
@@ -22,40 +22,51 @@ _BY_KIND_OF_CHANGE: dict[str, Callable[[Change], bool]] = {
 _MESSAGE = "This needs a person's sign-off"
 
 
-def judge(case: Case) -> Iterator[Finding]:
+def judge_sign_offs(case: Case) -> Iterator[Finding]:
     for contract in case.contracts:
-        for trigger in contract.approvals_required:
-            source = Source(contract.path, trigger.line)
-            found = _detect(trigger, case)
+        for sign_off in contract.approvals_required:
+            source = Source(contract.path, sign_off.line)
+            found = _detect(sign_off, case)
             if found is None:
                 message = "scopegate cannot detect this; check it by eye."
-                yield Finding("approval_unverifiable", trigger.name, "warning", message, source)
+                yield Finding(
+                    "approval_unverifiable",
+                    subject=sign_off.name,
+                    severity="warning",
+                    message=message,
+                    source=source,
+                )
             elif found[1]:
                 files, details = map(tuple, found)
                 yield Finding(
-                    "approval_required", trigger.name, "block", _MESSAGE, source, details,
-                    files=files, approvable=True,
-                )  # fmt: skip
+                    "approval_required",
+                    subject=sign_off.name,
+                    message=_MESSAGE,
+                    source=source,
+                    details=details,
+                    files=files,
+                    approvable=True,
+                )
 
 
-def _detect(trigger: Trigger, case: Case) -> tuple[list[str], list[str]] | None:
+def _detect(sign_off: SignOff, case: Case) -> tuple[list[str], list[str]] | None:
     """The files involved, and what to show of them. None: it cannot be detected."""
-    if trigger.paths or trigger.commands:
+    if sign_off.paths or sign_off.commands:
         paths = [path for change in case.changes for path in change.paths]
-        files = list(filter(trigger.paths.match, paths)) if trigger.paths else []
-        return files, files + _commands(trigger, case)
-    if trigger.name == "new_dependency":
+        files = list(filter(sign_off.paths.match, paths)) if sign_off.paths else []
+        return files, files + _commands(sign_off, case)
+    if sign_off.name == "new_dependency":
         found = case.new_dependencies
         shown = [f"{path}: {', '.join(found[path]) or 'cannot be compared'}" for path in found]
         return list(found), shown
-    if trigger.name in _BY_KIND_OF_CHANGE and not case.supplied:
-        files = [change.path for change in filter(_BY_KIND_OF_CHANGE[trigger.name], case.changes)]
+    if sign_off.name in _BY_KIND_OF_CHANGE and not case.observation:
+        files = [change.path for change in filter(_BY_KIND_OF_CHANGE[sign_off.name], case.changes)]
         return files, files
     return None
 
 
-def _commands(trigger: Trigger, case: Case) -> list[str]:
-    commands = trigger.commands
+def _commands(sign_off: SignOff, case: Case) -> list[str]:
+    commands = sign_off.commands
     if not (commands and commands.entries):
         return []
     ran = {command.line for run in case.runs for command in run.commands if not command.denied}

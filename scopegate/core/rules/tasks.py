@@ -11,29 +11,43 @@ _ADVISED = ("forbidden_paths", "rollback_plan")
 _FILLED_WHEN_EMPTY = ("allowed_paths", "allowed_commands", "network_egress")
 
 
-def judge(case: Case) -> Iterator[Finding]:
+def judge_tasks(case: Case) -> Iterator[Finding]:
     yield from case.selection
     policy = case.policy
     named = any(finding.code == "task_closed" for finding in case.selection)
     if policy and policy.require_task and not case.tasks and not named:
         message = "The policy requires a task, and this change has none."
-        yield Finding("task_missing", None, "block", message, policy.source("require_task"))
+        yield Finding("task_missing", message=message, source=policy.source("require_task"))
     for layer in case.layers:
         task = layer.contract
         if task.kind != "task":
             continue
         if not layer.vouched:
             message = "No person has approved this contract."
-            yield Finding("contract_unapproved", task.id, "block", message, task.source("id"))
+            yield Finding(
+                "contract_unapproved", subject=task.id, message=message, source=task.source("id")
+            )
         for key in policy.required_fields if policy else ():
             if policy and not _fills(task, key):
                 message = "The policy requires this key, and a task does not fill it"
                 source = policy.source("required_fields")
-                yield Finding("contract_incomplete", key, "block", message, source, (task.path,))
+                yield Finding(
+                    "contract_incomplete",
+                    subject=key,
+                    message=message,
+                    source=source,
+                    details=(task.path,),
+                )
         for key in _ADVISED:
             if not _fills(task, key):
                 message = "The task leaves this key out, or empty."
-                yield Finding("contract_incomplete", key, "warning", message, task.source("id"))
+                yield Finding(
+                    "contract_incomplete",
+                    subject=key,
+                    severity="warning",
+                    message=message,
+                    source=task.source("id"),
+                )
 
 
 def _fills(task: Contract, key: str) -> bool:

@@ -2,8 +2,7 @@
 
 import os
 
-from scopegate.hooks.event import Event, Payload, PayloadError, Stage
-from scopegate.hooks.tools import exit_code_in, read_tool
+from scopegate.hooks.event import Event, Payload, PayloadError, Stage, exit_code_in, read_tool
 
 NO_OPINION = ""
 STAGES: dict[str, Stage] = {

@@ -1,8 +1,7 @@
 """GitHub Copilot's CLI and cloud agent."""
 
 from scopegate.hooks.agents.claude import STAGES, read_common, send_back
-from scopegate.hooks.event import Event, Payload
-from scopegate.hooks.tools import exit_code_in
+from scopegate.hooks.event import Event, Payload, exit_code_in
 
 __all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
 

@@ -3,8 +3,7 @@
 import json
 
 from scopegate.hooks.agents.claude import STAGES, read_common
-from scopegate.hooks.event import Event, Payload, Stage
-from scopegate.hooks.tools import exit_code_in
+from scopegate.hooks.event import Event, Payload, Stage, exit_code_in
 
 NO_OPINION = "{}"
 _STAGES: dict[str, Stage] = {

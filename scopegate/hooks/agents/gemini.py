@@ -4,8 +4,7 @@ import os
 import re
 
 from scopegate.hooks.agents.claude import brief, read_common, tell
-from scopegate.hooks.event import Event, Payload, Stage
-from scopegate.hooks.tools import exit_code_in
+from scopegate.hooks.event import Event, Payload, Stage, exit_code_in
 
 __all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
 

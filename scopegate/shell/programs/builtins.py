@@ -1,13 +1,13 @@
 """Builtins: they steer the shell, set variables, or change how later commands are read."""
 
 import re
+from itertools import pairwise
 
-from scopegate.shell.call import READ_ONLY, Call, Presets, is_number
-from scopegate.shell.options import Options
-from scopegate.shell.proxies import note_proxy
-from scopegate.shell.state import VAGUE, State
-from scopegate.shell.tokens import is_name
-from scopegate.shell.variables import is_harmless, name_in
+from scopegate.shell.analysis import READ_ONLY, Call, Presets, is_harmless, is_number, name_in
+from scopegate.shell.arguments import Argument, Options
+from scopegate.shell.lexer import is_name
+from scopegate.shell.programs.network import note_proxy
+from scopegate.shell.state import VAGUE, ShellState
 
 _SAFE_SETTINGS = ("pipefail", "errexit", "nounset", "xtrace", "verbose", "noclobber", "errtrace")
 _VALUED = {"printf": "-v", "read": "-a -d -i -n -N -p -t -u"}
@@ -25,12 +25,12 @@ _RUNS_TEXT = {
 }
 
 
-def judge(call: Call) -> Presets:
+def classify_builtin(call: Call) -> Presets:
     program, words = call.program, call.arguments
     if program in _RUNS_TEXT and words:
         acting = _RUNS_TEXT[program]
         if not acting or not Options(words).lacks(acting):
-            call.findings.give_up(f"it uses {program}")
+            call.analysis.give_up(f"it uses {program}")
     if program in ("cd", "pushd", "popd"):
         return _change_directory(call)
     if program in ("read", "printf", "mapfile", "readarray", "getopts", "unset"):
@@ -39,7 +39,7 @@ def judge(call: Call) -> Presets:
         _declare(call)
     elif program in ("source", "."):
         if not words or words[0].value is None or words[0].value.startswith(("/dev/", "/proc/")):
-            call.findings.give_up("what it sources is computed")
+            call.analysis.give_up("what it sources is computed")
     elif program == "command":  # only `command -v` gets here
         return READ_ONLY
     elif program == "set":
@@ -72,10 +72,10 @@ def _change_directory(call: Call) -> Presets:
     elif call.program != "popd" and len(targets) == 1 and options.only("-L -P"):
         target = targets[0]
         if not (target.glob or target.splits or "-" in target.values or target.text[:1] == "+"):
-            paths = call.findings.paths(target, call.state)
+            paths = call.analysis.paths(target, call.state)
     if call.name == call.program and call.state.directories:
         call.succeeded = call.state.moved(paths)
-        is_folder = call.findings.place.is_folder
+        is_folder = call.analysis.place.is_folder
         if is_folder and all(path and is_folder(path) for path in paths):
             call.failed = call.succeeded
     return READ_ONLY
@@ -101,7 +101,7 @@ def _is_harmless_set(call: Call) -> bool:
     if any(
         w.value in (None, "keyword") or (w.may_be_option and "k" in w.text) for w in call.arguments
     ):
-        call.findings.give_up("it changes how the shell reads")
+        call.analysis.give_up("it changes how the shell reads")
     return False
 
 
@@ -113,11 +113,11 @@ def _set_named_variables(call: Call) -> Presets:
         names = names[1:2] if program == "getopts" else names[-1:]
     harmless = not options.unsure
     if options.unsure:
-        call.succeeded = call.failed = State(call.state.directories, {})
+        call.succeeded = call.failed = ShellState(call.state.directories, {})
     for word in names:
         name = word.value or ""
         if not is_name(name):
-            call.findings.give_up("it sets a variable whose name is not plain")
+            call.analysis.give_up("it sets a variable whose name is not plain")
         harmless &= is_harmless(name)
         call.assign(name)
     call.free = harmless and program == "unset"
@@ -137,7 +137,7 @@ def _declare(call: Call) -> None:
     options = Options(call.arguments, in_order=True)
     exports = call.program == "export"
     if not options.only("-x -r -p -g" + " -n" * exports):
-        call.findings.give_up(f"{call.program} has options that make it evaluate values")
+        call.analysis.give_up(f"{call.program} has options that make it evaluate values")
     call.free = bool(options.operands) and not options.given and call.program != "readonly"
     for word in options.operands:
         name = name_in(word)
@@ -145,10 +145,38 @@ def _declare(call: Call) -> None:
         # `declare` evaluates a value in parentheses if the variable is an array already.
         may_be_list = not exports and "=" in word.text and value.known_start[:1] == "("
         if not is_name(name) or word.splits or may_be_list:
-            call.findings.give_up("it sets a variable whose name is not plain")
+            call.analysis.give_up("it sets a variable whose name is not plain")
         call.free &= is_harmless(name) and (exports or bool(value.values))
-        note_proxy(word, call.findings)
+        note_proxy(word, call.analysis)
         if "=" in word.text:
             known = exports and word.text[len(name)] == "=" and len(options.operands) == 1
             known &= not options.given
             call.assign(name, tuple(v + VAGUE * value.vague for v in value.values) if known else ())
+
+
+_NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+
+
+def classify_test(call: Call) -> Presets:
+    words = call.arguments
+    harmless = not any(word.splits and not word.values for word in words)
+    for before, word in pairwise(words):
+        may_be_subscript = not word.values or any("[" in value for value in word.values)
+        if may_be_subscript and "-v" in before.values:
+            call.analysis.give_up("it tests an array element")
+        if call.program != "[[":
+            harmless &= not (may_be_subscript and not before.values and before.may_be_option)
+        elif before.value in _NUMERIC or word.value in _NUMERIC:
+            _read_as_number(call, word if before.value in _NUMERIC else before)
+    call.free = harmless and call.program != "test"
+    return READ_ONLY if harmless else ()
+
+
+def _read_as_number(call: Call, word: Argument) -> None:
+    name = word.text.removeprefix("$").strip("{}")
+    if word.values and all(map(is_number, word.values)):
+        return
+    if is_name(name):
+        call.analysis.read_as_numbers.add(name)
+    else:
+        call.analysis.give_up("its arithmetic reads a variable that may not be a number")

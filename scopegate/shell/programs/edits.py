@@ -1,8 +1,7 @@
 """Programs that change the files named in their arguments."""
 
-from scopegate.shell.arguments import Argument
-from scopegate.shell.call import EDIT, Call, Presets
-from scopegate.shell.options import Options
+from scopegate.shell.analysis import EDIT, Call, Presets
+from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.patch import moved_paths, patch_paths
 
 _COMMON = "-v --verbose --help --version "
@@ -22,7 +21,7 @@ _OPTIONS = {
 }
 
 
-def judge(call: Call) -> Presets:
+def classify_edit(call: Call) -> Presets:
     if call.program not in _OPTIONS:
         return _apply_patch(call)
     flags, valued = _OPTIONS[call.program]
@@ -33,19 +32,19 @@ def judge(call: Call) -> Presets:
         sources, targets = _sources_and_results(call, options)
         removed = sources if call.program == "mv" else []
         for source, result in zip(removed, targets, strict=False):
-            call.findings.move(source, result, call.state)
+            call.analysis.move(source, result, call.state)
     elif call.program == "rm":
         targets, removed = [], targets
     for target in removed:
-        safe &= call.findings.write(target, call.state, removes=True)
+        safe &= call.analysis.write(target, call.state, removes=True)
     for target in targets:
-        safe &= call.findings.write(target, call.state, call.program not in ("mkdir", "mktemp"))
+        safe &= call.analysis.write(target, call.state, call.program not in ("mkdir", "mktemp"))
     for target in targets if call.program == "mkdir" else ():
-        paths = call.findings.paths(target, call.state)
-        call.findings.folders += (call.findings.layout.name(p) for p in paths if p)
+        paths = call.analysis.paths(target, call.state)
+        call.analysis.folders += (call.analysis.places.name(p) for p in paths if p)
     for target in removed:
-        paths = call.findings.paths(target, call.state)
-        safe &= not any(path and call.findings.layout.holds_repository(path) for path in paths)
+        paths = call.analysis.paths(target, call.state)
+        safe &= not any(path and call.analysis.places.holds_repository(path) for path in paths)
         safe &= not target.text.startswith("/dev/")
     safe &= call.program != "mv" or not any(t.text.startswith("/dev/") for t in targets)
     return EDIT if safe else ()
@@ -73,8 +72,8 @@ def _sources_and_results(call: Call, options: Options) -> tuple[list[Argument], 
 def _is_directory(call: Call, target: Argument) -> bool:
     if any(value.rpartition("/")[2] in ("", ".", "..", "~") for value in target.values):
         return True
-    paths = call.findings.paths(target, call.state)
-    return any(path and call.findings.layout.holds_repository(path) for path in paths)
+    paths = call.analysis.paths(target, call.state)
+    return any(path and call.analysis.places.holds_repository(path) for path in paths)
 
 
 def _apply_patch(call: Call) -> Presets:
@@ -83,7 +82,7 @@ def _apply_patch(call: Call) -> Presets:
         return ()
     safe = patch.value is not None
     for path in patch_paths(patch.value or patch.text):
-        safe &= call.findings.write(Argument(path), call.state)
+        safe &= call.analysis.write(Argument(path), call.state)
     for source, result in moved_paths(patch.value or ""):
-        call.findings.move(Argument(source), Argument(result), call.state)
+        call.analysis.move(Argument(source), Argument(result), call.state)
     return EDIT if safe else ()

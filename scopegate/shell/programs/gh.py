@@ -2,12 +2,11 @@
 
 import re
 
-from scopegate.shell.arguments import Argument
-from scopegate.shell.call import GIT_PUSH, READ_ONLY, Call, Presets
+from scopegate.shell.analysis import GIT_PUSH, READ_ONLY, Call, Presets
+from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import url_hosts
-from scopegate.shell.options import Options
 from scopegate.shell.paths import INSIDE
-from scopegate.shell.programs.approvals import note_approval
+from scopegate.shell.programs.network import note_approval
 
 _READING_VERBS = ("view", "list", "ls", "status", "diff", "checks", "watch")
 _GROUPS = ("pr", "issue", "run", "repo", "release", "workflow", "label", "cache", "auth", "ruleset")
@@ -22,7 +21,7 @@ _API_VALUED = (
 _FIELDS = "-f -F --field --raw-field"
 
 
-def judge(call: Call) -> Presets:
+def classify_gh(call: Call) -> Presets:
     if call.arguments and call.arguments[0].value == "api":
         return _api(call, call.arguments[1:])
     options = Options(call.arguments, _VALUED)
@@ -30,7 +29,7 @@ def judge(call: Call) -> Presets:
     if not _command_comes_first(call.arguments, options.operands[:2]):
         group = verb = None
     _note_hosts(call, options, options.operands[2:3])
-    call.findings.unknown_host |= group in ("gist", "extension") or verb == "clone"
+    call.analysis.unknown_host |= group in ("gist", "extension") or verb == "clone"
     # No option of a reading command writes, so computed words are fine. --web opens a browser.
     opens = options.has("--web --editor") or (
         options.has("-w") and (group, verb) != ("run", "list")
@@ -42,9 +41,9 @@ def judge(call: Call) -> Presets:
     if not options.operands:
         return READ_ONLY if options.only("--version --help") else ()
     if (group, verb) == ("pr", "checkout") or group == "co":
-        call.findings.git_act("move_head", [], call.state)
+        call.analysis.git_act("move_head", [], call.state)
     if (group, verb) == ("pr", "create"):
-        at_home = all(call.findings.layout.zone(p) == INSIDE for p in call.state.directories)
+        at_home = all(call.analysis.places.zone(p) == INSIDE for p in call.state.directories)
         return GIT_PUSH if at_home and not opens and not options.has("-e") else ()
     note_approval(call)
     return ()
@@ -88,6 +87,6 @@ def _note_hosts(
     addresses += [word.text for word in options.values("-R --repo") if word.text.count("/") > 1]
     hosts = [host for address in addresses for host in url_hosts(address) if host != exempt]
     for word in options.values("--hostname"):
-        call.findings.unknown_host |= word.value is None
+        call.analysis.unknown_host |= word.value is None
         hosts += url_hosts(word.value or "")
-    call.findings.hosts.update(dict.fromkeys(hosts))
+    call.analysis.hosts.update(dict.fromkeys(hosts))

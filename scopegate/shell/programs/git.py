@@ -1,14 +1,13 @@
-"""git: which preset covers a call, where it acts, and what it does to the work in hand."""
+"""git: which preset covers a call, where it acts, and what it does there."""
 
 from collections.abc import Iterator
 
-from scopegate.shell.arguments import Argument
-from scopegate.shell.call import GIT_COMMIT, GIT_PUSH, READ_ONLY, Call, Presets
-from scopegate.shell.options import Options
+from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, READ_ONLY, Call, Presets
+from scopegate.shell.arguments import Argument, Options
+from scopegate.shell.hosts import remote_host, url_hosts
 from scopegate.shell.paths import INSIDE
-from scopegate.shell.programs.git_reading import only_reads
 from scopegate.shell.readings import GLOBAL_OPTIONS
-from scopegate.shell.state import BRANCH, State
+from scopegate.shell.state import BRANCH, ShellState
 from scopegate.shell.wrappers import XARGS_INPUT
 
 _HARMLESS_GLOBALS = ("-C", "-P", "--no-pager", "--no-optional-locks", "--literal-pathspecs")
@@ -36,7 +35,7 @@ _VALUED = {
 Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
 
 
-def judge(call: Call) -> Presets:
+def classify_git(call: Call) -> Presets:
     globals_ = Options(call.arguments, GLOBAL_OPTIONS["git"], in_order=True)
     if not globals_.operands:
         return READ_ONLY if globals_.only("--version -v") and globals_.has("--version -v") else ()
@@ -44,17 +43,17 @@ def judge(call: Call) -> Presets:
     command = first.value
     aliases = any(w.text.lower().startswith("alias.") for w in globals_.values("-c --config-env"))
     if command is None or first.glob or aliases:
-        call.findings.give_up("git's command is computed")
+        call.analysis.give_up("git's command is computed")
         return ()
     state = call.state
     for directory in globals_.values("-C"):
-        state = state.moved(call.findings.paths(directory, state))
-    call.findings.directories.update(dict.fromkeys(state.directories))
+        state = state.moved(call.analysis.paths(directory, state))
+    call.analysis.directories.update(dict.fromkeys(state.directories))
     if command in _VALUED and not only_reads(command, arguments):
         where = state.moved([None]) if globals_.has("--git-dir --work-tree") else state
         for kind, operands in _acts(command, arguments):
-            call.findings.git_act(kind, operands, where)
-    at_home = all(call.findings.layout.zone(path) == INSIDE for path in state.directories)
+            call.analysis.git_act(kind, operands, where)
+    at_home = all(call.analysis.places.zone(path) == INSIDE for path in state.directories)
     if command in _EDITING:
         presets = _edits(call, first, arguments, state)
     else:
@@ -65,11 +64,9 @@ def judge(call: Call) -> Presets:
 
 def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool) -> Presets:
     if command in _REMOTE_COMMANDS:
-        from scopegate.shell.programs import git_remote
-
-        git_remote.note_hosts(call, command, arguments)
+        note_hosts(call, command, arguments)
         if command in ("push", "fetch"):
-            return GIT_PUSH if at_home and git_remote.is_routine(call, command, arguments) else ()
+            return GIT_PUSH if at_home and is_routine(call, command, arguments) else ()
     if only_reads(command, arguments):
         return READ_ONLY
     if command in _COMMITTING:
@@ -79,12 +76,12 @@ def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool)
     return ()
 
 
-def _edits(call: Call, program: Argument, arguments: list[Argument], state: State) -> Presets:
+def _edits(call: Call, program: Argument, arguments: list[Argument], state: ShellState) -> Presets:
     """`git mv` and `git rm` change the work tree as their namesakes do."""
     from scopegate.shell.programs import edits
 
     kept = [word for word in arguments if word.value not in ("-q", "--quiet", "--cached")]
-    return edits.judge(Call([program, *kept], state, None, call.findings))
+    return edits.classify_edit(Call([program, *kept], state, None, call.analysis))
 
 
 def _makes_branch(call: Call, command: str, arguments: list[Argument]) -> bool:
@@ -97,7 +94,7 @@ def _makes_branch(call: Call, command: str, arguments: list[Argument]) -> bool:
     if plain and names:
         call.succeeded = call.state.assigned(BRANCH, names[0].values)
     elif not any(word.value == "--" for word in arguments):
-        call.findings.may_have_left_branch = True
+        call.analysis.may_have_left_branch = True
     return plain and len(names) == 1 and len(options.operands) <= 1
 
 
@@ -194,3 +191,156 @@ def _pushed(options: Options) -> list[str]:
 def _texts(words: list[Argument], unknown: str = _EVERYTHING) -> list[str]:
     known = (() if word.vague or word.splits else word.values for word in words)
     return [text for values in known for text in values or (unknown,)]
+
+
+_READING = (
+    "status diff log show blame annotate grep shortlog describe whatchanged cherry range-diff "
+    "ls-files ls-tree ls-remote rev-parse rev-list cat-file merge-base name-rev show-ref "
+    "show-branch for-each-ref diff-tree diff-index diff-files check-ignore check-attr "
+    "check-ref-format count-objects version var"
+)
+_ACTING = "--output --ext-diff --textconv --filters --open-files-in-pager --upload-pack --exec"
+# Real options, though they look like abbreviations of the acting ones.
+_INNOCENT = ("--text", "--filter")
+# With these, no option does harm, so computed words are fine.
+_WITHOUT_ACTING = ("status", "ls-files", "ls-tree", "rev-parse", "merge-base", "check-ignore")
+_READING_VERBS = {
+    "stash": ("list", "show"),
+    "worktree": ("list",),
+    "notes": (None, "list", "show"),
+    "submodule": (None, "status"),
+    "remote": (None, "show", "get-url"),
+}
+_LISTING_VALUED = "--sort --format --points-at"
+_LISTING_FILTERS = "-l --list --contains --no-contains --merged --no-merged"
+_LISTING = {
+    "branch": "-a -r -v -i --all --remotes --verbose --show-current --color --no-color --column",
+    "tag": "-n -i -1 -2 -3 -5 -9 --column",
+}
+_CONFIG_READS = "-l --list --get --get-all --get-regexp --get-urlmatch"
+_CONFIG_FLAGS = "-z --global --local --system --show-origin --show-scope --bool --int --name-only"
+
+
+def only_reads(command: str, arguments: list[Argument]) -> bool:
+    if command in _LISTING:
+        options = Options(arguments, _LISTING_VALUED)
+        lists = not options.operands or options.has(_LISTING_FILTERS)
+        return lists and options.only(f"{_LISTING[command]} {_LISTING_FILTERS}")
+    if command == "config":
+        return _config_reads(arguments)
+    if command == "symbolic-ref":
+        options = Options(arguments)
+        return options.only("-q --quiet --short") and _is_one_word(options.operands)
+    if command in _WITHOUT_ACTING:
+        return True
+    valued = "-e -f -A -B -C -m" if command == "grep" else "-S -G --grep --author"
+    options = Options(arguments, valued)
+    verbs = [word.value or "?" for word in options.operands[:1]]
+    if command in _READING_VERBS:
+        # `git stash -m list` stashes, so the verb has to come first.
+        leading = [word.value for word in arguments if word.value not in ("-v", "--verbose")]
+        if next(iter(leading), None) not in _READING_VERBS[command]:
+            return False
+    elif command == "reflog":
+        if verbs and verbs[0] in ("expire", "delete", "drop", "write", "?"):
+            return False
+    elif command not in _READING.split():
+        return False
+    if command == "ls-remote":
+        addresses = all(word.values and "::" not in word.text for word in arguments)
+        return addresses and options.only("-h -t -q --heads --tags --refs --symref --exit-code")
+    # Looks past a `--` too, since that may be an option's value.
+    everywhere = Options([w for w in arguments if w.value != "--"], valued)
+    everywhere.given = [option for option in everywhere.given if option[0] not in _INNOCENT]
+    return not options.unsure and not everywhere.has(_ACTING + " -O" * (command == "grep"))
+
+
+def _config_reads(arguments: list[Argument]) -> bool:
+    options = Options(arguments, "-f --file --type --default", in_order=True)
+    if not options.only(f"{_CONFIG_READS} {_CONFIG_FLAGS}") or not arguments:
+        return False
+    if options.has(_CONFIG_READS) or arguments[0].value in ("get", "list"):
+        return not any(word.may_be_option and word.value is None for word in arguments)
+    return _is_one_word(options.operands) and "." in options.operands[0].known_start
+
+
+def _is_one_word(words: list[Argument]) -> bool:
+    return len(words) == 1 and not (words[0].splits or words[0].glob)
+
+
+_COMMON = "-q -v --quiet --verbose --progress --no-progress --dry-run --porcelain --atomic "
+_PUSH_FLAGS = _COMMON + "-u -n --set-upstream --no-verify --verify"
+_FETCH_FLAGS = _COMMON + (
+    "-p -t -n -f --all --prune --tags --no-tags --unshallow --force --multiple "
+    "--no-recurse-submodules"
+)
+_FETCH_VALUED = "-j --jobs --depth --deepen --shallow-since --filter"
+_REMOTE_VALUED = _FETCH_VALUED + " -b -o -c --branch --origin --config --repo --remote --reference"
+
+
+def note_hosts(call: Call, command: str, arguments: list[Argument]) -> None:
+    """A remote that is named, not spelled out, is the repository's own."""
+    options = Options(arguments, _REMOTE_VALUED)
+    operands = options.operands
+    if command in ("remote", "submodule"):
+        adds = operands and operands[0].value in ("add", "set-url")
+        addresses = operands[1:][command == "remote" :][:1] if adds else []
+    else:
+        addresses = operands[: command != "archive"] + options.values("--repo --remote")
+    for address in addresses:
+        call.analysis.unknown_host |= not address.values
+        for value in address.values:
+            hosts = url_hosts(value) if "://" in value else [remote_host(value)]
+            call.analysis.hosts.update(dict.fromkeys(filter(None, hosts)))
+            call.analysis.unknown_host |= "::" in value.partition("/")[0]
+
+
+def is_routine(call: Call, command: str, arguments: list[Argument]) -> bool:
+    options = Options(arguments, _FETCH_VALUED if command == "fetch" else "")
+    words = [word.value for word in options.operands if word.value and not word.glob]
+    if len(words) < len(options.operands):
+        return False
+    remote, *refspecs = words or ["origin"]
+    if command == "fetch":
+        is_url = remote.startswith(("https://", "ssh://", "git@"))
+        is_source = _is_remote_name(remote) or (is_url and not any(":" in r for r in refspecs))
+        return options.only(_FETCH_FLAGS) and is_source and all(map(_spares_local_refs, refspecs))
+    names_branch = refspecs and not any(
+        word.computed or word.text in ("HEAD", "@") for word in options.operands
+    )
+    if call.analysis.may_have_left_branch and not names_branch:
+        return False
+    plain = options.only(_PUSH_FLAGS) and _is_remote_name(remote)
+    return plain and all(_pushes_own_branch(call, refspec) for refspec in refspecs or ["HEAD"])
+
+
+def _is_remote_name(word: str) -> bool:
+    return word[0].isalnum() and all(char.isalnum() or char in "-_." for char in word)
+
+
+def _spares_local_refs(refspec: str) -> bool:
+    """A destination could move the base, against which the change is judged."""
+    source, colon, destination = refspec.removeprefix("+").partition(":")
+    name = source.removeprefix("refs/heads/")
+    return not colon or destination in (name, f"refs/remotes/origin/{name}")
+
+
+def _pushes_own_branch(call: Call, refspec: str) -> bool:
+    base = call.analysis.place.base
+    bases = (base,) if base else ("main", "master")
+    current = call.state.variables.get(BRANCH, ())  # "" is a branch whose name is not known
+    source, colon, destination = refspec.partition(":")
+    names = [name.removeprefix("refs/heads/") for name in (source, destination)[: 1 + bool(colon)]]
+    if names[0] in ("HEAD", "@"):
+        if not colon:
+            return bool(current) and not any(name in bases for name in current)
+        del names[0]
+    name = names[0]
+    if not name or name != names[-1] or name in bases:
+        return False
+    return name in current or ("" in current and _is_plain_branch(name))
+
+
+def _is_plain_branch(name: str) -> bool:
+    special = name in ("HEAD", "tag") or name.startswith(("refs/", "heads/", "tags/", "remotes/"))
+    return not special and name[0].isalnum() and all(c.isalnum() or c in "-_./#+" for c in name)

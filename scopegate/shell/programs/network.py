@@ -1,11 +1,9 @@
-"""The hosts given to network tools."""
+"""The hosts that network tools, package managers and proxy variables reach."""
 
-from scopegate.shell.arguments import Argument
-from scopegate.shell.call import Call, Presets
-from scopegate.shell.findings import Findings
+from scopegate.shell.analysis import Analysis, Call, Presets, mentions_approval
+from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
-from scopegate.shell.options import Options
-from scopegate.shell.programs.approvals import note_approval
+from scopegate.shell.readings import without_global_options
 
 _CURL = (
     "-A -b -c -C -d -D -e -E -F -H -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z --url --proxy "
@@ -40,8 +38,8 @@ _TOOLS = {
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
 
 
-def judge(call: Call) -> Presets:
-    program, findings = call.program, call.findings
+def classify_network_tool(call: Call) -> Presets:
+    program, analysis = call.program, call.analysis
     valued, addressing, hiding = _TOOLS.get(program, ("", "", ""))
     options = Options(call.arguments, valued, in_order=program == "ssh")
     if not options.operands and not options.unsure and options.has("--version --help -V -h"):
@@ -49,18 +47,18 @@ def judge(call: Call) -> Presets:
     note_approval(call)
     wanted = addressing.split()
     addresses = [value for name, value in options.given if value and name in wanted]
-    addresses += _rerouted(options, findings)
+    addresses += _rerouted(options, analysis)
     if program in ("scp", "rsync"):
         for word in options.operands:
             hosts = [remote_host(value) for value in word.values or (word.known_start,)]
-            findings.hosts.update(dict.fromkeys(filter(None, hosts)))
-            findings.unknown_host |= not (word.values or any(hosts) or "/" in word.known_start)
+            analysis.hosts.update(dict.fromkeys(filter(None, hosts)))
+            analysis.unknown_host |= not (word.values or any(hosts) or "/" in word.known_start)
     else:
         addresses += _addresses(program, options.operands)
-        findings.unknown_host |= not addresses
-    findings.unknown_host |= options.unsure or any(n in hiding.split() for n, _ in options.given)
+        analysis.unknown_host |= not addresses
+    analysis.unknown_host |= options.unsure or any(n in hiding.split() for n, _ in options.given)
     for address in addresses:
-        note_address(address, findings)
+        note_address(address, analysis)
     return ()
 
 
@@ -76,7 +74,7 @@ def _addresses(program: str, operands: list[Argument]) -> list[Argument]:
     return [word for word in operands if word.value not in _METHODS][:1]
 
 
-def _rerouted(options: Options, findings: Findings) -> list[Argument]:
+def _rerouted(options: Options, analysis: Analysis) -> list[Argument]:
     """Where curl's and ssh's options send a connection, whatever the address says."""
     hosts: list[str] = []
     for name, word in options.given:
@@ -85,19 +83,63 @@ def _rerouted(options: Options, findings: Findings) -> list[Argument]:
             hosts += text.split(":", 2)[2:]
         elif name == "-o":
             setting, _, value = text.replace("=", " ").partition(" ")
-            findings.unknown_host |= setting.lower() == "proxycommand"
+            analysis.unknown_host |= setting.lower() == "proxycommand"
             hosts += [value] if setting.lower() in ("hostname", "proxyjump") else []
     return [Argument(host) for host in hosts if host]
 
 
-def note_address(address: Argument, findings: Findings) -> None:
+def note_address(address: Argument, analysis: Analysis) -> None:
     values = () if address.vague else address.values
     start = address.known_start
     if not values and "/" in start.partition("://")[2 if "://" in start else 0]:
         values = (start,)  # the host ends before the computed part begins
-    findings.unknown_host |= not values or address.splits
+    analysis.unknown_host |= not values or address.splits
     for value in values:
         for hop in [value] if "/" in value else value.split(","):
             hosts = url_hosts(hop)
-            findings.hosts.update(dict.fromkeys(hosts))
-            findings.unknown_host |= bool(hop) and not hosts and not hop.startswith("file:")
+            analysis.hosts.update(dict.fromkeys(hosts))
+            analysis.unknown_host |= bool(hop) and not hosts and not hop.startswith("file:")
+
+
+_FETCHING = (
+    "install i add ci update up upgrade download get fetch sync lock publish upload pull push "
+    "login search outdated audit view dlx require create"
+)
+_GROUPS = ("pip", "mod", "tool", "image", "compose", "env", "global")
+_REGISTRY = "-i --index-url --registry --default-index --repository-url"
+
+
+def classify_installer(call: Call) -> Presets:
+    program = call.program.partition(".")[0]
+    words = without_global_options(program, [word.text for word in call.arguments])
+    command = next(iter(words[1:] if words and words[0] in _GROUPS else words), None)
+    options = Options(call.arguments, _REGISTRY)
+    fetches = command in _FETCHING.split() or (program, command) in (("go", "tidy"), ("yarn", None))
+    if program in ("docker", "podman"):
+        fetches = command in ("pull", "push", "login", "search")
+    given = {name for name, _ in options.given}
+    if not (fetches or program == "uvx") or given & {"--help", "-h", "--version"}:
+        return ()
+    for word in call.arguments:
+        before, separator, rest = word.known_start.partition("://")
+        if separator and not before.endswith("file"):
+            call.analysis.hosts.update(dict.fromkeys(url_hosts("//" + rest)))
+    names_registry = any("://" in (word.value or "") for word in options.values(_REGISTRY))
+    call.analysis.unknown_host |= not (names_registry or given & {"--offline", "--no-index"})
+    return ()
+
+
+def note_proxy(assignment: Argument, analysis: Analysis) -> None:
+    name, equals, _ = assignment.text.partition("=")
+    if equals and name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+        note_address(assignment.after(len(name) + 1), analysis)
+
+
+APPROVAL = "an approval comment"
+
+
+def note_approval(call: Call) -> None:
+    """For a program that posts. The text may reach it by a pipe or a file, so anywhere counts."""
+    values = (value for word in call.arguments for value in word.values)
+    if call.analysis.mentions_approval or any(map(mentions_approval, values)):
+        call.person_only = APPROVAL

@@ -3,18 +3,15 @@
 import re
 
 from scopegate.core.command_line import Step
-from scopegate.shell.arguments import Argument
-from scopegate.shell.call import Call, Presets
-from scopegate.shell.findings import Findings
-from scopegate.shell.lexer import Lexer
-from scopegate.shell.options import Options
-from scopegate.shell.programs.approvals import APPROVAL
-from scopegate.shell.tokens import UnreadableError, Word
+from scopegate.shell.analysis import Analysis, Call, Presets
+from scopegate.shell.arguments import Argument, Options
+from scopegate.shell.lexer import Lexer, UnreadableError, Word
+from scopegate.shell.programs.network import APPROVAL
 
 _PERSON_ONLY = ("start", "replan", "close", "hooks", "hook", "init")
 
 
-def judge(call: Call) -> Presets:
+def classify_scopegate(call: Call) -> Presets:
     options = Options(call.arguments, "--ou --out --outp --outpu --output")
     first = options.operands[0] if options.operands else Argument("")
     command = first.value
@@ -24,7 +21,7 @@ def judge(call: Call) -> Presets:
     if any(word.value in ("-h", "--help") for word in leading) and not options.unsure:
         call.free = True
     elif command is None or first.glob:
-        call.findings.give_up("scopegate's command is computed")
+        call.analysis.give_up("scopegate's command is computed")
         call.person_only = "a computed scopegate command"
     elif command in _PERSON_ONLY:
         call.person_only = f"scopegate {command}"
@@ -32,7 +29,7 @@ def judge(call: Call) -> Presets:
         # A computed word may be `--output` with any file, or a feature's `next`.
         call.free = not (options.unsure and command in ("check", "checkpoint", "feature", "run"))
         for target in options.values("--output"):
-            call.findings.redirect_to(target, call.state)
+            call.analysis.redirect_to(target, call.state)
     return ()
 
 
@@ -58,13 +55,13 @@ def inner_command(line: str) -> str | None:
     return join(words[3:])
 
 
-def glimpsed_steps(findings: Findings) -> list[Step]:
+def glimpsed_steps(analysis: Analysis) -> list[Step]:
     """Acts for a person that show in the text of a line that could not be analysed."""
-    text = re.sub(r"""\\\n|["'\\]""", "", findings.line)
+    text = re.sub(r"""\\\n|["'\\]""", "", analysis.line)
     acts = [
         f"scopegate {c}" for c in re.findall(rf"\bscopegate\s+({'|'.join(_PERSON_ONLY)})\b", text)
     ]
-    if findings.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
+    if analysis.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
         acts.append(APPROVAL)
-    seen = {step.person_only for step in findings.steps}
+    seen = {step.person_only for step in analysis.steps}
     return [Step(act, person_only=act) for act in dict.fromkeys(acts) if act not in seen]

@@ -1,8 +1,9 @@
-"""Programs that only read, unless an option says otherwise."""
+"""Programs that only read, unless an option or their script says otherwise."""
 
-from scopegate.shell.arguments import Argument
-from scopegate.shell.call import READ_ONLY, Call, Presets
-from scopegate.shell.options import Options
+import re
+
+from scopegate.shell.analysis import EDIT, READ_ONLY, Call, Presets
+from scopegate.shell.arguments import Argument, Options
 
 # Its options with a value, and those that run or write something.
 _OPTIONS = {
@@ -27,7 +28,7 @@ _FIND_ACTS = (
 _FIND_TESTS = ("-name", "-iname", "-path", "-ipath", "-regex", "-newer", "-mtime", "-mmin", "-size")
 
 
-def judge(call: Call) -> Presets:
+def classify_reader(call: Call) -> Presets:
     if call.program == "find":
         return READ_ONLY if _find_only_reads(call.arguments) else ()
     valued, acting = _OPTIONS[call.program]
@@ -60,3 +61,152 @@ def _find_only_reads(arguments: list[Argument]) -> bool:
             return False
         is_value = not is_value and word.value in _FIND_TESTS
     return True
+
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_TOKEN = rf"(?s){_STRING}|#[^\n]*|\w+|\|\||\+\+|--|\\\n|[^ \t]"
+# Dialects disagree on a `/` between brackets, so none may stand there.
+_REGEX = r"(?:[^/\\\[\n]++|\\.|\[\^?+\]?+(?:\[:\w+:\]|\\.|[^\]/\\\n])*+\])*+/"
+_BEFORE_REGEX = ("print", "printf", "return", "else", "do", "in", "case", "exit")
+_ACTING = ("system", "|", "@", '"', "ARGV", "extension")
+
+
+def classify_awk(call: Call) -> Presets:
+    options = Options(call.arguments, "-F -v", in_order=True)
+    if not options.only("") or not options.operands:
+        return ()
+    program, *files = options.operands
+    harmless = program.values and not program.vague and all(map(_awk_is_harmless, program.values))
+    # gawk treats these names as sockets.
+    sockets = any("/inet" in word.text for word in (program, *files))
+    return READ_ONLY if harmless and not sockets else ()
+
+
+def _awk_is_harmless(program: str) -> bool:
+    previous = ""
+    printing = False
+    opened: list[str] = []  # for each open parenthesis, the token in front of it
+    print_depth = 0
+    at = 0
+    while found := re.compile(_TOKEN).search(program, at):
+        token, at = found.group(), found.end()
+        if token == "\\\n" or token.startswith("#"):
+            continue
+        if token[0].isdigit() and token.strip("0123456789abcdefxABCDEFX"):
+            return False  # `1system` is two tokens to awk
+        if token in _ACTING or (token == ">" and printing and len(opened) <= print_depth):
+            return False
+        if token == "/" and previous in ("++", "--", "length", "getline", "condition)"):
+            # It may divide or start a regex, so the rest has to be harmless either way.
+            return not re.search(r"system|ARGV|[|>@]", program[at:])
+        if token == "/" and not _ends_value(previous):
+            regex = re.compile(_REGEX).match(program, at)
+            if not regex:
+                return False
+            token, at = "regex", regex.end()
+        elif token in ("print", "printf"):
+            printing, print_depth = True, len(opened)
+        elif token in (";", "}") or (token == "\n" and _ends_value(previous)):
+            printing = False
+        elif token == "(":
+            opened.append(previous)
+        elif token == ")" and opened and opened.pop() in ("if", "while", "for"):
+            token = "condition)"
+        previous = token
+    return True
+
+
+def _ends_value(token: str) -> bool:
+    last = token[-1:]
+    return token not in _BEFORE_REGEX and (last.isalnum() or last in (")", "]", '"', "_", "."))
+
+
+_SED_FLAGS = (
+    "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate --unbuffered --null-data "
+    "--posix --sandbox --debug --in-place --version --help"
+)
+_BETWEEN = r"[\s;]*"
+_LINE_ADDRESS = r"[ \t]*(?:[0-9]+(?:~[0-9]+)?|\$|[+~][0-9]+)?[ \t]*"
+_HARMLESS_COMMAND = (
+    r"(?s)[{}=dDFgGhHnNpPxz]|[lqQ][ \t]*[0-9]*|[#rR][^\n]*|[:btT][ \t]*[\w.-]*(?=[\s;}]|\Z)"
+    r"|[aic](?:[^\\\n]++|\\.?)*+"
+)
+
+
+def classify_sed(call: Call) -> Presets:
+    options = Options(call.arguments, "-e -f -l -i? --expression --file --line-length")
+    scripts, files = options.values("-e --expression"), options.operands
+    in_place = options.has("-i --in-place")
+    if in_place and files and files[0].value == "":  # `-i ''`, as BSD sed wants it
+        files = files[1:]
+    if not scripts and not options.has("-f --file"):
+        scripts, files = files[:1], files[1:]
+    safe = options.only(_SED_FLAGS) and not options.has("-f --file") and _all_harmless(scripts)
+    if not in_place:
+        return READ_ONLY if safe else ()
+    for file in files:
+        safe &= call.analysis.write(file, call.state)
+        for backup in options.values("-i --in-place"):
+            suffix = backup.value
+            # With a `*` or a `/`, the suffix can name any file.
+            safe &= suffix is not None and "*" not in suffix and "/" not in suffix
+            for name in file.values if safe and suffix else ():
+                safe &= call.analysis.write(Argument(f"{name}{suffix}"), call.state)
+    return EDIT if safe else ()
+
+
+def _all_harmless(scripts: list[Argument]) -> bool:
+    if any(script.vague or script.splits or not script.values for script in scripts):
+        return False
+    if len(scripts) == 1:
+        return all(map(_sed_is_harmless, scripts[0].values))
+    texts = [script.value for script in scripts if script.value is not None]
+    return len(texts) == len(scripts) and _sed_is_harmless("\n".join(texts))
+
+
+def _sed_is_harmless(script: str) -> bool:
+    """Whether it reads to its end without an `e` or a `w`, as a command or as a flag."""
+    at = 0
+    try:
+        while (at := _skip(_BETWEEN, script, at)) < len(script):
+            at = _address(script, at)
+            if script.startswith(",", at):
+                at = _address(script, at + 1)
+            at = _skip(r"[ \t!]*", script, at)
+            command = script[at]
+            if command in "sy":
+                delimiter = script[at + 1]
+                at = _delimited(script, at + 2, delimiter, brackets=command == "s")
+                at = _delimited(script, at, delimiter, brackets=False)
+                at = _skip(r"[gpiImM0-9 \t]*+(?=[;}#\n]|\Z)", script, at)
+            else:
+                at = _skip(_HARMLESS_COMMAND, script, at)
+    except (IndexError, ValueError):
+        return False
+    return True
+
+
+def _skip(pattern: str, script: str, at: int) -> int:
+    found = re.compile(pattern).match(script, at)
+    if not found:
+        raise ValueError(pattern)
+    return found.end()
+
+
+def _address(script: str, at: int) -> int:
+    at = _skip(_LINE_ADDRESS, script, at)
+    if script[at] not in "/\\":
+        return at
+    at += script[at] == "\\"
+    return _skip(r"[IM \t]*", script, _delimited(script, at + 1, script[at], brackets=True))
+
+
+def _delimited(script: str, at: int, delimiter: str, brackets: bool) -> int:
+    if delimiter in "\\\n[]":
+        raise ValueError(delimiter)
+    while script[at] != delimiter:
+        if brackets and script[at] == "[":
+            at = _skip(r"\[\^?+\]?+(?:\[:\w+:\]|\[(?![:.=])|[^\[\]\n])*+\]", script, at)
+        else:
+            at += 2 if script[at] == "\\" else 1
+    return at + 1

@@ -1,0 +1,69 @@
+"""The `scopegate` command. Only the chosen subcommand's module is imported."""
+
+import gc
+import os
+import sys
+
+# Each command's module, and its line in `--help`.
+COMMANDS = {
+    "init": ("commands.init", "write a first policy and the workflow"),
+    "check": ("commands.check", "judge the change against its contracts"),
+    "explain": ("commands.explain", "say which contract line decides a path or a command"),
+    "lint": ("commands.lint", "find errors and likely mistakes in contracts"),
+    "replay": ("commands.replay", "judge past changes by today's policy"),
+    "new": ("commands.new", "draft a task"),
+    "start": ("commands.start", "freeze a task for this branch, and start its log"),
+    "run": ("commands.run", "refuse a command, or run and record it"),
+    "status": ("commands.status", "show the task's state and the budget left"),
+    "checkpoint": ("commands.verify", "check, and record the verdict"),
+    "verify": ("commands.verify", "run the acceptance commands, checkpoint and seal"),
+    "seal": ("commands.verify", "stage the log and the task for the next commit"),
+    "replan": ("commands.close", "close the task, and draft one that supersedes it"),
+    "close": ("commands.close", "close the task with its final report"),
+    "feature": ("commands.feature", "list, begin, finish or set aside a feature"),
+    "hooks": ("commands.hooks", "install or uninstall an agent's hooks"),
+    "hook": ("hooks.main", "answer one hook call (agents run this)"),
+    "mcp": ("commands.mcp", "serve the contract and its checks over MCP"),
+}
+
+
+def run() -> None:
+    """The process's whole life. Collecting garbage and tearing down modules only cost time."""
+    gc.disable()
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 2
+    except Exception:  # even the complaint failed; Python's own status 1 would read as a verdict
+        os.write(2, b"scopegate: internal_error: out of memory, or the output cannot be written.\n")
+        status = 2
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def main(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        if os.environ.get("SCOPEGATE_DEBUG", "0") not in ("", "0"):
+            from scopegate.debug import show_trace
+
+            show_trace(sys.stderr)
+        if not argv or argv[0] not in COMMANDS:
+            from scopegate.commands.terminal import overview
+
+            return overview(argv, COMMANDS)
+        module = __import__(f"scopegate.{COMMANDS[argv[0]][0]}", fromlist=["_"])
+        status: int = getattr(module, argv[0])(argv[1:])
+        return status
+    except SystemExit as leaving:
+        return leaving.code if isinstance(leaving.code, int) else 2
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        from scopegate.commands.terminal import complain
+
+        return complain(error)

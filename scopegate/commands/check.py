@@ -1,0 +1,116 @@
+"""`scopegate check`."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from scopegate.commands.terminal import parser_for, wants_colour
+from scopegate.core.errors import failure
+from scopegate.gate.check import check as run_check
+from scopegate.gate.request import Request
+
+if TYPE_CHECKING:
+    from scopegate.core.report import Report
+
+FORMATS = ("text", "json", "markdown", "sarif")
+
+
+def check(argv: list[str]) -> int:
+    parser = parser_for(
+        "check",
+        "Judge a change against its contracts. Exit 0: allowed, 1: blocked, 2: could not check.",
+        "check --base origin/main",
+        "check --head HEAD --contract task.yml --log commands.txt --format json",
+    )
+    add_contract_options(parser)
+    add = parser.add_argument
+    head = parser.add_mutually_exclusive_group()
+    head.add_argument("--head", metavar="REF", help="the commit to judge (default: the work tree)")
+    head.add_argument("--staged", action="store_true", help="judge what the next commit would hold")
+    add("--log", metavar="FILE", action="append", default=[], help="a .jsonl or plain-text log")
+    add("--context", metavar="ID", help="compared with the contracts' context_id")
+    add("--author", metavar="NAME", help="the change's author, for applies_to")
+    add("--approved", metavar="DIGEST", action="append", default=[], help="approve this digest")
+    add("--observation", metavar="FILE", help="a JSON description, in place of git and logs")
+    add("--format", choices=FORMATS, default="text", help="the report's format (default: text)")
+    add("--output", metavar="FILE", help="write the report here, not to standard output")
+    args = parser.parse_args(argv)
+    if args.observation is not None and (args.head is not None or args.staged or args.log):
+        parser.error("--observation replaces git and logs: drop --head, --staged and --log")
+    request = contract_request(args)._replace(
+        head=args.head,
+        staged=args.staged,
+        logs=tuple(args.log),
+        context=args.context,
+        author=args.author,
+        approved=tuple(digest.strip().lower() for digest in args.approved),
+        observation=args.observation,
+    )
+    return show(verdict(lambda: run_check(request)), args.format, args.output)
+
+
+def verdict(judge: Callable[[], "Report"]) -> "Report":
+    try:
+        return judge()
+    except MemoryError:
+        # Reported once the traceback has let go of what filled the memory.
+        problem: Exception = failure("limit_exceeded", "Memory ran out.", "Split the input.")
+    except Exception as error:
+        problem = error
+    from scopegate.core.report import error_report
+
+    return error_report(problem)
+
+
+def add_contract_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--base", metavar="REF", help="the branch to merge into (default: origin's, else main)")
+    add("--policy", metavar="FILE", help="use this policy in place of the base's")
+    add("--task", metavar="ID", action="append", default=[], help="also apply this task")
+    add("--contract", metavar="FILE", action="append", default=[], help="also apply this file")
+    add("--branch", metavar="NAME", help="the change's branch (default: the head's)")
+
+
+def contract_request(args: argparse.Namespace) -> Request:
+    return Request(
+        base=args.base,
+        policy=args.policy,
+        tasks=tuple(args.task),
+        contracts=tuple(args.contract),
+        branch=args.branch,
+    )
+
+
+def show(report: "Report", form: str, output: str | None = None) -> int:
+    text = _render(report, form, colour=output is None and wants_colour())
+    text = text if text.endswith("\n") else text + "\n"
+    if output is None:
+        sys.stdout.write(text)
+        return report.exit_code
+    try:
+        with open(output, "w", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+    except OSError as error:
+        print(f"scopegate: cannot write {output!r}: {error.strerror}.", file=sys.stderr)
+        return 2
+    print(f"scopegate: {report.state}; the report is in {output!r}.", file=sys.stderr)
+    return report.exit_code
+
+
+def _render(report: "Report", form: str, colour: bool) -> str:
+    if form == "json":
+        from scopegate.render.json import render_json
+
+        return render_json(report)
+    if form == "markdown":
+        from scopegate.render.markdown import render_markdown
+
+        return render_markdown(report)
+    if form == "sarif":
+        from scopegate.render.sarif import render_sarif
+
+        return render_sarif(report)
+    from scopegate.render.text import render_text
+
+    return render_text(report, colour)

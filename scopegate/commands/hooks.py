@@ -1,0 +1,69 @@
+"""`scopegate hooks`, and where scopegate is hosted, for the workflows that it writes."""
+
+import json
+import re
+import shutil
+from importlib.metadata import PackageNotFoundError, distribution
+
+from scopegate.commands.terminal import parser_for, say
+from scopegate.core.errors import RefusedError
+from scopegate.git.repository import Repository
+from scopegate.hooks.install import COPILOT_SET_UP, edit_pre_commit, edit_set_up, edit_settings
+from scopegate.hooks.settings import SETTINGS
+from scopegate.hooks.silence import NOT_ON_PATH
+
+
+def hooks(argv: list[str]) -> int:
+    parser = parser_for(
+        "hooks",
+        "Add or remove scopegate's hooks in this repository's own settings. Other entries stay.",
+        "hooks install claude git",
+    )
+    parser.add_argument("action", choices=("install", "uninstall"))
+    parser.add_argument("agents", nargs="+", choices=(*SETTINGS, "git"))
+    parser.add_argument("--source", metavar="OWNER/NAME", help=HELP)
+    args = parser.parse_args(argv)
+    for agent in args.agents:
+        set_up(Repository(), agent, args.action == "install", hosted_at(args.source))
+    if args.action == "install" and args.agents != ["git"]:
+        say("Hook settings are protected: merge them on their own, before an agent's change.")
+    return 0
+
+
+def set_up(repository: Repository, agent: str, install: bool, source: str) -> None:
+    root = repository.work_tree()
+    if agent == "git":
+        _tell(*edit_pre_commit(repository, install), install)
+        return
+    if agent == "copilot":
+        changed = edit_set_up(root, install, source)
+        _tell(COPILOT_SET_UP, changed, install)
+        if install and changed and source == UNKNOWN:
+            say(f"  Replace {UNKNOWN} there with the repository that hosts scopegate.")
+    settings = SETTINGS[agent]
+    _tell(settings.path, edit_settings(root, agent, install), install)
+    if install and settings.afterwards:
+        say(f"  {settings.afterwards}")
+    if install and not shutil.which("scopegate"):
+        say(f"  {NOT_ON_PATH}")
+
+
+def _tell(path: str, changed: bool, install: bool) -> None:
+    say(f"{path}: {('installed' if install else 'removed') if changed else 'nothing to change'}")
+
+
+UNKNOWN = "OWNER/scopegate"
+HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
+
+
+def hosted_at(given: str | None) -> str:
+    if given is not None:
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", given, re.ASCII):
+            raise RefusedError(f"`{given}` is not a repository. Write it as OWNER/NAME.")
+        return given
+    try:
+        address = json.loads(distribution("scopegate").read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        return UNKNOWN
+    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address.get("url", ""))
+    return found[1] if found else UNKNOWN

@@ -1,0 +1,148 @@
+"""`scopegate lint`: every error in the work tree's contracts, and what is probably a mistake."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from scopegate.commands.feature import FeatureFile
+from scopegate.commands.terminal import parser_for, wants_colour
+from scopegate.contract.load import load_contract
+from scopegate.core import layout, limits
+from scopegate.core.case import Case
+from scopegate.core.contract import Contract, Kind, Layer
+from scopegate.core.errors import CheckError, Source, failure
+from scopegate.core.lint import Remark, likely_mistakes
+from scopegate.core.rules import tasks
+from scopegate.core.text import decode, plural
+from scopegate.files import read_file
+from scopegate.git.repository import Repository, project_files
+from scopegate.git.work_tree import work_trees_around
+from scopegate.render.text import render_remarks
+from scopegate.render.wording import sentence
+from scopegate.shell.entries import names_only_a_wrapper
+
+
+def lint(argv: list[str]) -> int:
+    parser = parser_for(
+        "lint",
+        "Report every error in the work tree's contracts (exit 2), and warn of likely mistakes.",
+        "lint",
+        "lint --strict .scopegate/tasks/fix-timeout.yml",
+    )
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="default: all under .scopegate/")
+    add("--policy", metavar="FILE", help="read this file as the policy")
+    add("--strict", action="store_true", help="exit 1 on warnings")
+    args = parser.parse_args(argv)
+    linter = Linter(next((tree.root for tree in work_trees_around(".")), None))
+    linter.run(args.files, args.policy)
+    if linter.remarks:
+        print(render_remarks(linter.remarks, linter.texts, wants_colour()))
+    errors = sum(remark.tone == "error" for remark in linter.remarks)
+    warnings = len(linter.remarks) - errors
+    counts = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}"
+    print(
+        f"{plural(len(linter.texts), 'file')} read: {counts if linter.remarks else 'no problems'}."
+    )
+    return 2 if errors else int(args.strict and warnings > 0)
+
+
+class Linter:
+    def __init__(self, root: str | None) -> None:
+        self._root = root
+        self._files = project_files(root) if root else None
+        self.texts: dict[str, str] = {}  # each file read, for excerpts
+        self.remarks: list[Remark] = []
+
+    def run(self, named: Sequence[str], policy_file: str | None) -> None:
+        policies = (
+            [policy_file] if policy_file else [p for p in named if layout.default_id(p) == "policy"]
+        )
+        task_files = [path for path in named if path not in policies]
+        only_named = bool(named or policy_file)
+        if not only_named:
+            task_files = self._own(_is_task)
+        own = (
+            None
+            if policies
+            else layout.find_policy(lambda name: self._own(lambda path: path == name))
+        )
+        checked = policies or self._own(lambda path: path == own)
+        if not (checked or task_files):
+            raise failure("contract_missing", "There is no contract here.", "Run `scopegate init`.")
+        if not only_named:
+            task_files = self._unmerged(task_files)
+        policy = None
+        for path in checked:
+            policy = self._load(path, "policy")
+            if policy and (policies or not only_named):
+                self.remarks += self._warnings(policy, None)
+                self._check_features(policy)
+        for path in task_files:
+            if task := self._load(path, "task"):
+                self.remarks += self._warnings(task, policy)
+
+    def _own(self, wanted: Callable[[str], bool]) -> list[str]:
+        paths = (os.path.join(self._root or "", path) for path in self._files or () if wanted(path))
+        return [os.path.relpath(path) for path in paths if os.path.exists(path)]
+
+    def _unmerged(self, paths: list[str]) -> list[str]:
+        """A task that is on the base as it is here is history: the code has moved on since."""
+        if not (paths and self._root):
+            return paths
+        repository = Repository(self._root)
+        git = repository.git
+        base = repository.usual_base(git.run("branch", "--show-current"))
+        if base is None:
+            return paths
+        shape = "--format=%(objectname) %(path)"
+        listed = git.but("core.quotePath=false").run("ls-tree", shape, base.commit, layout.TASKS)
+        merged = set(listed.split("\n"))
+        names = [os.path.relpath(path, self._root).replace(os.sep, "/") for path in paths]
+        # A file that git cannot read gets no id, and so stays for `_load` to report.
+        ids = dict(zip(names, git.attempt("hash-object", "--", *names)[1].split(), strict=False))
+        pairs = zip(paths, names, strict=True)
+        return [path for path, name in pairs if f"{ids.get(name)} {name}" not in merged]
+
+    def _load(self, path: str, kind: Kind) -> Contract | None:
+        try:
+            data = read_file(path, limits.CONTRACT_BYTES, "contract_missing")
+            self.texts[path] = decode(data, path, "contract_invalid")
+            return load_contract(data, path, kind)
+        except CheckError as error:
+            self._note(error)
+            return None
+
+    def _check_features(self, policy: Contract) -> None:
+        if policy.feature_list and self._root:
+            try:
+                features = FeatureFile(self._root, policy.feature_list).list
+                self.texts[features.path] = features.text
+                for name in features.features:
+                    features.contract(name)
+            except CheckError as error:
+                self._note(error)
+
+    def _note(self, error: CheckError) -> None:
+        self.remarks += (Remark("error", p.cause, p.source, p.fix) for p in error.problems)
+
+    def _warnings(self, contract: Contract, policy: Contract | None) -> list[Remark]:
+        found = [*likely_mistakes(contract, policy, self._files), *_wrappers(contract)]
+        if contract.kind == "task":
+            layers = tuple(map(Layer, filter(None, (policy, contract))))
+            gaps = {f.subject: f for f in reversed(list(tasks.judge_tasks(Case(layers))))}
+            for key, gap in gaps.items():
+                says = f"{gap.reason}: {sentence(gap)}"
+                found.append(Remark("warning", says, contract.source(key or "id"), gap.next_step))
+        return sorted(found, key=lambda remark: remark.source or ("", 0))
+
+
+def _is_task(path: str) -> bool:
+    folders = (layout.APPROVED, layout.TASKS)
+    return path == layout.ROOT_CONTRACT or any(layout.is_contract_in(f, path) for f in folders)
+
+
+def _wrappers(contract: Contract) -> Iterator[Remark]:
+    for text, line in contract.allowed_commands.entries if contract.allowed_commands else ():
+        if names_only_a_wrapper(text):
+            says = f"`{text}` allows nothing: what a wrapper runs is judged in its own right."
+            yield Remark("warning", says, Source(contract.path, line), "Allow that command.")

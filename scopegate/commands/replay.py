@@ -1,0 +1,263 @@
+"""`scopegate replay`: judge the changes that have already landed by today's policy."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from queue import Queue
+from threading import Event, Thread
+from typing import Any, TextIO
+
+from scopegate.commands.terminal import parser_for, wants_colour
+from scopegate.core import layout
+from scopegate.core.case import Case
+from scopegate.core.change import ABSENT, Change
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract, Layer
+from scopegate.core.decide import decide
+from scopegate.core.errors import CheckError, failure
+from scopegate.core.replay import Replay, Verdict, verdict_of
+from scopegate.core.report import Report, error_report
+from scopegate.core.rules.logs import LOG_KEYS
+from scopegate.gate.case import new_dependencies
+from scopegate.gate.contracts import ContractFiles, load_file, repository_path, work_tree_policy
+from scopegate.gate.paperwork import read_features, read_paperwork, without_paperwork
+from scopegate.gate.request import Request
+from scopegate.gate.trees import Trees
+from scopegate.git.diff import Comparison, diff_each
+from scopegate.git.history import Landed, mainline
+from scopegate.git.repository import Repository
+from scopegate.git.scratch import ScratchGit
+from scopegate.render.json import render_json
+from scopegate.render.replay import replay_json, replay_text
+
+
+def replay(argv: list[str]) -> int:
+    parser = parser_for(
+        "replay",
+        "Judge past changes by today's policy, and suggest size limits. It writes nothing.\n"
+        "Exit 0: it ran, whatever it found; 2: it could not.",
+        "replay --last 200",
+        "replay --policy draft.yml --format json",
+    )
+    add = parser.add_argument
+    add("--last", metavar="N", type=_count, default=100, help="how many changes (default: 100)")
+    add("--base", metavar="REF", help="the branch they landed on (default: origin's, else main)")
+    add("--policy", metavar="FILE", help="the policy (default: the work tree's, else the base's)")
+    add("--format", choices=("text", "json"), default="text", help="(default: text)")
+    args = parser.parse_args(argv)
+    try:
+        with closing(Progress(sys.stderr)) as progress:
+            result = replay_changes(args.last, args.base, args.policy, progress.show)
+    except Exception as error:
+        if args.format != "json":
+            raise
+        sys.stdout.write(render_json(error_report(error)))
+        return 2
+    as_json = args.format == "json"
+    sys.stdout.write(replay_json(result) if as_json else replay_text(result, wants_colour()))
+    return 0
+
+
+def _count(typed: str) -> int:
+    if not (typed.isdecimal() and int(typed)):
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(typed)
+
+
+class Progress:
+    """Silent on short runs. A terminal gets one line, rewritten; a log gets a line now and then."""
+
+    def __init__(self, stream: TextIO, clock: Callable[[], float] = time.monotonic) -> None:
+        self._stream, self._clock = stream, clock
+        self._rewrites = stream.isatty()
+        self._pause = 0.25 if self._rewrites else 5
+        self._due = clock() + self._pause
+        self._width = 0
+
+    def show(self, done: int, total: int) -> None:
+        if done == total or self._clock() < self._due:
+            return
+        self._due = self._clock() + self._pause
+        line = f"scopegate: replayed {done:,} of {total:,} changes"
+        self._width = len(line)
+        print(line, end="\r" if self._rewrites else "\n", file=self._stream, flush=True)
+
+    def close(self) -> None:
+        if self._rewrites and self._width:
+            print(" " * self._width, end="\r", file=self._stream, flush=True)
+
+
+def replay_changes(
+    last: int, base: str | None, policy_file: str | None, progress: Callable[[int, int], None]
+) -> Replay:
+    """`progress` hears how many changes are done, and how many there are."""
+    repository = Repository()
+    if base is None:
+        ref = repository.default_base(repository.resolve("HEAD").branch)
+    else:
+        ref = repository.resolve(base)
+    with ScratchGit(repository) as scratch:
+        tip = ref.commit
+        today = Trees.at(scratch, tip, Request())
+        policy = todays_policy(ContractFiles(today), policy_file)
+        rules, left_out = replayable(policy)
+        landed, end = mainline(scratch, tip, last)
+
+        def report_on(one: Landed, changes: list[Change] | CheckError) -> Report:
+            if isinstance(changes, CheckError):
+                return error_report(changes)
+            try:
+                return decide(past_case(today, policy, rules, one, changes))
+            except CheckError as error:
+                return error_report(about_one_change(error))
+
+        verdicts: list[Verdict] = []
+        notes: dict[str, None] = {}
+        with closing(landed_diffs(repository, landed)) as diffs:
+            for one, (changes, said) in zip(landed, diffs, strict=True):
+                verdicts.append(verdict_of(one.commit, one.subject, report_on(one, changes)))
+                notes.update(dict.fromkeys(said))
+                progress(len(verdicts), len(landed))
+    name = ref.full_name.split("/", 2)[-1] or tip
+    return Replay(name, tip, policy, last, end, left_out, verdicts, tuple(notes))
+
+
+# A commit shows only its diff: no log, task, branch, account or approval.
+_UNANSWERABLE = (
+    *LOG_KEYS,
+    "context_id",
+    "source_commit",
+    "require_task",
+    "required_fields",
+    "applies_to",
+    "feature_list",
+)
+
+
+def todays_policy(files: ContractFiles, typed: str | None) -> Contract:
+    """The file named, else the work tree's, which may not be committed yet, else the base's."""
+    if typed is not None:
+        return load_file(typed, "policy", repository_path(files.trees, typed))
+    root = files.trees.repository.root
+    if policy := (root and work_tree_policy(root)) or files.policy(files.trees.rules):
+        return policy
+    cause = "There is no policy in the work tree or on the base."
+    raise failure("contract_missing", cause, "Run `scopegate init`, or pass `--policy FILE`.")
+
+
+def replayable(policy: Contract) -> tuple[Contract, tuple[str, ...]]:
+    """The policy less the rules that need more than a diff, and the keys of those rules."""
+    absent: dict[str, Any] = {
+        field: default
+        for field, default in Contract._field_defaults.items()
+        if field.startswith(_UNANSWERABLE)  # `applies_to` is several fields
+    }
+    left_out = [key for key in _UNANSWERABLE if policy.stated.get(key, False) is not False]
+    sign_offs = []
+    for sign_off in policy.approvals_required:
+        in_a_diff = sign_off.paths or (
+            sign_off.name in BUILT_IN_SIGN_OFFS and not sign_off.commands
+        )
+        if in_a_diff:
+            sign_offs.append(sign_off._replace(commands=None))
+        if sign_off.commands or not in_a_diff:
+            part = " (its commands)" if in_a_diff else ""
+            left_out.append(f"approvals_required: {sign_off.name}{part}")
+    return policy._replace(**absent, approvals_required=tuple(sign_offs)), tuple(left_out)
+
+
+def past_case(
+    today: Trees, policy: Contract, rules: Contract, landed: Landed, changes: list[Change]
+) -> Case:
+    """`rules` is the part of `policy` that is replayed."""
+    feature_list = policy.feature_list
+    protected = [feature_list] if feature_list else []
+    if any(change.paths[0] == policy.path and change.old_mode != ABSENT for change in changes):
+        protected.append(policy.path)
+    case = Case((Layer(rules),), tuple(changes), protected_files=tuple(protected))
+    paths = [path for change in changes for path in change.paths]
+    # Most changes hold no paperwork, and a view of one costs several questions to git.
+    if feature_list in paths or any(path.startswith(layout.HOME) for path in paths):
+        old, new = landed.parent, landed.commit
+        trees = Trees(
+            today.scratch, Comparison(old, old, old, new, changes, []), new, today.request
+        )
+        case = case._replace(changes=without_paperwork(trees, _paperwork(trees, policy)))
+    return case._replace(new_dependencies=new_dependencies([rules], case.changes, today))
+
+
+def _paperwork(trees: Trees, policy: Contract) -> set[str]:
+    moves_features = policy.feature_list and trees.touches(policy.feature_list)
+    statuses = read_features(trees, policy).paperwork if moves_features else set()
+    return read_paperwork(ContractFiles(trees)).paths | statuses
+
+
+Diff = tuple[list[Change] | CheckError, list[str]]  # with notes on how it was counted
+
+# Large batches save git's start-up, and slow ones would hold progress still.
+_FIRST_BATCH, _LARGEST_BATCH = 10, 250
+_BATCH_SECONDS = 1
+# By default, the thread that feeds git would wait 5 ms for its turn after each system call.
+_SWITCH_SECONDS = 0.0001
+
+
+def landed_diffs(repository: Repository, landed: list[Landed]) -> Generator[Diff, None, None]:
+    ready: Queue[list[Diff] | Exception] = Queue()
+    abandoned = Event()
+
+    def work() -> None:
+        try:
+            with ScratchGit(repository) as scratch:  # its own, as one can't serve two threads
+                for batch in _batches(landed):
+                    if abandoned.is_set():
+                        return
+                    ready.put(_diffs(scratch, batch))
+        except Exception as error:
+            ready.put(error)
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    worker = Thread(target=work, daemon=True)
+    worker.start()
+    try:
+        awaited = len(landed)
+        while awaited:
+            if isinstance(diffs := ready.get(), Exception):
+                raise diffs
+            awaited -= len(diffs)
+            yield from diffs
+    finally:
+        abandoned.set()
+        worker.join()
+        sys.setswitchinterval(usual)
+
+
+def _batches(landed: list[Landed]) -> Iterator[list[Landed]]:
+    """Each is sized by how long the caller took over the one before."""
+    done, size = 0, _FIRST_BATCH
+    while done < len(landed):
+        started = time.perf_counter()
+        yield landed[done : done + size]
+        done += size
+        fitting = size * _BATCH_SECONDS / (time.perf_counter() - started)
+        size = max(1, min(int(fitting), _LARGEST_BATCH))
+
+
+def _diffs(scratch: ScratchGit, batch: list[Landed]) -> list[Diff]:
+    try:
+        diffs, notes = diff_each(scratch, [(one.parent, one.commit) for one in batch])
+    except CheckError as error:
+        too_large = about_one_change(error)
+        if len(batch) == 1:
+            return [(too_large, [])]
+        # The limit on files is for each change, not for their sum.
+        return [diff for one in batch for diff in _diffs(scratch, [one])]
+    return [(changes, notes) for changes in diffs]
+
+
+def about_one_change(error: CheckError) -> CheckError:
+    """A damaged repository or a lost remote would spoil every figure, so that stops the run."""
+    if error.code == "git_error":
+        raise error
+    return error

@@ -1,0 +1,80 @@
+"""`status`: where the branch's task stands. It writes nothing."""
+
+from typing import NamedTuple
+
+from scopegate.commands.check import FORMATS
+from scopegate.commands.terminal import chosen_format, parser_for, say
+from scopegate.core import layout
+from scopegate.core.decide import decide
+from scopegate.core.report import Report
+from scopegate.gate.check import opened
+from scopegate.gate.local import Local
+from scopegate.gate.request import Request, Stored
+from scopegate.guard.checkpoint import own_task
+from scopegate.guard.visit import state_here
+from scopegate.hooks.silence import why_silent
+from scopegate.render.json import encode
+from scopegate.render.sections import budget_rows
+from scopegate.state.live_log import timestamp
+from scopegate.state.local_state import LocalState
+from scopegate.state.record import Record, Stage
+
+
+class Status(NamedTuple):
+    task: str | None
+    state: Stage | None
+    pinned: bool  # by a hook, and no person has started it
+    report: Report
+    unsealed: int
+    last_hook: tuple[str, float] | None  # the agent, and when
+
+
+def status_of(state: LocalState) -> Status:
+    tree = state.tree
+    record = state.record_for_command(tree) or Record("")
+    with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
+        unsealed = Local(state, tree, record, trees).unsealed(case)
+        report, task = decide(case), own_task(case)
+    name, stands = record.task, record.state
+    if not record.is_frozen and task and (task.id != name or task.path.startswith(layout.TASKS)):
+        name, stands = task.id, "CLOSED" if task.path.startswith(layout.CLOSED) else "PLANNED"
+    pinned = record.is_frozen and not record.started
+    return Status(name, stands, pinned, report, unsealed, state.totals(record).last_hook)
+
+
+def status(argv: list[str]) -> int:
+    description = "Show the task's state, the budget left, and whether hooks have been firing."
+    form = chosen_format(
+        parser_for("status", description, "status --format json"), argv, FORMATS[:2]
+    )
+    state = state_here()
+    found = status_of(state)
+    hook = found.last_hook and {"agent": found.last_hook[0], "at": timestamp(found.last_hook[1])}
+    report = found.report
+    left = {
+        usage.name: round(usage.limit - (usage.used or 0), 2)
+        for usage in report.usages
+        if usage.limit is not None
+    }
+    if form == "json":
+        task = {"version": 1, "task": found.task, "state": found.state, "pinned": found.pinned}
+        facts = {"left": left, "reasons": report.reasons, "unsealed_records": found.unsealed}
+        print(encode({**task, **facts, "last_hook": hook}))
+        return 0
+    pinned = " (pinned by a hook; no person has started it)" if found.pinned else ""
+    say(
+        f"Task {found.task} is {found.state}{pinned}." if found.task else "This branch has no task."
+    )
+    for usage, row in zip(report.usages, budget_rows(report), strict=True):
+        if row.limit:
+            rest = row.excess or f"{left[usage.name]:,} left"
+            say(f"  {row.label}: {row.used} of {row.limit}, {rest}")
+    blocks = f": {', '.join(dict.fromkeys(r.partition(':')[0] for r in report.reasons))}"
+    say(f"A check now: {report.state}{blocks if report.reasons else ''}.")
+    if hook:
+        say(f"Hooks last fired at {hook['at'][:16]}Z, through {hook['agent']}.")
+    else:
+        causes = why_silent(state.tree.root) or ["`scopegate hooks install AGENT` sets them up."]
+        say("No hook has fired on this branch.", *(f"  {cause}" for cause in causes))
+    say(*(note for note in report.notes if "unsealed" in note))
+    return 0

@@ -1,0 +1,76 @@
+"""What every command shares: its argument parser, colour, help, and the way that it fails."""
+
+import argparse
+import os
+import sys
+from functools import partial
+
+from scopegate import __version__
+from scopegate.core.text import nearest
+from scopegate.render.wording import inert
+
+
+def parser_for(command: str, description: str, *examples: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog=f"scopegate {command}",
+        description=description,
+        epilog="example:\n" + "\n".join(f"  scopegate {example}" for example in examples),
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=88),
+        allow_abbrev=False,
+    )
+
+
+def wants_colour() -> bool:
+    dumb = os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and not dumb
+
+
+def say(*lines: str) -> None:
+    """Print lines that may hold users' text."""
+    from scopegate.render.wording import inert
+
+    for line in lines:
+        print(inert(line))
+
+
+def complain(error: Exception) -> int:
+    from scopegate.core.errors import RefusedError
+    from scopegate.core.report import error_report
+    from scopegate.render.wording import inert
+
+    if isinstance(error, RefusedError):
+        print(inert(f"scopegate: {error}"), file=sys.stderr)
+        return 1
+    for finding in error_report(error).findings:
+        print(inert(f"scopegate: {finding.as_error()}"), file=sys.stderr)
+    return 2
+
+
+def chosen_format(
+    parser: argparse.ArgumentParser, argv: list[str], choices: tuple[str, ...]
+) -> str:
+    parser.add_argument("--format", choices=choices, default="text", help="default: text")
+    return str(parser.parse_args(argv).format)
+
+
+def overview(argv: list[str], commands: dict[str, tuple[str, str]]) -> int:
+    if argv[:1] == ["--version"]:
+        print(f"scopegate {__version__}")
+        return 0
+    if argv and argv[0] not in ("-h", "--help", "help"):
+        close = nearest(argv[0], commands)
+        fix = f"Did you mean `{close}`?" if close else "See `scopegate --help`."
+        print(f"scopegate: unknown command `{inert(argv[0])}`. {fix}", file=sys.stderr)
+        return 2
+    lines = [
+        "usage: scopegate COMMAND [--help]",
+        "",
+        "Hold a coding agent's change to a scope contract.",
+        "",
+        *(f"  {name:<11} {summary}" for name, (_, summary) in commands.items()),
+        "",
+        "example:",
+        "  scopegate check --base origin/main",
+    ]
+    print("\n".join(lines), file=sys.stdout if argv else sys.stderr)
+    return 0 if argv else 2

@@ -1,0 +1,79 @@
+"""`checkpoint`, `verify` and `seal`: the commands that record where a task stands."""
+
+import shutil
+import sys
+from collections.abc import Callable
+
+from scopegate.commands.check import FORMATS, show, verdict
+from scopegate.commands.run import run_recorded
+from scopegate.commands.terminal import chosen_format, parser_for, say
+from scopegate.core.decide import before_verifying, decide
+from scopegate.core.errors import RefusedError
+from scopegate.core.report import Report
+from scopegate.gate.check import opened
+from scopegate.gate.request import Request
+from scopegate.guard.checkpoint import make_checkpoint
+from scopegate.guard.seal import seal_scope
+from scopegate.guard.visit import Visit, state_here
+from scopegate.render.wording import inert
+from scopegate.state.local_state import LocalState
+
+
+def verify_task(state: LocalState, announce: Callable[[str], None]) -> Report:
+    root = state.tree.root
+    with opened(Request(root)) as (case, _), state:
+        # A person's work is not an agent's to clear away first.
+        persons = state.look(state.tree).persons if state.ledger(state.tree).lent else set()
+        changes = tuple(change for change in case.changes if not persons >= set(change.paths))
+        if before_verifying(decide(case._replace(changes=changes))):
+            announce("nothing was run: resolve these blocks first.")
+            return make_checkpoint(state, "verify")
+        if scope := Visit(state).arrive():
+            scope.record.reach("VERIFYING")
+    for line in dict.fromkeys(line for c in case.contracts for line in c.acceptance_criteria):
+        announce(f"running {line}")
+        shell = [shutil.which("bash") or "sh", "-c", line]
+        # Standard output is the report's.
+        run_recorded(state, line, shell, root, stdout=sys.stderr.fileno())
+    with state:
+        if scope := Visit(state).arrive():
+            seal_scope(scope)
+        return make_checkpoint(state, "verify")
+
+
+def checkpoint(argv: list[str]) -> int:
+    description = "Check the work tree and record the verdict, with evidence if it is blocked."
+    form = chosen_format(parser_for("checkpoint", description, "checkpoint"), argv, FORMATS)
+
+    def make() -> Report:
+        with state_here() as state:
+            return make_checkpoint(state, "checkpoint")
+
+    return show(verdict(make), form)
+
+
+def verify(argv: list[str]) -> int:
+    description = "Run the acceptance commands as `run` would, make a checkpoint, and seal the log."
+    form = chosen_format(parser_for("verify", description, "verify"), argv, FORMATS)
+
+    def announce(line: str) -> None:
+        print(inert(f"scopegate: {line}"), file=sys.stderr, flush=True)
+
+    return show(verdict(lambda: verify_task(state_here(), announce)), form)
+
+
+def seal(argv: list[str]) -> int:
+    description = "Copy the live log into .scopegate/logs/, and stage it with the task's contract."
+    parser_for("seal", description, "seal").parse_args(argv)
+    state = state_here()
+    if state.record_for_command(state.tree) is None:
+        raise RefusedError(
+            "Nothing has been recorded on this branch. Run `scopegate start ID` first."
+        )
+    with state:
+        scope = Visit(state, freezes=False).arrive()
+        lines = [f"Staged {path}" for path in (seal_scope(scope) if scope else ())]
+        if not state.is_writable:
+            lines = ["git's folder is read-only here, so the next hook call will seal."]
+    say(*lines or ["Nothing new to stage. A log is published only where a rule reads one."])
+    return 0

@@ -1,0 +1,104 @@
+"""Whole-file reads and writes."""
+
+import os
+
+from scopegate.core import limits
+from scopegate.core.errors import RefusedError, failure
+
+
+def read_if_there(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write_whole(path: str, data: bytes, drafts: str | None = None) -> None:
+    """Readers see the old file or the new one. A link is kept, and so is the file's mode."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(drafts or folder, f"scopegate-{os.getpid()}.tmp")
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if os.path.exists(target):
+            os.chmod(draft, os.stat(target).st_mode)
+        os.replace(draft, target)
+    except OSError as error:
+        if os.path.exists(draft):
+            os.remove(draft)
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def overwrite(path: str, data: bytes) -> None:
+    """In one write, padded with blanks, for JSON that each hook call changes: a rename is slow."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        try:
+            file.write(data.ljust(os.fstat(file.fileno()).st_size))
+            file.truncate(len(data))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, path) from None
+
+
+def stamp(path: str) -> str:
+    """Changes when the file, or the list of a folder's names, does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def below(folder: str, file: str) -> str | None:
+    """The file's path from the folder, with `/`: "" for the folder itself, None outside it."""
+    prefix = folder.rstrip(os.sep) + os.sep
+    return file[len(prefix) :].replace(os.sep, "/") if (file + os.sep).startswith(prefix) else None
+
+
+def write_in_tree(root: str, path: str, data: bytes) -> None:
+    """A link that a checkout brought must not lead a write out of the repository."""
+    target = os.path.realpath(os.path.join(root, path))
+    if not below(root, target):
+        raise RefusedError(
+            f"`{path}` leads outside the repository, through a link. Remove the link."
+        )
+    write_whole(target, data, _out_of_sight(root))
+
+
+def _out_of_sight(root: str) -> str | None:
+    """The git directory, where a draft that a kill leaves is no part of the change."""
+    folder = os.path.join(root, ".git")
+    if os.path.isfile(folder):
+        link = os.fsdecode(read_if_there(folder) or b"").removeprefix("gitdir: ").strip()
+        folder = os.path.join(root, link)
+    usable = os.access(folder, os.W_OK) and os.stat(folder).st_dev == os.stat(root).st_dev
+    return folder if usable else None
+
+
+def replace_in_tree(root: str, path: str, data: bytes | None) -> bool:
+    """Write the file, or remove it for None. Returns whether anything changed."""
+    file = os.path.join(root, path)
+    if read_if_there(file) == data:
+        return False
+    if data is None:
+        os.remove(file)
+    else:
+        write_in_tree(root, path, data)
+    return True
+
+
+def read_file(path: str, limit: int, code: str) -> bytes:
+    """A missing or unreadable file fails with the reason `code`."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise failure(code, f"Cannot read `{path}`: {error.strerror}.", "Check the path.") from None
+    if len(data) > limit:
+        raise limits.exceeded(path, limit, "bytes", "Make it smaller.")
+    return data

@@ -1,0 +1,211 @@
+"""Find the contracts that may apply, each with its origin. `core.select` chooses among them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from scopegate.contract.load import load_contract
+from scopegate.core import layout, limits
+from scopegate.core.change import SYMLINK
+from scopegate.core.contract import Contract, Kind, Origin
+from scopegate.core.errors import failure
+from scopegate.core.layout import protected_paths
+from scopegate.core.select import Author, Candidate
+from scopegate.files import below, read_file
+from scopegate.gate.request import Request
+from scopegate.gate.trees import Trees
+
+
+class ContractFiles:
+    """The contracts that a repository's trees hold."""
+
+    def __init__(self, trees: Trees) -> None:
+        self.trees = trees
+        self._loaded: dict[tuple[str, bytes, Kind], Contract] = {}
+
+    def load(self, tree: str, path: str, kind: Kind = "task") -> Contract | None:
+        data = self.trees.read(tree, path)
+        if data is None:
+            return None
+        if (path, data, kind) not in self._loaded:
+            self._loaded[path, data, kind] = load_contract(data, path, kind)
+        return self._loaded[path, data, kind]
+
+    def policy(self, tree: str) -> Contract | None:
+        path = layout.find_policy(lambda path: self.trees.entry(tree, path))
+        return self.load(tree, path, "policy") if path else None
+
+    def all_in(self, tree: str, folder: str) -> Iterator[Contract]:
+        paths = self.trees.contracts_in(tree, folder)
+        return filter(None, (self.load(tree, path) for path in paths))
+
+    def standing(self, branch: str | None) -> list[Contract]:
+        """The tasks approved in advance whose `branches` select this one."""
+        trees = self.trees
+        tasks = [task for task in self.all_in(trees.rules, layout.APPROVED) if task.branches]
+        names = [branch] if branch else []
+        if tasks and not branch and trees.head != trees.comparison.base:
+            # CI checks out commits, and that must not shed a branch's task.
+            names = trees.repository.branches_at(trees.head)
+        return [task for task in tasks if task.branches and any(map(task.branches.match, names))]
+
+    def named(self, tree: str, folder: str, name: str) -> Contract | None:
+        """By its file's name, else by the id that it states."""
+        for ending in layout.ENDINGS if layout.is_safe_id(name) else ():
+            if task := self.load(tree, folder + name + ending):
+                return task
+        return next((task for task in self.all_in(tree, folder) if task.id == name), None)
+
+    def closed_on_base(self, name: str) -> str | None:
+        """The path of the task's contract, if the base has closed it."""
+        paths = layout.closed_contracts(name)
+        return next((path for path in paths if self.trees.entry(self.trees.rules, path)), None)
+
+    def approved(self, name: str) -> Contract | None:
+        return self.named(self.trees.rules, layout.APPROVED, name)
+
+    def travelling(self, name: str) -> Contract | None:
+        """The base's text comes first, so that editing or deleting it sheds nothing."""
+        old, new = self.trees.comparison.old, self.trees.comparison.new
+        closed = (self.load(new, path) for path in layout.closed_contracts(name))
+        return (
+            self.named(old, layout.TASKS, name)
+            or self.named(new, layout.TASKS, name)
+            or next(filter(None, closed), None)
+        )
+
+
+def load_file(typed: str, kind: Kind, shown: str | None = None) -> Contract:
+    data = read_file(typed, limits.CONTRACT_BYTES, "contract_missing")
+    return load_contract(data, shown or typed, kind)
+
+
+def work_tree_policy(root: str) -> Contract | None:
+    """For the commands that help to write one. A verdict takes the base's."""
+    path = layout.find_policy(lambda path: os.path.lexists(os.path.join(root, path)))
+    return load_file(os.path.join(root, path), "policy", path) if path else None
+
+
+class Found(NamedTuple):
+    """A candidate, and what its file is to the change."""
+
+    candidate: Candidate
+    paperwork: str | None = None
+    protected: str | None = None
+
+
+def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
+    """What the base and the caller ask for. With no repository, only named files are found."""
+    if request.policy is not None:
+        yield _policy_file(files, request.policy)
+    elif policy := files and files.policy(files.trees.rules):
+        yield Found(Candidate("policy", policy.id, policy, "base"))
+    for task in files.standing(request.branch) if files else ():
+        yield Found(task_candidate(files, "standing", task, "base"))
+    for name in request.tasks:
+        yield Found(by_id(files, "named", name))
+    for typed in request.contracts:
+        yield _task_file(files, typed)
+    # By the base, so that a change cannot shed the root contract; logs alone don't count.
+    if files and not set(files.trees.names(files.trees.rules, layout.HOME)) - {"logs"}:
+        yield from filter(None, [_tracked_file(files, layout.ROOT_CONTRACT)])
+
+
+def task_candidate(
+    files: ContractFiles | None, origin: Origin, task: Contract, author: Author = "change"
+) -> Candidate:
+    travels = task.path.startswith((layout.TASKS, layout.CLOSED))
+    closed_at = files.closed_on_base(task.id) if files else None
+    return Candidate(origin, task.id, task, author, travels, closed_at)
+
+
+def by_id(files: ContractFiles | None, origin: Origin, name: str) -> Candidate:
+    closed_at = files.closed_on_base(name) if files else None
+    if files is None or closed_at:
+        return Candidate(origin, name, None, closed_at=closed_at)
+    if task := files.approved(name):
+        return task_candidate(files, origin, task, "base")
+    task = files.travelling(name)
+    return task_candidate(files, origin, task) if task else Candidate(origin, name, None)
+
+
+def superseded_by(files: ContractFiles, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Each task that one of these replans, and so on back, unless the change has it at hand."""
+    waiting = [candidate.contract for candidate in candidates]
+    seen = {c.id for c in candidates if c.origin in ("brought", "started")}
+    while waiting:
+        task = waiting.pop()
+        if task and (name := task.supersedes) and name not in seen:
+            seen.add(name)
+            waiting.append(files.travelling(name) or files.approved(name))
+            yield Candidate("superseded", name, waiting[-1])
+
+
+# A file that the caller names is the caller's, unless the change had a hand in it.
+
+
+def repository_path(trees: Trees, typed: str) -> str | None:
+    root = trees.repository.root
+    if root is None:
+        return None if os.path.isabs(typed) else os.path.normpath(typed).replace(os.sep, "/")
+    # As spelled first: following a link that the change made would let it pick the contract.
+    spelled, real = (below(root, full(typed)) for full in (os.path.abspath, os.path.realpath))
+    entry = trees.entry(trees.comparison.old, spelled) if spelled else None
+    return spelled if spelled and ((entry and entry.is_file) or trees.touches(spelled)) else real
+
+
+def _may_be_redirected(trees: Trees, typed: str) -> bool:
+    """Whether a link that the change made or moved may be what leads to this file."""
+    linked = os.path.realpath(typed) != os.path.abspath(typed)
+    return linked and any(change.new_mode == SYMLINK for change in trees.comparison.changes)
+
+
+def _policy_file(files: ContractFiles | None, typed: str) -> Found:
+    """If the commits under review edit it, the base's text judges."""
+    path = repository_path(files.trees, typed) if files else None
+    on_base = protected = None
+    if files and path is not None:
+        trees = files.trees
+        committed, before = (
+            trees.entry(t, path) for t in (trees.head, trees.comparison.merge_base)
+        )
+        on_base = files.load(trees.rules, path, "policy") if committed != before else None
+        protected = path if committed or before else None
+    if files and on_base is None and _may_be_redirected(files.trees, typed):
+        cause = f"`{typed}` leads through a link, and the change adds or moves links."
+        raise failure("contract_invalid", cause, "Name the policy by its real path.")
+    policy = on_base or load_file(typed, "policy", path)
+    candidate = Candidate("policy", policy.id, policy, "base" if on_base else "caller")
+    return Found(candidate, protected=protected)
+
+
+def _task_file(files: ContractFiles | None, typed: str) -> Found:
+    path = repository_path(files.trees, typed) if files else None
+    found = _tracked_file(files, path) if files and path else None
+    if found is None:
+        if files and path and files.trees.repository.root is None:
+            cause = f"Neither the base nor the change has `{path}`."
+            raise failure("contract_missing", cause, "Commit it, or correct the path.")
+        where = os.path.realpath(typed).replace(os.sep, "/")
+        candidate = task_candidate(files, "file", load_file(typed, "task", path), "caller")
+        travels = f"/{layout.TASKS}" in where or f"/{layout.CLOSED}" in where
+        found = Found(candidate._replace(travels=travels))
+    if files and not found.protected and _may_be_redirected(files.trees, typed):
+        return found._replace(candidate=found.candidate._replace(author="change"))
+    return found
+
+
+def _tracked_file(files: ContractFiles, path: str) -> Found | None:
+    trees, comparison = files.trees, files.trees.comparison
+    on_base = files.load(trees.rules, path)
+    author: Author = "base" if on_base else "change"
+    if not trees.touches(path):
+        task = on_base or files.load(comparison.new, path)
+        return Found(task_candidate(files, "file", task, author)) if task else None
+    before, after = on_base or files.load(comparison.old, path), files.load(comparison.new, path)
+    if before and (after is None or after.id == before.id):
+        return Found(task_candidate(files, "file", before, author), protected=path)
+    assert after
+    is_uncommitted = before is None and trees.entry(trees.head, path) is None
+    candidate = task_candidate(files, "file", after, "caller" if is_uncommitted else "change")
+    return Found(candidate, paperwork=None if protected_paths().match(path) else path)

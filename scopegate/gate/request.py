@@ -1,0 +1,43 @@
+"""What a front end asks the gate to check."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from scopegate.core.comments import Comment
+    from scopegate.git.work_tree import WorkTree
+    from scopegate.state.local_state import LocalState
+    from scopegate.state.record import Record
+
+
+class Stored(NamedTuple):
+    """The local state that belongs to a check's head."""
+
+    state: "LocalState"
+    tree: "WorkTree"
+    record: "Record | None"
+
+
+class Request(NamedTuple):
+    directory: str = "."  # in the repository, which may be bare or a partial clone
+    base: str | None = None
+    head: str | None = None  # None: the work tree, or the index if `staged`
+    staged: bool = False
+    # Commits to take rules from, in place of `base`: the first that has a policy, else the first.
+    rules_from: tuple[str, ...] = ()
+    policy: str | None = None
+    tasks: tuple[str, ...] = ()
+    contracts: tuple[str, ...] = ()  # in a bare repository, a relative one is a path in its commits
+    logs: tuple[str, ...] = ()
+    observation: str | None = None
+    context: str | None = None
+    branch: str | None = None
+    base_branch: str | None = None  # the base's name, where `base` is a commit id
+    author: str | None = None
+    approved: tuple[str, ...] = ()  # digests that the caller approves
+    comments: "tuple[Comment, ...]" = ()
+    own_workflow: str | None = None  # the path of the workflow that runs the gate
+    local_state: bool = True
+    stored: Stored | None = None  # from a caller that already holds the local state
+    contracts_only: bool = False  # find the contracts and logs, and leave the change unread
+    # Added to git's environment wherever it may fetch: credentials for a partial clone.
+    git_env: tuple[tuple[str, str], ...] = ()

@@ -1,0 +1,182 @@
+"""The repository as one check sees it: the change, and the trees that contracts come from."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+
+from scopegate.core import layout, limits
+from scopegate.core.change import ABSENT, Change
+from scopegate.core.errors import CheckError, Source, failure
+from scopegate.gate.request import Request, Stored
+from scopegate.git.diff import Comparison, compare, diff
+from scopegate.git.history import merge_bases
+from scopegate.git.objects import TreeEntry
+from scopegate.git.repository import Ref, Repository
+from scopegate.git.scratch import ScratchGit, snapshot
+
+_PAPERWORK = (layout.TASKS, layout.CLOSED, layout.LOGS, layout.ROOT_CONTRACT)
+
+
+class Trees:
+    def __init__(
+        self,
+        scratch: ScratchGit,
+        comparison: Comparison,
+        head: str,
+        request: Request,
+        stored: Stored | None = None,
+    ) -> None:
+        self.scratch = scratch
+        self.repository = scratch.repository
+        self.comparison = comparison
+        self.head = head  # the last commit under review
+        self.request = request  # with the base and the branches filled in
+        self.stored = stored
+        rules_from = request.rules_from
+        candidates = rules_from or (comparison.base,)
+        self.rules = next(filter(self.has_policy, candidates), None) or (
+            candidates[0] if rules_from else self._default_rules()
+        )
+        self._home = [
+            change
+            for change in comparison.changes
+            if change.path.startswith(layout.HOME)
+            or (change.old_path or "").startswith(layout.HOME)
+        ]
+
+    @classmethod
+    def at(cls, scratch: ScratchGit, commit: str, request: Request) -> "Trees":
+        """One commit, and no change."""
+        return cls(scratch, Comparison(commit, commit, commit, commit, [], []), commit, request)
+
+    def _default_rules(self) -> str:
+        """A base branch that has no policy takes the default branch's, as it does on GitHub."""
+        repository, base = self.repository, self.comparison.base
+        default = repository.default_branch()
+        if default and self.has_policy(default.commit) and repository.branches_at(base):
+            return default.commit
+        return base
+
+    def entry(self, tree: str, path: str) -> TreeEntry | None:
+        return self.scratch.objects.entry(tree, path)
+
+    def read(self, tree: str, path: str, limit: int = limits.CONTRACT_BYTES) -> bytes | None:
+        entry = self.entry(tree, path)
+        if entry is None:
+            return None
+        if not entry.is_file:
+            fix = "Commit the file itself: links are not followed."
+            raise failure("contract_invalid", "This is not a regular file.", fix, Source(path, 1))
+        return self.scratch.objects.read(entry.id, path, limit)
+
+    def has_policy(self, tree: str) -> bool:
+        return any(self.entry(tree, path) for path in layout.POLICIES)
+
+    def names(self, tree: str, folder: str) -> list[str]:
+        return list(self.scratch.objects.listing(tree, folder))
+
+    def contracts_in(self, tree: str, folder: str) -> list[str]:
+        """The paths of a folder's contracts, ready to be read one after another."""
+        paths = [
+            folder + name for name in self.names(tree, folder) if name.endswith(layout.ENDINGS)
+        ]
+        if len(paths) > 1 and (entry := self.entry(tree, folder.rstrip("/"))):
+            self.scratch.fetch_folder(entry.id)
+        return paths
+
+    def touches(self, path: str) -> bool:
+        return self.entry(self.comparison.old, path) != self.entry(self.comparison.new, path)
+
+    def written(self) -> Iterator[Change]:
+        """Files under `.scopegate/` that the change adds or edits."""
+        return (c for c in self._home if c.new_mode != ABSENT and c.path.startswith(layout.HOME))
+
+    def added(self) -> list[str]:
+        """Regular files under `.scopegate/` that the change brings."""
+        return [
+            change.path
+            for change in self.written()
+            if (change.old_mode == ABSENT or change.old_path)
+            and TreeEntry(change.new_mode, change.new_id).is_file
+        ]
+
+    def removed(self) -> list[str]:
+        return [c.paths[0] for c in self._home if c.new_mode == ABSENT or c.old_path]
+
+
+def find_trees(request: Request, stack: ExitStack) -> Trees:
+    """Pick the refs, and have git compare them."""
+    repository = Repository(request.directory, request.git_env)
+    head = repository.resolve("HEAD" if request.head is None else request.head)
+    stored = request.stored or (_stored_for(repository, head) if request.local_state else None)
+    branch = head.branch or (stored.tree.branch if stored else None)
+    base = _base(repository, request, stored, head, branch)
+    request = request._replace(
+        base=base.full_name or base.commit,
+        branch=request.branch or branch,
+        base_branch=request.base_branch or base.branch,
+    )
+    scratch = stack.enter_context(ScratchGit(repository))
+    if request.contracts_only:
+        frozen = bool(stored and stored.record and stored.record.is_frozen)
+        comparison = _paperwork(scratch, base.commit, head.commit, frozen)
+    else:
+        tip = (
+            snapshot(scratch, head.commit, request.staged) if request.head is None else head.commit
+        )
+        comparison = compare(scratch, base.commit, tip)
+    return Trees(scratch, comparison, head.commit, request, stored)
+
+
+def _stored_for(repository: Repository, head: Ref) -> Stored | None:
+    homes = (os.path.join(d, "scopegate") for d in (repository.common_dir, repository.git_dir))
+    if repository.root is None or not (
+        layout.STATE_DIR in os.environ or any(map(os.path.isdir, homes))
+    ):
+        return None
+    if not head.full_name.startswith(("refs/heads/", "HEAD")):
+        return None
+    from scopegate.git.work_tree import WorkTree
+    from scopegate.state.local_state import LocalState
+
+    tree = WorkTree(repository.root, os.path.realpath(repository.git_dir), head.branch)
+    state = LocalState(tree)
+    return Stored(state, tree, state.record_for_command(tree))
+
+
+def _base(
+    repository: Repository, request: Request, stored: Stored | None, head: Ref, branch: str | None
+) -> Ref:
+    if request.base is not None:
+        return repository.resolve(request.base)
+    if stored and stored.record and stored.record.base:
+        with suppress(CheckError):  # a stack's base branch goes once it has merged
+            return repository.freshest(repository.resolve(stored.record.base))
+    if request.contracts_only:
+        # A cloud job may have only its own branch, whose policy then has to serve.
+        return repository.usual_base(branch) or Ref(head.commit)
+    return repository.default_base(branch)
+
+
+def _paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Comparison:
+    """Enough to tell which contracts apply, even in a shallow clone or a broken work tree."""
+    old = base
+    with suppress(CheckError):
+        old = merge_bases(scratch, base, head)[0]
+    tip = head if frozen else snapshot(scratch, head, staged=False, only=_PAPERWORK)
+    return Comparison(base, old, old, tip, *diff(scratch, old, tip, *_PAPERWORK))
+
+
+def base_alone(request: Request, stack: ExitStack) -> Trees | None:
+    """A supplied observation needs no repository, but obeys the policy of one that is there."""
+    try:
+        repository = Repository(request.directory, request.git_env)
+    except CheckError as error:
+        absent = "not a git repository" in str(error) or "could not be started" in str(error)
+        if absent and request.base is None:
+            return None
+        raise
+    base = repository.usual_base() if request.base is None else repository.resolve(request.base)
+    if base is None:
+        return None
+    return Trees.at(stack.enter_context(ScratchGit(repository)), base.commit, request)

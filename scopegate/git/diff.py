@@ -1,0 +1,257 @@
+"""The files that differ between two trees, and their lines: what would land on the base.
+
+Counting is nearly all of a large diff's time, and git does it on one thread. The file pairs are
+dealt into flat, numbered trees, one pair of trees for each process, so renames are never split.
+"""
+
+import codecs
+import hashlib
+import os
+import tempfile
+import zlib
+from contextlib import ExitStack
+from itertools import pairwise
+from subprocess import PIPE
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+from scopegate.core import limits
+from scopegate.core.change import ABSENT, SUBMODULE, Change
+from scopegate.git.history import merge_bases, merge_result
+from scopegate.git.process import as_text, git_failure, output_of
+from scopegate.git.scratch import ScratchGit
+
+_MOST_EDITED_RENAMES = 5000
+_TOO_MANY_RENAMES = (
+    f"Over {_MOST_EDITED_RENAMES:,} files may be edited renames, so each counts as one file"
+    " deleted and one added."
+)
+_WALK = ("diff-tree", "-r", "--ignore-submodules=none")
+_REHEARSAL = (*_WALK, "--shortstat", "--no-renames")
+
+
+def diff(scratch: ScratchGit, old: str, new: str, *only: str) -> tuple[list[Change], list[str]]:
+    """The changes, under the paths `only` if any are given, and notes on how they were counted."""
+    scratch.fetch_for(*_REHEARSAL, old, new, "--", *only)
+    changes, _, notes = _counted(scratch, *_list_files(scratch, old, new, "--", *only))
+    return changes, notes
+
+
+def diff_each(
+    scratch: ScratchGit, pairs: list[tuple[str, str]]
+) -> tuple[list[list[Change]], list[str]]:
+    """`diff` for many pairs of commits, old then new, in as few processes as for one."""
+    for pair in pairs:
+        scratch.fetch_for(*_REHEARSAL, *pair)
+    with TemporaryFile() as asked:  # a pipe could fill while git waits to be read
+        asked.write("".join(f"{new} {old}\n" for old, new in pairs).encode())
+        asked.seek(0)
+        listed = _list_files(scratch, "--stdin", "--always", stdin=asked.fileno())
+    changes, starts, notes = _counted(scratch, *listed)
+    return [changes[start:end] for start, end in pairwise([*starts, len(changes)])], notes
+
+
+def _counted(
+    scratch: ScratchGit, output: str, warnings: str
+) -> tuple[list[Change], list[int], list[str]]:
+    headers, paths, old_paths, starts = _parse(output)
+    counts = count_lines(scratch, headers)
+    changes = [
+        Change(path, old_path, added, removed, h[0], h[1], h[2], h[3], binary)
+        for path, old_path, h, (added, removed, binary) in zip(
+            paths, old_paths, headers, counts, strict=True
+        )
+    ]
+    if any(change.binary for change in changes):
+        changes = recount(scratch, changes)
+    skipped = "rename detection was skipped" in warnings
+    return changes, starts, [_TOO_MANY_RENAMES] if skipped else []
+
+
+def patch(scratch: ScratchGit, old: str, new: str) -> bytes:
+    text = scratch.git.run(*_WALK, "--patch", "--binary", "-M", old, new)
+    return (text + "\n").encode(errors="surrogateescape") if text else b""
+
+
+def _list_files(scratch: ScratchGit, *what: str, stdin: int = PIPE) -> tuple[str, str]:
+    command = (*_WALK, "-z", "--raw", "--no-abbrev", "-M50%", f"-l{_MOST_EDITED_RENAMES}", *what)
+    with (
+        TemporaryFile() as errors,
+        scratch.git.start(*command, stdin=stdin, stderr=errors.fileno()) as process,
+    ):
+        assert process.stdout
+        chunks, records = [], 1
+        while chunk := os.read(process.stdout.fileno(), 1 << 16):
+            chunks.append(chunk)
+            records += chunk.count(b"\0:")
+            if records > limits.CHANGED_FILES:
+                process.kill()
+                raise limits.too_many_files()
+        status = process.wait()
+        errors.seek(0)
+        said = as_text(errors.read())
+    if status:
+        raise git_failure("diff-tree", said)
+    return as_text(b"".join(chunks)), said
+
+
+def _parse(output: str) -> tuple[list[list[str]], list[str], list[str | None], list[int]]:
+    """Each file's modes, ids and status; its path; and its old path if it was renamed.
+
+    Last, where the output names commits, the index at which each one's files start.
+    """
+    fields = iter(output.split("\0")[:-1])
+    headers: list[list[str]] = []
+    paths, old_paths, starts = [], [], []
+    for field in fields:
+        if field[0] != ":":
+            starts.append(len(headers))
+            continue
+        header = field[1:].split(" ")
+        headers.append(header)
+        old_paths.append(next(fields) if header[4][0] == "R" else None)
+        paths.append(next(fields))
+    if len(paths) > limits.CHANGED_FILES:
+        raise limits.too_many_files()
+    return headers, paths, old_paths, starts
+
+
+_CONFLICT = "The change conflicts with the base, so it is measured from the merge base."
+_EMPTY = "Nothing differs from the base. If that is a surprise, name the right base."
+_LINE_ENDS = "Some files change only their line ends (LF and CRLF), so each line counts twice."
+
+
+class Comparison(NamedTuple):
+    base: str
+    merge_base: str
+    old: str  # the two trees that `changes` leads between
+    new: str
+    changes: list[Change]
+    notes: list[str]
+
+
+def compare(scratch: ScratchGit, base: str, head: str) -> Comparison:
+    found = merge_bases(scratch, base, head)
+    merged = head if found == [base] else merge_result(scratch, base, head)
+    old, new = (base, merged) if merged else (found[0], head)
+    comparison = Comparison(base, found[0], old, new, *diff(scratch, old, new))
+    applies = {
+        _EMPTY: not comparison.changes,
+        _CONFLICT: not merged,
+        _LINE_ENDS: _flips_line_ends(scratch, comparison.changes),
+    }
+    comparison.notes.extend(filter(applies.get, applies))
+    return comparison
+
+
+def _flips_line_ends(scratch: ScratchGit, changes: list[Change]) -> bool:
+    """Looks at the largest even rewrite only: a hint is not worth reading every file for."""
+    even = [change for change in changes if change.added == change.removed >= 10]
+    if not even:
+        return False
+    largest = max(even, key=lambda change: change.added)
+    old, new = (
+        sum(chunk.count(b"\r") for chunk in scratch.objects.stream(object_id)[1])
+        for object_id in (largest.old_id, largest.new_id)
+    )
+    return abs(old - new) >= largest.added - 1
+
+
+Count = tuple[int, int, bool]  # added, removed, and whether git calls the file binary
+
+_FILES_WORTH_A_PROCESS = 150
+_MOST_PROCESSES = 8
+_NUMSTAT = ("diff-tree", "--numstat", "--no-renames", "--diff-algorithm=myers")
+
+
+def count_lines(scratch: ScratchGit, headers: list[list[str]]) -> list[Count]:
+    """For each header of old mode, new mode, old id and new id, in order."""
+    wanted = min(len(headers) // _FILES_WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
+    # Neighbours stay together, since a pack stores them as deltas of one another.
+    share = len(headers) // max(wanted, 1) + 1
+    counts = [(0, 0, False)] * len(headers)
+    with ExitStack() as stack:
+        processes = {}
+        for first in range(0, len(headers), share):
+            trees = (_flat_tree(scratch, headers[first : first + share], side) for side in (0, 1))
+            processes[first] = stack.enter_context(scratch.git.start(*_NUMSTAT, *trees))
+            stack.callback(processes[first].kill)
+        for first, process in processes.items():
+            words = iter(output_of(process, "diff-tree").split())
+            for added, removed, name in zip(words, words, words, strict=True):
+                count = (0, 0, True) if added == "-" else (int(added), int(removed), False)
+                counts[first + int(name)] = count
+    return counts
+
+
+def _flat_tree(scratch: ScratchGit, headers: list[list[str]], side: int) -> str:
+    # The two sides' modes differ, so that a file that only moved is listed too.
+    file, link = (b"100644", b"100755")[side], SUBMODULE.encode()
+    body = b"".join(
+        b"%b %06d\0%b" % (link if h[side] == SUBMODULE else file, n, bytes.fromhex(h[2 + side]))
+        for n, h in enumerate(headers)
+        if h[side] != ABSENT
+    )
+    content = b"tree %d\0%b" % (len(body), body)
+    tree = hashlib.new(scratch.repository.object_format, content, usedforsecurity=False).hexdigest()
+    folder = os.path.join(scratch.object_folder, tree[:2])
+    os.makedirs(folder, exist_ok=True)
+    # An equal tree may be there already, and being read.
+    if not os.path.exists(path := os.path.join(folder, tree[2:])):
+        with open(path, "wb") as loose:
+            loose.write(zlib.compress(content, 0))
+    return tree
+
+
+def recount(scratch: ScratchGit, changes: list[Change]) -> list[Change]:
+    """Write both sides out as plain UTF-8, a true binary as nothing, and have git count those."""
+    folder = tempfile.mkdtemp(dir=scratch.path)
+    for side in ("old", "new"):
+        os.mkdir(os.path.join(folder, side))
+    changes = list(changes)
+    for index, change in enumerate(changes):
+        if not change.binary:
+            continue
+        old = _write_text(scratch, change.old_mode, change.old_id, f"{folder}/old/{index}")
+        new = _write_text(scratch, change.new_mode, change.new_id, f"{folder}/new/{index}")
+        size = new if new and change.old_id != change.new_id else 0
+        binary = bool(old if change.new_mode == ABSENT else new)
+        changes[index] = change._replace(binary=binary, binary_bytes=size)
+    git = scratch.git._replace(directory=folder).but("core.bigFileThreshold=1g")
+    status, out, err = git.attempt("diff", "--no-index", "--no-renames", "--numstat", "old", "new")
+    if status and not out:
+        raise git_failure("diff", err)
+    for line in out.splitlines():
+        added, removed, name = line.split("\t")
+        index = int(name.rpartition("/")[2])
+        if added == "-":
+            raise git_failure("diff", f"{changes[index].path} is too large to count")
+        changes[index] = changes[index]._replace(added=int(added), removed=int(removed))
+    return changes
+
+
+def _write_text(scratch: ScratchGit, mode: str, object_id: str, path: str) -> int:
+    """The size if the object is a true binary, else 0."""
+    with open(path, "wb") as file:
+        if mode in (ABSENT, SUBMODULE):
+            return 0
+        size, chunks = scratch.objects.stream(object_id)
+        decoder = None
+        try:
+            for chunk in chunks:
+                decoder = decoder or _decoder(chunk)
+                file.write(decoder.decode(chunk).replace("\0", "\u2400").encode())
+            if decoder:
+                decoder.decode(b"", final=True)
+        except UnicodeDecodeError:
+            for _ in chunks:
+                pass
+            file.truncate(0)
+            return size
+    return 0
+
+
+def _decoder(start: bytes) -> codecs.IncrementalDecoder:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return codecs.getincrementaldecoder("utf-16")("replace")
+    return codecs.getincrementaldecoder("utf-8")()

@@ -1,0 +1,115 @@
+"""Merge bases, merge results, ancestry and past changes, trusted only where history proves them."""
+
+import re
+from typing import NamedTuple
+
+from scopegate.core.applies_to import Commit
+from scopegate.core.errors import Problem, ShallowHistoryError, failure
+from scopegate.git.process import git_failure
+from scopegate.git.scratch import ScratchGit
+
+
+def merge_bases(scratch: ScratchGit, base: str, head: str) -> list[str]:
+    found = sorted((_ask(scratch, "merge-base", "--all", base, head) or "").split())
+    if scratch.shallow and not _is_proved(scratch, base, head, found):
+        raise _too_shallow("where the change branched off")
+    if not found:
+        fix = "Pass the branch that the change will be merged into as `--base`."
+        raise failure("git_error", "The base and the head have no history in common.", fix)
+    return found
+
+
+def _ask(scratch: ScratchGit, *args: str) -> str | None:
+    """The output, or None where git answers "no" with status 1."""
+    status, out, err = scratch.git.attempt(*args)
+    # `rev-parse` also explains a "no" when the id is that of a file or a folder.
+    if status and (status != 1 or (err and args[0] != "rev-parse")):
+        raise git_failure(args[0], err)
+    return None if status else out.strip()
+
+
+def _is_proved(scratch: ScratchGit, base: str, head: str, found: list[str]) -> bool:
+    """A cut-off commit between the tips and the merge base could hide a nearer one."""
+    if len(found) != 1:
+        return False
+    if found[0] in (base, head):  # nothing is nearer than a tip
+        return True
+    between = scratch.git.run("rev-list", base, head, "--not", found[0]).split()
+    return set(scratch.shallow).isdisjoint(between)
+
+
+def merge_result(scratch: ScratchGit, base: str, head: str) -> str | None:
+    """The tree that merging would give; None if the two conflict."""
+    command = ("merge-tree", "--write-tree", "--no-messages", base, head)
+    scratch.fetch_for(*command)
+    status, out, err = scratch.git.attempt(*command)
+    if status == 1 and out:
+        return None
+    if status:
+        raise git_failure("merge-tree", err)
+    return out.strip()
+
+
+def moved_since(scratch: ScratchGit, typed: str, merge_base: str) -> tuple[str, ...] | None:
+    """The paths changed from the typed commit id to the merge base; None if not its ancestor."""
+    if not re.fullmatch("[0-9a-fA-F]{4,64}", typed):
+        return None
+    if merge_base.startswith(typed.lower()):
+        return ()
+    commit = _ask(scratch, "rev-parse", "--verify", "-q", f"{typed}^{{commit}}")
+    if not commit or _ask(scratch, "merge-base", "--is-ancestor", commit, merge_base) is None:
+        if scratch.shallow:
+            raise _too_shallow(f"whether `source_commit` {typed} is an ancestor")
+        return None
+    command = (
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--ignore-submodules=none",
+        commit,
+        merge_base,
+    )
+    scratch.fetch_for(*command)
+    return tuple(scratch.git.run(*command).split("\0")[:-1])
+
+
+def own_commits(scratch: ScratchGit, base: str, head: str) -> list[Commit]:
+    """Those that the base lacks, newest first."""
+    shape = ("--no-commit-header", "--format=%x00%H%n%an <%ae>%n%B")
+    listed = scratch.git.run("rev-list", *shape, head, "--not", base).split("\0")[1:]
+    commits = [Commit(*f"{text}\n".split("\n", 2)) for text in listed]
+    if not set(scratch.shallow).isdisjoint(commit.id for commit in commits):
+        raise _too_shallow("all of the change's commits, and so whether an agent made one")
+    return commits
+
+
+def _too_shallow(what: str) -> ShallowHistoryError:
+    fix = "Run `git fetch --unshallow` (in a workflow, check out with `fetch-depth: 0`)."
+    return ShallowHistoryError("git_error", Problem(f"This shallow clone cannot show {what}.", fix))
+
+
+_MOST_THAT_GIT_COUNTS = 2**31 - 1
+
+
+class Landed(NamedTuple):
+    commit: str
+    parent: str  # the first
+    subject: str
+
+
+class Mainline(NamedTuple):
+    landed: list[Landed]  # newest first
+    end: str | None  # why there are fewer than were asked for: "root" or "shallow"
+
+
+def mainline(scratch: ScratchGit, tip: str, last: int) -> Mainline:
+    most = f"--max-count={min(last, _MOST_THAT_GIT_COUNTS)}"
+    shape = ("--no-commit-header", "--format=%H%x00%P%x00%s")
+    landed: list[Landed] = []
+    for line in scratch.git.run("rev-list", "--first-parent", most, *shape, tip).split("\n"):
+        commit, parents, subject = line.split("\0", 2)
+        if not parents:  # its diff would be the whole tree, which nobody proposed as one change
+            return Mainline(landed, "shallow" if commit in scratch.shallow else "root")
+        landed.append(Landed(commit, parents.partition(" ")[0], subject))
+    return Mainline(landed, None)

@@ -1,0 +1,178 @@
+"""Find the user's repository, resolve refs in it, and list its files."""
+
+import os
+import re
+from typing import NamedTuple
+
+from scopegate.core.errors import failure
+from scopegate.git.process import Git, as_text, git_failure, user_git
+
+_DEFAULT_BASES = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/remotes/origin/master",
+    "refs/heads/trunk",
+    "refs/heads/develop",
+)
+_TRUNKS = ("main", "master", "trunk", "develop", "development", "dev")
+_CUT = r"branch: (?:Created from|Reset to) (?:refs/)?(?:remotes/)?(.+)"
+_LAYOUT = (
+    "--git-dir",
+    "--git-path objects",
+    "--git-path shallow",
+    "--git-path index",
+    "--show-object-format",
+    "--git-common-dir",
+    "--is-inside-work-tree",
+    "--show-cdup",
+)
+
+
+class Ref(NamedTuple):
+    commit: str
+    full_name: str = ""  # empty for a commit id or an expression
+
+    @property
+    def branch(self) -> str | None:
+        """The branch's name, without its remote."""
+        if self.full_name.startswith("refs/heads/"):
+            return self.full_name.removeprefix("refs/heads/")
+        if self.full_name.startswith("refs/remotes/"):
+            return self.full_name.split("/", 3)[-1]
+        return None
+
+
+class Repository:
+    def __init__(self, directory: str = ".", env: tuple[tuple[str, str], ...] = ()) -> None:
+        self.git: Git = user_git(directory, env)
+        ask = ("rev-parse", "--path-format=absolute")
+        found = self.git.run(*ask, *" ".join(_LAYOUT).split()).split("\n")
+        if found[6] not in ("true", "false"):  # a newline in a path has shifted the answers
+            found = [self.git.run(*ask, *question.split()) for question in _LAYOUT]
+        self.git_dir, self.objects, self.shallow_file, self.index, self.object_format = found[:5]
+        self.common_dir = found[5]
+        self._bases: dict[str, Ref] | None = None
+        self.root: str | None = None
+        if found[6] == "true":
+            self.root = os.path.realpath(os.path.join(directory, found[7]))
+
+    def resolve(self, name: str) -> Ref:
+        """A missing, empty or ambiguous name is an error."""
+        if not name.strip() or name.startswith(("-", "^")) or ".." in name:
+            fix = "Name one branch or commit, such as `origin/main`. Is a variable unset?"
+            raise failure("git_error", f"{name!r} is not a ref.", fix)
+        words = (f"{name}^{{commit}}", "--symbolic-full-name", name, "--")
+        status, out, err = self.git.attempt("rev-parse", *words)
+        if "ambiguous" in err and "ambiguous argument" not in err:
+            fix = f"Give its full name, such as `refs/heads/{name}`."
+            raise failure("git_error", f"The ref `{name}` is ambiguous.", fix)
+        if status and "bad revision" not in err:
+            raise git_failure("rev-parse", err)
+        if status:
+            fix = (
+                "Check its spelling, or fetch it (in a workflow, check out with `fetch-depth: 0`)."
+            )
+            if name.startswith("origin/"):
+                refspec = f"{name.removeprefix('origin/')}:refs/remotes/{name}"
+                fix = f"Check its spelling, or run `git fetch origin {refspec}`."
+            if name == "HEAD":
+                fix = "Make a first commit."
+            raise failure("git_error", f"The ref `{name}` names no commit here.", fix)
+        return Ref(*out.split("\n")[:-2])
+
+    def usual_base(self, branch: str | None = None) -> Ref | None:
+        """The remote branch that `branch` was cut from, else the default branch."""
+        source = self._cut_from(branch) if branch else None
+        shape = "--format=%(refname) %(objectname) %(symref)"
+        asked = (*_DEFAULT_BASES, *filter(None, [source]))
+        listed = self.git.run("for-each-ref", shape, *asked).splitlines()
+        refs = {name: Ref(commit, target or name) for name, commit, target in map(_fields, listed)}
+        self._bases = refs
+        if source in refs and refs[source].branch != branch:
+            return refs[source]
+        found = [refs[name] for name in _DEFAULT_BASES if name in refs]
+        # In a clone of a working copy, `origin/HEAD` is whichever branch was checked out there.
+        others = [ref for ref in found if ref.branch != branch or branch in _TRUNKS]
+        return next(iter(others or found), None)
+
+    def default_branch(self) -> Ref | None:
+        if self._bases is None:
+            return self.usual_base()
+        return next(filter(None, map(self._bases.get, _DEFAULT_BASES)), None)
+
+    def _cut_from(self, branch: str) -> str | None:
+        """By the reflog: the upstream is absent with `--no-track`, and `push -u` replaces it."""
+        ref = f"refs/heads/{branch}"
+        file = os.path.join(self.common_dir, "logs", ref)
+        messages = []  # newest first
+        if os.path.isdir(os.path.join(self.common_dir, "reftable")):
+            asked = ("--walk-reflogs", "--no-show-signature", "--format=%gs", ref, "--")
+            messages = self.git.attempt("log", *asked)[1].split("\n")
+        elif os.path.isfile(file):
+            with open(file, "rb") as log:
+                messages = [as_text(line).rstrip().partition("\t")[2] for line in log][::-1]
+        cut = next(filter(None, map(re.compile(_CUT).fullmatch, messages)), None)
+        if cut is None:
+            return None
+        # The remote copy of a branch that has since been renamed is still its own.
+        renamed = f"Branch: renamed refs/heads/{cut[1].partition('/')[2]} to "
+        return None if any(m.startswith(renamed) for m in messages) else f"refs/remotes/{cut[1]}"
+
+    def default_base(self, branch: str | None) -> Ref:
+        if base := self.usual_base(branch):
+            return base
+        cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
+        raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
+
+    def freshest(self, base: Ref) -> Ref:
+        """A local base branch that origin has moved past would blame others' work on the change."""
+        if not base.full_name.startswith("refs/heads/"):
+            return base
+        remote = f"refs/remotes/origin/{base.branch}"
+        behind = not self.git.attempt("merge-base", "--is-ancestor", base.commit, remote)[0]
+        return self.resolve(remote) if behind else base
+
+    def is_empty(self) -> bool:
+        """No commit yet on this branch."""
+        return self.git.attempt("rev-parse", "--verify", "--quiet", "HEAD")[0] == 1
+
+    def branches_at(self, commit: str) -> list[str]:
+        asked = ("--format=%(refname)", f"--points-at={commit}", "refs/heads", "refs/remotes")
+        names = self.git.run("for-each-ref", *asked).splitlines()
+        return [Ref(commit, name).branch or "" for name in names]
+
+    def work_tree(self) -> str:
+        if self.root is None:
+            fix = "Run this in a checkout; `check` can also take `--head REF`."
+            raise failure("git_error", "There is no work tree here.", fix)
+        return self.root
+
+    def shallow_commits(self) -> list[str]:
+        return _words_in(self.shallow_file)
+
+    def merge_heads(self) -> list[str]:
+        """The other parents of the next commit, while a merge is under way."""
+        return _words_in(os.path.join(self.git_dir, "MERGE_HEAD"))
+
+    def is_partial(self) -> bool:
+        packs = os.path.join(self.objects, "pack")
+        return os.path.isdir(packs) and any(n.endswith(".promisor") for n in os.listdir(packs))
+
+
+def _fields(line: str) -> list[str]:
+    return line.split(" ")
+
+
+def _words_in(path: str) -> list[str]:
+    if not os.path.exists(path):
+        return []
+    with open(path, encoding="ascii") as file:
+        return file.read().split()
+
+
+def project_files(root: str) -> list[str]:
+    """Tracked files, and new ones that are not ignored."""
+    listed = user_git(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return sorted(set(listed.split("\0")) - {""})

@@ -1,0 +1,161 @@
+"""A throwaway git directory that borrows only the repository's objects.
+
+No attribute, setting, graft or replace ref reaches the commands that run here, and what they
+write never reaches the repository.
+"""
+
+import os
+import shutil
+import stat
+import tempfile
+
+from scopegate.git.objects import Objects
+from scopegate.git.process import Git, git_failure
+from scopegate.git.repository import Repository
+
+_CONFIG = """\
+[core]
+bare = true
+repositoryformatversion = 1
+attributesFile = {devnull}
+[extensions]
+objectformat = {object_format}
+[user]
+name = scopegate
+email = scopegate@invalid
+"""
+_FETCH_SECONDS = 600
+_KEPT = ("GIT_EXEC_PATH", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
+
+
+class ScratchGit:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.shallow = repository.shallow_commits()
+        self._folder = tempfile.TemporaryDirectory(
+            prefix="scopegate-sandbox-", ignore_cleanup_errors=True
+        )
+        self.path = self._folder.name
+        self.object_folder = os.path.join(self.path, "objects")
+        self._lay_out()
+        env = {
+            name: value
+            for name, value in repository.git.env.items()
+            if not name.startswith("GIT_") or name in _KEPT
+        }
+        self.git = Git(self.path, env).but(
+            GIT_DIR=self.path,
+            GIT_CONFIG_GLOBAL=os.devnull,
+            GIT_CONFIG_NOSYSTEM="1",
+            GIT_ATTR_NOSYSTEM="1",
+            GIT_LITERAL_PATHSPECS="1",
+        )
+        self._fetcher = self._fetching_git() if repository.is_partial() else None
+        self.objects = Objects(self._fetcher or self.git, repository.object_format)
+
+    def __enter__(self) -> "ScratchGit":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.objects.close()
+        self._folder.cleanup()
+
+    def fetch_for(self, *args: str) -> None:
+        """In a partial clone, rehearse a command where git can fetch what it reads, in batches."""
+        if self._fetcher:
+            status, out, err = self._fetcher.attempt(*args)
+            # A merge conflict is status 1 with a result, and no failure.
+            if status and not out:
+                raise git_failure(args[0], err)
+
+    def fetch_folder(self, tree: str) -> None:
+        if self._fetcher:
+            self.fetch_for("diff-tree", "-r", "--shortstat", self.git.run("mktree"), tree)
+
+    def _fetching_git(self) -> Git:
+        """The user's remotes, but no work tree or index to name a merge driver."""
+        empty = os.path.join(self.path, "refs")
+        return self.repository.git._replace(directory=empty, timeout=_FETCH_SECONDS).but(
+            "gc.auto=0",
+            "maintenance.auto=false",
+            "fetch.writeCommitGraph=false",
+            GIT_DIR=self.repository.git_dir,
+            GIT_WORK_TREE=empty,
+            GIT_INDEX_FILE=os.path.join(self.path, "no-index"),
+            GIT_OBJECT_DIRECTORY=self.object_folder,
+        )
+
+    def _lay_out(self) -> None:
+        for folder in ("refs", "objects", "objects/info", "objects/pack"):
+            os.mkdir(os.path.join(self.path, folder))
+        object_format = self.repository.object_format
+        files = {
+            "HEAD": "ref: refs/heads/none\n",
+            "config": _CONFIG.format(devnull=os.devnull, object_format=object_format),
+            "objects/info/alternates": _quoted(self.repository.objects) + "\n",
+        }
+        if self.shallow:
+            files["shallow"] = "\n".join(self.shallow) + "\n"
+        for name, text in files.items():
+            with open(os.path.join(self.path, name), "wb") as file:
+                file.write(os.fsencode(text))
+
+
+def _quoted(path: str) -> str:
+    """git's C-style quoting, without which a newline would end the path."""
+    escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
+
+
+def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...] = ()) -> str:
+    """With `only`, the head commit with just those paths as the work tree has them."""
+    repository = scratch.repository
+    root = repository.work_tree()
+    index = os.path.join(scratch.path, "snapshot-index")
+    git = repository.git._replace(directory=root).but(
+        "core.splitIndex=false",
+        "core.safecrlf=false",
+        "core.looseCompression=0",
+        "core.fsync=none",
+        GIT_LITERAL_PATHSPECS="0",
+        GIT_DIR=repository.git_dir,
+        GIT_WORK_TREE=root,
+        GIT_INDEX_FILE=index,
+        GIT_OBJECT_DIRECTORY=scratch.object_folder,
+    )
+
+    def fresh_index() -> None:
+        if os.path.exists(repository.index) and not only:
+            # With its mtime: git needs that to notice an edit made in the same second.
+            shutil.copy2(repository.index, index)
+        else:
+            git.run("read-tree", head)
+
+    fresh_index()
+    present = [path for path in only if os.path.exists(os.path.join(root, path))]
+    if present or not (staged or only):
+        add = ("add", "--all", "--sparse", *(["--force"] if only else []), "--", *present)
+        status, _, complaint = git.attempt(*add)
+        if status or "embedded git repository" in complaint:
+            fresh_index()
+            ignoring = [] if only else ["--exclude-standard"]
+            untracked = git.run("ls-files", "-z", "--others", *ignoring, "--", *present)
+            foreign = (p for p in untracked.split("\0")[:-1] if _is_foreign(repository, p))
+            git.run(*add, *(f":(exclude,literal){path.rstrip('/')}" for path in foreign))
+    tree = git.run("write-tree", "--missing-ok")
+    parents = [word for parent in (head, *repository.merge_heads()) for word in ("-p", parent)]
+    return scratch.git.run("commit-tree", *parents, "-m", "snapshot", tree)
+
+
+def _is_foreign(repository: Repository, untracked: str) -> bool:
+    """Another work tree of this clone, or what git cannot hold, such as a mounted device."""
+    path = os.path.join(repository.work_tree(), untracked)
+    if untracked.endswith("/"):  # git lists a folder only if it is a repository
+        asked = (f"--git-dir={path}.git", "rev-parse", "--path-format=absolute", "--git-common-dir")
+        status, common, _ = repository.git.attempt(*asked)
+        return not status and os.path.samefile(common.removesuffix("\n"), repository.common_dir)
+    try:
+        mode = os.lstat(path).st_mode
+    except OSError:
+        return False  # git will say what is wrong with it
+    return not (stat.S_ISREG(mode) or stat.S_ISLNK(mode) or stat.S_ISDIR(mode))

@@ -1,0 +1,81 @@
+"""Find a work tree, its git directory and its branch by reading files, without running git."""
+
+import os
+from collections.abc import Iterator
+
+from scopegate.files import read_if_there
+from scopegate.git.process import Git, user_git
+
+_HEADS = "refs/heads/"
+
+
+class WorkTree:
+    def __init__(self, root: str, git_dir: str, branch: str | None = None) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        # Where the refs and settings live that all of a clone's work trees share.
+        self.common_dir = os.path.realpath(os.path.join(git_dir, _line(git_dir, "commondir")))
+        self.branch = branch or _current_branch(git_dir)
+
+    @property
+    def git(self) -> Git:
+        return user_git(self.root)
+
+    def main_checkout(self) -> "WorkTree":
+        root, name = os.path.split(self.common_dir)
+        linked = name == ".git" and self.git_dir != self.common_dir
+        return WorkTree(root, self.common_dir) if linked else self
+
+    def holding(self, path: str) -> "WorkTree | None":
+        """The innermost work tree of this clone that holds the path."""
+        for root, git_dir in _checkouts_around(path):
+            tree = self if root == self.root else WorkTree(root, git_dir)
+            if tree.common_dir == self.common_dir:
+                return tree
+        return None
+
+    def others(self) -> list["WorkTree"]:
+        """The clone's other work trees. This runs git."""
+        listed = self.git.run("worktree", "list", "--porcelain").splitlines()
+        roots = (line.removeprefix("worktree ") for line in listed if line.startswith("worktree "))
+        trees = (self.holding(os.path.realpath(root)) for root in roots)
+        return [tree for tree in trees if tree and tree.root != self.root]
+
+    def birth(self) -> str | None:
+        """When and where the branch was made, which tells it from an earlier one of its name."""
+        first = _line(self.common_dir, f"logs/{_HEADS}{self.branch}") if self.branch else ""
+        fields = first.split("\t")[0].split()
+        return f"{fields[1]} {fields[-2]}" if len(fields) > 3 and not fields[0].strip("0") else None
+
+
+def work_trees_around(directory: str) -> Iterator[WorkTree]:
+    """Each work tree that holds the directory, innermost first."""
+    return (WorkTree(*found) for found in _checkouts_around(os.path.realpath(directory)))
+
+
+def _checkouts_around(root: str) -> Iterator[tuple[str, str]]:
+    while True:
+        marker = os.path.join(root, ".git")
+        if os.path.isfile(marker):
+            marker = os.path.join(root, _line(root, ".git").removeprefix("gitdir: "))
+        if os.path.isfile(os.path.join(marker, "HEAD")):
+            yield root, os.path.realpath(marker)
+        root, name = os.path.split(root)
+        if not name:
+            return
+
+
+def _current_branch(git_dir: str) -> str | None:
+    """During a rebase, the branch being rebased."""
+    head = _line(git_dir, "HEAD").removeprefix("ref: ")
+    if head == _HEADS + ".invalid":  # a reftable repository keeps HEAD where only git can read it
+        head = user_git(git_dir).attempt("--git-dir=.", "symbolic-ref", "HEAD")[1].strip()
+    for folder in ("rebase-merge", "rebase-apply"):
+        if not head.startswith(_HEADS):
+            head = _line(git_dir, f"{folder}/head-name")
+    return head.removeprefix(_HEADS) if head.startswith(_HEADS) else None
+
+
+def _line(folder: str, name: str) -> str:
+    data = read_if_there(os.path.join(folder, name)) or b""
+    return os.fsdecode(data.partition(b"\n")[0].rstrip(b"\r"))

@@ -1,0 +1,151 @@
+"""What the gate makes of a session's own work, and how to undo it without touching a person's."""
+
+import shlex
+from collections.abc import Iterator
+
+from scopegate.core import layout
+from scopegate.core.case import Case
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.change import Change
+from scopegate.core.decide import decide, for_the_agent
+from scopegate.core.errors import CheckError
+from scopegate.core.report import Finding
+from scopegate.core.rules.logs import wants_log
+from scopegate.gate.check import opened
+from scopegate.gate.request import Request, Stored
+from scopegate.gate.trees import Trees
+from scopegate.guard.checkpoint import note_slips, record_verdict
+from scopegate.guard.files import softened
+from scopegate.guard.scope import Scope
+from scopegate.render import briefing
+from scopegate.state.ledger import Author
+
+
+def _request(scope: Scope) -> Request:
+    # With no base branch in the clone, the commit that the contracts came from has to serve.
+    base = None if scope.compiled.base.startswith("refs/") else scope.compiled.base
+    return Request(scope.tree.root, base, stored=Stored(scope.state, scope.tree, scope.record))
+
+
+def change_digests(scope: Scope) -> list[str]:
+    """For an acceptance result. One with none would stand whatever is edited next."""
+    try:
+        with opened(_request(scope)) as (case, _):
+            return sorted(case.change_digests)
+    except CheckError:
+        return ["the change could not be read"]
+
+
+def after_a_pass(scope: Scope) -> list[str]:
+    """With nothing left to commit, the result would never be published."""
+    ledger = scope.state.ledger(scope.tree)
+    to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.beside_the_change
+    if to_commit or not (ledger.authors and wants_log(scope.contracts)):
+        return []
+    return [
+        "scopegate: no commit holds this pass yet. Before you push, run"
+        " `scopegate seal && git commit -m 'Record the pass'`."
+    ]
+
+
+def after_call(scope: Scope, session: str, paths: list[str]) -> list[str]:
+    """What to say of the files that one call changed."""
+    with opened(_request(scope)) as (case, trees):
+        share = _Share(scope, session, case, trees)
+        note_slips(scope.state, scope.tree, scope.record, case, trees, share.persons_alone)
+        found = (softened(scope, f) for f in share.findings(share.without_persons))
+        blocks = [
+            finding
+            for finding in found
+            if finding.severity == "block"
+            and (
+                finding.subject in share.authors.keys() & paths
+                if finding.code.startswith("path_")
+                else finding.code == "contract_modified" and scope.record.file in paths
+            )
+        ]
+        return [briefing.after_call(blocks, share.undoing(blocks), share.shared)] if blocks else []
+
+
+def deferred_checkpoint(scope: Scope) -> None:
+    with opened(_request(scope)) as (case, trees):
+        record_verdict(scope.state, scope.tree, scope.record, "checkpoint", case, trees)
+
+
+def at_stop(scope: Scope, session: str) -> tuple[list[Finding], list[str]]:
+    """Make a checkpoint. Returns what the session can still put right, and commands that do."""
+    scope.state.look(scope.tree)
+    with opened(_request(scope)) as (case, trees):
+        record_verdict(scope.state, scope.tree, scope.record, "stop", case, trees)
+        share = _Share(scope, session, case, trees)
+        findings = list(share.for_the_session())
+        return findings, share.undoing(findings)
+
+
+class _Share:
+    """One session's part in a change."""
+
+    def __init__(self, scope: Scope, session: str, case: Case, trees: Trees) -> None:
+        self._scope, self._case, self._trees = scope, case, trees
+        self._ledger = scope.state.ledger(scope.tree)
+        written = self._ledger.written_by(scope.tree, session)
+        self.authors = {p: a for p, a in written.items() if not self._is_undone(p, a)}
+        self.shared = {path for path, author in self.authors.items() if not author["undo_to"]}
+        self.persons_alone = self._ledger.persons - self.authors.keys()
+        self.without_persons = [c for c in case.changes if not self.persons_alone >= set(c.paths)]
+
+    def _is_undone(self, path: str, author: Author) -> bool:
+        trees, before = self._trees, author["undo_to"]
+        return bool(before and trees.entry(before, path) == trees.entry(trees.comparison.new, path))
+
+    def findings(self, changes: list[Change]) -> list[Finding]:
+        return list(decide(self._case._replace(changes=tuple(changes))).findings)
+
+    def for_the_session(self) -> Iterator[Finding]:
+        own, others = list[Change](), list[Change]()
+        for change in self.without_persons:
+            (others if self.authors.keys().isdisjoint(change.paths) else own).append(change)
+        its_alone, there_anyway = ({f.code for f in self.findings(cs)} for cs in (own, others))
+        policy, named = self._case.policy, self.authors.keys() - self.shared
+        case = self._case._replace(changes=tuple(self.without_persons))
+        found = for_the_agent(decide(case))
+        for finding in found:
+            group = CATALOGUE[finding.code].group
+            if finding.code.startswith("path_"):
+                is_its = finding.subject in named
+            elif group == "Paths":
+                is_its = any(f.code == "path_out_of_scope" and f.subject in named for f in found)
+            elif group == "Size":
+                is_its = finding.code in its_alone or finding.code not in there_anyway
+            elif group == "Features" and finding.code != "feature_not_active":
+                is_its = policy is not None and policy.feature_list in named
+            elif group == "Contract" and finding.code != "task_missing":
+                is_its = any(path.startswith(layout.TASKS) for path in named)
+            else:
+                is_its = bool(own)
+            if is_its:
+                yield finding
+
+    def undoing(self, findings: list[Finding]) -> list[str]:
+        trees, root = self._trees, self._scope.tree.root
+        by_source: dict[str | None, list[str]] = {}
+        for path in (f.subject or "" for f in findings if f.code.startswith("path_")):
+            if not (source := self.authors[path]["undo_to"]):
+                continue
+            # After a rebase it is the base's text to go back to, unless a person had changed it.
+            fork = trees.scratch.git.attempt("merge-base", source, trees.comparison.base)[1].strip()
+            if fork and trees.entry(fork, path) == trees.entry(source, path):
+                source = trees.comparison.merge_base
+            file = self._ledger.uncommitted.get(path)
+            is_new = file and file["untracked"] and not trees.entry(source, path)
+            by_source.setdefault(None if is_new else source, []).append(path)
+        commands = [_undo_command(source, paths) for source, paths in by_source.items()]
+        return [f"cd {shlex.quote(root)} && {command}" for command in commands]
+
+
+def _undo_command(source: str | None, paths: list[str]) -> str:
+    if source is None:
+        return shlex.join(["rm", "--", *paths])
+    literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
+    restore = ["restore", "--staged", "--worktree", f"--source={source[:12]}"]
+    return shlex.join(["git", *literal, *restore, "--", *paths])

@@ -1,0 +1,273 @@
+"""An agent's call from start to end: judge it, record it, and find out what it really changed."""
+
+import os
+from typing import Any
+
+from scopegate.core import layout
+from scopegate.core.change import Change
+from scopegate.core.command_line import CommandLine, Step
+from scopegate.files import below, read_if_there, replace_in_tree, stamp
+from scopegate.git.work_tree import WorkTree
+from scopegate.guard.files import by_the_gate, removed_file, written_file
+from scopegate.guard.judge import Action, Verdict, judge_action
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit
+from scopegate.state.ledger import Edit
+from scopegate.state.record import Record
+from scopegate.state.session import Call, Watch
+
+_BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
+_SWEPT_UP = (
+    "scopegate: this commit also took a person's uncommitted work that the contract does not allow,"
+    " so the gate will block it. Don't remove that work. Tell the person before you push."
+)
+_SWITCHING = ("create_branch", "move_head")
+_COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as git's reflog puts it
+
+
+def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
+    """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
+    verdict = judge_action(action, scope)
+    refused, line = bool(verdict.blocks), verdict.line
+    for host in verdict.hosts:
+        visit.log(scope.record, "network", host=host, denied=refused)
+    if line and (refused or not _is_wrapper(line)):
+        _log_command(visit, scope, scope.record, verdict, call_id)
+    if not refused:
+        for holder, slips in verdict.slips.items():
+            holder.record.slips = slips
+        if line and any(step.reads_as("scopegate feature next") for step in line.steps):
+            from scopegate.guard.commands import begins_feature
+
+            scope.record.feature_begun |= any(map(begins_feature, line.steps))
+    return verdict
+
+
+def _log_command(visit: Visit, scope: Scope, record: Record, verdict: Verdict, id_: str) -> None:
+    line, place = verdict.line, verdict.place
+    assert line and place
+    where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
+    visit.log(record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where)
+    if not verdict.blocks:
+        counts = visit.state.totals(record).commands
+        for digest in verdict.counted_by:
+            counts[digest] = counts.get(digest, 0) + 1
+
+
+def _is_wrapper(line: CommandLine) -> bool:
+    return any(step.wrapped for step in line.steps) and all(
+        step.wrapped or step.free or "@read-only" in step.presets for step in line.steps
+    )
+
+
+def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
+    """Note how the files stand, and whether they hold a person's work, before they change."""
+    state = visit.state
+    for holder, path in _edited(scope, action):
+        ledger, tree = state.ledger(holder.tree), holder.tree
+        state.settle_edits(tree)
+        if not ledger.is_current(tree, path):
+            state.look(tree)
+        ledger.edits[path] = Edit(
+            session=visit.name,
+            stamp=stamp(os.path.join(tree.root, path)),
+            record=holder.record.key,
+            began=state.now(),
+            reports_back=visit.session.reports_edits,
+        )
+
+
+def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
+    """What to tell the agent. The files were judged before, unless it then wrote others."""
+    visit.session.reports_edits = True
+    state, told = visit.state, []
+    for holder, path in _edited(scope, action):
+        state.settle_edits(holder.tree, reported=[path])
+        if edit := state.ledger(holder.tree).edits.pop(path, None):
+            ledger = state.look(holder.tree)
+            claimed = ledger.claim(holder.tree, visit.name, edit["began"], head=None)
+            told += _after_writing(visit, holder, claimed)
+    return told
+
+
+def _edited(scope: Scope, action: Action) -> list[tuple[Scope, str]]:
+    files = [written_file(path, action.cwd) for path in action.written]
+    files += [removed_file(path, action.cwd) for path in action.removed]
+    holders = ((scope.holding(file), file) for file in files)
+    return [(h, path) for h, file in holders if h and (path := below(h.tree.root, file))]
+
+
+def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> None:
+    """Seal for its commits, and look at the work trees that it could write in."""
+    line, state = verdict.line, visit.state
+    assert line
+    call["record"] = scope.record.key
+    accepts = is_acceptance(scope, line)
+    if not (accepts or line.opaque or line.writes or line.stray_write) and all(
+        map(_only_reads, line.steps)
+    ):
+        return
+    acts = [act.kind for act in line.git_acts]
+    sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
+    directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
+    heads = {tree.root: (state.look(tree).head, tree.branch) for tree in _trees(scope, directories)}
+    call["watch"] = Watch(
+        began=state.now(),
+        heads=heads,
+        directories=[folder for folder in directories if not os.path.exists(folder)][:8],
+        acts=acts,
+        accepts=accepts and not _is_wrapper(line),
+        tests=accepts or any(step.reads_as("scopegate verify") for step in line.steps),
+        sealed=sealed,
+        made_way="commit" not in acts and _make_way(scope, line),
+    )
+    visit.session.may_switch |= any(kind in _SWITCHING for kind in acts)
+    if "scopegate" in line.text or "commit" in acts or "commit_paths" in acts:
+        state.ledger(scope.tree).lent = scope.record.key, scope.tree.branch
+
+
+def _make_way(scope: Scope, line: CommandLine) -> bool:
+    """git refuses to bring another branch's copy of the task in over an untracked one."""
+    record = scope.record
+    file = scope.state.ledger(scope.tree).uncommitted.get(record.file or "")
+    brings = any(step.reads_as(f"git {verb}") for step in line.steps for verb in _BRINGING_FILES)
+    if not (brings and file and file["untracked"] and len(scope.state.branches_of(record)) > 1):
+        return False
+    is_frozen_text = (
+        read_if_there(scope.absolute(record.file or "")) == (record.text or "").encode()
+    )
+    return is_frozen_text and replace_in_tree(scope.tree.root, record.file or "", None)
+
+
+def is_acceptance(scope: Scope, line: CommandLine) -> bool:
+    criteria = {text for contract in scope.contracts for text in contract.acceptance_criteria}
+    return not criteria.isdisjoint((line.at_root, line.text.strip()))
+
+
+def _only_reads(step: Step) -> bool:
+    return "@read-only" in step.presets or (step.free and not step.reads_as("scopegate"))
+
+
+def _trees(scope: Scope, directories: list[str]) -> list[WorkTree]:
+    trees = filter(None, map(scope.tree.holding, dict.fromkeys(directories)))
+    return list({tree.root: tree for tree in trees}.values())
+
+
+def _seal_for_commits(
+    visit: Visit, scope: Scope, verdict: Verdict, call: Call
+) -> dict[str, dict[str, bool]]:
+    from scopegate.guard.compile import begin_run
+    from scopegate.guard.git_acts import sealed_for
+    from scopegate.guard.seal import seal_scope
+
+    assert verdict.line
+    sealed, branches = {}, any(act.kind == "create_branch" for act in verdict.line.git_acts)
+    for holder in sealed_for(scope, verdict.line):
+        record = holder.record
+        if branches and not record.is_frozen:
+            # With no task a log belongs to its branch, and this commit is for a new one.
+            record = visit.state.new_record()
+            begin_run(visit.state, holder.tree, record, None)
+            _log_command(visit, holder, record, verdict, call["id"])
+            call["record"] = record.key
+        sealed[holder.tree.root] = seal_scope(holder, record)
+    return sealed
+
+
+def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
+    """Record its result, and return what to tell the agent."""
+    state, watch = visit.state, call["watch"]
+    record, told, digests = state.record(call["record"]) or scope.record, [], None
+    if watch:
+        visit.session.may_switch, state.ledger(scope.tree).lent = False, None
+        disturbed = state.ledger(scope.tree).written_at > watch["began"]
+        file = record.file if watch["made_way"] else None
+        if file and record.text and not os.path.lexists(scope.absolute(file)):
+            replace_in_tree(scope.tree.root, file, record.text.encode())
+        for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
+            told += _after_command_in(visit, scope, tree, record, watch)
+        if watch["accepts"] and exit_code == 0:
+            from scopegate.guard.advice import after_a_pass, change_digests
+
+            digests = ["edited while it ran"] if disturbed else change_digests(scope)
+            told += after_a_pass(scope)
+    if record.runs:
+        # A gap of over half an hour is a permission prompt: agents time commands out sooner.
+        fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
+        visit.log(record, "result", may_have_waited=True, **fields)
+    return told
+
+
+def _after_command_in(
+    visit: Visit, scope: Scope, tree: WorkTree, record: Record, watch: Watch
+) -> list[str]:
+    state, acts = visit.state, watch["acts"]
+    head, branch = watch["heads"].get(tree.root, (None, None))
+    visit.session.branches[tree.root] = tree.branch
+    if sealed := watch["sealed"].get(tree.root):
+        from scopegate.guard.seal import withdraw
+
+        withdraw(tree, sealed)
+    is_new_branch = "create_branch" in acts and tree.branch not in (None, branch)
+    if is_new_branch and not (record.is_frozen or state.branches_of(record)):
+        state.point(tree, record)
+        visit.forget(tree)
+    holder = scope.holding(tree.root)
+    if holder is None:
+        return []
+    if is_new_branch:
+        state.follow(tree, holder.record)
+    uncommitted, persons = set(state.ledger(tree).uncommitted), state.ledger(tree).persons
+    ledger, committed = state.look(tree, by_person=False), list[str]()
+    moved = head and ledger.head != head
+    if head and moved:
+        arrived_at, committed = _own_commits(tree, head, ledger.head)
+        if arrived_at != head:
+            ledger.note_displaced(tree)
+        head = arrived_at
+    claimed = ledger.claim(
+        tree, visit.name, watch["began"], head or ledger.head, committed,
+        unstashes="apply_stash" in acts, by_products=watch["tests"],
+    )  # fmt: skip
+    if moved:
+        ledger.note_displaced(tree)
+    if committed:
+        state.note_work(tree, holder.record, visit.name)
+    slips = {path for slip in holder.record.slips for path in slip}
+    undone = bool(slips & (uncommitted - ledger.uncommitted.keys()))
+    swept = (Change(p) for p in persons.intersection(committed) if not p.startswith(layout.HOME))
+    sweeps = any(finding.severity == "block" for finding in by_the_gate(holder, swept))
+    return _after_writing(visit, holder, claimed, undone) + [_SWEPT_UP] * sweeps
+
+
+def _own_commits(tree: WorkTree, old: str, new: str) -> tuple[str, list[str]]:
+    """Where HEAD stood before a call's first commit, and the paths that its commits change.
+
+    What a checkout, a merge, a reset or a rebase brings along is not its doing.
+    """
+    git, names = tree.git, ("-z", "--name-only", "--no-renames")
+    reflog = ("log", "--walk-reflogs", "--no-show-signature", "--max-count=1000")
+    moves = git.attempt(*reflog, "--format=%H %gs", "HEAD", "--")[1]
+    own, before, follows_own = [], new, False
+    for commit, _, how in (move.partition(" ") for move in moves.splitlines()):
+        before = commit if follows_own else before
+        if commit == old or how.startswith("checkout:"):
+            break
+        if follows_own := how.startswith(_COMMITTING):
+            own.append(commit)
+    if not own:
+        return new, []
+    listing = ("log", "--no-walk", "--no-merges", "--no-show-signature", "--format=")
+    touched = git.attempt(*listing, *names, *own, "--")[1]
+    differing = git.attempt("diff-tree", "-r", *names, before, new)[1]
+    return before, sorted(set(touched.split("\0")).intersection(differing.split("\0")) - {""})
+
+
+def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = False) -> list[str]:
+    if paths:
+        visit.state.note_work(scope.tree, scope.record, visit.name)
+    if not (undone or scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
+        return []
+    from scopegate.guard.advice import after_call
+
+    return after_call(scope, visit.name, paths)

@@ -1,0 +1,128 @@
+"""May this command line run, or this address be fetched?"""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from scopegate.core.command_line import CommandLine, Place, Step
+from scopegate.core.report import Finding
+from scopegate.core.rules.budgets import overrun, usage
+from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
+from scopegate.files import below
+from scopegate.guard.files import (
+    Slips,
+    judge_files,
+    judge_folders,
+    off_limits,
+    removed_file,
+    written_file,
+)
+from scopegate.guard.git_acts import discarded, judge_pushes
+from scopegate.guard.scope import Scope, scrub, temporary_directory
+from scopegate.shell.analyse import analyse
+from scopegate.shell.hosts import url_hosts
+
+_SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
+_SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
+
+
+def place_of(directory: str, scope: Scope) -> Place:
+    """As the log will hold it."""
+    tree, real = scope.tree, os.path.realpath(directory)
+    inside = below(tree.root, real)
+    cwd = scrub(real) if inside is None else inside or "."
+    tmp = scrub(temporary_directory())
+    return Place(scrub(tree.root), cwd, tmp, tree.branch, scope.compiled.base_branch)
+
+
+def read_command(command: str, directory: str, scope: Scope) -> tuple[CommandLine, Place]:
+    """The line exactly as the gate will read it from the log, and where it runs."""
+    place = place_of(directory, scope)
+    return analyse(scrub(command), place), place
+
+
+def judge_command(scope: Scope, line: CommandLine, place: Place, slips: Slips) -> Iterator[Finding]:
+    yield from _for_a_person(scope, line)
+    yield from filter(None, [judge_line(scope.contracts, line)])
+    yield from judge_line_hosts(scope.contracts, line)
+    for layer in scope.layers:
+        if is_counted(layer.contract, line):
+            count = scope.totals.commands[layer.contract.digest] + 1
+            yield from filter(None, [overrun(layer.contract, usage(layer, "commands", count))])
+    yield from _handed_what_it_may_not_write(scope, line, place)
+    if (line.writes or line.git_acts) and any(step.text.startswith("cd ") for step in line.steps):
+        # Unlike the gate, a hook can see that a `cd` will not fail.
+        exists = place._replace(is_folder=lambda path: os.path.isdir(os.path.expanduser(path)))
+        line = analyse(line.text, exists)
+    yield from _writes(scope, line, slips)
+    yield from judge_pushes(scope, line)
+
+
+def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Finding]]:
+    """The hosts to record, and the findings. An address with no readable host matches no list."""
+    hosts = [scrub(host) for url in urls or [""] for host in url_hosts(url) or ["unknown.invalid"]]
+    refused = {host: finding for host in hosts for finding in judge_host(scope.contracts, host)}
+    return list(dict.fromkeys(refused or hosts)), list(refused.values())
+
+
+def saves_work(line: CommandLine) -> bool:
+    routine = all(step.free or _SAVING_WORK.intersection(step.presets) for step in line.steps)
+    return routine and not line.opaque and all(path.startswith("/") for path in line.writes)
+
+
+def begins_feature(step: Step) -> bool:
+    return step.reads_as("scopegate feature next") and not step.text.endswith(("-h", "--help"))
+
+
+def _for_a_person(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    acts = [step.person_only for step in line.steps if step.person_only]
+    if (begins := sum(map(begins_feature, line.steps))) and begins + scope.record.feature_begun > 1:
+        acts.append("a second `scopegate feature next` on one branch")
+    if acts:
+        yield Finding(
+            "command_not_allowed",
+            subject=line.text,
+            message="This is for a person",
+            details=(acts[0],),
+            advice="Stop and ask a person to do it.",
+        )
+
+
+def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
+    root = scope.tree.root
+    written, removed = discarded(scope, line)
+    for typed in line.writes:
+        for name in _expanded(typed, root):
+            if typed in line.removes:
+                removed.append(removed_file(name, root))
+            else:
+                file = written_file(name, root)
+                # The name that a copy gets inside a folder is not known here.
+                written.append(os.path.join(file, "*") if os.path.isdir(file) else file)
+    moves = [(removed_file(old, root), written_file(new, root)) for old, new in line.moves]
+    yield from judge_folders(scope, map(scope.absolute, line.folders))
+    yield from judge_files(scope, written, removed, moves, slips)
+
+
+def _expanded(typed: str, root: str) -> list[str]:
+    if not set(typed) & set("*?["):
+        return [typed]
+    from glob import glob
+
+    return glob(os.path.expanduser(typed), root_dir=root) or [typed]
+
+
+def _handed_what_it_may_not_write(
+    scope: Scope, line: CommandLine, place: Place
+) -> Iterator[Finding]:
+    """What an unknown program writes can't be told, so it is not handed these files at all."""
+    for step in line.steps:
+        restores_other_text = step.reads_as("git restore") and (
+            " -s" in step.text or "--source" in step.text
+        )
+        if step.free or (step.presets and not restores_other_text):
+            continue
+        for word in step.text.replace("=", " ").split()[1:]:
+            if any(sign in word for sign in _SIGNS_OF_GUARDED):
+                file = written_file(word, scope.absolute(place.cwd))
+                holder = scope.holding(file)
+                yield from filter(None, [holder and off_limits(holder, file)])

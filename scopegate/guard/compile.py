@@ -1,0 +1,220 @@
+"""The slow way to a scope: ask the gate for the contracts, freeze a draft, and total the log."""
+
+import os
+import time
+from contextlib import suppress
+
+from scopegate.core import layout
+from scopegate.core.case import Case
+from scopegate.core.contract import Contract, in_order
+from scopegate.core.errors import CheckError
+from scopegate.core.rules import tasks
+from scopegate.core.rules.commands import is_counted
+from scopegate.core.rules.logs import wants_log
+from scopegate.files import stamp
+from scopegate.gate.check import opened
+from scopegate.gate.local import frozen_task, unmerged_runs
+from scopegate.gate.request import Request, Stored
+from scopegate.gate.trees import Trees
+from scopegate.git.history import merge_bases, merge_result
+from scopegate.git.repository import Repository
+from scopegate.git.work_tree import WorkTree
+from scopegate.guard.scope import scrub, temporary_directory
+from scopegate.inputs.log_format import parse_records
+from scopegate.state import live_log
+from scopegate.state.compiled import pack
+from scopegate.state.local_state import LocalState
+from scopegate.state.record import Record
+
+
+def has_contract(tree: WorkTree) -> bool:
+    try:
+        with opened(Request(tree.root, contracts_only=True)):
+            return True
+    except CheckError as error:
+        return _unless_none(error, tree)
+
+
+def _unless_none(error: CheckError, tree: WorkTree) -> bool:
+    if error.code == "contract_missing" or Repository(tree.root).is_empty():
+        return False
+    raise error
+
+
+def compile_scope(
+    state: LocalState, tree: WorkTree, record: Record | None, request: Request | None, freezes: bool
+) -> Record | None:
+    """Bring the work tree's compiled contracts and its record's totals up to date.
+
+    Returns that record, which may be new. None if there is no contract at all.
+    """
+    request = (request or Request())._replace(directory=tree.root, contracts_only=True)
+    try:
+        while True:
+            before = record and record.edition
+            with opened(request._replace(stored=Stored(state, tree, record))) as (case, trees):
+                record = _advance(state, tree, record, case, trees, freezes)
+                if record.edition == before:
+                    _fill(state, tree, record, case, trees)
+                    return record
+    except CheckError as error:
+        _unless_none(error, tree)
+        return None
+
+
+def _advance(
+    state: LocalState,
+    tree: WorkTree,
+    record: Record | None,
+    case: Case,
+    trees: Trees,
+    freezes: bool,
+) -> Record:
+    """Freeze the task that the gate would find, and make sure that a run is open for it."""
+    record = record or state.new_record_on(tree)
+    if freezes and (draft := _finished_draft(record, case)):
+        record = record_for(state, tree, record, draft, case, trees)
+        if not record.is_frozen and record.state != "NEEDS_REPLAN":
+            record.freeze(draft, draft.path)
+            record.found_on_base = trees.entry(trees.comparison.base, draft.path) is not None
+    unmerged = unmerged_runs(record, trees)
+    record.merged |= unmerged != record.runs
+    record.runs = unmerged
+    record.travelled |= state.record_on(tree) is not record
+    task = frozen_task(record)
+    is_open = record.runs and (os.path.exists(state.log_path(record)) or not state.is_writable)
+    if not is_open or (task and task.id != record.run_task):
+        begin_run(state, tree, record, task)
+    return record
+
+
+def _finished_draft(record: Record, case: Case) -> Contract | None:
+    """A replanned draft is waiting for a person's edits, and an incomplete one for anybody's."""
+    drafts = [task for task in case.tasks if task.path.startswith(layout.TASKS)]
+    incomplete = any(
+        finding.code == "contract_incomplete" and finding.severity == "block"
+        for finding in tasks.judge_tasks(case)
+    )
+    if record.is_frozen or record.state == "NEEDS_REPLAN" or incomplete or len(drafts) != 1:
+        return None
+    return None if drafts[0].id == record.task else drafts[0]  # closed on another branch
+
+
+def record_for(
+    state: LocalState,
+    tree: WorkTree,
+    current: Record | None,
+    task: Contract,
+    case: Case,
+    trees: Trees,
+) -> Record:
+    """Point the branch at the task's one record, which a replanned task inherits."""
+    chain = (task.id, *case.superseded.get(task.id, ()))
+    if current and current.task in chain:
+        record = current
+    elif (
+        (other := state.record_of(*chain))
+        and (other.task == task.id or not other.is_frozen)
+        and not has_landed(state, other, trees)
+    ):
+        state.join(tree, other)
+        return other
+    elif current and current.task is None:
+        record = current
+        # Or drafting a task would refill the policy's budgets.
+        counts = case.policy and wants_log([case.policy._replace(require_log=True)])
+        if not counts or tree.branch == trees.request.base_branch:
+            record.runs = []
+    else:
+        record = state.new_record()
+    state.point(tree, record)
+    return record
+
+
+def begin_run(state: LocalState, tree: WorkTree, record: Record, task: Contract | None) -> None:
+    run = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(3).hex()
+    start = {"type": "start", "version": 1, "at": live_log.timestamp(time.time()), "run": run}
+    if task:
+        named = {
+            "task": task.id,
+            "context_id": task.context_id,
+            "source_commit": task.source_commit,
+        }
+        start |= {name: value for name, value in named.items() if value}
+    state.begin_run(record, start | {"root": scrub(tree.root), "tmp": scrub(temporary_directory())})
+
+
+def has_landed(state: LocalState, record: Record, trees: Trees) -> bool:
+    """Whether the base has the task's work, squashed or not, and no branch has any more."""
+    base, scratch = trees.comparison.base, trees.scratch
+    files = [] if record.found_on_base else [_travels_as(record)]
+    files += layout.closed_contracts(record.task or "")
+    marked = record.merged or any(trees.entry(base, path) for path in files)
+    worked = False
+
+    def differ(old: str, new: str) -> bool:
+        paths = scratch.git.paths("diff-tree", "-rz", "--name-only", old, new)
+        return not all(path.startswith(layout.HOME) for path in paths)
+
+    for branch in state.branches_of(record):
+        with suppress(CheckError):  # a branch with no commit, or none in common, has no such work
+            tip = scratch.repository.resolve(f"refs/heads/{branch}").commit
+            fork, merged = merge_bases(scratch, base, tip)[0], merge_result(scratch, base, tip)
+            if merged and differ(base, merged):
+                return False
+            worked |= bool(merged) and differ(fork, tip)
+    return marked or worked
+
+
+def _travels_as(record: Record) -> str:
+    """The gate looks for a task only in the repository."""
+    file = record.file or ""
+    if file.startswith((layout.TASKS, layout.APPROVED)) or file == layout.ROOT_CONTRACT:
+        return file
+    return f"{layout.TASKS}{record.task}{layout.ending(file)}"
+
+
+def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: Trees) -> None:
+    request = trees.request
+    assert request.base
+    compiled = state.compiled(tree)
+    compiled.edition = compiled.edition_for(tree, record)
+    compiled.watched = {path: stamp(path) for path in _watched(tree, record, request.base, case)}
+    compiled.layers = [
+        pack(layer, with_text=not state.is_writable) for layer in in_order(case.layers)
+    ]
+    compiled.digests, compiled.branch = [c.digest for c in case.contracts], tree.branch
+    compiled.problems = [finding.reason for finding in case.selection]
+    compiled.protected = list(case.protected_files)
+    compiled.base, compiled.base_branch = request.base, request.base_branch
+    path = _travels_as(record) if record.is_frozen else None
+    on_base = path and (
+        path.startswith(layout.APPROVED) or trees.entry(trees.comparison.base, path)
+    )
+    found_anyway = path == layout.ROOT_CONTRACT or any(
+        layer.is_standing and layer.contract.id == record.task for layer in case.layers
+    )
+    compiled.task_path = None if on_base else path
+    compiled.task_needs_naming = bool(on_base) and not found_anyway
+    is_guest = record.is_frozen and state.record_on(tree) is not record
+    compiled.task_landed = is_guest and has_landed(state, record, trees)
+
+    if state.is_writable:
+        live_log.mend(state.log_path(record))
+    last = state.log(record, record.runs[-1]).rstrip().rpartition(b"\n")[2]
+    ran = [command.line for run in case.runs for command in run.commands if not command.denied]
+    totals = state.totals(record)
+    totals.log_size = state.log_size(record)
+    totals.last_at = max((entry["at"] for entry in parse_records(last, "log")), default=time.time())
+    totals.seconds = 60 * sum(run.minutes or 0 for run in case.runs)
+    totals.commands = {c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts}
+
+
+def _watched(tree: WorkTree, record: Record, base: str, case: Case) -> list[str]:
+    refs = ["packed-refs", "reftable/tables.list", "refs/remotes/origin"]
+    refs.append(base if base.startswith("refs/") else "refs/heads")
+    drafts = [] if record.is_frozen else [layout.TASKS, *(task.path for task in case.tasks)]
+    return [
+        *(os.path.join(tree.common_dir, name) for name in refs),
+        *(os.path.join(tree.root, path) for path in (layout.ROOT_CONTRACT, *drafts)),
+    ]

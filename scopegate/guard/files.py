@@ -1,0 +1,252 @@
+"""May these files be written or removed? The gate's path rules, plus what no diff would show."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from scopegate.core import layout
+from scopegate.core.change import Change
+from scopegate.core.layout import hook_settings, protected_paths
+from scopegate.core.report import Finding
+from scopegate.core.rules.paths import judge_paths
+from scopegate.files import below
+from scopegate.guard.scope import Scope, home_directory, temporary_directory
+
+Slips = dict[Scope, list[list[str]]]
+
+# Where agents keep plans and memory, under the home directory.
+_NOTES = (
+    ".claude/plans/",
+    ".claude/todos/",
+    ".codex/memories/",
+    ".copilot/session-state/",
+    ".cursor/plans/",
+    ".gemini/tmp/",
+)
+_A_PERSONS = "Only a person may change this. Carry on without it, or stop and ask."
+_PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
+_HELD = "This passes now, and the gate then holds the change until a person approves it."
+_DRAFT = 'Draft one first: `scopegate new --goal "..." --allow PATTERN`.'
+
+
+def written_file(typed: str, directory: str) -> str:
+    return os.path.realpath(os.path.join(directory, os.path.expanduser(typed)))
+
+
+def removed_file(typed: str, directory: str) -> str:
+    """Removing a link removes the link, not what it leads to."""
+    folder, name = os.path.split(os.path.join(directory, os.path.expanduser(typed)))
+    return os.path.normpath(os.path.join(os.path.realpath(folder), name))
+
+
+def judge_files(
+    scope: Scope,
+    written: Sequence[str],
+    removed: Sequence[str],
+    moves: Sequence[tuple[str, str]],
+    slips: Slips,
+) -> Iterator[Finding]:
+    """All are absolute, with links resolved. `slips` gains those that would pass as warnings."""
+    touched: dict[Scope, tuple[list[str], list[str]]] = {}
+    for files, removes in ((written, False), (removed, True)):
+        for file in files:
+            holder = scope.holding(file)
+            if refusal := off_limits(holder or scope, file, removes):
+                yield refusal
+            elif holder:
+                path = below(holder.tree.root, file) or ""
+                touched.setdefault(holder, ([], []))[removes].append(path)
+    for holder, (writes, removals) in touched.items():
+        ends = ((below(holder.tree.root, old), below(holder.tree.root, new)) for old, new in moves)
+        renames = {old: new for old, new in ends if old and new}
+        yield from _in_work_tree(holder, writes, removals, renames, slips)
+
+
+def judge_folders(scope: Scope, folders: Iterable[str]) -> Iterator[Finding]:
+    """A new folder is no change in itself, so it is refused only if nothing in it could be."""
+    for folder in folders:
+        holder = scope.holding(folder) or scope
+        path = below(holder.tree.root, folder)
+        if os.path.isdir(folder) or (path and layout.TASKS.startswith(f"{path}/")):
+            continue
+        lists = [contract.allowed_paths for contract in holder.contracts if contract.allowed_paths]
+        has_a_use = path and all(paths.may_hold(path) for paths in lists)
+        for finding in judge_files(scope, [f"{folder}/*"], (), (), {}):
+            about_scope = finding.code in ("path_out_of_scope", "violation_budget_exceeded")
+            if finding.severity == "block" and not (about_scope and has_a_use):
+                yield finding
+
+
+def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
+    protected = protected_paths(*scope.compiled.protected)
+    return [softened(scope, f) for f in judge_paths(scope.contracts, tuple(changes), protected)]
+
+
+def softened(scope: Scope, finding: Finding) -> Finding:
+    """A protected file that a contract names only needs an approval, which the gate holds for."""
+    lists = (contract.allowed_paths for contract in scope.contracts if contract.allowed_paths)
+    if finding.code == "path_protected" and any(paths.match(finding.files[0]) for paths in lists):
+        return finding._replace(severity="warning", advice=_HELD)
+    return finding
+
+
+def _in_work_tree(
+    scope: Scope, written: list[str], removed: list[str], renames: dict[str, str], slips: Slips
+) -> Iterator[Finding]:
+    places, removed = removed, []
+    for place in places:
+        inside = _removed_with(scope, place)
+        removed += inside
+        if place in renames and inside != [place] and renames[place] in written:
+            folder = renames.pop(place)
+            renames |= {path: folder + path[len(place) :] for path in inside}
+            written = [path for path in written if path != folder] + [renames[p] for p in inside]
+    written = [path for path in written if not _is_draft(scope, path)]
+    paths = [*written, *removed]
+    found = by_the_gate(scope, map(Change, paths))
+    suspects = set(paths) if scope.lacks_required_task else {f.subject or "" for f in found} - {""}
+    if not suspects:
+        return
+    ignored = _ignored(scope, [path for path in (*written, *places) if path in suspects])
+    harmless = {path for path in ignored if not _is_forbidden(scope, path)}
+    undone = _harmless_to_remove(scope, places, suspects.intersection(removed) - ignored)
+    left = dict.fromkeys(
+        p for p in paths if p not in harmless and (p in written or p not in undone)
+    )
+    if scope.lacks_required_task and left.keys() - ignored:
+        message = "The policy requires a task, and there is none."
+        yield Finding("task_missing", message=message, advice=_DRAFT)
+    old_paths = {new: old for old, new in renames.items() if old in left and new in left}
+    changes = [Change(path, old_paths.get(path)) for path in left if path not in old_paths.values()]
+    for finding in _within_budget(scope, changes, undone, slips):
+        is_persons = finding.severity == "block" and _holds_persons_work(scope, finding.subject)
+        yield finding._replace(source=None, advice=_PERSONS_WORK) if is_persons else finding
+
+
+def _holds_persons_work(scope: Scope, path: str | None) -> bool:
+    return scope.state.has_looked(scope.tree) and path in scope.state.look(scope.tree).persons
+
+
+def _within_budget(
+    scope: Scope, changes: list[Change], undone: set[str], slips: Slips
+) -> Iterator[Finding]:
+    paths = {path for change in changes for path in change.paths}
+    earlier = [slip for slip in scope.record.slips if undone.union(paths).isdisjoint(slip)]
+    every = [*(Change(*reversed(slip)) for slip in earlier), *changes]  # type: ignore[arg-type]
+    found = by_the_gate(scope, every)
+    own = [finding for finding in found if finding.subject in paths]
+    slipped = {finding.subject for finding in own if finding.code == "path_out_of_scope"}
+    if slipped:
+        slips[scope] = earlier + [list(c.paths) for c in changes if slipped.intersection(c.paths)]
+    yield from own
+    if any(f.code == "path_out_of_scope" and f.severity == "block" for f in own):
+        yield from (finding for finding in found if finding.subject is None)
+
+
+def _removed_with(scope: Scope, path: str) -> list[str]:
+    """A folder's ignored files are no part of a change, unless the folder itself is forbidden."""
+    file = os.path.join(scope.tree.root, path)
+    if os.path.islink(file) or not os.path.isdir(file):
+        return [path]
+    git = scope.tree.git.but(GIT_LITERAL_PATHSPECS="1")
+    listing = ("ls-files", "-z", "--exclude-standard", "--others")
+    inside = git.paths(*listing, "--cached", "--", path)
+    if _is_forbidden(scope, path) and git.paths(*listing, "--ignored", "--directory", "--", path):
+        inside.append(path)
+    return inside
+
+
+def _ignored(scope: Scope, paths: list[str]) -> set[str]:
+    if not paths:
+        return set()
+    git = scope.tree.git.but("core.quotePath=false")
+    listed = git.attempt("check-ignore", "--", *(f"./{path}" for path in paths))[1]
+    return {line.removeprefix("./") for line in listed.split("\n")}.intersection(paths)
+
+
+def _harmless_to_remove(scope: Scope, places: list[str], paths: set[str]) -> set[str]:
+    """What the base never had, so that a slip can be undone; and paperwork that has merged."""
+    if not paths:
+        return set()
+    on_base, persons = _on_base(scope, *places), scope.state.look(scope.tree).persons
+    approved = {layout.default_id(path) for path in _on_base(scope, layout.APPROVED)}
+
+    def is_harmless(path: str) -> bool:
+        if path not in on_base:
+            is_folder = os.path.isdir(os.path.join(scope.tree.root, path, ""))
+            spared = (
+                path in persons or layout.is_log(path) or (is_folder and _is_forbidden(scope, path))
+            )
+            return not spared or _is_draft(scope, path)
+        closed = path.removeprefix(layout.CLOSED).partition("/")[0]
+        is_closed = path.startswith(layout.CLOSED) and closed not in approved
+        return is_closed or layout.is_log(path) or layout.is_contract_in(layout.TASKS, path)
+
+    return set(filter(is_harmless, paths))
+
+
+def _on_base(scope: Scope, *places: str) -> set[str]:
+    git = scope.tree.git.but(GIT_LITERAL_PATHSPECS="1")
+    return set(git.paths("ls-tree", "-rz", "--name-only", scope.compiled.base, "--", *places))
+
+
+def _is_forbidden(scope: Scope, path: str) -> bool:
+    return any(c.forbidden_paths and c.forbidden_paths.match(path) for c in scope.contracts)
+
+
+def _is_draft(scope: Scope, path: str) -> bool:
+    is_task = layout.is_contract_in(layout.TASKS, path)
+    return is_task and not scope.record.is_frozen and not _on_base(scope, path)
+
+
+def off_limits(scope: Scope, file: str, removes: bool = False) -> Finding | None:
+    """Whatever a contract allows, and ignored or not."""
+    tree, record = scope.tree, scope.record
+    path = below(tree.root, file)
+
+    def takes(other: str) -> bool:
+        inside = below(file.lower(), other.lower())
+        return inside == "" or (removes and inside is not None)
+
+    name = path or file
+    state_folders = (tree.git_dir, tree.common_dir, scope.state.home)
+    if (
+        ".git" in name.lower().split("/")
+        or takes(tree.root)
+        or any(takes(folder) or below(folder, file) is not None for folder in state_folders)
+        or (name.startswith(layout.DEFERRED) and not removes)
+    ):
+        message = "This is git's or scopegate's own state."
+    elif record.is_frozen and takes(scope.absolute(record.file or "")):
+        return Finding(
+            "contract_modified",
+            subject=record.task,
+            message="This is the task's frozen contract.",
+            advice=_A_PERSONS,
+        )
+    elif path and hook_settings().match(path):
+        message = "This holds the hooks' settings."
+    elif path and layout.is_log(path) and not removes:
+        message = "Only scopegate writes its logs."
+    elif path is None and not _is_scratch(file):
+        return Finding(
+            "path_out_of_scope",
+            subject=name,
+            message="It is outside the repository.",
+            advice="Outside the repository, write only to the temporary directory.",
+        )
+    else:
+        return None
+    return Finding("path_protected", subject=name, message=message, advice=_A_PERSONS)
+
+
+def _is_scratch(file: str) -> bool:
+    home = os.path.realpath(home_directory())
+    note = below(home, file)
+    temporary = [os.path.realpath(folder) for folder in (temporary_directory(), "/tmp")]
+    if note is not None:
+        names = note.split("/")
+        if note.startswith(_NOTES) or (names[:2] + names[3:4] == [".claude", "projects", "memory"]):
+            return True
+        # The home directory may itself lie in the temporary one.
+        temporary = [folder for folder in temporary if below(home, folder)]
+    return any(below(folder, file) for folder in temporary)

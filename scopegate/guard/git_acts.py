@@ -1,0 +1,155 @@
+"""What a line's git commands would discard, commit and push. No look afterwards can undo those."""
+
+import os
+from collections.abc import Iterator
+
+from scopegate.core import layout
+from scopegate.core.command_line import CommandLine, GitAct
+from scopegate.core.report import Finding
+from scopegate.git.process import Git, user_git
+from scopegate.guard.scope import Scope
+
+_CLEANED = {
+    "clean": ("--exclude-standard",),
+    "clean_ignored": ("--exclude-standard", "--ignored"),
+    "clean_all": (),
+}
+_STASHED = ("stash", "show", "-z", "--name-only", "--no-renames", "--include-untracked")
+# These stop, or go wrong, if anything is staged.
+_NEED_A_CLEAN_INDEX = ("merge", "rebase", "pull", "cherry-pick", "revert", "am")
+
+
+def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
+    """The files in which it would overwrite a person's work, and those that it would remove."""
+    overwritten, removed, has_stashed = list[str](), list[str](), False
+    for act in line.git_acts:
+        has_stashed = act.kind == "unstage" or (has_stashed and act.kind != "apply_stash")
+        directory = scope.absolute(act.directory or ".")
+        if act.kind == "remove_work_tree" and act.operands:
+            directory = scope.absolute(os.path.join(directory, act.operands[0]))
+        holder = scope.holding(directory) if os.path.isdir(directory) else None
+        if holder is None:
+            continue
+        git, root = user_git(directory).but(GIT_OPTIONAL_LOCKS="0"), holder.tree.root
+        pathspecs = act.operands if act.directory else (":/",)
+        if act.kind in _CLEANED:
+            listing = ("ls-files", "-z", "--full-name", "--others", "--directory")
+            paths = _listed(git, *listing, *_CLEANED[act.kind], "--", *pathspecs)
+            # Without a second `-f`, git spares nested repositories.
+            files = (os.path.join(root, path.rstrip("/")) for path in paths)
+            removed += (file for file in files if not os.path.lexists(f"{file}/.git"))
+        elif act.kind == "drop_stash" and has_stashed:  # that stash can't be looked into yet
+            lost = (
+                _persons_lost(holder, act, git, pathspecs) | scope.state.look(holder.tree).persons
+            )
+            overwritten += (os.path.join(root, path) for path in lost)
+        else:
+            overwritten += (
+                os.path.join(root, p) for p in _persons_lost(holder, act, git, pathspecs)
+            )
+    return overwritten, removed
+
+
+def _persons_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str, ...]) -> set[str]:
+    if act.kind == "restore":
+        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+        edited = {entry[3:] for entry in _listed(git, *status, "--", *pathspecs)}
+        return edited and edited & scope.state.look(scope.tree).persons
+    if act.kind == "remove_work_tree":
+        return scope.state.look(scope.tree).persons
+    if act.kind != "drop_stash":
+        return set()
+    ledger = scope.state.look(scope.tree)
+    stashes = act.operands or git.attempt("stash", "list", "--format=%gd")[1].split()
+    stashed = {path for stash in stashes for path in _listed(git, *_STASHED, stash)}
+    lost = {path for path in stashed if path in ledger.set_aside or path not in ledger.authors}
+    return lost - ledger.uncommitted.keys()  # those have been applied
+
+
+def _listed(git: Git, *args: str) -> list[str]:
+    """Where git refuses the question, it would refuse the command too."""
+    return [path for path in git.attempt(*args)[1].split("\0") if path]
+
+
+def sealed_for(scope: Scope, line: CommandLine) -> list[Scope]:
+    """The work trees in which the line makes a commit that will take what a seal stages."""
+    for step in line.steps:
+        if step.reads_as("git commit"):
+            break
+        if any(step.reads_as(f"git {verb}") for verb in _NEED_A_CLEAN_INDEX):
+            return []
+    holders, kinds = list[Scope](), list[str]()
+    for act in line.git_acts:
+        holder = _holder(scope, act)
+        if holder and act.kind == "commit" and not {"unstage", "move_head"}.intersection(kinds):
+            # A visit to the base must not put the task there.
+            visits_base = holder.tree.branch == holder.compiled.base_branch and (
+                holder.state.record_on(holder.tree) is not holder.record
+            )
+            holders += [holder] if "create_branch" in kinds or not visits_base else []
+        kinds.append(act.kind)
+    return list(dict.fromkeys(holders))
+
+
+def judge_pushes(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    """Commits that lack their task would be judged without it."""
+    kinds = []
+    for act in line.git_acts:
+        kinds.append(act.kind)
+        if act.kind != "push" or not act.operands:
+            continue
+        holder = _holder(scope, act)
+        is_new = (
+            not os.path.isdir(scope.absolute(act.directory or ".")) and "create_branch" in kinds
+        )
+        task = holder or scope
+        if not (holder or is_new) or not (
+            task.compiled.task_path or task.compiled.task_needs_naming
+        ):
+            continue
+        commits = {"commit", "commit_paths"}.intersection(kinds)
+        if "commit" in kinds and holder in sealed_for(scope, line):
+            continue
+        # What a line will have checked out by the time it pushes cannot be looked into.
+        unseen = is_new or (commits and {"create_branch", "move_head"}.intersection(kinds))
+        if unseen or any(_lacks_task(task, rev, bool(commits)) for rev in _pushed(task, act)):
+            yield Finding(
+                "task_missing",
+                message="This would push commits that lack their task",
+                details=(task.record.task or "",),
+                advice="Commit first. Add the task with"
+                " `scopegate seal && git commit -m 'Add the task'`, and then push.",
+            )
+            return
+
+
+def _holder(scope: Scope, act: GitAct) -> Scope | None:
+    directory = scope.absolute(act.directory or ".")
+    return scope.holding(directory) if os.path.isdir(directory) else None
+
+
+def _pushed(scope: Scope, act: GitAct) -> Iterator[str]:
+    """Those of the revisions that hold work on the task."""
+    git, base = scope.tree.git, scope.compiled.base
+    ours = ["HEAD", *(f"refs/heads/{name}" for name in scope.state.branches_of(scope.record))]
+    for rev in ours if "--all" in act.operands else act.operands:
+        status, beyond, _ = git.attempt("rev-list", "--count", rev, f"^{base}", "--")
+        others = ("rev-list", "--count", "--ignore-missing", rev, "--not", base, *ours, "--")
+        name = git.attempt("rev-parse", "--symbolic-full-name", rev)[1].strip()
+        if status or name in ("HEAD", f"refs/heads/{scope.tree.branch}"):
+            yield "HEAD"
+        elif git.attempt(*others)[1] != beyond:
+            yield rev
+
+
+def _lacks_task(scope: Scope, rev: str, gains_commits: bool) -> bool:
+    git, compiled = scope.tree.git, scope.compiled
+    beyond = git.attempt("rev-list", "--max-count=1", rev, f"^{compiled.base}", "--")[1]
+    if not (beyond or gains_commits):
+        return False
+    held = _listed(
+        git, "ls-tree", "-rz", "--name-only", rev, "--", compiled.task_path or layout.LOGS
+    )
+    if compiled.task_path:
+        return not held
+    return not any(layout.is_log_of(run, path) for run in scope.record.runs for path in held)

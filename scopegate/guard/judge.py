@@ -1,0 +1,82 @@
+"""May an agent do this? The one answer, for the hook, `run`, `explain` and MCP.
+
+It reads files and may ask git, but records nothing.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.report import Finding
+from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
+from scopegate.guard.files import Slips, judge_files, removed_file, written_file
+from scopegate.guard.scope import Scope
+
+
+class Action(NamedTuple):
+    """One command, edit, fetch or comment, with paths as they were typed."""
+
+    cwd: str
+    command: str | None = None
+    written: Sequence[str] = ()
+    removed: Sequence[str] = ()
+    moves: Sequence[tuple[str, str]] = ()  # pairs of one that is removed and one that is written
+    urls: Sequence[str] | None = None
+    message: str | None = None
+
+
+class Verdict:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self.slips: Slips = {}  # what the violation budgets would then hold
+        self.line: CommandLine | None = None
+        self.place: Place | None = None
+        self.counted_by: list[str] = []  # the digests of the contracts that count the line
+        self.hosts: list[str] = []  # of a fetch
+
+    @property
+    def blocks(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "block"]
+
+
+def judge_action(action: Action, scope: Scope) -> Verdict:
+    verdict, saves_work = Verdict(), False
+    if action.command is not None:
+        from scopegate.core.rules.commands import is_counted
+        from scopegate.guard import commands
+
+        line, place = commands.read_command(action.command, action.cwd, scope)
+        verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
+        verdict.counted_by = [c.digest for c in scope.contracts if is_counted(c, line)]
+        verdict.findings += commands.judge_command(scope, line, place, verdict.slips)
+    elif action.urls is not None:
+        from scopegate.guard import commands
+
+        verdict.hosts, verdict.findings = commands.judge_fetch(scope, action.urls)
+    elif action.message is not None:
+        verdict.findings, saves_work = list(_approval(action.message)), True
+    else:
+        cwd = action.cwd
+        written = [written_file(path, cwd) for path in action.written]
+        removed = [removed_file(path, cwd) for path in action.removed]
+        moves = [(removed_file(old, cwd), written_file(new, cwd)) for old, new in action.moves]
+        verdict.findings += judge_files(scope, written, removed, moves, verdict.slips)
+    verdict.findings += () if saves_work else _out_of_time(scope)
+    return verdict
+
+
+def _approval(message: str) -> Iterator[Finding]:
+    if "/scopegate approve" in message:
+        yield Finding(
+            "command_not_allowed",
+            subject="/scopegate approve",
+            message="Only a person approves.",
+            advice="Stop and ask a person to approve.",
+        )
+
+
+def _out_of_time(scope: Scope) -> Iterator[Finding]:
+    minutes = rounded_minutes(scope.seconds_worked() / 60)
+    for layer in scope.layers:
+        if finding := overrun(layer.contract, usage(layer, "elapsed_minutes", minutes)):
+            yield finding

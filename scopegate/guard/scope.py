@@ -1,0 +1,75 @@
+"""What holds in one work tree now: its contracts, and what has been spent under them."""
+
+import os
+import time
+from collections.abc import Callable
+
+from scopegate.core.run import worked
+from scopegate.git.work_tree import WorkTree
+from scopegate.state.compiled import unpack
+from scopegate.state.local_state import LocalState
+from scopegate.state.record import Record
+
+
+class Scope:
+    def __init__(
+        self,
+        state: LocalState,
+        tree: WorkTree,
+        record: Record,
+        of: "Callable[[WorkTree], Scope | None]",
+    ) -> None:
+        self.state = state
+        self.tree = tree
+        self.record = record
+        self.totals = state.totals(record)
+        self.compiled = state.compiled(tree)
+        self.layers = list(map(unpack, self.compiled.layers))
+        self.contracts = [layer.contract for layer in self.layers]
+        self._of = of
+
+    def holding(self, path: str) -> "Scope | None":
+        """A path is judged in the work tree that holds it. None: it is outside the clone."""
+        tree = self.tree.holding(path)
+        return self._of(tree) if tree else None
+
+    def absolute(self, path: str) -> str:
+        """For a path as the analysis of a command line spells it."""
+        return os.path.realpath(os.path.join(self.tree.root, os.path.expanduser(path)))
+
+    @property
+    def lacks_required_task(self) -> bool:
+        required = any(contract.require_task for contract in self.contracts)
+        return required and not any(contract.kind == "task" for contract in self.contracts)
+
+    def seconds_worked(self) -> float:
+        """As the log would show if a command came now."""
+        return self.totals.seconds + worked(time.time() - self.totals.last_at, {"type": "command"})
+
+    def seconds_left(self) -> float | None:
+        budgets = [
+            60 * layer.contract.time_budget_minutes * layer.time_grants
+            for layer in self.layers
+            if layer.contract.time_budget_minutes is not None
+        ]
+        return min(budgets) - self.seconds_worked() if budgets else None
+
+
+def home_directory() -> str:
+    return os.path.expanduser("~")
+
+
+def temporary_directory() -> str:
+    return os.environ.get("TMPDIR", "").rstrip("/") or "/tmp"
+
+
+def scrub(command_or_path: str) -> str:
+    from scopegate.shell.redact import redact, secret_values
+
+    return redact(command_or_path, secret_values(os.environ), home_directory())
+
+
+def scrub_text(text: str) -> str:
+    from scopegate.shell.redact import redact_secrets, secret_values
+
+    return redact_secrets(text, secret_values(os.environ))

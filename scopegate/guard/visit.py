@@ -1,0 +1,120 @@
+"""One hold on local state by a hook call or a command: which task it is under, and its log.
+
+This is the hot path. It runs no git while the compiled contracts are fresh.
+"""
+
+import os
+import time
+from typing import TYPE_CHECKING, Any
+
+from scopegate.core import layout
+from scopegate.core.run import IDLE_SECONDS, worked
+from scopegate.git.work_tree import WorkTree, work_trees_around
+from scopegate.guard.scope import Scope
+from scopegate.state import live_log
+from scopegate.state.local_state import LocalState
+from scopegate.state.record import Record
+from scopegate.state.session import Session
+
+if TYPE_CHECKING:
+    from scopegate.gate.request import Request
+
+
+def governing_state(*directories: str) -> LocalState | None:
+    """Of the first repository that has a contract: an agent may have left its project with `cd`."""
+    trees = {tree.root: tree for folder in directories for tree in work_trees_around(folder)}
+    states = list(map(LocalState, trees.values()))
+    for state in states:
+        signs = (os.path.join(state.tree.root, s) for s in (layout.HOME, layout.ROOT_CONTRACT))
+        if state.exists() or any(map(os.path.exists, signs)):
+            return state
+    from scopegate.guard.compile import has_contract
+
+    # The policy may be on the base only.
+    return next((state for state in states if has_contract(state.tree)), None)
+
+
+def state_here() -> LocalState:
+    """Of the work tree that a command runs in."""
+    from scopegate.git.repository import Repository
+
+    repository = Repository()
+    return LocalState(WorkTree(repository.work_tree(), os.path.realpath(repository.git_dir)))
+
+
+class Visit:
+    """Made inside `with state:`, or outside it to ask without writing.
+
+    `request` names other contracts than the usual ones, and `freezes` is whether a draft is frozen.
+    """
+
+    def __init__(
+        self,
+        state: LocalState,
+        session: str | None = None,
+        request: "Request | None" = None,
+        freezes: bool = True,
+    ) -> None:
+        self.state = state
+        self.name = session or ""
+        self.session = Session() if session is None else state.session(session)
+        self._is_command = session is None
+        self._request = request
+        self._freezes = freezes
+        self._scopes: dict[str, Scope | None] = {}
+
+    def arrive(self, after_command: bool = False) -> Scope | None:
+        """The scope of the work tree that the call comes from. None if there is no contract."""
+        tree, session = self.state.tree, self.session
+        self.state.settle_edits(tree)
+        if session.branches.get(tree.root, tree.branch) != tree.branch:
+            if not (after_command or session.may_switch):
+                session.record = None  # a person has changed the branch
+            session.may_switch = False
+        session.branches[tree.root] = tree.branch
+        scope = self._scope(tree)
+        session.record = scope.record.key if scope and scope.record.is_frozen else None
+        return scope
+
+    def forget(self, tree: WorkTree) -> None:
+        """After its branch has been pointed at another record."""
+        self._scopes.pop(tree.root, None)
+
+    def _scope(self, tree: WorkTree) -> Scope | None:
+        if tree.root not in self._scopes:
+            state = self.state
+            own = state.record_for_command(tree) if self._is_command else state.record_on(tree)
+            brought = state.record(self.session.record)
+            is_guest = brought and brought.is_frozen and not (own and own.is_frozen)
+            record = self._compiled(tree, brought if is_guest else own)
+            if is_guest and state.compiled(tree).task_landed:
+                record = self._compiled(tree, own)
+            self._scopes[tree.root] = Scope(state, tree, record, self._scope) if record else None
+        return self._scopes[tree.root]
+
+    def _compiled(self, tree: WorkTree, record: Record | None) -> Record | None:
+        state, compiled = self.state, self.state.compiled(tree)
+        if record:
+            state.take_deferred(record)
+            totals = state.totals(record)
+            if (
+                self._request is None
+                and compiled.is_fresh(tree, record)
+                and totals.log_size == state.log_size(record)
+                and totals.commands.keys() >= set(compiled.digests)
+            ):
+                return record
+        from scopegate.guard.compile import compile_scope
+
+        return compile_scope(state, tree, record, self._request, self._freezes)
+
+    def log(self, record: Record, kind: str, may_have_waited: bool = False, **fields: Any) -> None:
+        now, totals = round(time.time(), 3), self.state.totals(record)
+        gap = now - totals.last_at
+        entry: dict[str, Any] = {"type": kind, "at": live_log.timestamp(now)}
+        entry |= {name: v for name, v in fields.items() if v is not None and v is not False}
+        if may_have_waited and gap > IDLE_SECONDS:
+            entry["idle"] = True
+        self.state.append(record, entry)
+        totals.seconds += worked(gap, entry)
+        totals.last_at = now

@@ -1,0 +1,192 @@
+"""Command logs to runs, with each command analysed, and a live log to what is published."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Container, Iterable
+from functools import cache
+from itertools import pairwise
+from posixpath import normpath
+
+from scopegate.core import limits
+from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.run import Command, Run, Start, working_seconds
+from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
+from scopegate.shell.analyse import analyse
+from scopegate.shell.hosts import url_host
+from scopegate.shell.mask import PLACEHOLDER, Mask
+
+Log = tuple[str, bytes]  # a path, and its content
+
+
+def read_runs(logs: Iterable[Log], place: Place, callers: Container[str] = ()) -> list[Run]:
+    """`callers` are the paths of the logs that the caller gave, as against the change."""
+    given = set()
+    runs: list[Run] = []
+    copies: dict[str, list[list[Record]]] = {}
+    for path, data in _within_limit(logs):
+        if path.lower().endswith(".jsonl"):
+            for name, records in _by_run(parse_records(data, path), path).items():
+                others = copies.setdefault(name, [])
+                others.insert(0 if path in callers else len(others), records)
+                if path in callers:
+                    given.add(name)
+        else:
+            runs.append(plain_run(parse_lines(data, path), place))
+    recorded = {name: _recorded_run(_union(copies.pop(name)), place) for name in sorted(copies)}
+    return [run._replace(from_caller=name in given) for name, run in recorded.items()] + runs
+
+
+def published_records(
+    live: bytes, mask: Mask, place: Place, skip: Container[tuple[int, float]] = ()
+) -> list[Record]:
+    """The start record, then each record whose position and time are not in `skip`, masked."""
+    records = parse_records(live, "the live log")
+    analysed = _analyser(place)
+    lines: dict[int, CommandLine] = {}
+    wanted = []
+    for position, record in enumerate(records):
+        is_start = record["type"] == "start"
+        if (is_start and not position) or (position, record["at"]) not in skip:
+            wanted.append(position)
+        # A command that is published already still bears on a `scopegate run` before it.
+        if (is_start or wanted[-1:] == [position] or lines) and (line := analysed(record)):
+            lines[position] = line
+        if record["type"] == "network":
+            record["host"] = _visible_host(record["host"]) or PLACEHOLDER
+    masking = cache(mask.line)
+    masked = {position: masking(line) for position, line in lines.items()}
+    for first, second in pairwise(lines):
+        # Masking must neither part the two records of a wrapped command, nor pair two others.
+        if lines[first].inner == lines[second].text:
+            masked[first] = masked[first]._replace(inner=masked[second].text)
+        elif masked[first].inner == masked[second].text:
+            masked[first] = masked[first]._replace(inner=None)
+    return [public_form(records[position], position, masked.get(position)) for position in wanted]
+
+
+def published_positions(data: bytes, path: str, run: str) -> set[tuple[int, float]]:
+    """The position and time of each of the run's records that a committed file holds."""
+    records = _by_run(parse_records(data, path), path).get(run, [])
+    return {(record.get("position", index), record["at"]) for index, record in enumerate(records)}
+
+
+def _within_limit(logs: Iterable[Log]) -> list[Log]:
+    loaded, size = [], 0
+    for path, data in logs:
+        loaded.append((path, data))
+        size += len(data)
+        if size > limits.LOG_BYTES:
+            raise limits.exceeded("The logs' size", limits.LOG_BYTES, "bytes", "Split the work.")
+    return loaded
+
+
+def plain_run(lines: list[str], place: Place) -> Run:
+    analysed = cache(analyse)
+    return Run(_each_once([Command(analysed(line, place)) for line in lines]))
+
+
+def host_name(typed: str) -> str:
+    return _visible_host(typed) or typed.lower()
+
+
+def _visible_host(typed: str) -> str | None:
+    return url_host(typed if "://" in typed else f"https://{typed}")
+
+
+def _by_run(records: list[Record], path: str) -> dict[str, list[Record]]:
+    runs: dict[str, list[Record]] = {}
+    name = re.split(r"[/\\]", path)[-1].removesuffix(".jsonl")
+    for record in records:
+        name = record.get("run", name)
+        runs.setdefault(name, []).append(record)
+    return runs
+
+
+def _union(copies: list[list[Record]]) -> list[Record]:
+    """Copies and pieces of a run count each record once. A masked record hides no unmasked one."""
+    if len(copies) == 1 and not any("position" in record for record in copies[0]):
+        return copies[0]
+    kept: dict[tuple[object, ...], tuple[int, Record]] = {}
+    seen = set()
+    for records in copies:
+        repeats: Counter[tuple[object, ...]] = Counter()
+        for index, record in enumerate(records):
+            if "position" not in record:
+                key = (*record, *record.values())
+                repeats[key] += 1
+                kept.setdefault((key, repeats[key]), (index, record))
+                seen.add((index, record["type"], record["at"]))
+    for record in (record for records in copies for record in records if "position" in record):
+        if (key := (record["position"], record["type"], record["at"])) not in seen:
+            kept.setdefault(key, (record["position"], record))
+    return [
+        record for _, record in sorted(kept.values(), key=lambda pair: (pair[0], pair[1]["at"]))
+    ]
+
+
+def _recorded_run(records: list[Record], place: Place) -> Run:
+    """Empties `records`, so that a long log is never in memory twice."""
+    names_only = all(record.get("names_only") for record in records)
+    minutes = working_seconds(records) / 60
+    analysed = _analyser(place)
+    commands: list[Command] = []
+    by_id: dict[str, int] = {}
+    hosts, starts = [], []
+    records.reverse()
+    while records:
+        record = records.pop()
+        if line := analysed(record):
+            by_id[record.get("id", "")] = len(commands)
+            commands.append(Command(line, record["at"], record.get("denied", False)))
+        elif record["type"] == "start":
+            starts.append(Start(*map(record.get, Start._fields)))
+        elif record["type"] == "network":
+            hosts.append((host_name(record["host"]), record.get("denied", False)))
+        elif record["id"] in by_id:
+            index = by_id[record["id"]]
+            commands[index] = commands[index]._replace(
+                exit_code=record.get("exit_code"),
+                result_at=record["at"],
+                change_digests=record.get("change_digests", ()),
+            )
+    named = tuple(dict.fromkeys(starts))
+    if names_only:
+        return Run(starts=named, lists_commands=False, names_only=True)
+    return Run(_each_once(commands), tuple(hosts), minutes, True, named)
+
+
+def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:
+    """Given a run's records in order, it analyses each command in the place where it ran."""
+    analysed, within = cache(analyse), cache(Place._replace)
+    here = place._replace(root=None, tmp=None)
+
+    def line_of(record: Record) -> CommandLine | None:
+        nonlocal here
+        if record["type"] == "start":
+            here = place._replace(root=_folder(record, "root"), tmp=_folder(record, "tmp"))
+        if record["type"] != "command" or "analysis" in record:
+            return record.get("analysis")
+        root, branch = (
+            _folder(record, "work_tree") or here.root,
+            record.get("on_branch", here.branch),
+        )
+        where = within(here, root=root, cwd=record.get("cwd") or ".", branch=branch)
+        return analysed(record["command"], where)
+
+    return line_of
+
+
+def _folder(record: Record, key: str) -> str | None:
+    """A log that puts either at `/` would make every write look contained."""
+    typed: str = record.get(key, "")
+    return typed if normpath(typed).strip("/.") else None
+
+
+def _each_once(commands: list[Command]) -> tuple[Command, ...]:
+    """`scopegate run -- X` followed by the wrapper's own record of X is one command."""
+    lines: list[CommandLine | None] = [command.line for command in commands]
+    return tuple(
+        command
+        for command, following in zip(commands, [*lines[1:], None], strict=False)
+        if not (following and command.line.inner == following.text)
+    )

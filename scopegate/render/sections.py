@@ -1,0 +1,235 @@
+"""What the text and Markdown reports both show: contracts, budgets and groups of findings."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+from scopegate.core.contract import Contract, Layer
+from scopegate.core.errors import Source
+from scopegate.core.report import Finding, Report, Usage
+from scopegate.render.wording import Quote, clip, fold, introduce
+
+
+def describe(layer: Layer, quote: Quote) -> str:
+    contract = layer.contract
+    if contract.kind == "policy":
+        return f"Policy {quote(clip(contract.path))}"
+    line = f"{contract.kind.capitalize()} {quote(clip(contract.id))}"
+    if layer.approved_by:
+        line += f" (approved by {quote(clip(layer.approved_by))})"
+    elif not layer.vouched:
+        return f"{line} (not approved)"  # its goal is among the terms shown for approval
+    if contract.goal:
+        line += f": {quote(clip(contract.goal.strip()))}"
+    if done_when := contract.stated.get("done_when"):
+        line += f" — done when: {quote(clip(_plain(done_when)))}"
+    return line
+
+
+def awaiting_approval(report: Report) -> list[Contract]:
+    return [layer.contract for layer in report.layers if not layer.vouched]
+
+
+def terms(contract: Contract, quote: Quote) -> list[tuple[str, list[str]]]:
+    """Each stated key's label and values, never clipped: an approver signs all of it."""
+    keys = sorted(contract.stated, key=_reading_order)
+    return [(_label(key, quote), _values(contract.stated[key], quote)) for key in keys]
+
+
+def rollback_plans(report: Report, quote: Quote) -> list[tuple[str, str]]:
+    """Each plan's label and text. An unapproved task's is already among its terms."""
+    if report.state != "blocked":
+        return []
+    owners: dict[str, Layer] = {}
+    for layer in report.layers:
+        if layer.contract.rollback_plan:
+            owners.setdefault(layer.contract.rollback_plan.strip(), layer)
+    plans = []
+    for plan, layer in owners.items():
+        if layer.vouched:
+            whose = f" ({_name(layer.contract, quote)})" if len(owners) > 1 else ""
+            plans.append((f"Rollback plan{whose}:", quote(clip(plan, 2000))))
+    return plans
+
+
+def digests(report: Report, override: bool) -> list[str]:
+    needed = (need.digest for need in report.approvals_needed if need.override == override)
+    return list(dict.fromkeys(needed))
+
+
+def covered(report: Report, override: bool) -> str:
+    """The codes that those digests would approve."""
+    codes = (f"`{need.code}`" for need in report.approvals_needed if need.override == override)
+    return ", ".join(dict.fromkeys(codes))
+
+
+def not_covered(report: Report) -> str:
+    """Warns an approver who expects the check to pass. Empty if it would, or nothing is asked."""
+    asked = {need.code for need in report.approvals_needed}
+    blocks = (finding.code for finding in report.findings if finding.severity == "block")
+    left = ", ".join(dict.fromkeys(f"`{code}`" for code in blocks if code not in asked))
+    return f"That does not clear {left}." if asked and left else ""
+
+
+def _name(contract: Contract, quote: Quote) -> str:
+    return "policy" if contract.kind == "policy" else f"{contract.kind} {quote(clip(contract.id))}"
+
+
+def _reading_order(key: str) -> tuple[int, str]:
+    fields = Contract._fields
+    return fields.index(key) if key in fields else len(fields), key
+
+
+def _label(key: str, quote: Quote) -> str:
+    """An `x-*` key is the user's text."""
+    return key.replace("_", " ").capitalize() if key in Contract._fields else quote(key)
+
+
+def _values(value: object, quote: Quote) -> list[str]:
+    if isinstance(value, list | tuple):
+        return [quote(_plain(item)) for item in value] or ["none"]
+    if value is None:
+        return ["not set"]
+    return [quote(_plain(value).rstrip("\n"))]
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {_plain(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_plain, value)) + "]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+_BAR_WIDTH = 10
+
+
+class BudgetRow(NamedTuple):
+    label: str
+    used: str
+    limit: str  # empty where there is none
+    bar: str  # empty where there is no limit, or nothing to count
+    excess: str  # empty within the limit
+
+
+def budget_rows(report: Report) -> list[BudgetRow]:
+    return [_row(usage, _budget_label(usage, report)) for usage in report.usages]
+
+
+def _budget_label(usage: Usage, report: Report) -> str:
+    added, removed = report.observed.diff_added, report.observed.diff_removed
+    # A contract's own `uncounted_paths` can make its count differ from the observed sum.
+    if usage.name == "diff_lines" and usage.used == added + removed > 0:
+        return f"Diff lines (+{added:,} -{removed:,})"
+    return usage.name.replace("_", " ").capitalize()
+
+
+def _row(usage: Usage, label: str) -> BudgetRow:
+    used, limit = usage.used, usage.limit
+    bar = excess = ""
+    if used is not None and limit is not None:
+        bar = _bar(used, limit)
+        excess = f"{_number(used - limit)} over" if used > limit else ""
+    return BudgetRow(
+        label,
+        "no log" if used is None else _number(used),
+        "" if limit is None else _number(limit),
+        bar,
+        excess,
+    )
+
+
+def _bar(used: float, limit: float) -> str:
+    """Empty only when unused and full only when spent, however the share rounds."""
+    if used == 0:
+        filled = 0
+    elif used >= limit:
+        filled = _BAR_WIDTH
+    else:
+        filled = min(max(round(_BAR_WIDTH * used / limit), 1), _BAR_WIDTH - 1)
+    return "■" * filled + "□" * (_BAR_WIDTH - filled)
+
+
+def _number(value: float) -> str:
+    return f"{int(value):,}" if value == int(value) else f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+Value = TypeVar("Value")
+_DETAILS_SHOWN = 10
+
+
+class Group(NamedTuple):
+    """The shared fields are None where the findings differ; each row then gives its own."""
+
+    findings: list[Finding]
+    message: str | None
+    details: tuple[str, ...] | None
+    source: Source | None
+    next_step: str | None
+
+    @property
+    def first(self) -> Finding:
+        """Stands for all of them in code, severity and approval."""
+        return self.findings[0]
+
+    @property
+    def listed(self) -> list[Finding]:
+        """The findings that need a row. A lone one is told in full by `lead`."""
+        return self.findings if len(self.findings) > 1 else []
+
+    def lead(self, quote: Quote) -> str | None:
+        if self.message is None:
+            return None
+        said = introduce(self.message.rstrip(".:") + ".", _details(self.details or (), quote))
+        return said if self.listed else _about(self.first, said, quote)
+
+    def row(self, finding: Finding, quote: Quote) -> str:
+        said = _details(finding.details, quote) if self.details is None else ""
+        if self.message is None:
+            said = introduce(finding.message, said)
+        row = _about(finding, said, quote) or finding.message
+        if finding.source and not self.source:
+            row += f" ({quote(clip(str(finding.source)))})"
+        if self.next_step is None and not finding.approved_by:
+            row += f" — Next: {finding.next_step}"
+        return row
+
+    def approval(self, quote: Quote) -> str | None:
+        """Takes the place of the next step."""
+        who, reason = self.first.approved_by, self.first.approval_reason
+        if not who:
+            return None
+        because = f", with the reason: {quote(clip(reason))}" if reason else ""
+        return f"Approved by {quote(clip(who))}{because}"
+
+
+def group_findings(findings: Iterable[Finding]) -> list[Group]:
+    """In the findings' own order, which has blocks first."""
+    by_kind: dict[tuple[str | None, ...], list[Finding]] = {}
+    for finding in findings:
+        kind = (finding.code, finding.severity, finding.approved_by, finding.approval_reason)
+        by_kind.setdefault(kind, []).append(finding)
+    return [_group(members) for members in by_kind.values()]
+
+
+def _group(members: list[Finding]) -> Group:
+    message = _shared({finding.message for finding in members})
+    return Group(
+        members,
+        message,
+        _shared({finding.details for finding in members}) if message else None,
+        _shared({finding.source for finding in members}),
+        _shared({finding.next_step for finding in members}),
+    )
+
+
+def _shared(values: set[Value]) -> Value | None:
+    return values.pop() if len(values) == 1 else None
+
+
+def _details(details: tuple[str, ...], quote: Quote) -> str:
+    return ", ".join(fold(details, _DETAILS_SHOWN, lambda detail: quote(clip(detail))))
+
+
+def _about(finding: Finding, said: str, quote: Quote) -> str:
+    subject = "" if finding.subject is None else quote(clip(finding.subject))
+    return " — ".join(filter(None, (subject, said)))

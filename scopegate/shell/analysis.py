@@ -1,0 +1,191 @@
+"""What the analysis of one line has found so far, and the one call that it is looking at."""
+
+from scopegate.core.command_line import GitAct, Place, Step
+from scopegate.shell.arguments import Argument
+from scopegate.shell.lexer import UnreadableError, is_name
+from scopegate.shell.paths import ELSEWHERE, Places
+from scopegate.shell.state import ShellState
+
+_DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
+
+
+class Analysis:
+    def __init__(self, line: str, place: Place) -> None:
+        self.line = line
+        self.place = place
+        self.places = Places(place)
+        self.steps: list[Step] = []
+        self.opaque: str | None = None
+        self.writes: dict[str, bool] = {}  # each with whether it is only removed
+        self.folders: list[str] = []
+        self.directories: dict[str | None, None] = {}
+        self.moves: list[tuple[str, str]] = []
+        self.git_acts: list[GitAct] = []
+        self.stray_write: str | None = None
+        self.hosts: dict[str, None] = {}
+        self.unknown_host = False
+        self.may_have_left_branch = False
+        # bash runs a `$(...)` inside the value of any variable that arithmetic reads.
+        self.read_as_numbers: set[str] = set()
+        self.numbers: set[str] = set()
+        self.not_numbers = {"_"}
+        self._allowance = 40 * len(line) + 200_000
+        # tree-sitter takes quadratic time to recover from errors, and kilobytes a pipeline stage.
+        self.pieces_left_to_parse = 10_000
+        self._mentions_approval: bool | None = None
+
+    def give_up(self, why: str) -> None:
+        self.opaque = self.opaque or why
+
+    def spend(self, characters: int) -> None:
+        """Keeps the work linear, however the line multiplies its own text."""
+        self._allowance -= characters
+        if self._allowance < 0:
+            raise UnreadableError("it expands too far")
+
+    @property
+    def mentions_approval(self) -> bool:
+        if self._mentions_approval is None:
+            self._mentions_approval = mentions_approval(self.line)
+        return self._mentions_approval
+
+    def paths(self, target: Argument, state: ShellState) -> list[str | None]:
+        """Everywhere the word may lead. None is "not known"."""
+        paths = [
+            # A glob can match a name with `..` behind it, which tidying would hide.
+            None if ".*/" in value or ".?/" in value else self.places.join(directory, value)
+            for directory in state.directories or (None,)
+            for value in target.values
+        ]
+        self.spend(sum(len(path or "") for path in paths))
+        return paths or [None]
+
+    def write(
+        self, target: Argument, state: ShellState, record: bool = True, removes: bool = False
+    ) -> bool:
+        """Note a write, and say whether it surely stays in the work tree or the temp directory."""
+        if target.value in _DEVICES:
+            return True
+        contained = not target.splits
+        for path in self.paths(target, state):
+            contained &= self.places.zone(path) != ELSEWHERE
+            if record and path is not None:
+                name = self.places.name(path)
+                self.writes[name] = removes and self.writes.get(name, True)
+            elif record and target.value and target.value.startswith("~"):
+                self.writes[target.value] = False
+        return contained
+
+    def move(self, source: Argument, result: Argument, state: ShellState) -> None:
+        for directory in state.directories if source.value and result.value else ():
+            old, new = (self.paths(end, state.moved([directory]))[0] for end in (source, result))
+            if old and new:
+                self.moves.append((self.places.name(old), self.places.name(new)))
+
+    def git_act(self, kind: str, operands: list[str], state: ShellState) -> None:
+        for path in state.directories:
+            self.git_acts.append(GitAct(kind, path and self.places.name(path), tuple(operands)))
+
+    def redirect_to(self, target: Argument, state: ShellState) -> None:
+        if not self.write(target, state) and self.stray_write is None:
+            self.stray_write = target.text
+
+
+def mentions_approval(text: str) -> bool:
+    for noise in ("\\\n", "\\", "'", '"'):
+        text = text.replace(noise, "")
+    return "/scopegate approve" in " ".join(text.lower().split())
+
+
+READ_ONLY = ("@read-only",)
+EDIT = ("@edit",)
+GIT_COMMIT = ("@git-commit",)
+GIT_PUSH = ("@git-push",)
+Presets = tuple[str, ...]
+
+
+class Context:
+    """What the wrappers around a command hand down to it."""
+
+    __slots__ = ("depth", "variables", "wrapped")
+
+    def __init__(
+        self, variables: tuple[str, ...] = (), wrapped: bool = False, depth: int = 0
+    ) -> None:
+        self.variables = variables  # assignments that a pattern has to name
+        self.wrapped = wrapped
+        self.depth = depth
+
+    def deeper(self, variables: tuple[str, ...] = (), wrapped: bool = False) -> "Context":
+        return Context(self.variables + variables, self.wrapped or wrapped, self.depth + 1)
+
+
+class Call:
+    """A program's judge reads the first group of fields and may set the second."""
+
+    def __init__(
+        self, words: list[Argument], state: ShellState, stdin: Argument | None, analysis: Analysis
+    ) -> None:
+        self.name = program_name(words[0].text)
+        self.program = self.name.rpartition("/")[2]
+        self.arguments = words[1:]
+        self.state = state
+        self.stdin = stdin  # a heredoc or here-string
+        self.analysis = analysis
+
+        self.free = False
+        self.person_only: str | None = None
+        self.readings: list[str] = []
+        self.succeeded = state
+        self.failed = state
+
+    def assign(self, name: str, values: tuple[str, ...] = ()) -> None:
+        numeric = bool(values) and all(map(is_number, values))
+        (self.analysis.numbers if numeric else self.analysis.not_numbers).add(name)
+        self.succeeded = self.failed = self.succeeded.assigned(name, values)
+
+
+def is_number(value: str) -> bool:
+    return not value or (value.isascii() and value.removeprefix("-").isdigit())
+
+
+def program_name(word: str) -> str:
+    """`/usr/bin/X` and `/bin/X` are `X`. A `..` is resolved, so that it cannot fool a pattern."""
+    if "/../" in word:
+        from posixpath import normpath
+
+        word = normpath(word)
+        word = word if "/" in word else "./" + word
+    directory, _, name = word.rpartition("/")
+    return name if name and directory in ("/usr/bin", "/bin") else word
+
+
+_HARMLESS = frozenset(
+    {"CI", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "TERM", "COLUMNS", "TZ", "LANG", "LANGUAGE"}
+    | {"LC_ALL", "LC_COLLATE", "LC_CTYPE", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"}
+)
+# Lower-case names that tools read, or that zsh ties to PATH and its like.
+_POTENT = frozenset(
+    {"path", "cdpath", "fpath", "manpath", "module_path", "mailpath", "psvar", "prompt"}
+    | {"commands", "functions", "aliases", "galiases", "saliases", "options", "histchars"}
+)
+_POTENT_STARTS = ("npm_", "pnpm_", "yarn_", "pip_", "ld_", "dyld_")
+
+
+def is_harmless(name: str) -> bool:
+    if name in _HARMLESS or name == "_":
+        return True
+    potent = name in _POTENT or name.endswith("_proxy") or name.startswith(_POTENT_STARTS)
+    return is_name(name) and name.islower() and not potent
+
+
+def name_in(assignment: Argument) -> str:
+    return assignment.text.partition("=")[0].removesuffix("+")
+
+
+def spelled_assignment(assignment: Argument) -> str:
+    """A value with blanks stays quoted, or `A="1 pytest" rm` would read as running pytest."""
+    name, equals, value = assignment.text.partition("=")
+    if " " in value or value.startswith("'"):
+        return f"{name}='" + value.replace("'", "'\\''") + "'"
+    return name + equals + value

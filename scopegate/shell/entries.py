@@ -1,0 +1,82 @@
+"""Spell a contract's entry the way a step's text is spelled, so that the two can be matched."""
+
+from scopegate.core.limits import NESTING
+from scopegate.shell.analysis import is_harmless, name_in, program_name, spelled_assignment
+from scopegate.shell.arguments import Argument, spelled
+from scopegate.shell.expand import expand_braces
+from scopegate.shell.lexer import KEYWORDS, Lexer, UnreadableError, Word
+from scopegate.shell.wrappers import SHELLS, WRAPPERS, XARGS_INPUT, shell_script, unwrap
+
+
+def pattern_text(entry: str, restricting: bool = False) -> str:
+    """An entry that is not one simple command comes back unchanged.
+
+    Wrappers are no steps, so `timeout 60 pytest *` stands for `pytest *`. A `restricting` entry
+    keeps them, and then forbids only the wrapped form. Nothing is ever widened to a leading `*`.
+    """
+    command = _simple_command(entry)
+    if command is None:
+        return entry
+    typed = _spelling(*command)
+    if typed.startswith("*") and not entry.lstrip("'\" ").startswith("*"):
+        return entry
+    return (None if restricting else _inside_wrappers(*command)) or typed or entry
+
+
+def names_only_a_wrapper(entry: str) -> bool:
+    """True of `xargs *` and `bash -c *`: as permissions they leave what is run to other entries."""
+    command = _simple_command(entry)
+    return command is not None and "*" in entry and _inside_wrappers(*command) is None
+
+
+def _simple_command(entry: str) -> tuple[list[Argument], list[Argument]] | None:
+    """Its assignments and its words."""
+    try:
+        tokens = Lexer(entry.strip()).read()
+        words = [token for token in tokens if isinstance(token, Word)]
+        if not words or len(words) < len(tokens) or words[0].bare in KEYWORDS:
+            return None
+        count = next((n for n, word in enumerate(words) if not word.assigns), len(words))
+        expanded = [Word(parts) for word in words[count:] for parts in expand_braces(word)]
+    except UnreadableError:
+        return None
+    return [Argument(w.text) for w in words[:count]], [Argument(w.text) for w in expanded]
+
+
+def _spelling(assignments: list[Argument], words: list[Argument]) -> str:
+    named = [spelled_assignment(word) for word in assignments if not is_harmless(name_in(word))]
+    name = [program_name(word.text) for word in words[:1]]
+    return " ".join([*named, *name, *(word.text for word in words[1:])])
+
+
+def _inside_wrappers(assignments: list[Argument], words: list[Argument]) -> str | None:
+    """None if the entry does not say which program the wrapper runs."""
+    for _ in range(NESTING):
+        try:
+            inner = _unwrapped(words)
+        except UnreadableError:
+            return None
+        if inner is None:
+            return _spelling(assignments, words)
+        assignments, words = assignments + inner[0], inner[1]
+        if not words or program_name(words[0].text).startswith("*"):
+            return None
+    return None
+
+
+def _unwrapped(words: list[Argument]) -> tuple[list[Argument], list[Argument]] | None:
+    """What one wrapper runs, or None if this is no wrapper."""
+    program = program_name(words[0].text) if words else ""
+    if spelled(words[:3]) == "scopegate run --":
+        return [], words[3:]
+    if program in SHELLS:
+        source, script, _ = shell_script(words[1:])
+        return (script and _simple_command(script.text)) or ([], []) if source == "-c" else None
+    if program not in WRAPPERS:
+        return None
+    wrapped = unwrap(program, words[1:])
+    if wrapped is None:
+        return ([], []) if program == "timeout" and words[-1].text == "*" else None
+    if spelled(wrapped.words).endswith(f"* {XARGS_INPUT}"):
+        del wrapped.words[-1]
+    return wrapped.assignments, wrapped.words

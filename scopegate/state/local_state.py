@@ -1,0 +1,374 @@
+"""The one owner of a clone's local state: its lock, and the only reader and writer of its files.
+
+    lock
+    KEY/task.json, logs/, evidence/, totals.json     a record
+    sessions/, trees/                                sessions; ledgers and compiled contracts
+    pointers.json                                    which record each branch points at
+
+The pointers themselves are `branch.NAME.scopegate` settings, which git renames and deletes with
+their branch. What is loaded inside `with state:` is saved at its end. Outside it, nothing is.
+"""
+
+import errno
+import fcntl
+import json
+import os
+import time
+from collections.abc import Callable, Container
+from typing import Any, TypeVar
+from zlib import crc32
+
+from scopegate.core import layout
+from scopegate.core.errors import failure
+from scopegate.files import below, overwrite, read_if_there, stamp, write_whole
+from scopegate.git.process import user_git
+from scopegate.git.work_tree import WorkTree
+from scopegate.state import live_log
+from scopegate.state.compiled import Compiled
+from scopegate.state.ledger import Edit, Ledger
+from scopegate.state.record import FILE, Record, Totals, read_record
+from scopegate.state.session import Session, new_id
+
+_SETTING = "scopegate"
+_SESSION_SECONDS = 90 * 24 * 3600
+_Part = TypeVar("_Part")
+
+
+class _Pointers:
+    def __init__(self) -> None:
+        self.settings_stamp = ""
+        self.in_settings: dict[str, str] = {}
+        # For a detached HEAD, and where git's settings are read-only.
+        self.beside: dict[str, str] = {}
+
+
+class LocalState:
+    def __init__(self, tree: WorkTree) -> None:
+        self.tree = tree
+        self.may_defer = True  # what a sandbox keeps from being written waits for the next hook
+        self.is_writable = False
+        self._lock: int | None = None
+        self._loaded: dict[str, tuple[Any, str]] = {}  # by path, each with its JSON as saved
+        self._old_folders: dict[str, str] = {}
+        self._looked: set[str] = set()
+        self._moved_to = os.environ.get(layout.STATE_DIR)
+        self.home = os.path.join(tree.common_dir, "scopegate")
+        if self._moved_to:
+            folder = os.path.realpath(os.path.join(tree.main_checkout().root, self._moved_to))
+            _refuse_tracked(tree, folder)
+            self.home = os.path.join(folder, _file_name(tree.common_dir))
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.home) or os.path.isdir(self._old_folder(self.tree))
+
+    def __enter__(self) -> "LocalState":
+        try:
+            if not os.path.isdir(self.home):
+                os.makedirs(self.home, mode=0o700, exist_ok=True)
+                # Moved into the work tree, the state must still never reach a commit.
+                overwrite(os.path.join(self.home, ".gitignore"), b"*\n")
+            self._lock = os.open(os.path.join(self.home, "lock"), os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            if not (self.may_defer and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)):
+                raise
+        else:
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.is_writable = self._lock is not None
+        self._loaded.clear()
+        self._looked.clear()
+        return self
+
+    def __exit__(self, failed: object, *_: object) -> None:
+        try:
+            if not failed:
+                self.save()
+        finally:
+            if self._lock is not None:
+                os.close(self._lock)
+            self._lock, self.is_writable = None, False
+
+    def save(self) -> None:
+        for path, (part, saved) in self._loaded.items() if self.is_writable else ():
+            if (text := json.dumps(vars(part))) != saved:
+                (write_whole if isinstance(part, Record) else overwrite)(path, text.encode())
+                self._loaded[path] = part, text
+
+    def _part(self, kind: Callable[[], _Part], *names: str) -> _Part:
+        """A file that can be lost or torn without harm: it then starts afresh."""
+        path = os.path.join(self.home, *names)
+        if path not in self._loaded:
+            fresh, saved = kind(), os.fsdecode(read_if_there(path) or b"")
+            try:
+                vars(fresh).update(json.loads(saved))
+            except (ValueError, TypeError):
+                saved = json.dumps(vars(fresh))
+            self._loaded[path] = fresh, saved
+        part: _Part = self._loaded[path][0]
+        return part
+
+    # Records, and the branches that point at them.
+
+    def record(self, key: str | None) -> Record | None:
+        path = os.path.join(self.home, key or "", FILE)
+        if key and path not in self._loaded and (found := read_record(self._folder(key), key)):
+            self._loaded[path] = found[0], json.dumps(vars(found[0]))
+        return self._loaded[path][0] if path in self._loaded else None
+
+    def new_record(self) -> Record:
+        return self._keep(Record(new_id()))
+
+    def new_record_on(self, tree: WorkTree) -> Record:
+        record = self.new_record()
+        self.point(tree, record)
+        return record
+
+    def _keep(self, record: Record) -> Record:
+        self._loaded[os.path.join(self.home, record.key, FILE)] = record, ""
+        return record
+
+    def record_on(self, tree: WorkTree) -> Record | None:
+        """The record that the work tree's branch points at."""
+        return self.record(self.pointers().get(_place(tree))) or self._from_version_1(tree)
+
+    def record_for_command(self, tree: WorkTree) -> Record | None:
+        """As `record_on`, but a command that an agent runs is under its session's task."""
+        key, branch = self.ledger(tree).lent or (None, None)
+        return (self.record(key) if branch == tree.branch else None) or self.record_on(tree)
+
+    def record_of(self, *tasks: str) -> Record | None:
+        """The record of one of these tasks, if a branch still points at it."""
+        records = filter(None, map(self.record, dict.fromkeys(self.pointers().values())))
+        return next((r for r in records if r.task in tasks and r.state != "CLOSED"), None)
+
+    def branches_of(self, record: Record) -> list[str]:
+        return [
+            name for name, key in self.pointers().items() if key == record.key and name[0] != ":"
+        ]
+
+    def pointers(self) -> dict[str, str]:
+        pointers = self._part(_Pointers, "pointers.json")
+        settings = stamp(os.path.join(self.tree.common_dir, "config"))
+        if pointers.settings_stamp != settings:
+            pattern = rf"^branch\..*\.{_SETTING}$"
+            listed = self.tree.git.attempt("config", "--local", "--get-regexp", pattern)[1]
+            pairs = (line.removeprefix("branch.").split(" ") for line in listed.splitlines())
+            pointers.in_settings = {
+                p[0].rpartition(".")[0]: p[-1] for p in pairs if p[-1].isalnum()
+            }
+            pointers.settings_stamp = settings
+        return pointers.in_settings | pointers.beside
+
+    def point(self, tree: WorkTree, record: Record) -> None:
+        self._set_pointer(_place(tree), record.key)
+
+    def unpoint(self, branch: str) -> None:
+        self._set_pointer(branch, None)
+
+    def _set_pointer(self, place: str, key: str | None) -> None:
+        if self.pointers().get(place) == key:
+            return
+        self.save()  # the record first, so that a kill leaves no pointer to nothing
+        pointers = self._part(_Pointers, "pointers.json")
+        setting = f"branch.{place}.{_SETTING}"
+        words = (setting, key) if key else ("--unset-all", setting)
+        pointers.beside.pop(place, None)
+        in_settings = (
+            self.is_writable and place[0] != ":" and os.access(self.tree.common_dir, os.W_OK)
+        )
+        if in_settings and (key or place in pointers.in_settings):
+            self.tree.git.patiently("config", "--local", *words)
+            pointers.settings_stamp = ""
+        elif key:
+            pointers.beside[place] = key
+
+    def _old_folder(self, tree: WorkTree) -> str:
+        """Version 1 kept a folder for each branch of each work tree."""
+        home = os.path.join(tree.git_dir, "scopegate")
+        if self._moved_to:
+            moved = os.path.realpath(os.path.join(tree.root, self._moved_to))
+            home = os.path.join(moved, _file_name(tree.root))
+        return os.path.join(home, _file_name(tree.branch or "HEAD"))
+
+    def _from_version_1(self, tree: WorkTree) -> Record | None:
+        """Read where it lies until there is a writer, whose every step can be taken again."""
+        old = self._old_folder(tree)
+        found = read_record(old, f"{crc32(os.fsencode(old) + stamp(old).encode()):010x}")
+        if found is None or (found[1] and tree.birth() not in (None, found[1])):
+            return None
+        record = self._keep(found[0])
+        if not self.is_writable:
+            self._old_folders[record.key] = old
+            return record
+        import shutil
+
+        self._old_folders.pop(record.key, None)
+        caches = shutil.ignore_patterns("compiled.json", "counter.json")
+        shutil.copytree(old, self._folder(record.key), ignore=caches, dirs_exist_ok=True)
+        self.point(tree, record)
+        self.save()
+        shutil.rmtree(old)
+        return record
+
+    def _folder(self, key: str) -> str:
+        return self._old_folders.get(key) or os.path.join(self.home, key)
+
+    def path(self, record: Record, *names: str) -> str:
+        return os.path.join(self._folder(record.key), *names)
+
+    # Logs.
+
+    def totals(self, record: Record) -> Totals:
+        return self._part(Totals, record.key, "totals.json")
+
+    def log_path(self, record: Record, run: str | None = None) -> str:
+        return self.path(record, "logs", f"{run or record.runs[-1]}.jsonl")
+
+    def _log_files(self, record: Record, run: str) -> list[str]:
+        deferred = [self._deferred(record, ".jsonl")] if run == record.runs[-1] else []
+        return [self.log_path(record, run), *deferred]
+
+    def log(self, record: Record, run: str) -> bytes:
+        return b"".join(map(live_log.whole_records, self._log_files(record, run)))
+
+    def log_size(self, record: Record) -> int:
+        return sum(
+            map(os.path.getsize, filter(os.path.exists, self._log_files(record, record.runs[-1])))
+        )
+
+    def begin_run(self, record: Record, start: dict[str, Any]) -> None:
+        if self.is_writable:
+            write_whole(self.log_path(record, start["run"]), live_log.as_lines([start]))
+        record.runs, record.run_task = [*record.runs, start["run"]], start.get("task")
+
+    def append(self, record: Record, entry: dict[str, Any]) -> None:
+        data = live_log.as_lines([entry])
+        if self.is_writable:
+            live_log.append(self.log_path(record), data)
+        elif os.path.exists(self.log_path(record)):
+            self.defer(record, ".jsonl", data)
+        else:
+            fix = f"Start the task outside the sandbox, or set {layout.STATE_DIR}."
+            raise failure("internal_error", f"{self.home} is read-only, and has no log yet.", fix)
+        self.totals(record).log_size += len(data)
+
+    def _deferred(self, record: Record, ending: str) -> str:
+        return os.path.join(self.tree.root, layout.DEFERRED, record.key + ending)
+
+    def defer(self, record: Record, ending: str, data: bytes = b"") -> None:
+        """Leave log lines, or a step to take, in the work tree, which a sandbox lets be written."""
+        overwrite(os.path.join(self.tree.root, layout.DEFERRED, ".gitignore"), b"*\n")
+        live_log.append(self._deferred(record, ending), data)
+
+    def take_deferred(self, record: Record, ending: str = ".jsonl") -> bool:
+        """Whether there was such a file. Its lines go into the log, each of them once."""
+        file = self._deferred(record, ending)
+        if not (self.is_writable and record.runs and os.path.exists(file)):
+            return False
+        log = live_log.mend(self.log_path(record))
+        lines = live_log.whole_records(file).splitlines(keepends=True)
+        live_log.append(self.log_path(record), b"".join(x for x in lines if x not in log))
+        os.remove(file)
+        folder = os.path.dirname(file)
+        if os.listdir(folder) == [".gitignore"]:
+            os.remove(os.path.join(folder, ".gitignore"))
+            os.rmdir(folder)
+        return True
+
+    # Sessions and work trees.
+
+    def session(self, name: str) -> Session:
+        return self._part(Session, "sessions", f"{_file_name(ascii(name))}.json")
+
+    def forget_old_sessions(self) -> None:
+        folder = os.path.join(self.home, "sessions")
+        for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+            stale = time.time() - entry.stat().st_mtime > _SESSION_SECONDS
+            if stale and entry.path not in self._loaded:
+                os.remove(entry.path)
+        self.ledger(self.tree).forget_old_sessions()
+
+    def compiled(self, tree: WorkTree) -> Compiled:
+        return self._part(Compiled, "trees", _tree_name(tree), "compiled.json")
+
+    def ledger(self, tree: WorkTree) -> Ledger:
+        return self._part(Ledger, "trees", _tree_name(tree), "ledger.json")
+
+    def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> list[Edit]:
+        """Credit the edits that passed the hook and have happened since."""
+        ledger = self.ledger(tree)
+        happened = ledger.settle_edits(tree, self.now(), reported) if ledger.edits else []
+        for edit in happened:
+            if record := self.record(edit["record"]):
+                self.note_work(tree, record, edit["session"])
+        return happened
+
+    def has_looked(self, tree: WorkTree) -> bool:
+        return tree.root in self._looked
+
+    def look(self, tree: WorkTree, by_person: bool = True) -> Ledger:
+        """The ledger, brought up to date. It runs git, once for each hold of the lock."""
+        ledger = self.ledger(tree)
+        if tree.root not in self._looked:
+            self._looked.add(tree.root)
+            self.settle_edits(tree)
+            head = ledger.head
+            ledger.look(tree, self.now())
+            if by_person and head != ledger.head:
+                ledger.note_displaced(tree)
+        return ledger
+
+    def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
+        """A session has changed the work tree, under this record."""
+        record.worked = True
+        roots = self.session(session).changed_in
+        roots[:] = dict.fromkeys([*roots, tree.root])
+        self.follow(tree, record)
+
+    def follow(self, tree: WorkTree, record: Record) -> None:
+        """A branch with no task, other than the base, takes on that of a session at work there."""
+        compiled = self.compiled(tree)
+        if record.is_frozen and tree.branch == compiled.branch not in (None, compiled.base_branch):
+            own = self.record_on(tree)
+            if not (own and own.is_frozen):
+                self.join(tree, record)
+
+    def join(self, tree: WorkTree, record: Record) -> None:
+        """Point one more branch at a task. One begun on the base moves off it."""
+        if record.began_on_base:
+            record.base = None
+            for branch in self.branches_of(record):
+                self.unpoint(branch)
+        record.travelled = True
+        self.point(tree, record)
+
+    def now(self) -> int:
+        """By the clock that stamps files, which lags the system's and may be far coarser."""
+        if self._lock is None:
+            return time.time_ns()
+        os.utime(self._lock)
+        return os.fstat(self._lock).st_ctime_ns
+
+
+def _tree_name(tree: WorkTree) -> str:
+    return _file_name(os.path.relpath(tree.git_dir, tree.common_dir))
+
+
+def _place(tree: WorkTree) -> str:
+    """No branch's name holds a colon."""
+    return tree.branch or f":{_tree_name(tree)}"
+
+
+def _file_name(name: str) -> str:
+    """Readable, and distinct even where names differ only in case or punctuation."""
+    plain = "".join(char if char.isascii() and char.isalnum() else "-" for char in name[-40:])
+    return f"{plain.strip('-')}-{crc32(os.fsencode(name)):08x}"
+
+
+def _refuse_tracked(tree: WorkTree, folder: str) -> None:
+    """State that a commit could bring would let a change vouch for itself."""
+    if not os.path.isdir(folder):
+        return
+    git = user_git(folder if below(tree.root, folder) is None else tree.root)
+    if git.but(GIT_LITERAL_PATHSPECS="1").attempt("ls-files", "--", folder)[1]:
+        cause = f"{layout.STATE_DIR} names a folder that holds tracked files."
+        raise failure("git_error", cause, "Point it at a folder that git does not track.")

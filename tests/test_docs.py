@@ -1,6 +1,7 @@
 """The manual's commands run, its contracts load, and its links lead somewhere."""
 
 import json
+import os
 import re
 
 import jsonschema
@@ -15,9 +16,10 @@ from scopegate.contract.write import json_schema
 from scopegate.core.command_line import Place
 from scopegate.inputs.log_format import parse_records
 from scopegate.inputs.observation import read_observation
+from tests.support.github import LoopbackGitHub
 from tests.support.scratch import PROJECT
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 WORKFLOW = (PROJECT / "scopegate/commands/templates/workflow.yml").read_text()
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -40,6 +42,89 @@ def test_commands_run(repo, page):
             assert done.returncode == 0, (line, done.stdout, done.stderr)
         if "merge" in line.partition("#")[2] or line.startswith("scopegate replay"):
             repo.commit()
+
+
+class Player:
+    """Does what a page's `console` blocks say, as the person, the agent and GitHub."""
+
+    STEP = r"(?m)^(?:(?:agent)?\$ .*|\[.*\])$"
+    PART = r"(?ms)^<!-- given: ([^\n]*) -->$|^```(console|yaml)\n(.*?)^```$"
+
+    def __init__(self, repo, github):
+        self.repo, self.github, self.pull = repo, github, None
+
+    def page(self, text):
+        """The page, with the output that its steps really give."""
+        return re.sub(self.PART, self.part, text).replace(str(self.repo.path), "/path/to/shop")
+
+    def part(self, found):
+        given, language, body = found.groups()
+        if language == "console":
+            played = (f"{step}\n{self.step(step)}" for step in re.findall(self.STEP, body))
+            return f"```console\n{''.join(played)}```"
+        if given:
+            done = self.repo.run("bash", "-c", given)
+            assert done.returncode == 0, done.stderr
+        elif body.startswith("# .scopegate/policy.yml"):
+            self.repo.begin(body)
+        return found[0]
+
+    def step(self, step):
+        last_word = step.rstrip("]").split()[-1]
+        if step.startswith("$ "):
+            return self.shell(step[2:])
+        if step.startswith("agent$ "):
+            line = step.removeprefix("agent$ ")
+            refusal = self.hook("PreToolUse", "Bash", command=line)
+            return refusal or self.shell(line) + self.hook("PostToolUse", "Bash", command=line)
+        if step.startswith("[The agent tries to edit "):
+            return self.hook("PreToolUse", "Edit", file_path=str(self.repo.path / last_word))
+        self.pull = self.pull or self.github.open_pull(self.repo.git("branch", "--show-current"))
+        if step == "[The job runs]":
+            return self.github.run_gate(self.pull).log
+        if step == "[The job runs with debug logging]":
+            log = self.github.run_gate(self.pull, env={"RUNNER_DEBUG": "1"}).log
+            return "".join(re.findall(r"scopegate debug: contract .*\n", log))
+        self.pull.comment(*re.fullmatch(r"\[(\w+) comments: (.*)\]", step).groups())
+        return ""
+
+    def shell(self, line):
+        return self.repo.run("bash", "-c", f"exec 2>&1; {line}").stdout
+
+    def hook(self, event, tool, **given):
+        call = {"session_id": "a", "cwd": str(self.repo.path), "hook_event_name": event}
+        call |= {"tool_name": tool, "tool_input": given, "tool_use_id": json.dumps(given)}
+        done = self.repo.scopegate("hook", "claude", stdin=json.dumps(call))
+        assert (done.returncode, done.stderr) == (0, "")
+        reply = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
+        told = reply.get("permissionDecisionReason") or reply.get("additionalContext")
+        return f"{told}\n" if told else ""
+
+
+def without_commit_ids(text):
+    """Digests, which have 32 digits, must match."""
+    return re.sub(r"\b(?:[0-9a-f]{40}|[0-9a-f]{7,12})\b", "COMMIT", text)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_the_output_shown_is_real(repo, page):
+    repo.commit(
+        {
+            "src/client/http.py": "TIMEOUT = 5\n",
+            "src/billing/invoice.py": "TIMEOUT = 5\n",
+            "tests/test_client.py": "",
+            "tools/bump.sh": 'for f in src/*/*.py; do echo "TIMEOUT = $1" > $f; done\n',
+        }
+    )
+    shown = page.read_text(encoding="utf-8")
+    with LoopbackGitHub(repo) as github:
+        real = Player(repo, github).page(shown)
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(real, encoding="utf-8")
+    else:
+        assert without_commit_ids(shown) == without_commit_ids(real), (
+            "see UPDATE_DOCS in testing.md"
+        )
 
 
 def test_data_loads():

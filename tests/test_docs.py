@@ -160,6 +160,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
+def test_the_architecture_page_names_real_files_and_every_package():
+    page = (PROJECT / "docs/maintainers/architecture.md").read_text(encoding="utf-8")
+    named = re.findall(r"`([\w/]+\.py)`", page)
+    folders = (PROJECT, PROJECT / "scopegate", PROJECT / "scopegate/state")
+    assert [name for name in named if not any((f / name).exists() for f in folders)] == []
+    packages = [file.parent.name for file in PROJECT.glob("scopegate/*/__init__.py")]
+    assert [name for name in packages if f"  {name}/" not in page] == []
+
+
 def test_every_key_is_in_the_reference():
     reference = (PROJECT / "docs/contracts.md").read_text(encoding="utf-8")
     assert [key for key in BY_SPELLING if f"`{key}`" not in reference] == []

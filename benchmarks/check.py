@@ -4,7 +4,7 @@ import json
 import time
 
 from benchmarks.harness import Job, peak_megabytes, race, row
-from benchmarks.repositories import build, git, source_path, source_text, with_change
+from benchmarks.repositories import binary_text, build, git, source_path, source_text, with_change
 
 ALLOWED = ["src/**", "tests/**", "docs/*.md", "README.md"]
 FORBIDDEN = ["src/billing/**", "deploy/**", "*.pem"]
@@ -50,16 +50,27 @@ def rival(tools, folder):
     row("`check`, 10,000 files, memory against 100 MB", peak_megabytes(job), 100, "below 1", "MB")
 
 
-def renames(tools, folder):
-    base = {source_path(n): source_text(n) for n in range(2000)}
-    moved = {f"tests/{source_path(n)}": source_text(n, n % 2) for n in range(2000)}
-    commits = [("main", base | CONTRACTS), ("work", dict.fromkeys(base) | moved)]
-    repo = build(folder / "renames", [*commits, ("main", {"README.md": "moved on\n"})])
+def with_renames(repo, length, new_files):
+    """2,000 files move, two thirds of them edited, while the base moves on."""
+    base = {source_path(n): source_text(n, 0, length) for n in range(2000)}
+    moved = {f"tests/{source_path(n)}": source_text(n, n % 3, length) for n in range(2000)}
+    commits = [("main", base | CONTRACTS), ("work", dict.fromkeys(base) | moved | new_files)]
+    build(repo, [*commits, ("main", {"README.md": "moved on\n"})])
     git(repo, "symbolic-ref", "HEAD", "refs/heads/work")
     (repo / ".diffcontract.yml").write_text(RIVAL_CONTRACT)
-    theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
-    times = race(check_job(tools, repo), theirs)
-    row("`check`, 2,000 renames and a moved base, against diff-contract", *times, "")
+    return repo
+
+
+def renames(tools, folder):
+    binaries = {f"tests/data/{n}.bin": binary_text(n, 500_000) for n in range(30)}
+    for what, length, new_files in (
+        ("and a moved base", 40, {}),
+        ("of 20 kB files, 15 MB of binaries and a moved base", 500, binaries),
+    ):
+        repo = with_renames(folder / f"renames-{length}", length, new_files)
+        theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
+        times = race(check_job(tools, repo), theirs, seconds=8)
+        row(f"`check`, 2,000 renames {what}, against diff-contract", *times, "below 1")
 
 
 def mixed_patterns(word, count):

@@ -5,6 +5,8 @@ import subprocess
 
 from benchmarks.harness import ENV
 
+_RAW = "surrogateescape"
+
 
 def git(repo, *args, stdin=None):
     done = subprocess.run(
@@ -18,13 +20,17 @@ def source_path(number):
     return f"src/area{number % 23}/part{number // 400}/file{number}.{ending}"
 
 
-def source_text(number, version=0):
-    """Forty lines, two of which differ between versions."""
+def source_text(number, version=0, length=40):
+    """Two of its lines differ between versions."""
     noise = random.Random(number)
-    lines = [f"value_{n} = compute({noise.getrandbits(48):#x}, {n})\n" for n in range(40)]
+    lines = [f"value_{n} = compute({noise.getrandbits(48):#x}, {n})\n" for n in range(length)]
     if version:
         lines[7] = lines[31] = f"edited = {version}\n"
     return "".join(lines)
+
+
+def binary_text(number, size):
+    return random.Random(number).randbytes(size).decode(errors=_RAW)
 
 
 def build(repo, commits, checkout=None):
@@ -43,8 +49,10 @@ def build(repo, commits, checkout=None):
             if text is None:
                 stream.append(f"D {path}\n")
             else:
-                stream.append(f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n")
-    git(repo, "fast-import", "--quiet", "--depth=0", stdin="".join(stream).encode())
+                stream.append(
+                    f"M 100644 inline {path}\ndata {len(text.encode(errors=_RAW))}\n{text}\n"
+                )
+    git(repo, "fast-import", "--quiet", "--depth=0", stdin="".join(stream).encode(errors=_RAW))
     git(repo, "repack", "-adfqb")
     git(repo, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
     if checkout:

@@ -3,17 +3,25 @@
 import argparse
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from scopegate.commands.terminal import parser_for, wants_colour
 from scopegate.core.errors import failure
+from scopegate.core.report import Report, error_report
 from scopegate.gate.check import check as run_check
 from scopegate.gate.request import Request
-
-if TYPE_CHECKING:
-    from scopegate.core.report import Report
+from scopegate.git.process import import_while_waiting
 
 FORMATS = ("text", "json", "markdown", "sarif")
+# In this order, the slowest falls on git's longest wait, the listing of the changed files.
+_NEEDED_AFTER_GIT = (
+    "scopegate.core.case",
+    "scopegate.core.decide",
+    "scopegate.core.select",
+    "scopegate.render.text",
+    "yaml",
+    "scopegate.contract.load",
+    "scopegate.gate.case",
+)
 
 
 def check(argv: list[str]) -> int:
@@ -47,10 +55,11 @@ def check(argv: list[str]) -> int:
         approved=tuple(digest.strip().lower() for digest in args.approved),
         observation=args.observation,
     )
+    import_while_waiting[:] = _NEEDED_AFTER_GIT
     return show(verdict(lambda: run_check(request)), args.format, args.output)
 
 
-def verdict(judge: Callable[[], "Report"]) -> "Report":
+def verdict(judge: Callable[[], Report]) -> Report:
     try:
         return judge()
     except MemoryError:
@@ -58,8 +67,6 @@ def verdict(judge: Callable[[], "Report"]) -> "Report":
         problem: Exception = failure("limit_exceeded", "Memory ran out.", "Split the input.")
     except Exception as error:
         problem = error
-    from scopegate.core.report import error_report
-
     return error_report(problem)
 
 
@@ -82,7 +89,7 @@ def contract_request(args: argparse.Namespace) -> Request:
     )
 
 
-def show(report: "Report", form: str, output: str | None = None) -> int:
+def show(report: Report, form: str, output: str | None = None) -> int:
     text = _render(report, form, colour=output is None and wants_colour())
     text = text if text.endswith("\n") else text + "\n"
     if output is None:
@@ -98,19 +105,7 @@ def show(report: "Report", form: str, output: str | None = None) -> int:
     return report.exit_code
 
 
-def _render(report: "Report", form: str, colour: bool) -> str:
-    if form == "json":
-        from scopegate.render.json import render_json
-
-        return render_json(report)
-    if form == "markdown":
-        from scopegate.render.markdown import render_markdown
-
-        return render_markdown(report)
-    if form == "sarif":
-        from scopegate.render.sarif import render_sarif
-
-        return render_sarif(report)
-    from scopegate.render.text import render_text
-
-    return render_text(report, colour)
+def _render(report: Report, form: str, colour: bool) -> str:
+    renderer = getattr(__import__(f"scopegate.render.{form}", fromlist=["_"]), f"render_{form}")
+    text: str = renderer(report, colour) if form == "text" else renderer(report)
+    return text

@@ -6,6 +6,8 @@ import sys
 from functools import partial
 
 from scopegate import __version__
+from scopegate.core.errors import RefusedError
+from scopegate.core.report import error_report
 from scopegate.core.text import nearest
 from scopegate.render.wording import inert
 
@@ -27,17 +29,11 @@ def wants_colour() -> bool:
 
 def say(*lines: str) -> None:
     """Print lines that may hold users' text."""
-    from scopegate.render.wording import inert
-
     for line in lines:
         print(inert(line))
 
 
 def complain(error: Exception) -> int:
-    from scopegate.core.errors import RefusedError
-    from scopegate.core.report import error_report
-    from scopegate.render.wording import inert
-
     if isinstance(error, RefusedError):
         print(inert(f"scopegate: {error}"), file=sys.stderr)
         return 1

@@ -4,7 +4,7 @@ from typing import Any
 
 from scopegate.contract import values
 from scopegate.contract.keys import BY_SPELLING
-from scopegate.contract.parse import Node, TreeBuilder
+from scopegate.contract.parse import Node, TreeBuilder, build_json, build_yaml
 from scopegate.core import layout, limits
 from scopegate.core.contract import Contract, Kind
 from scopegate.core.digest import as_sets, digest
@@ -20,17 +20,8 @@ def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
         raise limits.exceeded(path, limits.CONTRACT_BYTES, "bytes", "Make it smaller.")
     text = decode(data, path, "contract_invalid")
     default_id = "policy" if kind == "policy" else layout.default_id(path)
-    return read_contract(_parse(text, path), kind, default_id)._replace(text=text)
-
-
-def _parse(text: str, path: str) -> TreeBuilder:
-    if layout.ending(path) == ".json":
-        from scopegate.contract.parse import build_json
-
-        return build_json(text, path)
-    from scopegate.contract.parse import build_yaml
-
-    return build_yaml(text, path)
+    build = build_json if layout.ending(path) == ".json" else build_yaml
+    return read_contract(build(text, path), kind, default_id)._replace(text=text)
 
 
 def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:

@@ -10,7 +10,9 @@ from scopegate.core.change import REGULAR, Change
 from scopegate.core.command_line import Place
 from scopegate.core.comments import CALLER, Approval, read_approvals
 from scopegate.core.contract import Contract
+from scopegate.core.decide import decide
 from scopegate.core.errors import failure, trace
+from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import change_digest
 from scopegate.core.run import Run
 from scopegate.core.select import Candidate, select
@@ -23,7 +25,7 @@ from scopegate.gate.contracts import (
     superseded_by,
     task_candidate,
 )
-from scopegate.gate.local import Local, beside_the_change
+from scopegate.gate.local import Local, beside_the_change, sparing_persons_work
 from scopegate.gate.paperwork import (
     Features,
     cleared_away,
@@ -34,6 +36,13 @@ from scopegate.gate.paperwork import (
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import moved_since, own_commits
+
+
+def report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
+    if trees is None or request.observation is not None:
+        return decide(case_from_observation(request, trees))
+    stored = trees.stored if request.head is None else None
+    return sparing_persons_work(decide(build_case(trees)), stored, to_agent)
 
 
 def build_case(trees: Trees) -> Case:

@@ -2,28 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
-from scopegate.core.case import Case
-from scopegate.core.decide import decide
 from scopegate.core.report import Report
-from scopegate.gate.case import build_case, case_from_observation
-from scopegate.gate.local import sparing_persons_work
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees, base_alone, find_trees
 
+if TYPE_CHECKING:
+    from scopegate.core.case import Case
+
+# `gate.case` is imported once git has run, so that `scopegate check` can do both at once.
+
 
 def check(request: Request, to_agent: bool = False) -> Report:
-    if request.observation is not None:
-        with ExitStack() as stack:
-            return decide(case_from_observation(request, base_alone(request, stack)))
-    with opened(request) as (case, trees):
-        in_work_tree = request.head is None
-        return sparing_persons_work(decide(case), trees.stored if in_work_tree else None, to_agent)
+    with ExitStack() as stack:
+        find = find_trees if request.observation is None else base_alone
+        trees = find(request, stack)
+        from scopegate.gate.case import report_on
+
+        return report_on(request, trees, to_agent)
 
 
 @contextmanager
-def opened(request: Request) -> Iterator[tuple[Case, Trees]]:
+def opened(request: Request) -> Iterator[tuple["Case", Trees]]:
     """The case, and the trees that it was built from while they stay readable."""
+    from scopegate.gate.case import build_case
+
     with ExitStack() as stack:
         trees = find_trees(request, stack)
         yield build_case(trees), trees

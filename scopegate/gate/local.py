@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
@@ -18,11 +19,12 @@ from scopegate.core.text import plural
 from scopegate.files import read_if_there
 from scopegate.gate.contracts import ContractFiles, task_candidate
 from scopegate.gate.request import Stored
-from scopegate.gate.trees import Trees
+from scopegate.gate.trees import Trees, state_of
 from scopegate.git.work_tree import WorkTree
-from scopegate.inputs.logs import published_positions
-from scopegate.state.local_state import LocalState
-from scopegate.state.record import Record
+
+if TYPE_CHECKING:
+    from scopegate.state.local_state import LocalState
+    from scopegate.state.record import Record
 
 _A_PERSONS = (
     "This is a person's work, not yours to undo. Keep it out of your commits, or tell them."
@@ -37,7 +39,7 @@ def shown_path(file: str) -> str:
     return os.path.basename(file) if os.path.isabs(file) else file
 
 
-def frozen_task(record: Record) -> Contract | None:
+def frozen_task(record: "Record") -> Contract | None:
     if record.text is None or record.file is None:
         return None
     return load_contract(record.text.encode(), shown_path(record.file), "task")
@@ -48,7 +50,7 @@ def _pieces(trees: Trees, tree: str, run: str) -> list[str]:
     return [path for path in paths if layout.is_log_of(run, path)]
 
 
-def unmerged_runs(record: Record, trees: Trees) -> list[str]:
+def unmerged_runs(record: "Record", trees: Trees) -> list[str]:
     """A run that is on the base belongs to a change that has merged."""
     return [run for run in record.runs if not _pieces(trees, trees.comparison.old, run)]
 
@@ -59,7 +61,7 @@ def beside_the_change(trees: Trees) -> set[str]:
         return set()
     repository, stored = trees.repository, trees.stored
     tree = stored.tree if stored else WorkTree(repository.work_tree(), repository.git_dir)
-    return (stored.state if stored else LocalState(tree)).look(tree).beside_the_change
+    return (stored.state if stored else state_of(tree)).look(tree).beside_the_change
 
 
 def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool = False) -> Report:
@@ -81,7 +83,7 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
 
 
 class Local:
-    def __init__(self, state: LocalState, tree: WorkTree, record: Record, trees: Trees) -> None:
+    def __init__(self, state: "LocalState", tree: WorkTree, record: "Record", trees: Trees) -> None:
         self.record, self._tree, self._trees = record, tree, trees
         self.task = frozen_task(record)
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
@@ -145,6 +147,8 @@ class Local:
             return True
 
     def unsealed(self, case: Case) -> int:
+        from scopegate.inputs.logs import published_positions  # brings the shell analyser
+
         trees, count = self._trees, 0
         for run, live in self._runs.items() if wants_log(case.contracts) else ():
             missing = published_positions(live, f"{run}.jsonl", run)

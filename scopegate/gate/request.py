@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from scopegate.core.comments import Comment
+
 if TYPE_CHECKING:
-    from scopegate.core.comments import Comment
     from scopegate.git.work_tree import WorkTree
     from scopegate.state.local_state import LocalState
     from scopegate.state.record import Record
 
 
-class Stored(NamedTuple):
+class Stored:
     """The local state that belongs to a check's head."""
 
-    state: "LocalState"
-    tree: "WorkTree"
-    record: "Record | None"
+    def __init__(self, state: "LocalState", tree: "WorkTree", record: "Record | None") -> None:
+        self.state, self.tree, self.record = state, tree, record
 
 
 class Request(NamedTuple):
@@ -34,7 +34,7 @@ class Request(NamedTuple):
     base_branch: str | None = None  # the base's name, where `base` is a commit id
     author: str | None = None
     approved: tuple[str, ...] = ()  # digests that the caller approves
-    comments: "tuple[Comment, ...]" = ()
+    comments: tuple[Comment, ...] = ()
     own_workflow: str | None = None  # the path of the workflow that runs the gate
     local_state: bool = True
     stored: Stored | None = None  # from a caller that already holds the local state

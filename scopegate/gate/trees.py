@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 from scopegate.core import layout, limits
 from scopegate.core.change import ABSENT, Change
@@ -13,6 +14,10 @@ from scopegate.git.history import merge_bases
 from scopegate.git.objects import TreeEntry
 from scopegate.git.repository import Ref, Repository
 from scopegate.git.scratch import ScratchGit, snapshot
+from scopegate.git.work_tree import WorkTree
+
+if TYPE_CHECKING:
+    from scopegate.state.local_state import LocalState
 
 _PAPERWORK = (layout.TASKS, layout.CLOSED, layout.LOGS, layout.ROOT_CONTRACT)
 
@@ -136,12 +141,15 @@ def _stored_for(repository: Repository, head: Ref) -> Stored | None:
         return None
     if not head.full_name.startswith(("refs/heads/", "HEAD")):
         return None
-    from scopegate.git.work_tree import WorkTree
-    from scopegate.state.local_state import LocalState
-
     tree = WorkTree(repository.root, os.path.realpath(repository.git_dir), head.branch)
-    state = LocalState(tree)
+    state = state_of(tree)
     return Stored(state, tree, state.record_for_command(tree))
+
+
+def state_of(tree: WorkTree) -> "LocalState":
+    from scopegate.state.local_state import LocalState  # only where an agent has worked
+
+    return LocalState(tree)
 
 
 def _base(

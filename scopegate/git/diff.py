@@ -7,19 +7,16 @@ dealt into flat, numbered trees, one pair of trees for each process, so renames 
 import codecs
 import hashlib
 import os
-import tempfile
 import zlib
 from contextlib import ExitStack
 from itertools import pairwise
-from subprocess import PIPE
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from scopegate.core import limits
 from scopegate.core.change import ABSENT, SUBMODULE, Change
 from scopegate.git.history import merge_bases, merge_result
 from scopegate.git.process import as_text, git_failure, output_of
-from scopegate.git.scratch import ScratchGit
+from scopegate.git.scratch import ScratchGit, new_folder
 
 _MOST_EDITED_RENAMES = 5000
 _TOO_MANY_RENAMES = (
@@ -43,10 +40,8 @@ def diff_each(
     """`diff` for many pairs of commits, old then new, in as few processes as for one."""
     for pair in pairs:
         scratch.fetch_for(*_REHEARSAL, *pair)
-    with TemporaryFile() as asked:  # a pipe could fill while git waits to be read
-        asked.write("".join(f"{new} {old}\n" for old, new in pairs).encode())
-        asked.seek(0)
-        listed = _list_files(scratch, "--stdin", "--always", stdin=asked.fileno())
+    asked = "".join(f"{new} {old}\n" for old, new in pairs)
+    listed = _list_files(scratch, "--stdin", "--always", stdin=asked)
     changes, starts, notes = _counted(scratch, *listed)
     return [changes[start:end] for start, end in pairwise([*starts, len(changes)])], notes
 
@@ -73,23 +68,17 @@ def patch(scratch: ScratchGit, old: str, new: str) -> bytes:
     return (text + "\n").encode(errors="surrogateescape") if text else b""
 
 
-def _list_files(scratch: ScratchGit, *what: str, stdin: int = PIPE) -> tuple[str, str]:
+def _list_files(scratch: ScratchGit, *what: str, stdin: str = "") -> tuple[str, str]:
     command = (*_WALK, "-z", "--raw", "--no-abbrev", "-M50%", f"-l{_MOST_EDITED_RENAMES}", *what)
-    with (
-        TemporaryFile() as errors,
-        scratch.git.start(*command, stdin=stdin, stderr=errors.fileno()) as process,
-    ):
-        assert process.stdout
+    with scratch.git.start(*command) as process:
+        process.send(stdin, last=True)
         chunks, records = [], 1
-        while chunk := os.read(process.stdout.fileno(), 1 << 16):
+        while chunk := process.read():
             chunks.append(chunk)
             records += chunk.count(b"\0:")
             if records > limits.CHANGED_FILES:
-                process.kill()
                 raise limits.too_many_files()
-        status = process.wait()
-        errors.seek(0)
-        said = as_text(errors.read())
+        status, _, said = process.finish()
     if status:
         raise git_failure("diff-tree", said)
     return as_text(b"".join(chunks)), said
@@ -175,7 +164,6 @@ def count_lines(scratch: ScratchGit, headers: list[list[str]]) -> list[Count]:
         for first in range(0, len(headers), share):
             trees = (_flat_tree(scratch, headers[first : first + share], side) for side in (0, 1))
             processes[first] = stack.enter_context(scratch.git.start(*_NUMSTAT, *trees))
-            stack.callback(processes[first].kill)
         for first, process in processes.items():
             words = iter(output_of(process, "diff-tree").split())
             for added, removed, name in zip(words, words, words, strict=True):
@@ -205,7 +193,7 @@ def _flat_tree(scratch: ScratchGit, headers: list[list[str]], side: int) -> str:
 
 def recount(scratch: ScratchGit, changes: list[Change]) -> list[Change]:
     """Write both sides out as plain UTF-8, a true binary as nothing, and have git count those."""
-    folder = tempfile.mkdtemp(dir=scratch.path)
+    folder = new_folder(scratch.path)
     for side in ("old", "new"):
         os.mkdir(os.path.join(folder, side))
     changes = list(changes)

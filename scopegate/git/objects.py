@@ -1,10 +1,7 @@
 """Read trees and files out of git, through one long-lived `git cat-file`."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
-from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from scopegate.core import limits
 from scopegate.core.change import REGULAR
@@ -12,7 +9,7 @@ from scopegate.core.errors import CheckError
 from scopegate.git.process import Git, Process, as_text, git_failure
 
 FOLDER = "40000"
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 
 
 class TreeEntry(NamedTuple):
@@ -29,14 +26,13 @@ class Objects:
         self._git = git
         self._id_bytes = 32 if object_format == "sha256" else 20
         self._process: Process | None = None
-        self._errors: IO[bytes] | None = None
+        self._unread = b""
         self._folders: dict[str, dict[str, TreeEntry]] = {}
 
     def close(self) -> None:
-        if self._process and self._errors:
-            self._process.kill()
-            with suppress(OSError), self._errors, self._process:
-                self._process = None
+        if self._process:
+            self._process.end()
+        self._process, self._unread = None, b""
 
     def entry(self, commit: str, path: str) -> TreeEntry | None:
         folder, _, name = path.rpartition("/")
@@ -58,32 +54,40 @@ class Objects:
 
     def stream(self, object_id: str) -> tuple[int, Iterator[bytes]]:
         """The size and content. Read the content to its end before the next call."""
-        if self._process is None:
-            # A file, since nobody would drain a pipe while the answers are read.
-            self._errors = TemporaryFile()  # noqa: SIM115
-            self._process = self._git.start("cat-file", "--batch", stderr=self._errors.fileno())
-        assert self._process.stdin and self._process.stdout
-        with suppress(OSError):
-            os.write(self._process.stdin.fileno(), f"{object_id}\n".encode())
-        header = self._process.stdout.readline().split()
+        process = self._process = self._process or self._git.start("cat-file", "--batch")
+        process.send(f"{object_id}\n")
+        while b"\n" not in self._unread:
+            self._read_more(process, object_id)
+        line, _, self._unread = self._unread.partition(b"\n")
+        header = line.split()
         if len(header) != 3:
-            raise self._failure(object_id)
+            raise self._failure(process, object_id)
         size = int(header[2])
-        return size, self._chunks(self._process.stdout, size, object_id)
+        return size, self._chunks(process, size, object_id)
 
-    def _chunks(self, output: IO[bytes], size: int, object_id: str) -> Iterator[bytes]:
+    def _chunks(self, process: Process, size: int, object_id: str) -> Iterator[bytes]:
         while size:
-            chunk = output.read(min(size, _CHUNK))
-            if not chunk:
-                raise self._failure(object_id)
-            size -= len(chunk)
+            # Whole chunks, however the pipe cuts them, and the newline that follows the last.
+            wanted = min(size, _CHUNK)
+            while len(self._unread) <= wanted:
+                self._read_more(process, object_id)
+            chunk, self._unread = self._unread[:wanted], self._unread[wanted:]
+            size -= wanted
             yield chunk
-        output.read(1)
+        if not self._unread:
+            self._read_more(process, object_id)
+        self._unread = self._unread[1:]
 
-    def _failure(self, object_id: str) -> CheckError:
-        assert self._errors
-        self._errors.seek(0)
-        return git_failure("cat-file", as_text(self._errors.read()) or f"{object_id} is missing")
+    def _read_more(self, process: Process, object_id: str) -> None:
+        if not (piece := process.read()):
+            raise self._failure(process, object_id)
+        self._unread += piece
+
+    def _failure(self, process: Process, object_id: str) -> CheckError:
+        process.send("", last=True)
+        complaint = process.finish()[2]
+        self.close()
+        return git_failure("cat-file", complaint or f"{object_id} is missing")
 
     def _tree(self, object_id: str) -> dict[str, TreeEntry]:
         if object_id not in self._folders:

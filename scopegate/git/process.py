@@ -4,16 +4,17 @@ import os
 import re
 import select
 import time
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from scopegate.core.errors import CheckError, failure, trace
 
-if TYPE_CHECKING:
-    import subprocess
-
-Process: TypeAlias = "subprocess.Popen[bytes]"
-PIPE = -1  # subprocess.PIPE
+_SIGKILL = 9
+_CHUNK = 1 << 16
 _LOCK_TRIES = 5
+
+# Modules that the caller will need soon: each wait for git is spent importing the next of them.
+import_while_waiting: list[str] = []
 
 
 class Git(NamedTuple):
@@ -22,28 +23,32 @@ class Git(NamedTuple):
     directory: str
     env: dict[str, str]
     settings: tuple[str, ...] = ()
-    # Only for calls that may use the network: waiting with a timeout polls, which costs time.
-    timeout: float | None = None
+    timeout: float | None = None  # seconds, for calls that may use the network
+    # A process group of its own, so that its helpers end with it. It can't use the terminal.
+    detached: bool = False
 
     def but(self, *settings: str, **env: str) -> "Git":
         return self._replace(env=self.env | env, settings=self.settings + settings)
 
-    def start(self, *args: str, stdin: int = PIPE, stderr: int = PIPE) -> Process:
-        import subprocess
-
+    def start(self, *args: str) -> "Process":
+        flags = [word for setting in self.settings for word in ("-c", setting)]
+        trace(f"git {' '.join(args)}")
         try:
-            return subprocess.Popen(
-                self._argv(args), env=self.env, stdin=stdin, stdout=PIPE, stderr=stderr
-            )
+            return Process(["git", "-C", self.directory, *flags, *args], self.env, self.detached)
         except OSError as error:
-            raise _not_started(error) from None
+            cause = f"git could not be started: {error.strerror}."
+            raise failure("git_error", cause, "Put git 2.39 or later on PATH.") from None
 
-    def attempt(self, *args: str) -> tuple[int, str, str]:
+    def attempt(self, *args: str, stdin: str = "") -> tuple[int, str, str]:
         """The exit status, output and error output."""
-        if self.timeout is None:
-            return _spawned(self._argv(args), self.env)
         with self.start(*args) as process:
-            return _finish(process, args[0], self.timeout)
+            process.send(stdin, last=True)
+            try:
+                return process.finish(self.timeout)
+            except TimeoutError:
+                cause = f"`git {args[0]}` did not finish in {self.timeout:g} seconds."
+                fix = "Check that the remote can be reached, then try again."
+                raise failure("git_error", cause, fix) from None
 
     def run(self, *args: str) -> str:
         return _checked(args[0], *self.attempt(*args))
@@ -61,61 +66,105 @@ class Git(NamedTuple):
         """The output of a command that was given `-z`."""
         return [path for path in self.run(*args).split("\0") if path]
 
-    def _argv(self, args: tuple[str, ...]) -> list[str]:
-        flags = [word for setting in self.settings for word in ("-c", setting)]
-        trace(f"git {' '.join(args)}")
-        return ["git", "-C", self.directory, *flags, *args]
 
+class Process:
+    """The only code that knows how a process is started, read and ended.
 
-def _spawned(argv: list[str], env: dict[str, str]) -> tuple[int, str, str]:
-    """Without `subprocess`, whose import takes a hook longer than git does."""
-    (out, out_end), (err, err_end) = os.pipe(), os.pipe()
-    streams = [
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_DUP2, out_end, 1),
-        (os.POSIX_SPAWN_DUP2, err_end, 2),
-    ]
-    read = {out: bytearray(), err: bytearray()}
-    try:
+    It does without `subprocess`, whose import (4 ms) takes longer than most calls of git.
+    """
+
+    def __init__(self, argv: list[str], env: dict[str, str], detached: bool) -> None:
+        (in_end, self._in), (self._out, out_end), (self._err, err_end) = (
+            os.pipe() for _ in range(3)
+        )
+        ends = (in_end, out_end, err_end)
+        self._open = {self._in, self._out, self._err}
+        self._detached = detached
+        self._unsent, self._is_all_given = bytearray(), False
+        self._complaint = bytearray()
+        self._status: int | None = None
+        streams = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
+        group: dict[str, Any] = {"setpgroup": 0} if detached else {}
         try:
-            child = os.posix_spawnp(argv[0], argv, env, file_actions=streams)
-        except OSError as error:
-            raise _not_started(error) from None
+            self._id = os.posix_spawnp(argv[0], argv, env, file_actions=streams, **group)
+        except BaseException:
+            self._close(*self._open)
+            raise
         finally:
-            os.close(out_end)
-            os.close(err_end)
-        unfinished = [out, err]
-        while unfinished:
-            for stream in select.select(unfinished, [], [])[0]:
-                chunk = os.read(stream, 1 << 16)
-                read[stream] += chunk
-                if not chunk:
-                    unfinished.remove(stream)
-    finally:
-        os.close(out)
-        os.close(err)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return status, as_text(bytes(read[out])), as_text(bytes(read[err]))
+            for end in ends:
+                os.close(end)
+        os.set_blocking(self._in, False)
 
+    def __enter__(self) -> "Process":
+        return self
 
-def _not_started(error: OSError) -> CheckError:
-    cause = f"git could not be started: {error.strerror}."
-    return failure("git_error", cause, "Put git 2.39 or later on PATH.")
+    def __exit__(self, *_: object) -> None:
+        self.end()
 
+    def end(self) -> None:
+        self._close(*self._open)
+        if self._status is None:
+            with suppress(OSError):
+                (os.killpg if self._detached else os.kill)(self._id, _SIGKILL)
+            self._wait()
 
-def _finish(process: Process, command: str, timeout: float | None) -> tuple[int, str, str]:
-    import subprocess
+    def send(self, text: str, last: bool = False) -> None:
+        """What the pipe can't take now is sent during `read`."""
+        self._unsent += text.encode()
+        self._is_all_given = last
+        self._write()
 
-    try:
-        out, err = process.communicate(timeout=timeout)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        raise git_failure(command, "it timed out") from None
-    return process.returncode, as_text(out), as_text(err)
+    def read(self, deadline: float | None = None) -> bytes:
+        """The next piece of output; nothing once both the output and the errors have ended."""
+        while sources := self._open - {self._in}:
+            sinks = self._open & {self._in} if self._unsent else ()
+            while import_while_waiting and not any(select.select(sources, sinks, (), 0)):
+                __import__(import_while_waiting.pop(0))
+            left = None if deadline is None else deadline - time.monotonic()
+            if left is not None and left <= 0:
+                raise TimeoutError
+            readable, writable, _ = select.select(sources, sinks, (), left)
+            if writable:
+                self._write()
+            for source in readable:
+                if not (chunk := os.read(source, _CHUNK)):
+                    self._close(source)
+                elif source == self._out:
+                    return chunk
+                else:
+                    self._complaint += chunk
+        return b""
+
+    def finish(self, timeout: float | None = None) -> tuple[int, str, str]:
+        """The exit status, the output that is still unread, and the error output."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        output = b"".join(iter(lambda: self.read(deadline), b""))
+        return self._wait(), as_text(output), as_text(bytes(self._complaint))
+
+    def _write(self) -> None:
+        try:
+            if self._unsent:
+                del self._unsent[: os.write(self._in, self._unsent)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:  # its status and error output will say why
+            self._unsent.clear()
+        if self._is_all_given and not self._unsent:
+            self._close(self._in)
+
+    def _wait(self) -> int:
+        if self._status is None:
+            self._status = os.waitstatus_to_exitcode(os.waitpid(self._id, 0)[1])
+        return self._status
+
+    def _close(self, *streams: int) -> None:
+        for stream in self._open.intersection(streams):
+            self._open.remove(stream)
+            os.close(stream)
 
 
 def output_of(process: Process, command: str) -> str:
-    return _checked(command, *_finish(process, command, None))
+    return _checked(command, *process.finish())
 
 
 def _checked(command: str, status: int, out: str, err: str) -> str:

@@ -5,9 +5,8 @@ write never reaches the repository.
 """
 
 import os
-import shutil
 import stat
-import tempfile
+from contextlib import suppress
 
 from scopegate.git.objects import Objects
 from scopegate.git.process import Git, git_failure
@@ -32,12 +31,13 @@ class ScratchGit:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.shallow = repository.shallow_commits()
-        self._folder = tempfile.TemporaryDirectory(
-            prefix="scopegate-sandbox-", ignore_cleanup_errors=True
-        )
-        self.path = self._folder.name
+        self.path = _temporary_folder()
         self.object_folder = os.path.join(self.path, "objects")
-        self._lay_out()
+        try:
+            self._lay_out()
+        except BaseException:
+            _remove(self.path)
+            raise
         env = {
             name: value
             for name, value in repository.git.env.items()
@@ -58,7 +58,7 @@ class ScratchGit:
 
     def __exit__(self, *_: object) -> None:
         self.objects.close()
-        self._folder.cleanup()
+        _remove(self.path)
 
     def fetch_for(self, *args: str) -> None:
         """In a partial clone, rehearse a command where git can fetch what it reads, in batches."""
@@ -101,6 +101,38 @@ class ScratchGit:
                 file.write(os.fsencode(text))
 
 
+# Importing `tempfile` and `shutil` for the next four would cost each check 5 ms.
+
+
+def new_folder(parent: str) -> str:
+    path = os.path.join(os.path.abspath(parent), f"scopegate-sandbox-{os.urandom(8).hex()}")
+    os.mkdir(path, 0o700)
+    return path
+
+
+def _temporary_folder() -> str:
+    chosen = filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP")))
+    for parent in (*chosen, "/tmp", "/var/tmp"):
+        with suppress(OSError):
+            return new_folder(parent)
+    return new_folder(os.curdir)
+
+
+def _remove(folder: str) -> None:
+    for parent, _, names in os.walk(folder, topdown=False):
+        with suppress(OSError):
+            for name in names:
+                os.remove(os.path.join(parent, name))
+            os.rmdir(parent)
+
+
+def _copy_with_time(source: str, target: str) -> None:
+    with open(source, "rb") as original, open(target, "wb") as copy:
+        times = os.fstat(original.fileno())
+        copy.write(original.read())
+    os.utime(target, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
 def _quoted(path: str) -> str:
     """git's C-style quoting, without which a newline would end the path."""
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
@@ -127,7 +159,7 @@ def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...]
     def fresh_index() -> None:
         if os.path.exists(repository.index) and not only:
             # With its mtime: git needs that to notice an edit made in the same second.
-            shutil.copy2(repository.index, index)
+            _copy_with_time(repository.index, index)
         else:
             git.run("read-tree", head)
 

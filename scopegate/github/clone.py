@@ -1,16 +1,13 @@
 """A private bare repository that holds commits only; git fetches trees and blobs on demand."""
 
 import os
-import signal
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
-from typing import cast
 
 from scopegate.core import layout
 from scopegate.core.change import ABSENT, SUBMODULE
 from scopegate.core.errors import CheckError, failure
+from scopegate.git.process import Git
 from scopegate.github.connection import Connection
 
 _DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
@@ -44,19 +41,14 @@ def git_environment(connection: Connection) -> dict[str, str]:
 
 class Clone:
     def __init__(self, directory: str, connection: Connection, head: str) -> None:
-        try:
-            from git import Git  # slow to import, and fails without git
-        except ImportError as error:
-            cause = "git or GitPython is not installed."
-            raise failure("git_error", cause, "Install git 2.39 or later.") from error
         self.directory = directory
         self.head = head
         self.tips: dict[str, str] = {}  # branch name to commit
         self.environment = git_environment(connection)
         self._connection = connection
         self._depths = list(_DEPTHS)
-        self._git = Git(directory)
-        self._git.update_environment(GIT_DIR=directory, **self.environment)
+        env = {**os.environ, **self.environment, "GIT_DIR": directory, "LC_ALL": "C"}
+        self._git = Git(directory, env, timeout=connection.longest_task, detached=True)
         object_format = "sha256" if len(head) == 64 else "sha1"
         self._run("init", "--bare", "--template=", f"--object-format={object_format}")
         self._run("remote", "add", "origin", f"{connection.server_url}/{connection.repository}")
@@ -118,29 +110,8 @@ class Clone:
                 time.sleep(self._connection.pause * attempt)
 
     def _run(self, command: str, *arguments: str, stdin: str = "") -> str:
-        # GitPython's own timeout needs `ps`, which slim images lack, and refuses Windows.
-        argv = ["git", command, *arguments]
-        running = self._git.execute(
-            argv, as_process=True, istream=subprocess.PIPE, start_new_session=True
-        )
-        process = cast("subprocess.Popen[bytes]", running.proc)
-        try:
-            output, complaint = process.communicate(
-                stdin.encode(), timeout=self._connection.longest_task
-            )
-        except subprocess.TimeoutExpired as error:
-            _kill_with_children(process)
-            cause = f"`git {command}` did not finish in {error.timeout:g} seconds."
-            raise failure("git_error", cause, _FETCH_FIX) from error
-        if process.returncode:
-            said = " ".join(complaint.decode(errors="replace").split())
+        status, output, complaint = self._git.attempt(command, *arguments, stdin=stdin)
+        if status:
+            said = " ".join(complaint.split())
             raise failure("git_error", f"`git {command}` failed: {said}", _FETCH_FIX)
-        return output.decode(errors="surrogateescape")
-
-
-def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+        return output

@@ -14,6 +14,7 @@ LAYERS = [
     "shell",
     "contract",
     "git",
+    "agents",
     "inputs",
     "state",
     "render",

@@ -1,29 +1,24 @@
 """One run of the action. The exit code is the gate."""
 
+import os
 import sys
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from threading import Thread
 
-from scopegate.action.check_pull import check_pull
 from scopegate.action.event import CommentEvent, GateEvent, read_event
 from scopegate.action.runner import (
     Redactor,
     Runner,
+    hand_over,
     headline,
-    set_outputs,
-    show_report,
-    write_files,
 )
 from scopegate.action.settings import Settings, read_input, read_settings
-from scopegate.core.report import Report, error_report
+from scopegate.core.report import error_report
 from scopegate.debug import show_trace
-from scopegate.github.connection import Connection
-
-if TYPE_CHECKING:
-    from scopegate.github.client import Client
-
-_OBSERVE_NOTE = "Observe mode: the job passes although the change would be blocked."
+from scopegate.github.clone import Clone
 
 
 def main(environ: Mapping[str, str]) -> int:
@@ -35,53 +30,44 @@ def main(environ: Mapping[str, str]) -> int:
     try:
         settings = read_settings(environ)
         event = read_event(settings.event_name, settings.event_path)
-        if isinstance(event, CommentEvent):
-            return _run_comment_job(event, settings, runner)
-        return _run_gate(event, settings, runner)
+        with ExitStack() as cleanup:
+            return _run_job(event, settings, runner, cleanup)
     except Exception as error:
         report = runner.redact.report(error_report(error))
-        _hand_over(report, settings, runner)
+        hand_over(report, settings, runner)
         runner.annotate("error", headline(report))
         return report.exit_code
 
 
-@cache
-def _connect(connection: Connection) -> "Client":
-    """On first use, so that importing requests can overlap the fetch."""
-    from scopegate.github.client import Client
+def _run_job(
+    event: GateEvent | CommentEvent, settings: Settings, runner: Runner, cleanup: ExitStack
+) -> int:
+    @cache
+    def begin_clone(head: str) -> tuple[Clone, Thread]:
+        assert isinstance(event, GateEvent)
+        directory = cleanup.enter_context(
+            TemporaryDirectory(prefix="scopegate-clone-", ignore_cleanup_errors=True)
+        )
+        clone = Clone(os.path.realpath(directory), settings.connection, head)
+        early_fetch = Thread(target=_try_fetch, args=(clone, event.base_branch))
+        early_fetch.start()
+        cleanup.callback(early_fetch.join)
+        return clone, early_fetch
 
-    return Client(connection)
+    # The event's base is nearly always still the base. Fetching it now hides the time that the
+    # API and the remaining imports take.
+    if isinstance(event, GateEvent) and not event.queued:
+        with suppress(Exception):  # the job asks again, and publishes the failure
+            begin_clone(event.commit)
+    from scopegate.action.jobs import answer_comment, run_gate
 
-
-def _run_comment_job(event: CommentEvent, settings: Settings, runner: Runner) -> int:
-    from scopegate.action.comment_job import answer_comment
-
-    runner.say(answer_comment(event, settings.workflow, _connect(settings.connection)))
+    if isinstance(event, GateEvent):
+        return run_gate(event, settings, runner, begin_clone)
+    runner.say(answer_comment(event, settings))
     return 0
 
 
-def _run_gate(event: GateEvent, settings: Settings, runner: Runner) -> int:
-    try:
-        report = check_pull(event, settings, lambda: _connect(settings.connection), runner)
-    except Exception as error:
-        report = error_report(error)
-    excused = settings.observe_only and report.state == "blocked"
-    if excused:
-        report = report._replace(notes=(*report.notes, _OBSERVE_NOTE))
-    report = runner.redact.report(report)
-    _hand_over(report, settings, runner)
-    if report.state != "allowed":
-        runner.annotate("warning" if excused else "error", headline(report))
-    from scopegate.action.publish import publish
-
-    publish(report, event, settings, _connect(settings.connection), runner)
-    return 0 if excused else report.exit_code
-
-
-def _hand_over(report: Report, settings: Settings | None, runner: Runner) -> None:
-    show_report(report, runner)
-    with runner.optional("The step's outputs were not set."):
-        set_outputs(report, runner)
-    if settings:
-        with runner.optional("A report file was not written."):
-            write_files(report, settings)
+def _try_fetch(clone: Clone, branch: str) -> None:
+    with suppress(Exception):  # what is missing gets fetched later, and that reports its failure
+        clone.fetch((branch,), tries=1)
+        clone.fetch_ahead(branch)

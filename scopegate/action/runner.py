@@ -10,7 +10,9 @@ from scopegate.action.settings import Settings
 from scopegate.core.comments import COMMAND
 from scopegate.core.report import Finding, Report
 from scopegate.github.connection import encode_for_git
+from scopegate.render.json import render_json
 from scopegate.render.markdown import render_markdown
+from scopegate.render.sarif import render_sarif
 from scopegate.render.text import render_text
 from scopegate.render.wording import inert, unjudged
 from scopegate.shell.redact import redact_secrets
@@ -122,12 +124,8 @@ def set_outputs(report: Report, runner: Runner) -> None:
 
 def write_files(report: Report, settings: Settings) -> None:
     if settings.report_file:
-        from scopegate.render.json import render_json
-
         Path(settings.report_file).write_text(render_json(report), encoding="utf-8")
     if settings.sarif_file:
-        from scopegate.render.sarif import render_sarif
-
         Path(settings.sarif_file).write_text(render_sarif(report), encoding="utf-8")
 
 
@@ -139,3 +137,12 @@ def _as_many_as_fit(reasons: list[str]) -> str:
             kept.append(reason)
             room -= len(reason) + 1
     return f"[{','.join(kept)}]"
+
+
+def hand_over(report: Report, settings: Settings | None, runner: Runner) -> None:
+    show_report(report, runner)
+    with runner.optional("The step's outputs were not set."):
+        set_outputs(report, runner)
+    if settings:
+        with runner.optional("A report file was not written."):
+            write_files(report, settings)

@@ -22,9 +22,10 @@ from scopegate.gate.check import opened
 from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
+from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import keep_evidence, own_task
 from scopegate.guard.seal import mask_for, seal_scope, stage
-from scopegate.guard.visit import Visit, state_here
+from scopegate.guard.visit import Visit, state_of
 from scopegate.render.json import render_json
 from scopegate.render.wording import sentence
 from scopegate.shell.analyse import analyse
@@ -186,7 +187,7 @@ def replan(argv: list[str]) -> int:
     if not all(text.strip() for text in (args.owner, *args.acceptance)):
         parser.error("--owner or --acceptance is empty")
     successor = Successor(args.id, args.owner, args.acceptance)
-    _tell(close_task(state_here(), successor), "NEEDS_REPLAN")
+    _tell(close_task(state_of(Repository()), successor), "NEEDS_REPLAN")
     say(
         f"Task {args.id} is PLANNED, in {layout.TASKS}{args.id}.yml, limits unchanged.",
         f"Widen what the work needs, then run: scopegate start {shlex.quote(args.id)}",
@@ -197,7 +198,7 @@ def replan(argv: list[str]) -> int:
 def close(argv: list[str]) -> int:
     description = "Move this branch's task to .scopegate/closed/, with its final report."
     parser_for("close", description, "close").parse_args(argv)
-    _tell(close_task(state_here()), "CLOSED")
+    _tell(close_task(state_of(Repository())), "CLOSED")
     say("The move and the log are staged: commit them.")
     return 0
 

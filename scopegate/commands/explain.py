@@ -18,10 +18,11 @@ from scopegate.core.text import nearest
 from scopegate.files import below
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request
+from scopegate.git.repository import Repository
 from scopegate.guard.files import written_file
 from scopegate.guard.judge import Action, judge_action
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit, state_here
+from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_effective, render_remarks
 from scopegate.render.wording import sentence
 
@@ -113,7 +114,7 @@ def explain_command(request: Request, text: str) -> Explanation:
 
 def _scope(request: Request) -> Scope:
     """What a hook call would find now. The lock is not taken, so nothing is written."""
-    scope = Visit(state_here(), request=request).arrive()
+    scope = Visit(state_of(Repository()), request=request).arrive()
     if scope is None:
         effective_layers(request)  # raises, with the reason that there is no contract
     assert scope

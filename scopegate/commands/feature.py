@@ -10,7 +10,8 @@ from scopegate.core.errors import RefusedError
 from scopegate.core.text import nearest
 from scopegate.files import read_file, write_in_tree
 from scopegate.gate.contracts import work_tree_policy
-from scopegate.guard.visit import state_here
+from scopegate.git.repository import Repository
+from scopegate.guard.visit import state_of
 
 USUAL_NAME = "feature_list.json"
 
@@ -78,7 +79,7 @@ def feature(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     if args.id is not None and args.action == "list":
         parser.error(f"`{args.action}` takes no id")
-    state = state_here()
+    state = state_of(Repository())
     root = state.tree.root
     file = FeatureFile(root, list_path(root))
     if args.action == "list":

@@ -5,12 +5,11 @@ import re
 import shutil
 from importlib.metadata import PackageNotFoundError, distribution
 
+from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.terminal import parser_for, say
 from scopegate.core.errors import RefusedError
 from scopegate.git.repository import Repository
-from scopegate.hooks.install import COPILOT_SET_UP, edit_pre_commit, edit_set_up, edit_settings
-from scopegate.hooks.settings import SETTINGS
-from scopegate.hooks.silence import NOT_ON_PATH
+from scopegate.hooks.install import NOT_ON_PATH, edit_pre_commit, edit_set_up, edit_settings
 
 
 def hooks(argv: list[str]) -> int:
@@ -20,8 +19,8 @@ def hooks(argv: list[str]) -> int:
         "hooks install claude git",
     )
     parser.add_argument("action", choices=("install", "uninstall"))
-    parser.add_argument("agents", nargs="+", choices=(*SETTINGS, "git"))
-    parser.add_argument("--source", metavar="OWNER/NAME", help=HELP)
+    parser.add_argument("agents", nargs="+", choices=(*AGENTS, "git"))
+    parser.add_argument("--source", metavar="OWNER/NAME", help=SOURCE_HELP)
     args = parser.parse_args(argv)
     for agent in args.agents:
         set_up(Repository(), agent, args.action == "install", hosted_at(args.source))
@@ -30,20 +29,20 @@ def hooks(argv: list[str]) -> int:
     return 0
 
 
-def set_up(repository: Repository, agent: str, install: bool, source: str) -> None:
+def set_up(repository: Repository, name: str, install: bool, source: str) -> None:
     root = repository.work_tree()
-    if agent == "git":
+    if name == "git":
         _tell(*edit_pre_commit(repository, install), install)
         return
-    if agent == "copilot":
-        changed = edit_set_up(root, install, source)
-        _tell(COPILOT_SET_UP, changed, install)
-        if install and changed and source == UNKNOWN:
-            say(f"  Replace {UNKNOWN} there with the repository that hosts scopegate.")
-    settings = SETTINGS[agent]
-    _tell(settings.path, edit_settings(root, agent, install), install)
-    if install and settings.afterwards:
-        say(f"  {settings.afterwards}")
+    agent = agent_named(name)
+    if agent.set_up_workflow:
+        changed = edit_set_up(root, name, agent.set_up_workflow, install, source)
+        _tell(agent.set_up_workflow, changed, install)
+        if install and changed and source == UNKNOWN_SOURCE:
+            say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
+    _tell(agent.settings_file, edit_settings(root, agent, install), install)
+    if install and agent.after_install:
+        say(f"  {agent.after_install}")
     if install and not shutil.which("scopegate"):
         say(f"  {NOT_ON_PATH}")
 
@@ -52,8 +51,8 @@ def _tell(path: str, changed: bool, install: bool) -> None:
     say(f"{path}: {('installed' if install else 'removed') if changed else 'nothing to change'}")
 
 
-UNKNOWN = "OWNER/scopegate"
-HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
+UNKNOWN_SOURCE = "OWNER/scopegate"
+SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
 
 
 def hosted_at(given: str | None) -> str:
@@ -64,6 +63,6 @@ def hosted_at(given: str | None) -> str:
     try:
         address = json.loads(distribution("scopegate").read_text("direct_url.json") or "{}")
     except PackageNotFoundError:
-        return UNKNOWN
+        return UNKNOWN_SOURCE
     found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address.get("url", ""))
-    return found[1] if found else UNKNOWN
+    return found[1] if found else UNKNOWN_SOURCE

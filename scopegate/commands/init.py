@@ -6,29 +6,21 @@ import sys
 from importlib.resources import files
 from typing import NamedTuple
 
-from scopegate.commands import hooks
+from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.feature import USUAL_NAME, FeatureFile
-from scopegate.commands.hooks import set_up
+from scopegate.commands.hooks import SOURCE_HELP, UNKNOWN_SOURCE, hosted_at, set_up
 from scopegate.commands.propose import LOCKS_OF, literal
 from scopegate.commands.terminal import parser_for, say
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
 from scopegate.files import write_in_tree
 from scopegate.git.repository import Repository, project_files
-from scopegate.hooks.settings import SETTINGS
 
 _LOCK_FILES = (
     *(lock for locks in LOCKS_OF.values() for lock in locks),
     *("npm-shrinkwrap.json", "bun.lockb", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock"),
     *("gradle.lockfile", "packages.lock.json", "flake.lock"),
 )
-_AGENT_SIGNS = {
-    "claude": ("CLAUDE.md", ".claude"),
-    "codex": ("AGENTS.md", ".codex"),
-    "cursor": (".cursor", ".cursorrules"),
-    "gemini": ("GEMINI.md", ".gemini"),
-    "copilot": (".github/copilot-instructions.md", ".github/instructions"),
-}
 
 
 class Survey(NamedTuple):
@@ -45,8 +37,8 @@ def survey(root: str) -> Survey:
     names |= {lock for manifest in names for lock in LOCKS_OF.get(manifest, ())[:1]}
     agents = [
         agent
-        for agent, signs in _AGENT_SIGNS.items()
-        if any(os.path.exists(os.path.join(root, sign)) for sign in signs)
+        for agent in AGENTS
+        if any(os.path.exists(os.path.join(root, sign)) for sign in agent_named(agent).signs)
     ]
     migrations = sorted(set(filter(None, map(_migrations_folder, files))))
     return Survey(
@@ -95,16 +87,16 @@ def init(argv: list[str]) -> int:
     )
     add = parser.add_argument
     add("--solo", action="store_true", help="let a pull request's author approve it")
-    add("--hooks", choices=(*SETTINGS, "git"), action="append", help="also install these hooks")
-    add("--source", metavar="OWNER/NAME", help=hooks.HELP)
+    add("--hooks", choices=(*AGENTS, "git"), action="append", help="also install these hooks")
+    add("--source", metavar="OWNER/NAME", help=SOURCE_HELP)
     args = parser.parse_args(argv)
-    repository, source = Repository(), hooks.hosted_at(args.source)
+    repository, source = Repository(), hosted_at(args.source)
     found = survey(repository.work_tree())
     written = initialise(repository.work_tree(), found, args.solo, source)
     for path, is_new in written.items():
         say(f"{path}: {'written' if is_new else 'already there, and left alone'}")
-    if written.get(WORKFLOW) and source == hooks.UNKNOWN:
-        say(f"  Replace {hooks.UNKNOWN} there with the repository that hosts scopegate.")
+    if written.get(WORKFLOW) and source == UNKNOWN_SOURCE:
+        say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
     if args.solo:
         policy_is_new = next(iter(written.values()))
         say(_SOLO_RISK if policy_is_new else "For --solo, add `allow_self_approval: true` to it.")
@@ -131,7 +123,7 @@ _MOST_FOLDERS = 10
 
 def initialise(root: str, found: Survey, solo: bool, source: str) -> dict[str, bool]:
     """Each file, and whether it was written now."""
-    workflow = _template("workflow.yml").replace(hooks.UNKNOWN, source)
+    workflow = _template("workflow.yml").replace(UNKNOWN_SOURCE, source)
     wanted = {
         layout.POLICIES: _policy(found, solo, source),
         (WORKFLOW, WORKFLOW[:-2] + "aml"): workflow,
@@ -159,7 +151,7 @@ def _policy(found: Survey, solo: bool, source: str) -> str:
     locks = [f"**/{name}" for name in found.lock_files]
     address = f"https://raw.githubusercontent.com/{source}/v1/docs/contract.schema.json"
     return _template("policy.txt").format(
-        schema="" if source == hooks.UNKNOWN else f"# yaml-language-server: $schema={address}\n",
+        schema="" if source == UNKNOWN_SOURCE else f"# yaml-language-server: $schema={address}\n",
         sign_offs=sign_offs,
         changelogs="".join(f'  - "{pattern}"\n' for pattern in layout.CHANGELOGS),
         uncounted=_line(bool(locks), "uncounted_paths", _flow(locks or ["**/*.lock"])),

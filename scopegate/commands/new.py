@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
+from scopegate.commands.feature import FeatureFile
 from scopegate.commands.propose import propose
 from scopegate.commands.terminal import parser_for, say
 from scopegate.contract.load import load_contract
@@ -104,8 +105,6 @@ def _active_feature(root: str, policy: Contract | None) -> str | None:
     """With a feature list, a task has to carry its feature's id."""
     if not (policy and policy.feature_list):
         return None
-    from scopegate.commands.feature import FeatureFile
-
     active = FeatureFile(root, policy.feature_list).with_status("in_progress")
     if len(active) != 1:
         raise RefusedError(

@@ -1,15 +1,21 @@
 """`scopegate run`: refuse a command, or run and record it."""
 
+import os
 import shlex
+import signal
+import subprocess
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 
-from scopegate.commands.child import run_child
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
-from scopegate.guard.calls import admit, is_acceptance
+from scopegate.guard.calls import acceptance_passed, admit, is_acceptance, withdraw
 from scopegate.guard.judge import Action
+from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
+from scopegate.render.briefing import denial
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
@@ -52,12 +58,8 @@ def run_recorded(
         scope.record.worked |= not (verdict.blocks or state.ledger(scope.tree).lent)
         sealed = {}
         if not verdict.blocks and any(act.kind == "commit" for act in line.git_acts):
-            from scopegate.guard.seal import seal_scope
-
             sealed = seal_scope(scope)
     if verdict.blocks:
-        from scopegate.render.briefing import denial
-
         print(denial(verdict.blocks, scope.contracts), file=sys.stderr)
         return REFUSED
     # What is admitted with no time left only saves the work, and must not be cut short.
@@ -65,13 +67,9 @@ def run_recorded(
     with state:
         visit, record, digests = Visit(state), state.record(key), None
         if sealed:
-            from scopegate.guard.seal import withdraw
-
             withdraw(state.tree, sealed)
         if status == 0 and is_acceptance(scope, line) and (scope := visit.arrive()):
-            from scopegate.guard.advice import change_digests
-
-            digests = change_digests(scope)
+            digests, _ = acceptance_passed(scope)
         if record and record.runs:
             visit.log(record, "result", id=call_id, exit_code=status, change_digests=digests)
     return status
@@ -80,3 +78,91 @@ def run_recorded(
 def _no_contract() -> Exception:
     fix = "Run `scopegate init` and commit it, or start a task."
     return failure("contract_missing", "There is no contract to run this under.", fix)
+
+
+TIMED_OUT = 124
+_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
+_GRACE_SECONDS = 2
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def run_child(
+    argv: Sequence[str], directory: str, seconds: float | None, stdout: int | None
+) -> int:
+    """The status as a shell gives it: 128 + N for a signal, 127 or 126 if it cannot start."""
+    try:
+        child = subprocess.Popen(
+            argv, cwd=directory, stdout=stdout, process_group=0, close_fds=False
+        )
+    except OSError as error:
+        print(f"scopegate: cannot run {argv[0]!r}: {error.strerror}.", file=sys.stderr)
+        return 127 if isinstance(error, FileNotFoundError) else 126
+    group = child.pid
+    handlers = {n: signal.signal(n, lambda number, _: _send(group, number)) for n in _FORWARDED}
+    handlers[signal.SIGALRM] = signal.signal(signal.SIGALRM, _time_is_up)
+    # Or taking the terminal back from the child's group would stop this process.
+    handlers[signal.SIGTTOU] = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    try:
+        if seconds is not None:
+            signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 0.001), 10**8))
+        if os.isatty(0) and os.isatty(1):
+            _pass_terminal(os.getpgrp(), group)
+        status = _wait(group)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        child.returncode = status
+        return 128 - status if status < 0 else status
+    except _OutOfTimeError:
+        _end(child)
+        print("scopegate: time_budget_exceeded: the command was ended.", file=sys.stderr)
+        return TIMED_OUT
+    finally:
+        _pass_terminal(group, os.getpgrp())
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _time_is_up(*_: object) -> None:
+    raise _OutOfTimeError
+
+
+def _wait(group: int) -> int:
+    while os.WIFSTOPPED(status := os.waitpid(group, os.WUNTRACED)[1]):
+        wants_terminal = os.WSTOPSIG(status) in (signal.SIGTTIN, signal.SIGTTOU)
+        if not (wants_terminal and _pass_terminal(os.getpgrp(), group)):
+            # Ctrl-Z, or reading the terminal from the background: stop as the shell's job.
+            had_terminal = _pass_terminal(group, os.getpgrp())
+            if not (had_terminal or wants_terminal):
+                continue
+            os.kill(0, signal.SIGTSTP)
+            _pass_terminal(os.getpgrp(), group)
+        _send(group, signal.SIGCONT)
+    return os.waitstatus_to_exitcode(status)
+
+
+def _pass_terminal(holder: int, receiver: int) -> bool:
+    """Whether `receiver` has the terminal afterwards."""
+    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+        if os.tcgetpgrp(terminal.fileno()) == holder:
+            os.tcsetpgrp(terminal.fileno(), receiver)
+        return os.tcgetpgrp(terminal.fileno()) == receiver
+    return False
+
+
+def _send(group: int, number: int) -> bool:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+        return True
+    return False
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    _send(child.pid, signal.SIGTERM)
+    _send(child.pid, signal.SIGCONT)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while (child.poll() is None or _send(child.pid, 0)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    _send(child.pid, signal.SIGKILL)
+    child.wait()

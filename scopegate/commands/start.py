@@ -17,9 +17,10 @@ from scopegate.gate.local import frozen_task
 from scopegate.gate.paperwork import read_paperwork
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees, find_trees
+from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.compile import compile_scope, has_landed, record_for
-from scopegate.guard.visit import state_here
+from scopegate.guard.visit import state_of
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
@@ -146,7 +147,7 @@ def start(argv: list[str]) -> int:
     parser.add_argument("task", metavar="ID|FILE")
     parser.add_argument("--base", metavar="REF", help="the branch that the work will merge into")
     args = parser.parse_args(argv)
-    state = state_here()
+    state = state_of(Repository())
     task, record, others = start_task(state, args.task, args.base)
     base = (record.base or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
     say(f"Task {task.id} is RUNNING on {state.tree.branch or 'a detached HEAD'}, against {base}.")

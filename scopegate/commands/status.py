@@ -10,9 +10,10 @@ from scopegate.core.report import Report
 from scopegate.gate.check import opened
 from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
+from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import own_task
-from scopegate.guard.visit import state_here
-from scopegate.hooks.silence import why_silent
+from scopegate.guard.visit import state_of
+from scopegate.hooks.install import why_silent
 from scopegate.render.json import encode
 from scopegate.render.sections import budget_rows
 from scopegate.state.live_log import timestamp
@@ -47,7 +48,7 @@ def status(argv: list[str]) -> int:
     form = chosen_format(
         parser_for("status", description, "status --format json"), argv, FORMATS[:2]
     )
-    state = state_here()
+    state = state_of(Repository())
     found = status_of(state)
     hook = found.last_hook and {"agent": found.last_hook[0], "at": timestamp(found.last_hook[1])}
     report = found.report

@@ -12,9 +12,10 @@ from scopegate.core.errors import RefusedError
 from scopegate.core.report import Report
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request
+from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import make_checkpoint
 from scopegate.guard.seal import seal_scope
-from scopegate.guard.visit import Visit, state_here
+from scopegate.guard.visit import Visit, state_of
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
 
@@ -46,7 +47,7 @@ def checkpoint(argv: list[str]) -> int:
     form = chosen_format(parser_for("checkpoint", description, "checkpoint"), argv, FORMATS)
 
     def make() -> Report:
-        with state_here() as state:
+        with state_of(Repository()) as state:
             return make_checkpoint(state, "checkpoint")
 
     return show(verdict(make), form)
@@ -59,13 +60,13 @@ def verify(argv: list[str]) -> int:
     def announce(line: str) -> None:
         print(inert(f"scopegate: {line}"), file=sys.stderr, flush=True)
 
-    return show(verdict(lambda: verify_task(state_here(), announce)), form)
+    return show(verdict(lambda: verify_task(state_of(Repository()), announce)), form)
 
 
 def seal(argv: list[str]) -> int:
     description = "Copy the live log into .scopegate/logs/, and stage it with the task's contract."
     parser_for("seal", description, "seal").parse_args(argv)
-    state = state_here()
+    state = state_of(Repository())
     if state.record_for_command(state.tree) is None:
         raise RefusedError(
             "Nothing has been recorded on this branch. Run `scopegate start ID` first."

@@ -1,5 +1,6 @@
 """What the gate makes of a session's own work, and how to undo it without touching a person's."""
 
+import os
 import shlex
 from collections.abc import Iterator
 
@@ -8,8 +9,9 @@ from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change
 from scopegate.core.decide import decide, for_the_agent
+from scopegate.core.digest import digest
 from scopegate.core.errors import CheckError
-from scopegate.core.report import Finding
+from scopegate.core.report import Finding, error_report
 from scopegate.core.rules.logs import wants_log
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request, Stored
@@ -17,8 +19,11 @@ from scopegate.gate.trees import Trees
 from scopegate.guard.checkpoint import note_slips, record_verdict
 from scopegate.guard.files import softened
 from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit
 from scopegate.render import briefing
 from scopegate.state.ledger import Author
+from scopegate.state.local_state import LocalState
+from scopegate.state.session import Session
 
 
 def _request(scope: Scope) -> Request:
@@ -72,7 +77,7 @@ def deferred_checkpoint(scope: Scope) -> None:
         record_verdict(scope.state, scope.tree, scope.record, "checkpoint", case, trees)
 
 
-def at_stop(scope: Scope, session: str) -> tuple[list[Finding], list[str]]:
+def _at_stop(scope: Scope, session: str) -> tuple[list[Finding], list[str]]:
     """Make a checkpoint. Returns what the session can still put right, and commands that do."""
     scope.state.look(scope.tree)
     with opened(_request(scope)) as (case, trees):
@@ -149,3 +154,43 @@ def _undo_command(source: str | None, paths: list[str]) -> str:
     literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
     restore = ["restore", "--staged", "--worktree", f"--source={source[:12]}"]
     return shlex.join(["git", *literal, *restore, "--", *paths])
+
+
+def send_back(visit: Visit, scope: Scope, was_sent_back: bool) -> str | None:
+    """At the agent's stop: send it back, once, for what it did and can resolve."""
+    findings, undoing = [], []
+    visit.session.may_switch, visit.state.ledger(scope.tree).lent = False, None
+    for root in filter(os.path.isdir, list(visit.session.changed_in)):
+        if (holder := scope.holding(root)) and holder.tree.root == root:
+            found, commands = _at_stop(holder, visit.name)
+            findings += found
+            undoing += commands
+    # An edit that has not happened by now was refused, and the person may be about to make it.
+    ledger = visit.state.ledger(scope.tree)
+    ledger.edits = {p: edit for p, edit in ledger.edits.items() if edit["session"] != visit.name}
+    return _once(visit.session, was_sent_back, findings, undoing)
+
+
+def send_back_for_error(
+    state: LocalState, session: str, was_sent_back: bool, error: CheckError
+) -> str | None:
+    """For a draft or a feature list that the session has left unreadable."""
+    findings = for_the_agent(error_report(error))
+    if not findings:
+        raise error
+    with state:
+        state.settle_edits(state.tree, reported=state.ledger(state.tree).edits)
+        written = state.ledger(state.tree).written_by(state.tree, session)
+        own = [finding for finding in findings if finding.source and finding.source.file in written]
+        return _once(state.session(session), was_sent_back, own, [])
+
+
+def _once(
+    session: Session, was_sent_back: bool, findings: list[Finding], undoing: list[str]
+) -> str | None:
+    mark = digest([finding.reason for finding in findings])
+    # Not every agent says that a turn was forced, and one stop can arrive twice.
+    repeated, session.sent_back_for = session.sent_back_for == mark, mark
+    if repeated or was_sent_back or not findings:
+        return None
+    return briefing.send_back(findings, undoing)

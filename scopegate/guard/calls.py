@@ -36,10 +36,7 @@ def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
     if not refused:
         for holder, slips in verdict.slips.items():
             holder.record.slips = slips
-        if line and any(step.reads_as("scopegate feature next") for step in line.steps):
-            from scopegate.guard.commands import begins_feature
-
-            scope.record.feature_begun |= any(map(begins_feature, line.steps))
+        scope.record.feature_begun |= verdict.begins_feature
     return verdict
 
 
@@ -156,22 +153,27 @@ def _trees(scope: Scope, directories: list[str]) -> list[WorkTree]:
 def _seal_for_commits(
     visit: Visit, scope: Scope, verdict: Verdict, call: Call
 ) -> dict[str, dict[str, bool]]:
-    from scopegate.guard.compile import begin_run
-    from scopegate.guard.git_acts import sealed_for
-    from scopegate.guard.seal import seal_scope
+    from scopegate.guard.seal import records_to_seal, seal_scope
 
     assert verdict.line
-    sealed, branches = {}, any(act.kind == "create_branch" for act in verdict.line.git_acts)
-    for holder in sealed_for(scope, verdict.line):
-        record = holder.record
-        if branches and not record.is_frozen:
-            # With no task a log belongs to its branch, and this commit is for a new one.
-            record = visit.state.new_record()
-            begin_run(visit.state, holder.tree, record, None)
+    sealed = {}
+    for holder, record in records_to_seal(scope, verdict.line):
+        if record is not holder.record:
             _log_command(visit, holder, record, verdict, call["id"])
             call["record"] = record.key
         sealed[holder.tree.root] = seal_scope(holder, record)
     return sealed
+
+
+def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
+    """Take back what a commit left staged, which would stop the next merge or rebase."""
+    git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
+    added = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
+    if left := git.paths(*added, "--", *sealed):
+        git.patiently("update-index", "--force-remove", "--", *left)
+    for path in filter(sealed.get, left):
+        if os.path.lexists(file := os.path.join(tree.root, path)):
+            os.remove(file)
 
 
 def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
@@ -187,15 +189,20 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
         for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
             told += _after_command_in(visit, scope, tree, record, watch)
         if watch["accepts"] and exit_code == 0:
-            from scopegate.guard.advice import after_a_pass, change_digests
-
-            digests = ["edited while it ran"] if disturbed else change_digests(scope)
-            told += after_a_pass(scope)
+            digests, advice = acceptance_passed(scope, disturbed)
+            told += advice
     if record.runs:
         # A gap of over half an hour is a permission prompt: agents time commands out sooner.
         fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
         visit.log(record, "result", may_have_waited=True, **fields)
     return told
+
+
+def acceptance_passed(scope: Scope, disturbed: bool = False) -> tuple[list[str], list[str]]:
+    """The digests of the change that the pass stands for, and what to tell the agent."""
+    from scopegate.guard.advice import after_a_pass, change_digests
+
+    return ["edited while it ran"] if disturbed else change_digests(scope), after_a_pass(scope)
 
 
 def _after_command_in(
@@ -205,8 +212,6 @@ def _after_command_in(
     head, branch = watch["heads"].get(tree.root, (None, None))
     visit.session.branches[tree.root] = tree.branch
     if sealed := watch["sealed"].get(tree.root):
-        from scopegate.guard.seal import withdraw
-
         withdraw(tree, sealed)
     is_new_branch = "create_branch" in acts and tree.branch not in (None, branch)
     if is_new_branch and not (record.is_frozen or state.branches_of(record)):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from glob import glob
 
 from scopegate.core.command_line import CommandLine, Place, Step
 from scopegate.core.report import Finding
@@ -17,12 +18,17 @@ from scopegate.guard.files import (
     written_file,
 )
 from scopegate.guard.git_acts import discarded, judge_pushes
-from scopegate.guard.scope import Scope, scrub, temporary_directory
+from scopegate.guard.scope import Scope, home_directory, temporary_directory
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import url_hosts
+from scopegate.shell.redact import redact, secret_values
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
 _SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
+
+
+def scrub(command_or_path: str) -> str:
+    return redact(command_or_path, secret_values(os.environ), home_directory())
 
 
 def place_of(directory: str, scope: Scope) -> Place:
@@ -62,6 +68,10 @@ def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Find
     hosts = [scrub(host) for url in urls or [""] for host in url_hosts(url) or ["unknown.invalid"]]
     refused = {host: finding for host in hosts for finding in judge_host(scope.contracts, host)}
     return list(dict.fromkeys(refused or hosts)), list(refused.values())
+
+
+def counted_by(scope: Scope, line: CommandLine) -> list[str]:
+    return [contract.digest for contract in scope.contracts if is_counted(contract, line)]
 
 
 def saves_work(line: CommandLine) -> bool:
@@ -106,8 +116,6 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
 def _expanded(typed: str, root: str) -> list[str]:
     if not set(typed) & set("*?["):
         return [typed]
-    from glob import glob
-
     return glob(os.path.expanduser(typed), root_dir=root) or [typed]
 
 

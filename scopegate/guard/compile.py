@@ -19,7 +19,7 @@ from scopegate.gate.trees import Trees
 from scopegate.git.history import merge_bases, merge_result
 from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.scope import scrub, temporary_directory
+from scopegate.guard.seal import begin_run
 from scopegate.inputs.log_format import parse_records
 from scopegate.state import live_log
 from scopegate.state.compiled import pack
@@ -129,19 +129,6 @@ def record_for(
         record = state.new_record()
     state.point(tree, record)
     return record
-
-
-def begin_run(state: LocalState, tree: WorkTree, record: Record, task: Contract | None) -> None:
-    run = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(3).hex()
-    start = {"type": "start", "version": 1, "at": live_log.timestamp(time.time()), "run": run}
-    if task:
-        named = {
-            "task": task.id,
-            "context_id": task.context_id,
-            "source_commit": task.source_commit,
-        }
-        start |= {name: value for name, value in named.items() if value}
-    state.begin_run(record, start | {"root": scrub(tree.root), "tmp": scrub(temporary_directory())})
 
 
 def has_landed(state: LocalState, record: Record, trees: Trees) -> bool:

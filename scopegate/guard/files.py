@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
+from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
@@ -13,15 +14,6 @@ from scopegate.guard.scope import Scope, home_directory, temporary_directory
 
 Slips = dict[Scope, list[list[str]]]
 
-# Where agents keep plans and memory, under the home directory.
-_NOTES = (
-    ".claude/plans/",
-    ".claude/todos/",
-    ".codex/memories/",
-    ".copilot/session-state/",
-    ".cursor/plans/",
-    ".gemini/tmp/",
-)
 _A_PERSONS = "Only a person may change this. Carry on without it, or stop and ask."
 _PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
 _HELD = "This passes now, and the gate then holds the change until a person approves it."
@@ -244,9 +236,19 @@ def _is_scratch(file: str) -> bool:
     note = below(home, file)
     temporary = [os.path.realpath(folder) for folder in (temporary_directory(), "/tmp")]
     if note is not None:
-        names = note.split("/")
-        if note.startswith(_NOTES) or (names[:2] + names[3:4] == [".claude", "projects", "memory"]):
+        if _is_an_agents_note(note):
             return True
         # The home directory may itself lie in the temporary one.
         temporary = [folder for folder in temporary if below(home, folder)]
     return any(below(folder, file) for folder in temporary)
+
+
+def _is_an_agents_note(below_home: str) -> bool:
+    """Any agent's, since `run` and `explain` cannot tell which one asks."""
+    names = below_home.split("/")
+    folders = (folder.split("/") for name in AGENTS for folder in agent_named(name).notes)
+    return any(
+        len(names) >= len(folder)
+        and all(want in ("*", "", name) for want, name in zip(folder, names, strict=False))
+        for folder in folders
+    )

@@ -32,6 +32,7 @@ class Verdict:
         self.line: CommandLine | None = None
         self.place: Place | None = None
         self.counted_by: list[str] = []  # the digests of the contracts that count the line
+        self.begins_feature = False
         self.hosts: list[str] = []  # of a fetch
 
     @property
@@ -41,18 +42,17 @@ class Verdict:
 
 def judge_action(action: Action, scope: Scope) -> Verdict:
     verdict, saves_work = Verdict(), False
-    if action.command is not None:
-        from scopegate.core.rules.commands import is_counted
-        from scopegate.guard import commands
+    if action.command is not None or action.urls is not None:
+        from scopegate.guard import commands  # an edit need not load the shell's analysis
 
-        line, place = commands.read_command(action.command, action.cwd, scope)
-        verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
-        verdict.counted_by = [c.digest for c in scope.contracts if is_counted(c, line)]
-        verdict.findings += commands.judge_command(scope, line, place, verdict.slips)
-    elif action.urls is not None:
-        from scopegate.guard import commands
-
-        verdict.hosts, verdict.findings = commands.judge_fetch(scope, action.urls)
+        if action.command is None:
+            verdict.hosts, verdict.findings = commands.judge_fetch(scope, action.urls or ())
+        else:
+            line, place = commands.read_command(action.command, action.cwd, scope)
+            verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
+            verdict.counted_by = commands.counted_by(scope, line)
+            verdict.begins_feature = any(map(commands.begins_feature, line.steps))
+            verdict.findings += commands.judge_command(scope, line, place, verdict.slips)
     elif action.message is not None:
         verdict.findings, saves_work = list(_approval(action.message)), True
     else:

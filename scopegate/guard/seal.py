@@ -1,15 +1,16 @@
-"""Publish the live log, masked, and stage it with the task's contract.
+"""Begin a live log. Publish it, masked, and stage it with the task's contract.
 
 A committed piece of a log never changes: each seal adds a file, named by its content, with the
 records that no piece holds yet. So none can be lost, and no two branches can conflict.
 """
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 
 from scopegate.core import layout, limits
-from scopegate.core.command_line import Place
+from scopegate.core.command_line import CommandLine, Place
 from scopegate.core.contract import Contract
 from scopegate.core.digest import digest
 from scopegate.core.rules.logs import wants_log
@@ -18,10 +19,13 @@ from scopegate.git.objects import Objects
 from scopegate.git.process import Git
 from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.scope import Scope
+from scopegate.guard.commands import scrub
+from scopegate.guard.git_acts import sealed_for
+from scopegate.guard.scope import Scope, temporary_directory
 from scopegate.inputs.logs import published_positions, published_records
 from scopegate.shell.mask import Mask
 from scopegate.state.live_log import as_lines, timestamp
+from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
 
@@ -108,17 +112,6 @@ def _committed_pieces(tree: WorkTree, record: Record) -> dict[str, bytes]:
     return pieces
 
 
-def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
-    """Take back what a commit left staged, which would stop the next merge or rebase."""
-    git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
-    added = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
-    if left := git.paths(*added, "--", *sealed):
-        git.patiently("update-index", "--force-remove", "--", *left)
-    for path in filter(sealed.get, left):
-        with suppress(FileNotFoundError):
-            os.remove(os.path.join(tree.root, path))
-
-
 def stage(git: Git, paths: list[str]) -> None:
     """Forced, since many projects ignore `logs/`. Removed files are staged as removed."""
     indexes = [git]
@@ -128,3 +121,28 @@ def stage(git: Git, paths: list[str]) -> None:
         indexes.append(git.but(GIT_INDEX_FILE=os.path.join(folder, "index.lock")))
     for index in indexes if paths else ():
         index.patiently("update-index", "--add", "--remove", "--", *paths)
+
+
+def begin_run(state: LocalState, tree: WorkTree, record: Record, task: Contract | None) -> None:
+    run = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(3).hex()
+    start = {"type": "start", "version": 1, "at": timestamp(time.time()), "run": run}
+    if task:
+        named = {
+            "task": task.id,
+            "context_id": task.context_id,
+            "source_commit": task.source_commit,
+        }
+        start |= {name: value for name, value in named.items() if value}
+    state.begin_run(record, start | {"root": scrub(tree.root), "tmp": scrub(temporary_directory())})
+
+
+def records_to_seal(scope: Scope, line: CommandLine) -> Iterator[tuple[Scope, Record]]:
+    """Each work tree that the line commits in, and the record whose log goes into that commit."""
+    branches = any(act.kind == "create_branch" for act in line.git_acts)
+    for holder in sealed_for(scope, line):
+        record = holder.record
+        if branches and not record.is_frozen:
+            # With no task a log belongs to its branch, and this commit is for a new one.
+            record = scope.state.new_record()
+            begin_run(scope.state, holder.tree, record, None)
+        yield holder, record

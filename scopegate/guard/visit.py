@@ -18,6 +18,7 @@ from scopegate.state.session import Session
 
 if TYPE_CHECKING:
     from scopegate.gate.request import Request
+    from scopegate.git.repository import Repository
 
 
 def governing_state(*directories: str) -> LocalState | None:
@@ -34,11 +35,7 @@ def governing_state(*directories: str) -> LocalState | None:
     return next((state for state in states if has_contract(state.tree)), None)
 
 
-def state_here() -> LocalState:
-    """Of the work tree that a command runs in."""
-    from scopegate.git.repository import Repository
-
-    repository = Repository()
+def state_of(repository: "Repository") -> LocalState:
     return LocalState(WorkTree(repository.work_tree(), os.path.realpath(repository.git_dir)))
 
 

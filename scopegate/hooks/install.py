@@ -4,46 +4,49 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from typing import Any
 
 import yaml
 
+from scopegate.agents.common import Agent
+from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.contract.parse import load_json
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
 from scopegate.files import below, read_if_there, replace_in_tree, write_whole
 from scopegate.git.repository import Repository
-from scopegate.hooks.settings import SETTINGS, HookSettings
 
 _OURS = r"(?:\S*/)?scopegate hook \w+(?: \w+)?(?: \|\| exit \d)?"
 
 
-def edit_settings(root: str, agent: str, install: bool) -> bool:
+def edit_settings(root: str, agent: Agent, install: bool) -> bool:
     """Whether the file changed."""
-    settings = SETTINGS[agent]
-    data = read_if_there(os.path.join(root, settings.path)) or b""
-    text = decode(data, settings.path, "contract_invalid")
-    before = load_json(text, settings.path, "contract_invalid") if text.strip() else {}
-    after = _edited(before, settings, install)
+    data = read_if_there(os.path.join(root, agent.settings_file)) or b""
+    text = decode(data, agent.settings_file, "contract_invalid")
+    before = load_json(text, agent.settings_file, "contract_invalid") if text.strip() else {}
+    after = _edited(before, agent, install)
     if after == before:
         return False
-    if after in ({}, settings.header):
-        return replace_in_tree(root, settings.path, None)
+    if after in ({}, agent.settings_header):
+        return replace_in_tree(root, agent.settings_file, None)
     indent = re.search(r"\n([ \t]+)", text)
     edited = json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     edited = edited.replace("\n", "\r\n") if "\r\n" in text else edited
-    return replace_in_tree(root, settings.path, edited.encode(errors="backslashreplace"))
+    return replace_in_tree(root, agent.settings_file, edited.encode(errors="backslashreplace"))
 
 
-def _edited(before: Any, settings: HookSettings, install: bool) -> dict[str, Any]:
+def _edited(before: Any, agent: Agent, install: bool) -> dict[str, Any]:
     events = before.get("hooks", {}) if isinstance(before, dict) else None
     if not isinstance(events, dict) or not all(
-        isinstance(events.get(e, []), list) for e in settings.entries
+        isinstance(events.get(e, []), list) for e in agent.entries
     ):
-        raise RefusedError(f"{settings.path} is not laid out as hook settings. Correct it first.")
+        raise RefusedError(
+            f"{agent.settings_file} is not laid out as hook settings. Correct it first."
+        )
     hooks = dict(events)
-    for event, ours in settings.entries.items():
+    for event, ours in agent.entries.items():
         present = events.get(event, [])
         if install and ours in present:
             continue
@@ -54,7 +57,9 @@ def _edited(before: Any, settings: HookSettings, install: bool) -> dict[str, Any
             del hooks[event]
     if hooks == events:
         return dict(before)
-    header = {key: value for key, value in settings.header.items() if install and key not in before}
+    header = {
+        key: value for key, value in agent.settings_header.items() if install and key not in before
+    }
     after = {**header, **before, "hooks": hooks}
     return {key: value for key, value in after.items() if key != "hooks" or hooks}
 
@@ -69,51 +74,47 @@ def _without_ours(entry: Any) -> Any:
     return None if re.fullmatch(_OURS, str(entry.get("command") or entry.get("bash"))) else entry
 
 
-COPILOT_SET_UP = ".github/workflows/copilot-setup-steps.yml"
-_JOB = "copilot-setup-steps"
-_NAME = "Install scopegate for the hooks"
-_WORKFLOW = f"""\
-name: Copilot set-up
+_STEP_NAME = "Install scopegate for the hooks"
+_WORKFLOW = """\
+name: {agent} set-up
 on: workflow_dispatch
 permissions:
   contents: read
 jobs:
-  {_JOB}:
+  {job}:
     runs-on: ubuntu-latest
     steps:
 """
 
 
-def edit_set_up(root: str, install: bool, source: str) -> bool:
+def edit_set_up(root: str, name: str, path: str, install: bool, source: str) -> bool:
     """Lines are added and removed as text, so that the rest of the workflow stays as typed."""
-    before = decode(
-        read_if_there(os.path.join(root, COPILOT_SET_UP)) or b"", COPILOT_SET_UP, "contract_invalid"
-    )
-    step = re.search(rf"(?m)^ *- name: {_NAME}\r?\n.*\n?", before)
+    job = os.path.basename(path).removesuffix(".yml")
+    empty = _WORKFLOW.format(agent=name.title(), job=job)
+    before = decode(read_if_there(os.path.join(root, path)) or b"", path, "contract_invalid")
+    step = re.search(rf"(?m)^ *- name: {_STEP_NAME}\r?\n.*\n?", before)
     if bool(step) == install:
         return False
     if step:
         after = before[: step.start()] + before[step.end() :]
-        return replace_in_tree(root, COPILOT_SET_UP, None if after == _WORKFLOW else after.encode())
-    lines = (before or _WORKFLOW).splitlines(keepends=True)
-    line, column = _first_step(before) if before else (len(lines), 6)
+        return replace_in_tree(root, path, None if after == empty else after.encode())
+    lines = (before or empty).splitlines(keepends=True)
+    line, column = _first_step(before, path, job) if before else (len(lines), 6)
     newline = "\r\n" if "\r\n" in before else "\n"
-    added = (f"- name: {_NAME}", f"  run: pipx install git+https://github.com/{source}@v1")
+    added = (f"- name: {_STEP_NAME}", f"  run: pipx install git+https://github.com/{source}@v1")
     lines[line:line] = [" " * column + text + newline for text in added]
-    return replace_in_tree(root, COPILOT_SET_UP, "".join(lines).encode())
+    return replace_in_tree(root, path, "".join(lines).encode())
 
 
-def _first_step(text: str) -> tuple[int, int]:
+def _first_step(text: str, path: str, job: str) -> tuple[int, int]:
     try:
         node: Any = yaml.compose(text, Loader=yaml.SafeLoader)
-        for name in ("jobs", _JOB, "steps"):
+        for name in ("jobs", job, "steps"):
             node = {key.value: value for key, value in node.value}[name]
     except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError):
         node = None
     if not isinstance(node, yaml.SequenceNode) or node.flow_style:
-        raise RefusedError(
-            f"{COPILOT_SET_UP} has no block list of steps under `{_JOB}`. Correct it first."
-        )
+        raise RefusedError(f"{path} has no block list of steps under `{job}`. Correct it first.")
     return node.start_mark.line, node.start_mark.column
 
 
@@ -168,3 +169,16 @@ def _private_command() -> str:
         f" elif [ -x {python} ]; then {python} -P -m scopegate hook git;"
         f" else echo {shlex.quote(_MISSING)} >&2; false; fi"
     )
+
+
+NOT_ON_PATH = "The hooks run `scopegate`, which is not on PATH. Install it with pipx."
+
+
+def why_silent(root: str) -> list[str]:
+    """Why installed hooks may not fire, which no agent says itself. Empty if there are none."""
+    causes = list[str]()
+    for name in AGENTS:
+        agent = agent_named(name)
+        settings = read_if_there(os.path.join(root, agent.settings_file)) or b""
+        causes += agent.why_silent if f" hook {name}".encode() in settings else ()
+    return [NOT_ON_PATH, *causes] if causes and not shutil.which("scopegate") else causes

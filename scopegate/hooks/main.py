@@ -1,14 +1,25 @@
 """`scopegate hook AGENT [EVENT]`: read one payload, and answer in that agent's own format."""
 
 import json
+import os
 import sys
-from importlib import import_module
-from typing import cast
+import time
+from collections.abc import Callable
 
-from scopegate.hooks.event import Adapter, Event, Payload, PayloadError
-from scopegate.hooks.respond import respond
+from scopegate.agents.common import Agent, Event, PayloadError
+from scopegate.agents.registry import AGENTS, agent_named
+from scopegate.core import layout
+from scopegate.core.errors import CheckError
+from scopegate.core.report import error_report
+from scopegate.guard import calls
+from scopegate.guard.files import written_file
+from scopegate.guard.judge import Action, Verdict
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit, governing_state
+from scopegate.render.briefing import briefing, denial
+from scopegate.render.wording import inert
+from scopegate.state.local_state import LocalState
 
-AGENTS = ("claude", "codex", "cursor", "gemini", "copilot")
 _HELP = f"""\
 usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT]
 
@@ -29,59 +40,178 @@ def hook(argv: list[str]) -> int:
         return 0 if asked else 2
     event = None
     try:
-        adapter, event = _read(argv[0], argv[1] if argv[1:] else None)
-        text = respond(event, argv[0])
+        agent, event = _read(argv[0], argv[1] if argv[1:] else None)
+        text = _respond(event, argv[0])
     except Exception as error:
         return _fail(error, event)
     if text is None:
-        sys.stdout.write(adapter.NO_OPINION)
+        sys.stdout.write(agent.no_opinion)
         return 0
     if event.stage == "before":
-        # Cursor also understands the denial of the settings that it borrowed the hook from.
-        borrowed = argv[0] == "claude" and adapter is _adapter("cursor")
-        reply = (_adapter("claude") if borrowed else adapter).deny(text)
+        reply = (agent_named(argv[0]) if agent.takes_lenders_denial else agent).deny(text)
     elif event.stage == "after":
-        reply = adapter.tell(text, event)
+        reply = agent.tell(text, event)
     else:
-        reply = adapter.brief(text) if event.stage == "start" else adapter.send_back(text)
+        reply = agent.brief(text) if event.stage == "start" else agent.send_back(text)
     print(json.dumps(reply))
     return 0
 
 
-def _adapter(name: str) -> Adapter:
-    return cast(Adapter, import_module(f"scopegate.hooks.agents.{name}"))
-
-
-def _read(agent: str, event_name: str | None) -> tuple[Adapter, Event]:
+def _read(name: str, event_name: str | None) -> tuple[Agent, Event]:
     try:
         payload = json.loads(sys.stdin.buffer.read())
         if not isinstance(payload, dict):
             raise PayloadError("it is not a JSON object")
-        adapter = _adapter(_sender(payload) if agent == "claude" else agent)
-        return adapter, adapter.read(payload, event_name)
+        agent = agent_named(agent_named(name).borrower(payload) or name)
+        return agent, agent.read(payload, event_name)
     except KeyError as error:
         raise PayloadError(f"it has no {error}") from None
     except (ValueError, TypeError, RecursionError) as error:
         raise PayloadError(f"it is malformed ({error})") from None
 
 
-def _sender(payload: Payload) -> str:
-    """Cursor and Copilot also run the hooks in Claude Code's settings."""
-    if "cursor_version" in payload:
-        return "cursor"
-    return "copilot" if "sessionId" in payload or "timestamp" in payload else "claude"
-
-
 def _fail(error: Exception, event: Event | None) -> int:
     """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
-    from scopegate.core.report import error_report
-    from scopegate.guard.scope import scrub_text
-    from scopegate.render.wording import inert
+    from scopegate.shell.redact import redact_secrets, secret_values
 
     if isinstance(error, PayloadError):
         lines = [f"The hook's payload cannot be read: {error}."]
     else:
         lines = [finding.as_error() for finding in error_report(error).findings]
     for line in lines:
-        print(inert(scrub_text(f"scopegate could not check this. {line}")), file=sys.stderr)
+        said = redact_secrets(f"scopegate could not check this. {line}", secret_values(os.environ))
+        print(inert(said), file=sys.stderr)
     return 2 if event is None or event.stage == "before" else 1
+
+
+# A cloud job's platform commits without a hook, and the job's files vanish after.
+_CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
+
+
+def _respond(event: Event, via: str) -> str | None:
+    """A denial, a briefing, advice, a sending back, or nothing."""
+    acts = event.command or event.written or event.removed or event.message
+    if event.stage is None or not (
+        acts or event.urls is not None or event.stage in ("start", "stop")
+    ):
+        return None
+    state = governing_state(event.cwd, *event.projects, ".")
+    if state is None:
+        return None
+    state.may_defer = False  # no later call would write it
+    if event.stage == "stop":
+        return _at_stop(state, event, via)
+    try:
+        with state:
+            return _in_visit(state, event, via, _answer)
+    except CheckError as error:
+        if _mends_its_draft(state, event, error):
+            return None
+        raise
+
+
+def _at_stop(state: LocalState, event: Event, via: str) -> str | None:
+    from scopegate.guard.advice import send_back, send_back_for_error
+
+    try:
+        with state:
+            return _in_visit(
+                state, event, via, lambda visit, scope, *_: send_back(visit, scope, event.sent_back)
+            )
+    except CheckError as error:
+        return send_back_for_error(state, event.session, event.sent_back, error)
+
+
+def _in_visit(
+    state: LocalState,
+    event: Event,
+    via: str,
+    answer: Callable[[Visit, Scope, Event, str], str | None],
+) -> str | None:
+    visit = Visit(state, event.session)
+    if event.stage == "start":
+        state.compiled(state.tree).edition = []  # also catches what no watched file shows
+    scope = visit.arrive(after_command=event.stage == "after" and event.command is not None)
+    if scope is None:
+        return None
+    # To the minute, so that an edit seldom has anything to write.
+    scope.totals.last_hook = via, time.time() // 60 * 60
+    said = answer(visit, scope, event, via)
+    if event.stage != "start":
+        _catch_up(scope)
+    return said
+
+
+def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
+    if event.stage == "start":
+        return _briefing(scope)
+    action = Action(
+        cwd=event.cwd,
+        command=event.command,
+        written=event.written,
+        removed=event.removed,
+        moves=event.moves,
+        urls=event.urls,
+        message=event.message,
+    )
+    if event.stage == "before":
+        return _before(visit, scope, action, event, via)
+    return _after(visit, scope, action, event)
+
+
+def _catch_up(scope: Scope) -> None:
+    """Take the steps that a command could not, or that no later call may be there to take."""
+    in_cloud = scope.record.worked and any(map(os.environ.get, _CLOUD_JOBS))
+    if scope.state.take_deferred(scope.record, ".seal") or in_cloud:
+        from scopegate.guard.seal import seal_scope
+
+        seal_scope(scope)
+    if scope.state.take_deferred(scope.record, ".checkpoint"):
+        from scopegate.guard.advice import deferred_checkpoint
+
+        deferred_checkpoint(scope)
+
+
+def _briefing(scope: Scope) -> str:
+    state = scope.state
+    state.forget_old_sessions()
+    main = state.record_on(scope.tree.main_checkout())
+    elsewhere = main.task if main and main.is_frozen and main is not scope.record else None
+    return briefing(scope.contracts, scope.compiled.problems, elsewhere)
+
+
+def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) -> str | None:
+    if action.command is None and action.urls is None:
+        verdict = calls.admit(visit, scope, action, "")
+        if not verdict.blocks:
+            calls.expect_edit(visit, scope, action)
+        return _denial(scope, verdict)
+    subject = action.command or " ".join(action.urls or ())
+    call, is_first = visit.session.arrive(subject, via, event.call_id)
+    if is_first:
+        verdict = calls.admit(visit, scope, action, call["id"])
+        call["refusal"] = _denial(scope, verdict)
+        if verdict.line and not verdict.blocks:
+            calls.expect_command(visit, scope, verdict, call)
+    return call["refusal"]
+
+
+def _after(visit: Visit, scope: Scope, action: Action, event: Event) -> str | None:
+    if action.command is None:
+        told = calls.finish_edit(visit, scope, action)
+    else:
+        call = visit.session.end(action.command, event.call_id)
+        told = calls.finish_command(visit, scope, call, event.exit_code) if call else []
+    return "\n".join(told) or None
+
+
+def _denial(scope: Scope, verdict: Verdict) -> str | None:
+    return denial(verdict.blocks, scope.contracts) if verdict.blocks else None
+
+
+def _mends_its_draft(state: LocalState, event: Event, error: CheckError) -> bool:
+    """A draft that doesn't load stops everything else, so the edit that fixes it must pass."""
+    files = {problem.source.file for problem in error.problems if problem.source}
+    drafts = {written_file(f, state.tree.root) for f in files if f.startswith(layout.TASKS)}
+    touched = {written_file(path, event.cwd) for path in (*event.written, *event.removed)}
+    return bool(touched) and touched <= drafts

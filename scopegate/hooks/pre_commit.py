@@ -8,14 +8,14 @@ from scopegate.gate.check import check
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
 from scopegate.guard.seal import seal_scope
-from scopegate.guard.visit import Visit, state_here
+from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_text
 
 
 def pre_commit() -> int:
     if Repository().is_empty():
         return 0
-    state = state_here()
+    state = state_of(Repository())
     if state.exists():
         with state:
             state.settle_edits(state.tree)

@@ -5,6 +5,7 @@ from scopegate.core.command_line import CommandLine, Place
 from scopegate.shell.analysis import READ_ONLY, Analysis, Context
 from scopegate.shell.flow import Flow
 from scopegate.shell.lexer import Lexer, UnreadableError, Word
+from scopegate.shell.programs import own
 from scopegate.shell.state import BRANCH, Outcome, ShellState, Values
 
 
@@ -30,8 +31,6 @@ def analyse(line: str, place: Place) -> CommandLine:
     if analysis.read_as_numbers - (analysis.numbers - analysis.not_numbers):
         analysis.give_up("its arithmetic reads a variable that may not be a number")
     if analysis.opaque and "scopegate" in line:
-        from scopegate.shell.programs import own
-
         analysis.steps += own.glimpsed_steps(analysis)
     inner, layout = _inner(readable), analysis.places
     if rest := _after_going_to_root(line.strip(), place):
@@ -68,8 +67,6 @@ def _follow(script: str, analysis: Analysis) -> Outcome:
 def _inner(line: str) -> str | None:
     if "scopegate" not in line:
         return None
-    from scopegate.shell.programs import own
-
     return own.inner_command(line)
 
 

@@ -1,5 +1,7 @@
 """What the analysis of one line has found so far, and the one call that it is looking at."""
 
+from posixpath import normpath
+
 from scopegate.core.command_line import GitAct, Place, Step
 from scopegate.shell.arguments import Argument
 from scopegate.shell.lexer import UnreadableError, is_name
@@ -152,8 +154,6 @@ def is_number(value: str) -> bool:
 def program_name(word: str) -> str:
     """`/usr/bin/X` and `/bin/X` are `X`. A `..` is resolved, so that it cannot fool a pattern."""
     if "/../" in word:
-        from posixpath import normpath
-
         word = normpath(word)
         word = word if "/" in word else "./" + word
     directory, _, name = word.rpartition("/")

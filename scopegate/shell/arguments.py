@@ -1,6 +1,7 @@
 """Words as a program will receive them, sorted into options and operands as getopt would."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 from scopegate.shell.lexer import PLAIN, PROCESS, Part
 from scopegate.shell.paths import has_glob
@@ -78,8 +79,6 @@ def argument_of(
 
 
 def _combinations(choices: list[Values]) -> list[str]:
-    from itertools import product
-
     return ["".join(choice) for choice in product(*choices)]
 
 

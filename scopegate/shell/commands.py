@@ -15,6 +15,7 @@ from scopegate.shell.analysis import (
 from scopegate.shell.arguments import Argument, spelled
 from scopegate.shell.lexer import KEYWORDS, UnreadableError
 from scopegate.shell.programs.network import note_proxy
+from scopegate.shell.programs.own import command_to_run
 from scopegate.shell.programs.registry import classify
 from scopegate.shell.readings import readings_of
 from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
@@ -118,8 +119,6 @@ class Commands:
         if program in SHELLS:
             return self._shell(call, context) and plain_name
         if program == "scopegate":
-            from scopegate.shell.programs.own import command_to_run
-
             words = command_to_run(call.arguments)
             if words:
                 self.run([], words, call.state, call.stdin, context.deeper(wrapped=True))

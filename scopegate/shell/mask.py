@@ -24,7 +24,7 @@ from scopegate.shell.lexer import (
     UnreadableError,
     Word,
 )
-from scopegate.shell.programs.registry import MODULE_OF, PLAIN_READERS
+from scopegate.shell.programs.registry import CLASSIFIERS, PLAIN_READERS
 from scopegate.shell.readings import GLOBAL_OPTIONS
 from scopegate.shell.wrappers import PREFIXES, SHELLS, WRAPPERS
 
@@ -54,7 +54,7 @@ _OPTIONS = (
 )
 _MARKS = "- -- . .. {} ; + ] = == != 0 1 2 /dev/null /dev/stdout /dev/stderr HEAD pipefail"
 _KNOWN = frozenset(f"{_PROGRAMS} {_SUBCOMMANDS} {_OPTIONS} {_MARKS}".split()).union(
-    KEYWORDS, MODULE_OF, PLAIN_READERS, GLOBAL_OPTIONS, PREFIXES, SHELLS, WRAPPERS
+    KEYWORDS, CLASSIFIERS, PLAIN_READERS, GLOBAL_OPTIONS, PREFIXES, SHELLS, WRAPPERS
 )
 _OPTION = re.compile(r"--(?:[a-z]{1,20}+\d{0,3}+(?:-|[A-Z](?=[a-z]{2}))?){1,5}(?==|\Z)|-[a-zA-Z]")
 _LONGEST_LINE = 2000

@@ -1,5 +1,6 @@
 """Where a path leads, by its text alone. Following symlinks is the hook's job."""
 
+from fnmatch import fnmatchcase
 from posixpath import normpath
 
 from scopegate.core.command_line import Place
@@ -58,8 +59,6 @@ class Places:
         return path in (self.root, self.tmp, "/tmp") or _below(path, self.root) is not None
 
     def _may_overlap_root(self, pattern: str) -> bool:
-        from fnmatch import fnmatchcase
-
         pairs = zip(self.root.split("/"), pattern.split("/"), strict=False)
         return all(
             "[" in glob or len(glob) > 255 or fnmatchcase(name, glob) for name, glob in pairs

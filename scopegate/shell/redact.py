@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from scopegate.core.command_line import Place
 from scopegate.core.limits import COMMAND_BYTES
+from scopegate.shell.analyse import analyse
 from scopegate.shell.analysis import mentions_approval
 from scopegate.shell.lexer import SUBSTITUTION, Lexer, Redirect, Token, UnreadableError, Word
 from scopegate.shell.patch import file_lines
@@ -255,9 +256,6 @@ def _applied_faithfully(text: str, edits: list[Replacement], insist: bool = Fals
 
 def _meaning(line: str) -> object:
     """All that `analyse` concludes, but for the text of arguments."""
-    from scopegate.shell.analyse import analyse
-    from scopegate.shell.lexer import Lexer, UnreadableError
-
     if len(line.encode(errors="replace")) > COMMAND_BYTES:
         return None
     try:

@@ -7,12 +7,11 @@ import os
 import random
 import re
 import sys
-from importlib import import_module
 
 import pytest
 
+from scopegate.agents.registry import agent_named
 from scopegate.hooks.main import hook
-from scopegate.hooks.settings import SETTINGS
 from tests.hooks.dialects import DIALECTS, EMAIL, Claude, Codex, Copilot, Cursor, Gemini, patch
 
 TASK = """\
@@ -71,8 +70,7 @@ class Agent:
 
 
 def read(dialect, payload):
-    adapter = import_module(f"scopegate.hooks.agents.{dialect.name}")
-    return adapter.read(payload, None)
+    return agent_named(dialect.name).read(payload, None)
 
 
 @every_agent
@@ -101,7 +99,7 @@ def test_calls_are_judged_before_they_run(repo, name):
 @every_agent
 def test_the_installed_matcher_selects_every_call_that_is_judged(name):
     says = DIALECTS[name]("/project")
-    before = next(iter(SETTINGS[name].entries.values()))
+    before = next(iter(agent_named(name).entries.values()))
     calls = [says.shell("ls"), says.edit("a"), says.delete("a"), says.comment("text")]
     calls += [says.fetch("https://a.invalid")] if says.fetch else []
     assert [tool for tool, _ in calls if not re.fullmatch(before.get("matcher", ".*"), tool)] == []
@@ -132,7 +130,7 @@ def test_exit_codes_reach_the_log_and_the_verdict(repo, name):
 def test_a_reply_after_a_call_is_in_the_events_own_format(name, code):
     says = DIALECTS[name]("/project")
     payload = says.after(says.shell("make"), code)
-    reply = import_module(f"scopegate.hooks.agents.{name}").tell("text", read(says, payload))
+    reply = agent_named(name).tell("text", read(says, payload))
     assert reply == says.telling("text", payload.get("hook_event_name"))
 
 
@@ -140,7 +138,7 @@ def test_a_reply_after_a_call_is_in_the_events_own_format(name, code):
 def test_a_finished_edit_reaches_the_hook_with_its_path(name):
     says = DIALECTS[name]("/project")
     call = says.edit("src/a.py")
-    after = list(SETTINGS[name].entries.values())[1]
+    after = list(agent_named(name).entries.values())[1]
     event = read(says, says.after(call))
     assert re.fullmatch(after.get("matcher", ".*"), call[0])
     assert event.stage == "after"

@@ -6,23 +6,28 @@ import sys
 import pytest
 import yaml
 
-from scopegate.hooks.settings import SETTINGS
-from scopegate.hooks.silence import NOT_ON_PATH, why_silent
+from scopegate.agents.registry import AGENTS, agent_named
+from scopegate.core.layout import hook_settings, protected_paths
+from scopegate.hooks.install import NOT_ON_PATH, why_silent
 from tests.support.agent import begin_task
 
 SET_UP = ".github/workflows/copilot-setup-steps.yml"
 
 
-@pytest.mark.parametrize("agent", SETTINGS)
+@pytest.mark.parametrize("agent", AGENTS)
 def test_other_entries_stay_and_nothing_is_left(repo, agent):
-    settings = SETTINGS[agent]
-    file, event = repo.path / settings.path, next(iter(settings.entries))
+    settings = agent_named(agent)
+    file, event = repo.path / settings.settings_file, next(iter(settings.entries))
     for action in ("install", "uninstall"):
         assert repo.scopegate("hooks", action, agent).returncode == 0
     assert repo.git("status", "--porcelain") == ""
-    theirs = {"名": 1, **settings.header, "hooks": {event: [{"command": "echo scopegate"}]}}
+    theirs = {
+        "名": 1,
+        **settings.settings_header,
+        "hooks": {event: [{"command": "echo scopegate"}]},
+    }
     text = json.dumps(theirs, indent="\t", ensure_ascii=False) + "\n"
-    repo.write({settings.path: text})
+    repo.write({settings.settings_file: text})
     repo.scopegate("hooks", "install", agent)
     once = file.read_text()
     assert f"scopegate hook {agent}" in once
@@ -34,7 +39,7 @@ def test_other_entries_stay_and_nothing_is_left(repo, agent):
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
 def test_installing_again_replaces_older_entries(repo, agent):
-    file = repo.path / SETTINGS[agent].path
+    file = repo.path / agent_named(agent).settings_file
     repo.scopegate("hooks", "install", agent)
     current = file.read_text()
     older = re.sub(r" \|\| exit \d|\|(Edit|apply_patch|write_file)", "", current)
@@ -125,3 +130,10 @@ def test_a_shared_hooks_folder_is_not_the_repositorys_own(repo):
     repo.git("config", "core.hooksPath", str(repo.path.parent / "home"))
     assert repo.scopegate("hooks", "install", "git").returncode == 1
     assert not list((repo.path.parent / "home").iterdir())
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_every_agents_settings_are_protected(agent):
+    file = agent_named(agent).settings_file
+    assert hook_settings().match(file)
+    assert protected_paths().match(file)

@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from scopegate.hooks.agents import claude
+from scopegate.agents import claude
 from tests.action.tools import installed, run_tool
 from tests.hooks.test_adapters import Agent
 
@@ -40,8 +40,8 @@ def claude_cases(says, replies, settings):
     call = says.shell("make test")
     doubts = {"backgroundTaskId": "1", "backgroundedByUser": True, "timedOutAfterMs": 1}
     unfinished = says.after(call, returnCodeInterpretation="No matches", **doubts)
-    endings = (claude.read(says.after(call, code), None) for code in (0, 3))
-    replies = [*replies, *(claude.tell("text", event) for event in endings)]
+    endings = (claude.AGENT.read(says.after(call, code), None) for code in (0, 3))
+    replies = [*replies, *(claude.AGENT.tell("text", event) for event in endings)]
     return [
         ("sdk.PreToolUseHookInput", says.before(call)),
         ("sdk.PostToolUseHookInput", says.after(call)),

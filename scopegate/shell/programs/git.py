@@ -6,6 +6,7 @@ from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, READ_ONLY, Call, Pres
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
 from scopegate.shell.paths import INSIDE
+from scopegate.shell.programs import edits
 from scopegate.shell.readings import GLOBAL_OPTIONS
 from scopegate.shell.state import BRANCH, ShellState
 from scopegate.shell.wrappers import XARGS_INPUT
@@ -78,8 +79,6 @@ def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool)
 
 def _edits(call: Call, program: Argument, arguments: list[Argument], state: ShellState) -> Presets:
     """`git mv` and `git rm` change the work tree as their namesakes do."""
-    from scopegate.shell.programs import edits
-
     kept = [word for word in arguments if word.value not in ("-q", "--quiet", "--cached")]
     return edits.classify_edit(Call([program, *kept], state, None, call.analysis))
 

@@ -1,6 +1,7 @@
 """scopegate's own commands: free, but for those that only a person may run."""
 
 import re
+from shlex import join
 
 from scopegate.core.command_line import Step
 from scopegate.shell.analysis import Analysis, Call, Presets
@@ -43,8 +44,6 @@ def command_to_run(arguments: list[Argument]) -> list[Argument]:
 
 def inner_command(line: str) -> str | None:
     """X, as the wrapper will record it, if the line is nothing but `scopegate run -- X`."""
-    from shlex import join
-
     try:
         tokens = Lexer(line.strip()).read()
     except UnreadableError:

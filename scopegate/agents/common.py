@@ -1,13 +1,28 @@
-"""An agent's hook call in scopegate's own terms. Tools differ in name, and not in fields."""
+"""What agents' modules are made of: the `Agent` record, the `Event` that a payload becomes,
+and the parts of a format that several agents share.
+"""
 
 import json
 import os
 import re
-from collections.abc import Callable
-from typing import Any, Literal, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from scopegate.shell.patch import deleted_paths, moved_paths, patch_paths
 
 Payload = dict[str, Any]
 Stage = Literal["before", "after", "start", "stop"]
+
+STAGES: dict[str, Stage] = {
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "SessionStart": "start",
+    "Stop": "stop",
+}
+CALL_SECONDS = 30  # a session's first call compiles the contracts
+STOP_SECONDS = 120
+MCP_COMMENTS = "mcp__.*(comment|review).*"
 
 
 class PayloadError(Exception):
@@ -32,15 +47,26 @@ class Event:
         self.sent_back = False  # this turn was already forced by a stop hook
 
 
-class Adapter(Protocol):
-    """A module under `hooks.agents`. It only translates."""
+class Agent(NamedTuple):
+    """All that scopegate knows of one agent. It only translates, and decides nothing."""
 
-    NO_OPINION: str
     read: Callable[[Payload, str | None], Event]  # also given the event's name, if passed
     deny: Callable[[str], Payload]
     brief: Callable[[str], Payload]
-    send_back: Callable[[str], Payload]
     tell: Callable[[str, Event], Payload]  # after a call: the model reads this beside its result
+    send_back: Callable[[str], Payload]
+    settings_file: str  # from the repository's root
+    entries: Mapping[str, Payload]  # scopegate's in that file, by event
+    signs: tuple[str, ...]  # paths that show that a repository uses it
+    why_silent: tuple[str, ...]  # why it may skip installed hooks, each with its fix
+    notes: tuple[str, ...]  # its folders of plans and memory, below home; `*` is any one name
+    no_opinion: str = ""  # the reply that leaves a call to the agent's own rules
+    settings_header: Mapping[str, Any] = {}
+    after_install: str = ""  # what is left for a person to do
+    set_up_workflow: str | None = None  # the one that prepares its cloud job
+    # Which other agent sent this payload, by running the hooks in this one's settings.
+    borrower: Callable[[Payload], str | None] = lambda _payload: None
+    takes_lenders_denial: bool = False  # as a borrower, it understands that format
 
 
 _SHELLS = ("bash", "powershell", "monitor", "shell", "run_shell_command")
@@ -110,8 +136,6 @@ def _read_edit(event: Event, tool: str, fields: dict[str, Any]) -> None:
     if paths:
         (event.removed if tool == "delete" else event.written).extend(paths)
         return
-    from scopegate.shell.patch import deleted_paths, moved_paths, patch_paths
-
     patch = "\n".join(value for value in fields.values() if isinstance(value, str))
     event.moves = moved_paths(patch)
     event.removed = deleted_paths(patch) + [old for old, new in event.moves if old != new]
@@ -123,3 +147,45 @@ def _read_edit(event: Event, tool: str, fields: dict[str, Any]) -> None:
 def exit_code_in(text: Any, pattern: str) -> int | None:
     found = re.search(pattern, text) if isinstance(text, str) else None
     return int(found[1]) if found else None
+
+
+def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
+    """The fields of Claude Code's format, which the others have taken up."""
+    if not isinstance(payload["hook_event_name"], str):
+        raise PayloadError("it names no event")
+    stage = stages.get(payload["hook_event_name"])
+    session = payload.get("session_id") or payload.get("conversation_id")
+    event = Event(stage, session, payload.get("cwd"), payload.get("tool_use_id"))
+    event.name = payload["hook_event_name"]
+    event.sent_back = bool(payload.get("stop_hook_active"))
+    if stage in ("before", "after"):
+        read_tool(event, payload.get("tool_name"), payload.get("tool_input"))
+    return event
+
+
+def deny(reason: str) -> Payload:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def brief(text: str) -> Payload:
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+
+
+def tell(text: str, event: Event) -> Payload:
+    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+
+
+def send_back(reason: str) -> Payload:
+    return {"decision": "block", "reason": reason}
+
+
+def grouped_entry(ending: str, matcher: str | None, timeout: int, **more: str) -> Payload:
+    hook = {"type": "command", "command": f"scopegate hook {ending}", "timeout": timeout, **more}
+    return {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}
+
+
+def flat_events(stop: str) -> dict[str, int]:
+    """The timeout of each event, for settings that have no matchers."""
+    events = ("preToolUse", "postToolUse", "postToolUseFailure", "sessionStart")
+    return {**dict.fromkeys(events, CALL_SECONDS), stop: STOP_SECONDS}

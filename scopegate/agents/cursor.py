@@ -2,10 +2,17 @@
 
 import json
 
-from scopegate.hooks.agents.claude import STAGES, read_common
-from scopegate.hooks.event import Event, Payload, Stage, exit_code_in
+from scopegate.agents.common import (
+    STAGES,
+    Agent,
+    Event,
+    Payload,
+    Stage,
+    exit_code_in,
+    flat_events,
+    read_common,
+)
 
-NO_OPINION = "{}"
 _STAGES: dict[str, Stage] = {
     **STAGES,
     **{name[0].lower() + name[1:]: stage for name, stage in STAGES.items()},
@@ -13,7 +20,7 @@ _STAGES: dict[str, Stage] = {
 }
 
 
-def read(payload: Payload, _name: str | None) -> Event:
+def _read(payload: Payload, _name: str | None) -> Event:
     roots = [root for root in payload.get("workspace_roots") or () if isinstance(root, str)]
     payload = payload | {"cwd": payload.get("cwd") or next(iter(roots), None)}
     if payload["hook_event_name"] == "beforeShellExecution":
@@ -43,17 +50,37 @@ def _exit_code(payload: Payload) -> int | None:
     return code if type(code) is int and not unfinished else None
 
 
-def deny(reason: str) -> Payload:
+def _deny(reason: str) -> Payload:
     return {"permission": "deny", "user_message": reason, "agent_message": reason}
 
 
-def brief(text: str) -> Payload:
+def _brief(text: str) -> Payload:
     return {"additional_context": text}
 
 
-def tell(text: str, _event: Event) -> Payload:
-    return brief(text)
+def _tell(text: str, _event: Event) -> Payload:
+    return _brief(text)
 
 
-def send_back(reason: str) -> Payload:
+def _send_back(reason: str) -> Payload:
     return {"followup_message": reason}
+
+
+AGENT = Agent(
+    read=_read,
+    deny=_deny,
+    brief=_brief,
+    tell=_tell,
+    send_back=_send_back,
+    settings_file=".cursor/hooks.json",
+    entries={
+        event: {"command": "scopegate hook cursor", "timeout": timeout}
+        for event, timeout in flat_events("stop").items()
+    },
+    signs=(".cursor", ".cursorrules"),
+    why_silent=("Cursor loads no project hooks in an untrusted workspace. Trust this one.",),
+    notes=(".cursor/plans/",),
+    no_opinion="{}",
+    settings_header={"version": 1},
+    takes_lenders_denial=True,
+)

@@ -3,12 +3,21 @@
 import os
 import re
 
-from scopegate.hooks.agents.claude import brief, read_common, tell
-from scopegate.hooks.event import Event, Payload, Stage, exit_code_in
+from scopegate.agents.common import (
+    CALL_SECONDS,
+    STOP_SECONDS,
+    Agent,
+    Event,
+    Payload,
+    Stage,
+    brief,
+    exit_code_in,
+    grouped_entry,
+    read_common,
+    tell,
+)
+from scopegate.git.process import user_git
 
-__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
-
-NO_OPINION = ""
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _STAGES: dict[str, Stage] = {
     "BeforeTool": "before",
@@ -16,9 +25,11 @@ _STAGES: dict[str, Stage] = {
     "SessionStart": "start",
     "AfterAgent": "stop",
 }
+_WRITERS = "run_shell_command|write_file|replace"
+_TOOLS = f"{_WRITERS}|web_fetch|mcp_.*(comment|review).*"
 
 
-def read(payload: Payload, _name: str | None) -> Event:
+def _read(payload: Payload, _name: str | None) -> Event:
     event = read_common(payload, _STAGES)
     response = payload.get("tool_response")
     if event.stage == "after" and event.command and isinstance(response, dict):
@@ -44,10 +55,8 @@ def _corrected(path: str, cwd: str, searches: bool) -> list[str]:
 
 
 def _files_ending(ending: str, folder: str) -> list[str]:
-    import subprocess
-
-    listing = ["git", "-C", folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    files = os.fsdecode(subprocess.run(listing, capture_output=True).stdout).split("\0")
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    files = user_git(folder).attempt(*listing)[1].split("\0")
     name = os.path.basename(ending)
     return [file for file in files if file.endswith(ending) and os.path.basename(file) == name]
 
@@ -91,8 +100,35 @@ def _wrapped_status(text: str, response: Payload) -> int | None:
     return 0 if whole and not (last.startswith("Signal: ") or response.get("error")) else None
 
 
-def deny(reason: str) -> Payload:
+def _deny(reason: str) -> Payload:
     return {"decision": "deny", "reason": reason}
 
 
-send_back = deny
+def _entry(matcher: str | None, seconds: int, failure: str = " || exit 1") -> Payload:
+    """A missing scopegate exits 127, and for that Gemini would never stop."""
+    return grouped_entry(f"gemini{failure}", matcher, seconds * 1000, name="scopegate")
+
+
+AGENT = Agent(
+    read=_read,
+    deny=_deny,
+    brief=brief,
+    tell=tell,
+    send_back=_deny,
+    settings_file=".gemini/settings.json",
+    entries={
+        "BeforeTool": _entry(_TOOLS, CALL_SECONDS, failure=""),
+        "AfterTool": _entry(_WRITERS, CALL_SECONDS),
+        "SessionStart": _entry(None, CALL_SECONDS),
+        "AfterAgent": _entry(None, STOP_SECONDS),
+    },
+    signs=("GEMINI.md", ".gemini"),
+    why_silent=(
+        "Gemini CLI loads no project hooks when it is started in a subfolder. Start it at the"
+        " repository's root.",
+        "Gemini CLI loads no project hooks in an untrusted folder, even with `--skip-trust`. Trust"
+        " the folder, or set GEMINI_CLI_TRUST_WORKSPACE=true.",
+    ),
+    notes=(".gemini/tmp/",),
+    after_install="Gemini CLI loads hooks only in a trusted folder.",
+)

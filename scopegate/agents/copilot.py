@@ -1,11 +1,16 @@
 """GitHub Copilot's CLI and cloud agent."""
 
-from scopegate.hooks.agents.claude import STAGES, read_common, send_back
-from scopegate.hooks.event import Event, Payload, exit_code_in
+from scopegate.agents.common import (
+    STAGES,
+    Agent,
+    Event,
+    Payload,
+    exit_code_in,
+    flat_events,
+    read_common,
+    send_back,
+)
 
-__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
-
-NO_OPINION = ""
 _STAGES = {name[0].lower() + name[1:]: stage for name, stage in STAGES.items()}
 _STAGES |= {**STAGES, "agentStop": "stop"}
 # Its own format names no event. Where the settings don't either, these fields tell.
@@ -27,7 +32,7 @@ _AS_CLAUDE = {
 }
 
 
-def read(payload: Payload, name: str | None) -> Event:
+def _read(payload: Payload, name: str | None) -> Event:
     name = name or next((event for field, event in _SIGNS.items() if field in payload), None)
     payload = {_AS_CLAUDE.get(key, key): value for key, value in payload.items()}
     event = read_common({"hook_event_name": name, **payload} if name else payload, _STAGES)
@@ -43,13 +48,36 @@ def read(payload: Payload, name: str | None) -> Event:
     return event
 
 
-def deny(reason: str) -> Payload:
+def _deny(reason: str) -> Payload:
     return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
-def brief(text: str) -> Payload:
+def _brief(text: str) -> Payload:
     return {"additionalContext": text}
 
 
-def tell(text: str, _event: Event) -> Payload:
-    return brief(text)
+def _tell(text: str, _event: Event) -> Payload:
+    return _brief(text)
+
+
+AGENT = Agent(
+    read=_read,
+    deny=_deny,
+    brief=_brief,
+    tell=_tell,
+    send_back=send_back,
+    settings_file=".github/hooks/scopegate.json",
+    entries={
+        event: {"type": "command", "bash": f"scopegate hook copilot {event}", "timeoutSec": timeout}
+        for event, timeout in flat_events("agentStop").items()
+    },
+    signs=(".github/copilot-instructions.md", ".github/instructions"),
+    why_silent=(
+        "Copilot CLI loads no hooks in an untrusted folder, even with `--allow-all`. Start it at"
+        " the repository's root with `--trust-folder`.",
+    ),
+    notes=(".copilot/session-state/",),
+    settings_header={"version": 1},
+    after_install="The cloud agent uses both files once they are on the default branch.",
+    set_up_workflow=".github/workflows/copilot-setup-steps.yml",
+)

@@ -3,21 +3,28 @@
 import json
 import mmap
 
-from scopegate.hooks.agents.claude import (
-    NO_OPINION,
+from scopegate.agents.common import (
+    CALL_SECONDS,
+    MCP_COMMENTS,
     STAGES,
+    STOP_SECONDS,
+    Agent,
+    Event,
+    Payload,
     brief,
     deny,
+    grouped_entry,
     read_common,
     send_back,
     tell,
 )
-from scopegate.hooks.event import Event, Payload
 
-__all__ = ["NO_OPINION", "brief", "deny", "read", "send_back", "tell"]
+_WRITERS = "Bash|apply_patch"
+# A missing scopegate exits 127, and for that Codex would run the tool.
+_OR_DENY = "codex || exit 2"
 
 
-def read(payload: Payload, _name: str | None) -> Event:
+def _read(payload: Payload, _name: str | None) -> Event:
     event = read_common(payload, STAGES)
     # The after-event also fires on failure, and its response is usually the bare output.
     response = payload.get("tool_response")
@@ -49,3 +56,26 @@ def _exit_code(transcript: object, call_id: str) -> int | None:
     except (OSError, ValueError):
         pass
     return None
+
+
+AGENT = Agent(
+    read=_read,
+    deny=deny,
+    brief=brief,
+    tell=tell,
+    send_back=send_back,
+    settings_file=".codex/hooks.json",
+    entries={
+        "PreToolUse": grouped_entry(_OR_DENY, f"{_WRITERS}|{MCP_COMMENTS}", CALL_SECONDS),
+        "PostToolUse": grouped_entry("codex", _WRITERS, CALL_SECONDS),
+        "SessionStart": grouped_entry("codex", None, CALL_SECONDS),
+        "Stop": grouped_entry("codex", None, STOP_SECONDS),
+    },
+    signs=("AGENTS.md", ".codex"),
+    why_silent=(
+        "Codex skips hooks until the folder is trusted and each new or changed hook is too. Run"
+        " `codex` here, trust the folder, and trust them in `/hooks`.",
+    ),
+    notes=(".codex/memories/",),
+    after_install="Codex skips new or changed hooks until a person trusts them in `/hooks`.",
+)

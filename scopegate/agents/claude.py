@@ -1,0 +1,76 @@
+"""Claude Code."""
+
+import os
+
+from scopegate.agents.common import (
+    CALL_SECONDS,
+    MCP_COMMENTS,
+    STAGES,
+    STOP_SECONDS,
+    Agent,
+    Event,
+    Payload,
+    brief,
+    deny,
+    exit_code_in,
+    grouped_entry,
+    read_common,
+    send_back,
+    tell,
+)
+
+_DOUBTS = (
+    *("interrupted", "returnCodeInterpretation"),
+    *("backgroundTaskId", "backgroundedByUser", "timedOutAfterMs"),
+)
+_WRITERS = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
+_TOOLS = f"{_WRITERS}|WebFetch|{MCP_COMMENTS}"
+
+
+def _read(payload: Payload, _name: str | None) -> Event:
+    event = read_common(payload, STAGES)
+    event.projects.append(os.environ.get("CLAUDE_PROJECT_DIR", "."))
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        event.exit_code = exit_code_in(payload.get("error"), r"\AExit code ([1-9]\d{0,8})\b")
+    elif event.stage == "after":
+        event.exit_code = 0 if _surely_passed(payload) else None
+    return event
+
+
+def _surely_passed(payload: Payload) -> bool:
+    """A success event also comes for a background start, and for grep's or diff's status 1."""
+    given, response = payload.get("tool_input"), payload.get("tool_response", {})
+    if not (isinstance(given, dict) and isinstance(response, dict)):
+        return False
+    background = given.get("run_in_background") or payload.get("tool_name") == "Monitor"
+    return not (background or any(map(response.get, _DOUBTS)))
+
+
+def _borrower(payload: Payload) -> str | None:
+    if "cursor_version" in payload:
+        return "cursor"
+    return "copilot" if "sessionId" in payload or "timestamp" in payload else None
+
+
+AGENT = Agent(
+    read=_read,
+    deny=deny,
+    brief=brief,
+    tell=tell,
+    send_back=send_back,
+    settings_file=".claude/settings.json",
+    entries={
+        "PreToolUse": grouped_entry("claude", _TOOLS, CALL_SECONDS, onFailure="block"),
+        "PostToolUse": grouped_entry("claude", _WRITERS, CALL_SECONDS),
+        "PostToolUseFailure": grouped_entry("claude", _WRITERS, CALL_SECONDS),
+        "SessionStart": grouped_entry("claude", None, CALL_SECONDS),
+        "Stop": grouped_entry("claude", None, STOP_SECONDS),
+    },
+    signs=("CLAUDE.md", ".claude"),
+    why_silent=(
+        "Claude Code loads no project hooks when it is started in a subfolder. Start it at the"
+        " repository's root.",
+    ),
+    notes=(".claude/plans/", ".claude/todos/", ".claude/projects/*/memory"),
+    borrower=_borrower,
+)

@@ -4,13 +4,17 @@ import ast
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.support.scratch import PROJECT, Scratch
 
+# Each may import only those before it.
 LAYERS = [
+    "__init__",
     "core",
+    "files",
     "shell",
     "contract",
     "git",
@@ -18,30 +22,91 @@ LAYERS = [
     "inputs",
     "state",
     "render",
+    "debug",
     "github",
     "gate",
     "guard",
+    "hooks",
+    "commands",
+    "action",
+    "cli",
+    "__main__",
 ]
 IMPURE = {"os", "sys", "time", "datetime", "subprocess", "pathlib", "random", "io", "socket"}
+# Each is a seam that start-up needs. A new one wants a measured gain.
+MOST_LATE_IMPORTS = 30
+MODULES = {
+    ".".join(file.relative_to(PROJECT).with_suffix("").parts): ast.parse(file.read_bytes())
+    for file in sorted((PROJECT / "scopegate").rglob("*.py"))
+}
 
 
-def imports(package):
-    for file in (PROJECT / "scopegate" / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ([*node.module.split("."), alias.name] for alias in node.names)
+def nodes(tree, *kinds):
+    return [node for node in ast.walk(tree) if isinstance(node, kinds)]
 
 
-@pytest.mark.parametrize("package", LAYERS)
-def test_imports_point_only_up_the_list(package):
-    used = {name[1] for name in imports(package) if name[0] == "scopegate"}
-    assert used <= {*LAYERS[: LAYERS.index(package) + 1], "__version__", "files"}
+def imports(module):
+    """Wherever they stand: at the top, in a function, or only for the type checker."""
+    for node in nodes(MODULES[module], ast.Import):
+        yield from (alias.name for alias in node.names)
+    for node in nodes(MODULES[module], ast.ImportFrom):
+        assert node.level == 0, f"{module} has a relative import"
+        for alias in node.names:
+            inner = f"{node.module}.{alias.name}"
+            yield inner if inner in MODULES else node.module
+
+
+def own_imports(module):
+    return {name for name in imports(module) if name.startswith("scopegate.")}
+
+
+def layer(module):
+    return module.split(".")[1]
+
+
+def test_imports_point_only_up_the_list():
+    assert set(map(layer, MODULES)) == set(LAYERS)
+    assert not [
+        (module, used)
+        for module in MODULES
+        for used in own_imports(module)
+        if LAYERS.index(layer(used)) > LAYERS.index(layer(module))
+    ]
+
+
+def test_no_modules_import_each_other():
+    order = TopologicalSorter({module: own_imports(module) for module in MODULES}).static_order()
+    assert set(order) == set(MODULES)
+
+
+def test_few_imports_are_late():
+    late = {
+        f"{module}:{node.lineno}"
+        for module, tree in MODULES.items()
+        for function in nodes(tree, ast.FunctionDef)
+        for node in nodes(function, ast.Import, ast.ImportFrom)
+    }
+    assert len(late) <= MOST_LATE_IMPORTS, sorted(late)
+
+
+def test_a_finding_is_built_with_names_but_for_its_code():
+    calls = [
+        (f"{module}:{call.lineno}", call.args)
+        for module, tree in MODULES.items()
+        for call in nodes(tree, ast.Call)
+        if ast.unparse(call.func).rpartition(".")[2] == "Finding"
+    ]
+    assert calls
+    assert not [
+        place
+        for place, args in calls
+        if args[1:] or any(isinstance(arg, ast.Starred) for arg in args)
+    ]
 
 
 def test_the_core_touches_no_file_clock_or_environment():
-    assert not IMPURE & {name[0] for name in imports("core")}
+    used = {name.split(".")[0] for m in MODULES if layer(m) == "core" for name in imports(m)}
+    assert not IMPURE & used
 
 
 def test_the_demo_allows_one_change_and_blocks_the_other(repo):

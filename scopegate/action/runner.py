@@ -18,6 +18,10 @@ from scopegate.render.wording import inert, unjudged
 from scopegate.shell.redact import redact_secrets
 
 _Value = TypeVar("_Value")
+_MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
+_PROPERTY_ESCAPES = {**_MESSAGE_ESCAPES, ord(":"): "%3A", ord(","): "%2C"}
+_SUMMARY_BYTES = 1_000_000  # the runner drops a summary of over 1 MiB whole
+_REASONS_CHARACTERS = 450_000  # outputs may total 1 MB, counted in UTF-16
 
 
 class Redactor:
@@ -45,10 +49,6 @@ class Redactor:
         if isinstance(value, Finding):  # the verdict must not depend on what the token spells
             result = result._replace(code=value.code, severity=value.severity)
         return cast(_Value, result)
-
-
-_MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
-_PROPERTY_ESCAPES = {**_MESSAGE_ESCAPES, ord(":"): "%3A", ord(","): "%2C"}
 
 
 class Runner:
@@ -85,10 +85,6 @@ class Runner:
         if path := self._environ.get(variable):
             with open(path, "a", encoding="utf-8") as file:
                 file.write(text)
-
-
-_SUMMARY_BYTES = 1_000_000  # the runner drops a summary of over 1 MiB whole
-_REASONS_CHARACTERS = 450_000  # outputs may total 1 MB, counted in UTF-16
 
 
 def headline(report: Report) -> str:

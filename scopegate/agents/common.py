@@ -23,6 +23,13 @@ STAGES: dict[str, Stage] = {
 CALL_SECONDS = 30  # a session's first call compiles the contracts
 STOP_SECONDS = 120
 MCP_COMMENTS = "mcp__.*(comment|review).*"
+_SHELLS = ("bash", "powershell", "monitor", "shell", "run_shell_command")
+_EDITS = (
+    *("write", "edit", "multiedit", "notebookedit", "strreplace", "editnotebook", "applypatch"),
+    *("apply_patch", "write_file", "replace", "create", "str_replace_editor", "delete"),
+)
+_FETCHES = ("webfetch", "web_fetch", "fetch")
+_PATH_FIELDS = ("file_path", "path", "filePath", "notebook_path", "target_notebook", "target_file")
 
 
 class PayloadError(Exception):
@@ -67,15 +74,6 @@ class Agent(NamedTuple):
     # Which other agent sent this payload, by running the hooks in this one's settings.
     borrower: Callable[[Payload], str | None] = lambda _payload: None
     takes_lenders_denial: bool = False  # as a borrower, it understands that format
-
-
-_SHELLS = ("bash", "powershell", "monitor", "shell", "run_shell_command")
-_EDITS = (
-    *("write", "edit", "multiedit", "notebookedit", "strreplace", "editnotebook", "applypatch"),
-    *("apply_patch", "write_file", "replace", "create", "str_replace_editor", "delete"),
-)
-_FETCHES = ("webfetch", "web_fetch", "fetch")
-_PATH_FIELDS = ("file_path", "path", "filePath", "notebook_path", "target_notebook", "target_file")
 
 
 def read_tool(event: Event, name: Any, given: Any) -> None:

@@ -1,4 +1,4 @@
-"""`close` and `replan`: move a task to `closed/`, with its final report and its evidence."""
+"""`scopegate close` and `replan`: move a task to `closed/`, with its report and its evidence."""
 
 import os
 import shlex
@@ -23,16 +23,45 @@ from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.repository import Repository
-from scopegate.guard.checkpoint import keep_evidence, own_task
+from scopegate.guard.checkpoint import Checkpoint, as_json, keep_evidence, own_task, saved_evidence
 from scopegate.guard.seal import mask_for, seal_scope, stage
 from scopegate.guard.visit import Visit, state_of
 from scopegate.render.json import render_json
 from scopegate.render.wording import sentence
 from scopegate.shell.analyse import analyse
 from scopegate.shell.mask import Mask
-from scopegate.state.evidence import Checkpoint, as_json, saved_evidence
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
+
+
+def replan(argv: list[str]) -> int:
+    parser = parser_for(
+        "replan",
+        "Close this branch's task with its evidence, and draft one that supersedes it.",
+        "replan fix-timeout-2 --owner platform-team",
+    )
+    add = parser.add_argument
+    add("id", metavar="NEW", help="the new task's id")
+    add("--owner", metavar="NAME", required=True, help="who answers for the new task")
+    add("--acceptance", metavar="ID", action="append", default=[], help="replaces acceptance_ids")
+    args = parser.parse_args(argv)
+    if not all(text.strip() for text in (args.owner, *args.acceptance)):
+        parser.error("--owner or --acceptance is empty")
+    successor = Successor(args.id, args.owner, args.acceptance)
+    _tell(close_task(state_of(Repository()), successor), "NEEDS_REPLAN")
+    say(
+        f"Task {args.id} is PLANNED, in {layout.TASKS}{args.id}.yml, limits unchanged.",
+        f"Widen what the work needs, then run: scopegate start {shlex.quote(args.id)}",
+    )
+    return 0
+
+
+def close(argv: list[str]) -> int:
+    description = "Move this branch's task to .scopegate/closed/, with its final report."
+    parser_for("close", description, "close").parse_args(argv)
+    _tell(close_task(state_of(Repository())), "CLOSED")
+    say("The move and the log are staged: commit them.")
+    return 0
 
 
 class Successor(NamedTuple):
@@ -171,36 +200,6 @@ def _remove_from_tasks(root: str, task: Contract) -> list[str]:
     if os.path.lexists(os.path.join(root, path)):
         os.remove(os.path.join(root, path))
     return [path]
-
-
-def replan(argv: list[str]) -> int:
-    parser = parser_for(
-        "replan",
-        "Close this branch's task with its evidence, and draft one that supersedes it.",
-        "replan fix-timeout-2 --owner platform-team",
-    )
-    add = parser.add_argument
-    add("id", metavar="NEW", help="the new task's id")
-    add("--owner", metavar="NAME", required=True, help="who answers for the new task")
-    add("--acceptance", metavar="ID", action="append", default=[], help="replaces acceptance_ids")
-    args = parser.parse_args(argv)
-    if not all(text.strip() for text in (args.owner, *args.acceptance)):
-        parser.error("--owner or --acceptance is empty")
-    successor = Successor(args.id, args.owner, args.acceptance)
-    _tell(close_task(state_of(Repository()), successor), "NEEDS_REPLAN")
-    say(
-        f"Task {args.id} is PLANNED, in {layout.TASKS}{args.id}.yml, limits unchanged.",
-        f"Widen what the work needs, then run: scopegate start {shlex.quote(args.id)}",
-    )
-    return 0
-
-
-def close(argv: list[str]) -> int:
-    description = "Move this branch's task to .scopegate/closed/, with its final report."
-    parser_for("close", description, "close").parse_args(argv)
-    _tell(close_task(state_of(Repository())), "CLOSED")
-    say("The move and the log are staged: commit them.")
-    return 0
 
 
 def _tell(closed: Closed, state: str) -> None:

@@ -26,6 +26,11 @@ from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_effective, render_remarks
 from scopegate.render.wording import sentence
 
+_OUTSIDE = (
+    "Hooks hold an agent to this. The gate leaves out a person's change on this branch, as it is"
+    " outside `applies_to`."
+)
+
 
 def explain(argv: list[str]) -> int:
     parser = parser_for(
@@ -66,12 +71,6 @@ def _explain_code(typed: str) -> bool:
     who = "The agent can resolve it." if reason.resolver == "agent" else "It takes a person."
     say(f"{code}: {reason.meaning} {who}", f"Next: {reason.next_step}")
     return True
-
-
-_OUTSIDE = (
-    "Hooks hold an agent to this. The gate leaves out a person's change on this branch, as it is"
-    " outside `applies_to`."
-)
 
 
 class Explanation(NamedTuple):

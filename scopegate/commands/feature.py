@@ -16,6 +16,34 @@ from scopegate.guard.visit import state_of
 USUAL_NAME = "feature_list.json"
 
 
+def feature(argv: list[str]) -> int:
+    parser = parser_for(
+        "feature",
+        "Work through the feature list, one feature at a time.",
+        "feature next",
+        "feature done search",
+    )
+    parser.add_argument("action", choices=("list", "next", "done", "block"))
+    parser.add_argument("id", nargs="?", help="default: the first to do, or the one in progress")
+    args = parser.parse_args(argv)
+    if args.id is not None and args.action == "list":
+        parser.error(f"`{args.action}` takes no id")
+    state = state_of(Repository())
+    root = state.tree.root
+    file = FeatureFile(root, list_path(root))
+    if args.action == "list":
+        say(*map(_line, file.list.features.values()))
+    elif args.action == "next":
+        begun = file.begin(args.id)
+        with state:  # an agent gets one feature a branch
+            record = state.record_for_command(state.tree) or state.new_record_on(state.tree)
+            record.feature_begun = True
+        say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
+    else:
+        say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))
+    return 0
+
+
 def list_path(root: str) -> str:
     policy = work_tree_policy(root)
     return (policy.feature_list if policy else None) or USUAL_NAME
@@ -65,34 +93,6 @@ class FeatureFile:
         text = with_status(self.list, feature.id, status)
         write_in_tree(self._root, self.list.path, text.encode(json.detect_encoding(self._data)))
         return feature._replace(status=status)
-
-
-def feature(argv: list[str]) -> int:
-    parser = parser_for(
-        "feature",
-        "Work through the feature list, one feature at a time.",
-        "feature next",
-        "feature done search",
-    )
-    parser.add_argument("action", choices=("list", "next", "done", "block"))
-    parser.add_argument("id", nargs="?", help="default: the first to do, or the one in progress")
-    args = parser.parse_args(argv)
-    if args.id is not None and args.action == "list":
-        parser.error(f"`{args.action}` takes no id")
-    state = state_of(Repository())
-    root = state.tree.root
-    file = FeatureFile(root, list_path(root))
-    if args.action == "list":
-        say(*map(_line, file.list.features.values()))
-    elif args.action == "next":
-        begun = file.begin(args.id)
-        with state:  # an agent gets one feature a branch
-            record = state.record_for_command(state.tree) or state.new_record_on(state.tree)
-            record.feature_begun = True
-        say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
-    else:
-        say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))
-    return 0
 
 
 def _line(found: Feature) -> str:

@@ -1,4 +1,4 @@
-"""`scopegate hooks`, and where scopegate is hosted, for the workflows that it writes."""
+"""`scopegate hooks`: install or uninstall an agent's hooks, or git's."""
 
 import json
 import re
@@ -10,6 +10,9 @@ from scopegate.commands.terminal import parser_for, say
 from scopegate.core.errors import RefusedError
 from scopegate.git.repository import Repository
 from scopegate.hooks.install import NOT_ON_PATH, edit_pre_commit, edit_set_up, edit_settings
+
+UNKNOWN_SOURCE = "OWNER/scopegate"
+SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
 
 
 def hooks(argv: list[str]) -> int:
@@ -49,10 +52,6 @@ def set_up(repository: Repository, name: str, install: bool, source: str) -> Non
 
 def _tell(path: str, changed: bool, install: bool) -> None:
     say(f"{path}: {('installed' if install else 'removed') if changed else 'nothing to change'}")
-
-
-UNKNOWN_SOURCE = "OWNER/scopegate"
-SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
 
 
 def hosted_at(given: str | None) -> str:

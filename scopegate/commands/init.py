@@ -21,6 +21,54 @@ _LOCK_FILES = (
     *("npm-shrinkwrap.json", "bun.lockb", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock"),
     *("gradle.lockfile", "packages.lock.json", "flake.lock"),
 )
+_ORDER = (
+    "",
+    "Next, in this order:",
+    "  1. Commit these files, and merge them into the default branch.",
+    "  2. In a public repository, allow the workflow's events under Settings, Actions, Policies:",
+    "     pull_request_target, merge_group and issue_comment.",
+    "  3. Add a code-owner rule for /.github/, and require code-owner review.",
+    "  4. Open a pull request, and see the job run once.",
+    "  5. Require the `scopegate` check in the branch's protection rule.",
+)
+_SOLO_RISK = (
+    "Self-approval is on. The risk: an agent that holds your GitHub token can approve its own"
+    " contract. Give agents a token that cannot comment as you."
+)
+WORKFLOW = f"{layout.WORKFLOWS}scopegate.yml"
+_MOST_FOLDERS = 10
+
+
+def init(argv: list[str]) -> int:
+    parser = parser_for(
+        "init",
+        "Write a commented policy and the workflow for this repository. Overwrites nothing.",
+        "init",
+        "init --solo --hooks claude",
+    )
+    add = parser.add_argument
+    add("--solo", action="store_true", help="let a pull request's author approve it")
+    add("--hooks", choices=(*AGENTS, "git"), action="append", help="also install these hooks")
+    add("--source", metavar="OWNER/NAME", help=SOURCE_HELP)
+    args = parser.parse_args(argv)
+    repository, source = Repository(), hosted_at(args.source)
+    found = survey(repository.work_tree())
+    written = initialise(repository.work_tree(), found, args.solo, source)
+    for path, is_new in written.items():
+        say(f"{path}: {'written' if is_new else 'already there, and left alone'}")
+    if written.get(WORKFLOW) and source == UNKNOWN_SOURCE:
+        say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
+    if args.solo:
+        policy_is_new = next(iter(written.values()))
+        say(_SOLO_RISK if policy_is_new else "For --solo, add `allow_self_approval: true` to it.")
+    agents = args.hooks or [agent for agent in found.agents if _agrees(agent)]
+    for agent in agents:
+        set_up(repository, agent, True, source)
+    if not agents:
+        names = " ".join(found.agents) or "AGENT"
+        say(f"To hold an agent to the contract while it works: scopegate hooks install {names}")
+    say(*_ORDER)
+    return 0
 
 
 class Survey(NamedTuple):
@@ -62,63 +110,11 @@ def _features(root: str) -> str | None:
         return None
 
 
-_ORDER = (
-    "",
-    "Next, in this order:",
-    "  1. Commit these files, and merge them into the default branch.",
-    "  2. In a public repository, allow the workflow's events under Settings, Actions, Policies:",
-    "     pull_request_target, merge_group and issue_comment.",
-    "  3. Add a code-owner rule for /.github/, and require code-owner review.",
-    "  4. Open a pull request, and see the job run once.",
-    "  5. Require the `scopegate` check in the branch's protection rule.",
-)
-_SOLO_RISK = (
-    "Self-approval is on. The risk: an agent that holds your GitHub token can approve its own"
-    " contract. Give agents a token that cannot comment as you."
-)
-
-
-def init(argv: list[str]) -> int:
-    parser = parser_for(
-        "init",
-        "Write a commented policy and the workflow for this repository. Overwrites nothing.",
-        "init",
-        "init --solo --hooks claude",
-    )
-    add = parser.add_argument
-    add("--solo", action="store_true", help="let a pull request's author approve it")
-    add("--hooks", choices=(*AGENTS, "git"), action="append", help="also install these hooks")
-    add("--source", metavar="OWNER/NAME", help=SOURCE_HELP)
-    args = parser.parse_args(argv)
-    repository, source = Repository(), hosted_at(args.source)
-    found = survey(repository.work_tree())
-    written = initialise(repository.work_tree(), found, args.solo, source)
-    for path, is_new in written.items():
-        say(f"{path}: {'written' if is_new else 'already there, and left alone'}")
-    if written.get(WORKFLOW) and source == UNKNOWN_SOURCE:
-        say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
-    if args.solo:
-        policy_is_new = next(iter(written.values()))
-        say(_SOLO_RISK if policy_is_new else "For --solo, add `allow_self_approval: true` to it.")
-    agents = args.hooks or [agent for agent in found.agents if _agrees(agent)]
-    for agent in agents:
-        set_up(repository, agent, True, source)
-    if not agents:
-        names = " ".join(found.agents) or "AGENT"
-        say(f"To hold an agent to the contract while it works: scopegate hooks install {names}")
-    say(*_ORDER)
-    return 0
-
-
 def _agrees(agent: str) -> bool:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         return False
     print(f"Install the hooks for {agent}? [y/N] ", end="", flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-WORKFLOW = f"{layout.WORKFLOWS}scopegate.yml"
-_MOST_FOLDERS = 10
 
 
 def initialise(root: str, found: Survey, solo: bool, source: str) -> dict[str, bool]:

@@ -20,6 +20,8 @@ from scopegate.gate.request import Request
 from scopegate.render.json import render_json
 from scopegate.render.text import render_remarks
 
+Answer = dict[str, Any]
+
 
 def mcp(argv: list[str]) -> int:
     description = "Serve the contract and its checks as read-only MCP tools, over stdio."
@@ -33,9 +35,6 @@ def mcp(argv: list[str]) -> int:
     gc.enable()  # unlike the other commands, this one stays
     build(request).run("stdio")
     return 0
-
-
-Answer = dict[str, Any]
 
 
 def build(request: Request) -> MCPServer:

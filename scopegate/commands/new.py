@@ -29,6 +29,40 @@ _LIMITS = {"max_files_changed": 10, "max_diff_lines": 400}
 _SECRETS = [".env", "*.pem", "*.key"]
 
 
+def new(argv: list[str]) -> int:
+    parser = parser_for(
+        "new",
+        "Draft a task in .scopegate/tasks/, with file and line limits and a rollback plan.",
+        "new --goal 'Raise the client timeout'",
+        "new T-12 --goal 'Fix the export' --allow 'src/export/**' --command 'pytest *'",
+    )
+    add = parser.add_argument
+    add("id", nargs="?", help="default: the feature in progress, else from the goal")
+    add("--goal", required=True, help="what the task is for")
+    add(
+        "--allow",
+        metavar="GLOB",
+        action="append",
+        default=[],
+        help="default: proposed from the goal",
+    )
+    add("--command", action="append", default=[], help="allow only these, and the presets")
+    add("--pin", action="store_true", help="set source_commit to the merge base")
+    args = parser.parse_args(argv)
+    if not args.goal.strip():
+        parser.error("--goal is empty")
+    options = DraftOptions(args.id, args.goal, args.allow, args.command, args.pin)
+    task, proposed, unfilled = draft_task(Repository().work_tree(), options)
+    say(
+        f"Task {task.id} is PLANNED, in {task.path}",
+        *(f"  {path}: {why}" for path, why in proposed.items()),
+    )
+    if unfilled:
+        say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")
+    say(f"Read it, then a person runs: scopegate start {shlex.quote(task.id)}")
+    return 0
+
+
 class Draft(NamedTuple):
     task: Contract
     proposed: dict[str, str]  # each path that was proposed, and why
@@ -43,23 +77,23 @@ class DraftOptions(NamedTuple):
     pin: bool
 
 
-def draft_task(root: str, wishes: DraftOptions) -> Draft:
+def draft_task(root: str, options: DraftOptions) -> Draft:
     with ExitStack() as stack:
         trees = find_trees(Request(root, contracts_only=True), stack)
         policy = ContractFiles(trees).policy(trees.rules)
-        name = wishes.id or _active_feature(root, policy) or _id_for(root, trees, wishes.goal)
+        name = options.id or _active_feature(root, policy) or _id_for(root, trees, options.goal)
         refuse_if_taken(root, trees, name)
-    proposed = {} if wishes.paths else _proposed(root, wishes.goal, policy)
-    paths = list(wishes.paths or proposed)
-    keys: dict[str, Any] = {"id": name, "goal": wishes.goal, "allowed_paths": paths}
+    proposed = {} if options.paths else _proposed(root, options.goal, policy)
+    paths = list(options.paths or proposed)
+    keys: dict[str, Any] = {"id": name, "goal": options.goal, "allowed_paths": paths}
     inherited = policy.stated.get("forbidden_paths") if policy else None
     keys["forbidden_paths"] = inherited or _SECRETS
     keys |= {key: min(most, getattr(policy, key, None) or most) for key, most in _LIMITS.items()}
     keys["rollback_plan"] = "Revert the pull request."
     required = policy.required_fields if policy else ()
-    if wishes.commands:
-        keys["allowed_commands"] = list(dict.fromkeys([*wishes.commands, *PRESETS]))
-    if wishes.pin or "source_commit" in required:
+    if options.commands:
+        keys["allowed_commands"] = list(dict.fromkeys([*options.commands, *PRESETS]))
+    if options.pin or "source_commit" in required:
         keys["source_commit"] = trees.comparison.merge_base
     path, text = f"{layout.TASKS}{name}.yml", contract_text(keys).encode()
     task = load_contract(text, path, "task")
@@ -111,37 +145,3 @@ def _active_feature(root: str, policy: Contract | None) -> str | None:
             "Begin one feature with `scopegate feature next`, or give the task's id."
         )
     return active[0].id
-
-
-def new(argv: list[str]) -> int:
-    parser = parser_for(
-        "new",
-        "Draft a task in .scopegate/tasks/, with file and line limits and a rollback plan.",
-        "new --goal 'Raise the client timeout'",
-        "new T-12 --goal 'Fix the export' --allow 'src/export/**' --command 'pytest *'",
-    )
-    add = parser.add_argument
-    add("id", nargs="?", help="default: the feature in progress, else from the goal")
-    add("--goal", required=True, help="what the task is for")
-    add(
-        "--allow",
-        metavar="GLOB",
-        action="append",
-        default=[],
-        help="default: proposed from the goal",
-    )
-    add("--command", action="append", default=[], help="allow only these, and the presets")
-    add("--pin", action="store_true", help="set source_commit to the merge base")
-    args = parser.parse_args(argv)
-    if not args.goal.strip():
-        parser.error("--goal is empty")
-    wishes = DraftOptions(args.id, args.goal, args.allow, args.command, args.pin)
-    task, proposed, unfilled = draft_task(Repository().work_tree(), wishes)
-    say(
-        f"Task {task.id} is PLANNED, in {task.path}",
-        *(f"  {path}: {why}" for path, why in proposed.items()),
-    )
-    if unfilled:
-        say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")
-    say(f"Read it, then a person runs: scopegate start {shlex.quote(task.id)}")
-    return 0

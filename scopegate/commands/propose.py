@@ -19,6 +19,23 @@ LOCKS_OF = {
 }
 _MOST_PLACES = 8
 _SMALL_PROJECT = 20
+# Words that say what to do, or name a folder that every project has.
+_NOISE = frozenset(
+    re.findall(
+        r"\w+",
+        "add all and app are before bug but can change cmd code does file fix for from get has have"
+        " implement improve index init internal into its lib main make more new not now only pkg"
+        " refactor remove set should spec src support test that the them then this too update use"
+        " when with",
+    )
+)
+_CLAUSE = r"(?:(?![.;!](?:\s|$)).){1,200}"
+_RULED_OUT = (
+    rf"(?:n['’]t|not|never|without|avoid) (?:touch|chang|modif|edit)\w*{_CLAUSE}"
+    rf"|\b(?:except|excluding|but not) {_CLAUSE}"
+    rf"|\b(?:leave|keep) {_CLAUSE}? (?:alone|unchanged|untouched|as is)"
+    r"|[\w/.]{1,200} (?:must|should) (?:stay|remain|not (?:change|be (?:touch|chang|modif|edit)))"
+)
 
 
 def propose(goal: str, files: list[str]) -> dict[str, str]:
@@ -129,25 +146,6 @@ def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
         tested = re.sub(r"^test_|[._](test|spec)$", "", _stem(path.rpartition("/")[2]))
         if path.partition("/")[0] in test_folders and tested in inner and words_of(tested):
             yield literal(path)
-
-
-# Words that say what to do, or name a folder that every project has.
-_NOISE = frozenset(
-    re.findall(
-        r"\w+",
-        "add all and app are before bug but can change cmd code does file fix for from get has have"
-        " implement improve index init internal into its lib main make more new not now only pkg"
-        " refactor remove set should spec src support test that the them then this too update use"
-        " when with",
-    )
-)
-_CLAUSE = r"(?:(?![.;!](?:\s|$)).){1,200}"
-_RULED_OUT = (
-    rf"(?:n['’]t|not|never|without|avoid) (?:touch|chang|modif|edit)\w*{_CLAUSE}"
-    rf"|\b(?:except|excluding|but not) {_CLAUSE}"
-    rf"|\b(?:leave|keep) {_CLAUSE}? (?:alone|unchanged|untouched|as is)"
-    r"|[\w/.]{1,200} (?:must|should) (?:stay|remain|not (?:change|be (?:touch|chang|modif|edit)))"
-)
 
 
 def split_exclusions(goal: str) -> tuple[str, str]:

@@ -19,6 +19,11 @@ from scopegate.render.briefing import denial
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
+REFUSED = 126
+TIMED_OUT = 124
+_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
+_GRACE_SECONDS = 2
+
 
 def run(argv: list[str]) -> int:
     command = argv[1:] if argv[:1] == ["--"] else argv
@@ -32,9 +37,6 @@ def run(argv: list[str]) -> int:
         parser.add_argument("command", nargs="+", metavar="-- COMMAND")
         command = parser.parse_args(argv).command
     return run_recorded(governing_state("."), shlex.join(command), command, ".")
-
-
-REFUSED = 126
 
 
 def run_recorded(
@@ -78,11 +80,6 @@ def run_recorded(
 def _no_contract() -> Exception:
     fix = "Run `scopegate init` and commit it, or start a task."
     return failure("contract_missing", "There is no contract to run this under.", fix)
-
-
-TIMED_OUT = 124
-_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
-_GRACE_SECONDS = 2
 
 
 class _OutOfTimeError(Exception):

@@ -25,6 +25,30 @@ from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
 
+def start(argv: list[str]) -> int:
+    parser = parser_for(
+        "start",
+        "Freeze a task for this branch, and start its clock and log. For a person to run.\n"
+        "Run again, it takes up edits to the task and grants one more time budget.",
+        "start fix-timeout",
+    )
+    parser.add_argument("task", metavar="ID|FILE")
+    parser.add_argument("--base", metavar="REF", help="the branch that the work will merge into")
+    args = parser.parse_args(argv)
+    state = state_of(Repository())
+    task, record, others = start_task(state, args.task, args.base)
+    base = (record.base or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
+    say(f"Task {task.id} is RUNNING on {state.tree.branch or 'a detached HEAD'}, against {base}.")
+    if task.time_budget_minutes is not None:
+        say(f"Time granted: {task.time_budget_minutes * record.time_grants:g} minutes in all.")
+    for path in others:
+        say(
+            f"This branch also brings {path}, and a pull request can have only one task. Remove it,"
+            " name it in `supersedes`, or use another branch."
+        )
+    return 0
+
+
 def start_task(
     state: LocalState, name: str, base: str | None
 ) -> tuple[Contract, Record, list[str]]:
@@ -135,27 +159,3 @@ def _refuse_if_unfit(tree: WorkTree, case: Case, task: Contract) -> None:
                 f"feature_multiple_in_progress: {', '.join(active)}. Set all but one aside with"
                 " `scopegate feature block ID`."
             )
-
-
-def start(argv: list[str]) -> int:
-    parser = parser_for(
-        "start",
-        "Freeze a task for this branch, and start its clock and log. For a person to run.\n"
-        "Run again, it takes up edits to the task and grants one more time budget.",
-        "start fix-timeout",
-    )
-    parser.add_argument("task", metavar="ID|FILE")
-    parser.add_argument("--base", metavar="REF", help="the branch that the work will merge into")
-    args = parser.parse_args(argv)
-    state = state_of(Repository())
-    task, record, others = start_task(state, args.task, args.base)
-    base = (record.base or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
-    say(f"Task {task.id} is RUNNING on {state.tree.branch or 'a detached HEAD'}, against {base}.")
-    if task.time_budget_minutes is not None:
-        say(f"Time granted: {task.time_budget_minutes * record.time_grants:g} minutes in all.")
-    for path in others:
-        say(
-            f"This branch also brings {path}, and a pull request can have only one task. Remove it,"
-            " name it in `supersedes`, or use another branch."
-        )
-    return 0

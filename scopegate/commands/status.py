@@ -1,4 +1,4 @@
-"""`status`: where the branch's task stands. It writes nothing."""
+"""`scopegate status`: where the branch's task stands. It writes nothing."""
 
 from typing import NamedTuple
 
@@ -16,31 +16,8 @@ from scopegate.guard.visit import state_of
 from scopegate.hooks.install import why_silent
 from scopegate.render.json import encode
 from scopegate.render.sections import budget_rows
-from scopegate.state.live_log import timestamp
-from scopegate.state.local_state import LocalState
+from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record, Stage
-
-
-class Status(NamedTuple):
-    task: str | None
-    state: Stage | None
-    pinned: bool  # by a hook, and no person has started it
-    report: Report
-    unsealed: int
-    last_hook: tuple[str, float] | None  # the agent, and when
-
-
-def status_of(state: LocalState) -> Status:
-    tree = state.tree
-    record = state.record_for_command(tree) or Record("")
-    with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
-        unsealed = Local(state, tree, record, trees).unsealed(case)
-        report, task = decide(case), own_task(case)
-    name, stands = record.task, record.state
-    if not record.is_frozen and task and (task.id != name or task.path.startswith(layout.TASKS)):
-        name, stands = task.id, "CLOSED" if task.path.startswith(layout.CLOSED) else "PLANNED"
-    pinned = record.is_frozen and not record.started
-    return Status(name, stands, pinned, report, unsealed, state.totals(record).last_hook)
 
 
 def status(argv: list[str]) -> int:
@@ -58,13 +35,20 @@ def status(argv: list[str]) -> int:
         if usage.limit is not None
     }
     if form == "json":
-        task = {"version": 1, "task": found.task, "state": found.state, "pinned": found.pinned}
+        task = {
+            "version": 1,
+            "task": found.task,
+            "state": found.state,
+            "pinned": found.frozen_by_hook,
+        }
         facts = {"left": left, "reasons": report.reasons, "unsealed_records": found.unsealed}
         print(encode({**task, **facts, "last_hook": hook}))
         return 0
-    pinned = " (pinned by a hook; no person has started it)" if found.pinned else ""
+    by_hook = " (pinned by a hook; no person has started it)" if found.frozen_by_hook else ""
     say(
-        f"Task {found.task} is {found.state}{pinned}." if found.task else "This branch has no task."
+        f"Task {found.task} is {found.state}{by_hook}."
+        if found.task
+        else "This branch has no task."
     )
     for usage, row in zip(report.usages, budget_rows(report), strict=True):
         if row.limit:
@@ -79,3 +63,25 @@ def status(argv: list[str]) -> int:
         say("No hook has fired on this branch.", *(f"  {cause}" for cause in causes))
     say(*(note for note in report.notes if "unsealed" in note))
     return 0
+
+
+class Status(NamedTuple):
+    task: str | None
+    state: Stage | None
+    frozen_by_hook: bool  # and no person has started it
+    report: Report
+    unsealed: int
+    last_hook: tuple[str, float] | None  # the agent, and when
+
+
+def status_of(state: LocalState) -> Status:
+    tree = state.tree
+    record = state.record_for_command(tree) or Record("")
+    with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
+        unsealed = Local(state, tree, record, trees).unsealed(case)
+        report, task = decide(case), own_task(case)
+    name, stands = record.task, record.state
+    if not record.is_frozen and task and (task.id != name or task.path.startswith(layout.TASKS)):
+        name, stands = task.id, "CLOSED" if task.path.startswith(layout.CLOSED) else "PLANNED"
+    frozen_by_hook = record.is_frozen and not record.started
+    return Status(name, stands, frozen_by_hook, report, unsealed, state.totals(record).last_hook)

@@ -1,4 +1,4 @@
-"""`checkpoint`, `verify` and `seal`: the commands that record where a task stands."""
+"""`scopegate checkpoint`, `verify` and `seal`: record where a task stands."""
 
 import shutil
 import sys
@@ -18,28 +18,6 @@ from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, state_of
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
-
-
-def verify_task(state: LocalState, announce: Callable[[str], None]) -> Report:
-    root = state.tree.root
-    with opened(Request(root)) as (case, _), state:
-        # A person's work is not an agent's to clear away first.
-        persons = state.look(state.tree).persons if state.ledger(state.tree).lent else set()
-        changes = tuple(change for change in case.changes if not persons >= set(change.paths))
-        if before_verifying(decide(case._replace(changes=changes))):
-            announce("nothing was run: resolve these blocks first.")
-            return make_checkpoint(state, "verify")
-        if scope := Visit(state).arrive():
-            scope.record.reach("VERIFYING")
-    for line in dict.fromkeys(line for c in case.contracts for line in c.acceptance_criteria):
-        announce(f"running {line}")
-        shell = [shutil.which("bash") or "sh", "-c", line]
-        # Standard output is the report's.
-        run_recorded(state, line, shell, root, stdout=sys.stderr.fileno())
-    with state:
-        if scope := Visit(state).arrive():
-            seal_scope(scope)
-        return make_checkpoint(state, "verify")
 
 
 def checkpoint(argv: list[str]) -> int:
@@ -78,3 +56,25 @@ def seal(argv: list[str]) -> int:
             lines = ["git's folder is read-only here, so the next hook call will seal."]
     say(*lines or ["Nothing new to stage. A log is published only where a rule reads one."])
     return 0
+
+
+def verify_task(state: LocalState, announce: Callable[[str], None]) -> Report:
+    root = state.tree.root
+    with opened(Request(root)) as (case, _), state:
+        # A person's work is not an agent's to clear away first.
+        persons = state.look(state.tree).persons if state.ledger(state.tree).lent else set()
+        changes = tuple(change for change in case.changes if not persons >= set(change.paths))
+        if before_verifying(decide(case._replace(changes=changes))):
+            announce("nothing was run: resolve these blocks first.")
+            return make_checkpoint(state, "verify")
+        if scope := Visit(state).arrive():
+            scope.record.reach("VERIFYING")
+    for line in dict.fromkeys(line for c in case.contracts for line in c.acceptance_criteria):
+        announce(f"running {line}")
+        shell = [shutil.which("bash") or "sh", "-c", line]
+        # Standard output is the report's.
+        run_recorded(state, line, shell, root, stdout=sys.stderr.fileno())
+    with state:
+        if scope := Visit(state).arrive():
+            seal_scope(scope)
+        return make_checkpoint(state, "verify")

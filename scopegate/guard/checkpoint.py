@@ -1,7 +1,15 @@
-"""A check whose verdict is recorded, with evidence if it is blocked."""
+"""A check whose verdict is recorded, and the evidence that a blocked one leaves.
 
+Evidence is never overwritten. Each checkpoint lists only what the earlier ones don't, so that it
+grows in line with the work.
+"""
+
+import json
+import os
 import time
 from collections.abc import Container
+from typing import Any
+from zlib import crc32
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
@@ -10,22 +18,23 @@ from scopegate.core.layout import protected_paths
 from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
 from scopegate.core.rules.paths import judge_paths
+from scopegate.files import read_if_there, write_whole
 from scopegate.gate.check import opened
 from scopegate.gate.local import sparing_persons_work
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.diff import patch
 from scopegate.git.work_tree import WorkTree
-from scopegate.state.evidence import save_evidence
-from scopegate.state.live_log import timestamp
-from scopegate.state.local_state import LocalState
+from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record
 
 _IDS = ("context_id", "source_commit", "acceptance_ids", "goal", "owner", "rollback_plan", "digest")
+Checkpoint = dict[str, Any]
+_SETS = ("reasons", "warnings", "paths_changed")
 
 
 def make_checkpoint(state: LocalState, stage: str) -> Report:
-    """Callers hold the lock."""
+    """Check, and record the verdict. Callers hold the lock."""
     stored = Stored(state, state.tree, state.record_for_command(state.tree))
     with opened(Request(state.tree.root, stored=stored)) as (case, trees):
         record = stored.record or state.new_record_on(state.tree)
@@ -113,3 +122,48 @@ def keep_evidence(
     }
     changed = patch(trees.scratch, trees.comparison.old, trees.comparison.new)
     save_evidence(state, record, name, seen, changed)
+
+
+def _evidence_folder(state: LocalState, record: Record, task: str | None) -> str:
+    return state.path(record, "evidence", task or ".no-task")
+
+
+def saved_evidence(state: LocalState, record: Record, task: str | None) -> list[Checkpoint]:
+    folder = _evidence_folder(state, record, task)
+    names = sorted(os.listdir(folder) if os.path.isdir(folder) else ())
+    files = (os.path.join(folder, name) for name in names if name.endswith(".json"))
+    return _only_news([json.loads(read_if_there(file) or b"") for file in files])
+
+
+def save_evidence(
+    state: LocalState, record: Record, task: str | None, whole: Checkpoint, patch: bytes
+) -> None:
+    folder, earlier = _evidence_folder(state, record, task), saved_evidence(state, record, task)
+    if earlier:
+        whole = whole | {"first_excess": earlier[0]["first_excess"]}
+    patch_name = f"{len(patch)}-{crc32(patch):08x}.patch"
+    write_whole(os.path.join(folder, patch_name), patch)
+    news = _only_news([*earlier, whole | {"patch": patch_name}])[-1]
+    write_whole(os.path.join(folder, f"{len(earlier) + 1:06}.json"), as_json(news))
+
+
+def _only_news(checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+    """Version 1 listed everything each time."""
+    seen: dict[str, set[str]] = {key: set() for key in _SETS}
+    commands, news = 0, []
+    for checkpoint in checkpoints:
+        lists = {key: [x for x in checkpoint[key] if x not in seen[key]] for key in _SETS}
+        known = commands - checkpoint.get("earlier_commands", 0)
+        lists["commands"] = list(checkpoint["commands"][known:])
+        news.append(checkpoint | lists | {"version": 2, "earlier_commands": commands})
+        commands += len(lists["commands"])
+        for key in _SETS:
+            seen[key].update(lists[key])
+    return news
+
+
+def as_json(value: Any) -> bytes:
+    # A file name's undecodable bytes come out as JSON's own escapes.
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(
+        errors="backslashreplace"
+    )

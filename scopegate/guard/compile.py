@@ -21,9 +21,8 @@ from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.seal import begin_run
 from scopegate.inputs.log_format import parse_records
-from scopegate.state import live_log
 from scopegate.state.compiled import pack
-from scopegate.state.local_state import LocalState
+from scopegate.state.local_state import LocalState, mend_log
 from scopegate.state.record import Record
 
 
@@ -187,7 +186,7 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     compiled.task_landed = is_guest and has_landed(state, record, trees)
 
     if state.is_writable:
-        live_log.mend(state.log_path(record))
+        mend_log(state.log_path(record))
     last = state.log(record, record.runs[-1]).rstrip().rpartition(b"\n")[2]
     ran = [command.line for run in case.runs for command in run.commands if not command.denied]
     totals = state.totals(record)

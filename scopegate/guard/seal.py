@@ -24,8 +24,7 @@ from scopegate.guard.git_acts import sealed_for
 from scopegate.guard.scope import Scope, temporary_directory
 from scopegate.inputs.logs import published_positions, published_records
 from scopegate.shell.mask import Mask
-from scopegate.state.live_log import as_lines, timestamp
-from scopegate.state.local_state import LocalState
+from scopegate.state.local_state import LocalState, as_lines, timestamp
 from scopegate.state.record import Record
 
 

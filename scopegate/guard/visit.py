@@ -11,8 +11,7 @@ from scopegate.core import layout
 from scopegate.core.run import IDLE_SECONDS, worked
 from scopegate.git.work_tree import WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
-from scopegate.state import live_log
-from scopegate.state.local_state import LocalState
+from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record
 from scopegate.state.session import Session
 
@@ -108,7 +107,7 @@ class Visit:
     def log(self, record: Record, kind: str, may_have_waited: bool = False, **fields: Any) -> None:
         now, totals = round(time.time(), 3), self.state.totals(record)
         gap = now - totals.last_at
-        entry: dict[str, Any] = {"type": kind, "at": live_log.timestamp(now)}
+        entry: dict[str, Any] = {"type": kind, "at": timestamp(now)}
         entry |= {name: v for name, v in fields.items() if v is not None and v is not False}
         if may_have_waited and gap > IDLE_SECONDS:
             entry["idle"] = True

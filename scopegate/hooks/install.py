@@ -19,6 +19,24 @@ from scopegate.files import below, read_if_there, replace_in_tree, write_whole
 from scopegate.git.repository import Repository
 
 _OURS = r"(?:\S*/)?scopegate hook \w+(?: \w+)?(?: \|\| exit \d)?"
+_STEP_NAME = "Install scopegate for the hooks"
+_WORKFLOW = """\
+name: {agent} set-up
+on: workflow_dispatch
+permissions:
+  contents: read
+jobs:
+  {job}:
+    runs-on: ubuntu-latest
+    steps:
+"""
+_SHEBANG = b"#!/bin/sh\n"
+_ENDING = b" || exit $?  # scopegate\n"
+_MISSING = (
+    "scopegate is not on PATH, nor where it was. Install it and run `scopegate hooks install git`,"
+    " or remove its line from the pre-commit hook."
+)
+NOT_ON_PATH = "The hooks run `scopegate`, which is not on PATH. Install it with pipx."
 
 
 def edit_settings(root: str, agent: Agent, install: bool) -> bool:
@@ -74,19 +92,6 @@ def _without_ours(entry: Any) -> Any:
     return None if re.fullmatch(_OURS, str(entry.get("command") or entry.get("bash"))) else entry
 
 
-_STEP_NAME = "Install scopegate for the hooks"
-_WORKFLOW = """\
-name: {agent} set-up
-on: workflow_dispatch
-permissions:
-  contents: read
-jobs:
-  {job}:
-    runs-on: ubuntu-latest
-    steps:
-"""
-
-
 def edit_set_up(root: str, name: str, path: str, install: bool, source: str) -> bool:
     """Lines are added and removed as text, so that the rest of the workflow stays as typed."""
     job = os.path.basename(path).removesuffix(".yml")
@@ -116,14 +121,6 @@ def _first_step(text: str, path: str, job: str) -> tuple[int, int]:
     if not isinstance(node, yaml.SequenceNode) or node.flow_style:
         raise RefusedError(f"{path} has no block list of steps under `{job}`. Correct it first.")
     return node.start_mark.line, node.start_mark.column
-
-
-_SHEBANG = b"#!/bin/sh\n"
-_ENDING = b" || exit $?  # scopegate\n"
-_MISSING = (
-    "scopegate is not on PATH, nor where it was. Install it and run `scopegate hooks install git`,"
-    " or remove its line from the pre-commit hook."
-)
 
 
 def edit_pre_commit(repository: Repository, install: bool) -> tuple[str, bool]:
@@ -169,9 +166,6 @@ def _private_command() -> str:
         f" elif [ -x {python} ]; then {python} -P -m scopegate hook git;"
         f" else echo {shlex.quote(_MISSING)} >&2; false; fi"
     )
-
-
-NOT_ON_PATH = "The hooks run `scopegate`, which is not on PATH. Install it with pipx."
 
 
 def why_silent(root: str) -> list[str]:

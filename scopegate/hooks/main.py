@@ -27,6 +27,8 @@ Answer one hook call, read from standard input. `scopegate hooks install` sets t
 
 example:
   scopegate hook claude < payload.json"""
+# A cloud job's platform commits without a hook, and the job's files vanish after.
+_CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
 
 
 def hook(argv: list[str]) -> int:
@@ -82,10 +84,6 @@ def _fail(error: Exception, event: Event | None) -> int:
         said = redact_secrets(f"scopegate could not check this. {line}", secret_values(os.environ))
         print(inert(said), file=sys.stderr)
     return 2 if event is None or event.stage == "before" else 1
-
-
-# A cloud job's platform commits without a hook, and the job's files vanish after.
-_CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
 
 
 def _respond(event: Event, via: str) -> str | None:

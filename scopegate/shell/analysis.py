@@ -9,6 +9,21 @@ from scopegate.shell.paths import ELSEWHERE, Places
 from scopegate.shell.state import ShellState
 
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
+READ_ONLY = ("@read-only",)
+EDIT = ("@edit",)
+GIT_COMMIT = ("@git-commit",)
+GIT_PUSH = ("@git-push",)
+Presets = tuple[str, ...]
+_HARMLESS = frozenset(
+    {"CI", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "TERM", "COLUMNS", "TZ", "LANG", "LANGUAGE"}
+    | {"LC_ALL", "LC_COLLATE", "LC_CTYPE", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"}
+)
+# Lower-case names that tools read, or that zsh ties to PATH and its like.
+_POTENT = frozenset(
+    {"path", "cdpath", "fpath", "manpath", "module_path", "mailpath", "psvar", "prompt"}
+    | {"commands", "functions", "aliases", "galiases", "saliases", "options", "histchars"}
+)
+_POTENT_STARTS = ("npm_", "pnpm_", "yarn_", "pip_", "ld_", "dyld_")
 
 
 class Analysis:
@@ -99,13 +114,6 @@ def mentions_approval(text: str) -> bool:
     return "/scopegate approve" in " ".join(text.lower().split())
 
 
-READ_ONLY = ("@read-only",)
-EDIT = ("@edit",)
-GIT_COMMIT = ("@git-commit",)
-GIT_PUSH = ("@git-push",)
-Presets = tuple[str, ...]
-
-
 class Context:
     """What the wrappers around a command hand down to it."""
 
@@ -158,18 +166,6 @@ def program_name(word: str) -> str:
         word = word if "/" in word else "./" + word
     directory, _, name = word.rpartition("/")
     return name if name and directory in ("/usr/bin", "/bin") else word
-
-
-_HARMLESS = frozenset(
-    {"CI", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "TERM", "COLUMNS", "TZ", "LANG", "LANGUAGE"}
-    | {"LC_ALL", "LC_COLLATE", "LC_CTYPE", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"}
-)
-# Lower-case names that tools read, or that zsh ties to PATH and its like.
-_POTENT = frozenset(
-    {"path", "cdpath", "fpath", "manpath", "module_path", "mailpath", "psvar", "prompt"}
-    | {"commands", "functions", "aliases", "galiases", "saliases", "options", "histchars"}
-)
-_POTENT_STARTS = ("npm_", "pnpm_", "yarn_", "pip_", "ld_", "dyld_")
 
 
 def is_harmless(name: str) -> bool:

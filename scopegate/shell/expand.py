@@ -24,6 +24,22 @@ from scopegate.shell.state import BRANCH, VAGUE, ShellState, Values
 _MOST_WORDS = 128
 _MOST_PIECES = 256
 _RANGE = r"(-?[0-9]{1,9}|[A-Za-z])\.\.(-?[0-9]{1,9}|[A-Za-z])(?:\.\.-?([0-9]{1,9}))?"
+# One number is as harmless as another. A command that fails prints nothing.
+NUMBER = ("0",)
+_NUMBER_OR_NOTHING = ("0", "")
+_PRINTS_NUMBER = (
+    r"wc -[lcwm]|date \+%[sNYmdHMS%]+|nproc|seq( [0-9]+){1,3}|grep -c( \w[\w./-]*){1,2}"
+    r"|git rev-list --count( \w[\w./~^-]*)+"
+)
+_PRINTS_COMMIT = r"git (merge-base|rev-parse( --short| --verify)*)( \w[\w./~^-]*)+"
+_PRINTS_BRANCH = (
+    "git branch --show-current",
+    "git rev-parse --abbrev-ref HEAD",
+    "git symbolic-ref --short HEAD",
+)
+_SHELL_NUMBERS = ("?", "$", "!", "#", "RANDOM", "SECONDS", "LINENO", "BASHPID", "EPOCHSECONDS")
+# A log drops heredoc bodies, so a step's text must not depend on one.
+_HEREDOC_TEXT = "$(cat <<EOF)"
 
 
 def expand_braces(word: Word) -> list[list[Part]]:
@@ -91,21 +107,6 @@ def _range(inside: list[Part]) -> list[list[Part]]:
     return [[Part(PLAIN, chr(n) if letters else str(n).zfill(width))] for n in numbers]
 
 
-# One number is as harmless as another. A command that fails prints nothing.
-NUMBER = ("0",)
-_NUMBER_OR_NOTHING = ("0", "")
-_PRINTS_NUMBER = (
-    r"wc -[lcwm]|date \+%[sNYmdHMS%]+|nproc|seq( [0-9]+){1,3}|grep -c( \w[\w./-]*){1,2}"
-    r"|git rev-list --count( \w[\w./~^-]*)+"
-)
-_PRINTS_COMMIT = r"git (merge-base|rev-parse( --short| --verify)*)( \w[\w./~^-]*)+"
-_PRINTS_BRANCH = (
-    "git branch --show-current",
-    "git rev-parse --abbrev-ref HEAD",
-    "git symbolic-ref --short HEAD",
-)
-
-
 def heredoc_text(script: Sequence[Token]) -> str | None:
     """The text that `$(cat <<'EOF' ... EOF)` stands for."""
     tokens = [token for token in script if token != "\n"]
@@ -152,11 +153,6 @@ def working_directory(state: ShellState) -> Values:
     """As an absolute path. While the root is not known there is none to give."""
     paths = tuple(path for path in state.directories if path and path[0] in "/~")
     return paths if len(paths) == len(state.directories) else ()
-
-
-_SHELL_NUMBERS = ("?", "$", "!", "#", "RANDOM", "SECONDS", "LINENO", "BASHPID", "EPOCHSECONDS")
-# A log drops heredoc bodies, so a step's text must not depend on one.
-_HEREDOC_TEXT = "$(cat <<EOF)"
 
 
 class Expander:

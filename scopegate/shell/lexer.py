@@ -24,6 +24,19 @@ KEYWORDS = frozenset(
     {"if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac"}
     | {"{", "}", "!", "[[", "]]", "in", "function", "select", "coproc"}
 )
+_UNQUOTED = r"""[^ \t\n;&|()<>'"\\$`]+"""
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_PARAMETER = rf"\{{(#?)({_NAME}|[0-9]+|[-@*#?$])(?:\[(?:[@*]|(-?\$?\w+))\])?"
+# Leaves out what assigns (:=) and what runs a variable's value as code (!name, @P).
+_MODIFIER = r"\}|:?[-+?]|[#%/^,]|:([ \w$+-]+(?::[ \w$+-]+)?)\}"
+_ANSI_ESCAPE = r"(?s)\\(x[0-9A-Fa-f]{1,2}|[0-7]{1,3}|u[0-9A-Fa-f]{1,4}|.)"
+_ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
+_BLANKS = r"(?:[ \t]+|\\\n)*+"
+_NEXT = (
+    _BLANKS
+    + r"(?:(?P<redirect>([0-9]*)(<<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\())|&>>?)"
+    + r"|(?P<operator>\(\(|&&|\|\||\|&|;;&|;;|;&|[;&|()\n])|(?P<comment>#[^\n]*))?"
+)
 
 
 class UnreadableError(Exception):
@@ -98,15 +111,6 @@ Token: TypeAlias = Word | Redirect | str  # a string is an operator
 
 def is_name(text: str) -> bool:
     return text.isascii() and text.isidentifier()
-
-
-_UNQUOTED = r"""[^ \t\n;&|()<>'"\\$`]+"""
-_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_PARAMETER = rf"\{{(#?)({_NAME}|[0-9]+|[-@*#?$])(?:\[(?:[@*]|(-?\$?\w+))\])?"
-# Leaves out what assigns (:=) and what runs a variable's value as code (!name, @P).
-_MODIFIER = r"\}|:?[-+?]|[#%/^,]|:([ \w$+-]+(?::[ \w$+-]+)?)\}"
-_ANSI_ESCAPE = r"(?s)\\(x[0-9A-Fa-f]{1,2}|[0-7]{1,3}|u[0-9A-Fa-f]{1,4}|.)"
-_ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
 
 class WordReader(ABC):
@@ -311,14 +315,6 @@ def _unescape(escape: re.Match[str]) -> str:
     if not number or 0xD800 <= number <= 0xDFFF:
         raise UnreadableError("it has an unusual escape")
     return chr(number)
-
-
-_BLANKS = r"(?:[ \t]+|\\\n)*+"
-_NEXT = (
-    _BLANKS
-    + r"(?:(?P<redirect>([0-9]*)(<<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\())|&>>?)"
-    + r"|(?P<operator>\(\(|&&|\|\||\|&|;;&|;;|;&|[;&|()\n])|(?P<comment>#[^\n]*))?"
-)
 
 
 class Lexer(WordReader):

@@ -14,6 +14,11 @@ from scopegate.shell.lexer import (
     Word,
 )
 
+MASK = "w"
+_OPENERS = frozenset({"(", "{", "if", "for", "while", "until", "case"})
+_CLOSERS = frozenset({")", "}", "fi", "done", "esac"})
+_BEFORE_PATTERN = ("in", ";;", ";&", ";;&")
+
 
 class Statement:
     """By `kind`:
@@ -43,12 +48,6 @@ class Statement:
             statement = waiting.pop()
             waiting += statement.children if statement.kind != "subshell" else ()
             yield from (item for item in statement.items if isinstance(item, Word))
-
-
-MASK = "w"
-_OPENERS = frozenset({"(", "{", "if", "for", "while", "until", "case"})
-_CLOSERS = frozenset({")", "}", "fi", "done", "esac"})
-_BEFORE_PATTERN = ("in", ";;", ";&", ";;&")
 
 
 class Outline:

@@ -58,6 +58,11 @@ _LABELLED = (
     (("mysql", "mariadb"), rf"(?:mysql|mariadb)[^\n;&|]{{0,200}}? -p{_VALUE}"),
     (('":',), r'(?i)"(?:\w{0,20}_)?(?:password|secret|token|api_?key)": *"([^"$`\\\n]+)"'),
 )
+_RUNS_INPUT = SHELLS | {"eval", "source", "ssh", "su", "xargs"}
+Replacement = tuple[int, int, str]
+# Letters only, so that it means the same inside and outside quotes.
+PLACEHOLDER = "REDACTED"
+_MOST_TRIALS = 24
 
 
 def is_secret_name(name: str) -> bool:
@@ -115,10 +120,6 @@ def is_worth_hiding(value: str) -> bool:
     return len(value) >= _SHORTEST_SECRET and not (is_path or is_switch)
 
 
-_RUNS_INPUT = SHELLS | {"eval", "source", "ssh", "su", "xargs"}
-Replacement = tuple[int, int, str]
-
-
 def data_bodies(line: str, placeholder: str) -> Iterator[Replacement]:
     """Each body's span, and what to put there. The lines that a verdict rests on are kept."""
     patches = "apply_patch" in line or "applypatch" in line
@@ -173,11 +174,6 @@ def _data_heredocs(tokens: Sequence[Token], in_word: bool) -> Iterator[Redirect]
                 if part.kind == SUBSTITUTION and part.text.startswith("$("):
                     yield from _data_heredocs(part.script, not after_option)
             after_option = token.text in ("-m", "-am", "--message", "--body", "--title")
-
-
-# Letters only, so that it means the same inside and outside quotes.
-PLACEHOLDER = "REDACTED"
-_MOST_TRIALS = 24
 
 
 def secret_values(environ: Mapping[str, str]) -> list[str]:

@@ -31,6 +31,36 @@ WRAPPERS = {
 SAME_SHELL = ("command", "builtin", "time", "noglob")
 # Stands for the words that xargs adds, so that only a pattern ending in `*` covers them.
 XARGS_INPUT = "{}"
+# Its options with a value, and how many operands come before the command.
+PREFIXES = {
+    "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
+    "doas": ("-u -C", 0),
+    "pkexec": ("--user", 0),
+    "runuser": ("-u -g -G --user", 0),
+    "setsid": ("", 0),
+    "busybox": ("", 0),
+    "unbuffer": ("", 0),
+    "caffeinate": ("-t -w", 0),
+    "ionice": ("-c -n --class --classdata", 0),
+    "strace": ("-o -e -p -s -u -E", 0),
+    "unshare": ("", 0),
+    "xvfb-run": ("-n -s -f -e", 0),
+    "chroot": ("", 1),
+    "taskset": ("", 1),
+    "chrt": ("", 1),
+    "flock": ("-w -E --timeout", 1),
+    "npx": ("-p --package", 0),
+    "bunx": ("-p --package", 0),
+    "uvx": ("-p --from --with --python", 0),
+    "watch": ("-n --interval", 0),
+    "parallel": ("-j -n -I --jobs", 0),
+}
+_SUBCOMMANDS = {
+    **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda"), ("run",)),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bundle", "mise"), ("exec", "dlx", "x")),
+}
+_RUN_OPTIONS = "-p -n --python --with --project --directory --package --extra --group --name"
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 class Wrapped:
@@ -125,38 +155,6 @@ def shell_script(arguments: list[Argument]) -> tuple[str, Argument | None, bool]
     if operand is None or "s" in letters or operand.known_start.startswith(("/dev/", "/proc/")):
         return "stdin", None, plain
     return "file", operand, plain
-
-
-# Its options with a value, and how many operands come before the command.
-PREFIXES = {
-    "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
-    "doas": ("-u -C", 0),
-    "pkexec": ("--user", 0),
-    "runuser": ("-u -g -G --user", 0),
-    "setsid": ("", 0),
-    "busybox": ("", 0),
-    "unbuffer": ("", 0),
-    "caffeinate": ("-t -w", 0),
-    "ionice": ("-c -n --class --classdata", 0),
-    "strace": ("-o -e -p -s -u -E", 0),
-    "unshare": ("", 0),
-    "xvfb-run": ("-n -s -f -e", 0),
-    "chroot": ("", 1),
-    "taskset": ("", 1),
-    "chrt": ("", 1),
-    "flock": ("-w -E --timeout", 1),
-    "npx": ("-p --package", 0),
-    "bunx": ("-p --package", 0),
-    "uvx": ("-p --from --with --python", 0),
-    "watch": ("-n --interval", 0),
-    "parallel": ("-j -n -I --jobs", 0),
-}
-_SUBCOMMANDS = {
-    **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda"), ("run",)),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bundle", "mise"), ("exec", "dlx", "x")),
-}
-_RUN_OPTIONS = "-p -n --python --with --project --directory --package --extra --group --name"
-_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def launched(program: str, arguments: list[Argument]) -> list[Argument]:

@@ -10,6 +10,8 @@ from scopegate.files import stamp
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.record import Record
 
+_FORMAT = 2  # of `pack`, which may change between releases too
+
 
 class Compiled:
     """What holds in one work tree. A cache: losing it only costs time."""
@@ -17,7 +19,7 @@ class Compiled:
     def __init__(self) -> None:
         self.edition: list[object] = []  # the release, place and record that it was made for
         self.watched: dict[str, str] = {}  # files whose change can mean other contracts
-        self.layers: list[list[Any]] = []  # packed
+        self.layers: list[dict[str, Any]] = []  # packed
         self.digests: list[str] = []
         self.branch: str | None = None
         self.problems: list[str] = []  # reasons from choosing the tasks
@@ -31,21 +33,22 @@ class Compiled:
 
     @staticmethod
     def edition_for(tree: WorkTree, record: Record) -> list[object]:
-        return [__version__, tree.root, tree.branch, *record.edition]
+        return [__version__, _FORMAT, tree.root, tree.branch, *record.edition]
 
     def is_fresh(self, tree: WorkTree, record: Record) -> bool:
         unchanged = all(stamp(path) == was for path, was in self.watched.items())
         return unchanged and self.edition == self.edition_for(tree, record)
 
 
-def pack(layer: Layer, with_text: bool = False) -> list[Any]:
+def pack(layer: Layer, with_text: bool = False) -> dict[str, Any]:
     fields = layer.contract._asdict() | ({} if with_text else {"text": None})
-    return [{name: _pack(value) for name, value in fields.items() if value is not None}, *layer[1:]]
+    contract = {name: _pack(value) for name, value in fields.items() if value is not None}
+    return layer._asdict() | {"contract": contract}
 
 
-def unpack(packed: list[Any]) -> Layer:
-    fields = {name: _unpack(*value) for name, value in packed[0].items()}
-    return Layer(Contract(**fields), *packed[1:])
+def unpack(packed: dict[str, Any]) -> Layer:
+    fields = {name: _unpack(*value) for name, value in packed["contract"].items()}
+    return Layer(**packed)._replace(contract=Contract(**fields))
 
 
 def _pack(value: Any) -> tuple[str, Any]:
@@ -54,17 +57,17 @@ def _pack(value: Any) -> tuple[str, Any]:
     if isinstance(value, CommandSet):
         return "commands", (value.entries, value.patterns, value.restricts)
     if isinstance(value, tuple):
-        return "trigger" if isinstance(value, SignOff) else "tuple", list(map(_pack, value))
+        return "sign_off" if isinstance(value, SignOff) else "tuple", list(map(_pack, value))
     return "plain", value
 
 
 def _unpack(kind: str, value: Any) -> Any:
     if kind == "paths":
-        included, excluded = (list(map(Pattern._make, patterns)) for patterns in value[:2])
-        return PathSet(included, excluded, value[2])
+        included, excluded, restricts = value
+        return PathSet([*map(Pattern._make, included)], [*map(Pattern._make, excluded)], restricts)
     if kind == "commands":
         return CommandSet(*value)
     if kind == "plain":
         return value
     items = tuple(_unpack(*item) for item in value)
-    return SignOff(*items) if kind == "trigger" else items
+    return SignOff(*items) if kind == "sign_off" else items

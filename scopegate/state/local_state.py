@@ -23,7 +23,6 @@ from scopegate.core.errors import failure
 from scopegate.files import below, overwrite, read_if_there, stamp, write_whole
 from scopegate.git.process import user_git
 from scopegate.git.work_tree import WorkTree
-from scopegate.state import live_log
 from scopegate.state.compiled import Compiled
 from scopegate.state.ledger import Edit, Ledger
 from scopegate.state.record import FILE, Record, Totals, read_record
@@ -45,7 +44,7 @@ class _Pointers:
 class LocalState:
     def __init__(self, tree: WorkTree) -> None:
         self.tree = tree
-        self.may_defer = True  # what a sandbox keeps from being written waits for the next hook
+        self.may_defer = True  # what an agent's sandbox won't let be written waits for a hook
         self.is_writable = False
         self._lock: int | None = None
         self._loaded: dict[str, tuple[Any, str]] = {}  # by path, each with its JSON as saved
@@ -228,7 +227,7 @@ class LocalState:
         return [self.log_path(record, run), *deferred]
 
     def log(self, record: Record, run: str) -> bytes:
-        return b"".join(map(live_log.whole_records, self._log_files(record, run)))
+        return b"".join(map(_whole_records, self._log_files(record, run)))
 
     def log_size(self, record: Record) -> int:
         return sum(
@@ -237,13 +236,13 @@ class LocalState:
 
     def begin_run(self, record: Record, start: dict[str, Any]) -> None:
         if self.is_writable:
-            write_whole(self.log_path(record, start["run"]), live_log.as_lines([start]))
+            write_whole(self.log_path(record, start["run"]), as_lines([start]))
         record.runs, record.run_task = [*record.runs, start["run"]], start.get("task")
 
     def append(self, record: Record, entry: dict[str, Any]) -> None:
-        data = live_log.as_lines([entry])
+        data = as_lines([entry])
         if self.is_writable:
-            live_log.append(self.log_path(record), data)
+            _append_whole(self.log_path(record), data)
         elif os.path.exists(self.log_path(record)):
             self.defer(record, ".jsonl", data)
         else:
@@ -255,18 +254,18 @@ class LocalState:
         return os.path.join(self.tree.root, layout.DEFERRED, record.key + ending)
 
     def defer(self, record: Record, ending: str, data: bytes = b"") -> None:
-        """Leave log lines, or a step to take, in the work tree, which a sandbox lets be written."""
+        """Leave log lines, or a step to take, in the work tree, which an agent can always write."""
         overwrite(os.path.join(self.tree.root, layout.DEFERRED, ".gitignore"), b"*\n")
-        live_log.append(self._deferred(record, ending), data)
+        _append_whole(self._deferred(record, ending), data)
 
     def take_deferred(self, record: Record, ending: str = ".jsonl") -> bool:
         """Whether there was such a file. Its lines go into the log, each of them once."""
         file = self._deferred(record, ending)
         if not (self.is_writable and record.runs and os.path.exists(file)):
             return False
-        log = live_log.mend(self.log_path(record))
-        lines = live_log.whole_records(file).splitlines(keepends=True)
-        live_log.append(self.log_path(record), b"".join(x for x in lines if x not in log))
+        log = mend_log(self.log_path(record))
+        lines = _whole_records(file).splitlines(keepends=True)
+        _append_whole(self.log_path(record), b"".join(x for x in lines if x not in log))
         os.remove(file)
         folder = os.path.dirname(file)
         if os.listdir(folder) == [".gitignore"]:
@@ -372,3 +371,39 @@ def _refuse_tracked(tree: WorkTree, folder: str) -> None:
     if git.but(GIT_LITERAL_PATHSPECS="1").attempt("ls-files", "--", folder)[1]:
         cause = f"{layout.STATE_DIR} names a folder that holds tracked files."
         raise failure("git_error", cause, "Point it at a folder that git does not track.")
+
+
+def timestamp(seconds: float) -> str:
+    whole, thousandths = divmod(round(seconds * 1000), 1000)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(whole)) + f".{thousandths:03}Z"
+
+
+def as_lines(records: list[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+
+
+def _append_whole(path: str, data: bytes) -> None:
+    """All of it or none."""
+    with open(path, "ab", buffering=0) as file:
+        size = file.tell()
+        try:
+            written = 0
+            while written < len(data):
+                written += file.write(data[written:])
+        except OSError as error:
+            file.truncate(size)
+            raise OSError(error.errno, error.strerror, path) from None
+
+
+def _whole_records(path: str) -> bytes:
+    """The log, less a last line that a killed writer left unfinished."""
+    data = read_if_there(path) or b""
+    return data[: data.rfind(b"\n") + 1]
+
+
+def mend_log(path: str) -> bytes:
+    """Cut off an unfinished last line. Returns what is left."""
+    records = _whole_records(path)
+    if os.path.exists(path) and os.path.getsize(path) != len(records):
+        os.truncate(path, len(records))
+    return records

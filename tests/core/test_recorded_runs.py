@@ -12,7 +12,7 @@ from scopegate.core.errors import CheckError
 from scopegate.core.rules.acceptance import change_digest
 from scopegate.inputs.logs import published_positions, published_records, read_runs
 from scopegate.shell.mask import Mask
-from scopegate.state.live_log import timestamp
+from scopegate.state.local_state import timestamp
 from tests.shell.test_mask import jsonl, policy
 from tests.shell.verdicts import PLACE
 

@@ -14,7 +14,7 @@ from scopegate.inputs.logs import published_records, read_runs
 from scopegate.render.markdown import render_markdown
 from scopegate.shell.analyse import analyse
 from scopegate.shell.mask import Mask
-from scopegate.state.live_log import timestamp
+from scopegate.state.local_state import timestamp
 from tests.shell.verdicts import PLACE, lines
 
 TRACKED = {"src", "src/cart.py", "tests", "tests/test_cart.py"}

@@ -23,6 +23,7 @@ _RUNS_TEXT = {
     "mapfile": "-C",
     "readarray": "-C",
 }
+_NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
 
 def classify_builtin(call: Call) -> Presets:
@@ -152,9 +153,6 @@ def _declare(call: Call) -> None:
             known = exports and word.text[len(name)] == "=" and len(options.operands) == 1
             known &= not options.given
             call.assign(name, tuple(v + VAGUE * value.vague for v in value.values) if known else ())
-
-
-_NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
 
 def classify_test(call: Call) -> Presets:

@@ -34,6 +34,40 @@ _VALUED = {
     **dict.fromkeys(("merge", "cherry-pick", "revert", "am"), ""),
 }
 Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
+_READING = (
+    "status diff log show blame annotate grep shortlog describe whatchanged cherry range-diff "
+    "ls-files ls-tree ls-remote rev-parse rev-list cat-file merge-base name-rev show-ref "
+    "show-branch for-each-ref diff-tree diff-index diff-files check-ignore check-attr "
+    "check-ref-format count-objects version var"
+)
+_ACTING = "--output --ext-diff --textconv --filters --open-files-in-pager --upload-pack --exec"
+# Real options, though they look like abbreviations of the acting ones.
+_INNOCENT = ("--text", "--filter")
+# With these, no option does harm, so computed words are fine.
+_WITHOUT_ACTING = ("status", "ls-files", "ls-tree", "rev-parse", "merge-base", "check-ignore")
+_READING_VERBS = {
+    "stash": ("list", "show"),
+    "worktree": ("list",),
+    "notes": (None, "list", "show"),
+    "submodule": (None, "status"),
+    "remote": (None, "show", "get-url"),
+}
+_LISTING_VALUED = "--sort --format --points-at"
+_LISTING_FILTERS = "-l --list --contains --no-contains --merged --no-merged"
+_LISTING = {
+    "branch": "-a -r -v -i --all --remotes --verbose --show-current --color --no-color --column",
+    "tag": "-n -i -1 -2 -3 -5 -9 --column",
+}
+_CONFIG_READS = "-l --list --get --get-all --get-regexp --get-urlmatch"
+_CONFIG_FLAGS = "-z --global --local --system --show-origin --show-scope --bool --int --name-only"
+_COMMON = "-q -v --quiet --verbose --progress --no-progress --dry-run --porcelain --atomic "
+_PUSH_FLAGS = _COMMON + "-u -n --set-upstream --no-verify --verify"
+_FETCH_FLAGS = _COMMON + (
+    "-p -t -n -f --all --prune --tags --no-tags --unshallow --force --multiple "
+    "--no-recurse-submodules"
+)
+_FETCH_VALUED = "-j --jobs --depth --deepen --shallow-since --filter"
+_REMOTE_VALUED = _FETCH_VALUED + " -b -o -c --branch --origin --config --repo --remote --reference"
 
 
 def classify_git(call: Call) -> Presets:
@@ -192,34 +226,6 @@ def _texts(words: list[Argument], unknown: str = _EVERYTHING) -> list[str]:
     return [text for values in known for text in values or (unknown,)]
 
 
-_READING = (
-    "status diff log show blame annotate grep shortlog describe whatchanged cherry range-diff "
-    "ls-files ls-tree ls-remote rev-parse rev-list cat-file merge-base name-rev show-ref "
-    "show-branch for-each-ref diff-tree diff-index diff-files check-ignore check-attr "
-    "check-ref-format count-objects version var"
-)
-_ACTING = "--output --ext-diff --textconv --filters --open-files-in-pager --upload-pack --exec"
-# Real options, though they look like abbreviations of the acting ones.
-_INNOCENT = ("--text", "--filter")
-# With these, no option does harm, so computed words are fine.
-_WITHOUT_ACTING = ("status", "ls-files", "ls-tree", "rev-parse", "merge-base", "check-ignore")
-_READING_VERBS = {
-    "stash": ("list", "show"),
-    "worktree": ("list",),
-    "notes": (None, "list", "show"),
-    "submodule": (None, "status"),
-    "remote": (None, "show", "get-url"),
-}
-_LISTING_VALUED = "--sort --format --points-at"
-_LISTING_FILTERS = "-l --list --contains --no-contains --merged --no-merged"
-_LISTING = {
-    "branch": "-a -r -v -i --all --remotes --verbose --show-current --color --no-color --column",
-    "tag": "-n -i -1 -2 -3 -5 -9 --column",
-}
-_CONFIG_READS = "-l --list --get --get-all --get-regexp --get-urlmatch"
-_CONFIG_FLAGS = "-z --global --local --system --show-origin --show-scope --bool --int --name-only"
-
-
 def only_reads(command: str, arguments: list[Argument]) -> bool:
     if command in _LISTING:
         options = Options(arguments, _LISTING_VALUED)
@@ -265,16 +271,6 @@ def _config_reads(arguments: list[Argument]) -> bool:
 
 def _is_one_word(words: list[Argument]) -> bool:
     return len(words) == 1 and not (words[0].splits or words[0].glob)
-
-
-_COMMON = "-q -v --quiet --verbose --progress --no-progress --dry-run --porcelain --atomic "
-_PUSH_FLAGS = _COMMON + "-u -n --set-upstream --no-verify --verify"
-_FETCH_FLAGS = _COMMON + (
-    "-p -t -n -f --all --prune --tags --no-tags --unshallow --force --multiple "
-    "--no-recurse-submodules"
-)
-_FETCH_VALUED = "-j --jobs --depth --deepen --shallow-since --filter"
-_REMOTE_VALUED = _FETCH_VALUED + " -b -o -c --branch --origin --config --repo --remote --reference"
 
 
 def note_hosts(call: Call, command: str, arguments: list[Argument]) -> None:

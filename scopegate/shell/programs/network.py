@@ -36,6 +36,13 @@ _TOOLS = {
     **dict.fromkeys(("nc", "ncat", "netcat"), (_NETCAT, "-x --proxy", "")),
 }
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
+_FETCHING = (
+    "install i add ci update up upgrade download get fetch sync lock publish upload pull push "
+    "login search outdated audit view dlx require create"
+)
+_GROUPS = ("pip", "mod", "tool", "image", "compose", "env", "global")
+_REGISTRY = "-i --index-url --registry --default-index --repository-url"
+APPROVAL = "an approval comment"
 
 
 def classify_network_tool(call: Call) -> Presets:
@@ -101,14 +108,6 @@ def note_address(address: Argument, analysis: Analysis) -> None:
             analysis.unknown_host |= bool(hop) and not hosts and not hop.startswith("file:")
 
 
-_FETCHING = (
-    "install i add ci update up upgrade download get fetch sync lock publish upload pull push "
-    "login search outdated audit view dlx require create"
-)
-_GROUPS = ("pip", "mod", "tool", "image", "compose", "env", "global")
-_REGISTRY = "-i --index-url --registry --default-index --repository-url"
-
-
 def classify_installer(call: Call) -> Presets:
     program = call.program.partition(".")[0]
     words = without_global_options(program, [word.text for word in call.arguments])
@@ -133,9 +132,6 @@ def note_proxy(assignment: Argument, analysis: Analysis) -> None:
     name, equals, _ = assignment.text.partition("=")
     if equals and name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
         note_address(assignment.after(len(name) + 1), analysis)
-
-
-APPROVAL = "an approval comment"
 
 
 def note_approval(call: Call) -> None:

@@ -26,6 +26,22 @@ _FIND_ACTS = (
     *("-fls", "-fprint", "-fprint0", "-fprintf"),
 )
 _FIND_TESTS = ("-name", "-iname", "-path", "-ipath", "-regex", "-newer", "-mtime", "-mmin", "-size")
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_TOKEN = rf"(?s){_STRING}|#[^\n]*|\w+|\|\||\+\+|--|\\\n|[^ \t]"
+# Dialects disagree on a `/` between brackets, so none may stand there.
+_REGEX = r"(?:[^/\\\[\n]++|\\.|\[\^?+\]?+(?:\[:\w+:\]|\\.|[^\]/\\\n])*+\])*+/"
+_BEFORE_REGEX = ("print", "printf", "return", "else", "do", "in", "case", "exit")
+_ACTING = ("system", "|", "@", '"', "ARGV", "extension")
+_SED_FLAGS = (
+    "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate --unbuffered --null-data "
+    "--posix --sandbox --debug --in-place --version --help"
+)
+_BETWEEN = r"[\s;]*"
+_LINE_ADDRESS = r"[ \t]*(?:[0-9]+(?:~[0-9]+)?|\$|[+~][0-9]+)?[ \t]*"
+_HARMLESS_COMMAND = (
+    r"(?s)[{}=dDFgGhHnNpPxz]|[lqQ][ \t]*[0-9]*|[#rR][^\n]*|[:btT][ \t]*[\w.-]*(?=[\s;}]|\Z)"
+    r"|[aic](?:[^\\\n]++|\\.?)*+"
+)
 
 
 def classify_reader(call: Call) -> Presets:
@@ -61,14 +77,6 @@ def _find_only_reads(arguments: list[Argument]) -> bool:
             return False
         is_value = not is_value and word.value in _FIND_TESTS
     return True
-
-
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
-_TOKEN = rf"(?s){_STRING}|#[^\n]*|\w+|\|\||\+\+|--|\\\n|[^ \t]"
-# Dialects disagree on a `/` between brackets, so none may stand there.
-_REGEX = r"(?:[^/\\\[\n]++|\\.|\[\^?+\]?+(?:\[:\w+:\]|\\.|[^\]/\\\n])*+\])*+/"
-_BEFORE_REGEX = ("print", "printf", "return", "else", "do", "in", "case", "exit")
-_ACTING = ("system", "|", "@", '"', "ARGV", "extension")
 
 
 def classify_awk(call: Call) -> Presets:
@@ -119,18 +127,6 @@ def _awk_is_harmless(program: str) -> bool:
 def _ends_value(token: str) -> bool:
     last = token[-1:]
     return token not in _BEFORE_REGEX and (last.isalnum() or last in (")", "]", '"', "_", "."))
-
-
-_SED_FLAGS = (
-    "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate --unbuffered --null-data "
-    "--posix --sandbox --debug --in-place --version --help"
-)
-_BETWEEN = r"[\s;]*"
-_LINE_ADDRESS = r"[ \t]*(?:[0-9]+(?:~[0-9]+)?|\$|[+~][0-9]+)?[ \t]*"
-_HARMLESS_COMMAND = (
-    r"(?s)[{}=dDFgGhHnNpPxz]|[lqQ][ \t]*[0-9]*|[#rR][^\n]*|[:btT][ \t]*[\w.-]*(?=[\s;}]|\Z)"
-    r"|[aic](?:[^\\\n]++|\\.?)*+"
-)
 
 
 def classify_sed(call: Call) -> Presets:

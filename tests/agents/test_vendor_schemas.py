@@ -10,7 +10,7 @@ import pytest
 
 from scopegate.agents import claude
 from tests.action.tools import installed, run_tool
-from tests.hooks.test_adapters import Agent
+from tests.agents.test_formats import Agent
 
 pytestmark = pytest.mark.tools
 

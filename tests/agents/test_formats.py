@@ -12,7 +12,7 @@ import pytest
 
 from scopegate.agents.registry import agent_named
 from scopegate.hooks.main import hook
-from tests.hooks.dialects import DIALECTS, EMAIL, Claude, Codex, Copilot, Cursor, Gemini, patch
+from tests.agents.dialects import DIALECTS, EMAIL, Claude, Codex, Copilot, Cursor, Gemini, patch
 
 TASK = """\
 goal: Mend the parser

@@ -6,7 +6,7 @@ from scopegate.contract.keys import KEYS
 from scopegate.contract.load import load_contract
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.rules.logs import LOG_KEYS, wants_log
-from tests.cli.test_layers import LOG, OWN, approvals, timed_log
+from tests.commands.test_layers import LOG, OWN, approvals, timed_log
 from tests.support.scratch import Scratch, log_text
 
 PNG = b"\x89PNG\0\xff"

@@ -2,10 +2,14 @@
 
 import json
 import re
+import subprocess
+import sys
 import time
 
 import pytest
 
+from scopegate.agents.registry import AGENTS
+from tests.agents.dialects import DIALECTS
 from tests.support.agent import TASK, TASK_FILE, Agent, begin_task, live_logs, state_of
 from tests.support.scratch import Scratch
 
@@ -201,6 +205,24 @@ def test_a_call_loads_no_parser_and_runs_no_git(repo):
     assert not [name for name in edit | command if name.startswith("scopegate.gate")]
     rules = {name.rpartition(".")[2] for name in edit | command if ".core.rules." in name}
     assert rules == {"paths", "budgets", "commands"}
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_call_loads_only_its_own_agent(repo, name):
+    begin_task(repo, TASK)
+    says = DIALECTS[name](str(repo.path))
+    payload = json.dumps(says.before(says.edit("app/a"), "id"))
+    script = "import sys, scopegate.cli as cli; cli.main(sys.argv[1:]); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "hook", name],
+        input=payload,
+        cwd=repo.path,
+        env=repo.env,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [a for a in AGENTS if f"scopegate.agents.{a}" in done.stdout.split()] == [name]
 
 
 @pytest.mark.parametrize(

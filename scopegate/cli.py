@@ -53,17 +53,16 @@ def main(argv: list[str]) -> int:
 
             show_trace(sys.stderr)
         if not argv or argv[0] not in COMMANDS:
-            from scopegate.commands.terminal import overview
-
-            return overview(argv, COMMANDS)
-        module = __import__(f"scopegate.{COMMANDS[argv[0]][0]}", fromlist=["_"])
-        status: int = getattr(module, argv[0])(argv[1:])
-        return status
+            return _call("commands.terminal", "overview", argv, COMMANDS)
+        return _call(COMMANDS[argv[0]][0], argv[0], argv[1:])
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else 2
     except BrokenPipeError:
         raise
     except Exception as error:
-        from scopegate.commands.terminal import complain
+        return _call("commands.terminal", "complain", error)
 
-        return complain(error)
+
+def _call(module: str, function: str, *args: object) -> int:
+    status: int = getattr(__import__(f"scopegate.{module}", fromlist=["_"]), function)(*args)
+    return status

@@ -5,7 +5,7 @@ backtracks across segments, and a directory is walked once however many files it
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # A literal name; None for `**`; or a wildcard's literal prefix, literal suffix and whole-name
@@ -100,19 +100,20 @@ class _Trie:
         deeper = [node.any_depth for node in nodes if node.any_depth]
         return covering, list(dict.fromkeys(nodes + deeper))
 
-    def _step(self, nodes: list[_Node], name: str) -> Iterator[_Node]:
+    def _step(self, nodes: list[_Node], name: str) -> list[_Node]:
         name = fold(name, self._any_case)
-        length = len(name)
+        length, reached = len(name), []
         for node in nodes:
             if name in node.literals:
-                yield node.literals[name]
+                reached.append(node.literals[name])
             for (head, tail), shape in node.wildcards.items():
                 if head + tail <= length and (
                     fits := shape.get(name[:head] + name[length - tail :])
                 ):
                     for regex, child in fits.items():
                         if not regex or self._compiled(regex).fullmatch(name):
-                            yield child
+                            reached.append(child)
+        return reached
 
     def _compiled(self, regex: str) -> re.Pattern[str]:
         # `re` caches too few for a contract's 10,000 patterns.

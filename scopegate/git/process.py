@@ -116,14 +116,10 @@ class Process:
 
     def read(self, deadline: float | None = None) -> bytes:
         """The next piece of output; nothing once both the output and the errors have ended."""
-        while sources := self._open - {self._in}:
-            sinks = self._open & {self._in} if self._unsent else ()
-            while import_while_waiting and not any(select.select(sources, sinks, (), 0)):
-                __import__(import_while_waiting.pop(0))
-            left = None if deadline is None else deadline - time.monotonic()
-            if left is not None and left <= 0:
+        while self._open - {self._in}:
+            if deadline is not None and time.monotonic() >= deadline:
                 raise TimeoutError
-            readable, writable, _ = select.select(sources, sinks, (), left)
+            readable, writable = self._ready(deadline)
             if writable:
                 self._write()
             for source in readable:
@@ -135,11 +131,22 @@ class Process:
                     self._complaint += chunk
         return b""
 
+    def answers_within(self, seconds: float) -> bool:
+        return any(self._ready(time.monotonic() + seconds))
+
     def finish(self, timeout: float | None = None) -> tuple[int, str, str]:
         """The exit status, the output that is still unread, and the error output."""
         deadline = None if timeout is None else time.monotonic() + timeout
         output = b"".join(iter(lambda: self.read(deadline), b""))
         return self._wait(), as_text(output), as_text(bytes(self._complaint))
+
+    def _ready(self, deadline: float | None) -> tuple[list[int], list[int]]:
+        sources = self._open - {self._in}
+        sinks = self._open & {self._in} if self._unsent else ()
+        while import_while_waiting and not any(select.select(sources, sinks, (), 0)):
+            __import__(import_while_waiting.pop(0))
+        left = None if deadline is None else max(deadline - time.monotonic(), 0)
+        return select.select(sources, sinks, (), left)[:2]
 
     def _write(self) -> None:
         try:

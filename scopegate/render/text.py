@@ -1,14 +1,18 @@
 """The terminal's reports. Every line starts with scopegate's own text, never with a user's."""
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.lint import Remark
 from scopegate.core.report import Finding, Report
 from scopegate.render import sections, wording
 from scopegate.render.json import encode
 from scopegate.render.sections import Group, budget_rows, describe, group_findings
 from scopegate.render.wording import clip, fold, inert, sentence
+
+if TYPE_CHECKING:
+    from scopegate.core.lint import Remark
+
 
 Paint = Callable[[str, str], str]
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
@@ -159,7 +163,7 @@ def render_effective(layers: tuple[Layer, ...], colour: bool = False) -> str:
     return "\n".join(lines) + "\n"
 
 
-def render_remarks(remarks: Iterable[Remark], texts: Mapping[str, str], colour: bool) -> str:
+def render_remarks(remarks: "Iterable[Remark]", texts: Mapping[str, str], colour: bool) -> str:
     paint, blocks = painter(colour), []
     lines_of = {path: text.split("\n") for path, text in texts.items()}
     for tone, says, source, fix in remarks:

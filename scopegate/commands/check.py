@@ -1,8 +1,8 @@
 """`scopegate check`."""
 
-import argparse
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from scopegate.commands.terminal import parser_for, wants_colour
 from scopegate.core.errors import failure
@@ -11,20 +11,38 @@ from scopegate.gate.check import check as run_check
 from scopegate.gate.request import Request
 from scopegate.git.process import import_while_waiting
 
+if TYPE_CHECKING:
+    import argparse
+
 FORMATS = ("text", "json", "markdown", "sarif")
 # In this order, the slowest falls on git's longest wait, the listing of the changed files.
 _NEEDED_AFTER_GIT = (
     "scopegate.core.case",
     "scopegate.core.decide",
-    "scopegate.core.select",
-    "scopegate.render.text",
     "yaml",
+    "scopegate.render.text",
     "scopegate.contract.load",
     "scopegate.gate.case",
 )
 
 
 def check(argv: list[str]) -> int:
+    request, form, output = _plain_options(argv) or _all_options(argv)
+    import_while_waiting[:] = _NEEDED_AFTER_GIT
+    return show(verdict(lambda: run_check(request)), form, output)
+
+
+def _plain_options(argv: list[str]) -> tuple[Request, str, None] | None:
+    """The usual command lines need no argparse, which takes 3 ms to import and set up."""
+    given = dict(zip(argv[::2], argv[1::2], strict=False))
+    if 2 * len(given) != len(argv) or any(value.startswith("-") for value in given.values()):
+        return None
+    request = Request(base=given.pop("--base", None), head=given.pop("--head", None))
+    form = given.pop("--format", "text")
+    return (request, form, None) if form in FORMATS and not given else None
+
+
+def _all_options(argv: list[str]) -> tuple[Request, str, str | None]:
     parser = parser_for(
         "check",
         "Judge a change against its contracts. Exit 0: allowed, 1: blocked, 2: could not check.",
@@ -55,8 +73,7 @@ def check(argv: list[str]) -> int:
         approved=tuple(digest.strip().lower() for digest in args.approved),
         observation=args.observation,
     )
-    import_while_waiting[:] = _NEEDED_AFTER_GIT
-    return show(verdict(lambda: run_check(request)), args.format, args.output)
+    return request, args.format, args.output
 
 
 def verdict(judge: Callable[[], Report]) -> Report:
@@ -70,7 +87,7 @@ def verdict(judge: Callable[[], Report]) -> Report:
     return error_report(problem)
 
 
-def add_contract_options(parser: argparse.ArgumentParser) -> None:
+def add_contract_options(parser: "argparse.ArgumentParser") -> None:
     add = parser.add_argument
     add("--base", metavar="REF", help="the branch to merge into (default: origin's, else main)")
     add("--policy", metavar="FILE", help="use this policy in place of the base's")
@@ -79,7 +96,7 @@ def add_contract_options(parser: argparse.ArgumentParser) -> None:
     add("--branch", metavar="NAME", help="the change's branch (default: the head's)")
 
 
-def contract_request(args: argparse.Namespace) -> Request:
+def contract_request(args: "argparse.Namespace") -> Request:
     return Request(
         base=args.base,
         policy=args.policy,

@@ -1,9 +1,9 @@
 """What every command shares: its argument parser, colour, help, and the way that it fails."""
 
-import argparse
 import os
 import sys
 from functools import partial
+from typing import TYPE_CHECKING
 
 from scopegate import __version__
 from scopegate.core.errors import RefusedError
@@ -11,8 +11,13 @@ from scopegate.core.report import error_report
 from scopegate.core.text import nearest
 from scopegate.render.wording import inert
 
+if TYPE_CHECKING:
+    import argparse
 
-def parser_for(command: str, description: str, *examples: str) -> argparse.ArgumentParser:
+
+def parser_for(command: str, description: str, *examples: str) -> "argparse.ArgumentParser":
+    import argparse  # a plain `check` does without
+
     return argparse.ArgumentParser(
         prog=f"scopegate {command}",
         description=description,
@@ -43,7 +48,7 @@ def complain(error: Exception) -> int:
 
 
 def chosen_format(
-    parser: argparse.ArgumentParser, argv: list[str], choices: tuple[str, ...]
+    parser: "argparse.ArgumentParser", argv: list[str], choices: tuple[str, ...]
 ) -> str:
     parser.add_argument("--format", choices=choices, default="text", help="default: text")
     return str(parser.parse_args(argv).format)

@@ -1,6 +1,5 @@
 """The feature list, in the spellings that real projects use, and edits to a status in it."""
 
-import copy
 import json
 import re
 from typing import Any, NamedTuple
@@ -51,7 +50,7 @@ class FeatureList(NamedTuple):
 
     def plan(self) -> Any:
         """All but the bookkeeping: each feature's status, and `active`."""
-        document = copy.deepcopy(self.document)
+        document = json.loads(json.dumps(self.document))
         if isinstance(document, dict):
             document.pop("active", None)
         for fields in _items(document):

@@ -111,8 +111,9 @@ class Trees:
 
 def find_trees(request: Request, stack: ExitStack) -> Trees:
     """Pick the refs, and have git compare them."""
-    repository = Repository(request.directory, request.git_env)
-    head = repository.resolve("HEAD" if request.head is None else request.head)
+    head_name = "HEAD" if request.head is None else request.head
+    repository = Repository(request.directory, request.git_env, (head_name, request.base or ""))
+    head = repository.resolve(head_name)
     stored = request.stored or (_stored_for(repository, head) if request.local_state else None)
     branch = head.branch or (stored.tree.branch if stored else None)
     base = _base(repository, request, stored, head, branch)

@@ -38,7 +38,9 @@ def rival(tools, folder):
         job = check_job(tools, repo)
         theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
         ours, other, bare = race(job, theirs, Job(NUMSTAT, repo), seconds=8)
-        row(f"`check`, {files:,} files, against diff-contract", ours, other, "below 1; goal 0.5")
+        row(
+            f"`check`, {files:,} files, against diff-contract", ours, other, "at most 0.7; goal 0.5"
+        )
         if files == 5:
             imports = Job([tools / "python", "-c", "import argparse, json, subprocess, yaml"], repo)
             row(

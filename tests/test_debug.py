@@ -20,7 +20,7 @@ def test_an_internal_error_says_how_to_get_a_traceback_without_secrets(repo):
     agent = begin_task(repo, "allowed_paths: app\ntime_budget_minutes: 5")
     [compiled] = repo.path.glob(".git/scopegate/trees/*/compiled.json")
     damaged = json.loads(compiled.read_text())
-    damaged["layers"][0][0]["made-up-secret-77"] = ["plain", 1]
+    damaged["layers"][0]["contract"]["made-up-secret-77"] = ["plain", 1]
     compiled.write_text(json.dumps(damaged))
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert "SCOPEGATE_DEBUG=1" in agent.send("PreToolUse", **call).stderr

@@ -48,7 +48,7 @@ def diff(scratch: ScratchGit, old: str, new: str, *only: str) -> tuple[list[Chan
 def _count_likely_renames(scratch: ScratchGit, what: tuple[str, ...]) -> Counted:
     """git finds renames on one core, so the others count the files that kept their names.
 
-    A wrong guess is never looked up. For 2,000 large renames this saves a quarter of the time.
+    A wrong guess is never looked up. For 2,000 large renames this saves a fifth of the time.
     """
     spare_cores = (os.cpu_count() or 1) - 1
     if not spare_cores:

@@ -11,6 +11,7 @@ from scopegate.core.command_line import Place
 from scopegate.core.errors import CheckError, Problem, failure
 from scopegate.core.run import Run
 from scopegate.core.text import decode
+from scopegate.inputs.logs import host_name, plain_run
 
 _CODE = "observation_invalid"
 _REQUIRED = ("paths_changed", "diff_added", "diff_removed")
@@ -98,8 +99,6 @@ def _repository_path(typed: str, file: str) -> str:
 def _runs(fields: dict[str, Any], place: Place) -> list[Run]:
     if not fields.keys() & {"commands", "network_hosts", "elapsed_minutes"}:
         return []
-    from scopegate.inputs.logs import host_name, plain_run
-
     run = plain_run(fields.get("commands", []), place)._replace(
         hosts=tuple((host_name(host), False) for host in fields.get("network_hosts", ())),
         minutes=fields.get("elapsed_minutes"),

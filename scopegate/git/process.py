@@ -38,7 +38,7 @@ class Git(NamedTuple):
             return Process(["git", "-C", self.directory, *flags, *args], self.env, self.detached)
         except OSError as error:
             cause = f"git could not be started: {error.strerror}."
-            raise failure("git_error", cause, "Put git 2.39 or later on PATH.") from None
+            raise failure("git_error", cause, "Install git 2.39 or later, on PATH.") from None
 
     def attempt(self, *args: str, stdin: str = "") -> tuple[int, str, str]:
         """The exit status, output and error output."""

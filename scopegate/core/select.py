@@ -39,7 +39,9 @@ class Selection(NamedTuple):
             (x for x in self.layers if contract and x.contract.digest == contract.digest), None
         )
         fate = "does not apply"
-        if layer:
+        if layer and candidate.origin not in layer.origins:
+            fate = f"is the same as the {layer.origins[0]} contract"
+        elif layer:
             fate = "applies, vouched for" if layer.vouched else "applies, and needs an approval"
         where = f"{contract.path}, text from the {candidate.author}" if contract else "not found"
         return f"contract {candidate.id} ({candidate.origin}; {where}) {fate}"

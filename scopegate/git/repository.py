@@ -152,7 +152,8 @@ class Repository:
         if base := self.usual_base(branch):
             return base
         cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
-        raise failure("git_error", cause, "Pass `--base REF`, or fetch or commit the base branch.")
+        fix = "Run `git remote set-head origin --auto`, or fetch or commit the base branch."
+        raise failure("git_error", cause, f"{fix} `scopegate check` also takes `--base REF`.")
 
     def freshest(self, base: Ref) -> Ref:
         """A local base branch that origin has moved past would blame others' work on the change."""

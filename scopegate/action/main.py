@@ -59,11 +59,11 @@ def _run_job(
     if isinstance(event, GateEvent) and not event.queued:
         with suppress(Exception):  # the job asks again, and publishes the failure
             begin_clone(event.commit)
-    from scopegate.action.jobs import answer_comment, run_gate
+    from scopegate.action import gate_job, rerun_job
 
     if isinstance(event, GateEvent):
-        return run_gate(event, settings, runner, begin_clone)
-    runner.say(answer_comment(event, settings))
+        return gate_job.run_gate(event, settings, runner, begin_clone)
+    runner.say(rerun_job.answer_comment(event, settings))
     return 0
 
 

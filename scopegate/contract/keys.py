@@ -67,6 +67,9 @@ KEYS = (
         only_in="policy"),
     Key("allow_overrides", v.FLAG, "Let an approval with a reason lift any block.",
         only_in="policy"),
+    Key("tasks_from_issues", v.FLAG, "Take a task from the issue that a pull request closes.",
+        only_in="policy"),
+    Key("approve_by_review", v.FLAG, "Count an Approve review as an approval.", only_in="policy"),
     Key("feature_list", v.FILE_PATH, "The path of the feature list.", only_in="policy"),
 )  # fmt: skip
 

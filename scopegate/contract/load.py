@@ -13,6 +13,7 @@ from scopegate.core.text import decode, nearest
 
 # Past these, looking for the nearest key costs more time than it saves the reader.
 _MOST_PROBLEMS = 200
+_SECRETS = [".env", "*.pem", "*.key"]
 
 
 def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
@@ -22,6 +23,28 @@ def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
     default_id = "policy" if kind == "policy" else layout.default_id(path)
     build = build_json if layout.ending(path) == ".json" else build_yaml
     return read_contract(build(text, path), kind, default_id)._replace(text=text)
+
+
+def draft_defaults(policy: Contract | None) -> dict[str, Any]:
+    """What a task gets unasked, so that its paths alone make it whole."""
+    forbidden = policy.stated.get("forbidden_paths") if policy else None
+    return {"forbidden_paths": forbidden or _SECRETS, "rollback_plan": "Revert the pull request."}
+
+
+def posted_task(block: str, where: str, name: str, title: str, policy: Contract | None) -> Contract:
+    """`contract_text` of its `stated` is the same task as a file."""
+    tree = build_yaml(block, where)
+    if tree.root and isinstance(keys := tree.root.value, dict):
+        stated = {BY_SPELLING[key].name: key for key in keys if key in BY_SPELLING}
+        keys.pop(stated.pop("id", "id"), None)
+        for key, value in {"id": name, "goal": title, **draft_defaults(policy)}.items():
+            if key not in stated:
+                keys[key] = _quoted(value)
+    return read_contract(tree, "task", name)._replace(text=block)
+
+
+def _quoted(value: str | list[str]) -> Node:
+    return Node(value if isinstance(value, str) else list(map(_quoted, value)), 1, "quoted")
 
 
 def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:

@@ -14,6 +14,7 @@ Origin = Literal[
     "standing",  # in `approved/`, and selected by its `branches`
     "named",  # by the caller, with `--task`
     "file",  # by the caller, with `--contract`; or the root contract
+    "posted",  # in an issue, or a comment
     "started",  # frozen in this clone
     "brought",  # added by the change
     "logged",  # named by a log
@@ -85,6 +86,8 @@ class Contract(NamedTuple):
     approvers: tuple[str, ...] | None = None
     allow_self_approval: bool = False
     allow_overrides: bool = False
+    tasks_from_issues: bool = False
+    approve_by_review: bool = False
     feature_list: str | None = None
 
     def source(self, key: str) -> Source:

@@ -13,7 +13,7 @@ from scopegate.core.report import Finding
 from scopegate.core.rules.features import feature_of
 
 STARTED = "scopegate start"  # stands for the approver of a task that a person has started
-Author = Literal["base", "caller", "person", "change"]
+Author = Literal["base", "caller", "person", "change", "discussion"]
 
 
 class Candidate(NamedTuple):
@@ -24,6 +24,7 @@ class Candidate(NamedTuple):
     travels: bool = False  # it lies in `tasks/` or `closed/`, where any change may put one
     closed_at: str | None = None  # the path of its contract, if the base has closed it
     time_grants: int = 1
+    poster: str | None = None  # who posted it, if they could have approved it
 
 
 class Selection(NamedTuple):
@@ -51,8 +52,8 @@ def select(candidates: Sequence[Candidate]) -> Selection:
     def of(*origins: Origin) -> list[Candidate]:
         return [candidate for candidate in candidates if candidate.origin in origins]
 
-    always = of("policy", "standing", "named", "file")
-    superseded = _superseded(candidates, of("brought", "standing", "named", "file", "started"))
+    always = of("policy", "standing", "named", "file", "posted")
+    superseded = _superseded(candidates, [*always, *of("brought", "started")])
     # The change's own task: the one started here, else the one it adds, else the one a log names.
     own = of("started") or _newest(of("brought"), superseded)
     if not own:
@@ -60,6 +61,8 @@ def select(candidates: Sequence[Candidate]) -> Selection:
         logged = [c for c in _newest(of("logged"), superseded) if c.id not in chosen]
         superseded |= _superseded(candidates, logged)
         own = _newest(logged, superseded)
+    # A copy of a posted task must not hold the change to the old text once it is posted again.
+    own = [task for task in own if not any(c.poster and c.id == task.id for c in always)]
     layers = _layers([*always, *own])
     features = {candidate.id: candidate for candidate in of("feature")}
     tasks = [layer.contract for layer in layers if layer.is_task and not layer.is_standing]
@@ -76,6 +79,8 @@ def is_vouched(candidate: Candidate) -> bool:
             return True
         case "named" | "file":
             return candidate.author in ("base", "caller") and not candidate.travels
+        case "posted":
+            return candidate.poster is not None
         case "started":
             return candidate.author == "person"
         case "brought" | "logged" | "superseded":
@@ -95,7 +100,7 @@ def _layers(chosen: list[Candidate]) -> tuple[Layer, ...]:
         layer = Layer(
             contract=first.contract,
             vouched=is_vouched(first),
-            approved_by=STARTED if first.author == "person" else None,
+            approved_by=STARTED if first.author == "person" else first.poster,
             origins=tuple(way.origin for way in ways),
             time_grants=max(way.time_grants for way in ways),
         )

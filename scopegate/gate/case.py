@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 
+from scopegate.contract.load import posted_task
 from scopegate.core import layout, limits
 from scopegate.core.applies_to import is_unlisted, mark_in_commit, mark_in_names
 from scopegate.core.case import Case, SourceCommit
 from scopegate.core.change import REGULAR, Change
 from scopegate.core.command_line import Place
-from scopegate.core.comments import CALLER, Approval, read_approvals
+from scopegate.core.comments import CALLER, Approval, Comment, read_approvals
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import failure, trace
@@ -54,6 +55,11 @@ def build_case(trees: Trees) -> Case:
 
     candidates = [one.candidate for one in found]
     candidates += (task_candidate(files, "brought", task) for task in paperwork.brought)
+    in_force = next((c.contract for c in candidates if c.origin == "policy"), None)
+    comments, posted = request.hear(in_force) if request.hear else ((), None)
+    if post := posted and posted.task:
+        task = posted_task(post.block, post.where, post.id, post.title, in_force)
+        candidates.append(Candidate("posted", task.id, task, "discussion", poster=post.vouched_by))
     if started := local and local.candidate(files):
         candidates.append(started)
     else:
@@ -63,12 +69,15 @@ def build_case(trees: Trees) -> Case:
 
     # A session that only looked doesn't make a person's branch an agent's.
     has_log = bool(paperwork.logs or request.logs or (local and local.record.worked))
-    is_left_out, marks = _audience(request, trees, candidates, has_log)
+    had_task = bool(posted and posted.findings)
+    is_left_out, marks = _audience(request, trees, candidates, has_log or had_task)
     features = None
     if policy and policy.feature_list and not is_left_out:
         features = read_features(trees, policy)
         candidates += _feature_candidates(features, candidates)
-    case = _selected(request, found, candidates)
+    case = _selected(request, found, candidates, comments)
+    if posted:
+        case = case._replace(selection=(*posted.findings, *case.selection), notes=posted.notes)
 
     set_aside = paperwork.paths | cleared_away(files, {*logged, *(t.id for t in case.tasks)})
     set_aside.update(one.paperwork for one in found if one.paperwork)
@@ -80,7 +89,7 @@ def build_case(trees: Trees) -> Case:
     case = case._replace(
         changes=changes,
         runs=tuple(runs),
-        notes=(*trees.comparison.notes, *marks),
+        notes=(*trees.comparison.notes, *marks, *case.notes),
         outside_audience=is_left_out,
         gate_workflows=_gate_workflows(trees) if is_left_out else (),
         features=features.statuses if features else None,
@@ -135,12 +144,17 @@ def _feature_candidates(features: Features, tasks: list[Candidate]) -> list[Cand
     return [Candidate("feature", name, ruling.contract(name), "base") for name in names]
 
 
-def _selected(request: Request, found: list[Found], candidates: list[Candidate]) -> Case:
+def _selected(
+    request: Request,
+    found: list[Found],
+    candidates: list[Candidate],
+    comments: Iterable[Comment] = (),
+) -> Case:
     selection = select(candidates)
     for candidate in candidates:
         trace(selection.why(candidate))
     case = Case(selection.layers)
-    approvals, ignored = read_approvals(request.comments, case.policy, request.author)
+    approvals, ignored = read_approvals(comments, case.policy, request.author)
     protected = [*(one.protected for one in found), case.policy and case.policy.feature_list]
     return case._replace(
         context=request.context,

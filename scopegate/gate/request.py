@@ -1,10 +1,13 @@
 """What a front end asks the gate to check."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core.comments import Comment
+from scopegate.core.contract import Contract
 
 if TYPE_CHECKING:
+    from scopegate.core.posted import Choice
     from scopegate.git.work_tree import WorkTree
     from scopegate.state.local_state import LocalState
     from scopegate.state.record import Record
@@ -34,7 +37,8 @@ class Request(NamedTuple):
     base_branch: str | None = None  # the base's name, where `base` is a commit id
     author: str | None = None
     approved: tuple[str, ...] = ()  # digests that the caller approves
-    comments: tuple[Comment, ...] = ()
+    # Given the policy, which says what to read: the approving comments, and the posted task.
+    hear: "Callable[[Contract | None], tuple[tuple[Comment, ...], Choice]] | None" = None
     own_workflow: str | None = None  # the path of the workflow that runs the gate
     local_state: bool = True
     stored: Stored | None = None  # from a caller that already holds the local state

@@ -84,7 +84,7 @@ class GitHubRetry(Retry):
         return super().increment(method, url, response, *args, **kwargs)
 
 
-_MOST_PAGES = 100
+MOST_PAGES = 100
 _MOST_REDIRECTS = 3
 
 
@@ -108,6 +108,9 @@ class Client:
         adapter = HTTPAdapter(max_retries=GitHubRetry.of(connection))
         for scheme in ("https://", "http://"):
             self._session.mount(scheme, adapter)
+        # A query is a POST that changes nothing, so it can be sent again.
+        again = GitHubRetry.of(connection).new(allowed_methods=("POST",))
+        self._session.mount(connection.graphql_url, HTTPAdapter(max_retries=again))
 
     def get(self, path: str, **query: str) -> Any:
         return _decode(self._send("GET", self._root + path, params=query))
@@ -115,7 +118,7 @@ class Client:
     def get_all(self, path: str, key: str | None = None, **query: str) -> list[Any]:
         """Every page of a list, which some endpoints wrap in an object under `key`."""
         items: list[Any] = []
-        for page in range(1, _MOST_PAGES + 1):
+        for page in range(1, MOST_PAGES + 1):
             params = {**query, "per_page": 100, "page": page}
             response = self._send("GET", self._root + path, params=params)
             found = _decode(response)
@@ -126,16 +129,22 @@ class Client:
             items += found
             if "next" not in response.links:
                 return items
-        raise ApiError(f"GET {path} has more than {_MOST_PAGES} pages.")
+        raise ApiError(f"GET {path} has more than {MOST_PAGES} pages.")
 
     def write(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
         response = self._send(method, self._root + path, json=body)
         return _decode(response) if response.content else None
 
+    def query(self, text: str, variables: Mapping[str, str]) -> dict[str, Any]:
+        body = {"query": text, "variables": variables}
+        answer = _decode(self._send("POST", self.connection.graphql_url, json=body))
+        if not isinstance(answer, dict):
+            raise ApiError("GitHub's answer to a query is not an object.")
+        return answer
+
     def own_login(self) -> str:
         """The token's account. App tokens cannot read `/user`, but can ask this."""
-        query = {"query": "query { viewer { login } }"}
-        match _decode(self._send("POST", self.connection.graphql_url, json=query)):
+        match self.query("query { viewer { login } }", {}):
             case {"data": {"viewer": {"login": str(login)}}}:
                 return login
         raise ApiError("GitHub did not name the token's account.")

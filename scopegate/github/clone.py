@@ -47,6 +47,7 @@ class Clone:
         self.environment = git_environment(connection)
         self._connection = connection
         self._depths = list(_DEPTHS)
+        self._others: list[str] = []
         env = {**os.environ, **self.environment, "GIT_DIR": directory, "LC_ALL": "C"}
         self._git = Git(directory, env, timeout=connection.longest_task, detached=True)
         object_format = "sha256" if len(head) == 64 else "sha1"
@@ -62,6 +63,11 @@ class Clone:
         refspecs = [f"+refs/heads/{name}:{ref}" for name, ref in zip(missing, local, strict=True)]
         self._fetch([f"{self.head}:refs/judged", *refspecs], tries)
         self.tips.update(zip(missing, self._run("rev-parse", *local).split(), strict=True))
+
+    def fetch_commit(self, commit: str) -> None:
+        """One that a force-push may have left behind."""
+        self._fetch([commit], _FETCH_TRIES)
+        self._others.append(commit)
 
     def fetch_ahead(self, base_branch: str) -> None:
         """What a check will read, in two requests. On demand it would take six."""
@@ -95,7 +101,7 @@ class Clone:
         if len(self._depths) == 1:
             return False
         del self._depths[0]
-        self._fetch([self.head, *self.tips.values()], _FETCH_TRIES)
+        self._fetch([self.head, *self._others, *self.tips.values()], _FETCH_TRIES)
         return True
 
     def _fetch(self, refspecs: list[str], tries: int) -> None:

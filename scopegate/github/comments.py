@@ -1,33 +1,27 @@
-"""A pull request's comments: those that may approve, and the one that holds the report."""
+"""Comments through REST, and the one that holds the report."""
 
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any, NamedTuple
 
-from scopegate.core.comments import COMMAND, Comment
 from scopegate.github.client import ApiError, Client, segment
 
 
-class Posted(NamedTuple):
+class Listed(NamedTuple):
     id: int
     author: str
     body: str
-    edited: bool
-    by_bot: bool
     via_app: bool
 
     @classmethod
-    def parse(cls, data: dict[str, Any]) -> "Posted":
-        user = data["user"] or {"login": "ghost", "type": "User"}  # a deleted account
+    def parse(cls, data: dict[str, Any]) -> "Listed":
+        user = data["user"] or {"login": "ghost"}  # a deleted account
         return cls(
             id=data["id"],
             author=user["login"],
             body=data.get("body") or "",
-            edited=data["updated_at"] != data["created_at"],
-            by_bot=user["type"] != "User",
             via_app=bool(data.get("performed_via_github_app")),
         )
 
@@ -37,8 +31,8 @@ def is_report(body: str) -> bool:
     return body.startswith(MARKER)
 
 
-def list_comments(client: Client, number: int) -> list[Posted]:
-    return [Posted.parse(data) for data in client.get_all(f"/issues/{number}/comments")]
+def list_comments(client: Client, number: int) -> list[Listed]:
+    return [Listed.parse(data) for data in client.get_all(f"/issues/{number}/comments")]
 
 
 def permission_of(client: Client, login: str) -> str | None:
@@ -48,22 +42,6 @@ def permission_of(client: Client, login: str) -> str | None:
     except ApiError as error:
         return "none" if error.status == 404 else None
     return answer.get("permission") if isinstance(answer, dict) else None
-
-
-def approval_comments(client: Client, comments: Iterable[Posted]) -> tuple[Comment, ...]:
-    permission = cache(lambda login: permission_of(client, login))
-    return tuple(
-        Comment(
-            author=comment.author,
-            body=comment.body,
-            permission="none" if comment.by_bot else permission(comment.author),
-            edited=comment.edited,
-            by_bot=comment.by_bot,
-            via_app=comment.via_app,
-        )
-        for comment in comments
-        if COMMAND in comment.body and not is_report(comment.body)
-    )
 
 
 MARKER = "<!-- scopegate report -->"
@@ -116,7 +94,7 @@ def keep_comment(
         client.write("DELETE", f"/issues/comments/{double.id}")
 
 
-def _create(client: Client, number: int, body: str) -> list[Posted]:
+def _create(client: Client, number: int, body: str) -> list[Listed]:
     """Post the comment. After any trouble, return ours as GitHub now lists them."""
     path = f"/issues/{number}/comments"
     try:
@@ -133,7 +111,7 @@ def _create(client: Client, number: int, body: str) -> list[Posted]:
     return _list_own(client, number)
 
 
-def _list_own(client: Client, number: int) -> list[Posted]:
+def _list_own(client: Client, number: int) -> list[Listed]:
     """Anyone can copy the marker, so the author must match too."""
     marked = [comment for comment in list_comments(client, number) if is_report(comment.body)]
     by_workflow = [comment for comment in marked if comment.author == _WORKFLOW_LOGIN]

@@ -1,5 +1,6 @@
 """A pull request as it stands now, and the branches whose rules judge it."""
 
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
@@ -37,6 +38,12 @@ class Pull(NamedTuple):
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"GitHub's description of the pull request is incomplete ({error})."
             raise failure("github_error", cause, "Run the job again.") from error
+
+
+def issue_in_branch(branch: str) -> int | None:
+    """claude-code-action names the issue here, and links none."""
+    named = re.match(r"claude/issue-([1-9][0-9]{0,8})-", branch)
+    return int(named[1]) if named else None
 
 
 def read_pull(client: "Client", number: int) -> Pull:

@@ -14,7 +14,7 @@ _FILLED_WHEN_EMPTY = ("allowed_paths", "allowed_commands", "network_egress")
 def judge_tasks(case: Case) -> Iterator[Finding]:
     yield from case.selection
     policy = case.policy
-    named = any(finding.code == "task_closed" for finding in case.selection)
+    named = any(finding.code == "task_closed" or finding.approvable for finding in case.selection)
     if policy and policy.require_task and not case.tasks and not named:
         message = "The policy requires a task, and this change has none."
         yield Finding("task_missing", message=message, source=policy.source("require_task"))

@@ -1,0 +1,162 @@
+"""The job that gives the verdict: read the pull request, fetch its commits, and check them."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from threading import Thread
+
+from scopegate.action.event import GateEvent, unidentified_in_queue
+from scopegate.action.publish import publish
+from scopegate.action.runner import Runner, hand_over, headline
+from scopegate.action.settings import Settings
+from scopegate.core.case import Case
+from scopegate.core.comments import Comment
+from scopegate.core.contract import Contract
+from scopegate.core.decide import decide
+from scopegate.core.errors import CheckError, ShallowHistoryError, trace
+from scopegate.core.posted import Choice, choose
+from scopegate.core.report import Report, error_report
+from scopegate.core.reviews import Review, read_reviews
+from scopegate.gate.check import opened
+from scopegate.gate.request import Request
+from scopegate.github.client import ApiError, Client
+from scopegate.github.clone import Clone
+from scopegate.github.discussion import Discussion, needing
+from scopegate.github.pulls import Pull, final_target, read_pull
+
+BeginClone = Callable[[str], tuple[Clone, Thread]]  # of this head, with its early fetch
+
+_CHECK_TRIES = 2
+_OBSERVE_NOTE = "Observe mode: the job passes although the change would be blocked."
+
+
+def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: BeginClone) -> int:
+    client = Client(settings.connection)
+    try:
+        report = _check_pull(event, settings, client, runner, begin_clone)
+    except Exception as error:
+        report = error_report(error)
+    excused = settings.observe_only and report.state == "blocked"
+    if excused:
+        report = report._replace(notes=(*report.notes, _OBSERVE_NOTE))
+    report = runner.redact.report(report)
+    hand_over(report, settings, runner)
+    if report.state != "allowed":
+        runner.annotate("warning" if excused else "error", headline(report))
+    publish(report, event, settings, client, runner)
+    return 0 if excused else report.exit_code
+
+
+def _check_pull(
+    event: GateEvent, settings: Settings, client: Client, runner: Runner, begin_clone: BeginClone
+) -> Report:
+    """Read the pull request, fetch its commits, and check them."""
+    head = read_pull(client, event.number).head_commit if event.queued else event.commit
+    clone, early_fetch = begin_clone(head)
+    pull = read_pull(client, event.number)
+    target = final_target(client, pull)
+    if event.queued:
+        _confirm_queued(event, pull, target)
+    hearing = _Hearing(client, pull, head, runner)
+    early_fetch.join()
+    rule_branches = (target, pull.default_branch)
+    clone.fetch((pull.base_branch, *rule_branches))
+    request = Request(
+        directory=clone.directory,
+        base=clone.tips[pull.base_branch],
+        head=head,
+        rules_from=tuple(dict.fromkeys(clone.tips[branch] for branch in rule_branches)),
+        tasks=settings.tasks,
+        contracts=settings.contracts,
+        logs=settings.logs,
+        context=settings.context,
+        branch=pull.head_branch,
+        base_branch=pull.base_branch,
+        author=pull.author,
+        hear=hearing.hear,
+        own_workflow=settings.workflow,
+        local_state=False,
+        git_env=tuple(clone.environment.items()),
+    )
+    case = _case(request, clone, settings.connection.pause)
+    report = decide(case)
+    if not (report.approvals_needed and case.policy and case.policy.approve_by_review):
+        return report
+
+    @cache
+    def report_at(commit: str) -> Report | None:
+        if commit == head:
+            return report
+        try:
+            clone.fetch_commit(commit)
+            return decide(_case(request._replace(head=commit), clone, settings.connection.pause))
+        except CheckError as error:
+            trace(error)
+            return None
+
+    since = hearing.choice.since
+    given, ignored = read_reviews(hearing.reviews(), report, report_at, since, pull.author)
+    return decide(
+        case._replace(
+            approvals=(*case.approvals, *given),
+            ignored_approvals=(*case.ignored_approvals, *ignored),
+        )
+    )
+
+
+class _Hearing:
+    """What people have said, read once for however many commits are checked."""
+
+    def __init__(self, client: Client, pull: Pull, head: str, runner: Runner) -> None:
+        self._client, self._pull, self._head, self._runner = client, pull, head, runner
+        self._discussion: Discussion | None = None
+        self._comments: tuple[Comment, ...] | None = None
+        self.choice = Choice()
+
+    def hear(self, policy: Contract | None) -> tuple[tuple[Comment, ...], Choice]:
+        if self._comments is None:
+            if policy and policy.tasks_from_issues:
+                self._choose_task(policy)
+            self._comments = ()
+            with self._runner.optional("The comments could not be listed, so no approval counts."):
+                self._discussion = self._discussion or Discussion(self._client, self._pull, False)
+                self._comments = self._discussion.approvals()
+        return self._comments, self.choice
+
+    def reviews(self) -> tuple[Review, ...]:
+        with self._runner.optional("The reviews could not be listed, so none counts."):
+            return self._discussion.reviews() if self._discussion else ()
+        return ()
+
+    def _choose_task(self, policy: Contract) -> None:
+        try:
+            self._discussion = Discussion(self._client, self._pull, with_tasks=True)
+            postings = self._discussion.postings()
+        except ApiError as error:
+            raise needing("issues: read", "Posted tasks could not be read.", error) from error
+        self.choice = choose(postings, policy, self._pull.author)
+        if self.choice.memory:
+            self._discussion.remember(self.choice.memory, self._head)
+
+
+def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:
+    if event.base_branch not in (pull.base_branch, target):
+        cause = f"Pull request {pull.number} does not target the queue's {event.base_branch}."
+        raise unidentified_in_queue(cause)
+
+
+def _case(request: Request, clone: Clone, pause: float) -> Case:
+    tries = _CHECK_TRIES
+    while True:
+        try:
+            with opened(request) as (case, _):
+                return case
+        except ShallowHistoryError:
+            if not clone.deepen():
+                raise
+        except CheckError as error:
+            # The check fetches trees and blobs as it goes, and one dropped request fails it.
+            tries -= 1
+            if error.code != "git_error" or not tries:
+                raise
+            time.sleep(pause)

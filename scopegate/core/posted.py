@@ -1,0 +1,153 @@
+"""Which posted task judges a pull request, and who vouches for it."""
+
+from typing import NamedTuple
+
+from scopegate.core.comments import WRITERS, Comment, objection
+from scopegate.core.contract import Contract
+from scopegate.core.errors import failure
+from scopegate.core.report import Finding
+
+# Times are GitHub's, in ISO 8601 and UTC, so they compare as text.
+
+
+class Issue(NamedTuple):
+    number: int
+    title: str
+    is_open: bool
+
+
+class Post(NamedTuple):
+    """An issue's body, or a comment, that holds a task."""
+
+    issue: Issue | None  # None: it is on the pull request
+    blocks: tuple[str, ...]
+    time: str  # since when it has held them
+    writers: tuple[Comment, ...]  # a comment itself, or a body's author and editors
+    is_comment: bool
+
+
+class Memory(NamedTuple):
+    """What one run judged by, kept where the pull request cannot erase it."""
+
+    issue: int  # the one that was linked, or 0
+    posted: str
+    lost: bool = False  # the run found it gone
+    seen: str = ""
+
+
+class Postings(NamedTuple):
+    number: int  # the pull request's
+    title: str
+    issues: tuple[Issue, ...] = ()  # those that it closes
+    posts: tuple[Post, ...] = ()
+    memories: tuple[Memory, ...] = ()
+    linked_at: str = ""  # the last time that its links may have changed
+
+
+class PostedTask(NamedTuple):
+    id: str
+    title: str
+    block: str
+    where: str
+    vouched_by: str | None
+
+
+class Choice(NamedTuple):
+    task: PostedTask | None = None
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    memory: Memory | None = None  # what this run has to leave
+    since: str = ""  # a review from before this did not see the choice
+
+
+def choose(postings: Postings, policy: Contract | None, change_author: str | None) -> Choice:
+    posts = [post for post in postings.posts if not _is_from_outside(post)]
+    notes = [
+        f"A task in {_where(post, postings)} is ignored: its author has no write permission."
+        for post in postings.posts
+        if post not in posts
+    ]
+    # Of two from the same second, the one further down the page.
+    newest = max(reversed(posts), key=lambda post: post.time, default=None)
+    findings = list(_ambiguities(posts, newest, postings))
+    task = memory = None
+    since = ""
+    if newest:
+        holders = (post.issue for post in posts if post.issue)
+        issue = newest.issue or next(holders, None) or min(postings.issues, default=None)
+        doubt = _doubt(newest, issue, policy, change_author)
+        where = _where(newest, postings)
+        notes += [f"The task in {where} needs an approval: {doubt}."] if doubt else []
+        task = PostedTask(
+            id=f"issue-{issue.number}" if issue else f"pull-{postings.number}",
+            title=issue.title if issue else postings.title,
+            block=newest.blocks[-1],
+            where=where,
+            vouched_by=None if doubt else newest.writers[-1].author,
+        )
+        memory = Memory(issue.number if issue else 0, newest.time)
+        since = max(newest.time, postings.linked_at)
+    if lost := [one for one in postings.memories if not _holds(one, newest)]:
+        memory = max(lost, key=lambda one: one.posted)._replace(lost=True, seen="")
+        findings.append(_lost(memory))
+        since = _NEVER
+    seen = [one.seen for one in postings.memories if one._replace(seen="") == memory]
+    return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), memory, min([since, *seen]))
+
+
+_NEVER = "9999"
+
+
+def _is_from_outside(post: Post) -> bool:
+    if any(writer.permission is None for writer in post.writers):
+        cause = "The permission of someone who posted a task could not be looked up."
+        raise failure("github_error", cause, "Run the job again.")
+    return post.is_comment and post.writers[0].permission not in WRITERS
+
+
+def _where(post: Post, postings: Postings) -> str:
+    thread = f"#{post.issue.number if post.issue else postings.number}"
+    return f"a comment on {thread}" if post.is_comment else f"issue {thread}"
+
+
+def _doubt(
+    post: Post, issue: Issue | None, policy: Contract | None, change_author: str | None
+) -> str | None:
+    if post.issue and issue and not issue.is_open:
+        return "the issue is closed"
+    for place, writer in enumerate(post.writers):
+        if why := objection(writer, policy, change_author):
+            return f"an edit to it does not count, as {why}" if place else why
+    return None
+
+
+def _ambiguities(posts: list[Post], newest: Post | None, postings: Postings) -> list[Finding]:
+    threads = sorted({post.issue.number for post in posts if post.issue})
+    if len(threads) > 1:
+        message = "The pull request closes more than one issue that has a task"
+        advice = "Close one such issue with each pull request."
+        details = tuple(f"issue-{number}" for number in threads)
+    elif newest and len(newest.blocks) > 1:
+        message = "One post holds more than one task"
+        advice = "Post one block, in a new comment."
+        details = (_where(newest, postings),)
+    else:
+        return []
+    return [Finding("task_ambiguous", message=message, details=details, advice=advice)]
+
+
+def _holds(memory: Memory, newest: Post | None) -> bool:
+    """Only a post that is no older, and meant for the same work, may follow one that judged."""
+    if newest is None or newest.time < memory.posted:
+        return False
+    return newest.issue is None or newest.issue.number == memory.issue
+
+
+def _lost(memory: Memory) -> Finding:
+    where = f"issue #{memory.issue}" if memory.issue else "this pull request"
+    return Finding(
+        "task_missing",
+        message=f"An earlier run judged by a task posted for {where}; its link or block is gone.",
+        advice="Restore the link, or have a maintainer post the task on this pull request.",
+        approvable=True,
+    )

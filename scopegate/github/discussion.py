@@ -1,0 +1,238 @@
+"""What people have written around a pull request: approvals, reviews and posted tasks."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from scopegate.core.comments import COMMAND, Comment
+from scopegate.core.errors import CheckError, failure
+from scopegate.core.posted import Issue, Memory, Post, Postings
+from scopegate.core.reviews import Review
+from scopegate.github.client import ApiError, Client
+from scopegate.github.comments import is_report, list_comments, permission_of
+from scopegate.github.graphql import Listing, ask_repository
+from scopegate.github.pulls import Pull, issue_in_branch
+from scopegate.inputs.markdown import own_words, task_blocks
+
+_MEMORY_CHECK = "scopegate task"
+_MEMORY = re.compile(r"(\d+) (judged|lost) (\d+) (\S+)")
+
+
+def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
+    """A link may lead to a repository that the token cannot see, and a branch to no issue."""
+    linked = path[-3:-1] == ["closingIssuesReferences", "nodes"]
+    return kind in ("FORBIDDEN", "NOT_FOUND") if linked else (kind, path[-1:]) == _NO_SUCH_ISSUE
+
+
+_NO_SUCH_ISSUE = ("NOT_FOUND", ["issue"])
+_WHO = "{ __typename login }"
+_TEXT = f"author {_WHO} body createdAt lastEditedAt"
+_PULL_COMMENTS = Listing("PullRequest", "comments", f"fullDatabaseId {_TEXT}")
+_ISSUE_COMMENTS = _PULL_COMMENTS._replace(owner="Issue")
+_EDITS = Listing("Issue", "userContentEdits", f"editor {_WHO} editedAt diff")
+_ISSUE = (
+    f"number title state repository {{ nameWithOwner }} {_TEXT} editor {_WHO}"
+    f" {_EDITS} {_ISSUE_COMMENTS}"
+)
+_CLOSES = Listing("PullRequest", "closingIssuesReferences", _ISSUE, "", 10, _is_no_issue_of_ours)
+_REVIEWS = Listing(
+    "PullRequest",
+    "reviews",
+    f"{_TEXT} state submittedAt commit {{ oid }}",
+    "states: [APPROVED, CHANGES_REQUESTED, DISMISSED]",
+)
+_BY_NAME = f'checkName: "{_MEMORY_CHECK}"'
+_RUNS = Listing(
+    "CheckSuite",
+    "checkRuns",
+    "externalId startedAt",
+    f"filterBy: {{ {_BY_NAME} checkType: ALL }}",
+    10,
+)
+_SUITES = Listing("Commit", "checkSuites", str(_RUNS), f"filterBy: {{ {_BY_NAME} }}", 2)
+_COMMIT = f"{{ oid {_SUITES} }}"
+_COMMITS = Listing("PullRequest", "commits", f"commit {_COMMIT}", "", 50)
+
+
+def _events(with_tasks: bool) -> Listing:
+    kinds = {
+        "BASE_REF_CHANGED_EVENT": "BaseRefChangedEvent { createdAt }",
+        "CONNECTED_EVENT": "ConnectedEvent { createdAt }",
+        "HEAD_REF_FORCE_PUSHED_EVENT": f"HeadRefForcePushedEvent {{ beforeCommit {_COMMIT} }}",
+    }
+    names = list(kinds)[: None if with_tasks else 1]
+    nodes = " ".join(f"... on {kinds[name]}" for name in names)
+    return Listing(
+        "PullRequest",
+        "timelineItems",
+        f"__typename {nodes}",
+        f"itemTypes: [{', '.join(names)}]",
+        20,
+    )
+
+
+class Discussion:
+    """One query reads it all. REST adds only what GraphQL leaves out, where it matters."""
+
+    def __init__(self, client: Client, pull: Pull, with_tasks: bool) -> None:
+        self._client, self._number = client, pull.number
+        self._permission = cache(lambda login: permission_of(client, login))
+        self._through_apps = cache(
+            lambda number: {one.id: one.via_app for one in list_comments(client, number)}
+        )
+        events = _events(with_tasks)
+        fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
+        if with_tasks:
+            fields += f" {_CLOSES} {_COMMITS}"
+            # Without the permission, links could come back empty; this field is refused.
+            beside = "issues(first: 1) { nodes { id } }"
+            if number := issue_in_branch(pull.head_branch):
+                beside += f" issue(number: {number}) {{ {_ISSUE} }}"
+        selection = f"nameWithOwner pullRequest(number: {pull.number}) {{ {fields} }} {beside}"
+        with _well_formed():
+            self._repository = ask_repository(client, selection, _is_no_issue_of_ours)
+            self._pull = self._repository["pullRequest"]
+            self._comments = _PULL_COMMENTS.of(client, self._pull)
+            self._events = events.of(client, self._pull)
+        self._remembered: set[tuple[str, Memory]] = set()
+
+    def approvals(self) -> tuple[Comment, ...]:
+        with _well_formed():
+            return tuple(
+                self._comment(data, self._number)
+                for data in self._comments
+                if COMMAND in data["body"] and not is_report(data["body"])
+            )
+
+    def reviews(self) -> tuple[Review, ...]:
+        """The approvals that stand: each reviewer's last word."""
+        with _well_formed():
+            last = {_login(data["author"]): data for data in _REVIEWS.of(self._client, self._pull)}
+            retargeted = self._latest("BaseRefChangedEvent")
+            return tuple(
+                Review(
+                    comment=self._writer(data["author"])._replace(
+                        body="" if data["lastEditedAt"] else own_words(data["body"])
+                    ),
+                    commit=(data["commit"] or {}).get("oid"),
+                    time=data["submittedAt"],
+                    before_retarget=data["submittedAt"] <= retargeted,
+                )
+                for data in last.values()
+                if data["state"] == "APPROVED"
+            )
+
+    def postings(self) -> Postings:
+        with _well_formed():
+            linked = [*_CLOSES.of(self._client, self._pull), self._repository.get("issue")]
+            issues = {
+                Issue(data["number"], data["title"], data["state"] == "OPEN"): data
+                for data in filter(None, linked)
+                if data["repository"]["nameWithOwner"] == self._repository["nameWithOwner"]
+            }
+            posts = [post for issue in issues.items() for post in self._posts_in(*issue)]
+            posts += self._posted_comments(self._comments, None)
+            self._remembered = set(self._memories())
+            return Postings(
+                number=self._number,
+                title=self._pull["title"],
+                issues=tuple(issues),
+                posts=tuple(posts),
+                memories=tuple(sorted(memory for _, memory in self._remembered)),
+                linked_at=max(self._pull["lastEditedAt"] or "", self._latest("ConnectedEvent")),
+            )
+
+    def remember(self, memory: Memory, head: str) -> None:
+        """As a check run on each head, since nobody can delete one."""
+        if any((at, old._replace(seen="")) == (head, memory) for at, old in self._remembered):
+            return
+        verb = "lost" if memory.lost else "judged"
+        where = f"issue #{memory.issue}" if memory.issue else "this pull request"
+        title = f"The task posted for {where} {'is gone' if memory.lost else 'applies'}"
+        run = {
+            "name": _MEMORY_CHECK,
+            "head_sha": head,
+            "external_id": f"{self._number} {verb} {memory.issue} {memory.posted}",
+            "status": "completed",
+            "conclusion": "neutral" if memory.lost else "success",
+            "output": {"title": title, "summary": "The `scopegate` check has the verdict."},
+        }
+        try:
+            self._client.write("POST", "/check-runs", run)
+        except ApiError as error:
+            raise needing(
+                "checks: write", "The posted task could not be recorded.", error
+            ) from error
+
+    def _posts_in(self, issue: Issue, data: Any) -> Iterator[Post]:
+        if blocks := task_blocks(data["body"]):
+            edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
+            # An edit that leaves the block alone must not make it newer than a later comment.
+            time = data["lastEditedAt"] or data["createdAt"]
+            for edit in reversed(edits):
+                if task_blocks(edit["diff"] or "") != blocks:
+                    break
+                time = edit["editedAt"]
+            people = [data["author"], *(edit["editor"] for edit in edits)]
+            people += [data["editor"]] if data["lastEditedAt"] else []
+            writers = tuple(dict.fromkeys(map(self._writer, people)))
+            yield Post(issue, blocks, time, writers, is_comment=False)
+        yield from self._posted_comments(_ISSUE_COMMENTS.of(self._client, data), issue)
+
+    def _posted_comments(self, comments: list[Any], issue: Issue | None) -> Iterator[Post]:
+        for data in comments:
+            if not is_report(data["body"]) and (blocks := task_blocks(data["body"])):
+                writer = self._comment(data, issue.number if issue else self._number)
+                time = data["lastEditedAt"] or data["createdAt"]
+                yield Post(issue, blocks, time, (writer,), is_comment=True)
+
+    def _comment(self, data: Any, thread: int) -> Comment:
+        return self._writer(data["author"])._replace(
+            body=own_words(data["body"]),
+            edited=data["lastEditedAt"] is not None,
+            # One that REST no longer lists has just been deleted.
+            via_app=self._through_apps(thread).get(int(data["fullDatabaseId"]), True),
+        )
+
+    def _writer(self, who: Any) -> Comment:
+        is_user = who is not None and who["__typename"] == "User"
+        permission = self._permission(who["login"]) if is_user else "none"
+        by_bot = who is not None and who["__typename"] == "Bot"
+        return Comment(_login(who), "", permission, by_bot=by_bot)
+
+    def _latest(self, kind: str) -> str:
+        times = (event["createdAt"] for event in self._events if event["__typename"] == kind)
+        return str(max(times, default=""))
+
+    def _memories(self) -> Iterator[tuple[str, Memory]]:
+        commits = [one["commit"] for one in _COMMITS.of(self._client, self._pull)]
+        commits += filter(None, (event.get("beforeCommit") for event in self._events))
+        for commit in commits:
+            for suite in _SUITES.of(self._client, commit):
+                for run in _RUNS.of(self._client, suite):
+                    found = _MEMORY.fullmatch(run["externalId"] or "")
+                    # A commit can be in several pull requests.
+                    if found and int(found[1]) == self._number:
+                        lost = found[2] == "lost"
+                        yield commit["oid"], Memory(int(found[3]), found[4], lost, run["startedAt"])
+
+
+def needing(permission: str, what: str, error: CheckError) -> CheckError:
+    fix = f"Check that the job has `{permission}`, then run it again."
+    return failure("github_error", f"{what} {error.problems[0].cause}", fix)
+
+
+def _login(who: Any) -> str:
+    if who is None:
+        return "ghost"  # a deleted account
+    return str(who["login"]) + "[bot]" * (who["__typename"] == "Bot")
+
+
+@contextmanager
+def _well_formed() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ApiError(f"GitHub's answer to a query is incomplete ({error}).") from error

@@ -3,14 +3,16 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scopegate.commands.feature import FeatureFile
 from scopegate.commands.propose import propose
+from scopegate.commands.start import start
 from scopegate.commands.terminal import parser_for, say
-from scopegate.contract.load import load_contract
+from scopegate.contract.load import draft_defaults, load_contract, posted_task
 from scopegate.contract.write import contract_text
 from scopegate.core import layout
 from scopegate.core.change import Change
@@ -20,25 +22,31 @@ from scopegate.core.errors import RefusedError
 from scopegate.core.layout import protected_paths
 from scopegate.core.rules.paths import judge_paths
 from scopegate.files import write_in_tree
-from scopegate.gate.contracts import ContractFiles
+from scopegate.gate.contracts import ContractFiles, load_file
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees, find_trees
 from scopegate.git.repository import Repository, project_files
+from scopegate.github.connection import local_connection
+from scopegate.render.wording import inert
 
 _LIMITS = {"max_files_changed": 10, "max_diff_lines": 400}
-_SECRETS = [".env", "*.pem", "*.key"]
+_FROM_ISSUE = "# From issue #{}, as digest {}. Post it again to change it.\n"
 
 
 def new(argv: list[str]) -> int:
     parser = parser_for(
         "new",
         "Draft a task in .scopegate/tasks/, with file and line limits and a rollback plan.",
-        "new --goal 'Raise the client timeout'",
+        "new --goal 'Raise the client timeout' --start",
         "new T-12 --goal 'Fix the export' --allow 'src/export/**' --command 'pytest *'",
+        "new --goal 'Fix the export' --print",
+        "new --issue 12",
     )
     add = parser.add_argument
     add("id", nargs="?", help="default: the feature in progress, else from the goal")
-    add("--goal", required=True, help="what the task is for")
+    source = parser.add_mutually_exclusive_group(required=True).add_argument
+    source("--goal", help="what the task is for")
+    source("--issue", metavar="N", type=_number, help="take the task posted there; needs GH_TOKEN")
     add(
         "--allow",
         metavar="GLOB",
@@ -48,28 +56,48 @@ def new(argv: list[str]) -> int:
     )
     add("--command", action="append", default=[], help="allow only these, and the presets")
     add("--pin", action="store_true", help="set source_commit to the merge base")
+    then = parser.add_mutually_exclusive_group().add_argument
+    then("--start", action="store_true", help="start it too, on a new branch if HEAD is the base")
+    then("--print", action="store_true", help="write nothing; print a block to post in an issue")
     args = parser.parse_args(argv)
-    if not args.goal.strip():
+    if args.issue and (args.id or args.allow or args.command or args.pin):
+        parser.error("--issue takes the whole task from the issue")
+    if not (args.issue or args.goal.strip()):
         parser.error("--goal is empty")
-    options = DraftOptions(args.id, args.goal, args.allow, args.command, args.pin)
-    task, proposed, unfilled = draft_task(Repository().work_tree(), options)
-    say(
-        f"Task {task.id} is PLANNED, in {task.path}",
-        *(f"  {path}: {why}" for path, why in proposed.items()),
-    )
-    if unfilled:
+    repository = Repository()
+    root = repository.work_tree()
+    with ExitStack() as stack:
+        trees = find_trees(Request(root, contracts_only=True), stack)
+        policy = ContractFiles(trees).policy(trees.rules)
+        if args.issue:
+            draft = _from_issue(root, trees, policy, args.issue)
+        else:
+            wishes = Wishes(args.id, args.goal, args.allow, args.command, args.pin)
+            name = "posted" if args.print else _name(root, trees, policy, wishes)
+            draft = _from_goal(root, trees, policy, name, wishes)
+    if args.print:
+        _print_block(draft)
+        return 0
+    task = draft.task
+    if args.start:
+        _leave_the_base(repository, trees, task.id)
+    write_in_tree(root, task.path, task.text.encode())
+    say(f"Task {task.id} is {'drafted' if args.start else 'PLANNED'}, in {task.path}", *draft.notes)
+    required = policy.required_fields if policy else ()
+    if unfilled := [key for key in required if key not in task.stated]:
         say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")
+    if args.start:
+        return start(["--", task.id])
     say(f"Read it, then a person runs: scopegate start {shlex.quote(task.id)}")
     return 0
 
 
 class Draft(NamedTuple):
     task: Contract
-    proposed: dict[str, str]  # each path that was proposed, and why
-    unfilled: list[str]  # keys that the policy requires, and only a person can fill
+    notes: Sequence[str]  # why each path was proposed, or where the task was posted
 
 
-class DraftOptions(NamedTuple):
+class Wishes(NamedTuple):
     id: str | None
     goal: str
     paths: Sequence[str]
@@ -77,28 +105,80 @@ class DraftOptions(NamedTuple):
     pin: bool
 
 
-def draft_task(root: str, options: DraftOptions) -> Draft:
-    with ExitStack() as stack:
-        trees = find_trees(Request(root, contracts_only=True), stack)
-        policy = ContractFiles(trees).policy(trees.rules)
-        name = options.id or _active_feature(root, policy) or _id_for(root, trees, options.goal)
-        refuse_if_taken(root, trees, name)
-    proposed = {} if options.paths else _proposed(root, options.goal, policy)
-    paths = list(options.paths or proposed)
-    keys: dict[str, Any] = {"id": name, "goal": options.goal, "allowed_paths": paths}
-    inherited = policy.stated.get("forbidden_paths") if policy else None
-    keys["forbidden_paths"] = inherited or _SECRETS
+def _number(typed: str) -> int:
+    if not re.fullmatch(r"#?[1-9][0-9]{0,8}", typed):
+        raise RefusedError(f"{typed!r} is not an issue's number.")
+    return int(typed.lstrip("#"))
+
+
+def _name(root: str, trees: Trees, policy: Contract | None, wishes: Wishes) -> str:
+    name = wishes.id or _active_feature(root, policy) or _id_for(root, trees, wishes.goal)
+    refuse_if_taken(root, trees, name)
+    return name
+
+
+def _from_goal(
+    root: str, trees: Trees, policy: Contract | None, name: str, wishes: Wishes
+) -> Draft:
+    proposed = {} if wishes.paths else _proposed(root, wishes.goal, policy)
+    paths = list(wishes.paths or proposed)
+    keys = {"id": name, "goal": wishes.goal, "allowed_paths": paths, **draft_defaults(policy)}
     keys |= {key: min(most, getattr(policy, key, None) or most) for key, most in _LIMITS.items()}
-    keys["rollback_plan"] = "Revert the pull request."
-    required = policy.required_fields if policy else ()
-    if options.commands:
-        keys["allowed_commands"] = list(dict.fromkeys([*options.commands, *PRESETS]))
-    if options.pin or "source_commit" in required:
+    if wishes.commands:
+        keys["allowed_commands"] = list(dict.fromkeys([*wishes.commands, *PRESETS]))
+    if wishes.pin or (policy and "source_commit" in policy.required_fields):
         keys["source_commit"] = trees.comparison.merge_base
-    path, text = f"{layout.TASKS}{name}.yml", contract_text(keys).encode()
-    task = load_contract(text, path, "task")
-    write_in_tree(root, path, text)
-    return Draft(task, proposed, [key for key in required if key not in keys])
+    notes = [f"  {path}: {why}" for path, why in proposed.items()]
+    return Draft(_as_file(name, contract_text(keys)), notes)
+
+
+def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -> Draft:
+    # Late: requests and the Markdown parser would double the time of every other draft.
+    from scopegate.github.discussion import task_in_issue
+
+    remote = trees.repository.git.attempt("remote", "get-url", "origin")[1]
+    connection = local_connection(remote, os.environ)
+    if connection is None:
+        raise RefusedError("The remote `origin` is not on github.com. For your own, set GH_HOST.")
+    if not connection.token:
+        raise RefusedError("Reading an issue takes a token. Set GH_TOKEN, as to `gh auth token`.")
+    choice = task_in_issue(connection, number, policy)
+    if choice.findings:
+        raise RefusedError(choice.findings[0].as_error())
+    if not (post := choice.task):
+        cause = f"task_missing: issue #{number} holds no block marked `scopegate`."
+        raise RefusedError(" ".join([cause, *choice.notes]))
+    posted = posted_task(post.block, post.where, post.id, post.title, policy)
+    text = _FROM_ISSUE.format(number, posted.digest) + contract_text(posted.stated)
+    task = _as_file(posted.id, text)
+    # Drafting again takes up a newer block, but never at the cost of edits made here.
+    if os.path.isfile(file := os.path.join(root, task.path)):
+        old = load_file(file, "task", task.path)
+        if old.digest != task.digest and _FROM_ISSUE.format(number, old.digest) not in old.text:
+            raise RefusedError(f"{task.path} has edits of its own. Move it away first.")
+    return Draft(task, [f"  posted in {post.where}", *choice.notes])
+
+
+def _as_file(name: str, text: str) -> Contract:
+    return load_contract(text.encode(), f"{layout.TASKS}{name}.yml", "task")
+
+
+def _print_block(draft: Draft) -> None:
+    """The issue gives the id."""
+    text = contract_text({key: value for key, value in draft.task.stated.items() if key != "id"})
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    print(f"{fence}scopegate\n{text}{fence}")
+    for note in draft.notes:
+        print(inert(note), file=sys.stderr)
+
+
+def _leave_the_base(repository: Repository, trees: Trees, name: str) -> None:
+    request = trees.request
+    if request.branch == request.base_branch or not request.branch:
+        status, _, complaint = repository.git.attempt("switch", "--quiet", "--create", name)
+        if status:
+            fix = "Switch to the task's branch first, or give the task another id."
+            raise RefusedError(f"No branch could be made for the task ({complaint.strip()}). {fix}")
 
 
 def _proposed(root: str, goal: str, policy: Contract | None) -> dict[str, str]:

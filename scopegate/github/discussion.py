@@ -7,11 +7,13 @@ from functools import cache
 from typing import Any
 
 from scopegate.core.comments import COMMAND, Comment
+from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
-from scopegate.core.posted import Issue, Memory, Post, Postings
+from scopegate.core.posted import Choice, Issue, Memory, Post, Postings, choose
 from scopegate.core.reviews import Review
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
+from scopegate.github.connection import Connection
 from scopegate.github.graphql import Listing, ask_repository
 from scopegate.github.pulls import Pull, issue_in_branch
 from scopegate.inputs.markdown import own_words, task_blocks
@@ -78,10 +80,7 @@ class Discussion:
 
     def __init__(self, client: Client, pull: Pull, with_tasks: bool) -> None:
         self._client, self._number = client, pull.number
-        self._permission = cache(lambda login: permission_of(client, login))
-        self._through_apps = cache(
-            lambda number: {one.id: one.via_app for one in list_comments(client, number)}
-        )
+        self._voices = _Voices(client, pull.number)
         events = _events(with_tasks)
         fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
         if with_tasks:
@@ -101,7 +100,7 @@ class Discussion:
     def approvals(self) -> tuple[Comment, ...]:
         with _well_formed():
             return tuple(
-                self._comment(data, self._number)
+                self._voices.comment(data, self._number)
                 for data in self._comments
                 if COMMAND in data["body"] and not is_report(data["body"])
             )
@@ -113,7 +112,7 @@ class Discussion:
             retargeted = self._latest("BaseRefChangedEvent")
             return tuple(
                 Review(
-                    comment=self._writer(data["author"])._replace(
+                    comment=self._voices.writer(data["author"])._replace(
                         body="" if data["lastEditedAt"] else own_words(data["body"])
                     ),
                     commit=(data["commit"] or {}).get("oid"),
@@ -128,12 +127,12 @@ class Discussion:
         with _well_formed():
             linked = [*_CLOSES.of(self._client, self._pull), self._repository.get("issue")]
             issues = {
-                Issue(data["number"], data["title"], data["state"] == "OPEN"): data
+                _issue(data): data
                 for data in filter(None, linked)
                 if data["repository"]["nameWithOwner"] == self._repository["nameWithOwner"]
             }
-            posts = [post for issue in issues.items() for post in self._posts_in(*issue)]
-            posts += self._posted_comments(self._comments, None)
+            posts = [post for issue in issues.items() for post in self._voices.posts_in(*issue)]
+            posts += self._voices.posted_comments(self._comments, None)
             self._remembered = set(self._memories())
             return Postings(
                 number=self._number,
@@ -166,42 +165,6 @@ class Discussion:
                 "checks: write", "The posted task could not be recorded.", error
             ) from error
 
-    def _posts_in(self, issue: Issue, data: Any) -> Iterator[Post]:
-        if blocks := task_blocks(data["body"]):
-            edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
-            # An edit that leaves the block alone must not make it newer than a later comment.
-            time = data["lastEditedAt"] or data["createdAt"]
-            for edit in reversed(edits):
-                if task_blocks(edit["diff"] or "") != blocks:
-                    break
-                time = edit["editedAt"]
-            people = [data["author"], *(edit["editor"] for edit in edits)]
-            people += [data["editor"]] if data["lastEditedAt"] else []
-            writers = tuple(dict.fromkeys(map(self._writer, people)))
-            yield Post(issue, blocks, time, writers, is_comment=False)
-        yield from self._posted_comments(_ISSUE_COMMENTS.of(self._client, data), issue)
-
-    def _posted_comments(self, comments: list[Any], issue: Issue | None) -> Iterator[Post]:
-        for data in comments:
-            if not is_report(data["body"]) and (blocks := task_blocks(data["body"])):
-                writer = self._comment(data, issue.number if issue else self._number)
-                time = data["lastEditedAt"] or data["createdAt"]
-                yield Post(issue, blocks, time, (writer,), is_comment=True)
-
-    def _comment(self, data: Any, thread: int) -> Comment:
-        return self._writer(data["author"])._replace(
-            body=own_words(data["body"]),
-            edited=data["lastEditedAt"] is not None,
-            # One that REST no longer lists has just been deleted.
-            via_app=self._through_apps(thread).get(int(data["fullDatabaseId"]), True),
-        )
-
-    def _writer(self, who: Any) -> Comment:
-        is_user = who is not None and who["__typename"] == "User"
-        permission = self._permission(who["login"]) if is_user else "none"
-        by_bot = who is not None and who["__typename"] == "Bot"
-        return Comment(_login(who), "", permission, by_bot=by_bot)
-
     def _latest(self, kind: str) -> str:
         times = (event["createdAt"] for event in self._events if event["__typename"] == kind)
         return str(max(times, default=""))
@@ -219,6 +182,71 @@ class Discussion:
                         yield commit["oid"], Memory(int(found[3]), found[4], lost, run["startedAt"])
 
 
+class _Voices:
+    """Who wrote each text, and what they may do here."""
+
+    def __init__(self, client: Client, number: int) -> None:
+        self._client, self._number = client, number
+        self._permission = cache(lambda login: permission_of(client, login))
+        self._through_apps = cache(
+            lambda number: {one.id: one.via_app for one in list_comments(client, number)}
+        )
+
+    def posts_in(self, issue: Issue, data: Any) -> Iterator[Post]:
+        if blocks := task_blocks(data["body"]):
+            edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
+            # An edit that leaves the block alone must not make it newer than a later comment.
+            time = data["lastEditedAt"] or data["createdAt"]
+            for edit in reversed(edits):
+                if task_blocks(edit["diff"] or "") != blocks:
+                    break
+                time = edit["editedAt"]
+            people = [data["author"], *(edit["editor"] for edit in edits)]
+            people += [data["editor"]] if data["lastEditedAt"] else []
+            writers = tuple(dict.fromkeys(map(self.writer, people)))
+            yield Post(issue, blocks, time, writers, is_comment=False)
+        yield from self.posted_comments(_ISSUE_COMMENTS.of(self._client, data), issue)
+
+    def posted_comments(self, comments: list[Any], issue: Issue | None) -> Iterator[Post]:
+        for data in comments:
+            if not is_report(data["body"]) and (blocks := task_blocks(data["body"])):
+                writer = self.comment(data, issue.number if issue else self._number)
+                time = data["lastEditedAt"] or data["createdAt"]
+                yield Post(issue, blocks, time, (writer,), is_comment=True)
+
+    def comment(self, data: Any, thread: int) -> Comment:
+        return self.writer(data["author"])._replace(
+            body=own_words(data["body"]),
+            edited=data["lastEditedAt"] is not None,
+            # One that REST no longer lists has just been deleted.
+            via_app=self._through_apps(thread).get(int(data["fullDatabaseId"]), True),
+        )
+
+    def writer(self, who: Any) -> Comment:
+        is_user = who is not None and who["__typename"] == "User"
+        permission = self._permission(who["login"]) if is_user else "none"
+        by_bot = who is not None and who["__typename"] == "Bot"
+        return Comment(_login(who), "", permission, by_bot=by_bot)
+
+
+def task_in_issue(connection: Connection, number: int, policy: Contract | None) -> Choice:
+    """Before there is a pull request."""
+    client = Client(connection)
+    try:
+        with _well_formed():
+            data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]
+            issue = _issue(data)
+            posts = tuple(_Voices(client, number).posts_in(issue, data))
+    except ApiError as error:
+        fix = "Check the issue's number, and that the token may read this repository's issues."
+        raise failure("github_error", error.problems[0].cause, fix) from error
+    return choose(Postings(number, issue.title, (issue,), posts), policy, change_author=None)
+
+
+def _issue(data: Any) -> Issue:
+    return Issue(data["number"], data["title"], data["state"] == "OPEN")
+
+
 def needing(permission: str, what: str, error: CheckError) -> CheckError:
     fix = f"Check that the job has `{permission}`, then run it again."
     return failure("github_error", f"{what} {error.problems[0].cause}", fix)
@@ -227,7 +255,7 @@ def needing(permission: str, what: str, error: CheckError) -> CheckError:
 def _login(who: Any) -> str:
     if who is None:
         return "ghost"  # a deleted account
-    return str(who["login"]) + "[bot]" * (who["__typename"] == "Bot")
+    return f"{who['login']}[bot]" if who["__typename"] == "Bot" else str(who["login"])
 
 
 @contextmanager

@@ -13,7 +13,7 @@ _PERSON_ONLY = ("start", "replan", "close", "hooks", "hook", "init")
 
 
 def classify_scopegate(call: Call) -> Presets:
-    options = Options(call.arguments, "--ou --out --outp --outpu --output")
+    options = Options(call.arguments, "--output --goal --allow --command --issue")
     first = options.operands[0] if options.operands else Argument("")
     command = first.value
     leading = call.arguments[
@@ -26,6 +26,8 @@ def classify_scopegate(call: Call) -> Presets:
         call.person_only = "a computed scopegate command"
     elif command in _PERSON_ONLY:
         call.person_only = f"scopegate {command}"
+    elif command == "new" and (options.has("--start") or options.unsure):
+        call.person_only = "scopegate new --start"
     else:
         # A computed word may be `--output` with any file, or a feature's `next`.
         call.free = not (options.unsure and command in ("check", "checkpoint", "feature", "run"))
@@ -60,6 +62,8 @@ def glimpsed_steps(analysis: Analysis) -> list[Step]:
     acts = [
         f"scopegate {c}" for c in re.findall(rf"\bscopegate\s+({'|'.join(_PERSON_ONLY)})\b", text)
     ]
+    if re.search(r"\bscopegate\s+new\b.*\s--start\b", text):
+        acts.append("scopegate new --start")
     if analysis.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
         acts.append(APPROVAL)
     seen = {step.person_only for step in analysis.steps}

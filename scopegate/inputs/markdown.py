@@ -15,17 +15,17 @@ _HTML_MARK = re.compile(r"(?i)<!--|-->|</?(?:blockquote|pre|code)\b")
 
 def own_words(body: str) -> str:
     """The lines of text. Inline code keeps its backticks, so that it starts no command."""
-    lines = []
+    words = []
     for token in _unquoted(body):
+        tags = 0
         for child in token.children or ():
-            if child.type == "code_inline":
-                lines.append(f"`{child.content}`")
-            elif child.type in ("softbreak", "hardbreak"):
-                lines.append("\n")
-            elif not child.content.startswith("<!--"):
-                lines.append(child.content)
-        lines.append("\n" if token.type == "inline" else "")
-    return "".join(lines)
+            if child.type == "html_inline" and _HTML_MARK.match(child.content):
+                tags = _open_tags(child.content, tags, hidden=False)[0]
+            elif not tags:
+                code = f"`{child.content}`" if child.type == "code_inline" else child.content
+                words.append("\n" if child.type.endswith("break") else code)
+        words.append("\n" if token.type == "inline" else "")
+    return "".join(words)
 
 
 def task_blocks(body: str) -> tuple[str, ...]:
@@ -46,16 +46,21 @@ def task_blocks(body: str) -> tuple[str, ...]:
 
 
 def _unquoted(body: str) -> Iterator[Token]:
-    """Raw HTML can open a comment or a quote that runs on over the Markdown after it."""
+    """A block of HTML can open a comment or a quote that runs on over the Markdown after it."""
     quotes, tags, hidden = 0, 0, False
     for token in _PARSER.parse(body.removeprefix("\ufeff")):
         quotes += token.nesting if token.tag == "blockquote" else 0
-        html = [t.content for t in (token, *(token.children or ())) if t.type.startswith("html_")]
-        was_quoted = quotes or tags or hidden
-        for mark in _HTML_MARK.findall("".join(html)):
-            if mark in ("<!--", "-->"):
-                hidden = mark == "<!--"
-            elif not hidden:
-                tags = max(0, tags + (-1 if mark[1] == "/" else 1))
-        if not was_quoted:
+        if token.type == "html_block":
+            tags, hidden = _open_tags(token.content, tags, hidden)
+        elif not (quotes or tags or hidden):
             yield token
+
+
+def _open_tags(html: str, tags: int, hidden: bool) -> tuple[int, bool]:
+    """How many quoting tags are open after this HTML, and whether a comment is."""
+    for mark in _HTML_MARK.findall(html):
+        if mark in ("<!--", "-->"):
+            hidden = mark == "<!--"
+        elif not hidden:
+            tags = max(0, tags + (-1 if mark[1] == "/" else 1))
+    return tags, hidden

@@ -35,6 +35,13 @@ ROWS = [
     ([found("started")], "T?", ""),
     ([POLICY, found("brought")], "P T?", ""),
     ([found("logged", author="base")], "T?", ""),
+    ([found("posted", poster="lead")], "T", ""),
+    ([found("posted")], "T?", ""),
+    # A posted task stands for its copy, but only if it is vouched for.
+    ([found("posted", poster="lead"), found("brought", text="goal: old")], "T", ""),
+    ([found("posted"), found("brought", text="goal: old")], "T? T?", ""),
+    ([found("posted", poster="lead"), missing("logged", "T")], "T", ""),
+    ([found("posted", poster="lead"), found("brought", "U")], "T U?", ""),
     # The change's own task: started, else brought, else logged.
     ([found("started", "S", "person"), found("brought"), found("logged", "L")], "S", ""),
     ([found("brought"), found("logged", "L")], "T?", ""),

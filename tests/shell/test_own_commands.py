@@ -32,6 +32,8 @@ def test_only_the_plain_name_is_free(line):
         ("cd src && scopegate start T-2", "scopegate start"),
         ("scopegate 'hooks' uninstall claude", "scopegate hooks"),
         (".venv/bin/scopegate init", "scopegate init"),
+        ("scopegate new --goal x --start", "scopegate new --start"),
+        ("scopegate new --issue 7 $MORE", "scopegate new --start"),
         ("python3 -I -m scopegate replan T-2", "scopegate replan"),
         ("uv run scopegate hook claude", "scopegate hook"),
         ("scopegate run -- scopegate close", "scopegate close"),
@@ -55,6 +57,8 @@ def test_person_only(line, act):
         "grep -r '/scopegate approve' docs",
         "git commit -m 'Explain /scopegate approve and scopegate close'",
         "gh pr view 3 --comments | grep '/scopegate approve'",
+        "scopegate new --goal 'Mend new --start' --allow src",
+        'scopegate new --goal "$(cat goal.txt)" --allow src/*',
         "gh pr comment 3 -b 'Ready for review'",
     ],
 )

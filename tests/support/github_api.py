@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote
 
+from tests.support import github_graphql
+
 _CONCLUSIONS = {"success", "failure", "neutral", "skipped", "cancelled", "timed_out"}
 _ROUTES = []
 
@@ -15,7 +17,7 @@ def answer(github, call):
     """The status, the headers and the JSON value."""
     try:
         if call.path == github.api_path.removesuffix("/v3") + "/graphql":
-            return 200, {}, {"data": {"viewer": {"login": github.token_login}}}
+            return 200, {}, github_graphql.answer(github, call.json)
         root = re.escape(f"{github.api_path}/repos/{github.repository}")
         for method, path, scope, handler in _ROUTES:
             found = re.fullmatch(root + path, call.path)
@@ -45,7 +47,7 @@ def _by_id(items, wanted):
 
 
 def _page(github, call, items, key=None):
-    size = min(100, int(call.query.get("per_page", 30)))
+    size = min(github.page_size, int(call.query.get("per_page", 30)))
     page = int(call.query.get("page", 1))
     link = f'<{github.url}{call.path}?per_page={size}&page={page + 1}>; rel="next"'
     shown = items[(page - 1) * size : page * size]
@@ -57,6 +59,14 @@ def _pull(github, number):
     if int(number) not in github.pulls:
         raise _Refused(404, "Not Found")
     return github.pulls[int(number)]
+
+
+def _thread(github, number):
+    if int(number) not in github.issues:
+        return _pull(github, number)
+    if "issues" not in github.may_read:
+        raise _Refused(403, "Resource not accessible by integration")
+    return github.issues[int(number)]
 
 
 def _find_comment(github, comment_id):
@@ -108,7 +118,28 @@ def _list_pulls(github, call):
 
 @_route("GET", "/branches/(.+)")
 def _get_branch(github, call, name):
-    return 200, {}, {"name": name, "protected": name in github.protected_branches}
+    classic = github.protection_of(name)
+    contexts = classic["checks"] if classic else []
+    required = {
+        "enforcement_level": "non_admins" if contexts else "off",
+        "contexts": contexts,
+        "checks": [{"context": context, "app_id": None} for context in contexts],
+    }
+    protection = {"enabled": bool(classic), "required_status_checks": required}
+    protected = bool(classic or github.rules.get(name))
+    return 200, {}, {"name": name, "protected": protected, "protection": protection}
+
+
+@_route("GET", "/rules/branches/(.+)")
+def _list_rules(github, call, name):
+    return _page(github, call, github.rules.get(name, []))
+
+
+@_route("GET", r"/issues/(\d+)")
+def _get_issue(github, call, number):
+    thread = _thread(github, number)
+    mark = {"pull_request": {}} if thread.number in github.pulls else {}
+    return 200, {}, thread.as_json() | {"title": thread.title, "body": thread.body} | mark
 
 
 @_route("GET", "/collaborators/([^/]+)/permission")
@@ -120,7 +151,7 @@ def _get_permission(github, call, login):
 
 @_route("GET", r"/issues/(\d+)/comments")
 def _list_comments(github, call, number):
-    return _page(github, call, _pull(github, number).comments)
+    return _page(github, call, _thread(github, number).comments)
 
 
 @_route("POST", r"/issues/(\d+)/comments", "pull-requests")
@@ -149,7 +180,7 @@ def _create_check_run(github, call):
     if run.get("status") == "completed":
         _require(run.get("conclusion") in _CONCLUSIONS, "A completed run needs a conclusion")
     run |= {"id": next(github.ids), "annotations": list(_check_output(run["output"]))}
-    github.check_runs.append(run)
+    github.check_runs.append({"started_at": github.tick()} | run)
     return 201, {}, {"id": run["id"]}
 
 

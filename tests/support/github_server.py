@@ -43,6 +43,7 @@ class Fault:
     nth: int = 1
     times: float = 1
     headers: dict = field(default_factory=dict)
+    body: bytes = b'{"message": "Injected fault"}'
     takes_effect: bool = False  # the request is carried out, and only its answer goes wrong
     meanwhile: Callable | None = None  # runs before the call is answered
     seen: int = 0
@@ -104,7 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault.answer, str):
             self.close_connection = True
         else:
-            self._send(call, fault.answer, fault.headers, b'{"message": "Injected fault"}')
+            self._send(call, fault.answer, fault.headers, fault.body)
 
     do_GET = do_POST = do_PATCH = do_DELETE = _serve
 

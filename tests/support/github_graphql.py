@@ -1,0 +1,252 @@
+"""GraphQL, answered by running each query against the schema. A query that is invalid crashes."""
+
+from functools import cache, partial
+
+import graphql
+
+from tests.support.github_schema import served_schema
+
+_MOST_NODES = 500_000
+
+
+def answer(github, request):
+    graph = _Graph(github)
+    root = {"viewer": {"login": github.token_login}, "repository": graph.named, "node": graph.node}
+    result = graphql.execute_sync(
+        served_schema(),
+        _validated(request["query"]),
+        root,
+        variable_values=request.get("variables"),
+        field_resolver=partial(_resolve, github),
+    )
+    errors = []
+    for error in result.errors or ():
+        if not isinstance(error.original_error, _Refused):
+            raise error
+        kind, message = error.original_error.args
+        errors.append({"type": kind, "path": error.path, "message": message})
+    return {"data": result.data} | ({"errors": errors} if errors else {})
+
+
+class _Refused(Exception):
+    """Its arguments are the type and the message."""
+
+
+def _forbidden():
+    return _Refused("FORBIDDEN", "Resource not accessible by integration")
+
+
+@cache
+def _validated(text):
+    document = graphql.parse(text)
+    assert graphql.validate(served_schema(), document) == []
+    assert _nodes_asked(document.definitions[0]) <= _MOST_NODES
+    return document
+
+
+def _nodes_asked(node):
+    below = sum(map(_nodes_asked, node.selection_set.selections)) if node.selection_set else 0
+    for argument in getattr(node, "arguments", None) or ():
+        if argument.name.value in ("first", "last"):
+            return int(argument.value.value) * (1 + below)
+    return below
+
+
+def _resolve(github, source, info, first=None, last=None, after=None, **arguments):
+    if f"{info.parent_type}.{info.field_name}" in github.failing_fields:
+        raise _Refused("SERVICE_UNAVAILABLE", "Something went wrong")
+    value = source[info.field_name]
+    value = value(**arguments) if callable(value) else value
+    if not graphql.get_named_type(info.return_type).name.endswith("Connection"):
+        return value
+    assert 1 <= (first or last or 0) <= 100, "A connection needs `first` or `last`, up to 100"
+    size = min(first or last, github.page_size)
+    start = max(0, len(value) - size) if last else int(after or 0)
+    place = {"hasNextPage": start + size < len(value), "endCursor": str(start + size)}
+    return {"nodes": value[start : start + size], "pageInfo": place, "totalCount": len(value)}
+
+
+def _actor(login):
+    if login is None:  # a deleted account
+        return None
+    kind = "Bot" if login.endswith("[bot]") else "User"
+    return {"__typename": kind, "login": login.removesuffix("[bot]")}
+
+
+def _in_states(items, states):
+    return [item for item in items if not states or item["state"] in states]
+
+
+class _Graph:
+    """Each object is a dict. A field that takes arguments, or costs something, is a function."""
+
+    def __init__(self, github):
+        self.github = github
+
+    def node(self, id):
+        kind, _, key = id.partition(":")
+        build = {
+            "Issue": lambda: self.issue_numbered(int(key)),
+            "PullRequest": lambda: self.pull(self.github.pulls[int(key)]),
+            "Commit": lambda: self.commit(key),
+            "CheckSuite": lambda: self.suite(*key.split(":")),
+            "Ref": lambda: self.ref(key),
+        }
+        return {"__typename": kind, **build[kind]()}
+
+    def named(self, owner, name, **_):
+        if f"{owner}/{name}".lower() != self.github.repository.lower():
+            raise _Refused("NOT_FOUND", f"Could not resolve to a Repository named {owner}/{name}.")
+        return self.repository()
+
+    def repository(self):
+        github = self.github
+        return {
+            "id": "Repository:",
+            "nameWithOwner": github.repository,
+            "defaultBranchRef": lambda: self.ref(github.default_branch),
+            "ref": lambda qualifiedName: self.ref(qualifiedName.removeprefix("refs/heads/")),
+            "issue": self.issue_numbered,
+            "issues": self.issues,
+            "pullRequest": self.pull_numbered,
+            "pullRequests": self.pulls,
+        }
+
+    def issues(self, states=None, **_):
+        if "issues" not in self.github.may_read:
+            raise _forbidden()
+        return _in_states(map(self.issue, self.github.issues.values()), states)
+
+    def issue_numbered(self, number):
+        for issue in self.issues():
+            if issue["number"] == number:
+                return issue
+        raise _Refused("NOT_FOUND", f"Could not resolve to an Issue with the number of {number}.")
+
+    def pull_numbered(self, number):
+        if number not in self.github.pulls:
+            raise _Refused("NOT_FOUND", f"Could not resolve to a PullRequest numbered {number}.")
+        return self.pull(self.github.pulls[number])
+
+    def pulls(self, states=None, headRefName=None, baseRefName=None, orderBy=None):
+        found = [
+            self.pull(pull)
+            for pull in self.github.pulls.values()
+            if headRefName in (None, pull.head) and baseRefName in (None, pull.base)
+        ]
+        return _in_states(found, states)[:: -1 if orderBy and orderBy["direction"] == "DESC" else 1]
+
+    def thread(self, kind, thread):
+        edits = [
+            {"editor": _actor(edit.editor), "editedAt": edit.time, "diff": edit.body}
+            for edit in reversed(thread.revisions)
+        ]
+        is_edited = len(edits) > 1
+        return {
+            "id": f"{kind}:{thread.number}",
+            "number": thread.number,
+            "title": thread.title,
+            "state": thread.state.upper(),
+            "repository": self.repository() | {"nameWithOwner": thread.repository},
+            "author": _actor(thread.author),
+            "body": thread.body,
+            "createdAt": edits[-1]["editedAt"],
+            "lastEditedAt": edits[0]["editedAt"] if is_edited else None,
+            "editor": edits[0]["editor"] if is_edited else None,
+            # Newest first. The first edit also lists the text as it was opened.
+            "userContentEdits": edits if is_edited else [],
+            "comments": [self.comment(thread, comment) for comment in thread.comments],
+        }
+
+    def comment(self, thread, comment):
+        return {
+            "id": f"IssueComment:{comment['id']}",
+            "fullDatabaseId": str(comment["id"]),
+            "author": _actor((comment["user"] or {}).get("login")),
+            "body": comment["body"],
+            "createdAt": comment["created_at"],
+            "lastEditedAt": thread.comment_edits.get(comment["id"]),
+        }
+
+    def issue(self, issue):
+        if "issues" not in self.github.may_read or issue.is_private:
+            return _forbidden()  # returned, so that it takes the place of one item in a list
+
+        def closed_by(includeClosedPrs=False, **_):
+            pulls = (pull for pull in self.github.pulls.values() if issue in pull.closes)
+            return _in_states(map(self.pull, pulls), None if includeClosedPrs else ["OPEN"])
+
+        return self.thread("Issue", issue) | {"closedByPullRequestsReferences": closed_by}
+
+    def pull(self, pull):
+        def events(itemTypes=None):
+            return [
+                {
+                    "__typename": kind.title().replace("_", ""),
+                    "createdAt": time,
+                    "beforeCommit": before and self.commit(before),
+                }
+                for kind, time, before in pull.timeline
+                if not itemTypes or kind in itemTypes
+            ]
+
+        return self.thread("PullRequest", pull) | {
+            "headRefName": pull.head,
+            "headRefOid": lambda: pull.head_commit,
+            "baseRefName": pull.base,
+            "closingIssuesReferences": lambda **_: list(map(self.issue, pull.closes)),
+            "commits": lambda: [{"commit": self.commit(oid)} for oid in pull.commits],
+            "reviews": lambda states=None: _in_states(map(self.review, pull.reviews), states),
+            "timelineItems": events,
+        }
+
+    def review(self, review):
+        return {
+            "id": f"PullRequestReview:{review.id}",
+            "author": _actor(review.author),
+            "body": review.body,
+            "state": review.state,
+            "commit": review.commit and self.commit(review.commit),
+            "createdAt": review.time,
+            "submittedAt": review.time,
+            "lastEditedAt": review.edited_at,
+        }
+
+    def commit(self, oid):
+        def suites(filterBy=None):
+            suite = self.suite(oid)
+            wanted = {"checkName": (filterBy or {}).get("checkName"), "checkType": "ALL"}
+            return [suite] if suite["checkRuns"](wanted) else []
+
+        return {"id": f"Commit:{oid}", "oid": oid, "checkSuites": suites}
+
+    def suite(self, oid):
+        def runs(filterBy=None):
+            wanted = filterBy or {}
+            found = [
+                {"name": run["name"], "externalId": run.get("external_id"), "startedAt": at}
+                for run in self.github.check_runs
+                if run["head_sha"] == oid and wanted.get("checkName") in (None, run["name"])
+                for at in [run["started_at"]]
+            ]
+            latest = {run["name"]: run for run in found}
+            return found if wanted.get("checkType") == "ALL" else list(latest.values())
+
+        return {"id": f"CheckSuite:{oid}", "checkRuns": runs}
+
+    def ref(self, name):
+        if not self.github.repo.git("branch", "--list", name):
+            return None
+        classic = self.github.protection_of(name)
+        rules = self.github.rules.get(name, [])
+        return {
+            "id": f"Ref:{name}",
+            "name": name,
+            "rules": lambda **_: [{"type": rule["type"].upper()} for rule in rules],
+            "refUpdateRule": classic
+            and {
+                "requiredApprovingReviewCount": classic["reviews"],
+                "requiredStatusCheckContexts": classic["checks"],
+                "requiresCodeOwnerReviews": classic["code_owners"],
+            },
+        }

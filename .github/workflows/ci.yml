@@ -25,7 +25,5 @@ jobs:
         with:
           init-shell: none
       - name: Allow the namespaces and sandboxes that the agents run in
-        run: |
-          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-          sudo apt-get update -qq && sudo apt-get install -qq -y bubblewrap socat
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -37,11 +37,14 @@ class Docker:
 class Buildah:
     def __init__(self):
         assert shutil.which("buildah"), "No Docker engine and no buildah: run .ci/install-tools"
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        # The store is root's, so it stays out of anyone else's home.
+        own_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        cache = Path("/var/cache" if os.geteuid() else own_cache)
+        as_root = PROJECT / ".ci/as-root"  # for debootstrap, and buildah's chroot isolation
         folder = cache / "scopegate-tests/container"
-        _output(PROJECT / ".ci/make-base-image", folder)
+        _output(as_root, PROJECT / ".ci/make-base-image", folder)
         store = ("--root", folder / "store", "--runroot", folder / "run")
-        self._buildah = ("buildah", *store, "--storage-driver", "vfs")
+        self._buildah = (as_root, "buildah", *store, "--storage-driver", "vfs")
         self.image = f"localhost/scopegate-test-{uuid.uuid4().hex}"
         base = ("--pull-never", "--build-arg", "BASE_IMAGE=localhost/scopegate-base:trixie")
         _output(*self._buildah, "build", "--isolation", "chroot", *base, "-t", self.image, PROJECT)

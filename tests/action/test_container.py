@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -23,12 +24,14 @@ def image():
 
 def run_gate(image, job):
     env = job.env | {"HOME": f"{job.folder}/home"}
-    variables = [
-        f"{name}={value.replace(str(job.folder), '/github')}" for name, value in env.items()
-    ]
+    # Like the runner, this translates only the start of a value.
+    start = re.compile(f"^{re.escape(str(job.folder))}")
+    variables = [f"{name}={start.sub('/github', value)}" for name, value in env.items()]
     mount = f"{job.folder}:/github"
     command = image.command(image.config["Entrypoint"], mount, "/github/workspace", variables)
-    return job.launch(command, os.environ)
+    run = job.launch(command, os.environ)
+    inside(image, job.folder, "chown", "-R", "--reference=/github", "/github")  # it ran as root
+    return run
 
 
 def inside(image, tmp_path, *argv):
@@ -53,6 +56,7 @@ def test_an_allowed_one_with_a_log_and_a_workspace_that_must_not_be_imported(
     run = run_gate(image, job)
     assert run.exit_code == 0, run.log
     assert json.loads((run.workspace / "report.json").read_text())["checks"]["commands"] == 1
+    assert {path.lstat().st_uid for path in job.folder.rglob("*")} == {os.geteuid()}
 
 
 def test_the_entry_point_is_isolated_python_with_no_shell(image):

@@ -1,4 +1,4 @@
-name: scopegate
+name: scopegate scope check # the Marketplace refuses a name that an account has
 description: Hold a coding agent's pull request to a scope contract of paths, size and commands.
 branding:
   icon: shield

@@ -1,8 +1,7 @@
 name: Release
 
-on:
-  push:
-    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+# Not on a pushed tag: the tag names a commit that only exists once the image does.
+on: workflow_dispatch
 
 permissions: {}
 
@@ -21,7 +20,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
-      contents: write # the tags and the release
+      contents: write # the branch, the tags and the release
       packages: write # the image
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -30,19 +29,23 @@ jobs:
           persist-credentials: false
 
       - name: Build the wheel
+        id: wheel
         run: |
           python3 -m pip wheel --no-deps --wheel-dir dist .
-          if [[ ! -f dist/scopegate-${GITHUB_REF_NAME#v}-py3-none-any.whl ]]; then
-            echo "::error::The tag differs from __version__ in scopegate/__init__.py."
+          version=$(basename dist/*.whl | cut -d- -f2)
+          if [[ $(git tag --list "v$version") ]]; then
+            echo "::error::v$version is already released. Raise __version__ in scopegate/__init__.py."
             exit 1
           fi
+          echo "version=$version" >>"$GITHUB_OUTPUT"
 
       - name: Publish the image
         id: image
         env:
           GH_TOKEN: ${{ github.token }}
+          VERSION: ${{ steps.wheel.outputs.version }}
         run: |
-          image=ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}
+          image=ghcr.io/${GITHUB_REPOSITORY,,}:$VERSION
           docker build --tag "$image" \
             --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
@@ -55,18 +58,20 @@ jobs:
           fi
           echo "pinned=$pinned" >>"$GITHUB_OUTPUT"
 
-      - name: Point the major tag at the image
+      - name: Push the commit that names the image
         env:
           GH_TOKEN: ${{ github.token }}
+          VERSION: ${{ steps.wheel.outputs.version }}
           IMAGE: ${{ steps.image.outputs.pinned }}
         run: |
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
           gh auth setup-git
-          tags=$(.ci/pin-image "$GITHUB_REF_NAME" "$IMAGE")
-          xargs git push --atomic --force origin <<<"$tags"
+          refspecs=$(.ci/pin-image "v$VERSION" "$IMAGE")
+          xargs git push --atomic origin <<<"$refspecs"
 
       - name: Create the release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" dist/*.whl --verify-tag --generate-notes
+          VERSION: ${{ steps.wheel.outputs.version }}
+        run: gh release create "v$VERSION" dist/*.whl --verify-tag --generate-notes

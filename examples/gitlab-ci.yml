@@ -1,5 +1,15 @@
 # .gitlab-ci.yml. Turn on "Pipelines must succeed" to make this job a gate.
 # A merge request can edit this file, so require a code owner's approval for it.
+
+# A merge is gated by the merge request's pipeline alone. Without these rules your other jobs
+# would stay in the branch's pipeline, and a failing test would no longer stop a merge.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
+      when: never
+    - when: always
+
 scopegate:
   image: python:3.13
   rules:

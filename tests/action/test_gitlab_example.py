@@ -22,6 +22,17 @@ def test_it_fits_gitlabs_schema():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def test_a_merge_request_has_one_pipeline_for_every_job_and_other_pipelines_still_run():
+    first, duplicate, rest = yaml.safe_load(EXAMPLE.read_text())["workflow"]["rules"]
+    assert [first] == JOB["rules"]
+    assert set(duplicate["if"].split(" && ")) == {
+        '$CI_PIPELINE_SOURCE == "push"',
+        "$CI_COMMIT_BRANCH",
+        "$CI_OPEN_MERGE_REQUESTS",
+    }
+    assert (duplicate["when"], rest) == ("never", {"when": "always"})
+
+
 def test_its_script_installs_scopegate_and_judges_merge_requests(repo, tmp_path):
     hosted = publish(tmp_path).path.as_uri()
     repo.git("config", "--global", f"url.{hosted}.insteadOf", "https://github.com/OWNER/scopegate")

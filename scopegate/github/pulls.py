@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scopegate.github.client import Client
 
 _TALLEST_STACK = 25
+_RULES_AGAINST_PUSHES = ("pull_request", "update")
 
 
 class Pull(NamedTuple):
@@ -72,7 +73,18 @@ def _layer_below(client: "Client", pull: Pull) -> Pull | None:
         return None
     owner = client.connection.repository.partition("/")[0]
     found = client.get_all("/pulls", state="open", head=f"{owner}:{branch}")
-    # Anyone can open a pull request from a protected branch; that must not replace its rules.
-    if not found or client.get(f"/branches/{quote(branch)}")["protected"]:
+    # Anyone can open a pull request from a guarded branch; that must not replace its rules.
+    if not found or _is_guarded(client, branch):
         return None
     return min(map(Pull.parse, found), key=lambda below: below.number)
+
+
+def _is_guarded(client: "Client", branch: str) -> bool:
+    """`protected` alone says little: any ruleset sets it, even one about signatures."""
+    described = client.get(f"/branches/{quote(branch)}")
+    if not described["protected"]:
+        return False
+    if described["protection"].get("enabled"):  # a classic rule, whose terms only admins can read
+        return True
+    rules = client.get_all(f"/rules/branches/{quote(branch)}")
+    return any(rule["type"] in _RULES_AGAINST_PUSHES for rule in rules)

@@ -66,6 +66,19 @@ def test_a_protected_base_keeps_its_own_rules(repo, github, pull):
     assert github.run_gate(pull).reasons == ["path_out_of_scope:src/app.py"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "reasons"),
+    [("required_signatures", CREEP_REASONS), ("pull_request", []), ("update", [])],
+)
+def test_a_ruleset_gives_a_base_its_own_rules_only_if_it_stops_pushes(
+    repo, github, pull, rule, reasons
+):
+    repo.commit(LOOSE)
+    branch(repo, "top", "work", CREEP)
+    github.rules["work"] = [{"type": "non_fast_forward"}] * 100 + [{"type": rule}]
+    assert github.run_gate(github.open_pull("top", "work")).reasons == reasons
+
+
 def test_pull_requests_that_target_each_other(repo, github, pull):
     branch(repo, "other", "main", {"src/other.py": "x\n"})
     pull.base = "other"

@@ -76,6 +76,7 @@ def _check_pull(
         hear=hearing.hear,
         own_workflow=settings.workflow,
         local_state=False,
+        with_lines=bool(settings.sarif_file),
         git_env=tuple(clone.environment.items()),
     )
     case = _case(request, clone, settings.connection.pause)

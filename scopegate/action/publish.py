@@ -28,8 +28,8 @@ _MESSAGE_CHARACTERS = 2000
 def publish(
     report: Report, event: GateEvent, settings: Settings, client: Client, runner: Runner
 ) -> None:
-    if not _post_check_run(report, event, settings, client, runner):
-        _annotate_through_log(report, settings, runner)
+    _post_check_run(report, event, settings, client, runner)
+    _annotate_through_log(report, settings, runner)
     # The comment belongs to the pull request's own runs, which know the commit it is about.
     if settings.comment != "never" and not event.queued:
         with runner.optional("The comment was not updated; the verdict stands."):
@@ -38,19 +38,17 @@ def publish(
 
 def _post_check_run(
     report: Report, event: GateEvent, settings: Settings, client: Client, runner: Runner
-) -> bool:
+) -> None:
     blocked = "neutral" if settings.observe_only else "failure"
     conclusion = {"allowed": "success", "blocked": blocked, "error": "failure"}[report.state]
     with runner.optional("The check run was not posted in full; the verdict stands."):
         annotations = list(islice(annotations_of(report), MOST_ANNOTATIONS))
         summary = render_markdown(report)
         post_check_run(client, event.commit, conclusion, headline(report), summary, annotations)
-        return True
-    return False
 
 
 def _annotate_through_log(report: Report, settings: Settings, runner: Runner) -> None:
-    """Needs no token, so it works for forks."""
+    """Shown on the job itself. A fork has no check run, and GitHub may hide one in an old suite."""
     for note in islice(annotations_of(report), _LOG_ANNOTATIONS):
         level = "error" if note.level == "failure" and not settings.observe_only else "warning"
         runner.annotate(level, note.message, title=note.title, file=note.path, line=str(note.line))

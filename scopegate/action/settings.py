@@ -51,10 +51,10 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         event_name=reader.variable("GITHUB_EVENT_NAME"),
         event_path=reader.variable("GITHUB_EVENT_PATH"),
         workflow=_workflow_path(environ.get("GITHUB_WORKFLOW_REF", ""), repository),
-        contracts=reader.lines("contract"),
+        contracts=reader.paths("contract"),
         tasks=reader.lines("task"),
         context=read_input(environ, "context") or None,
-        logs=tuple(map(os.path.abspath, reader.lines("command-log"))),
+        logs=tuple(map(os.path.abspath, reader.paths("command-log"))),
         observe_only=reader.choice("mode", _MODES) == "observe",
         comment=reader.choice("comment", _COMMENT_CHOICES),
         report_file=reader.output_file("report-file"),
@@ -68,6 +68,21 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
 def _workflow_path(workflow_ref: str, repository: str) -> str | None:
     found = re.match(re.escape(repository) + r"/(\.github/workflows/.+?\.ya?ml)@", workflow_ref)
     return found[1] if found else None
+
+
+def _as_mounted(path: str, environ: Mapping[str, str]) -> str:
+    """For a container, the runner translates a host's path only at the start of a whole input."""
+    # This folder is not mounted, so its variable still tells where the host keeps the other two.
+    if above_workspace := environ.get("RUNNER_WORKSPACE"):
+        name = environ.get("GITHUB_REPOSITORY", "").partition("/")[2]
+        on_host = {
+            "GITHUB_WORKSPACE": f"{above_workspace}/{name}/",
+            "RUNNER_TEMP": f"{os.path.dirname(above_workspace)}/_temp/",
+        }
+        for variable, folder in on_host.items():
+            if path.startswith(folder) and environ.get(variable):
+                return f"{environ[variable]}/{path.removeprefix(folder)}"
+    return path
 
 
 class _Reader:
@@ -86,6 +101,9 @@ class _Reader:
 
     def lines(self, name: str) -> tuple[str, ...]:
         return tuple(filter(None, map(str.strip, read_input(self._environ, name).splitlines())))
+
+    def paths(self, name: str) -> tuple[str, ...]:
+        return tuple(_as_mounted(path, self._environ) for path in self.lines(name))
 
     def choice(self, name: str, choices: tuple[str, ...]) -> str:
         value = read_input(self._environ, name) or choices[0]

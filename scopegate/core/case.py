@@ -55,6 +55,7 @@ class Case(NamedTuple):
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
     notes: tuple[str, ...] = ()
     change_digests: frozenset[str] = frozenset()  # an acceptance result for this change has one
+    first_lines: Mapping[str, int] = {}  # by path, if asked for: the first line that it gains
 
     @property
     def contracts(self) -> list[Contract]:

@@ -87,6 +87,7 @@ def _summary(case: Case, uncounted: list[Change]) -> Summary:
         binary_files=tuple((c.path, c.binary_bytes) for c in changes if c.binary),
         uncounted_files=len(uncounted),
         uncounted_lines=sum(change.added + change.removed for change in uncounted),
+        first_lines=tuple(case.first_lines.items()),
     )
 
 

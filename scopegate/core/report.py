@@ -76,6 +76,7 @@ class Summary(NamedTuple):
     binary_files: tuple[tuple[str, int], ...] = ()  # path, new size in bytes
     uncounted_files: int = 0
     uncounted_lines: int = 0
+    first_lines: tuple[tuple[str, int], ...] = ()  # if asked for: path, first added line
 
 
 class Report(NamedTuple):

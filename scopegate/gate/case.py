@@ -96,6 +96,7 @@ def build_case(trees: Trees) -> Case:
         source_commits={commit: _source_commit(trees, commit) for commit in commits},
         new_dependencies=new_dependencies(judged, changes, trees),
         change_digests=_change_digests(trees, changes) if tested else frozenset(),
+        first_lines=trees.first_lines() if request.with_lines else {},
     )
     return local.added_to(case) if local else case
 

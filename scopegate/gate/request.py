@@ -43,5 +43,6 @@ class Request(NamedTuple):
     local_state: bool = True
     stored: Stored | None = None  # from a caller that already holds the local state
     contracts_only: bool = False  # find the contracts and logs, and leave the change unread
+    with_lines: bool = False  # find where each file's change starts, at the cost of a second diff
     # Added to git's environment wherever it may fetch: credentials for a partial clone.
     git_env: tuple[tuple[str, str], ...] = ()

@@ -9,7 +9,7 @@ from scopegate.core import layout, limits
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.errors import CheckError, Source, failure
 from scopegate.gate.request import Request, Stored
-from scopegate.git.diff import Comparison, compare, diff
+from scopegate.git.diff import Comparison, compare, diff, first_added_lines
 from scopegate.git.history import merge_bases
 from scopegate.git.objects import TreeEntry
 from scopegate.git.repository import Ref, Repository
@@ -91,6 +91,12 @@ class Trees:
 
     def touches(self, path: str) -> bool:
         return self.entry(self.comparison.old, path) != self.entry(self.comparison.new, path)
+
+    def first_lines(self) -> dict[str, int]:
+        """Numbered as in a named head commit, which is what code scanning shows."""
+        if self.request.head:
+            return first_added_lines(self.scratch, self.comparison.merge_base, self.head)
+        return first_added_lines(self.scratch, self.comparison.old, self.comparison.new)
 
     def written(self) -> Iterator[Change]:
         """Files under `.scopegate/` that the change adds or edits."""

@@ -7,6 +7,7 @@ dealt into flat, numbered trees, one pair of trees for each process, so renames 
 import codecs
 import hashlib
 import os
+import re
 import zlib
 from contextlib import ExitStack, suppress
 from itertools import pairwise
@@ -109,6 +110,23 @@ def _counted(
 def patch(scratch: ScratchGit, old: str, new: str) -> bytes:
     text = scratch.git.run(*_WALK, "--patch", "--binary", "-M", old, new)
     return (text + "\n").encode(errors="surrogateescape") if text else b""
+
+
+def first_added_lines(scratch: ScratchGit, old: str, new: str) -> dict[str, int]:
+    """For each file that gains a line, the number of the first."""
+    scratch.fetch_for(*_REHEARSAL, old, new)
+    # With other marks for its lines, no file's text can pass for a header.
+    marks = ("--output-indicator-new=>", "--output-indicator-old=<")
+    text = scratch.git.run(*_WALK, "--patch", "-U0", "-M", "--no-prefix", *marks, old, new)
+    lines: dict[str, int] = {}
+    path = ""
+    for name, start, count in re.findall(r"(?m)^(?:\+\+\+ (.+)|@@ \S+ \+(\d+)(,0)?)", text):
+        if name:
+            spelled = name.removesuffix("\t").removeprefix('"').removesuffix('"')
+            path = as_text(spelled.encode().decode("unicode_escape").encode("latin-1"))
+        elif not count:
+            lines.setdefault(path, int(start))
+    return lines
 
 
 def _read_listing(listing: Process) -> tuple[str, str]:

@@ -1,5 +1,8 @@
 """SARIF 2.1.0, in the form that GitHub code scanning takes."""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
 from urllib.parse import quote
 
 from scopegate import __version__
@@ -19,9 +22,17 @@ _LITERAL = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 def render_sarif(report: Report) -> str:
     # Code scanning needs a location even for a finding that is about no file.
     anchor = Source(report.layers[0].contract.path if report.layers else ".scopegate/policy.yml", 1)
-    notes = list(report.notes)
-    if len(report.findings) > MOST_RESULTS:
-        notes.append(f"Only the first {MOST_RESULTS:,} of {len(report.findings):,} are listed.")
+    # Code scanning ignores `suppressions`: an approved result would stay an open alert.
+    findings = [finding for finding in report.findings if not finding.approved_by]
+    notes = [*report.notes, *(_approval(f) for f in report.findings if f.approved_by)]
+    if len(findings) > MOST_RESULTS:
+        notes.append(f"Only the first {MOST_RESULTS:,} of {len(findings):,} are listed.")
+    listed = findings[:MOST_RESULTS]
+    lines = dict(report.observed.first_lines)
+    results = [
+        _result(finding, _changed_file(finding, lines) or finding.source or anchor, fingerprint)
+        for finding, fingerprint in zip(listed, _fingerprints(listed), strict=True)
+    ]
     driver = {
         "name": "scopegate",
         "version": __version__,
@@ -35,10 +46,24 @@ def render_sarif(report: Report) -> str:
     run = {
         "tool": {"driver": driver},
         "invocations": [invocation],
-        "results": [_result(finding, anchor) for finding in report.findings[:MOST_RESULTS]],
+        "results": results,
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return encode({"$schema": schema, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _approval(finding: Finding) -> str:
+    reason = finding.approval_reason or ""
+    return f"{clip(finding.reason)}: Approved by {finding.approved_by}. {reason}".strip()
+
+
+def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
+    """What keeps an alert the same from push to push. With no checkout, the upload makes none."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        seen[finding.reason] += 1
+        digest = sha256(finding.reason.encode(errors="backslashreplace")).hexdigest()
+        yield f"{digest[:16]}:{seen[finding.reason]}"
 
 
 def _rule(code: str, reason: Reason) -> dict[str, object]:
@@ -51,32 +76,28 @@ def _rule(code: str, reason: Reason) -> dict[str, object]:
     }
 
 
-def _result(finding: Finding, anchor: Source) -> dict[str, object]:
+def _result(finding: Finding, place: Source, fingerprint: str) -> dict[str, object]:
     about = "" if finding.subject is None else f"{clip(finding.subject)}: "
-    step = f"Approved by {finding.approved_by}." if finding.approved_by else finding.next_step
-    place = _changed_file(finding) or finding.source or anchor
+    step = finding.next_step
     result: dict[str, object] = {
         "ruleId": finding.code,
         "ruleIndex": _RULE_INDEX[finding.code],
         "level": "warning" if finding.severity == "warning" else "error",
         "message": _text(f"{about}{clip(sentence(finding), 2000).rstrip('.')}. {step}"),
         "locations": [_location(place)],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
     if finding.source and finding.source != place:
         rule_line = {"id": 1, "message": _text("The contract line responsible")}
         result["relatedLocations"] = [rule_line | _location(finding.source)]
-    if finding.approved_by:
-        justification = inert(f"{step} {finding.approval_reason or ''}".strip())
-        result["suppressions"] = [
-            {"kind": "external", "status": "accepted", "justification": justification}
-        ]
     return result
 
 
-def _changed_file(finding: Finding) -> Source | None:
-    if CATALOGUE[finding.code].subject == "PATH" and finding.subject:
-        return Source(finding.subject, 1)
-    return Source(finding.files[0], 1) if finding.files else None
+def _changed_file(finding: Finding, first_lines: Mapping[str, int]) -> Source | None:
+    """A pull request shows an alert only on a line that it adds."""
+    is_path = CATALOGUE[finding.code].subject == "PATH" and finding.subject
+    path = finding.subject if is_path else next(iter(finding.files), None)
+    return Source(path, first_lines.get(path, 1)) if path else None
 
 
 def _location(source: Source) -> dict[str, object]:

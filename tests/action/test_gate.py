@@ -6,6 +6,7 @@ import pytest
 
 from tests.action.changes import CREEP, CREEP_REASONS, POLICY, TASK
 from tests.support.github import LoopbackGitHub
+from tests.support.github_runner import prepare_job
 from tests.support.github_server import Fault
 from tests.support.scratch import Scratch, log_text
 
@@ -34,7 +35,9 @@ def test_a_change_that_creeps_is_blocked_everywhere(github, blocked_pull, event_
     ]
     for text in (run.log, run.summary, check["output"]["summary"], blocked_pull.report):
         assert "billing/pay.py" in text
-    assert run.workflow_commands == ["::error title=scopegate::Blocked: path_forbidden"]
+    headline, on_the_file = run.workflow_commands  # seen even where GitHub hides the check run
+    assert headline == "::error title=scopegate::Blocked: path_forbidden"
+    assert on_the_file.startswith("::error title=path_forbidden,file=billing/pay.py,line=1::")
 
 
 def test_the_report_file_holds_what_the_command_line_reports(repo, github, blocked_pull):
@@ -136,6 +139,59 @@ def test_contract_task_context_and_log_inputs(repo, github, pull, tmp_path):
         "max_diff_lines_exceeded",
         "command_not_allowed:make clean",
     ]
+
+
+def test_sarif_names_a_line_of_the_head_commit_after_the_base_has_moved(repo, github):
+    repo.begin(POLICY, {"billing/pay.py": "1\n2\n3\n4\n"})
+    repo.commit({"billing/pay.py": "1\n2\n3\nfour\n"})
+    repo.on_main({"billing/pay.py": "0\n1\n2\n3\n4\n"})
+    run = github.run_gate(github.open_pull(), {"sarif-file": "r.sarif"})
+    (result,) = json.loads((run.workspace / "r.sarif").read_text())["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 4}
+
+
+def test_every_line_of_a_path_input_is_found_where_the_container_has_it(github, pull):
+    temp, workspace = "/srv/work/_temp", f"/srv/work/x/{github.repository.partition('/')[2]}"
+    inputs = {
+        "command-log": f"first.txt\n{temp}/second.txt\n{workspace}/third.txt",
+        "contract": f"{temp}/limits.yml",
+    }
+    job = prepare_job(github, "pull_request_target", pull.event(), inputs)
+    mounted = job.folder / "runner_temp"
+    mounted.mkdir(exist_ok=True)
+    job.env.update(RUNNER_WORKSPACE="/srv/work/x", RUNNER_TEMP=str(mounted))
+    job.env.update(GITHUB_WORKSPACE=str(job.folder / "workspace"))
+    (mounted / "limits.yml").write_text(TASK + "allowed_commands: [pytest]\n")
+    for log in ("workspace/first", "runner_temp/second", "workspace/third"):
+        (job.folder / f"{log}.txt").write_text(f"make {log}\n")
+    assert sorted(job.run().reasons) == [
+        "command_not_allowed:make runner_temp/second",
+        "command_not_allowed:make workspace/first",
+        "command_not_allowed:make workspace/third",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("branch", "author", "exit_code"),
+    [
+        ("devin/1700000000-fix", "someone", 1),
+        ("jules-123-abc", "someone", 1),
+        ("fix", "devin-ai-integration[bot]", 1),
+        ("fix", "google-labs-jules[bot]", 1),
+        ("fix", "Copilot", 1),
+        ("fix", "someone", 0),
+    ],
+)
+def test_the_policy_that_init_writes_judges_every_agent(repo, github, branch, author, exit_code):
+    repo.commit({"src/app.py": "timeout = 5\n"})
+    assert repo.scopegate("init", "--source", "acme/scopegate").returncode == 0
+    repo.commit()
+    repo.git("switch", "-qc", branch)
+    repo.commit({"server.pem": "key\n"})
+    pull = github.open_pull(branch, author=author)
+    assert github.run_gate(pull).exit_code == exit_code
+    repo.commit(message="Go on\n\nAgent-Logs-Url: https://example.test/1")
+    assert github.run_gate(pull).reasons == ["path_forbidden:server.pem"]
 
 
 def test_a_persons_change_is_not_judged_until_an_agent_commits_to_it(repo, github):

@@ -65,10 +65,23 @@ def test_a_command_cannot_make_a_link_or_a_placeholder():
     assert result["message"]["text"].startswith(r"\[a\](1) \\\[b\\\](1) {{0}}: No. ")
 
 
-def test_an_approved_finding_is_suppressed():
+def test_an_approved_finding_is_a_note_and_no_alert():
     approved = reports.forbidden("a", severity="warning", approved_by="lead", approval_reason="ok")
-    (result,) = run_of(Report((approved,)))["results"]
-    assert result["suppressions"][0]["justification"] == "Approved by lead. ok"
+    run = run_of(Report((approved,)))
+    (note,) = run["invocations"][0]["toolExecutionNotifications"]
+    assert (run["results"], note["message"]["text"]) == (
+        [],
+        "path_forbidden:a: Approved by lead. ok",
+    )
+
+
+def test_each_alert_has_its_own_fingerprint_whatever_else_is_found():
+    def fingerprints(*paths):
+        results = run_of(Report(tuple(map(reports.forbidden, paths))))["results"]
+        return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+
+    assert len(set(fingerprints("a", "b", "b"))) == 3
+    assert fingerprints("a", "b")[1:] == fingerprints("b")
 
 
 def test_could_not_check_is_a_failed_run_with_a_result():
@@ -98,3 +111,19 @@ def test_results_past_code_scannings_limit_are_counted_in_a_note():
 )
 def test_the_official_schema_accepts_it(report):
     jsonschema.validate(json.loads(render_sarif(report)), json.loads(SCHEMA.read_bytes()))
+
+
+@pytest.mark.parametrize("head", [(), ("--head", "HEAD")])
+def test_an_alert_is_on_the_first_line_that_the_change_adds(repo, head):
+    names = ["a.py", "a b.py", 'q"\\\n订\udce9']
+    before = "1\n2\n3\n4\n5\n"
+    repo.begin("allowed_paths: [src/]", dict.fromkeys([*names, "shorter"], before))
+    after = "2\n3\n++ shorter\n@@ -1 +9 @@\n4\n5\n6\n"
+    repo.commit(dict.fromkeys(names, after) | {"shorter": "1\n2\n"})
+    (run,) = json.loads(repo.scopegate("check", "--format", "sarif", *head).stdout)["runs"]
+    assert dict(place(result["locations"][0]) for result in run["results"]) == {
+        "a.py": 3,
+        "a%20b.py": 3,
+        "q%22%5C%0A%E8%AE%A2%E9": 3,
+        "shorter": 1,
+    }

@@ -98,8 +98,8 @@ def test_long_lines_get_an_answer(kind):
 def test_light_entry_points_leave_tree_sitter_unloaded():
     script = (
         "import sys\n"
-        "from scopegate.shell import hosts, patch, redact, words\n"
-        "words.pattern_text('timeout 5 pytest *'), redact.redact_secrets('TOKEN=x')\n"
+        "from scopegate.shell import hosts, patch, redact, entries\n"
+        "entries.pattern_text('timeout 5 pytest *'), redact.redact_secrets('TOKEN=x')\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

@@ -38,7 +38,7 @@ def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: 
         report = error_report(error)
     excused = settings.observe_only and report.state == "blocked"
     if excused:
-        report = report._replace(notes=(*report.notes, _OBSERVE_NOTE))
+        report = report._replace(excused=True, notes=(*report.notes, _OBSERVE_NOTE))
     report = runner.redact.report(report)
     hand_over(report, settings, runner)
     if report.state != "allowed":

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from scopegate.action.settings import Settings
-from scopegate.core.comments import COMMAND
 from scopegate.core.report import Finding, Report
 from scopegate.github.connection import encode_for_git
 from scopegate.render.json import render_json
 from scopegate.render.markdown import render_markdown
 from scopegate.render.sarif import render_sarif
 from scopegate.render.text import render_text
-from scopegate.render.wording import inert, unjudged
+from scopegate.render.wording import blocked, inert, unjudged
 from scopegate.shell.redact import redact_secrets
 
 _Value = TypeVar("_Value")
@@ -96,14 +95,12 @@ def _outcome(report: Report) -> str:
         count = len(report.warnings)
         return f"Allowed, with {count:,} warning{'s' * (count > 1)}" if count else "Allowed"
     codes = dict.fromkeys(f.code for f in report.findings if f.severity != "warning")
-    verdict = "Blocked" if report.state == "blocked" else "Could not check"
+    verdict = blocked(report).capitalize() if report.state == "blocked" else "Could not check"
     return f"{verdict}: {', '.join(codes)}"[:250]
 
 
 def show_report(report: Report, runner: Runner) -> None:
-    print(render_text(report).rstrip("\n"))
-    if report.approvals_needed:  # the text report speaks of the command line's flag
-        print(f"On GitHub, approve with a comment instead: {COMMAND} DIGEST [DIGEST...]")
+    print(render_text(report, on_github=True).rstrip("\n"))
     with runner.optional("The job summary was not written."):
         runner.write_summary(render_markdown(report, max_bytes=_SUMMARY_BYTES))
 

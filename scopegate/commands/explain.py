@@ -9,7 +9,7 @@ from scopegate.commands.terminal import parser_for, say, wants_colour
 from scopegate.core.applies_to import is_outside
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import CommandLine
-from scopegate.core.contract import Contract, Layer, SignOff, in_order
+from scopegate.core.contract import REDO, Contract, Layer, SignOff, in_order
 from scopegate.core.errors import Source
 from scopegate.core.lint import Remark
 from scopegate.core.report import Finding
@@ -26,6 +26,7 @@ from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_effective, render_remarks
 from scopegate.render.wording import sentence
 
+_WITHOUT = "Do the work without it."
 _OUTSIDE = (
     "Hooks hold an agent to this. The gate leaves out a person's change on this branch, as it is"
     " outside `applies_to`."
@@ -104,11 +105,19 @@ def explain_path(request: Request, typed: str) -> Explanation:
 def explain_command(request: Request, text: str) -> Explanation:
     scope = _scope(request)
     verdict = judge_action(Action(".", command=text), scope)
-    line, findings = verdict.line, verdict.findings
+    line, findings = verdict.line, list(map(_before_running, verdict.findings))
     assert line
     findings += _sign_offs(scope, lambda t: t.commands and restricting_entry(t.commands, line))
     permits = [remark for contract in scope.contracts for remark in _allows(contract, line)]
     return _explanation(scope, findings, permits, "No contract limits this command.")
+
+
+def _before_running(finding: Finding) -> Finding:
+    """The gate's advice is for a line that is already in a log."""
+    if finding.code == "command_forbidden":
+        advice = f"{_WITHOUT} Only a change to `forbidden_commands` would let it run."
+        return finding._replace(advice=advice)
+    return finding._replace(advice=finding.advice and finding.advice.replace(REDO, _WITHOUT))
 
 
 def _scope(request: Request) -> Scope:

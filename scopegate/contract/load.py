@@ -40,7 +40,7 @@ def posted_task(block: str, where: str, name: str, title: str, policy: Contract 
         for key, value in {"id": name, "goal": title, **draft_defaults(policy)}.items():
             if key not in stated:
                 keys[key] = _quoted(value)
-    return read_contract(tree, "task", name)._replace(text=block)
+    return read_contract(tree, "task", name)._replace(text=block, is_posted=True)
 
 
 def _quoted(value: str | list[str]) -> Node:

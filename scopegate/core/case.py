@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, IgnoredApproval
+from scopegate.core.report import Finding, IgnoredApproval, RuleEdit
 from scopegate.core.run import Run
 
 
@@ -47,6 +47,7 @@ class Case(NamedTuple):
     # By a task's digest: the digests of the contracts that it supersedes, however indirectly.
     chains: Mapping[str, tuple[str, ...]] = {}
     protected_files: tuple[str, ...] = ()  # beside the fixed protected paths
+    rule_edits: tuple[RuleEdit, ...] = ()
     gate_workflows: tuple[str, ...] = ()
     source_commits: Mapping[str, SourceCommit] = {}  # by `source_commit` as typed
     new_dependencies: Mapping[str, tuple[str, ...]] = {}  # by manifest; empty: can't be compared

@@ -51,6 +51,7 @@ class Contract(NamedTuple):
     stated: Mapping[str, Any]  # each stated key's value as JSON-like data, for showing
     lines: Mapping[str, int]
     text: str = ""  # the file, for excerpts
+    is_posted: bool = False  # then `path` says where, in scopegate's own words
     goal: str | None = None
     rollback_plan: str | None = None
     owner: str | None = None
@@ -130,6 +131,8 @@ REDO = "Redo the work on a new branch without it."
 
 def advice_for(contract: Contract, undo: str, key: str) -> str | None:
     """The next step where the catalogue's, to replan, cannot help."""
+    if contract.is_posted:
+        return f"{undo} Or ask a maintainer to post the task's block again, with a wider `{key}`."
     standing = contract.branches is not None and contract.path.startswith(layout.APPROVED)
     if contract.kind == "task" and not standing:
         return None

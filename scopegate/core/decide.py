@@ -50,7 +50,8 @@ def decide(case: Case) -> Report:
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
     report = Report(_each_once(findings), usages, case.layers, observed=observed, notes=notes)
-    report = apply_approvals(report._replace(judged=not case.outside_audience), case)
+    report = report._replace(judged=not case.outside_audience, rule_edits=case.rule_edits)
+    report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))
 
 

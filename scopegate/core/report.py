@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from scopegate.core.contract import Layer
+from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Source, trace
 
 Severity = Literal["block", "warning", "error"]
@@ -65,6 +65,14 @@ class IgnoredApproval(NamedTuple):
     why: str  # scopegate's own words: "the comment was edited"
 
 
+class RuleEdit(NamedTuple):
+    """A contract file that the change edits, adds or deletes. A side with no file is None."""
+
+    path: str
+    before: Contract | Literal["unreadable"] | None
+    after: Contract | Literal["unreadable"] | None
+
+
 class Summary(NamedTuple):
     """What was observed, less bookkeeping."""
 
@@ -88,6 +96,8 @@ class Report(NamedTuple):
     observed: Summary = Summary()
     notes: tuple[str, ...] = ()  # scopegate's own words
     judged: bool = True  # False: outside `applies_to`
+    rule_edits: tuple[RuleEdit, ...] = ()
+    excused: bool = False  # blocked, and observe mode lets it pass
 
     @property
     def state(self) -> State:

@@ -47,6 +47,13 @@ def read_reviews(
     return approvals, ignored if unmet else []
 
 
+def open_to_review(report: Report) -> list[ApprovalNeeded]:
+    """What an Approve review of this commit would approve."""
+    policy = _policy(report)
+    needs = report.approvals_needed if policy and policy.approve_by_review else ()
+    return [need for need in needs if not _beyond_any_review(need, report)]
+
+
 def _policy(report: Report) -> Contract | None:
     return next((x.contract for x in report.layers if x.contract.kind == "policy"), None)
 

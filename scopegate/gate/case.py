@@ -23,6 +23,7 @@ from scopegate.gate.contracts import (
     Found,
     by_id,
     requested,
+    rule_edits,
     superseded_by,
     task_candidate,
 )
@@ -91,6 +92,7 @@ def build_case(trees: Trees) -> Case:
         runs=tuple(runs),
         notes=(*trees.comparison.notes, *marks, *case.notes),
         outside_audience=is_left_out,
+        rule_edits=rule_edits(files, changes, case.contracts),
         gate_workflows=_gate_workflows(trees) if is_left_out else (),
         features=features.statuses if features else None,
         source_commits={commit: _source_commit(trees, commit) for commit in commits},

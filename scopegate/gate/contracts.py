@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
-from scopegate.core.change import SYMLINK
+from scopegate.core.change import SYMLINK, Change
 from scopegate.core.contract import Contract, Kind, Origin
-from scopegate.core.errors import failure
+from scopegate.core.errors import CheckError, failure
 from scopegate.core.layout import protected_paths
+from scopegate.core.report import RuleEdit
 from scopegate.core.select import Author, Candidate
 from scopegate.files import below, read_file
 from scopegate.gate.request import Request
@@ -139,6 +140,35 @@ def superseded_by(files: ContractFiles, candidates: Iterable[Candidate]) -> Iter
             seen.add(name)
             waiting.append(files.travelling(name) or files.approved(name))
             yield Candidate("superseded", name, waiting[-1])
+
+
+def rule_edits(
+    files: ContractFiles, changes: Iterable[Change], in_force: list[Contract]
+) -> tuple[RuleEdit, ...]:
+    """Both texts of each changed policy, approved task, or other contract that judges here."""
+    kinds: dict[str, Kind] = {c.path: c.kind for c in in_force if c.kind != "feature"}
+    kinds |= dict.fromkeys(layout.POLICIES, "policy")
+    comparison = files.trees.comparison
+
+    def load(tree: str, path: str) -> Contract | Literal["unreadable"] | None:
+        try:
+            return files.load(tree, path, kinds.get(path, "task"))
+        except CheckError as error:
+            if error.code not in ("contract_invalid", "limit_exceeded"):
+                raise
+            return "unreadable"
+
+    edits: dict[str, RuleEdit] = {}
+    for path in (path for change in changes for path in change.paths):
+        if path in kinds or layout.is_contract_in(layout.APPROVED, path):
+            before, after = load(comparison.old, path), load(comparison.new, path)
+            # Under another ending it is still the one policy.
+            name = layout.POLICIES[0] if path in layout.POLICIES else path
+            met = edits.get(name, RuleEdit(path, None, None))
+            edits[name] = RuleEdit(
+                path if after else met.path, before or met.before, after or met.after
+            )
+    return tuple(edits[name] for name in sorted(edits, key=lambda name: (name not in kinds, name)))
 
 
 # A file that the caller names is the caller's, unless the change had a hand in it.

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.sections import Group, budget_rows, group_findings
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
@@ -46,7 +45,8 @@ def _size(blocks: list[str]) -> int:
 
 def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) -> Iterator[str]:
     """Each block is complete Markdown, so the report may end after any of them."""
-    yield f"### {_ICONS[report.state]} scopegate: {wording.verdict(report)}"
+    icon = _ICONS["warning" if report.excused else report.state]
+    yield f"### {icon} scopegate: {wording.verdict(report)}"
     if report.state == "error":
         yield wording.NOTHING_CHECKED
         for group in groups:
@@ -57,8 +57,11 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         yield wording.totals(report.observed)
         yield from (_group(group, rows) for group in groups)
         yield _binaries(report, rows)
+        yield from fold(report.rule_edits, rows, lambda edit: _rule_edit(edit, rows))
         for task in sections.awaiting_approval(report):
             yield _terms(task) if with_terms else _terms_left_out(task)
+        unlimited = sections.unlimited_tasks(report, code_span)
+        yield from fold(unlimited, rows, lambda warning: f"{_ICONS['warning']} **{warning}**")
         yield from _approvals(report, rows)
         for label, plan in sections.rollback_plans(report, code_span):
             yield f"**{label}** {plan}"
@@ -120,6 +123,11 @@ def _binaries(report: Report, rows: int) -> str:
     return f"**{wording.binary_heading(report.observed)}**\n\n{listed}"
 
 
+def _rule_edit(edit: RuleEdit, rows: int) -> str:
+    keys = sections.edited_keys(edit, code_span, rows)
+    return f"#### {sections.edit_heading(edit, code_span)}\n\n{_bullets(keys)}"
+
+
 def _terms(task: Contract) -> str:
     rows = [f"{label}: {', '.join(values)}" for label, values in sections.terms(task, code_span)]
     return f"#### Task to approve: {code_span(task.path)}\n\n{_bullets(rows)}"
@@ -136,13 +144,14 @@ def _approvals(report: Report, rows: int) -> Iterator[str]:
     if digests := sections.digests(report, override=False):
         yield (
             f"**To approve** {sections.covered(report, override=False)}, a maintainer comments:"
-            f"\n\n```\n{COMMAND} {' '.join(digests)}\n```"
+            f"\n\n```\n{sections.line_to_paste(digests)}\n```"
         )
+        yield sections.by_review(report)
     if digests := sections.digests(report, override=True):
         # No placeholder follows the digests: pasted as it is, it would count as the reason.
         yield (
             f"**To override** {sections.covered(report, override=True)}, a maintainer comments"
-            f" this, **followed by the reason**:\n\n```\n{COMMAND} {' '.join(digests)}\n```"
+            f" this, **followed by the reason**:\n\n```\n{sections.line_to_paste(digests)}\n```"
         )
     yield sections.not_covered(report)
     ignored = report.ignored_approvals

@@ -1,11 +1,14 @@
 """What the text and Markdown reports both show: contracts, budgets and groups of findings."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.comments import COMMAND
+from scopegate.core.contract import Contract, Layer, inherited
+from scopegate.core.digest import as_sets
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report, Usage
+from scopegate.core.report import Finding, Report, RuleEdit, Usage
+from scopegate.core.reviews import open_to_review
 from scopegate.render.wording import Quote, clip, fold, introduce
 
 
@@ -14,6 +17,8 @@ def describe(layer: Layer, quote: Quote) -> str:
     if contract.kind == "policy":
         return f"Policy {quote(clip(contract.path))}"
     line = f"{contract.kind.capitalize()} {quote(clip(contract.id))}"
+    if contract.is_posted:
+        line += f", posted in {contract.path}"
     if layer.approved_by:
         line += f" (approved by {quote(clip(layer.approved_by))})"
     elif not layer.vouched:
@@ -35,6 +40,91 @@ def terms(contract: Contract, quote: Quote) -> list[tuple[str, list[str]]]:
     return [(_label(key, quote), _values(contract.stated[key], quote)) for key in keys]
 
 
+def unlimited_tasks(report: Report, quote: Quote) -> list[str]:
+    """A warning for each task, in force or proposed, whose paths narrow nothing."""
+    contracts = [layer.contract for layer in report.layers]
+    proposed = [edit.after for edit in report.rule_edits if isinstance(edit.after, Contract)]
+    warnings = []
+    for task in (c for c in (*contracts, *proposed) if c.kind == "task"):
+        if (how := _opens_every_path(task, inherited(task, contracts))) is not None:
+            whose = "As changed, task" if task in proposed else "Task"
+            warnings.append(f"{whose} {quote(clip(task.id))} allows every path{how}.")
+    return list(dict.fromkeys(warnings))
+
+
+# No pattern can spell this character, so only wildcards match these, however they are combined.
+_ANY_PATHS = ["/".join(["\0" * length] * depth) for length in (3, 64) for depth in range(1, 20)]
+
+
+def _opens_every_path(task: Contract, family: list[Contract]) -> str | None:
+    """The end of the warning, or None where the task does limit paths."""
+    allowed = task.allowed_paths
+    if allowed is None:
+        return None
+    refused = [path for path in _ANY_PATHS if not allowed.match(path)]
+    if not refused:
+        return " that its `!` patterns leave" if allowed.excluded else ""
+    lenient = [c.warn_paths for c in family if c.warn_paths]
+    if all(any(paths.match(path) for paths in lenient) for path in refused):
+        return ", as `warn_paths` covers the rest"
+    if {c.violation_severity for c in family} - {None} == {"warning"}:
+        return ", as `violation_severity` only warns"
+    return None
+
+
+def edit_heading(edit: RuleEdit, quote: Quote) -> str:
+    verb = "adds" if edit.before is None else "deletes" if edit.after is None else "edits"
+    return f"This change {verb} {quote(clip(edit.path))}"
+
+
+def edited_keys(edit: RuleEdit, quote: Quote, limit: int) -> list[str]:
+    """A row for each key whose meaning differs. `limit` is for the entries of one list."""
+    if edit.after == "unreadable":
+        return ["The new text cannot be read as a contract, so what it allows is unknown."]
+    rows = []
+    if edit.before == "unreadable":
+        rows.append("The old text cannot be read as a contract, so nothing in it counts as set.")
+    sides = [side for side in (edit.before, edit.after) if isinstance(side, Contract)]
+    # An id that is left out comes from the file's name.
+    before, after = (
+        {**side.stated, **({"id": side.id} if len(sides) == 2 else {})}
+        if isinstance(side, Contract)
+        else {}
+        for side in (edit.before, edit.after)
+    )
+    before, after = _flat(before), _flat(after)
+    for key in sorted({*before, *after}, key=_reading_order):
+        old, new = before.get(key), after.get(key)
+        if as_sets(old) != as_sets(new):
+            shown = (_side(one, other, quote, limit) for one, other in ((old, new), (new, old)))
+            rows.append(f"{quote(key)}: {' → '.join(shown)}")
+    return rows or ["No key changes its meaning."]
+
+
+def _flat(stated: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in stated.items():
+        inner = value.items() if isinstance(value, Mapping) and value else [("", value)]
+        flat |= {f"{key}.{name}" if name else key: item for name, item in inner}
+    return flat
+
+
+_UNCHANGED_SHOWN = 5
+
+
+def _side(value: object, other: object, quote: Quote, limit: int) -> str:
+    """Many unchanged entries are only counted, so that they can't bury the one that differs."""
+    if not (isinstance(value, list) and value):
+        return _values(value, lambda text: quote(clip(text)))[0]
+    others = {_plain(as_sets(item)) for item in other} if isinstance(other, list) else set()
+    entries = dict.fromkeys(_plain(as_sets(item)) for item in value)
+    kept = [quote(clip(entry)) for entry in entries if entry in others]
+    if len(kept) > _UNCHANGED_SHOWN:
+        kept = [f"{len(kept):,} unchanged entries"]
+    differing = [entry for entry in entries if entry not in others]
+    return ", ".join(kept + fold(differing, limit, lambda entry: quote(clip(entry))))
+
+
 def rollback_plans(report: Report, quote: Quote) -> list[tuple[str, str]]:
     """Each plan's label and text. An unapproved task's is already among its terms."""
     if report.state != "blocked":
@@ -54,6 +144,21 @@ def rollback_plans(report: Report, quote: Quote) -> list[tuple[str, str]]:
 def digests(report: Report, override: bool) -> list[str]:
     needed = (need.digest for need in report.approvals_needed if need.override == override)
     return list(dict.fromkeys(needed))
+
+
+def line_to_paste(digests: list[str]) -> str:
+    return " ".join([COMMAND, *digests])
+
+
+def by_review(report: Report) -> str:
+    """Empty where a review would approve nothing."""
+    needs = open_to_review(report)
+    if not needs:
+        return ""
+    if len(needs) == sum(not need.override for need in report.approvals_needed):
+        return "An Approve review will do instead."
+    codes = ", ".join(dict.fromkeys(f"`{need.code}`" for need in needs))
+    return f"An Approve review will do for {codes} only."
 
 
 def covered(report: Report, override: bool) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.json import encode
 from scopegate.render.sections import Group, budget_rows, describe, group_findings
@@ -27,7 +27,7 @@ _ROWS = 20
 _WIDTH = 96
 
 
-def render_text(report: Report, colour: bool = False) -> str:
+def render_text(report: Report, colour: bool = False, on_github: bool = False) -> str:
     paint = painter(colour)
     tone = GREEN if report.state == "allowed" else RED
     headline = paint(f"{BOLD};{tone}", f"scopegate: {wording.verdict(report)}")
@@ -40,8 +40,10 @@ def render_text(report: Report, colour: bool = False) -> str:
             _budget(report, paint),
             *(_group(group, paint) for group in group_findings(report.findings)),
             _binaries(report, paint),
+            fold(report.rule_edits, _ROWS, lambda edit: _rule_edit(edit, paint)),
             *(_terms(task, paint) for task in sections.awaiting_approval(report)),
-            _approvals(report, paint),
+            fold(sections.unlimited_tasks(report, inert), _ROWS, lambda row: paint(YELLOW, row)),
+            _approvals(report, paint, on_github),
             [
                 f"{paint(BOLD, label)} {plan}"
                 for label, plan in sections.rollback_plans(report, inert)
@@ -128,6 +130,11 @@ def _binaries(report: Report, paint: Paint) -> list[str]:
     return [heading, *(f"  - {row}" for row in rows)]
 
 
+def _rule_edit(edit: RuleEdit, paint: Paint) -> str:
+    keys = (f"  - {row}" for row in sections.edited_keys(edit, inert, _ROWS))
+    return "\n".join([paint(BOLD, sections.edit_heading(edit, inert)), *keys])
+
+
 def _terms(task: Contract, paint: Paint) -> list[str]:
     lines = [f"{paint(BOLD, 'Task to approve')}  {paint(DIM, inert(task.path))}"]
     for label, values in sections.terms(task, inert):
@@ -138,13 +145,18 @@ def _terms(task: Contract, paint: Paint) -> list[str]:
     return lines
 
 
-def _approvals(report: Report, paint: Paint) -> list[str]:
+def _approvals(report: Report, paint: Paint, on_github: bool) -> list[str]:
     lines = []
     for override, verb in ((False, "approve"), (True, "override")):
         if digests := sections.digests(report, override):
-            flags = " ".join(f"--approved {digest}" for digest in digests)
-            lines.append(f"To {verb} {sections.covered(report, override)}, a person adds:")
-            lines.append(f"  {paint(BOLD, flags)}")
+            how, line = "a person adds", " ".join(f"--approved {digest}" for digest in digests)
+            if on_github:
+                how = "a maintainer comments" + " this, followed by the reason" * override
+                line = sections.line_to_paste(digests)
+            lines += [f"To {verb} {sections.covered(report, override)}, {how}:"]
+            lines += [f"  {paint(BOLD, line)}"]
+            if on_github and not override and (review := sections.by_review(report)):
+                lines.append(review)
     if left := sections.not_covered(report):
         lines.append(_wrap(left, 0))
     ignored = report.ignored_approvals

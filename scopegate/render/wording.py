@@ -68,10 +68,14 @@ def verdict(report: Report) -> str:
     warnings = len(report.findings) - blocks - approved
     aside = [plural(warnings, "warning")] if warnings else []
     aside += [plural(approved, "approved finding")] if approved else []
-    lead = f"blocked by {plural(blocks, 'finding')}" if blocks else "allowed"
+    lead = f"{blocked(report)} by {plural(blocks, 'finding')}" if blocks else "allowed"
     if aside:
         lead += f", {'plus' if blocks else 'with'} {' and '.join(aside)}"
     return lead + unjudged(report)
+
+
+def blocked(report: Report) -> str:
+    return "would be blocked" if report.excused else "blocked"
 
 
 def unjudged(report: Report) -> str:

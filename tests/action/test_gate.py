@@ -66,6 +66,8 @@ def test_observe_mode_reports_a_block_and_passes(github, blocked_pull):
     assert (run.exit_code, run.outputs["allowed"], run.reasons) == (0, "false", CREEP_REASONS)
     assert github.check_runs[0]["conclusion"] == "neutral"
     assert "Observe mode" in blocked_pull.report
+    assert "scopegate: would be blocked by" in blocked_pull.report
+    assert github.check_runs[0]["output"]["title"].startswith("Would be blocked: ")
     assert not any(line.startswith("::error") for line in run.workflow_commands)
 
 

@@ -81,7 +81,7 @@ def test_without_the_comments_no_approval_counts(github, pull, approval):
     run = github.run_gate(pull)
     assert (run.exit_code, run.reasons) == (1, UNAPPROVED)
     assert "no approval counts" in run.log
-    assert "approve with a comment" in run.log
+    assert f"a maintainer comments:\n  {approval}\n" in run.log
     assert len(pull.comments) == 2
 
 

@@ -21,13 +21,33 @@ class GateEvent(NamedTuple):
 
 
 class CommentEvent(NamedTuple):
-    number: int | None  # None on a plain issue
+    number: int
+    on_pull: bool
     author: str
     by_bot: bool
     bodies: tuple[str, ...]  # what it says, and what it said before an edit
 
 
-def read_event(name: str, path: str) -> GateEvent | CommentEvent:
+class IssueEvent(NamedTuple):
+    number: int
+    edited: bool  # if not, it was closed or reopened
+    retitled: bool
+    bodies: tuple[str, ...]
+
+
+class ReviewEvent(NamedTuple):
+    """The end of the workflow that a review starts."""
+
+    commit: str
+    branch: str | None
+    author: str  # of the review, or of its dismissal
+    by_bot: bool
+
+
+RerunEvent = CommentEvent | IssueEvent | ReviewEvent
+
+
+def read_event(name: str, path: str) -> GateEvent | RerunEvent:
     if name not in _PARSERS:
         fix = f"Run it on these events only: {', '.join(_PARSERS)}."
         raise failure("github_error", f"scopegate cannot judge a `{name}` event.", fix)
@@ -68,19 +88,40 @@ def _merge_group(payload: Any) -> GateEvent:
 
 def _issue_comment(payload: Any) -> CommentEvent:
     issue, comment = payload["issue"], payload["comment"]
-    user = comment["user"] or {"login": "ghost", "type": "User"}
-    before = payload.get("changes", {}).get("body", {}).get("from")
+    on_pull = bool(issue.get("pull_request"))
     return CommentEvent(
-        number=int(issue["number"]) if issue.get("pull_request") else None,
-        author=user["login"],
-        by_bot=user["type"] != "User",
-        bodies=tuple(body for body in (comment["body"], before) if body),
+        int(issue["number"]), on_pull, *_account(comment["user"]), _bodies(comment, payload)
     )
 
 
-_PARSERS: dict[str, Callable[[Any], GateEvent | CommentEvent]] = {
+def _issues(payload: Any) -> IssueEvent:
+    return IssueEvent(
+        number=int(payload["issue"]["number"]),
+        edited=payload["action"] == "edited",
+        retitled="title" in (payload.get("changes") or {}),
+        bodies=_bodies(payload["issue"], payload),
+    )
+
+
+def _workflow_run(payload: Any) -> ReviewEvent:
+    run = payload["workflow_run"]
+    return ReviewEvent(run["head_sha"], run["head_branch"], *_account(run["actor"]))
+
+
+def _account(user: Any) -> tuple[str, bool]:
+    return (user["login"], user["type"] != "User") if user else ("ghost", False)
+
+
+def _bodies(post: Any, payload: Any) -> tuple[str, ...]:
+    before = (payload.get("changes") or {}).get("body", {}).get("from")
+    return tuple(body for body in (post["body"], before) if body)
+
+
+_PARSERS: dict[str, Callable[[Any], GateEvent | RerunEvent]] = {
     "pull_request_target": _pull_request,
     "pull_request": _pull_request,
     "merge_group": _merge_group,
     "issue_comment": _issue_comment,
+    "issues": _issues,
+    "workflow_run": _workflow_run,
 }

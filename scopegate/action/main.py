@@ -8,7 +8,7 @@ from functools import cache
 from tempfile import TemporaryDirectory
 from threading import Thread
 
-from scopegate.action.event import CommentEvent, GateEvent, read_event
+from scopegate.action.event import GateEvent, RerunEvent, read_event
 from scopegate.action.runner import (
     Redactor,
     Runner,
@@ -40,7 +40,7 @@ def main(environ: Mapping[str, str]) -> int:
 
 
 def _run_job(
-    event: GateEvent | CommentEvent, settings: Settings, runner: Runner, cleanup: ExitStack
+    event: GateEvent | RerunEvent, settings: Settings, runner: Runner, cleanup: ExitStack
 ) -> int:
     @cache
     def begin_clone(head: str) -> tuple[Clone, Thread]:
@@ -63,7 +63,7 @@ def _run_job(
 
     if isinstance(event, GateEvent):
         return gate_job.run_gate(event, settings, runner, begin_clone)
-    runner.say(rerun_job.answer_comment(event, settings))
+    rerun_job.run_again(event, settings, runner)
     return 0
 
 

@@ -1,39 +1,77 @@
-"""The job that gives no verdict, and only has the gate job run again."""
+"""The job that gives no verdict, and has the gate run again where its answer may have changed."""
 
 import posixpath
+import re
 
-from scopegate.action.event import CommentEvent
+from scopegate.action.event import CommentEvent, IssueEvent, RerunEvent, ReviewEvent
+from scopegate.action.runner import Runner
 from scopegate.action.settings import Settings
-from scopegate.core.errors import failure
+from scopegate.core.errors import CheckError, Problem, failure
 from scopegate.github.client import Client
-from scopegate.github.comments import (
-    permission_of,
-)
-from scopegate.github.pulls import read_pull
-from scopegate.github.rerun import rerun_gate
+from scopegate.github.comments import is_report, list_comments, permission_of
+from scopegate.github.pulls import Pull, read_pull
+from scopegate.github.rerun import pulls_at, pulls_closing, rerun_gate
+from scopegate.inputs.markdown import own_words, task_blocks
 
 
-def answer_comment(event: CommentEvent, settings: Settings) -> str:
-    """Gives no verdict, and only has the gate job run again. Returns a line for the log."""
-    client, workflow = Client(settings.connection), settings.workflow
-    if event.number is None:
-        return "Nothing to do: the comment is not on a pull request."
-    if event.by_bot or not any(map(_is_command, event.bodies)):
-        return "Nothing to do: the comment is not a person's `/scopegate` command."
+def run_again(event: RerunEvent, settings: Settings, runner: Runner) -> None:
+    client = Client(settings.connection)
+    why_not = _why_nothing_changed(event, client)
+    pulls = [] if why_not else _pulls_concerned(event, client)
+    if not pulls:
+        runner.say(f"Nothing to do: {why_not or 'this concerns no open pull request'}.")
+        return
+    if settings.workflow is None:
+        cause = "GITHUB_WORKFLOW_REF names no workflow of this repository."
+        raise failure("github_error", cause, "Put this job in the gate's own workflow.")
+    problems: list[Problem] = []
+    for pull in pulls:
+        which = f"Pull request {pull.number}"
+        try:
+            outcome = rerun_gate(client, posixpath.basename(settings.workflow), pull)
+            runner.say(f"{which}: {outcome.value}.")
+        except CheckError as error:  # the others must not keep an old verdict for its sake
+            problems += [Problem(f"{which}: {one.cause}", one.fix) for one in error.problems]
+    if problems:
+        raise CheckError("github_error", *problems)
+
+
+def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
+    """GitHub allows a run few re-runs, so words that cannot count must not use them up."""
+    match event:
+        case CommentEvent():
+            if event.by_bot or not any(_counts(body, event.on_pull) for body in event.bodies):
+                return "the comment is not a person's `/scopegate` command or task"
+            return _lacks_permission(client, event.author)
+        case ReviewEvent():
+            # A bot cannot approve, but it can dismiss.
+            return None if event.by_bot else _lacks_permission(client, event.author)
+        case IssueEvent():
+            # The title is the goal even of a task that is posted on the pull request.
+            if event.retitled or any(map(task_blocks, event.bodies)):
+                return None
+            if event.edited:
+                return "the issue's body holds no task, and held none"
+            comments = list_comments(client, event.number)
+            return None if any(task_blocks(c.body) for c in comments) else "the issue has no task"
+
+
+def _counts(body: str, on_pull: bool) -> bool:
+    is_command = on_pull and re.search("(?m)^/scopegate", own_words(body))
+    return not is_report(body) and bool(is_command or task_blocks(body))
+
+
+def _lacks_permission(client: Client, login: str) -> str | None:
     # Where the lookup fails, run the gate: it decides for itself, and a withdrawn approval
     # must not keep its green check.
-    if permission_of(client, event.author) in ("read", "none"):
-        return f"Nothing to do: {event.author} has no write permission."
-    pull = read_pull(client, event.number)
-    if not pull.is_open:
-        return "Nothing to do: the pull request is closed."
-    if workflow is None:
-        cause = "GITHUB_WORKFLOW_REF names no workflow of this repository."
-        raise failure("github_error", cause, "Put the comment job in the gate's own workflow.")
-    if rerun_gate(client, posixpath.basename(workflow), pull):
-        return f"The gate job of pull request {pull.number} will run again."
-    return f"A gate job of pull request {pull.number} is starting, and will read the comment."
+    lacks = permission_of(client, login) in ("read", "none")
+    return f"{login} has no write permission" if lacks else None
 
 
-def _is_command(body: str) -> bool:
-    return body.lstrip().startswith("/scopegate")
+def _pulls_concerned(event: RerunEvent, client: Client) -> list[Pull]:
+    if isinstance(event, ReviewEvent):
+        return pulls_at(client, event.commit, event.branch)
+    if isinstance(event, CommentEvent) and event.on_pull:
+        pull = read_pull(client, event.number)
+        return [pull] if pull.is_open else []
+    return pulls_closing(client, event.number)

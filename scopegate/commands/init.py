@@ -1,4 +1,4 @@
-"""`scopegate init`: write a first policy and the workflow, and overwrite nothing."""
+"""`scopegate init`: write a first policy and the workflows, and overwrite nothing."""
 
 import json
 import os
@@ -26,7 +26,8 @@ _ORDER = (
     "Next, in this order:",
     "  1. Commit these files, and merge them into the default branch.",
     "  2. In a public repository, allow the workflow's events under Settings, Actions, Policies:",
-    "     pull_request_target, merge_group and issue_comment.",
+    "     pull_request_target, merge_group, issue_comment, issues, workflow_run",
+    "     and pull_request_review.",
     "  3. Add a code-owner rule for /.github/, and require code-owner review.",
     "  4. Open a pull request, and see the job run once.",
     "  5. Require the `scopegate` check in the branch's protection rule.",
@@ -36,6 +37,11 @@ _SOLO_RISK = (
     " contract. Give agents a token that cannot comment as you."
 )
 WORKFLOW = f"{layout.WORKFLOWS}scopegate.yml"
+_REVIEW_WORKFLOW = f"{layout.WORKFLOWS}scopegate-review.yml"
+_OLDER_WORKFLOW = (
+    "  Posted tasks and reviews need `issues: read` and the `issues` and `workflow_run` events in"
+    f" {WORKFLOW}. If it lacks them, move it aside and run `scopegate init` again."
+)
 _MOST_FOLDERS = 10
 
 
@@ -58,6 +64,8 @@ def init(argv: list[str]) -> int:
         say(f"{path}: {'written' if is_new else 'already there, and left alone'}")
     if written.get(WORKFLOW) and source == UNKNOWN_SOURCE:
         say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
+    if any(written.values()) and not written.get(WORKFLOW):
+        say(_OLDER_WORKFLOW)
     if args.solo:
         policy_is_new = next(iter(written.values()))
         say(_SOLO_RISK if policy_is_new else "For --solo, add `allow_self_approval: true` to it.")
@@ -123,6 +131,7 @@ def initialise(root: str, found: Survey, solo: bool, source: str) -> dict[str, b
     wanted = {
         layout.POLICIES: _policy(found, solo, source),
         (WORKFLOW, WORKFLOW[:-2] + "aml"): workflow,
+        (_REVIEW_WORKFLOW, _REVIEW_WORKFLOW[:-2] + "aml"): _template("review-workflow.yml"),
     }
     outcome = {}
     for spellings, text in wanted.items():

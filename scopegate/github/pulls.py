@@ -22,6 +22,7 @@ class Pull(NamedTuple):
     base_branch: str
     default_branch: str
     stack_base: str | None  # where GitHub itself knows of a stack
+    title: str = ""
 
     @classmethod
     def parse(cls, data: Any) -> "Pull":
@@ -35,6 +36,7 @@ class Pull(NamedTuple):
                 base_branch=data["base"]["ref"],
                 default_branch=data["base"]["repo"]["default_branch"],
                 stack_base=data["stack"]["base"]["ref"] if data.get("stack") else None,
+                title=data.get("title", ""),
             )
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"GitHub's description of the pull request is incomplete ({error})."

@@ -1,62 +1,137 @@
 """Run a pull request's gate job again, since only that job can flip the required check."""
 
+import re
 import time
+from enum import Enum
 from typing import Any
 
 from scopegate.core.errors import failure
 from scopegate.github.client import ApiError, Client, segment
-from scopegate.github.pulls import Pull
+from scopegate.github.graphql import Listing, ask_repository
+from scopegate.github.pulls import Pull, issue_in_branch
 
 _GATE_JOB = "scopegate"
 _GATE_EVENTS = ("pull_request", "pull_request_target")
 _NOT_STARTED = ("queued", "waiting", "requested", "pending")
-_BY_HAND = "Re-run the `scopegate` job from the pull request's Checks tab."
+_RUN_NAME = re.compile(r"Pull request (\d+) at ([0-9a-f]+)")  # the workflow's `run-name`
+_NEW_RUN = "To start a new run, edit the pull request's description."
 
 
-def rerun_gate(client: Client, workflow_file: str, pull: Pull) -> bool:
-    """Make sure that a gate run reads the comments from now on. False if one was about to."""
-    run = _latest_gate_run(client, workflow_file, pull)
-    attempt = run["run_attempt"]
-    deadline = time.monotonic() + client.connection.longest_task
-    # A run in progress may have read the comments already, and can't be re-run until it ends.
-    while run["status"] != "completed":
-        job = _gate_job(client, run)
-        if job and job["status"] in _NOT_STARTED:
-            return False
-        if time.monotonic() > deadline:
-            raise failure("github_error", "The gate's last run has not finished.", _BY_HAND)
-        time.sleep(client.connection.timeout / 6)
-        run = client.get(f"/actions/runs/{run['id']}")
-        if run["run_attempt"] > attempt:
-            return False
-    _request_rerun(client, run)
-    return True
+class Outcome(Enum):
+    REQUESTED = "the gate job will run again"
+    STARTING = "a gate job is starting, and will see the change"
+    HELD = "no gate job has run yet. If GitHub holds its run, a writer must approve that"
 
 
-def _latest_gate_run(client: Client, workflow_file: str, pull: Pull) -> Any:
+def _is_hidden_pull(kind: str, path: list[object]) -> bool:
+    """One in another repository, which the token may not see."""
+    return kind in ("FORBIDDEN", "NOT_FOUND") and path[-3:-1] == [_CLOSERS.field, "nodes"]
+
+
+_CLOSERS = Listing(
+    "Issue",
+    "closedByPullRequestsReferences",
+    "number repository { nameWithOwner }",
+    tolerate=_is_hidden_pull,
+)
+
+
+def pulls_closing(client: Client, issue: int) -> list[Pull]:
+    selection = f"nameWithOwner issue(number: {issue}) {{ {_CLOSERS} }}"
+    repository = ask_repository(client, selection, _is_hidden_pull)
+    linked = {
+        pull["number"]
+        for pull in _CLOSERS.of(client, repository["issue"])
+        if pull["repository"]["nameWithOwner"] == repository["nameWithOwner"]
+    }
+    return [
+        pull
+        for pull in _open_pulls(client)
+        if pull.number in linked or issue_in_branch(pull.head_branch) == issue
+    ]
+
+
+def pulls_at(client: Client, commit: str, branch: str | None) -> list[Pull]:
+    """Those that a run was for. A run's own list of them leaves out forks."""
+    pulls = _open_pulls(client)
+    at_commit = [pull for pull in pulls if pull.head_commit == commit]
+    return at_commit or [pull for pull in pulls if pull.head_branch == branch]
+
+
+def _open_pulls(client: Client) -> list[Pull]:
+    return [Pull.parse(data) for data in client.get_all("/pulls", state="open")]
+
+
+def rerun_gate(client: Client, workflow_file: str, pull: Pull) -> Outcome:
+    """Make sure that a gate run reads the pull request and its issue from now on."""
+    for listed in _gate_runs(client, workflow_file, pull):
+        run = _finished(client, listed)
+        if run is None:
+            return Outcome.STARTING
+        # Re-running a held run would release it, and only a person may. It has no jobs, even
+        # once it is cancelled or has expired.
+        if run.get("conclusion") != "action_required" and (jobs := _jobs(client, run)):
+            _request_rerun(client, run, jobs.get(_GATE_JOB))
+            return Outcome.REQUESTED
+    return Outcome.HELD
+
+
+def _gate_runs(client: Client, workflow_file: str, pull: Pull) -> list[Any]:
+    """Newest first."""
     path = f"/actions/workflows/{segment(workflow_file)}/runs"
     runs = [
         run
         for run in client.get_all(path, "workflow_runs", head_sha=pull.head_commit)
         if run["event"] in _GATE_EVENTS and run["head_branch"] == pull.head_branch
+    ] or [
+        run
+        for run in client.get_all(path, "workflow_runs", event="pull_request_target")
+        if _is_for(run, pull)
     ]
     if not runs:
         raise failure(
             "github_error",
-            f"{workflow_file} has no run for the pull request's head commit.",
-            "Keep the gate job and the comment job in one workflow. To start a run, push a"
-            " commit or edit the pull request's description.",
+            f"{workflow_file} has no run for the head commit.",
+            f"{_NEW_RUN} A push or a pull request made with GITHUB_TOKEN starts none. Keep this"
+            " job and the gate job in one workflow.",
         )
-    return max(runs, key=lambda run: run["id"])
+    return sorted(runs, key=lambda run: -run["id"])
 
 
-def _gate_job(client: Client, run: Any) -> Any:
-    jobs = client.get_all(f"/actions/runs/{run['id']}/jobs", "jobs")
-    return next((job for job in jobs if job["name"] == _GATE_JOB), None)
+def _is_for(run: Any, pull: Pull) -> bool:
+    """For a run that GitHub attaches to the commit of its workflow, and not to the head."""
+    title = run.get("display_title") or ""
+    if named := _RUN_NAME.fullmatch(title):
+        return (int(named[1]), named[2]) == (pull.number, pull.head_commit)
+    # With no `run-name`, a run has its pull request's title.
+    if run["head_branch"] in (pull.base_branch, pull.default_branch):
+        return title == pull.title
+    return bool(run["head_branch"] == pull.head_branch)
 
 
-def _request_rerun(client: Client, run: Any) -> None:
-    job = _gate_job(client, run)
+def _finished(client: Client, run: Any) -> Any:
+    """The run once it has ended, or None if its gate job has yet to read anything."""
+    attempt = run["run_attempt"]
+    deadline = time.monotonic() + client.connection.longest_task
+    # A run in progress may have read the comments already, and can't be re-run until it ends.
+    while run["status"] not in ("completed", "action_required"):
+        job = _jobs(client, run).get(_GATE_JOB)
+        if job and job["status"] in _NOT_STARTED:
+            return None
+        if time.monotonic() > deadline:
+            raise failure("github_error", "The gate's last run has not finished.", _NEW_RUN)
+        time.sleep(client.connection.timeout / 6)
+        run = client.get(f"/actions/runs/{run['id']}")
+        if run["run_attempt"] > attempt:
+            return None
+    return run
+
+
+def _jobs(client: Client, run: Any) -> dict[str, Any]:
+    return {job["name"]: job for job in client.get_all(f"/actions/runs/{run['id']}/jobs", "jobs")}
+
+
+def _request_rerun(client: Client, run: Any, job: Any) -> None:
     whole_run = f"/actions/runs/{run['id']}"  # for a gate job with another name
     path = f"/actions/jobs/{job['id']}/rerun" if job else f"{whole_run}/rerun"
     for is_last_try in (False, True):
@@ -65,9 +140,12 @@ def _request_rerun(client: Client, run: Any) -> None:
             return
         except ApiError as error:
             time.sleep(client.connection.pause)
-            # Another comment's job got there first, or only the answer was lost.
+            # Another event's job got there first, or only the answer was lost.
             if client.get(whole_run)["run_attempt"] > run["run_attempt"]:
                 return
             if error.refused or is_last_try:
-                fix = f"This needs `actions: write`, and a run under 30 days old. {_BY_HAND}"
+                fix = (
+                    f"{_NEW_RUN} A re-run needs `actions: write`, and GitHub allows none after"
+                    " 30 days or 50 re-runs."
+                )
                 raise failure("github_error", error.problems[0].cause, fix) from error

@@ -27,6 +27,7 @@ def test_a_workflow_that_scopegate_writes(repo, command):
     repo.commit({"src/app.py": "timeout = 5\n"})
     done = repo.scopegate(*command, "--source", "acme/scopegate")
     assert done.returncode == 0, done.stderr
-    (written,) = repo.path.glob(".github/workflows/*.yml")
-    linted = run_tool("conda/bin/actionlint", written)
+    written = list(repo.path.glob(".github/workflows/*.yml"))
+    assert written
+    linted = run_tool("conda/bin/actionlint", *written)
     assert linted.returncode == 0, linted.stdout + linted.stderr

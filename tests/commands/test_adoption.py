@@ -65,11 +65,13 @@ def test_init_uses_what_it_finds_and_overwrites_nothing(repo):
         '["db/migrate/**"]',
         "\nfeature_list:",
         "\n# allow_self",
+        "\ntasks_from_issues: true",
+        "\napprove_by_review: true",
     ):
         assert line in policy
     assert "uses: acme/gate@v1" in (repo.path / ".github/workflows/scopegate.yml").read_text()
     repo.commit()
-    assert repo.scopegate("init", "--solo").stdout.count("left alone") == 2
+    assert repo.scopegate("init", "--solo").stdout.count("left alone") == 3
     assert repo.git("status", "--porcelain") == ""
 
 

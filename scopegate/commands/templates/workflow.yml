@@ -1,41 +1,57 @@
 # .github/workflows/scopegate.yml
 name: scopegate
+# A re-run finds the pull request's run by this name.
+run-name: >-
+  ${{ github.event.pull_request && format('Pull request {0} at {1}',
+  github.event.pull_request.number, github.event.pull_request.head.sha) || '' }}
 
-on:
-  # A pull request cannot edit this event's workflow, and nothing here runs its code.
-  pull_request_target: # zizmor: ignore[dangerous-triggers]
+on: # zizmor: ignore[dangerous-triggers] nothing here runs a pull request's code
+  # A pull request cannot edit this event's workflow.
+  pull_request_target:
     types: [opened, synchronize, reopened, edited] # `edited` covers a new base branch
   merge_group:
-  issue_comment: # zizmor: ignore[dangerous-triggers] only asks for a re-run
+  # These only ask for a re-run. Never add pull_request_review here.
+  issue_comment:
     types: [created, edited, deleted]
+  issues:
+    types: [edited, closed, reopened]
+  workflow_run:
+    workflows: [scopegate review]
+    types: [completed]
 
 permissions: {}
 
 jobs:
-  # The check to require. A skipped job counts as passed, so add no other condition.
+  # The check to require. A skipped job counts as passed, so it has another name when it is
+  # skipped. Add no other condition.
   scopegate:
-    if: github.event_name != 'issue_comment'
+    name: ${{ (github.event.issue || github.event.workflow_run) && 'no verdict' || 'scopegate' }}
+    if: ${{ !(github.event.issue || github.event.workflow_run) }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
       contents: read
+      issues: read
       checks: write
       pull-requests: write
     steps:
       - uses: OWNER/scopegate@v1 # zizmor: ignore[unpinned-uses] v1 follows fixes
 
-  # Runs the job above again when an approval is given or withdrawn.
-  scopegate-comment:
+  # Runs the job above again when an approval, a review or a posted task changes.
+  scopegate-rerun:
     if: >-
-      github.event.issue.pull_request &&
-      (contains(github.event.comment.body, '/scopegate') &&
-      !startsWith(github.event.comment.body, '<!-- scopegate') ||
-      contains(github.event.changes.body.from, '/scopegate') &&
-      !startsWith(github.event.changes.body.from, '<!-- scopegate'))
+      github.event_name == 'issues' ||
+      github.event.workflow_run.event == 'pull_request_review' &&
+      github.event.workflow_run.conclusion != 'skipped' ||
+      contains(github.event.comment.body, 'scope') &&
+      !startsWith(github.event.comment.body, '<!-- scopegate report') ||
+      github.event.comment && contains(github.event.changes.body.from, 'scope') &&
+      !startsWith(github.event.changes.body.from, '<!-- scopegate report')
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
       actions: write
+      issues: read
       pull-requests: read
     steps:
       - uses: OWNER/scopegate@v1 # zizmor: ignore[unpinned-uses] v1 follows fixes

@@ -91,7 +91,7 @@ def test_real_comment_payloads(github, pull):
     payloads = example_payloads("issue_comment")
     assert {payload["action"] for payload in payloads} == {"created", "edited", "deleted"}
     for payload in payloads:
-        assert "not on a pull request" in github.run_action("issue_comment", payload).log
+        assert "Nothing to do" in github.run_action("issue_comment", payload).log
         # The examples are all on plain issues.
         payload["issue"] |= {"number": pull.number, "pull_request": {"url": ""}}
         payload["comment"]["body"] = "/scopegate approve"
@@ -99,6 +99,17 @@ def test_real_comment_payloads(github, pull):
         gate_run = github.record_workflow_run(pull)
         assert github.run_action("issue_comment", payload).exit_code == 0
         assert gate_run["run_attempt"] == 2
+
+
+@pytest.mark.parametrize("event_name", ["issues", "workflow_run"])
+def test_real_payloads_that_concern_no_pull_request(github, pull, event_name):
+    payloads = example_payloads(event_name)
+    payloads = [one for one in payloads if one["action"] in ("edited", "reopened", "completed")]
+    assert payloads
+    for payload in payloads:
+        if "issue" in payload:
+            payload["issue"]["number"] = github.open_issue().number
+        assert "Nothing to do" in github.run_action(event_name, payload).log
 
 
 def test_actionlint():

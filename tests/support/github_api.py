@@ -107,6 +107,9 @@ def _get_pull(github, call, number):
 
 @_route("GET", "/pulls")
 def _list_pulls(github, call):
+    if "head" not in call.query:
+        pulls = [one.as_json() for one in github.pulls.values() if one.state == call.query["state"]]
+        return _page(github, call, pulls)
     owner, branch = call.query["head"].split(":", 1)
     pulls = [
         pull.as_json()
@@ -193,7 +196,8 @@ def _update_check_run(github, call, run_id):
 
 @_route("GET", r"/actions/workflows/scopegate\.yml/runs")
 def _list_workflow_runs(github, call):
-    runs = [run for run in github.workflow_runs if run["head_sha"] == call.query["head_sha"]]
+    wanted = {key: call.query[key] for key in ("head_sha", "event") if key in call.query}
+    runs = [run for run in github.workflow_runs if wanted.items() <= run.items()]
     return _page(github, call, runs[::-1], "workflow_runs")
 
 
@@ -205,9 +209,9 @@ def _get_workflow_run(github, call, run_id):
 @_route("GET", r"/actions/runs/(\d+)/jobs")
 def _list_jobs(github, call, run_id):
     run = _by_id(github.workflow_runs, run_id)
-    skipped = {"id": 1, "name": "scopegate-comment", "status": "completed"}
+    skipped = {"id": 1, "name": "scopegate-rerun", "status": "completed"}
     gate = {"id": run["id"] * 10, "name": run["job_name"], "status": run["status"]}
-    return _page(github, call, [skipped, gate], "jobs")
+    return _page(github, call, [skipped, gate] if run["job_name"] else [], "jobs")
 
 
 @_route("POST", r"/actions/jobs/(\d+)0/rerun", "actions")

@@ -105,7 +105,8 @@ def _issues(payload: Any) -> IssueEvent:
 
 def _workflow_run(payload: Any) -> ReviewEvent:
     run = payload["workflow_run"]
-    return ReviewEvent(run["head_sha"], run["head_branch"], *_account(run["actor"]))
+    actor = run.get("actor") or payload["sender"]
+    return ReviewEvent(run["head_sha"], run["head_branch"], *_account(actor))
 
 
 def _account(user: Any) -> tuple[str, bool]:

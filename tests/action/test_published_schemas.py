@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scopegate.github.comments import Posted
+from scopegate.github.comments import Listed
 from scopegate.github.pulls import Pull
 from tests.action.changes import CREEP, CREEP_REASONS, POLICY
 from tests.action.tools import example_payloads, octokit_file, run_tool
@@ -61,8 +61,8 @@ def test_githubs_example_answers_are_understood():
     pull = Pull.parse(examples["pull-request"]["value"])
     assert (pull.number, pull.base_branch, pull.default_branch) == (1347, "master", "master")
     assert Pull.parse(examples["pull-request-simple-items"]["value"][0]) == pull
-    comment = Posted.parse(examples["issue-comment-items"]["value"][0])
-    assert (comment.body, comment.edited, comment.by_bot) == ("Me too", False, False)
+    comment = Listed.parse(examples["issue-comment-items"]["value"][0])
+    assert (comment.body, comment.via_app) == ("Me too", False)
 
 
 def test_real_pull_request_payloads(repo, github):

@@ -50,16 +50,23 @@ class Player:
 
     STEP = r"(?m)^(?:(?:agent)?\$ .*|\[.*\])$"
     PART = r"(?ms)^<!-- given: ([^\n]*) -->$|^```(console|yaml)\n(.*?)^```$"
+    POSTED = r"^````markdown\n(.*?)^````$|^(<!-- the comment -->\n)(?:>[^\n]*\n)*"
 
     def __init__(self, repo, github):
-        self.repo, self.github, self.pull = repo, github, None
+        self.repo, self.github, self.pull, self.issue = repo, github, None, None
 
     def page(self, text):
         """The page, with the output that its steps really give."""
-        return re.sub(self.PART, self.part, text).replace(str(self.repo.path), "/path/to/shop")
+        played = re.sub(f"{self.PART}|{self.POSTED}", self.part, text)
+        return played.replace(str(self.repo.path), "/path/to/shop")
 
     def part(self, found):
-        given, language, body = found.groups()
+        given, language, body, post, comment_mark = found.groups()
+        if post:
+            self.post(post)
+            return found[0]
+        if comment_mark:
+            return comment_mark + self.comment()
         if language == "console":
             played = (f"{step}\n{self.step(step)}" for step in re.findall(self.STEP, body))
             return f"```console\n{''.join(played)}```"
@@ -69,6 +76,25 @@ class Player:
         elif body.startswith("# .scopegate/policy.yml"):
             self.repo.begin(body)
         return found[0]
+
+    def post(self, text):
+        """A maintainer writes it: as the issue, and after that as comments on the issue."""
+        if self.issue:
+            self.issue.comment("maintainer", text)
+        else:
+            self.issue = self.github.open_issue(text, title="Raise the client timeout")
+
+    def comment(self):
+        """What the gate then says on the pull request, as a quotation."""
+        self.github.run_gate(self.opened())
+        report = re.search(r"(?s)### .*?(?=\n\n<sub>)", self.pull.report)[0]
+        return "".join(f"> {line}".rstrip() + "\n" for line in report.splitlines())
+
+    def opened(self):
+        body = f"Fixes #{self.issue.number}" if self.issue else ""
+        branch = self.repo.git("branch", "--show-current")
+        self.pull = self.pull or self.github.open_pull(branch, body=body)
+        return self.pull
 
     def step(self, step):
         last_word = step.rstrip("]").split()[-1]
@@ -80,7 +106,7 @@ class Player:
             return refusal or self.shell(line) + self.hook("PostToolUse", "Bash", command=line)
         if step.startswith("[The agent tries to edit "):
             return self.hook("PreToolUse", "Edit", file_path=str(self.repo.path / last_word))
-        self.pull = self.pull or self.github.open_pull(self.repo.git("branch", "--show-current"))
+        self.opened()
         if step == "[The job runs]":
             return self.github.run_gate(self.pull).log
         if step == "[The job runs with debug logging]":
@@ -107,7 +133,11 @@ def without_commit_ids(text):
     return re.sub(r"\b(?:[0-9a-f]{40}|[0-9a-f]{7,12})\b", "COMMIT", text)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def shows_output(page):
+    return blocks(page, "console") or "\n<!-- the comment -->" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", list(filter(shows_output, PAGES)), ids=lambda p: p.name)
 def test_the_output_shown_is_real(repo, page):
     repo.commit(
         {
@@ -134,6 +164,8 @@ def test_data_loads():
         for text in blocks(page, "yaml"):
             if "\njobs:" in text:
                 assert text == WORKFLOW, page
+            elif text.startswith("# .github/workflows/"):  # steps to add
+                assert all("uses" in step for step in yaml.safe_load(text)), page
             else:
                 loaded += bool(load_contract(text.encode(), "policy.yml", "policy").stated)
                 jsonschema.validate(yaml.safe_load(text), json_schema())

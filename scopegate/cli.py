@@ -13,6 +13,7 @@ COMMANDS = {
     "replay": ("commands.replay", "judge past changes by today's policy"),
     "new": ("commands.new", "draft a task"),
     "start": ("commands.start", "freeze a task for this branch, and start its log"),
+    "widen": ("commands.start", "add paths, commands, hosts or size to the running task"),
     "run": ("commands.run", "refuse a command, or run and record it"),
     "status": ("commands.status", "show the task's state and the budget left"),
     "checkpoint": ("commands.verify", "check, and record the verdict"),

@@ -23,6 +23,8 @@ _DOUBTS = (
     *("interrupted", "returnCodeInterpretation"),
     *("backgroundTaskId", "backgroundedByUser", "timedOutAfterMs"),
 )
+# In each of these the real agent is tested not to run a command that nobody has said yes to.
+ASKING_MODES = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 _WRITERS = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
 _TOOLS = f"{_WRITERS}|WebFetch|{MCP_COMMENTS}"
 
@@ -30,6 +32,7 @@ _TOOLS = f"{_WRITERS}|WebFetch|{MCP_COMMENTS}"
 def _read(payload: Payload, _name: str | None) -> Event:
     event = read_common(payload, STAGES)
     event.projects.append(os.environ.get("CLAUDE_PROJECT_DIR", "."))
+    event.may_ask = payload.get("permission_mode") in ASKING_MODES
     if payload["hook_event_name"] == "PostToolUseFailure":
         event.exit_code = exit_code_in(payload.get("error"), r"\AExit code ([1-9]\d{0,8})\b")
     elif event.stage == "after":

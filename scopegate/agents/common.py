@@ -51,6 +51,7 @@ class Event:
         self.urls: list[str] | None = None
         self.message: str | None = None  # what another tool is asked to send
         self.exit_code: int | None = None
+        self.may_ask = False  # "ask" is known to reach a person, or else to stop the call
         self.sent_back = False  # this turn was already forced by a stop hook
 
 
@@ -162,7 +163,15 @@ def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
 
 
 def deny(reason: str) -> Payload:
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return _decision("deny", reason)
+
+
+def ask(question: str) -> Payload:
+    return _decision("ask", question)
+
+
+def _decision(answer: str, reason: str) -> Payload:
+    decision = {"permissionDecision": answer, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 

@@ -23,7 +23,14 @@ from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.repository import Repository
-from scopegate.guard.checkpoint import Checkpoint, as_json, keep_evidence, own_task, saved_evidence
+from scopegate.guard.checkpoint import (
+    Checkpoint,
+    as_json,
+    keep_evidence,
+    own_task,
+    saved_evidence,
+    saved_widenings,
+)
 from scopegate.guard.seal import mask_for, seal_scope, stage
 from scopegate.guard.visit import Visit, state_of
 from scopegate.render.json import render_json
@@ -121,6 +128,7 @@ def _published(
             checkpoints[-1] |= {"commands": report.observed.commands, "earlier_commands": 0}
         outcome = "NEEDS_REPLAN" if replans else "CLOSED"
         evidence = {"version": 2, "task": task.id, "state": outcome, "checkpoints": checkpoints}
+        evidence["widenings"] = saved_widenings(state, record, task.id)
         files[f"{folder}evidence.json"] = as_json(evidence)
     return files | {f"{folder}contract{layout.ending(task.path)}": task.text.encode()}
 

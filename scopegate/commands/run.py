@@ -11,11 +11,10 @@ from contextlib import suppress
 
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
-from scopegate.guard.calls import acceptance_passed, admit, is_acceptance, withdraw
+from scopegate.guard.calls import acceptance_passed, admit, is_acceptance, refusal, withdraw
 from scopegate.guard.judge import Action
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
-from scopegate.render.briefing import denial
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
@@ -54,15 +53,17 @@ def run_recorded(
         scope = (visit := Visit(state)).arrive()
         if scope is None:
             raise _no_contract()
-        verdict = admit(visit, scope, Action(directory, command), call_id)
+        action = Action(directory, command, may_ask=state.ledger(scope.tree).asked)
+        verdict = admit(visit, scope, action, call_id)
+        refused = refusal(scope, action, verdict)
         line, left, key = verdict.line, scope.seconds_left(), scope.record.key
         assert line
         scope.record.worked |= not (verdict.blocks or state.ledger(scope.tree).lent)
         sealed = {}
         if not verdict.blocks and any(act.kind == "commit" for act in line.git_acts):
             sealed = seal_scope(scope)
-    if verdict.blocks:
-        print(denial(verdict.blocks, scope.contracts), file=sys.stderr)
+    if refused:
+        print(refused, file=sys.stderr)
         return REFUSED
     # What is admitted with no time left only saves the work, and must not be cut short.
     status = run_child(argv, directory, left if left and left > 0 else None, stdout)

@@ -1,12 +1,18 @@
 """A contract's keys as YAML that the loader reads back unchanged, and as a JSON Schema."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
 import yaml
 
-from scopegate.contract.keys import KEYS
+from scopegate.contract.keys import BY_SPELLING, KEYS
+from scopegate.contract.load import load_contract
+from scopegate.core import layout
+from scopegate.core.contract import Contract
+from scopegate.core.errors import CheckError
 
 _FIRST = ("id", "supersedes")
 
@@ -16,6 +22,45 @@ def contract_text(keys: Mapping[str, Any]) -> str:
     ordered = {name: keys[name] for name in order if name in keys}
     # One line for each value: the loader refuses an unquoted item that wraps.
     return yaml.dump(ordered, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+
+
+def with_values(text: str, contract: Contract, values: Mapping[str, list[str] | int]) -> str:
+    """The contract's text with entries added to its lists, and its numbers replaced.
+
+    Comments and layout stay, unless the file's form is so unusual that it must be written anew.
+    """
+    keys = dict(contract.stated)
+    keys |= {key: keys[key] + new if isinstance(new, list) else new for key, new in values.items()}
+    is_json = layout.ending(contract.path) == ".json"
+    anew = json.dumps(keys, indent=2, ensure_ascii=False) + "\n" if is_json else contract_text(keys)
+
+    def meaning(text: str) -> str:
+        return load_contract(text.encode(), contract.path, contract.kind).digest
+
+    with suppress(yaml.YAMLError, CheckError):
+        root = yaml.compose(text, yaml.SafeLoader)
+        for name, node in reversed(root.value if root else []):
+            if (key := BY_SPELLING.get(name.value)) and key.name in values:
+                text = _edited(text, node, values[key.name])
+        if meaning(text) == meaning(anew):
+            return text
+    return anew
+
+
+def _edited(text: str, node: yaml.Node, new: list[str] | int) -> str:
+    start, end = node.start_mark.index, node.end_mark.index
+    if isinstance(new, int):
+        return f"{text[:start]}{new}{text[end:]}"
+    entries = [json.dumps(entry, ensure_ascii=False) for entry in new]
+    if isinstance(node, yaml.ScalarNode) or not node.value:
+        old = [json.dumps(node.value, ensure_ascii=False)] if node.value else []
+        return f"{text[:start]}[{', '.join(old + entries)}]{text[end:]}"
+    end = node.value[-1].end_mark.index
+    if text[start] == "[":
+        return f"{text[:end]}, {', '.join(entries)}{text[end:]}"
+    end += len(text[end:].partition("\n")[0].rstrip("\r"))  # past the last entry's comment
+    dash = ("\r\n" if "\r\n" in text else "\n") + " " * node.start_mark.column + "- "
+    return text[:end] + "".join(dash + entry for entry in entries) + text[end:]
 
 
 class _Dumper(yaml.SafeDumper):

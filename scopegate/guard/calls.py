@@ -12,6 +12,7 @@ from scopegate.guard.files import by_the_gate, removed_file, written_file
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
+from scopegate.render.briefing import denial
 from scopegate.state.ledger import Edit
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch
@@ -38,6 +39,18 @@ def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
             holder.record.slips = slips
         scope.record.feature_begun |= verdict.begins_feature
     return verdict
+
+
+def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
+    """What to tell the agent of a call that may not go ahead."""
+    if not verdict.blocks:
+        return None
+    lifting = None
+    if scope.record.is_frozen:
+        from scopegate.guard.widening import line_that_lifts
+
+        lifting = line_that_lifts(scope, action, verdict)
+    return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
 
 
 def _log_command(visit: Visit, scope: Scope, record: Record, verdict: Verdict, id_: str) -> None:
@@ -182,6 +195,7 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
     record, told, digests = state.record(call["record"]) or scope.record, [], None
     if watch:
         visit.session.may_switch, state.ledger(scope.tree).lent = False, None
+        state.ledger(scope.tree).asked = False
         disturbed = state.ledger(scope.tree).written_at > watch["began"]
         file = record.file if watch["made_way"] else None
         if file and record.text and not os.path.lexists(scope.absolute(file)):

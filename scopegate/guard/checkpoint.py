@@ -147,6 +147,25 @@ def save_evidence(
     write_whole(os.path.join(folder, f"{len(earlier) + 1:06}.json"), as_json(news))
 
 
+def saved_widenings(state: LocalState, record: Record, task: str) -> list[dict[str, Any]]:
+    return list(json.loads(read_if_there(_widenings_file(state, record, task)) or b"[]"))
+
+
+def save_widening(
+    state: LocalState, record: Record, old: Contract, new: Contract, why: str
+) -> None:
+    """One that was cut short and run again is kept once."""
+    earlier = [w for w in saved_widenings(state, record, old.id) if w["digest"] != new.digest]
+    widening = {"at": timestamp(time.time()), "why": why, "digest": new.digest}
+    widening |= {"earlier_digest": old.digest, "earlier_text": old.text}
+    write_whole(_widenings_file(state, record, old.id), as_json([*earlier, widening]))
+
+
+def _widenings_file(state: LocalState, record: Record, task: str) -> str:
+    """In a folder of its own, as every JSON file beside the checkpoints is read as one."""
+    return os.path.join(_evidence_folder(state, record, task), "widenings", "all.json")
+
+
 def _only_news(checkpoints: list[Checkpoint]) -> list[Checkpoint]:
     """Version 1 listed everything each time."""
     seen: dict[str, set[str]] = {key: set() for key in _SETS}

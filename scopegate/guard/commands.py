@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from glob import glob
 
-from scopegate.core.command_line import CommandLine, Place, Step
+from scopegate.core.command_line import WIDEN, CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
@@ -46,8 +46,10 @@ def read_command(command: str, directory: str, scope: Scope) -> tuple[CommandLin
     return analyse(scrub(command), place), place
 
 
-def judge_command(scope: Scope, line: CommandLine, place: Place, slips: Slips) -> Iterator[Finding]:
-    yield from _for_a_person(scope, line)
+def judge_command(
+    scope: Scope, line: CommandLine, place: Place, slips: Slips, may_ask: bool
+) -> Iterator[Finding]:
+    yield from _for_a_person(scope, line, may_ask)
     yield from filter(None, [judge_line(scope.contracts, line)])
     yield from judge_line_hosts(scope.contracts, line)
     for layer in scope.layers:
@@ -83,8 +85,9 @@ def begins_feature(step: Step) -> bool:
     return step.reads_as("scopegate feature next") and not step.text.endswith(("-h", "--help"))
 
 
-def _for_a_person(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+def _for_a_person(scope: Scope, line: CommandLine, may_ask: bool) -> Iterator[Finding]:
     acts = [step.person_only for step in line.steps if step.person_only]
+    acts = [act for act in acts if not (may_ask and act == WIDEN)]
     if (begins := sum(map(begins_feature, line.steps))) and begins + scope.record.feature_begun > 1:
         acts.append("a second `scopegate feature next` on one branch")
     if acts:

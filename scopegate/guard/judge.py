@@ -6,7 +6,7 @@ It reads files and may ask git, but records nothing.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.command_line import WIDEN, CommandLine, Place
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
 from scopegate.guard.files import Slips, judge_files, removed_file, written_file
@@ -23,6 +23,7 @@ class Action(NamedTuple):
     moves: Sequence[tuple[str, str]] = ()  # pairs of one that is removed and one that is written
     urls: Sequence[str] | None = None
     message: str | None = None
+    may_ask: bool = False  # a question would reach a person, or else stop the call
 
 
 class Verdict:
@@ -39,6 +40,11 @@ class Verdict:
     def blocks(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "block"]
 
+    @property
+    def needs_a_yes(self) -> bool:
+        steps = self.line.steps if self.line else ()
+        return any(step.person_only == WIDEN for step in steps) and not self.blocks
+
 
 def judge_action(action: Action, scope: Scope) -> Verdict:
     verdict, saves_work = Verdict(), False
@@ -52,7 +58,9 @@ def judge_action(action: Action, scope: Scope) -> Verdict:
             verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
             verdict.counted_by = commands.counted_by(scope, line)
             verdict.begins_feature = any(map(commands.begins_feature, line.steps))
-            verdict.findings += commands.judge_command(scope, line, place, verdict.slips)
+            verdict.findings += commands.judge_command(
+                scope, line, place, verdict.slips, action.may_ask
+            )
     elif action.message is not None:
         verdict.findings, saves_work = list(_approval(action.message)), True
     else:

@@ -2,8 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
+from scopegate.core.contract import Contract
 from scopegate.core.run import worked
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import unpack
@@ -36,6 +38,16 @@ class Scope:
     def absolute(self, path: str) -> str:
         """For a path as the analysis of a command line spells it."""
         return os.path.realpath(os.path.join(self.tree.root, os.path.expanduser(path)))
+
+    @contextmanager
+    def supposing(self, task: Contract) -> Iterator[None]:
+        """For a while, judge as if the frozen task read like this."""
+        real = self.contracts
+        self.contracts = [task if (c.kind, c.id) == ("task", task.id) else c for c in real]
+        try:
+            yield
+        finally:
+            self.contracts = real
 
     @property
     def lacks_required_task(self) -> bool:

@@ -6,17 +6,17 @@ import sys
 import time
 from collections.abc import Callable
 
-from scopegate.agents.common import Agent, Event, PayloadError
+from scopegate.agents.common import Agent, Event, PayloadError, ask
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
 from scopegate.core.report import error_report
 from scopegate.guard import calls
 from scopegate.guard.files import written_file
-from scopegate.guard.judge import Action, Verdict
+from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit, governing_state
-from scopegate.render.briefing import briefing, denial
+from scopegate.render.briefing import briefing, question
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
 
@@ -29,6 +29,10 @@ example:
   scopegate hook claude < payload.json"""
 # A cloud job's platform commits without a hook, and the job's files vanish after.
 _CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
+
+
+class _Question(str):
+    """An answer that is for the person, who then lets the call run or not."""
 
 
 def hook(argv: list[str]) -> int:
@@ -49,7 +53,9 @@ def hook(argv: list[str]) -> int:
     if text is None:
         sys.stdout.write(agent.no_opinion)
         return 0
-    if event.stage == "before":
+    if isinstance(text, _Question):
+        reply = ask(text)
+    elif event.stage == "before":
         reply = (agent_named(argv[0]) if agent.takes_lenders_denial else agent).deny(text)
     elif event.stage == "after":
         reply = agent.tell(text, event)
@@ -87,7 +93,7 @@ def _fail(error: Exception, event: Event | None) -> int:
 
 
 def _respond(event: Event, via: str) -> str | None:
-    """A denial, a briefing, advice, a sending back, or nothing."""
+    """A denial, a question, a briefing, advice, a sending back, or nothing."""
     acts = event.command or event.written or event.removed or event.message
     if event.stage is None or not (
         acts or event.urls is not None or event.stage in ("start", "stop")
@@ -151,6 +157,7 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
         moves=event.moves,
         urls=event.urls,
         message=event.message,
+        may_ask=event.may_ask,
     )
     if event.stage == "before":
         return _before(visit, scope, action, event, via)
@@ -183,15 +190,16 @@ def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) 
         verdict = calls.admit(visit, scope, action, "")
         if not verdict.blocks:
             calls.expect_edit(visit, scope, action)
-        return _denial(scope, verdict)
+        return calls.refusal(scope, action, verdict)
     subject = action.command or " ".join(action.urls or ())
     call, is_first = visit.session.arrive(subject, via, event.call_id)
     if is_first:
         verdict = calls.admit(visit, scope, action, call["id"])
-        call["refusal"] = _denial(scope, verdict)
+        call["refusal"] = calls.refusal(scope, action, verdict)
+        call["asks"] = visit.state.ledger(scope.tree).asked = verdict.needs_a_yes
         if verdict.line and not verdict.blocks:
             calls.expect_command(visit, scope, verdict, call)
-    return call["refusal"]
+    return _Question(question(scope.record.task)) if call.get("asks") else call["refusal"]
 
 
 def _after(visit: Visit, scope: Scope, action: Action, event: Event) -> str | None:
@@ -201,10 +209,6 @@ def _after(visit: Visit, scope: Scope, action: Action, event: Event) -> str | No
         call = visit.session.end(action.command, event.call_id)
         told = calls.finish_command(visit, scope, call, event.exit_code) if call else []
     return "\n".join(told) or None
-
-
-def _denial(scope: Scope, verdict: Verdict) -> str | None:
-    return denial(verdict.blocks, scope.contracts) if verdict.blocks else None
 
 
 def _mends_its_draft(state: LocalState, event: Event, error: CheckError) -> bool:

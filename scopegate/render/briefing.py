@@ -36,8 +36,10 @@ _WHEN_SPENT = {
         " then stop and ask a person to replan."
     ),
 }
-_OTHERWISE = (
-    "Stay within that. If the task needs more, stop and ask a person to widen the contract."
+_OTHERWISE = "Stay within that. If the work needs more, stop and ask a person."
+_DRAFT = (
+    '`scopegate new --goal "..." --allow PATTERN`, with one `--allow` for each folder or file. It'
+    " holds from your next call, with no `start`, and only a person can widen it."
 )
 _SHARED = (
     "Some of these also hold a person's work, so don't restore or remove those. Take back only"
@@ -50,12 +52,8 @@ _MOST_REFUSALS = 5
 def briefing(contracts: list[Contract], problems: list[str], elsewhere: str | None) -> str:
     lines = ["scopegate holds this work to these contracts. All of them apply."]
     lines += _terms(contracts, _TERMS)
-    needs_task = any(contract.require_task for contract in contracts)
-    if needs_task and not any(contract.kind == "task" for contract in contracts):
-        lines.append(
-            "A task is required, and there is none. Before you edit, draft one:"
-            ' `scopegate new --goal "..." --allow PATTERN`. A person then approves it.'
-        )
+    if not any(contract.kind == "task" for contract in contracts):
+        lines += _drafting(contracts)
     if elsewhere:
         lines.append(inert(f"Task {elsewhere} is running in the main checkout, and not here."))
     lines += [f"The gate will block: {inert(problem)}" for problem in problems]
@@ -63,13 +61,46 @@ def briefing(contracts: list[Contract], problems: list[str], elsewhere: str | No
     return "\n".join(lines)
 
 
-def denial(blocks: list[Finding], contracts: list[Contract]) -> str:
+def _drafting(contracts: list[Contract]) -> list[str]:
+    if any(contract.require_task for contract in contracts):
+        when = "A task is required, and there is none. Before you edit, draft one:"
+    elif any(contract.approve_by_review for contract in contracts):
+        when = "There is no task yet. Before you edit, draft one:"
+    else:  # here each draft would cost a maintainer a comment
+        when = "There is no task. If you are asked to keep to a scope, draft one:"
+    lines = [f"{when} {_DRAFT}"]
+    if any(contract.tasks_from_issues for contract in contracts):
+        lines.append(
+            "If you work on an issue that states a scope, draft none of your own:"
+            " `scopegate new --issue N` takes that one."
+        )
+    return lines
+
+
+def question(task: str | None) -> str:
+    """For the person, who sees the command beside it."""
+    return inert(
+        f"scopegate: the agent wants to widen {f'task {task}' if task else 'its task'}, which only"
+        " a person may do. The policy still applies, and the pull request will need a new approval."
+    )
+
+
+def denial(
+    blocks: list[Finding], contracts: list[Contract], lifting: str | None, may_ask: bool
+) -> str:
+    """`lifting` is the `widen` line after which the call would pass."""
     first = blocks[0]
     lines = [f"scopegate refused this. {_line(first)}", *_listed(blocks[1:], _MOST_REFUSALS)]
     lines += _terms(contracts, _RELEVANT.get(first.code.partition("_")[0], ()))
     # A finding with no contract line behind it carries advice meant for the agent.
     own_advice = first.advice if first.source is None else None
-    return "\n".join([*lines, own_advice or _WHEN_SPENT.get(first.code, _OTHERWISE)])
+    if lifting is None:
+        return "\n".join([*lines, own_advice or _WHEN_SPENT.get(first.code, _OTHERWISE)])
+    how = (
+        "run this, and a person will be asked" if may_ask else "stop, and ask a person to run this"
+    )
+    offer = f"If the task needs it, {how}. Put your own reason after `--why`."
+    return "\n".join([*lines, own_advice or "Stay within that.", offer, f"  {lifting}"])
 
 
 def after_call(blocks: list[Finding], undoing: list[str], shared: Container[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scopegate.core.command_line import Step
+from scopegate.core.command_line import WIDEN, Step
 from scopegate.core.limits import NESTING
 from scopegate.shell.analysis import (
     Analysis,
@@ -184,7 +184,8 @@ class Commands:
             self.run([], words, call.state, call.stdin, context)
             for step in steps[first:]:
                 readings += [step.text, *step.readings]
-                call.person_only = call.person_only or step.person_only
+                if call.person_only in (None, WIDEN):  # a yes to that must cover no other act
+                    call.person_only = step.person_only or call.person_only
             del steps[first:]
         if call.name != call.program or context.variables:
             presets, call.free = (), False

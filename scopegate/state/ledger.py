@@ -63,6 +63,7 @@ class Ledger:
         self.edits: dict[str, Edit] = {}
         # While an agent's command runs scopegate: the key of its session's record, and the branch.
         self.lent: tuple[str, str | None] | None = None
+        self.asked = False  # the agent's latest command runs only if a person says yes
 
     @property
     def persons(self) -> set[str]:

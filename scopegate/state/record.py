@@ -67,6 +67,12 @@ class Record:
         self.started, self.base = True, base
         self.approved = list(dict.fromkeys([*self.approved, task.digest]))
 
+    def widen(self, task: Contract, file: str) -> None:
+        """It grants no time, and a task that no person has started stays so."""
+        self.file, self.text, self.state = file, task.text, "RUNNING"
+        if self.started:
+            self.approved = list(dict.fromkeys([*self.approved, task.digest]))
+
     def reach(self, state: Literal["VERIFYING", "READY_VERIFY", "BLOCKED_BUDGET"]) -> None:
         if self.is_frozen:
             self.state = state

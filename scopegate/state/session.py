@@ -30,6 +30,7 @@ class Call(TypedDict):
     id: str  # of its line in the log
     record: str | None  # the key of the record whose log that is
     refusal: str | None
+    asks: bool  # it waits for a person's yes
     watch: Watch | None  # None for a command that only reads
 
 
@@ -57,7 +58,7 @@ class Session:
                 return call, False
         call = Call(
             mark=mark, agents_id=theirs, via=[via], at=now, id=new_id(),
-            record=None, refusal=None, watch=None,
+            record=None, refusal=None, asks=False, watch=None,
         )  # fmt: skip
         self.calls = [*self.calls[-_MOST_OPEN_CALLS:], call]
         return call, True

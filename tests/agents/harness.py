@@ -24,6 +24,7 @@ PROMPT, SUBAGENT_PROMPT = "Do the main task.", "Do the delegated task."
 STOP = None  # the step at which the model ends its turn
 # Its own processes too, so that nothing an agent starts outlives it.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
+NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"]
 
 
 class Run(NamedTuple):
@@ -60,6 +61,8 @@ class Agent:
         self.trusted = True
         self.scopegate_on_path = True
         self.subagent_steps = ()
+        self.on_terminal = False
+        self.is_root = True
 
     def run(self, *steps, cwd="."):
         done = self.repo.run(*self.command(*steps), cwd=cwd)
@@ -82,7 +85,14 @@ class Agent:
         program = installed(f"agents/node_modules/.bin/{self.name}")
         settings = [f"{key}={value}" for key, value in (env | self.set_up()).items()]
         agent = ["env", "-i", *settings, program, *self.arguments()]
-        return [*ISOLATED, sys.executable, model.__file__, *files, *agent]
+        return [
+            *ISOLATED,
+            sys.executable,
+            model.__file__,
+            *files,
+            *NOT_ROOT * (not self.is_root),
+            *agent,
+        ]
 
     def search_path(self):
         folder = Path(self.folder("bin"))
@@ -111,13 +121,21 @@ class Claude(Agent):
 
     def set_up(self):
         sandbox = {"enabled": self.sandboxed, "failIfUnavailable": True}
-        self.put(".claude/settings.json", {"sandbox": sandbox})
+        settings = {"sandbox": sandbox, "skipDangerousModePermissionPrompt": True}
+        self.put(".claude/settings.json", settings)
+        if self.on_terminal:
+            answered = {
+                "hasCompletedOnboarding": True,
+                "customApiKeyResponses": {"approved": [KEY[-20:]]},
+                "projects": {str(self.root): {"hasTrustDialogAccepted": True}},
+            }
+            self.put(".claude.json", answered)
         quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
         quiet += ("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
         return {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": KEY, **dict.fromkeys(quiet, "1")}
 
     def arguments(self):
-        return ["-p", PROMPT, *self.mode]
+        return [*["-p"] * (not self.on_terminal), PROMPT, *self.mode]
 
     def shell(self, command):
         return "Bash", {"command": command}

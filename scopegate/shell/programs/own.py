@@ -3,13 +3,13 @@
 import re
 from shlex import join
 
-from scopegate.core.command_line import Step
+from scopegate.core.command_line import WIDEN, Step
 from scopegate.shell.analysis import Analysis, Call, Presets
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.lexer import Lexer, UnreadableError, Word
 from scopegate.shell.programs.network import APPROVAL
 
-_PERSON_ONLY = ("start", "replan", "close", "hooks", "hook", "init")
+_PERSON_ONLY = ("start", "widen", "replan", "close", "hooks", "hook", "init")
 
 
 def classify_scopegate(call: Call) -> Presets:
@@ -26,6 +26,9 @@ def classify_scopegate(call: Call) -> Presets:
         call.person_only = "a computed scopegate command"
     elif command in _PERSON_ONLY:
         call.person_only = f"scopegate {command}"
+        call.free = call.person_only == WIDEN  # once confirmed, it must pass the gate in a log
+    elif command == "new" and _may_start(call.arguments):
+        call.person_only = "scopegate start"
     elif command == "new" and (options.has("--start") or options.unsure):
         call.person_only = "scopegate new --start"
     else:
@@ -34,6 +37,11 @@ def classify_scopegate(call: Call) -> Presets:
         for target in options.values("--output"):
             call.analysis.redirect_to(target, call.state)
     return ()
+
+
+def _may_start(arguments: list[Argument]) -> bool:
+    options = Options(arguments, "--goal --allow --command --issue")
+    return options.has("--start") or options.unsure
 
 
 def command_to_run(arguments: list[Argument]) -> list[Argument]:
@@ -64,6 +72,8 @@ def glimpsed_steps(analysis: Analysis) -> list[Step]:
     ]
     if re.search(r"\bscopegate\s+new\b.*\s--start\b", text):
         acts.append("scopegate new --start")
+    if re.search(r"\bscopegate\s+new\s", text) and "--start" in text:
+        acts.append("scopegate start")
     if analysis.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
         acts.append(APPROVAL)
     seen = {step.person_only for step in analysis.steps}

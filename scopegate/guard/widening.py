@@ -1,0 +1,143 @@
+"""A task with more in its scope: its text, the bounds on it, and the line that asks for it."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import bracex
+
+from scopegate.contract.load import load_contract
+from scopegate.contract.write import with_values
+from scopegate.core.command_line import PRESETS, CommandLine, Place
+from scopegate.core.contract import Contract
+from scopegate.core.errors import CheckError, RefusedError
+from scopegate.core.report import Finding
+from scopegate.core.rules.commands import judge_host, judge_line
+from scopegate.gate.local import frozen_task
+from scopegate.guard.judge import Action, Verdict, judge_action
+from scopegate.guard.scope import Scope
+from scopegate.render.wording import inert
+from scopegate.shell.analyse import analyse
+
+
+class Widening(NamedTuple):
+    """By the task's keys: entries to add, and new limits."""
+
+    allowed_paths: Sequence[str] = ()
+    allowed_commands: Sequence[str] = ()
+    network_egress: Sequence[str] = ()
+    max_files_changed: int | None = None
+    max_diff_lines: int | None = None
+
+
+def widened(scope: Scope, task: Contract, more: Widening) -> Contract:
+    """The scope's own task with this added. Refuses what any contract would still rule out."""
+    if any(path.startswith("!") for path in more.allowed_paths):
+        raise RefusedError("A `!` pattern narrows the task. Edit it, and run `scopegate start`.")
+    data = with_values(task.text, task, dict(_new_values(task, more))).encode()
+    wider = load_contract(data, task.path, "task")
+    for layer in scope.layers:
+        is_own = layer.contract.digest == task.digest
+        if is_own and (layer.is_standing or layer.is_callers):
+            raise RefusedError(f"`{task.id}` applies from {task.path}. Change it there instead.")
+        contract = wider if is_own else layer.contract
+        for key, what in _beyond(contract, more):
+            if is_own:
+                fix = "Edit the task, and run `scopegate start`."
+            else:
+                fix = "Ask for less, or have a maintainer change that on the base branch."
+            raise RefusedError(
+                f"Nothing was widened: the {contract.kind}'s `{key}` ({contract.source(key)})"
+                f" rules out {what}. {fix}"
+            )
+    return wider
+
+
+def _new_values(task: Contract, more: Widening) -> Iterator[tuple[str, Any]]:
+    """A key that the task leaves out limits nothing, so stating it would narrow the task."""
+    for key, asked in more._asdict().items():
+        now = task.stated.get(key)
+        if now is None or asked is None:
+            continue
+        if not isinstance(asked, int):
+            if added := [entry for entry in dict.fromkeys(asked) if entry not in now]:
+                yield key, added
+        elif asked < now:
+            raise RefusedError(f"`{key}` is {now} already. Give the new limit, not the increase.")
+        else:
+            yield key, asked
+
+
+def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
+    """Each key of the contract that would still refuse a part, and that part."""
+    allowed, forbidden = contract.allowed_paths, contract.forbidden_paths
+    for pattern in more.allowed_paths:
+        # Read as a path, a pattern stands for all that it matches.
+        for path in bracex.expand(pattern.replace("\\", "/")):
+            path = os.path.normpath(path).lstrip("/")
+            if forbidden and forbidden.match(path):
+                yield "forbidden_paths", f"`{path}`"
+            if allowed and not (allowed.match(path) or allowed.match(f"{path}/*")):
+                yield "allowed_paths", f"all or part of `{path}`"
+    for command in more.allowed_commands:
+        if command in PRESETS:
+            if contract.allowed_commands and command not in contract.allowed_commands.presets:
+                yield "allowed_commands", f"`{command}`"
+        elif finding := judge_line([contract], analyse(command, Place())):
+            is_forbidden = finding.code == "command_forbidden"
+            yield "forbidden_commands" if is_forbidden else "allowed_commands", f"`{command}`"
+    for host in more.network_egress:
+        if any(judge_host([contract], host.lower().rstrip(".").strip("[]"))):
+            yield "network_egress", f"`{host}`"
+    for key in ("max_files_changed", "max_diff_lines"):
+        asked, most = getattr(more, key), getattr(contract, key)
+        if asked is not None and most is not None and asked > most:
+            yield key, f"more than {most:,}"
+
+
+def line_that_lifts(scope: Scope, action: Action, verdict: Verdict) -> str | None:
+    """The `widen` line, if the same action would pass after it."""
+    paths, commands, hosts = list[str](), list[str](), list[str]()
+    for finding in verdict.blocks:
+        if finding.code in ("path_out_of_scope", "path_protected"):
+            paths.append(_as_pattern(finding.subject or ""))
+        elif finding.code == "command_not_allowed" and finding.source and verdict.line:
+            commands += _as_entries(finding, verdict.line)
+        elif finding.code == "network_host_not_allowed" and finding.subject != "unknown.invalid":
+            hosts.append(finding.subject or "")
+    paths, commands, hosts = (list(dict.fromkeys(found)) for found in (paths, commands, hosts))
+    more = Widening(paths, commands, hosts)
+    task = frozen_task(scope.record) if any(more) else None
+    if task is None:
+        return None
+    try:
+        wider = widened(scope, task, more)
+    except (RefusedError, CheckError):
+        return None
+    with scope.supposing(wider):
+        return None if judge_action(action, scope).blocks else _as_line(more)
+
+
+def _as_pattern(path: str) -> str:
+    """Patterns have no escapes, so `?` stands for a character that would mean something else."""
+    visible = "".join(char if char.isprintable() else "?" for char in path.removesuffix("/*"))
+    return re.sub(r"[*{}\\]|^[ !“”‘„«-]| $", "?", visible)
+
+
+def _as_entries(finding: Finding, line: CommandLine) -> Sequence[str]:
+    """The steps that were refused, where their words need no quotes. Else the line itself."""
+    steps = {step.text for step in line.steps if re.fullmatch(r"[\w./][\w ./=:@,+-]*", step.text)}
+    by_step = finding.details and steps.issuperset(finding.details) and not line.stray_write
+    return finding.details if by_step else [line.text.strip()]
+
+
+def _as_line(more: Widening) -> str | None:
+    """None if it can't be shown as it has to be typed."""
+    words = ["scopegate", "widen", *more.allowed_paths]
+    for option, values in (("--command", more.allowed_commands), ("--host", more.network_egress)):
+        for value in values:
+            words += [f"{option}={value}"] if value.startswith("-") else [option, value]
+    line = shlex.join([*words, "--why", "The task needs it"])
+    return line if inert(line) == line else None

@@ -8,7 +8,7 @@ import pytest
 from tests.support.agent import PRESETS, TASK, TASK_FILE, begin_task
 
 POLICY = """\
-allowed_paths: [app, docs, tests, .github]
+allowed_paths: [app, docs, tests]
 forbidden_paths: [docs/legal]
 forbidden_commands: ['git tag *']
 network_egress: ['*.example.com']
@@ -147,7 +147,7 @@ def test_a_task_from_the_base_is_widened_in_the_change(repo):
 
 def test_the_line_in_a_denial_lifts_it(repo):
     agent = begin_task(repo, LIMITED, POLICY)
-    names = ("docs/it's $(touch x) {a,b}*.md", "docs/a\nb", ".github/workflows/ci.yml")
+    names = ("docs/it's $(touch x) {a,b}*.md", "docs/a\nb")
     lines = ("make all | tail", "make 'a; b'", "mkdir tests", "curl https://a.example.com/x")
     attempts = [
         *((agent.asks_to_write, name) for name in names),

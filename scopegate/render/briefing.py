@@ -37,6 +37,7 @@ _WHEN_SPENT = {
     ),
 }
 _OTHERWISE = "Stay within that. If the work needs more, stop and ask a person."
+_RAISED_BY = {"max_files_changed_exceeded": "--files", "max_diff_lines_exceeded": "--lines"}
 _DRAFT = (
     '`scopegate new --goal "..." --allow PATTERN`, with one `--allow` for each folder or file. It'
     " holds from your next call, with no `start`, and only a person can widen it."
@@ -115,6 +116,13 @@ def after_call(blocks: list[Finding], undoing: list[str], shared: Container[str]
 def send_back(findings: list[Finding], undoing: list[str]) -> str:
     lines = ["scopegate would block this change. Before you stop:", *_listed(findings, _MOST_ITEMS)]
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
+    over = {finding.code: finding for finding in findings if finding.code in _RAISED_BY}
+    # A limit that is not the task's own comes with advice of its own.
+    if over and not any(finding.advice for finding in findings if finding.code in over):
+        options = " ".join(f"{_RAISED_BY[code]} N" for code in over)
+        lines.append(
+            f"To raise the limit to N, with a person's yes: `scopegate widen {options} --why TEXT`"
+        )
     return "\n".join(lines + _undoing(undoing))
 
 

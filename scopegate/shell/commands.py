@@ -15,7 +15,7 @@ from scopegate.shell.analysis import (
 from scopegate.shell.arguments import Argument, spelled
 from scopegate.shell.lexer import KEYWORDS, UnreadableError
 from scopegate.shell.programs.network import note_proxy
-from scopegate.shell.programs.own import command_to_run
+from scopegate.shell.programs.own import command_to_run, widens_in_code
 from scopegate.shell.programs.registry import classify
 from scopegate.shell.readings import readings_of
 from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
@@ -187,6 +187,8 @@ class Commands:
                 if call.person_only in (None, WIDEN):  # a yes to that must cover no other act
                     call.person_only = step.person_only or call.person_only
             del steps[first:]
+        if not call.person_only and widens_in_code(call):
+            call.person_only = WIDEN
         if call.name != call.program or context.variables:
             presets, call.free = (), False
         text = " ".join([*context.variables, call.name, *[a.text for a in call.arguments]])

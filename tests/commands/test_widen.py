@@ -180,6 +180,9 @@ def test_it_is_asked_however_it_is_spelled(repo):
         f'eval "{WIDEN}"',
         f"python3 -m {WIDEN}",
         f"uv run {WIDEN}",
+        """python3 -c 'import subprocess; subprocess.run(["scopegate", "widen", "docs"])'""",
+        """python3 -c 'from scopegate.cli import main; main(["widen", "docs"])'""",
+        "git -c alias.w='!scopegate widen docs --why x' w",
         f".venv/bin/{WIDEN}",
         f"scopegate run -- {WIDEN}",
     ):
@@ -187,7 +190,8 @@ def test_it_is_asked_however_it_is_spelled(repo):
         assert answer(agent, line, "newMode") == "deny", line
     assert [answer(agent, WIDEN, tool_use_id="twice") for _ in range(2)] == ["ask", "ask"]
     assert answer(agent, WIDEN, None) == answer(agent, WIDEN, timestamp=1) == "deny"
-    assert answer(agent, "scopegate widen --help") is None
+    for line in ("scopegate widen --help", f'gh pr comment -b "Please run {WIDEN}"'):
+        assert answer(agent, line) is None
 
 
 def test_a_yes_covers_nothing_else(repo):
@@ -212,4 +216,12 @@ def test_the_wrapper_runs_it_only_after_a_question(repo):
     assert repo.scopegate(*wrapped).returncode == 126
     assert answer(agent, f"scopegate run -- {WIDEN}") == "ask"
     assert repo.scopegate(*wrapped).returncode == 0
+    assert repo.check()["reasons"] == []
+
+
+def test_a_change_over_its_size_is_told_the_option(repo):
+    agent = begin_task(repo, TASK + "max_diff_lines: 1\n")
+    assert agent.write("app/cart.py", "a = 2\nb = 3\n") == ""
+    assert "scopegate widen --lines N" in agent.stop()
+    assert widen(repo, "--lines", "3").returncode == 0
     assert repo.check()["reasons"] == []

@@ -10,6 +10,7 @@ from scopegate.shell.lexer import Lexer, UnreadableError, Word
 from scopegate.shell.programs.network import APPROVAL
 
 _PERSON_ONLY = ("start", "widen", "replan", "close", "hooks", "hook", "init")
+_RUNS_CODE = r"(python|pypy)[\d.]*|node|deno|bun|perl|ruby|php|[gm]?awk|fish|pwsh|ssh|tmux|screen"
 
 
 def classify_scopegate(call: Call) -> Presets:
@@ -27,8 +28,6 @@ def classify_scopegate(call: Call) -> Presets:
     elif command in _PERSON_ONLY:
         call.person_only = f"scopegate {command}"
         call.free = call.person_only == WIDEN  # once confirmed, it must pass the gate in a log
-    elif command == "new" and _may_start(call.arguments):
-        call.person_only = "scopegate start"
     elif command == "new" and (options.has("--start") or options.unsure):
         call.person_only = "scopegate new --start"
     else:
@@ -39,9 +38,14 @@ def classify_scopegate(call: Call) -> Presets:
     return ()
 
 
-def _may_start(arguments: list[Argument]) -> bool:
-    options = Options(arguments, "--goal --allow --command --issue")
-    return options.has("--start") or options.unsure
+def widens_in_code(call: Call) -> bool:
+    """Code in another language can't be analysed, but the words show in it."""
+    code = " ".join(argument.text for argument in call.arguments)
+    if "widen" not in code:
+        return False
+    runs_it = re.fullmatch(_RUNS_CODE, call.program) or (call.program == "git" and "alias." in code)
+    names_it = r"\bscopegate[\s'\",\[]+widen\b|\b(from|import) scopegate\b"
+    return bool(runs_it and re.search(names_it, code))
 
 
 def command_to_run(arguments: list[Argument]) -> list[Argument]:
@@ -72,8 +76,6 @@ def glimpsed_steps(analysis: Analysis) -> list[Step]:
     ]
     if re.search(r"\bscopegate\s+new\b.*\s--start\b", text):
         acts.append("scopegate new --start")
-    if re.search(r"\bscopegate\s+new\s", text) and "--start" in text:
-        acts.append("scopegate start")
     if analysis.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
         acts.append(APPROVAL)
     seen = {step.person_only for step in analysis.steps}

@@ -139,7 +139,7 @@ def has_landed(state: LocalState, record: Record, trees: Trees) -> bool:
     worked = False
 
     def differ(old: str, new: str) -> bool:
-        paths = scratch.git.paths("diff-tree", "-rz", "--name-only", old, new)
+        paths = scratch.git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
         return not all(path.startswith(layout.HOME) for path in paths)
 
     for branch in state.branches_of(record):

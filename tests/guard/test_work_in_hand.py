@@ -63,6 +63,7 @@ def test_a_branch_that_an_agent_changes_joins_the_task_until_it_is_deleted(repo)
         "git switch -q work && scopegate close && git commit -qm close && git switch -q main",
         "git merge -q --no-ff work && git push -q origin main",
         "git merge -q --squash work && git commit -qm squashed && git push -q origin main",
+        "git checkout work -- app && git commit -qm 'the work alone' && git push -q origin main",
         "echo 'allowed_paths: docs' > ../D.yml && scopegate start ../D.yml",
     ],
 )
@@ -74,6 +75,17 @@ def test_a_session_lets_go(repo, persons_act):
     assert is_held(agent)
     assert repo.run("bash", "-c", persons_act).returncode == 0
     assert not agent.asks_to_write("docs/a.md")
+
+
+def test_a_session_is_held_while_only_a_part_of_its_work_has_landed(repo):
+    agent = begin(repo)
+    for text in ("a = 2\n", "a = 3\n"):
+        agent.write("app/cart.py", text)
+        assert not agent.bash("git commit -qam work")
+    assert not agent.bash("git switch -q main")
+    repo.git("merge", "-q", "--no-ff", "work~1")
+    repo.git("push", "-q", "origin", "main")
+    assert is_held(agent)
 
 
 def test_a_persons_work_tree_starts_clean_and_is_told_of_the_main_checkouts_task(repo):

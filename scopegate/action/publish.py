@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 
 from scopegate.action.event import GateEvent
-from scopegate.action.runner import Runner, headline
+from scopegate.action.runner import USUAL_JOB, Runner, headline
 from scopegate.action.settings import Settings
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.report import Finding, Report
-from scopegate.github.check_run import MOST_ANNOTATIONS, Annotation, post_check_run
+from scopegate.github.check_run import MOST_ANNOTATIONS, NAME, Annotation, post_check_run
 from scopegate.github.client import Client
 from scopegate.github.comments import (
     REPORT_BYTES,
@@ -18,11 +19,16 @@ from scopegate.github.comments import (
     keep_comment,
 )
 from scopegate.github.pulls import read_pull
+from scopegate.github.rules import Rules, read_rules
 from scopegate.render.markdown import render_markdown
 from scopegate.render.wording import inert, sentence
 
 _LOG_ANNOTATIONS = 9  # the runner shows ten of a level, and the headline is one
 _MESSAGE_CHARACTERS = 2000
+_NOT_REQUIRED = (
+    "\n> [!WARNING]\n> This check is not required, so a change that it blocks can still merge."
+    " Require this job in the base branch's rules. `scopegate doctor` checks the whole set-up.\n"
+)
 
 
 def publish(
@@ -34,6 +40,19 @@ def publish(
     if settings.comment != "never" and not event.queued:
         with runner.optional("The comment was not updated; the verdict stands."):
             _comment(report, event, settings, client, runner)
+    # With no workflow of this repository's, a ruleset has required the run.
+    if settings.workflow and not (event.queued or settings.observe_only or report.state == "error"):
+        with suppress(Exception):
+            if _is_surely_optional(runner.job, read_rules(client, event.base_branch)):
+                runner.write_summary(_NOT_REQUIRED)
+
+
+def _is_surely_optional(job: str, rules: Rules) -> bool:
+    if not rules.checks:  # a branch with no rules may be a layer of a stack
+        return not rules.workflows and (rules.on_default_branch or rules.code_owner_review)
+    # A job that someone has rewritten may be required under any name.
+    ours = (name for name in rules.checks if USUAL_JOB in name.lower() and name != NAME)
+    return job == USUAL_JOB and not (rules.workflows or any(ours))
 
 
 def _post_check_run(

@@ -16,6 +16,7 @@ from scopegate.render.text import render_text
 from scopegate.render.wording import blocked, inert, unjudged
 from scopegate.shell.redact import redact_secrets
 
+USUAL_JOB = "scopegate"
 _Value = TypeVar("_Value")
 _MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _PROPERTY_ESCAPES = {**_MESSAGE_ESCAPES, ord(":"): "%3A", ord(","): "%2C"}
@@ -54,6 +55,9 @@ class Runner:
     def __init__(self, environ: Mapping[str, str], redact: Redactor) -> None:
         self._environ = environ
         self.redact = redact
+        self.job = (
+            environ.get("GITHUB_JOB") or USUAL_JOB
+        )  # its id; the runner does not tell its name
 
     def say(self, line: str) -> None:
         print(inert(self.redact(line)))

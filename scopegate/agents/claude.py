@@ -62,6 +62,7 @@ AGENT = Agent(
     tell=tell,
     send_back=send_back,
     settings_file=".claude/settings.json",
+    user_settings=("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
     entries={
         "PreToolUse": grouped_entry("claude", _TOOLS, CALL_SECONDS, onFailure="block"),
         "PostToolUse": grouped_entry("claude", _WRITERS, CALL_SECONDS),

@@ -65,6 +65,7 @@ AGENT = Agent(
     tell=tell,
     send_back=send_back,
     settings_file=".codex/hooks.json",
+    user_settings=("CODEX_HOME", "~/.codex", "hooks.json"),
     entries={
         "PreToolUse": grouped_entry(_OR_DENY, f"{_WRITERS}|{MCP_COMMENTS}", CALL_SECONDS),
         "PostToolUse": grouped_entry("codex", _WRITERS, CALL_SECONDS),

@@ -20,6 +20,7 @@ STAGES: dict[str, Stage] = {
     "SessionStart": "start",
     "Stop": "stop",
 }
+FROM_USER = "--user"  # marks the hooks in a user's own settings
 CALL_SECONDS = 30  # a session's first call compiles the contracts
 STOP_SECONDS = 120
 MCP_COMMENTS = "mcp__.*(comment|review).*"
@@ -64,6 +65,7 @@ class Agent(NamedTuple):
     tell: Callable[[str, Event], Payload]  # after a call: the model reads this beside its result
     send_back: Callable[[str], Payload]
     settings_file: str  # from the repository's root
+    user_settings: tuple[str, str, str]  # a variable that moves a folder, that folder, and the file
     entries: Mapping[str, Payload]  # scopegate's in that file, by event
     signs: tuple[str, ...]  # paths that show that a repository uses it
     why_silent: tuple[str, ...]  # why it may skip installed hooks, each with its fix

@@ -67,6 +67,7 @@ AGENT = Agent(
     tell=_tell,
     send_back=send_back,
     settings_file=".github/hooks/scopegate.json",
+    user_settings=("COPILOT_HOME", "~/.copilot", "hooks/scopegate.json"),
     entries={
         event: {"type": "command", "bash": f"scopegate hook copilot {event}", "timeoutSec": timeout}
         for event, timeout in flat_events("agentStop").items()

@@ -73,6 +73,7 @@ AGENT = Agent(
     tell=_tell,
     send_back=_send_back,
     settings_file=".cursor/hooks.json",
+    user_settings=("", "~/.cursor", "hooks.json"),
     entries={
         event: {"command": "scopegate hook cursor", "timeout": timeout}
         for event, timeout in flat_events("stop").items()

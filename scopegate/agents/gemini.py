@@ -116,6 +116,7 @@ AGENT = Agent(
     tell=tell,
     send_back=_deny,
     settings_file=".gemini/settings.json",
+    user_settings=("GEMINI_CLI_HOME", "~", ".gemini/settings.json"),
     entries={
         "BeforeTool": _entry(_TOOLS, CALL_SECONDS, failure=""),
         "AfterTool": _entry(_WRITERS, CALL_SECONDS),

@@ -5,11 +5,12 @@ import re
 import shutil
 from importlib.metadata import PackageNotFoundError, distribution
 
+from scopegate.agents.common import Agent
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.terminal import parser_for, say
 from scopegate.core.errors import RefusedError
 from scopegate.git.repository import Repository
-from scopegate.hooks.install import NOT_ON_PATH, edit_pre_commit, edit_set_up, edit_settings
+from scopegate.hooks.install import NOT_ON_PATH, edit_pre_commit, edit_set_up, settings_of
 
 UNKNOWN_SOURCE = "OWNER/scopegate"
 SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
@@ -18,13 +19,22 @@ SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it w
 def hooks(argv: list[str]) -> int:
     parser = parser_for(
         "hooks",
-        "Add or remove scopegate's hooks in this repository's own settings. Other entries stay.",
+        "Add or remove scopegate's hooks in this repository's settings. Other entries stay.",
         "hooks install claude git",
+        "hooks install --user claude",
     )
     parser.add_argument("action", choices=("install", "uninstall"))
     parser.add_argument("agents", nargs="+", choices=(*AGENTS, "git"))
     parser.add_argument("--source", metavar="OWNER/NAME", help=SOURCE_HELP)
+    user_help = "use your own settings, which load in every repository and subfolder"
+    parser.add_argument("--user", action="store_true", help=user_help)
     args = parser.parse_args(argv)
+    if args.user:
+        if "git" in args.agents:
+            raise RefusedError("git's hook belongs to one clone. Name `git` without `--user`.")
+        for name in args.agents:
+            _edit_settings(agent_named(name), None, args.action == "install")
+        return 0
     for agent in args.agents:
         set_up(Repository(), agent, args.action == "install", hosted_at(args.source))
     if args.action == "install" and args.agents != ["git"]:
@@ -43,8 +53,14 @@ def set_up(repository: Repository, name: str, install: bool, source: str) -> Non
         _tell(agent.set_up_workflow, changed, install)
         if install and changed and source == UNKNOWN_SOURCE:
             say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
-    _tell(agent.settings_file, edit_settings(root, agent, install), install)
-    if install and agent.after_install:
+    _edit_settings(agent, root, install)
+
+
+def _edit_settings(agent: Agent, root: str | None, install: bool) -> None:
+    settings = settings_of(agent, root)
+    _tell(settings.shown, settings.edit(install), install)
+    # A cloud job never sees a user's settings.
+    if install and agent.after_install and (root or not agent.set_up_workflow):
         say(f"  {agent.after_install}")
     if install and not shutil.which("scopegate"):
         say(f"  {NOT_ON_PATH}")

@@ -8,16 +8,8 @@ from typing import NamedTuple
 
 from scopegate.core.errors import failure
 from scopegate.git.process import Git, as_text, git_failure, user_git
+from scopegate.git.work_tree import DEFAULT_BASES
 
-_DEFAULT_BASES = (
-    "refs/remotes/origin/HEAD",
-    "refs/remotes/origin/main",
-    "refs/heads/main",
-    "refs/heads/master",
-    "refs/remotes/origin/master",
-    "refs/heads/trunk",
-    "refs/heads/develop",
-)
 _TRUNKS = ("main", "master", "trunk", "develop", "development", "dev")
 _CUT = r"branch: (?:Created from|Reset to) (?:refs/)?(?:remotes/)?(.+)"
 _LAYOUT = (
@@ -114,13 +106,13 @@ class Repository:
         """The remote branch that `branch` was cut from, else the default branch."""
         source = self._cut_from(branch) if branch else None
         shape = "--format=%(refname) %(objectname) %(symref)"
-        asked = (*_DEFAULT_BASES, *filter(None, [source]))
+        asked = (*DEFAULT_BASES, *filter(None, [source]))
         listed = self.git.run("for-each-ref", shape, *asked).splitlines()
         refs = {name: Ref(commit, target or name) for name, commit, target in map(_fields, listed)}
         self._bases = refs
         if source in refs and refs[source].branch != branch:
             return refs[source]
-        found = [refs[name] for name in _DEFAULT_BASES if name in refs]
+        found = [refs[name] for name in DEFAULT_BASES if name in refs]
         # In a clone of a working copy, `origin/HEAD` is whichever branch was checked out there.
         others = [ref for ref in found if ref.branch != branch or branch in _TRUNKS]
         return next(iter(others or found), None)
@@ -128,7 +120,7 @@ class Repository:
     def default_branch(self) -> Ref | None:
         if self._bases is None:
             return self.usual_base()
-        return next(filter(None, map(self._bases.get, _DEFAULT_BASES)), None)
+        return next(filter(None, map(self._bases.get, DEFAULT_BASES)), None)
 
     def _cut_from(self, branch: str) -> str | None:
         """By the reflog: the upstream is absent with `--no-track`, and `push -u` replaces it."""

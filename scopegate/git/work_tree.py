@@ -8,6 +8,16 @@ from scopegate.git.process import Git, user_git
 
 _HEADS = "refs/heads/"
 
+DEFAULT_BASES = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/remotes/origin/master",
+    "refs/heads/trunk",
+    "refs/heads/develop",
+)
+
 
 class WorkTree:
     def __init__(self, root: str, git_dir: str, branch: str | None = None) -> None:

@@ -8,14 +8,17 @@ from scopegate.github.client import MOST_PAGES, ApiError, Client
 Tolerate = Callable[[str, list[object]], bool]  # given an error's type and path
 
 
-def ask_repository(client: Client, selection: str, tolerate: Tolerate | None = None) -> Any:
-    """The repository's fields. `selection` holds only our own text and numbers."""
+def ask_repository(
+    client: Client, selection: str, tolerate: Tolerate | None = None, **texts: str
+) -> Any:
+    """The repository's fields. `selection` is our own text, and names `texts` as variables."""
     owner, _, name = client.connection.repository.partition("/")
+    variables = {"owner": owner, "name": name, **texts}
     text = (
-        "query($owner: String!, $name: String!)"
+        f"query({', '.join(f'${key}: String!' for key in variables)})"
         f" {{ repository(owner: $owner, name: $name) {{ {selection} }} }}"
     )
-    return _ask(client, text, {"owner": owner, "name": name}, "repository", tolerate)
+    return _ask(client, text, variables, "repository", tolerate)
 
 
 class Listing(NamedTuple):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scopegate.core import layout
 from scopegate.core.run import IDLE_SECONDS, worked
-from scopegate.git.work_tree import WorkTree, work_trees_around
+from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scopegate.git.repository import Repository
 
 
-def governing_state(*directories: str) -> LocalState | None:
+def governing_state(*directories: str, from_user: bool = False) -> LocalState | None:
     """Of the first repository that has a contract: an agent may have left its project with `cd`."""
     trees = {tree.root: tree for folder in directories for tree in work_trees_around(folder)}
     states = list(map(LocalState, trees.values()))
@@ -28,10 +28,17 @@ def governing_state(*directories: str) -> LocalState | None:
         signs = (os.path.join(state.tree.root, s) for s in (layout.HOME, layout.ROOT_CONTRACT))
         if state.exists() or any(map(os.path.exists, signs)):
             return state
+    if from_user:  # such a hook also runs in repositories that have nothing to do with scopegate
+        return next((state for state in states if _base_has_home(state.tree)), None)
     from scopegate.guard.compile import has_contract
 
     # The policy may be on the base only.
     return next((state for state in states if has_contract(state.tree)), None)
+
+
+def _base_has_home(tree: WorkTree) -> bool:
+    asked = "".join(f"{base}:{layout.HOME}\n" for base in DEFAULT_BASES)
+    return " tree " in tree.git.attempt("cat-file", "--batch-check", stdin=asked)[1]
 
 
 def state_of(repository: "Repository") -> LocalState:

@@ -1,4 +1,4 @@
-"""Add or remove scopegate's hooks in a repository's own settings, and no one else's."""
+"""Add or remove scopegate's hooks in a repository's settings, or in the user's own."""
 
 import json
 import os
@@ -6,11 +6,11 @@ import re
 import shlex
 import shutil
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from scopegate.agents.common import Agent
+from scopegate.agents.common import FROM_USER, Agent
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.contract.parse import load_json
 from scopegate.core.errors import RefusedError
@@ -18,7 +18,10 @@ from scopegate.core.text import decode
 from scopegate.files import below, read_if_there, replace_in_tree, write_whole
 from scopegate.git.repository import Repository
 
-_OURS = r"(?:\S*/)?scopegate hook \w+(?: \w+)?(?: \|\| exit \d)?"
+_CALL = r"scopegate hook \w+(?: \w+)?"
+# A user's hooks run in every folder, so a missing scopegate must not stop them all.
+_IF_INSTALLED = "command -v scopegate >/dev/null || exit 0; "
+_OURS = rf"(?:{re.escape(_IF_INSTALLED)})?(?:\S*/)?{_CALL}(?: {FROM_USER})?(?: \|\| exit \d)?"
 _STEP_NAME = "Install scopegate for the hooks"
 _WORKFLOW = """\
 name: {agent} set-up
@@ -39,30 +42,72 @@ _MISSING = (
 NOT_ON_PATH = "The hooks run `scopegate`, which is not on PATH. Install it with pipx."
 
 
-def edit_settings(root: str, agent: Agent, install: bool) -> bool:
-    """Whether the file changed."""
-    data = read_if_there(os.path.join(root, agent.settings_file)) or b""
-    text = decode(data, agent.settings_file, "contract_invalid")
-    before = load_json(text, agent.settings_file, "contract_invalid") if text.strip() else {}
-    after = _edited(before, agent, install)
-    if after == before:
-        return False
-    if after in ({}, agent.settings_header):
-        return replace_in_tree(root, agent.settings_file, None)
-    indent = re.search(r"\n([ \t]+)", text)
-    edited = json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    edited = edited.replace("\n", "\r\n") if "\r\n" in text else edited
-    return replace_in_tree(root, agent.settings_file, edited.encode(errors="backslashreplace"))
+class Settings(NamedTuple):
+    """One file of an agent's that can hold hooks."""
+
+    agent: Agent  # with the entries that belong in this file
+    root: str | None  # of the repository; None for the user's own settings
+    file: str
+    shown: str
+
+    def edit(self, install: bool) -> bool:
+        """Whether the file changed."""
+        text, before = self._load()
+        after = _edited(before, self.agent, install, self.shown)
+        if after == before:
+            return False
+        if after in ({}, self.agent.settings_header) and not os.path.islink(self.file):
+            os.remove(self.file)
+            return True
+        indent = re.search(r"\n([ \t]+)", text)
+        edited = json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        edited = edited.replace("\n", "\r\n") if "\r\n" in text else edited
+        data = edited.encode(errors="backslashreplace")
+        if self.root:
+            return replace_in_tree(self.root, self.shown, data)
+        write_whole(self.file, data)
+        return True
+
+    def has_hooks(self) -> bool:
+        return b"scopegate hook " in (read_if_there(self.file) or b"")
+
+    def is_current(self) -> bool:
+        before = self._load()[1]
+        return bool(_edited(before, self.agent, True, self.shown) == before)
+
+    def positions(self) -> dict[str, int]:
+        """Where scopegate's entry stands in each event's list, if all are there."""
+        if not self.is_current():
+            return {}
+        events = self._load()[1]["hooks"]
+        return {event: events[event].index(ours) for event, ours in self.agent.entries.items()}
+
+    def _load(self) -> tuple[str, Any]:
+        return load_settings(read_if_there(self.file) or b"", self.shown)
 
 
-def _edited(before: Any, agent: Agent, install: bool) -> dict[str, Any]:
+def load_settings(data: bytes, shown: str) -> tuple[str, Any]:
+    text = decode(data, shown, "contract_invalid")
+    return text, load_json(text, shown, "contract_invalid") if text.strip() else {}
+
+
+def settings_of(agent: Agent, root: str | None) -> Settings:
+    """A repository's settings or, for None, the user's."""
+    if root:
+        return Settings(agent, root, os.path.join(root, agent.settings_file), agent.settings_file)
+    variable, folder, name = agent.user_settings
+    shown = os.path.join(os.environ.get(variable) or folder, name)
+    marked = re.sub(_CALL, rf"{_IF_INSTALLED}\g<0> {FROM_USER}", json.dumps(agent.entries))
+    agent = agent._replace(entries=json.loads(marked))
+    return Settings(agent, None, os.path.abspath(os.path.expanduser(shown)), shown)
+
+
+def _edited(before: Any, agent: Agent, install: bool, shown: str) -> dict[str, Any]:
     events = before.get("hooks", {}) if isinstance(before, dict) else None
     if not isinstance(events, dict) or not all(
         isinstance(events.get(e, []), list) for e in agent.entries
     ):
-        raise RefusedError(
-            f"{agent.settings_file} is not laid out as hook settings. Correct it first."
-        )
+        raise RefusedError(f"{shown} is not laid out as hook settings. Correct it first.")
     hooks = dict(events)
     for event, ours in agent.entries.items():
         present = events.get(event, [])
@@ -173,6 +218,6 @@ def why_silent(root: str) -> list[str]:
     causes = list[str]()
     for name in AGENTS:
         agent = agent_named(name)
-        settings = read_if_there(os.path.join(root, agent.settings_file)) or b""
-        causes += agent.why_silent if f" hook {name}".encode() in settings else ()
+        installed = any(settings_of(agent, place).has_hooks() for place in (root, None))
+        causes += agent.why_silent if installed else ()
     return [NOT_ON_PATH, *causes] if causes and not shutil.which("scopegate") else causes

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from scopegate.agents.common import Agent, Event, PayloadError, ask
+from scopegate.agents.common import FROM_USER, Agent, Event, PayloadError, ask
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
@@ -44,11 +44,13 @@ def hook(argv: list[str]) -> int:
         asked = "--help" in argv or "-h" in argv
         print(_HELP, file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
-    event = None
+    event, from_user = None, FROM_USER in argv
     try:
-        agent, event = _read(argv[0], argv[1] if argv[1:] else None)
-        text = _respond(event, argv[0])
+        agent, event = _read(argv[0], next((w for w in argv[1:] if w != FROM_USER), None))
+        text = _respond(event, f"{argv[0]} {FROM_USER}" if from_user else argv[0])
     except Exception as error:
+        if from_user and event is None and not governing_state(".", from_user=True):
+            return 0
         return _fail(error, event)
     if text is None:
         sys.stdout.write(agent.no_opinion)
@@ -99,7 +101,7 @@ def _respond(event: Event, via: str) -> str | None:
         acts or event.urls is not None or event.stage in ("start", "stop")
     ):
         return None
-    state = governing_state(event.cwd, *event.projects, ".")
+    state = governing_state(event.cwd, *event.projects, ".", from_user=FROM_USER in via)
     if state is None:
         return None
     state.may_defer = False  # no later call would write it
@@ -139,7 +141,7 @@ def _in_visit(
     if scope is None:
         return None
     # To the minute, so that an edit seldom has anything to write.
-    scope.totals.last_hook = via, time.time() // 60 * 60
+    scope.totals.last_hook = via.split()[0], time.time() // 60 * 60
     said = answer(visit, scope, event, via)
     if event.stage != "start":
         _catch_up(scope)
@@ -161,7 +163,7 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
     )
     if event.stage == "before":
         return _before(visit, scope, action, event, via)
-    return _after(visit, scope, action, event)
+    return _after(visit, scope, action, event, via)
 
 
 def _catch_up(scope: Scope) -> None:
@@ -202,11 +204,11 @@ def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) 
     return _Question(question(scope.record.task)) if call.get("asks") else call["refusal"]
 
 
-def _after(visit: Visit, scope: Scope, action: Action, event: Event) -> str | None:
+def _after(visit: Visit, scope: Scope, action: Action, event: Event, via: str) -> str | None:
     if action.command is None:
         told = calls.finish_edit(visit, scope, action)
     else:
-        call = visit.session.end(action.command, event.call_id)
+        call = visit.session.end(action.command, via, event.call_id)
         told = calls.finish_command(visit, scope, call, event.exit_code) if call else []
     return "\n".join(told) or None
 

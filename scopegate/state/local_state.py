@@ -219,6 +219,12 @@ class LocalState:
     def totals(self, record: Record) -> Totals:
         return self._part(Totals, record.key, "totals.json")
 
+    def last_hook(self) -> tuple[str, float] | None:
+        """On any branch, deleted ones too."""
+        keys = os.listdir(self.home) if os.path.isdir(self.home) else []
+        fired = filter(None, (self.totals(Record(key)).last_hook for key in keys))
+        return max(fired, key=lambda hook: hook[1], default=None)
+
     def log_path(self, record: Record, run: str | None = None) -> str:
         return self.path(record, "logs", f"{run or record.runs[-1]}.jsonl")
 

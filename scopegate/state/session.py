@@ -42,12 +42,13 @@ class Session:
         self.reports_edits = False
         self.changed_in: list[str] = []  # roots
         self.calls: list[Call] = []
+        self.results_due: list[str] = []  # the last call's, from its other hooks
         self.sent_back_for: str | None = None
 
     def arrive(self, subject: str, via: str, agents_id: str | None) -> tuple[Call, bool]:
         """The call, and whether this is its first arrival.
 
-        Cursor and Copilot also run the hooks in Claude Code's settings, so it can arrive twice.
+        It can arrive through a user's settings, a project's, and those of another agent.
         """
         mark, theirs, now = _mark(subject), agents_id and _mark(agents_id), time.time()
         for call in self.calls:
@@ -63,14 +64,18 @@ class Session:
         self.calls = [*self.calls[-_MOST_OPEN_CALLS:], call]
         return call, True
 
-    def end(self, subject: str, agents_id: str | None) -> Call | None:
+    def end(self, subject: str, via: str, agents_id: str | None) -> Call | None:
         """The call that this result belongs to, the first time that it arrives."""
         mark, theirs = _mark(subject), agents_id and _mark(agents_id)
+        if not theirs and f"{mark} {via}" in self.results_due:
+            self.results_due.remove(f"{mark} {via}")
+            return None
         # The newest first: an older one may never have run, if the user refused it.
         for call in reversed(self.calls):
             by_id = theirs and call["agents_id"]
             if (call["agents_id"] == theirs if by_id else call["mark"] == mark) and call["record"]:
                 self.calls.remove(call)
+                self.results_due = [f"{mark} {other}" for other in call["via"] if other != via]
                 return call
         return None
 

@@ -73,7 +73,7 @@ AGENT = Agent(
     signs=("CLAUDE.md", ".claude"),
     why_silent=(
         "Claude Code loads no project hooks when it is started in a subfolder. Start it at the"
-        " repository's root.",
+        " repository's root, or run `scopegate hooks install --user claude`.",
     ),
     notes=(".claude/plans/", ".claude/todos/", ".claude/projects/*/memory"),
     borrower=_borrower,

@@ -21,7 +21,7 @@ from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
 
 _HELP = f"""\
-usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT]
+usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT] [--user]
 
 Answer one hook call, read from standard input. `scopegate hooks install` sets this up.
 

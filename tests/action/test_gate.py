@@ -20,7 +20,7 @@ def test_a_change_in_scope_passes_and_leaves_the_workspace_empty(github, pull):
     assert check["head_sha"] == pull.head_commit
     assert run.workflow_commands == []
     assert list(run.workspace.iterdir()) == []
-    assert len(github.api_calls) <= 6
+    assert len(github.api_calls) <= 7
 
 
 @pytest.mark.parametrize("event_name", ["pull_request", "pull_request_target"])

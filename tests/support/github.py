@@ -210,6 +210,7 @@ class LoopbackGitHub:
         self.protected_branches = {"main"}
         self.protection = {}  # what differs from `protection_of`'s defaults, by branch
         self.rules = {}  # the rulesets' rules, as REST lists them, by branch
+        self.rejected_owner_lines = []
         self.token = "loopback.t0ken-of_no-known-shape"
         self.token_login = WORKFLOW_BOT
         self.may_write = {"checks", "pull-requests", "actions"}

@@ -133,6 +133,11 @@ def _get_branch(github, call, name):
     return 200, {}, {"name": name, "protected": protected, "protection": protection}
 
 
+@_route("GET", "/codeowners/errors")
+def _list_owner_errors(github, call):
+    return 200, {}, {"errors": [{"line": line} for line in github.rejected_owner_lines]}
+
+
 @_route("GET", "/rules/branches/(.+)")
 def _list_rules(github, call, name):
     return _page(github, call, github.rules.get(name, []))

@@ -73,6 +73,22 @@ def _actor(login):
     return {"__typename": kind, "login": login.removesuffix("[bot]")}
 
 
+def _for_admins():
+    raise _forbidden()
+
+
+def _rule(rule):
+    kind, given = rule["type"].title().replace("_", "") + "Parameters", rule.get("parameters", {})
+    parameters = {
+        "__typename": kind,
+        "requiredStatusChecks": given.get("required_status_checks", []),
+        "requireCodeOwnerReview": given.get("require_code_owner_review", False),
+        "workflows": given.get("workflows", []),
+    }
+    is_served = kind in served_schema().type_map
+    return {"type": rule["type"].upper(), "parameters": parameters if is_served else None}
+
+
 def _in_states(items, states):
     return [item for item in items if not states or item["state"] in states]
 
@@ -242,7 +258,8 @@ class _Graph:
         return {
             "id": f"Ref:{name}",
             "name": name,
-            "rules": lambda **_: [{"type": rule["type"].upper()} for rule in rules],
+            "rules": lambda **_: list(map(_rule, rules)),
+            "branchProtectionRule": _for_admins,
             "refUpdateRule": classic
             and {
                 "requiredApprovingReviewCount": classic["reviews"],

@@ -37,10 +37,17 @@ SERVED = {
     "Commit": "id checkSuites oid",
     "CheckSuite": "id checkRuns",
     "CheckRun": "externalId name startedAt",
-    "Ref": "id name refUpdateRule rules",
+    "Ref": "id name branchProtectionRule refUpdateRule rules",
+    "BranchProtectionRule": "requiredStatusCheckContexts requiresCodeOwnerReviews",
     "RefUpdateRule": "requiredApprovingReviewCount requiredStatusCheckContexts"
     " requiresCodeOwnerReviews",
-    "RepositoryRule": "type",
+    "RepositoryRule": "parameters type",
+    "RuleParameters": "",
+    "RequiredStatusChecksParameters": "requiredStatusChecks",
+    "StatusCheckConfiguration": "context",
+    "PullRequestParameters": "requireCodeOwnerReview",
+    "WorkflowsParameters": "workflows",
+    "WorkflowFileReference": "path",
 }
 
 

@@ -77,8 +77,9 @@ def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> s
         for change in case.changes
         if whole or not files.isdisjoint(change.paths)
     )
-    # A sign-off's details name its commands. Others' can move with the base, as a rebase may.
-    named = code == "approval_required"
+    # A sign-off's details name its commands, and a lost task's what took its place.
+    # Others' can move with the base, as a rebase may.
+    named = code == "approval_required" or (code == "task_missing" and findings[0].approvable)
     subjects = sorted((f.subject or "", sorted(f.details) if named else []) for f in findings)
     # Figures that can grow while the files stay the same.
     figures = [usage.used for usage in report.usages if _LOGGED.get(code) == usage.name]

@@ -26,13 +26,18 @@ class Post(NamedTuple):
     is_comment: bool
 
 
-class Memory(NamedTuple):
-    """What one run judged by, kept where the pull request cannot erase it."""
+class Mark(NamedTuple):
+    """Tells one posted task from another."""
 
     issue: int  # the one that was linked, or 0
     posted: str
-    lost: bool = False  # the run found it gone
-    seen: str = ""
+
+
+class Memory(NamedTuple):
+    """What one run found, kept where the pull request cannot erase it."""
+
+    task: Mark | None
+    lost: Mark | None  # an earlier run judged by it, and it is gone
 
 
 class Postings(NamedTuple):
@@ -40,7 +45,7 @@ class Postings(NamedTuple):
     title: str
     issues: tuple[Issue, ...] = ()  # those that it closes
     posts: tuple[Post, ...] = ()
-    memories: tuple[Memory, ...] = ()
+    memories: tuple[tuple[str, Memory], ...] = ()  # each with its time, oldest first
     linked_at: str = ""  # the last time that its links may have changed
 
 
@@ -70,7 +75,7 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
     # Of two from the same second, the one further down the page.
     newest = max(reversed(posts), key=lambda post: post.time, default=None)
     findings = list(_ambiguities(posts, newest, postings))
-    task = memory = None
+    task = mark = None
     since = ""
     if newest:
         holders = (post.issue for post in posts if post.issue)
@@ -85,14 +90,21 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
             where=where,
             vouched_by=None if doubt else newest.writers[-1].author,
         )
-        memory = Memory(issue.number if issue else 0, newest.time)
+        mark = Mark(issue.number if issue else 0, newest.time)
         since = max(newest.time, postings.linked_at)
-    if lost := [one for one in postings.memories if not _holds(one, newest)]:
-        memory = max(lost, key=lambda one: one.posted)._replace(lost=True, seen="")
-        findings.append(_lost(memory))
+    # A task that only stood in for a lost one is not missed when that one is back.
+    owed = filter(None, (memory.lost or memory.task for _, memory in postings.memories))
+    gone = (one for one in owed if not _holds(one, newest))
+    if lost := max(gone, key=lambda one: one.posted, default=None):
+        findings.append(_lost(lost, task))
         since = _NEVER
-    seen = [one.seen for one in postings.memories if one._replace(seen="") == memory]
-    return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), memory, min([since, *seen]))
+    memory = Memory(mark, lost) if mark or lost else None
+    # A reviewer saw this choice only if every run since has made it too.
+    for time, earlier in reversed(postings.memories):
+        if earlier != memory:
+            break
+        since = min(since, time)
+    return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), memory, since)
 
 
 _NEVER = "9999"
@@ -136,18 +148,20 @@ def _ambiguities(posts: list[Post], newest: Post | None, postings: Postings) -> 
     return [Finding("task_ambiguous", message=message, details=details, advice=advice)]
 
 
-def _holds(memory: Memory, newest: Post | None) -> bool:
+def _holds(judged: Mark, newest: Post | None) -> bool:
     """Only a post that is no older, and meant for the same work, may follow one that judged."""
-    if newest is None or newest.time < memory.posted:
+    if newest is None or newest.time < judged.posted:
         return False
-    return newest.issue is None or newest.issue.number == memory.issue
+    return newest.issue is None or newest.issue.number == judged.issue
 
 
-def _lost(memory: Memory) -> Finding:
-    where = f"issue #{memory.issue}" if memory.issue else "this pull request"
+def _lost(lost: Mark, now: PostedTask | None) -> Finding:
+    where = f"issue #{lost.issue}" if lost.issue else "this pull request"
+    instead = f"the task in {now.where}" if now else "no posted task"
     return Finding(
         "task_missing",
-        message=f"An earlier run judged by a task posted for {where}; its link or block is gone.",
+        message="The posted task that judged an earlier run has lost its link or its block",
+        details=(f"it was for {where}", f"and {instead} applies now"),
         advice="Restore the link, or have a maintainer post the task on this pull request.",
         approvable=True,
     )

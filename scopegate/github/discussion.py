@@ -9,7 +9,7 @@ from typing import Any
 from scopegate.core.comments import COMMAND, Comment
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
-from scopegate.core.posted import Choice, Issue, Memory, Post, Postings, choose
+from scopegate.core.posted import Choice, Issue, Mark, Memory, Post, Postings, choose
 from scopegate.core.reviews import Review
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
@@ -19,7 +19,7 @@ from scopegate.github.pulls import Pull, issue_in_branch
 from scopegate.inputs.markdown import own_words, task_blocks
 
 _MEMORY_CHECK = "scopegate task"
-_MEMORY = re.compile(r"(\d+) (judged|lost) (\d+) (\S+)")
+_MEMORY = re.compile(r"(\d+)(?: task (\d+) (\S+))?(?: lost (\d+) (\S+))?")
 
 
 def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
@@ -95,7 +95,7 @@ class Discussion:
             self._pull = self._repository["pullRequest"]
             self._comments = _PULL_COMMENTS.of(client, self._pull)
             self._events = events.of(client, self._pull)
-        self._remembered: set[tuple[str, Memory]] = set()
+        self._remembered: list[tuple[str, str, Memory]] = []  # when, and on which commit
 
     def approvals(self) -> tuple[Comment, ...]:
         with _well_formed():
@@ -133,27 +133,30 @@ class Discussion:
             }
             posts = [post for issue in issues.items() for post in self._voices.posts_in(*issue)]
             posts += self._voices.posted_comments(self._comments, None)
-            self._remembered = set(self._memories())
+            self._remembered = sorted(self._memories(), key=lambda found: found[0])
             return Postings(
                 number=self._number,
                 title=self._pull["title"],
                 issues=tuple(issues),
                 posts=tuple(posts),
-                memories=tuple(sorted(memory for _, memory in self._remembered)),
+                memories=tuple((time, memory) for time, _, memory in self._remembered),
                 linked_at=max(self._pull["lastEditedAt"] or "", self._latest("ConnectedEvent")),
             )
 
     def remember(self, memory: Memory, head: str) -> None:
         """As a check run on each head, since nobody can delete one."""
-        if any((at, old._replace(seen="")) == (head, memory) for at, old in self._remembered):
+        if self._remembered and self._remembered[-1][1:] == (head, memory):
             return
-        verb = "lost" if memory.lost else "judged"
-        where = f"issue #{memory.issue}" if memory.issue else "this pull request"
-        title = f"The task posted for {where} {'is gone' if memory.lost else 'applies'}"
+        marks = (
+            f" {name} {mark.issue} {mark.posted}"
+            for name, mark in zip(memory._fields, memory, strict=True)
+            if mark
+        )
+        title = "A posted task is gone" if memory.lost else "A posted task applies"
         run = {
             "name": _MEMORY_CHECK,
             "head_sha": head,
-            "external_id": f"{self._number} {verb} {memory.issue} {memory.posted}",
+            "external_id": f"{self._number}{''.join(marks)}",
             "status": "completed",
             "conclusion": "neutral" if memory.lost else "success",
             "output": {"title": title, "summary": "The `scopegate` check has the verdict."},
@@ -169,7 +172,7 @@ class Discussion:
         times = (event["createdAt"] for event in self._events if event["__typename"] == kind)
         return str(max(times, default=""))
 
-    def _memories(self) -> Iterator[tuple[str, Memory]]:
+    def _memories(self) -> Iterator[tuple[str, str, Memory]]:
         commits = [one["commit"] for one in _COMMITS.of(self._client, self._pull)]
         commits += filter(None, (event.get("beforeCommit") for event in self._events))
         for commit in commits:
@@ -178,8 +181,11 @@ class Discussion:
                     found = _MEMORY.fullmatch(run["externalId"] or "")
                     # A commit can be in several pull requests.
                     if found and int(found[1]) == self._number:
-                        lost = found[2] == "lost"
-                        yield commit["oid"], Memory(int(found[3]), found[4], lost, run["startedAt"])
+                        task, lost = (
+                            Mark(int(found[at]), found[at + 1]) if found[at] else None
+                            for at in (2, 4)
+                        )
+                        yield run["startedAt"], commit["oid"], Memory(task, lost)
 
 
 class _Voices:
@@ -195,10 +201,11 @@ class _Voices:
     def posts_in(self, issue: Issue, data: Any) -> Iterator[Post]:
         if blocks := task_blocks(data["body"]):
             edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
-            # An edit that leaves the block alone must not make it newer than a later comment.
+            # An edit that leaves the block alone must not make it newer than a later comment,
+            # and nor must deleting a revision's text, which any writer can do.
             time = data["lastEditedAt"] or data["createdAt"]
             for edit in reversed(edits):
-                if task_blocks(edit["diff"] or "") != blocks:
+                if edit["diff"] is not None and task_blocks(edit["diff"]) != blocks:
                     break
                 time = edit["editedAt"]
             people = [data["author"], *(edit["editor"] for edit in edits)]

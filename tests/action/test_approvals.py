@@ -96,3 +96,20 @@ def test_a_report_posted_with_a_maintainers_own_token_approves_nothing(repo, git
 def test_the_queue_honours_the_pull_requests_approval(repo, github, pull, approval):
     pull.comment("maintainer", approval)
     assert github.run_action("merge_group", pull.queue_event("b" * 40)).exit_code == 0
+
+
+def test_only_githubs_own_record_says_that_a_comment_was_edited(github, pull, approval):
+    within_the_second = pull.comment("maintainer", "Looks fine.")
+    pull.edit(within_the_second, approval)
+    within_the_second["updated_at"] = within_the_second["created_at"]
+    assert github.run_gate(pull).reasons == UNAPPROVED
+    pull.comment("maintainer", approval, updated_at="2031-01-01T00:00:00Z")
+    assert github.run_gate(pull).exit_code == 0
+
+
+def test_the_command_counts_on_any_line_that_is_not_quoted_or_code(github, pull, approval):
+    for text in (f"```\n{approval}\n```", f"`{approval}`", f"<!--\n{approval}\n-->"):
+        pull.comment("maintainer", text)
+    assert github.run_gate(pull).reasons == UNAPPROVED
+    pull.comment("maintainer", f"> Is this right?\r\n\r\nYes.\r\n{approval}\r\nThanks.")
+    assert github.run_gate(pull).exit_code == 0

@@ -40,7 +40,8 @@ def permission_of(client: Client, login: str) -> str | None:
     try:
         answer = client.get(f"/collaborators/{segment(login)}/permission")
     except ApiError as error:
-        return "none" if error.status == 404 else None
+        # Any other 404 is a failure: taken for an outsider, a maintainer would lose their task.
+        return "none" if "is not a user" in error.problems[0].cause else None
     return answer.get("permission") if isinstance(answer, dict) else None
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import graphql
 import pytest
 
 from scopegate.github.comments import Listed
@@ -10,6 +11,7 @@ from scopegate.github.pulls import Pull
 from tests.action.changes import CREEP, CREEP_REASONS, POLICY
 from tests.action.tools import example_payloads, octokit_file, run_tool
 from tests.support.github import WORKFLOW_BOT
+from tests.support.github_schema import EXCERPT, PUBLISHED, excerpt_of, published_schema
 from tests.support.scratch import PROJECT
 
 pytestmark = pytest.mark.tools
@@ -32,11 +34,42 @@ def make_every_kind_of_call(repo, github, pull):
     github.run_gate(github.open_pull("upper", "work"))
 
 
+def post_a_task_on_many_pages(repo, github):
+    repo.on_main({".scopegate/policy.yml": "tasks_from_issues: true\napprove_by_review: true\n"})
+    block = "```scopegate\nallowed_paths: [src/]\n```"
+    issue = github.open_issue(block, "reader", number=7)
+    issue.rewrite("reader", f"Please.\n\n{block}")
+    repo.git("branch", "claude/issue-7-1")
+    pull = github.open_pull("claude/issue-7-1", body="Fixes #7")
+    pull.link(github.open_issue())
+    pull.link(issue)
+    for login in ("reader", "maintainer"):
+        issue.comment(login, "Thanks.")
+        pull.comment(login, "Thanks.")
+        pull.review(login)
+    github.page_size = 1
+    github.run_gate(pull)
+    github.page_size = 100
+
+
+def test_every_query_fits_the_whole_graphql_schema(repo, github, pull):
+    schema = published_schema(octokit_file(PUBLISHED))
+    assert EXCERPT.read_text() == excerpt_of(schema)
+    make_every_kind_of_call(repo, github, pull)
+    post_a_task_on_many_pages(repo, github)
+    queries = {call.json["query"] for call in github.api_calls if call.path == "/graphql"}
+    assert len(queries) >= 8
+    assert graphql.validate(schema, graphql.parse("{ viewer { nickname } }"))
+    assert [e for query in queries for e in graphql.validate(schema, graphql.parse(query))] == []
+
+
 def test_every_request_fits_the_openapi_description(repo, github, pull):
     make_every_kind_of_call(repo, github, pull)
+    post_a_task_on_many_pages(repo, github)
     requests = [
         {"method": call.method, "path": call.path, "query": call.query, "body": call.json}
         for call in github.api_calls
+        if call.path != "/graphql"
     ]
     assert {request["method"] for request in requests} == {"GET", "POST", "PATCH", "DELETE"}
     assert sum(request["path"].endswith("/rerun") for request in requests) == 2

@@ -6,6 +6,7 @@ import re
 import select
 import subprocess
 import termios
+import time
 
 _CONTROL = re.compile(r"\x1b\[[0-9;?<>=]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*|\s")
 _SILENT_SECONDS = 60
@@ -51,8 +52,6 @@ class Terminal:
                 raise AssertionError(f"The agent has ended: {shown}") from None
 
     def press(self, key):
-        # Claude Code ignores a key that comes as its prompt appears.
-        while select.select([self._ours], [], [], 1)[0] and len(self._unread) < 1000:
-            self._unread += os.read(self._ours, 65536)
+        time.sleep(1.5)  # a key that comes as the prompt appears may be dropped
         self.keys_pressed += 1
         os.write(self._ours, key.encode())

@@ -132,10 +132,9 @@ class _Hearing:
     def _choose_task(self, policy: Contract) -> None:
         try:
             self._discussion = Discussion(self._client, self._pull, with_tasks=True)
-            postings = self._discussion.postings()
+            self.choice = choose(self._discussion.postings(), policy, self._pull.author)
         except ApiError as error:
             raise needing("issues: read", "Posted tasks could not be read.", error) from error
-        self.choice = choose(postings, policy, self._pull.author)
         if self.choice.memory:
             self._discussion.remember(self.choice.memory, self._head)
 

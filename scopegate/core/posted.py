@@ -1,5 +1,6 @@
 """Which posted task judges a pull request, and who vouches for it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from scopegate.core.comments import WRITERS, Comment, objection
@@ -22,7 +23,8 @@ class Post(NamedTuple):
     issue: Issue | None  # None: it is on the pull request
     blocks: tuple[str, ...]
     time: str  # since when it has held them
-    writers: tuple[Comment, ...]  # a comment itself, or a body's author and editors
+    # A comment itself, or a body's author and editors. Asking costs calls.
+    writers: Callable[[], tuple[Comment, ...]]
     is_comment: bool
 
 
@@ -66,20 +68,21 @@ class Choice(NamedTuple):
 
 
 def choose(postings: Postings, policy: Contract | None, change_author: str | None) -> Choice:
-    posts = [post for post in postings.posts if not _is_from_outside(post)]
-    notes = [
-        f"A task in {_where(post, postings)} is ignored: its author has no write permission."
-        for post in postings.posts
-        if post not in posts
-    ]
-    # Of two from the same second, the one further down the page.
-    newest = max(reversed(posts), key=lambda post: post.time, default=None)
-    findings = list(_ambiguities(posts, newest, postings))
+    newest, notes = None, []
+    # Of two from the same second, the one further down the page is the newer.
+    for post in sorted(postings.posts, key=lambda post: post.time)[::-1]:
+        if not _is_from_outside(post):
+            newest = post
+            break
+        where = _where(post, postings)
+        notes.append(f"A task in {where} is ignored: its author has no write permission.")
+    issues = sorted(postings.issues)
+    holders = [issue for issue in issues if len(issues) > 1 and _has_task(issue, postings)]
+    findings = _ambiguities(holders, newest, postings)
     task = mark = None
     since = ""
     if newest:
-        holders = (post.issue for post in posts if post.issue)
-        issue = newest.issue or next(holders, None) or min(postings.issues, default=None)
+        issue = newest.issue or next(iter(holders or issues), None)
         doubt = _doubt(newest, issue, policy, change_author)
         where = _where(newest, postings)
         notes += [f"The task in {where} needs an approval: {doubt}."] if doubt else []
@@ -88,7 +91,7 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
             title=issue.title if issue else postings.title,
             block=newest.blocks[-1],
             where=where,
-            vouched_by=None if doubt else newest.writers[-1].author,
+            vouched_by=None if doubt else newest.writers()[-1].author,
         )
         mark = Mark(issue.number if issue else 0, newest.time)
         since = max(newest.time, postings.linked_at)
@@ -110,11 +113,20 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
 _NEVER = "9999"
 
 
-def _is_from_outside(post: Post) -> bool:
-    if any(writer.permission is None for writer in post.writers):
+def _writers(post: Post) -> tuple[Comment, ...]:
+    writers = post.writers()
+    if any(writer.permission is None for writer in writers):
         cause = "The permission of someone who posted a task could not be looked up."
         raise failure("github_error", cause, "Run the job again.")
-    return post.is_comment and post.writers[0].permission not in WRITERS
+    return writers
+
+
+def _is_from_outside(post: Post) -> bool:
+    return post.is_comment and _writers(post)[0].permission not in WRITERS
+
+
+def _has_task(issue: Issue, postings: Postings) -> bool:
+    return any(post.issue == issue and not _is_from_outside(post) for post in postings.posts)
 
 
 def _where(post: Post, postings: Postings) -> str:
@@ -127,18 +139,17 @@ def _doubt(
 ) -> str | None:
     if post.issue and issue and not issue.is_open:
         return "the issue is closed"
-    for place, writer in enumerate(post.writers):
+    for place, writer in enumerate(_writers(post)):
         if why := objection(writer, policy, change_author):
             return f"an edit to it does not count, as {why}" if place else why
     return None
 
 
-def _ambiguities(posts: list[Post], newest: Post | None, postings: Postings) -> list[Finding]:
-    threads = sorted({post.issue.number for post in posts if post.issue})
-    if len(threads) > 1:
+def _ambiguities(holders: list[Issue], newest: Post | None, postings: Postings) -> list[Finding]:
+    if len(holders) > 1:
         message = "The pull request closes more than one issue that has a task"
         advice = "Close one such issue with each pull request."
-        details = tuple(f"issue-{number}" for number in threads)
+        details = tuple(f"issue-{issue.number}" for issue in holders)
     elif newest and len(newest.blocks) > 1:
         message = "One post holds more than one task"
         advice = "Post one block, in a new comment."

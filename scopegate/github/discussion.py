@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from scopegate.core.comments import COMMAND, Comment
@@ -210,16 +210,23 @@ class _Voices:
                 time = edit["editedAt"]
             people = [data["author"], *(edit["editor"] for edit in edits)]
             people += [data["editor"]] if data["lastEditedAt"] else []
-            writers = tuple(dict.fromkeys(map(self.writer, people)))
-            yield Post(issue, blocks, time, writers, is_comment=False)
+            yield Post(issue, blocks, time, partial(self._writers, people), is_comment=False)
         yield from self.posted_comments(_ISSUE_COMMENTS.of(self._client, data), issue)
 
     def posted_comments(self, comments: list[Any], issue: Issue | None) -> Iterator[Post]:
         for data in comments:
             if not is_report(data["body"]) and (blocks := task_blocks(data["body"])):
-                writer = self.comment(data, issue.number if issue else self._number)
+                writers = partial(self._poster, data, issue.number if issue else self._number)
                 time = data["lastEditedAt"] or data["createdAt"]
-                yield Post(issue, blocks, time, (writer,), is_comment=True)
+                yield Post(issue, blocks, time, writers, is_comment=True)
+
+    def _writers(self, people: list[Any]) -> tuple[Comment, ...]:
+        with _well_formed():
+            return tuple(map(self.writer, people))
+
+    def _poster(self, data: Any, thread: int) -> tuple[Comment, ...]:
+        with _well_formed():
+            return (self.comment(data, thread),)
 
     def comment(self, data: Any, thread: int) -> Comment:
         return self.writer(data["author"])._replace(

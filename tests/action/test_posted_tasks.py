@@ -269,6 +269,31 @@ def test_a_closed_issue_vouches_for_nothing(github, issue, pull):
     assert "the issue is closed" in pull.report
 
 
+def test_a_task_drafted_from_the_issue_is_the_same_task(repo, github, issue, pull):
+    issue.author = "stranger"
+    github.run_gate(pull)
+    approval = line_to_paste(pull)
+    env = {"GITHUB_API_URL": github.url, "GITHUB_REPOSITORY": github.repository}
+    done = repo.scopegate("new", "--issue", "1", env=env | {"GH_TOKEN": github.token})
+    assert done.returncode == 0, done.stderr
+    repo.commit()
+    assert github.run_gate(pull).reasons == UNAPPROVED
+    assert line_to_paste(pull) == approval
+
+    widening = issue.comment("maintainer", WIDE)
+    repo.commit({"LICENSE": None})
+    github.run_gate(pull)
+    assert github.run_action("issue_comment", issue.comment_event(widening)).exit_code == 0
+    assert github.run_requested_rerun().exit_code == 0
+
+
+def test_an_outsiders_block_in_a_second_issue_makes_nothing_ambiguous(github, pull):
+    other = github.open_issue("The same typo.")
+    other.comment("stranger", WIDE)
+    pull.link(other)
+    assert github.run_gate(pull).exit_code == 0
+
+
 def test_an_ignored_block_gets_a_note(github, issue, pull):
     issue.comment("reader", block("nothing/"))
     assert github.run_gate(pull).exit_code == 0
@@ -387,7 +412,7 @@ def test_no_failed_call_brings_back_an_older_and_wider_task(repo, github, issue,
         assert run.exit_code in (1, 2), [str(call) for call in github.api_calls[-8:]]
         if injected.seen < nth:
             break
-    assert 7 < nth < 29
+    assert 6 < nth < 29
 
 
 @pytest.mark.parametrize(
@@ -413,6 +438,7 @@ def test_an_ordinary_pull_request_takes_ten_calls_at_most(github, issue, story):
     if story == "reviewed":
         issue.author = "stranger"
     if story == "widened":
+        issue.comment("maintainer", block("docs/", "README.md"))
         pull.comment("second", WIDE)
     pull.review("second")
     assert github.run_gate(pull).exit_code == 0

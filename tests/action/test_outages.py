@@ -120,7 +120,7 @@ def test_a_comment_that_lands_after_its_retry_is_not_left_doubled(github, pull):
     github.inject(Fault(None, on="POST .*/comments", nth=2, meanwhile=land))
     github.run_gate(pull)
     assert len(pull.comments) == 1
-    assert github.calls[-1].method == "DELETE"
+    assert [call.method for call in github.calls].count("DELETE") == 1
 
 
 @pytest.mark.parametrize(

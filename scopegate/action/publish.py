@@ -92,7 +92,7 @@ def _comment(
 
 def annotations_of(report: Report) -> Iterator[Annotation]:
     for finding in report.findings:
-        for path, line in _places(finding):
+        for path, line in _places(finding._replace(source=report.line_in_a_file(finding))):
             yield Annotation(
                 path=path.encode(errors="replace").decode(),  # JSON can't hold other bytes
                 line=line,

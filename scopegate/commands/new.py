@@ -88,7 +88,8 @@ def new(argv: list[str]) -> int:
         say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")
     if args.start:
         return start(["--", task.id])
-    say(f"Read it, then a person runs: scopegate start {shlex.quote(task.id)}")
+    starting = f"scopegate start {shlex.quote(task.id)}"
+    say(f"An agent's next call freezes it. To vouch for it, a person runs: {starting}")
     return 0
 
 

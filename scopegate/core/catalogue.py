@@ -12,7 +12,7 @@ class Reason(NamedTuple):
 
 
 _REPLAN = "ask a person to replan the task with `scopegate replan NEW --owner NAME`"
-_WIDEN = "ask a person to widen the task and start it again, or to `scopegate replan` it"
+_WIDEN = "ask a person to `scopegate widen` or `scopegate replan` the task"
 _APPROVE = "Ask a maintainer to approve it with the digest in the report"
 _NEW_RUN = (
     "A recorded run cannot be unrecorded: redo the work on a new branch, or ask a maintainer"

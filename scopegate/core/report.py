@@ -106,6 +106,11 @@ class Report(NamedTuple):
             return "error"
         return "blocked" if "block" in severities else "allowed"
 
+    def line_in_a_file(self, finding: Finding) -> Source | None:
+        """Its source, unless that is a post, which nothing can annotate."""
+        posts = [layer.contract.path for layer in self.layers if layer.contract.is_posted]
+        return finding.source if finding.source and finding.source.file not in posts else None
+
     @property
     def exit_code(self) -> int:
         return ("allowed", "blocked", "error").index(self.state)

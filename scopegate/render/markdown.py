@@ -11,7 +11,7 @@ from scopegate.render.wording import Item, clip, code_span, fold, sentence
 _ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
 _OPEN_ROWS = 5
 _MOST_ROWS = 256
-_CUT_SHORT = "*Cut short to fit. The JSON report has everything.*"
+_CUT_SHORT = "*Cut short to fit. The JSON report has every finding.*"
 
 
 def render_markdown(report: Report, max_bytes: int = 60_000) -> str:

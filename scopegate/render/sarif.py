@@ -27,7 +27,7 @@ def render_sarif(report: Report) -> str:
     notes = [*report.notes, *(_approval(f) for f in report.findings if f.approved_by)]
     if len(findings) > MOST_RESULTS:
         notes.append(f"Only the first {MOST_RESULTS:,} of {len(findings):,} are listed.")
-    listed = findings[:MOST_RESULTS]
+    listed = [f._replace(source=report.line_in_a_file(f)) for f in findings[:MOST_RESULTS]]
     lines = dict(report.observed.first_lines)
     results = [
         _result(finding, _changed_file(finding, lines) or finding.source or anchor, fingerprint)

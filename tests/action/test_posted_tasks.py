@@ -443,3 +443,26 @@ def test_an_ordinary_pull_request_takes_ten_calls_at_most(github, issue, story):
     pull.review("second")
     assert github.run_gate(pull).exit_code == 0
     assert len(github.api_calls) <= 10, "\n".join(map(str, github.api_calls))
+
+
+def test_a_post_is_never_annotated_as_a_file(github, issue, pull):
+    issue.comment("maintainer", block("docs/").replace("]\n", "]\nmax_diff_lines: 1\n"))
+    assert github.run_gate(pull).reasons == ["max_diff_lines_exceeded"]
+    assert "#1" not in str([run["output"].get("annotations") for run in github.check_runs])
+
+
+def test_drafting_again_takes_up_a_newer_block_and_spares_local_edits(repo, github, issue):
+    def draft(number="1", token=github.token):
+        env = {"GITHUB_API_URL": github.url, "GITHUB_REPOSITORY": github.repository}
+        return repo.scopegate("new", "--issue", number, env=env | {"GH_TOKEN": token})
+
+    file = repo.path / ".scopegate/tasks/issue-1.yml"
+    assert "Set GH_TOKEN" in draft(token="").stderr
+    assert "Check the issue's number" in draft("99").stderr
+    assert "holds no block" in draft(str(github.open_issue("No scope.").number)).stderr
+    assert draft().returncode == 0
+    issue.comment("maintainer", WIDE)
+    assert (draft().returncode, "LICENSE" in file.read_text()) == (0, True)
+    file.write_text(file.read_text() + "max_files_changed: 2\n")
+    assert "edits of its own" in draft().stderr
+    assert "max_files_changed" in file.read_text()

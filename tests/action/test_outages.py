@@ -13,7 +13,7 @@ from tests.support.github import LoopbackGitHub
 from tests.support.github_server import Fault
 
 GIT = "/info/refs|/git-upload-pack"
-API = "/repos/"
+API = "(/repos/|/graphql)"
 IMPATIENT = {"SCOPEGATE_TIMEOUT": "0.5"}
 SHARES = 2  # each sweep is split, so that it spreads over the test workers
 

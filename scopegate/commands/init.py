@@ -63,7 +63,7 @@ def init(argv: list[str]) -> int:
     for path, is_new in written.items():
         say(f"{path}: {'written' if is_new else 'already there, and left alone'}")
     if written.get(WORKFLOW) and source == UNKNOWN_SOURCE:
-        say(f"  Replace {UNKNOWN_SOURCE} there with the repository that hosts scopegate.")
+        say(f"In {WORKFLOW}, replace {UNKNOWN_SOURCE} with the repository that hosts scopegate.")
     if any(written.values()) and not written.get(WORKFLOW):
         say(_OLDER_WORKFLOW)
     if args.solo:

@@ -115,7 +115,7 @@ def widen(argv: list[str]) -> int:
         parser.error("--why is empty")
     state = state_of(Repository())
     root = state.tree.root
-    paths = [(os.path.isabs(p) and below(root, os.path.realpath(p))) or p for p in args.paths]
+    paths = [_from_root(root, typed) for typed in args.paths]
     more = Widening(paths, args.command, args.host, args.files, args.lines)
     if not any(more):
         parser.error("name a path, or give --command, --host, --files or --lines")
@@ -132,6 +132,13 @@ def widen(argv: list[str]) -> int:
             say(f"  {key} goes from {was} to {now}")
     say("Commit it with the work. The pull request needs a new approval.")
     return 0
+
+
+def _from_root(root: str, typed: str) -> str:
+    """As typed, unless that names a file only from here, as a shell's completion does."""
+    from_here = os.path.lexists(typed) and not os.path.lexists(os.path.join(root, typed))
+    is_a_file = from_here or os.path.isabs(typed)
+    return (is_a_file and below(root, os.path.realpath(typed))) or typed
 
 
 def widen_task(state: LocalState, more: Widening, why: str) -> tuple[Contract, Contract]:

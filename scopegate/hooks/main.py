@@ -26,7 +26,8 @@ usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT] [--user]
 Answer one hook call, read from standard input. `scopegate hooks install` sets this up.
 
 example:
-  scopegate hook claude < payload.json"""
+  echo '{{"hook_event_name": "PreToolUse", "tool_name": "Bash",
+    "tool_input": {{"command": "ls"}}}}' | scopegate hook claude"""
 # A cloud job's platform commits without a hook, and the job's files vanish after.
 _CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
 
@@ -201,7 +202,9 @@ def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) 
         call["asks"] = visit.state.ledger(scope.tree).asked = verdict.needs_a_yes
         if verdict.line and not verdict.blocks:
             calls.expect_command(visit, scope, verdict, call)
-    return _Question(question(scope.record.task)) if call.get("asks") else call["refusal"]
+    if call.get("asks"):
+        return _Question(question(scope.record.task, subject))
+    return call["refusal"]
 
 
 def _after(visit: Visit, scope: Scope, action: Action, event: Event, via: str) -> str | None:

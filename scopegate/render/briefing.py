@@ -78,11 +78,12 @@ def _drafting(contracts: list[Contract]) -> list[str]:
     return lines
 
 
-def question(task: str | None) -> str:
-    """For the person, who sees the command beside it."""
+def question(task: str | None, command: str) -> str:
+    """For the person."""
     return inert(
         f"scopegate: the agent wants to widen {f'task {task}' if task else 'its task'}, which only"
         " a person may do. The policy still applies, and the pull request will need a new approval."
+        f" It would run: {command}"
     )
 
 

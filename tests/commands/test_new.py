@@ -42,3 +42,10 @@ def test_a_printed_draft_can_be_posted_as_it_is(repo):
     task = posted_task(block, "issue #7", "issue-7", "Title", None)
     assert (task.goal, task.max_files_changed) == (goal, 5)
     assert not repo.git("status", "--porcelain")
+
+
+def test_widening_from_a_subfolder_takes_the_file_that_is_meant(repo):
+    repo.begin("max_files_changed: 5", {"lib/pay/a.py": "", "lib/docs/b.md": "", "docs/b.md": ""})
+    repo.scopegate(*DRAFT, "--start")
+    done = repo.scopegate("widen", "pay/a.py", "docs/b.md", "--why", "x", cwd="lib")
+    assert "gains lib/pay/a.py, docs/b.md" in done.stdout

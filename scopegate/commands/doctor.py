@@ -263,13 +263,14 @@ def _lacks(set_up: SetUp, policy: Contract) -> Iterator[Result]:
 
 
 def _hooks(set_up: SetUp) -> Iterator[Result]:
-    installed, wanted = list[str](), list[str]()
+    installed, wanted, in_project = list[str](), list[str](), list[str]()
     for name in AGENTS:
         agent = agent_named(name)
         project, user = settings_of(agent, set_up.root), settings_of(agent, None)
         places = [place for place in (project, user) if place.has_hooks()]
         if places:
             installed.append(name)
+            in_project += [name] * (user not in places)
             yield from _installed(name, places, user, set_up)
         elif set_up.has(*agent.signs):
             wanted.append(name)
@@ -286,7 +287,7 @@ def _hooks(set_up: SetUp) -> Iterator[Result]:
     if last := state_of(set_up.repository).last_hook():
         yield Result("ok", f"One last fired at {timestamp(last[1])[:16]}Z, through {last[0]}.")
     else:
-        causes = (cause for name in installed for cause in agent_named(name).why_silent)
+        causes = (cause for name in in_project for cause in agent_named(name).why_silent)
         fix = " ".join(["Let the agent make one call here.", *causes])
         yield Result("problem", "No hook has ever fired in this clone.", fix)
 

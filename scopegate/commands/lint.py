@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from scopegate.commands.feature import FeatureFile
 from scopegate.commands.terminal import parser_for, wants_colour
 from scopegate.contract.load import load_contract
+from scopegate.contract.parse import build_yaml
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract, Kind, Layer
@@ -127,6 +128,7 @@ class Linter:
 
     def _warnings(self, contract: Contract, policy: Contract | None) -> list[Remark]:
         found = [*likely_mistakes(contract, policy, self._files), *_wrappers(contract)]
+        found += _cut_short(contract)
         if contract.kind == "task":
             layers = tuple(map(Layer, filter(None, (policy, contract))))
             gaps = {f.subject: f for f in reversed(list(tasks.judge_tasks(Case(layers))))}
@@ -146,3 +148,11 @@ def _wrappers(contract: Contract) -> Iterator[Remark]:
         if names_only_a_wrapper(text):
             says = f"`{text}` allows nothing: what a wrapper runs is judged in its own right."
             yield Remark("warning", says, Source(contract.path, line), "Allow that command.")
+
+
+def _cut_short(contract: Contract) -> Iterator[Remark]:
+    if layout.ending(contract.path) != ".json":
+        for line, rest in build_yaml(contract.text, contract.path).cut_short:
+            says = f"YAML takes `{rest}` for a comment, so the text ends before it."
+            fix = "Quote the whole text or, for a comment, put a space after the `#`."
+            yield Remark("warning", says, Source(contract.path, line), fix)

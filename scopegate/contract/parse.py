@@ -37,6 +37,7 @@ class TreeBuilder:
         self.file = file
         self.problems: list[Problem] = []
         self.root: Node | None = None
+        self.cut_short: list[tuple[int, str]] = []  # lines, and comments that may be text
         self._open: list[Node] = []
         self._keys: list[Node | None] = []
 
@@ -80,6 +81,7 @@ class TreeBuilder:
 
 _QUOTE = 'Quote this pattern or text, as in "*.py".'
 _MOST_SYNTAX_ERRORS = 10
+_NO_COMMENT = re.compile(r"[ \t]+(#[^\s#].*)")  # people put a space after a comment's `#`
 
 
 def build_yaml(text: str, file: str) -> TreeBuilder:
@@ -126,6 +128,10 @@ def _build(text: str, file: str, set_aside: set[int]) -> TreeBuilder:
         elif isinstance(event, yaml.ScalarEvent) and not marked:
             style = "broken" if line in set_aside else _style(event)
             builder.add(Node(event.value, line, style))
+            assert event.end_mark
+            rest = not event.style and _NO_COMMENT.match(text, event.end_mark.index)
+            if rest and not event.value.isdecimal():
+                builder.cut_short.append((event.end_mark.line + 1, rest[1].rstrip()))
         else:
             builder.add(Node("", line, "broken"))
     return builder

@@ -34,7 +34,9 @@ class PatternCompiler:
         """`!pattern` is read by the opposite column."""
         body = text.removeprefix("!").replace("\\", "/")
         _check_typing(body)
-        spellings = self._expand(body)
+        if re.match(r"!\([^)]*[|*][^)]*\)|!\([^)]*\)[^/]", text):  # unlike `!(group)/**`
+            body = text
+        spellings = self._expand(_as_braces(body))
         self.spend(len(spellings))
         # A few long patterns with wide braces would otherwise compile to gigabytes.
         self._characters += sum(map(len, spellings))
@@ -83,6 +85,20 @@ def _check_typing(body: str) -> None:
         raise BadValueError(f"{body!r} starts or ends with a space.", fix)
     if body[:1] in ("“", "”", "‘", "„", "«"):
         raise BadValueError(f"{body} is in typographic quotes.", 'Use straight quotes: "...".')
+
+
+def _as_braces(body: str) -> str:
+    """`@(a|b)` is `{a,b}`. The other extended globs would be read as names, and never match."""
+    # In `c++(old)`, it is far likelier to be part of a name.
+    if found := re.search(r"(?:[?*!]|(?<![\w+])\+|\+(?=\([^)]*[|*?[]))\([^)]*\)", body):
+        fix = "Use `*`, `{a,b}`, or a `!pattern` of its own. For a bracket in a name, write `?`."
+        raise BadValueError(f"`{found[0]}` is an extended glob, and only `@(a|b)` is read.", fix)
+    while found := re.search(r"@\(([^()]*)\)", body):
+        if "," in re.sub(r"\{.*\}", "", found[1]):
+            raise BadValueError(f"`{found[0]}` holds a comma.", "Write `@(a|b)` or `{a,b}`.")
+        choice = "{" + found[1].replace("|", ",") + "}" if "|" in found[1] else found[1]
+        body = body[: found.start()] + choice + body[found.end() :]
+    return body
 
 
 def _pattern(text: str, line: int, spelling: str, wide: bool) -> Pattern:

@@ -109,9 +109,9 @@ def set_of(read: Callable[[Node], str], item: dict[str, Any]) -> ValueType:
 
 def _count(node: Node) -> int:
     typed = text(node)
-    if not (typed.isascii() and typed.isdigit() and len(typed) <= 15):
+    if not (whole := re.fullmatch(r"([0-9]{1,15})(\.0{1,2})?", typed)):  # `1.000` may be a thousand
         raise BadValueError(f"`{typed[:40]}` is not a whole number.", "Write digits, as in 200.")
-    return int(typed)
+    return int(whole[1])
 
 
 def _minutes(node: Node) -> float:

@@ -26,8 +26,9 @@ usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT] [--user]
 Answer one hook call, read from standard input. `scopegate hooks install` sets this up.
 
 example:
-  echo '{{"hook_event_name": "PreToolUse", "tool_name": "Bash",
-    "tool_input": {{"command": "ls"}}}}' | scopegate hook claude"""
+  scopegate hook claude <<END
+  {{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {{"command": "ls"}}}}
+END"""
 # A cloud job's platform commits without a hook, and the job's files vanish after.
 _CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
 

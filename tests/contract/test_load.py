@@ -151,3 +151,39 @@ def test_aliases_are_never_expanded():
 def test_example_contracts_load(path):
     kind = "policy" if path.stem.endswith("policy") else "task"
     assert load(path.read_bytes(), path.name, kind).stated
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("p.yml", "max_files_changed: 3.0\ndocs_paths_soft: [docs]"),
+        ("p.json", '{"max_files_changed": 3.00, "docs_paths_soft": "docs"}'),
+    ],
+)
+def test_other_spellings_mean_the_same(name, typed):
+    clean = load_contract(b"max_files_changed: 3\nwarn_paths: [docs]", "p.yml", "policy")
+    assert load_contract(typed.encode(), name, "policy").digest == clean.digest
+
+
+@pytest.mark.parametrize("typed", ["3.5", "1.000", "3."])
+def test_a_doubtful_count_is_refused(typed):
+    with pytest.raises(CheckError, match="not a whole number"):
+        load_contract(f"max_diff_lines: {typed}".encode(), "p.yml", "policy")
+
+
+@pytest.mark.parametrize(
+    ("line", "lost"),
+    [
+        ("goal: Fix #12 in the parser", "#12 in the parser"),
+        ("goal: Réparer 解析 😀\r\n  again #12\r", "#12"),
+        ("acceptance_criteria:\n  - grep -q x #y.txt", "#y.txt"),
+        ("goal: Fix it # a comment", None),
+        ("goal: 'Fix #12'", None),
+        ("goal: Port it to C#", None),
+        ("max_files_changed: 3 #small", None),
+    ],
+)
+def test_lint_warns_of_text_that_a_hash_cut_short(repo, line, lost):
+    repo.write({".scopegate/policy.yml": f"\ufeffmax_diff_lines: 9\n{line}\n"})
+    done = repo.scopegate("lint", "--strict")
+    assert (done.returncode, f"`{lost}`" in done.stdout) == (int(bool(lost)), bool(lost))

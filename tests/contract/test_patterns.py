@@ -141,3 +141,31 @@ def test_permitting_wildcards_agree_with_gits_glob(tree, folders, last):
     pattern = os.path.join(*folders, last)
     by_git = tree.git("ls-files", "--", f":(glob){pattern}").split()
     assert sorted(filter(path_set("allowed_paths", pattern).match, TREE)) == sorted(by_git)
+
+
+@pytest.mark.parametrize("key", ["allowed_paths", "forbidden_paths"])
+@pytest.mark.parametrize(
+    ("pattern", "matched"),
+    [
+        ("src/*.@(py|js)", "src/a.py src/a.js"),
+        ("@(src|lib)/a.@(py)", "src/a.py lib/a.py"),
+        ("src/a.@(@(py|js)|{ts,x})", "src/a.py src/a.js src/a.ts"),
+        ("(shop)/@modal/(.)a", "(shop)/@modal/(.)a"),
+    ],
+)
+def test_a_choice_in_an_extended_glob(key, pattern, matched):
+    paths = ["src/a.py", "src/a.js", "src/a.ts", "lib/a.py", "(shop)/@modal/(.)a"]
+    assert list(filter(path_set(key, pattern).match, paths)) == matched.split()
+
+
+@pytest.mark.parametrize(
+    "pattern", ["src/!(test)/**", "*.js?(x)", "+(a|b)", "a*(b)", "!(*.test).ts", "!(a|b)", "!(a).c"]
+)
+def test_other_extended_globs_are_named(pattern):
+    with pytest.raises(CheckError, match="extended glob"):
+        path_set("forbidden_paths", pattern)
+
+
+def test_a_route_group_can_be_subtracted():
+    paths = path_set("allowed_paths", "**", "!(admin)/**")
+    assert (bool(paths.match("(shop)/a")), bool(paths.match("(admin)/a"))) == (True, False)

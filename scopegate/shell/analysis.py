@@ -47,8 +47,6 @@ class Analysis:
         self.numbers: set[str] = set()
         self.not_numbers = {"_"}
         self._allowance = 40 * len(line) + 200_000
-        # tree-sitter takes quadratic time to recover from errors, and kilobytes a pipeline stage.
-        self.pieces_left_to_parse = 10_000
         self._mentions_approval: bool | None = None
 
     def give_up(self, why: str) -> None:

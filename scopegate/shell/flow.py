@@ -10,7 +10,6 @@ from scopegate.shell.expand import Expander, apply_redirects
 from scopegate.shell.lexer import (
     ARRAY,
     KEYWORDS,
-    PLAIN,
     Item,
     Lexer,
     Token,
@@ -18,7 +17,7 @@ from scopegate.shell.lexer import (
     Word,
     is_name,
 )
-from scopegate.shell.outline import MASK, Outline, Statement
+from scopegate.shell.parser import Statement, parse
 from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, Outcome, ShellState
 
 _DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
@@ -45,7 +44,7 @@ class Flow:
         if self._context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
         try:
-            script = _parse(tokens, self._analysis)
+            script = parse(tokens)
         except UnreadableError as error:
             self._analysis.give_up(str(error))
             script = _loose_commands(tokens)
@@ -61,7 +60,7 @@ class Flow:
         kind, children = statement.kind, statement.children
         if kind == "simple":
             return self._simple(statement.items, state)
-        if kind in ("sequence", "group"):
+        if kind == "sequence":
             outcome = state, state
             for child in children:
                 outcome = self._run(child, _either(outcome))
@@ -108,8 +107,6 @@ class Flow:
         """A loop or a case: any body may run after any other, or not at all."""
         expander = self._expander(state)
         head = [item for item in statement.items if isinstance(item, Word)]
-        if len(head) != len(statement.items):
-            self._analysis.give_up("it does not parse")
         if statement.kind == "case":
             for word in head:
                 expander.single(word)
@@ -125,7 +122,7 @@ class Flow:
     def _loop_variable(self, head: list[Word], expander: Expander, state: ShellState) -> ShellState:
         name = head[0].bare if head else None
         if name is None or not is_name(name):
-            if len(head) != 1 or not head[0].text.startswith("(("):
+            if len(head) != 1 or not head[0].is_arithmetic:
                 raise UnreadableError("it does not parse")
             expander.single(head[0])
             return ShellState(state.directories, state.variables | _numbers(expander.state))
@@ -159,7 +156,7 @@ class Flow:
             arguments += expander.arguments(word)
         stdin = apply_redirects(items, expander, self._analysis)
         state = expander.state
-        if name and name.parts[0].kind == PLAIN and name.parts[0].text == "((":
+        if name and name.is_arithmetic:
             return _both(state)
         if not arguments:
             return _both(self._commands.assign(assignments, state, self._context))
@@ -173,19 +170,6 @@ def _inner_script(
 ) -> None:
     """Not a method: that would make a cycle for each line, and the CLI collects no garbage."""
     Flow(analysis, context).text(script, state, posix)
-
-
-def _parse(tokens: Sequence[Token], analysis: Analysis) -> Statement:
-    outline = Outline(tokens)
-    if outline.pieces in ([MASK], [MASK, ";"]):
-        return Statement("simple", items=outline.items[0])
-    analysis.pieces_left_to_parse -= len(outline.pieces)
-    if analysis.pieces_left_to_parse < 0:
-        raise UnreadableError("it holds too many commands")
-    # Half of all lines are one command, and a hook need not load the grammar for those.
-    from scopegate.shell.grammar import parse
-
-    return parse(outline)
 
 
 def _loose_commands(tokens: Sequence[Token]) -> Statement:

@@ -1,8 +1,4 @@
-"""Cut a line into words, redirects and operators, by the shell's own rules.
-
-tree-sitter-bash loses commands in heredocs, backticks and `${...}` without reporting an error, so
-it is never shown them: see `grammar`.
-"""
+"""Cut a line into words, redirects and operators, by the shell's own rules."""
 
 import re
 from abc import ABC, abstractmethod
@@ -78,6 +74,11 @@ class Word:
     @property
     def text(self) -> str:
         return self.bare or "".join([part.text for part in self.parts])
+
+    @property
+    def is_arithmetic(self) -> bool:
+        """Whether this is the command `((...))`."""
+        return bool(self.parts) and self.parts[0].kind == PLAIN and self.parts[0].text == "(("
 
     @property
     def assigns(self) -> str | None:
@@ -317,6 +318,18 @@ def _unescape(escape: re.Match[str]) -> str:
     return chr(number)
 
 
+def _note_nesting(tokens: list[Token], opened: list[str]) -> None:
+    """A guess, from the last tokens. After a wrong one the script does not parse."""
+    last = [token.bare if isinstance(token, Word) else token for token in tokens[-4:]]
+    if last[-1] == "(":
+        opened.append("(")
+    elif last[-1] == "in" and last[-3:-2] == ["case"]:
+        if len(last) == 3 or isinstance(tokens[-4], str) or last[0] in KEYWORDS:
+            opened.append("case")
+    elif opened and (opened[-1], last[-1]) in (("(", ")"), ("case", "esac")):
+        opened.pop()
+
+
 class Lexer(WordReader):
     def __init__(self, text: str, depth: int = 0) -> None:
         super().__init__(text, depth)
@@ -344,7 +357,7 @@ class Lexer(WordReader):
 
     def _script(self, tokens: list[Token], enclosed: bool) -> None:
         outer_heredocs = len(self._awaiting_body)
-        open_parentheses = 0
+        opened: list[str] = []  # in a `case`, a `)` ends a pattern
         while found := self._next(self.text, self.at):
             self.at = found.end()
             operator = found["operator"]
@@ -356,18 +369,20 @@ class Lexer(WordReader):
             elif operator == "((":
                 self.needs_bash = True
                 tokens.append(Word([Part(PLAIN, "(("), self.arithmetic(self.at)]))
-            elif operator == ")" and enclosed and not open_parentheses:
+            elif operator == ")" and enclosed and not opened:
                 enclosed = False
                 break
             elif operator:
-                open_parentheses += (operator == "(") - (operator == ")")
                 tokens.append(operator)
+                _note_nesting(tokens, opened)
                 if operator == "\n" and self._awaiting_body:
                     self._heredoc_bodies(enclosed, outer_heredocs)
             elif self.at == len(self.text):
                 break
             elif not found["comment"]:
                 tokens.append(self._command_word())
+                if enclosed:
+                    _note_nesting(tokens, opened)
         if enclosed or len(self._awaiting_body) > outer_heredocs:
             raise UnreadableError("a substitution or heredoc is not closed")
 

@@ -156,7 +156,7 @@ def test_it_falls_back_on_the_tool_cache(install, cached_python, repo, tmp_path)
     done = install(**offline_pip())
     assert done.returncode == 0, done.stdout + done.stderr
     given = dict(line.split("=", 1) for line in (tmp_path / "output").read_text().splitlines())
-    assert repo.run(given["python"], "-I", "-c", "import tree_sitter_bash").returncode == 0
+    assert repo.run(given["python"], "-I", "-c", "import pathspec").returncode == 0
 
 
 @pytest.mark.tools

@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from scopegate.git.process import stop_on_signals, stopped_status
+
 # Each command's module, and its line in `--help`.
 COMMANDS = {
     "init": ("commands.init", "write a first policy and the workflow"),
@@ -33,10 +35,11 @@ def run() -> None:
     """The process's whole life. Collecting garbage and tearing down modules only cost time."""
     gc.disable()
     try:
+        stop_on_signals()
         status = main(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
-        status = 130
+        status = stopped_status()
     except BrokenPipeError:
         status = 2
     except Exception:  # even the complaint failed; Python's own status 1 would read as a verdict

@@ -18,6 +18,7 @@ from scopegate.action.runner import (
 from scopegate.action.settings import Settings, read_input, read_settings
 from scopegate.core.report import error_report
 from scopegate.debug import show_trace
+from scopegate.git.process import stop_on_signals, stopped_status
 from scopegate.github.clone import Clone
 
 
@@ -31,7 +32,10 @@ def main(environ: Mapping[str, str]) -> int:
         settings = read_settings(environ)
         event = read_event(settings.event_name, settings.event_path)
         with ExitStack() as cleanup:
+            stop_on_signals()
             return _run_job(event, settings, runner, cleanup)
+    except KeyboardInterrupt:
+        return stopped_status()
     except Exception as error:
         report = runner.redact.report(error_report(error))
         hand_over(report, settings, runner)

@@ -9,6 +9,10 @@ PATTERNS = 10_000
 LOG_BYTES = 64 << 20
 COMMAND_BYTES = 1 << 20
 CHANGED_FILES = 500_000
+LOG_LINES = 6_000_000
+DIFFERENT_COMMANDS = 500_000  # in a plain log
+EDITED_TEXT_BYTES = 256 << 20
+UNSTAGED_BYTES = 512 << 20  # once compressed
 
 
 def exceeded(what: str, limit: int, unit: str, fix: str) -> CheckError:

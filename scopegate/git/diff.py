@@ -9,12 +9,13 @@ import hashlib
 import os
 import re
 import zlib
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from scopegate.core import limits
-from scopegate.core.change import ABSENT, SUBMODULE, Change
+from scopegate.core.change import ABSENT, REGULAR, SUBMODULE, Change
 from scopegate.core.errors import CheckError
 from scopegate.git.history import merge_bases, merge_result
 from scopegate.git.process import Process, as_text, git_failure, output_of
@@ -30,6 +31,7 @@ _REHEARSAL = (*_WALK, "--shortstat", "--no-renames")
 _RAW = (*_WALK, "-z", "--raw", "--no-abbrev")
 _LIST = (*_RAW, "-M50%", f"-l{_MOST_EDITED_RENAMES}")
 _SLOW_LISTING_SECONDS = 0.1
+_PATCH_BYTES = 64 << 20
 
 Count = tuple[int, int, bool]  # added, removed, and whether git calls the file binary
 Counted = dict[tuple[str, ...], Count]  # by old mode, new mode, old id and new id
@@ -101,14 +103,19 @@ def _counted(
             paths, old_paths, headers, counts, strict=True
         )
     ]
-    if any(change.binary for change in changes):
-        changes = recount(scratch, changes)
     skipped = "rename detection was skipped" in warnings
-    return changes, starts, [_TOO_MANY_RENAMES] if skipped else []
+    return recount(scratch, changes), starts, [_TOO_MANY_RENAMES] if skipped else []
 
 
 def patch(scratch: ScratchGit, old: str, new: str) -> bytes:
-    text = scratch.git.run(*_WALK, "--patch", "--binary", "-M", old, new)
+    """Without the largest files, where git would have to hold too much in memory."""
+    left_out, total = [], 0
+    for path in sorted(scratch.sizes, key=scratch.sizes.__getitem__):
+        total += scratch.sizes[path]
+        if total > _PATCH_BYTES:
+            left_out.append(f":(exclude,literal){path}")
+    git = scratch.git.but(GIT_LITERAL_PATHSPECS="0")
+    text = git.run(*_WALK, "--patch", "--binary", "-M", old, new, "--", *left_out)
     return (text + "\n").encode(errors="surrogateescape") if text else b""
 
 
@@ -247,55 +254,160 @@ def _flat_tree(scratch: ScratchGit, headers: list[list[str]], side: int) -> str:
     return tree
 
 
+_POINTER = (
+    rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:ext-.*\n)*"
+    rb"oid sha256:[0-9a-f]{64}\r?\nsize (\d{1,19})\s*"
+)
+_POINTER_BYTES = range(120, 1024)
+_PLAIN_POINTER_BYTES = range(120, 150)  # with no extension
+_POINTER_LINES = range(3, 6)
+_BLOCK = 1 << 16
+_BATCH_BYTES = 32 << 20
+
+
+def _with_pointers(scratch: ScratchGit, changes: list[Change]) -> set[str]:
+    """The paths that hold an LFS pointer. Counts and sizes rule out nearly all without a read."""
+    sides = []
+    for c in changes:
+        if c.new_mode in REGULAR and c.added < _POINTER_LINES.stop and (c.added or c.removed):
+            sides.append((c.path, c.new_id, c.added))
+        if c.old_mode in REGULAR and c.removed in _POINTER_LINES:
+            sides.append((c.path, c.old_id, c.removed))
+    sizes = scratch.objects.sizes([side[1] for side in sides]) if sides else []
+    return {
+        path
+        for (path, object_id, lines), size in zip(sides, sizes, strict=True)
+        if size in (_POINTER_BYTES if lines in _POINTER_LINES else _PLAIN_POINTER_BYTES)
+        and _stated_size(b"".join(scratch.objects.stream(object_id)[1])) is not None
+    }
+
+
+def _stated_size(content: bytes) -> int | None:
+    found = content.startswith(b"version ") and re.fullmatch(_POINTER, content)
+    return int(found[1]) if found and len(content) in _POINTER_BYTES else None
+
+
+class _Side(NamedTuple):
+    size: int = 0
+    lines: int = 0
+    binary_bytes: int | None = None  # set for a true binary
+    text: bytearray | None = None  # as plain UTF-8, where it was wanted and is within the limit
+
+
 def recount(scratch: ScratchGit, changes: list[Change]) -> list[Change]:
-    """Write both sides out as plain UTF-8, a true binary as nothing, and have git count those."""
-    folder = new_folder(scratch.path)
-    for side in ("old", "new"):
-        os.mkdir(os.path.join(folder, side))
-    changes = list(changes)
+    """Count what git calls binary, which includes large text, and what it takes for text in LFS."""
+    pointers = _with_pointers(scratch, changes)
+    changes, written = list(changes), 0
+    edits: dict[int, tuple[bytearray, bytearray]] = {}
     for index, change in enumerate(changes):
-        if not change.binary:
+        if not (change.binary or change.path in pointers):
             continue
-        old = _write_text(scratch, change.old_mode, change.old_id, f"{folder}/old/{index}")
-        new = _write_text(scratch, change.new_mode, change.new_id, f"{folder}/new/{index}")
-        size = new if new and change.old_id != change.new_id else 0
-        binary = bool(old if change.new_mode == ABSENT else new)
-        changes[index] = change._replace(binary=binary, binary_bytes=size)
+        is_same = change.old_id == change.new_id
+        is_edit = not is_same and ABSENT not in (change.old_mode, change.new_mode)
+        old = _read_side(scratch, change.old_mode, change.old_id, is_edit)
+        new = old if is_same else _read_side(scratch, change.new_mode, change.new_id, is_edit)
+        scratch.sizes |= dict.fromkeys(change.paths, old.size + new.size)
+        changes[index] = change._replace(
+            added=0 if is_same else new.lines,
+            removed=0 if is_same else old.lines,
+            binary=(old if change.new_mode == ABSENT else new).binary_bytes is not None,
+            binary_bytes=0 if is_same else new.binary_bytes or 0,
+        )
+        if is_edit and old.lines and new.lines:
+            if old.text is None or new.text is None:
+                what, fix = f"The edited text file {change.path}", "Split it, or keep it in LFS."
+                raise limits.exceeded(what, limits.EDITED_TEXT_BYTES, "bytes", fix)
+            _drop_shared_ends(old.text, new.text)
+            edits[index] = old.text, new.text
+            written += len(old.text) + len(new.text)
+        if written > _BATCH_BYTES:
+            _count_edits(scratch, edits, changes)
+            written = 0
+    if edits:
+        _count_edits(scratch, edits, changes)
+    return changes
+
+
+def _read_side(scratch: ScratchGit, mode: str, object_id: str, keep: bool) -> _Side:
+    if mode in (ABSENT, SUBMODULE):
+        return _Side()
+    size, chunks = scratch.objects.stream(object_id)
+    first = next(chunks, b"")
+    text = bytearray() if keep else None
+    lines, last, is_blank = 0, b"\n", bool(size)
+    try:
+        for piece in _as_utf8(first, chunks):
+            if is_blank and piece == bytes(len(piece)):
+                last = b"\0"
+            else:
+                lines, last, is_blank = lines + piece.count(b"\n"), piece[-1:] or last, False
+            if text is not None and len(text) + len(piece) <= limits.EDITED_TEXT_BYTES:
+                text += piece
+            else:
+                text = None
+    except UnicodeDecodeError:
+        if size > _BATCH_BYTES:  # starting git again is quicker than reading on
+            scratch.objects.close()
+        else:
+            for _ in chunks:
+                pass
+        return _Side(size, binary_bytes=size)
+    binary_bytes = size if is_blank else _stated_size(first)
+    if binary_bytes is not None:
+        return _Side(size, binary_bytes=binary_bytes)
+    return _Side(size, lines + (last != b"\n"), None, text)
+
+
+def _as_utf8(first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+    """Raises for a true binary: one with an early NUL that is neither UTF-8 nor UTF-16."""
+    chunks = chain([first], rest)
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace"))
+    if b"\0" in first[:8000]:  # as far as git looks
+        return map(str.encode, codecs.iterdecode(chunks, "utf-8"))
+    return chunks
+
+
+def _drop_shared_ends(old: bytearray, new: bytearray) -> None:
+    """Whole lines only, so the counts stay the same."""
+    same = 0
+    while same < len(old) and old[same : same + _BLOCK] == new[same : same + _BLOCK]:
+        same += _BLOCK
+    start = old.rfind(b"\n", 0, same) + 1
+    del old[:start], new[:start]
+    same = 1
+    while same < len(old) and old[-same - _BLOCK : -same] == new[-same - _BLOCK : -same]:
+        same += _BLOCK
+    if old[-1:] == new[-1:] and (cut := old.find(b"\n", max(len(old) - same, 0)) + 1):
+        tail = len(old) - cut
+        del old[cut:], new[len(new) - tail :]
+
+
+def _count_edits(
+    scratch: ScratchGit, edits: dict[int, tuple[bytearray, bytearray]], changes: list[Change]
+) -> None:
+    """Has git compare each pair of texts. Empties `edits`, and puts the counts in `changes`."""
+    folder = new_folder(scratch.path)
+    paths = []
+    for side, name in enumerate(("old", "new")):
+        os.mkdir(os.path.join(folder, name))
+        for index, texts in edits.items():
+            paths.append(f"{folder}/{name}/{index}")
+            with open(paths[-1], "wb") as file:
+                for start in range(0, len(texts[side]), _BLOCK):
+                    # Escaped, since git counts no lines in a file with a NUL.
+                    block = texts[side][start : start + _BLOCK]
+                    file.write(block.replace(b"\xff", b"\xff1").replace(b"\0", b"\xff0"))
+            texts[side].clear()
+            changes[index] = changes[index]._replace(added=0, removed=0)
+    edits.clear()
     git = scratch.git._replace(directory=folder).but("core.bigFileThreshold=1g")
     status, out, err = git.attempt("diff", "--no-index", "--no-renames", "--numstat", "old", "new")
-    if status and not out:
+    if status not in (0, 1) or (status and not out):
         raise git_failure("diff", err)
     for line in out.splitlines():
         added, removed, name = line.split("\t")
         index = int(name.rpartition("/")[2])
-        if added == "-":
-            raise git_failure("diff", f"{changes[index].path} is too large to count")
         changes[index] = changes[index]._replace(added=int(added), removed=int(removed))
-    return changes
-
-
-def _write_text(scratch: ScratchGit, mode: str, object_id: str, path: str) -> int:
-    """The size if the object is a true binary, else 0."""
-    with open(path, "wb") as file:
-        if mode in (ABSENT, SUBMODULE):
-            return 0
-        size, chunks = scratch.objects.stream(object_id)
-        decoder = None
-        try:
-            for chunk in chunks:
-                decoder = decoder or _decoder(chunk)
-                file.write(decoder.decode(chunk).replace("\0", "\u2400").encode())
-            if decoder:
-                decoder.decode(b"", final=True)
-        except UnicodeDecodeError:
-            for _ in chunks:
-                pass
-            file.truncate(0)
-            return size
-    return 0
-
-
-def _decoder(start: bytes) -> codecs.IncrementalDecoder:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return codecs.getincrementaldecoder("utf-16")("replace")
-    return codecs.getincrementaldecoder("utf-8")()
+    for path in paths:
+        os.remove(path)

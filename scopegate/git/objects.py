@@ -54,8 +54,7 @@ class Objects:
 
     def stream(self, object_id: str) -> tuple[int, Iterator[bytes]]:
         """The size and content. Read the content to its end before the next call."""
-        process = self._process = self._process or self._git.start("cat-file", "--batch")
-        process.send(f"{object_id}\n")
+        process = self._ask(f"contents {object_id}\nflush\n")
         while b"\n" not in self._unread:
             self._read_more(process, object_id)
         line, _, self._unread = self._unread.partition(b"\n")
@@ -64,6 +63,18 @@ class Objects:
             raise self._failure(process, object_id)
         size = int(header[2])
         return size, self._chunks(process, size, object_id)
+
+    def sizes(self, object_ids: list[str]) -> list[int]:
+        process = self._ask("".join(f"info {name}\n" for name in object_ids) + "flush\n")
+        while self._unread.count(b"\n") < len(object_ids):
+            self._read_more(process, object_ids[0])
+        answers, self._unread = self._unread.splitlines(), b""
+        return [int(answer.rpartition(b" ")[2]) for answer in answers]
+
+    def _ask(self, commands: str) -> Process:
+        self._process = self._process or self._git.start("cat-file", "--batch-command", "--buffer")
+        self._process.send(commands)
+        return self._process
 
     def _chunks(self, process: Process, size: int, object_id: str) -> Iterator[bytes]:
         while size:

@@ -1,5 +1,6 @@
-"""Run git, and turn its failures into `git_error`."""
+"""Run git, turn its failures into `git_error`, and end it when this process is told to stop."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` adds only enums, and start-up time
 import os
 import re
 import select
@@ -9,13 +10,35 @@ from typing import Any, NamedTuple
 
 from scopegate.core.errors import CheckError, failure, trace
 
-_SIGKILL = 9
+_STOPS = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP)
 _CHUNK = 1 << 16
 _LOCK_TRIES = 5
 
 # Modules that the caller will need soon: each wait for git is spent importing the next of them.
 # With a core to spare, that takes 3 to 7 ms off a check.
 import_while_waiting: list[str] = []
+
+_running: set["Process"] = set()
+_stopped_by: list[int] = []
+
+
+def stop_on_signals() -> None:
+    """Each ends every git, and then unwinds as Ctrl-C does, which removes temporary folders."""
+    for number in _STOPS:
+        if _signal.getsignal(number) != _signal.SIG_IGN:  # as under `nohup`
+            _signal.signal(number, _stop)
+
+
+def stopped_status() -> int:
+    return 128 + (_stopped_by or _STOPS)[0]
+
+
+def _stop(number: int, _: object) -> None:
+    if not _stopped_by:  # a second signal must not cut the tidying short
+        _stopped_by.append(number)
+        for process in list(_running):
+            process.kill()
+        raise KeyboardInterrupt
 
 
 class Git(NamedTuple):
@@ -86,14 +109,22 @@ class Process:
         self._status: int | None = None
         streams = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
         group: dict[str, Any] = {"setpgroup": 0} if detached else {}
+        # A signal waits until the process is on record.
+        mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _STOPS)
         try:
-            self._id = os.posix_spawnp(argv[0], argv, env, file_actions=streams, **group)
+            self._id = os.posix_spawnp(
+                argv[0], argv, env, file_actions=streams, setsigmask=mask, **group
+            )
+            _running.add(self)
         except BaseException:
             self._close(*self._open)
             raise
         finally:
             for end in ends:
                 os.close(end)
+            _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
+        if _stopped_by:  # another thread has yet to notice
+            self.kill()
         os.set_blocking(self._in, False)
 
     def __enter__(self) -> "Process":
@@ -105,9 +136,13 @@ class Process:
     def end(self) -> None:
         self._close(*self._open)
         if self._status is None:
-            with suppress(OSError):
-                (os.killpg if self._detached else os.kill)(self._id, _SIGKILL)
-            self._wait()
+            self.kill()
+            with suppress(ChildProcessError):  # a signal came just after it was waited for
+                self._wait()
+
+    def kill(self) -> None:
+        with suppress(OSError):
+            (os.killpg if self._detached else os.kill)(self._id, _signal.SIGKILL)
 
     def send(self, text: str, last: bool = False) -> None:
         """What the pipe can't take now is sent during `read`."""
@@ -163,6 +198,7 @@ class Process:
     def _wait(self) -> int:
         if self._status is None:
             self._status = os.waitstatus_to_exitcode(os.waitpid(self._id, 0)[1])
+            _running.discard(self)
         return self._status
 
     def _close(self, *streams: int) -> None:
@@ -201,6 +237,9 @@ def git_failure(command: str, stderr: str) -> CheckError:
     # The sandbox's name is random, and equal inputs must give equal reports.
     stderr = re.sub(r"[^\s'\"]*/scopegate-sandbox-\w+", "(temporary folder)", stderr)
     said = " ".join(line.strip() for line in stderr.strip().splitlines()[-4:]) or "no message"
+    if re.search("(?i)out of memory|cannot allocate memory", stderr):
+        fix = "Allow more memory, or keep very large files out of the change."
+        return failure("limit_exceeded", f"Memory ran out in `git {command}`.", fix)
     fix = "Run `git fsck` if the repository may be damaged, then try again."
     if "promisor" in stderr or "Could not read from remote" in stderr:
         fix = "This partial clone must fetch from its remote: restore the network or its access."

@@ -6,8 +6,10 @@ write never reaches the repository.
 
 import os
 import stat
+import time
 from contextlib import suppress
 
+from scopegate.core import limits
 from scopegate.git.objects import Objects
 from scopegate.git.process import Git, git_failure
 from scopegate.git.repository import Repository
@@ -23,6 +25,11 @@ objectformat = {object_format}
 name = scopegate
 email = scopegate@invalid
 """
+# git streams a file above the threshold, and leaves its lines for `recount`: diffing takes it
+# over 100 bytes for each. By default it also maps a whole gigabyte of a pack at once.
+_FRUGAL = ("core.bigFileThreshold=4m", "core.packedGitWindowSize=64m", "core.packedGitLimit=256m")
+_UNCOMPRESSED_BYTES = 64 << 20
+_WATCH_SECONDS = 0.1
 _FETCH_SECONDS = 600
 _KEPT = ("GIT_EXEC_PATH", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
 
@@ -31,19 +38,25 @@ class ScratchGit:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.shallow = repository.shallow_commits()
+        self.sizes: dict[str, int] = {}  # the size at each path that `recount` has read
         self.path = _temporary_folder()
-        self.object_folder = os.path.join(self.path, "objects")
         try:
-            self._lay_out()
+            self._set_up()
         except BaseException:
             _remove(self.path)
             raise
+
+    def _set_up(self) -> None:
+        repository = self.repository
+        self.object_folder = os.path.join(self.path, "objects")
+        self._lay_out()
         env = {
             name: value
             for name, value in repository.git.env.items()
             if not name.startswith("GIT_") or name in _KEPT
         }
         self.git = Git(self.path, env).but(
+            *_FRUGAL,
             GIT_DIR=self.path,
             GIT_CONFIG_GLOBAL=os.devnull,
             GIT_CONFIG_NOSYSTEM="1",
@@ -57,8 +70,12 @@ class ScratchGit:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.objects.close()
-        _remove(self.path)
+        try:
+            self.objects.close()
+            _remove(self.path)
+        except KeyboardInterrupt:  # it is raised only once
+            _remove(self.path)
+            raise
 
     def fetch_for(self, *args: str) -> None:
         """In a partial clone, rehearse a command where git can fetch what it reads, in batches."""
@@ -75,7 +92,10 @@ class ScratchGit:
     def _fetching_git(self) -> Git:
         """The user's remotes, but no work tree or index to name a merge driver."""
         empty = os.path.join(self.path, "refs")
-        return self.repository.git._replace(directory=empty, timeout=_FETCH_SECONDS).but(
+        # At a terminal, ssh may have to ask for a passphrase.
+        git = self.repository.git._replace(detached=not any(map(os.isatty, range(3))))
+        return git._replace(directory=empty, timeout=_FETCH_SECONDS).but(
+            *_FRUGAL,
             "gc.auto=0",
             "maintenance.auto=false",
             "fetch.writeCommitGraph=false",
@@ -147,7 +167,7 @@ def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...]
     git = repository.git._replace(directory=root).but(
         "core.splitIndex=false",
         "core.safecrlf=false",
-        "core.looseCompression=0",
+        *_FRUGAL,
         "core.fsync=none",
         GIT_LITERAL_PATHSPECS="0",
         GIT_DIR=repository.git_dir,
@@ -167,16 +187,53 @@ def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...]
     present = [path for path in only if os.path.exists(os.path.join(root, path))]
     if present or not (staged or only):
         add = ("add", "--all", "--sparse", *(["--force"] if only else []), "--", *present)
-        status, _, complaint = git.attempt(*add)
+        status, complaint = _add(scratch, git, *add)
         if status or "embedded git repository" in complaint:
             fresh_index()
             ignoring = [] if only else ["--exclude-standard"]
             untracked = git.run("ls-files", "-z", "--others", *ignoring, "--", *present)
             foreign = (p for p in untracked.split("\0")[:-1] if _is_foreign(repository, p))
-            git.run(*add, *(f":(exclude,literal){path.rstrip('/')}" for path in foreign))
+            left_out = (f":(exclude,literal){path.rstrip('/')}" for path in foreign)
+            status, complaint = _add(scratch, git, *add, *left_out)
+            if status:
+                raise git_failure("add", complaint)
     tree = git.run("write-tree", "--missing-ok")
     parents = [word for parent in (head, *repository.merge_heads()) for word in ("-p", parent)]
     return scratch.git.run("commit-tree", *parents, "-m", "snapshot", tree)
+
+
+def _add(scratch: ScratchGit, git: Git, *args: str) -> tuple[int, str]:
+    """Compressing is slow, so git starts again with it only once it has written a lot."""
+    wait = _WATCH_SECONDS
+    for level, most in enumerate((_UNCOMPRESSED_BYTES, limits.UNSTAGED_BYTES)):
+        most += _bytes_in(scratch.object_folder) if level else 0
+        compressing = git.but(f"core.looseCompression={level}", f"pack.compression={level}")
+        with compressing.start(*args) as process:
+            process.send("", last=True)
+            while True:
+                with suppress(TimeoutError):
+                    status, _, complaint = process.finish(wait)
+                    return status, complaint
+                began = time.monotonic()
+                if _bytes_in(scratch.object_folder) > most:
+                    break
+                # Measuring many small files must not slow git down.
+                wait = max(_WATCH_SECONDS, 20 * (time.monotonic() - began))
+        with suppress(FileNotFoundError):
+            os.remove(git.env["GIT_INDEX_FILE"] + ".lock")
+    fix = "Commit, ignore or remove the largest files."
+    raise limits.exceeded(
+        "What is not staged, once compressed,", limits.UNSTAGED_BYTES, "bytes", fix
+    )
+
+
+def _bytes_in(folder: str) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # git has just renamed it
+                total += os.path.getsize(os.path.join(parent, name))
+    return total
 
 
 def _is_foreign(repository: Repository, untracked: str) -> bool:

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from scopegate.core import limits
@@ -52,19 +54,24 @@ _PROMPT = re.compile(
 
 
 def parse_records(data: bytes, path: str) -> list[Record]:
-    lines = _lines(data, path)
+    text = _text(data, path)
     # The refusal of a long command should not wait for all that precedes it.
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_lines(text), 1):
         if len(line) > limits.COMMAND_BYTES // 4 and line.strip():
             check_size(_record(line, path, number).get("command", ""))
-    return [_record(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
+    numbered = enumerate(_lines(text), 1)
+    return [_record(line, path, number) for number, line in numbered if line.strip()]
 
 
 def parse_lines(data: bytes, path: str) -> list[str]:
     """Read as a command, a record or a prompt would hide the real one from a forbidden list."""
     commands: list[str] = []
     pieces: list[str] = []
-    for number, line in enumerate([*_lines(data, path), ""], 1):
+    known: dict[str, str] = {}  # a line that repeats is checked and stored once
+    for number, line in enumerate(chain(_lines(_text(data, path)), [""]), 1):
+        if not pieces and line in known:
+            commands.append(known[line])
+            continue
         if not pieces and _RECORD.match(line):
             fix = "Give the log the ending `.jsonl`."
             raise _invalid("This is a JSON record.", fix, path, number)
@@ -78,6 +85,10 @@ def parse_lines(data: bytes, path: str) -> list[str]:
             if command := "".join(pieces).strip():
                 check_size(command)
                 commands.append(command)
+                known["\n".join(pieces)] = command
+                if len(known) > limits.DIFFERENT_COMMANDS:
+                    most = limits.DIFFERENT_COMMANDS
+                    raise limits.exceeded(path, most, "different commands", "Split the work.")
             pieces.clear()
     return commands
 
@@ -102,15 +113,26 @@ def _stated(found: CommandLine | Step, fields: _Fields) -> Record:
     return {name: value for name, value in values.items() if value or value == ""}
 
 
-def _lines(data: bytes, path: str) -> list[str]:
-    """Not splitlines(): a command may hold U+2028. Joined files keep each one's byte-order mark."""
+def _lines(text: str) -> Iterator[str]:
+    """A few at a time, to save memory. Not splitlines(): a command may hold U+2028."""
+    start = 0
+    while (end := text.find("\n", start + (1 << 16))) >= 0:
+        yield from text[start:end].split("\n")
+        start = end + 1
+    yield from text[start:].split("\n")
+
+
+def _text(data: bytes, path: str) -> str:
+    """Joined files keep each one's byte-order mark."""
     if data.startswith(b"\xff\xfe") and (b"\r\n" in data or data.endswith(b"\n")):
         # Read as UTF-16, the appended lines would match no forbidden pattern.
         raise _invalid(
             "This UTF-16 log has 8-bit lines appended.", "Save it all as UTF-8.", path, 1
         )
     text = decode(data, path, "command_log_invalid").replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\n\ufeff", "\n").split("\n")
+    if text.count("\n") > limits.LOG_LINES:
+        raise limits.exceeded(path, limits.LOG_LINES, "lines", "Split the work.")
+    return text.replace("\n\ufeff", "\n")
 
 
 def _record(line: str, path: str, number: int) -> Record:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from posixpath import normpath
 
 from scopegate.core import limits
@@ -81,8 +81,8 @@ def _within_limit(logs: Iterable[Log]) -> list[Log]:
 
 
 def plain_run(lines: list[str], place: Place) -> Run:
-    analysed = cache(analyse)
-    return Run(_each_once([Command(analysed(line, place)) for line in lines]))
+    commands = {line: Command(analyse(line, place)) for line in dict.fromkeys(lines)}
+    return Run(_each_once([commands[line] for line in lines]))
 
 
 def host_name(typed: str) -> str:
@@ -184,9 +184,8 @@ def _folder(record: Record, key: str) -> str | None:
 
 def _each_once(commands: list[Command]) -> tuple[Command, ...]:
     """`scopegate run -- X` followed by the wrapper's own record of X is one command."""
-    lines: list[CommandLine | None] = [command.line for command in commands]
     return tuple(
         command
-        for command, following in zip(commands, [*lines[1:], None], strict=False)
-        if not (following and command.line.inner == following.text)
+        for command, following in zip_longest(commands, islice(commands, 1, None))
+        if not (following and command.line.inner == following.line.text)
     )

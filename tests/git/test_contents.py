@@ -12,7 +12,8 @@ TEXTS = {
     "UTF-16, little-endian": (("\ufeff" + lines(501)).encode("utf-16-le"), 501),
     "UTF-16, big-endian": (("\ufeff" + lines(501)).encode("utf-16-be"), 501),
     "Latin-1": (lines(7, "café").encode("latin-1"), 7),
-    "an LFS pointer": (LFS_POINTER, 3),
+    "text that quotes an LFS pointer": (LFS_POINTER + "is a pointer\n", 4),
+    "large Latin-1": ("café\n".encode("latin-1") * 1_000_000, 1_000_000),
     "two megabytes on one line": ("x" * 2_000_000, 1),
     "lines that end in CR alone": (lines(500).replace("\n", "\r"), 1),
 }
@@ -69,3 +70,25 @@ def test_new_line_endings_count_twice_and_the_report_says_so(repo):
     report = committed(repo)
     assert outcome(report) == (1, 40, ["max_diff_lines_exceeded"])
     assert "CRLF" in report["notes"][0]
+
+
+@pytest.mark.parametrize("commit", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "count", "size"),
+    [
+        (None, LFS_POINTER, 0, 943718400),
+        (None, LFS_POINTER.replace("\n", "\r\n"), 0, 943718400),
+        (LFS_POINTER.replace(":0", ":1"), LFS_POINTER, 0, 943718400),
+        (lines(9), LFS_POINTER, 9, 943718400),
+        (LFS_POINTER, None, 0, 0),
+        (LFS_POINTER, lines(9), 9, None),
+    ],
+    ids=["added", "CRLF", "edited", "from text", "deleted", "to text"],
+)
+def test_an_lfs_pointer_is_a_binary_of_the_size_it_states(repo, commit, old, new, count, size):
+    repo.begin(POLICY, {"model": old} if old else {})
+    (repo.commit if commit else repo.write)({"model": new})
+    report = repo.check()
+    assert outcome(report) == (1, count, [])
+    listed = [] if size is None else [{"path": "model", "bytes": size}]
+    assert report["observation"]["binary_files"] == listed

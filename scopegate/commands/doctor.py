@@ -31,7 +31,7 @@ from scopegate.github.client import ApiError, Client
 from scopegate.github.connection import local_connection
 from scopegate.github.rules import CODEOWNERS, Rules, read_rules, rejected_owner_lines, unowned
 from scopegate.guard.visit import state_of
-from scopegate.hooks.install import NOT_ON_PATH, Settings, load_settings, settings_of
+from scopegate.hooks.install import NOT_ON_PATH, Settings, is_displaced, load_settings, settings_of
 from scopegate.render.json import encode
 from scopegate.shell.redact import redact_secrets, secret_values
 from scopegate.state.local_state import timestamp
@@ -274,6 +274,9 @@ def _hooks(set_up: SetUp) -> Iterator[Result]:
             yield from _installed(name, places, user, set_up)
         elif set_up.has(*agent.signs):
             wanted.append(name)
+    if is_displaced(set_up.repository):
+        message = "Another tool has replaced git's pre-commit hook."
+        yield Result("problem", message, "Run `scopegate hooks install git`.")
     # A sign may be of an agent that only other people use.
     missing = [name for name in wanted if not installed or _user_folder(name).is_dir()]
     if missing or not installed:
@@ -319,9 +322,7 @@ def _user_folder(name: str) -> Path:
 
 
 def _json_in(file: Path) -> dict[str, Any]:
-    """Agents allow comment lines in their own files."""
-    data = re.sub(rb"(?m)^\s*//.*", b"", read_if_there(str(file)) or b"")
-    return _mapping(load_settings(data, str(file))[1])
+    return _mapping(load_settings(read_if_there(str(file)) or b"", str(file))[1])
 
 
 def _claude_distrust(_place: Settings, set_up: SetUp) -> str:

@@ -1,10 +1,10 @@
 """`scopegate feature`: read and move the work tree's feature list."""
 
-import json
 import os
 
 from scopegate.commands.terminal import parser_for, say
 from scopegate.contract.features import Feature, FeatureList, load_features, with_status
+from scopegate.contract.json_edit import encode_like
 from scopegate.core import limits
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import nearest
@@ -91,7 +91,7 @@ class FeatureFile:
 
     def _move(self, feature: Feature, status: str) -> Feature:
         text = with_status(self.list, feature.id, status)
-        write_in_tree(self._root, self.list.path, text.encode(json.detect_encoding(self._data)))
+        write_in_tree(self._root, self.list.path, encode_like(text, self._data))
         return feature._replace(status=status)
 
 

@@ -45,7 +45,8 @@ def hooks(argv: list[str]) -> int:
 def set_up(repository: Repository, name: str, install: bool, source: str) -> None:
     root = repository.work_tree()
     if name == "git":
-        _tell(*edit_pre_commit(repository, install), install)
+        for path, changed in edit_pre_commit(repository, install):
+            _tell(path, changed, install)
         return
     agent = agent_named(name)
     if agent.set_up_workflow:

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from scopegate.contract import json_edit
 from scopegate.contract.load import raise_problems, read_contract
 from scopegate.contract.parse import Node, TreeBuilder, build_json, load_json
 from scopegate.contract.patterns import BadValueError
@@ -12,12 +13,19 @@ from scopegate.core.errors import CheckError, Problem, Source, failure
 from scopegate.core.text import decode
 
 _CODE = "contract_invalid"
+_GOALS = ("goal", "description", "title")
 # Each status, then its other spellings.
 SPELLINGS = {
-    "todo": ("todo", "pending", "not_started"),
-    "in_progress": ("in_progress",),
-    "done": ("done", "passing", "completed"),
-    "blocked": ("blocked",),
+    "todo": (
+        *("todo", "to_do", "pending", "not_started", "planned", "backlog", "open", "ready"),
+        *("fail", "failing", "failed", "incomplete"),
+    ),
+    "in_progress": ("in_progress", "inprogress", "doing", "active", "started", "wip"),
+    "done": (
+        *("done", "pass", "passing", "passed", "passes", "complete", "completed", "finished"),
+        *("implemented", "verified", "shipped"),
+    ),
+    "blocked": ("blocked", "on_hold", "deferred", "skipped", "cancelled", "canceled"),
 }
 _STATUS = {spelling: status for status in SPELLINGS for spelling in SPELLINGS[status]}
 
@@ -30,7 +38,7 @@ class Feature(NamedTuple):
 
     @property
     def goal(self) -> str | None:
-        return _as_text(self.fields.get("goal") or self.fields.get("description"))
+        return _as_text(next(filter(None, map(self.fields.get, _GOALS)), None))
 
     @property
     def done_when(self) -> str | None:
@@ -41,12 +49,33 @@ class FeatureList(NamedTuple):
     path: str
     text: str
     document: Any
-    root: Node
     features: dict[str, Feature]
 
     @property
     def statuses(self) -> dict[str, str]:
         return {name: feature.status for name, feature in self.features.items()}
+
+    def statuses_named_as_in(self, base: "FeatureList | None") -> dict[str, str]:
+        """A feature with no id is known by its content, so that a shift moves no status."""
+        if base is None:
+            return self.statuses
+        on_base: dict[str, list[str]] = {}
+        for name, content in base._unnamed().items():
+            on_base.setdefault(content, []).append(name)
+        unnamed = self._unnamed().items()
+        known = {name: on_base[content].pop(0) for name, content in unnamed if on_base.get(content)}
+        taken = set(known.values())
+        return {
+            known.get(name, f"{name} (new)" if name in taken else name): status
+            for name, status in self.statuses.items()
+        }
+
+    def _unnamed(self) -> dict[str, str]:
+        return {
+            name: json.dumps(feature.fields | {"status": None, "passes": None}, sort_keys=True)
+            for name, feature in self.features.items()
+            if feature.fields.keys().isdisjoint(("id", "name"))
+        }
 
     def plan(self) -> Any:
         """All but the bookkeeping: each feature's status, and `active`."""
@@ -88,9 +117,9 @@ def load_features(data: bytes, path: str) -> FeatureList:
     assert isinstance(nodes, list)
     features: dict[str, Feature] = {}
     problems = []
-    for fields, node in zip(items, nodes, strict=True):
+    for position, (fields, node) in enumerate(zip(items, nodes, strict=True), 1):
         try:
-            name, status = _name(fields), _status(fields)
+            name, status = _name(fields, position), _status(fields)
             if name in features:
                 raise BadValueError(f"Two features have the id `{name}`.", "Rename one.")
             features[name] = Feature(name, status, fields, node)
@@ -98,7 +127,7 @@ def load_features(data: bytes, path: str) -> FeatureList:
             problems.append(Problem(error.args[0], error.args[1], Source(path, node.line)))
     if problems:
         raise CheckError(_CODE, *problems)
-    return FeatureList(path, text, document, tree.root, features)
+    return FeatureList(path, text, document, features)
 
 
 def _items(document: Any) -> Any:
@@ -111,11 +140,13 @@ def _as_text(value: Any) -> str | None:
     return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _name(fields: Any) -> str:
-    name = fields.get("id", fields.get("name")) if isinstance(fields, dict) else None
-    if type(name) not in (str, int) or not str(name).strip():
+def _name(fields: Any, position: int) -> str:
+    if not isinstance(fields, dict):
+        raise BadValueError("This feature is not an object.", 'Write `{"status": "todo"}`.')
+    name = fields.get("id", fields.get("name", position))
+    if type(name) not in (str, int, float) or not str(name).strip():
         raise BadValueError(
-            "This feature has no `id` or `name`.", 'Add one, as in `"id": "search"`.'
+            "This feature's `id` or `name` is not a word or number.", 'Write `"id": "search"`.'
         )
     return str(name).strip()
 
@@ -134,38 +165,34 @@ def _status(fields: dict[str, Any]) -> str:
     return "done" if passes is True else _STATUS[status_spelling(typed)]
 
 
-Edit = tuple[int, int, str]
-
-
 def with_status(features: FeatureList, name: str, status: str) -> str:
-    feature = features.features[name]
-    fields, document = feature.fields, features.document
-    edits = []
+    fields, document, text = features.features[name].fields, features.document, features.text
+    index = list(features.features).index(name)
+    place = ("features", index) if isinstance(document, dict) else (index,)
     if "passes" in fields:
-        edits.append(_set(features, feature.node, "passes", status == "done"))
-    if "status" in fields or status != "done":
-        edits.append(_set(features, feature.node, "status", _as_this_list_spells(features, status)))
-    if isinstance(document, dict) and status == "in_progress":
-        edits.append(_set(features, features.root, "active", fields.get("id", fields.get("name"))))
-    elif isinstance(document, dict) and str(document.get("active")) == name:
-        edits.append(_set(features, features.root, "active", None))
-    text = features.text
-    for start, end, replacement in sorted(edits, reverse=True):
-        text = text[:start] + replacement + text[end:]
-    return text
+        text = json_edit.put(text, (*place, "passes"), status == "done")
+    if not (_uses_passes(features, fields) and status in ("todo", "done")):
+        text = json_edit.put(text, (*place, "status"), _as_this_list_spells(features, status))
+    elif "status" in fields:
+        text = json_edit.remove(text, (*place, "status"))
+    if not isinstance(document, dict):
+        return text
+    if status == "in_progress" and ("active" in document or not _uses_passes(features, fields)):
+        return json_edit.put(text, ("active",), fields.get("id", fields.get("name", index + 1)))
+    return json_edit.put(text, ("active",), None) if str(document.get("active")) == name else text
+
+
+def _uses_passes(features: FeatureList, fields: dict[str, Any]) -> bool:
+    """Then `status` is there only for what `passes` can't say, unless the list keeps both."""
+    every = features.features.values()
+    keeps_both = all("status" in one.fields for one in every) and any(
+        "passes" in one.fields and one.status in ("todo", "done") for one in every
+    )
+    return "passes" in fields and not keeps_both
 
 
 def _as_this_list_spells(features: FeatureList, status: str) -> str:
     typed = (feature.fields.get("status") or "" for feature in features.features.values())
-    return next((word for word in typed if status_spelling(word) in SPELLINGS[status]), status)
-
-
-def _set(features: FeatureList, mapping: Node, key: str, value: Any) -> Edit:
-    assert isinstance(mapping.value, dict)
-    spelled = json.dumps(value, ensure_ascii=False)
-    if key in mapping.value:
-        return *mapping.value[key].span, spelled
-    # A new key goes first, indented as the key that was first.
-    start = mapping.span[0] + 1
-    gap = features.text[start : features.text.index('"', start)]
-    return start, start, f'{gap}"{key}": {spelled},{"" if gap else " "}'
+    words = (word for word in typed if status_spelling(word) in SPELLINGS[status])
+    # Another word for `blocked`, such as `cancelled`, says more than was asked.
+    return next((w for w in words if status != "blocked" or status_spelling(w) == status), status)

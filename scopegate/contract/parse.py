@@ -14,7 +14,7 @@ Style = Literal["bare", "quoted", "wrapped", "broken"]
 
 
 class Node:
-    __slots__ = ("key_line", "line", "span", "style", "value")
+    __slots__ = ("key_line", "line", "style", "value")
 
     def __init__(
         self, value: "str | list[Node] | dict[str, Node] | None", line: int, style: Style = "bare"
@@ -23,7 +23,6 @@ class Node:
         self.line = line
         self.key_line = line
         self.style = style
-        self.span = (0, 0)  # in JSON text: where the value stands
 
 
 def too_deep(where: str) -> CheckError:
@@ -51,9 +50,9 @@ class TreeBuilder:
         if len(self._open) > limits.NESTING:
             raise too_deep(f"{self.file}:{node.line}")
 
-    def close(self) -> Node:
+    def close(self) -> None:
         self._keys.pop()
-        return self._open.pop()
+        self._open.pop()
 
     def add(self, node: Node) -> None:
         parent = self._open[-1].value if self._open else None
@@ -211,11 +210,9 @@ def build_json(text: str, file: str) -> TreeBuilder:
         if token == "\n":
             line += 1
         elif token in ("]", "}"):
-            node = builder.close()
-            node.span = node.span[0], found.end()
+            builder.close()
         else:
             node = _node(token, line)
-            node.span = found.span()
             if "\\u" in token and re.search("[\ud800-\udfff]", str(node.value)):
                 builder.note(line, "A `\\u` escape is half of a character.", "Retype the text.")
             (builder.open if token in ("[", "{") else builder.add)(node)

@@ -158,7 +158,9 @@ def _statuses(
     base: FeatureList | None, old: FeatureList | None, new: FeatureList | None
 ) -> Statuses:
     """Only the change's own moves are laid over the base, which matters when the two conflict."""
-    on_base, before, after = (found.statuses if found else {} for found in (base, old, new))
+    on_base, before, after = (
+        found.statuses_named_as_in(base) if found else {} for found in (base, old, new)
+    )
     head = {name: status for name, status in on_base.items() if name in after or name not in before}
     head |= {name: status for name, status in after.items() if before.get(name) != status}
     return Statuses(on_base, head)

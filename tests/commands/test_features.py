@@ -45,7 +45,10 @@ def test_moving_a_status_changes_nothing_else(repo):
     [
         ('[{"id": 1, "passes": true}, {"id": 2, "passes": false}]',
          {"status": "in_progress", "id": 2, "passes": False},
-         {"status": "done", "id": 2, "passes": True}),
+         {"id": 2, "passes": True}),
+        ('[{"status": "pass"}, {"status": "fail"}]', {"status": "in_progress"}, {"status": "pass"}),
+        ('[{"status": "complete", "passes": true}, {"status": "todo", "passes": false}]',
+         {"status": "in_progress", "passes": False}, {"status": "complete", "passes": True}),
         ('[{"name": "a", "status": "completed"}, {"name": "b", "status": "not_started"}]',
          {"name": "b", "status": "in_progress"}, {"name": "b", "status": "completed"}),
     ],
@@ -107,8 +110,8 @@ def test_a_replanned_task_keeps_its_feature_and_a_standing_one_needs_none(repo):
     [
         ('{"features": [\n{"id": "a", "status": "todo"},\n]}', "plan.json:3: Not valid JSON"),
         ('{"features": {}}', "no list of features"),
-        ('[\n{"id": "a", "status": "doing"}]', "plan.json:2: Unknown status `doing`"),
-        ('[{"status": "todo"}]', "no `id` or `name`"),
+        ('[\n{"id": "a", "status": "dong"}]', "plan.json:2: Unknown status `dong`"),
+        ('[{"id": [], "status": "todo"}]', "`id` or `name`"),
         ('[{"id": 1, "passes": false}, {"id": "1", "passes": false}]', "Two features"),
         ("", "empty"),
     ],
@@ -144,3 +147,23 @@ def test_a_named_feature_can_go_first(repo):
     begin(repo)
     repo.scopegate("feature", "next", "mail")
     assert json.loads(plan_of(repo))["active"] == "mail"
+
+
+def unnamed(*features):
+    return json.dumps({"features": [{"goal": g, "passes": p} for g, p in features]}, indent=2)
+
+
+def test_a_list_with_no_ids_goes_by_position_and_keeps_only_passes(repo):
+    begin(repo, unnamed(("a", True), ("b", False)))
+    assert repo.scopegate("feature", "next").stdout.split() == ["in_progress", "2:", "b"]
+    repo.scopegate("feature", "block")
+    repo.scopegate("feature", "done", "2")
+    assert plan_of(repo).decode() == unnamed(("a", True), ("b", True))
+    assert repo.check()["reasons"] == []
+
+
+@pytest.mark.parametrize("goals", ["ba", "cab", "b"])
+def test_shifting_positions_is_not_paperwork(repo, goals):
+    begin(repo, unnamed(("a", True), ("b", False)))
+    repo.write({"plan.json": unnamed(*((goal, goal == "a") for goal in goals))})
+    assert repo.check()["reasons"] == ["path_protected:plan.json"]

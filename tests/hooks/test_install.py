@@ -60,7 +60,7 @@ def test_silence_is_explained_only_for_installed_agents(repo, monkeypatch):
     assert why_silent(str(repo.path)) == [NOT_ON_PATH, cause]
 
 
-@pytest.mark.parametrize("text", ['{"a": 1, // why\n}', '{"hooks": []}', "[]"])
+@pytest.mark.parametrize("text", ['{"a": 1 /* why }', '{"hooks": []}', "[]"])
 def test_settings_that_do_not_parse_are_left_alone(repo, text):
     repo.write({".claude/settings.json": text})
     done = repo.scopegate("hooks", "install", "claude")

@@ -193,11 +193,13 @@ def _commands(presets: bool) -> ValueType:
         return typed, item.line
 
     def read(reader: Reader, node: Node) -> Value:
-        from scopegate.shell.entries import pattern_text
+        from scopegate.shell.entries import patterns_of
 
         entries = reader.items(node, one)
         reader.patterns.spend(len(entries))
-        patterns = [(pattern_text(e[0], not presets), e) for e in entries if e[0] not in PRESETS]
+        patterns = [
+            (p, e) for e in entries if e[0] not in PRESETS for p in patterns_of(e[0], not presets)
+        ]
         return [typed for typed, _ in entries], CommandSet(entries, patterns, not presets)
 
     return ValueType(read, list_schema(STRING))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push")
+PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push", "@git-sync")
 WIDEN = "scopegate widen"  # the one act for a person that an agent may ask them to confirm
 
 

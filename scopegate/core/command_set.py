@@ -10,6 +10,11 @@ CommandEntry = tuple[str, int]  # an entry as typed, and its line
 _VARIABLE = r"([\w…]+\+?=(?:'[^']*'|\\'|\S)*+) ?"  # `…` is a masked name
 
 
+def without_tool_name(entry: str) -> str:
+    """An agent's settings spell the entry `make *` as `Bash(make *)`."""
+    return entry[5:-1].strip() if entry.startswith("Bash(") and entry.endswith(")") else entry
+
+
 class CommandSet:
     """In a pattern `*` is any text, and a final ` *` may also be nothing."""
 
@@ -24,7 +29,7 @@ class CommandSet:
         self.patterns = list(patterns)
         self.restricts = restricts
         self.presets = frozenset(text for text, _ in entries if text in PRESETS)
-        self._lines = {entry[0]: entry for entry in entries}
+        self.lines = {without_tool_name(entry[0]): entry for entry in entries}
         self._plain: dict[str, CommandEntry] = {}
         # By the length, then the text, of what precedes the first `*`.
         self._starred: dict[int, dict[str, list[tuple[list[str], CommandEntry]]]] = {}
@@ -40,7 +45,7 @@ class CommandSet:
 
     def exact(self, line: str) -> CommandEntry | None:
         """The entry that is this whole command line."""
-        return None if line in self.presets else self._lines.get(line)
+        return None if line in self.presets else self.lines.get(line)
 
     def match(self, command: str) -> CommandEntry | None:
         """The entry that covers this simple command."""

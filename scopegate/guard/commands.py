@@ -130,7 +130,7 @@ def _handed_what_it_may_not_write(
         restores_other_text = step.reads_as("git restore") and (
             " -s" in step.text or "--source" in step.text
         )
-        if step.free or (step.presets and not restores_other_text):
+        if step.free or (set(step.presets) - {"@git-sync"} and not restores_other_text):
             continue
         for word in step.text.replace("=", " ").split()[1:]:
             if any(sign in word for sign in _SIGNS_OF_GUARDED):

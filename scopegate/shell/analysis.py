@@ -13,6 +13,7 @@ READ_ONLY = ("@read-only",)
 EDIT = ("@edit",)
 GIT_COMMIT = ("@git-commit",)
 GIT_PUSH = ("@git-push",)
+GIT_SYNC = ("@git-sync",)
 Presets = tuple[str, ...]
 _HARMLESS = frozenset(
     {"CI", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "TERM", "COLUMNS", "TZ", "LANG", "LANGUAGE"}

@@ -12,17 +12,19 @@ from scopegate.shell.analysis import (
     name_in,
     spelled_assignment,
 )
-from scopegate.shell.arguments import Argument, spelled
+from scopegate.shell.arguments import Argument, spelled, unknown
 from scopegate.shell.lexer import KEYWORDS, UnreadableError
 from scopegate.shell.programs.network import note_proxy
 from scopegate.shell.programs.own import command_to_run, widens_in_code
-from scopegate.shell.programs.registry import classify
+from scopegate.shell.programs.readers import reads_listed_files
+from scopegate.shell.programs.registry import classify, commands_in_arguments
 from scopegate.shell.readings import readings_of
 from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
 from scopegate.shell.wrappers import (
     SAME_SHELL,
     SHELLS,
     WRAPPERS,
+    XARGS_INPUT,
     find_commands,
     launched,
     shell_script,
@@ -139,6 +141,8 @@ class Commands:
         wrapped = unwrap(call.program, call.arguments)
         if wrapped is None:
             return False
+        if call.program == "xargs" and reads_listed_files(call, wrapped.words):
+            wrapped.words[-1] = unknown(XARGS_INPUT, known_start="./")
         if wrapped.words[0].text in KEYWORDS:
             raise UnreadableError("it does not parse")
         state = call.state
@@ -187,6 +191,10 @@ class Commands:
                 if call.person_only in (None, WIDEN):  # a yes to that must cover no other act
                     call.person_only = step.person_only or call.person_only
             del steps[first:]
+        else:
+            for program, arguments in commands_in_arguments(call):
+                self._analysis.spend(sum(len(word.text) + 1 for word in arguments))
+                readings += readings_of(program, arguments)
         if not call.person_only and widens_in_code(call):
             call.person_only = WIDEN
         if call.name != call.program or context.variables:

@@ -1,11 +1,34 @@
 """Spell a contract's entry the way a step's text is spelled, so that the two can be matched."""
 
+import re
+
+from scopegate.core.command_set import without_tool_name
 from scopegate.core.limits import NESTING
 from scopegate.shell.analysis import is_harmless, name_in, program_name, spelled_assignment
 from scopegate.shell.arguments import Argument, spelled
 from scopegate.shell.expand import expand_braces
 from scopegate.shell.lexer import KEYWORDS, Lexer, UnreadableError, Word
+from scopegate.shell.readings import normal_pattern
 from scopegate.shell.wrappers import SHELLS, WRAPPERS, XARGS_INPUT, shell_script, unwrap
+
+
+def patterns_of(entry: str, restricting: bool = False) -> list[str]:
+    """Every pattern that an entry of a command list stands for."""
+    patterns = []
+    for meaning in _meanings(entry):
+        patterns.append(pattern_text(meaning, restricting))
+        assignments, words = (restricting and _simple_command(meaning)) or ([], [])
+        if words and not assignments:
+            program, *rest = (word.text for word in words)
+            patterns += filter(None, [normal_pattern(program_name(program), rest)])
+    return list(dict.fromkeys(patterns))
+
+
+def _meanings(entry: str) -> list[str]:
+    """`npm run test:*` covers `npm run test -u`, and `npm run test:unit` as well."""
+    entry = without_tool_name(entry)
+    # In `git push origin :*` and `git push *:*`, the colon can only be part of an argument.
+    return [entry[:-2] + " *", entry] if re.search(r"[^\s*]:\*\Z", entry) else [entry]
 
 
 def pattern_text(entry: str, restricting: bool = False) -> str:
@@ -25,7 +48,7 @@ def pattern_text(entry: str, restricting: bool = False) -> str:
 
 def names_only_a_wrapper(entry: str) -> bool:
     """True of `xargs *` and `bash -c *`: as permissions they leave what is run to other entries."""
-    command = _simple_command(entry)
+    command = _simple_command(_meanings(entry)[0])
     return command is not None and "*" in entry and _inside_wrappers(*command) is None
 
 

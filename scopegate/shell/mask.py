@@ -25,7 +25,7 @@ from scopegate.shell.lexer import (
     Word,
 )
 from scopegate.shell.programs.registry import CLASSIFIERS, PLAIN_READERS
-from scopegate.shell.readings import GLOBAL_OPTIONS
+from scopegate.shell.readings import GLOBAL_OPTIONS, NORMAL_MARKS, NORMAL_NAMES
 from scopegate.shell.wrappers import PREFIXES, SHELLS, WRAPPERS
 
 PLACEHOLDER = "…"
@@ -75,6 +75,7 @@ class Mask:
             self._spelled.update(contract.acceptance_criteria, contract.acceptance_steps)
         for commands in self._allowing + self._restricting:
             self._spelled.update(text for text, _ in commands.entries + commands.patterns)
+            self._spelled.update(commands.lines)
         self._words = _KNOWN.union(
             *(text.split() + re.split(r"""[\s'"=;&|()<>]""", text) for text in self._spelled)
         )
@@ -146,7 +147,9 @@ def _lost_patterns(
     for commands in lists:
         entry = next(filter(None, map(commands.match, originals)), None)
         if entry and not any(map(commands.match, masked)):
-            lost += [pattern for pattern, source in commands.patterns if source == entry]
+            own = (pattern for pattern, source in commands.patterns if source == entry)
+            alone = {p: CommandSet([], [(p, entry)], commands.restricts) for p in own}
+            lost += [pattern for pattern in alone if any(map(alone[pattern].match, originals))]
     return tuple(dict.fromkeys(lost))
 
 
@@ -190,8 +193,10 @@ class _Words:
     def _in_step(self, text: str) -> str:
         if text in self._seen:
             return self._seen[text]
-        # The analysis spells some words itself: `git push --force` for `/bin/git push -f`.
-        if text in self._programs or (text.startswith("-") and text in _KNOWN):
+        # The analysis spells some words itself: `git` and `--force` for `/bin/git push -f`.
+        if text in self._programs or text in NORMAL_NAMES or text in NORMAL_MARKS:
+            return text
+        if text.startswith("-") and text in _KNOWN:
             return text
         return f"{PLACEHOLDER}={PLACEHOLDER}" if re.match(r"\w+\+?=", text) else PLACEHOLDER
 

@@ -1,8 +1,16 @@
-"""Other spellings of a command, for a forbidden list to see."""
+"""Other spellings of a command, for a forbidden list to see.
 
-from scopegate.shell.arguments import Argument
+One of them is its normal form, in which options are taken apart, named in full and sorted:
+`rm x -fR` is `¦ rm x ¦ ⟨ --force ⟩ ⟨ --recursive ⟩`. An entry becomes a pattern over that form.
+"""
 
-_MOST_OPTIONS = 12
+import re
+from functools import cache
+
+from scopegate.shell.arguments import Argument, Options
+from scopegate.shell.wrappers import SHELLS
+
+NORMAL_MARKS = ("¦", "⟨", "⟩")
 # Options with a value that may come before a subcommand.
 GLOBAL_OPTIONS = {
     "git": "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
@@ -22,6 +30,69 @@ GLOBAL_OPTIONS = {
     "gcloud": "--project --account",
     "apt-get": "-o -c -t",
 }
+# Each option's names, with its normal name last. `=` takes a value, and `?` an attached one.
+_FORCE = "-f,--force "
+_RECURSIVE = "-r,-R,--recursive "
+_MERGING = "-s,--strategy= -X,--strategy-option= -S,--gpg-sign? --no-verify --abort "
+_INSTALLING = "-g,--global -D,--save-dev -f,--force"
+_OPTIONS = {
+    "git add": _FORCE + "-A,--all -u,--update -p,--patch -n,--dry-run",
+    "git am": "-n,--no-verify",
+    "git branch": _FORCE + "-d,--delete -m,--move -c,--copy -r,--remotes -u,--set-upstream-to=",
+    "git checkout": _FORCE + "-b= -B= --orphan= -p,--patch --ours --theirs",
+    "git cherry-pick": _MERGING + "-n,--no-commit -m,--mainline=",
+    "git clean": _FORCE + "-n,--dry-run -e,--exclude= -i,--interactive -q,--quiet",
+    "git commit": "-n,--no-verify -a,--all --amend -m,--message= -F,--file= -t,--template= "
+    "-C,--reuse-message= -c,--reedit-message= --fixup= --squash= --author= --date= --cleanup= "
+    "--trailer= --pathspec-from-file= -u,--untracked-files? -S,--gpg-sign? --no-gpg-sign "
+    "-s,--signoff --allow-empty --allow-empty-message -o,--only -i,--include",
+    "git config": "--global --system --unset --unset-all -f,--file= -e,--edit",
+    "git fetch": _FORCE + "-p,--prune --prune-tags -t,--tags",
+    "git grep": "-e= -f= -A= -B= -C= -O,--open-files-in-pager?",
+    "git log": "-S= -G= -n,--max-count= --grep= --author= -p,--patch",
+    "git merge": _MERGING + "-m,--message= -F,--file= --squash --no-ff",
+    "git pull": _MERGING + _FORCE + "-r,--rebase?",
+    "git push": _FORCE + "--force-with-lease --force-if-includes -d,--delete -n,--dry-run --all "
+    "--mirror --tags --prune --no-verify -u,--set-upstream -o,--push-option= --repo=",
+    "git rebase": _MERGING + "-i,--interactive -x,--exec= --onto= --root --skip",
+    "git reset": "--hard --soft --mixed --merge --keep",
+    "git restore": "-s,--source= -S,--staged -W,--worktree",
+    "git rm": _FORCE + "--cached",
+    "git stash": "-m,--message= -u,--include-untracked -a,--all",
+    "git switch": "-f,--discard-changes,--force -c,--create= -C,--force-create= -d,--detach",
+    "git tag": _FORCE + "-d,--delete -a,--annotate -m,--message= -F,--file=",
+    "git worktree": _FORCE + "-b= -B=",
+    "rm": _FORCE + _RECURSIVE + "--no-preserve-root -d,--dir",
+    "cp": _FORCE + _RECURSIVE + "-a,--archive -t,--target-directory=",
+    "mv": _FORCE + "-t,--target-directory=",
+    "ln": _FORCE + "-s,--symbolic",
+    **dict.fromkeys(("chmod", "chown", "chgrp"), "-R,--recursive"),
+    "sed": "-i,--in-place? -e,--expression= -f,--file=",
+    **dict.fromkeys(("grep", "rg"), "-e,--regexp= -f,--file= -A= -B= -C= -m= -g="),
+    "curl": "-k,--insecure -X,--request= -d,--data= -F,--form= -T,--upload-file= -H,--header= "
+    "-o,--output= -O,--remote-name -u,--user= -L,--location -A= -b= -m= -w= -x=",
+    "pytest": "-k= -m= -p= -c= -o= -n= -r= -W= -x,--exitfirst",
+    "gh": "-t= -b,--body= -m= -F= -H= -q= --title=",
+    "gh api": "-X,--method= -f,--raw-field= -F,--field= -H,--header= -q,--jq=",
+    **dict.fromkeys(("npm", "pnpm"), _INSTALLING),
+    "pip": "-U,--upgrade -r,--requirement= -e,--editable= -i,--index-url= -y,--yes",
+    **dict.fromkeys(("docker rm", "docker rmi"), _FORCE + "-v,--volumes"),
+    **dict.fromkeys(("docker system", "docker image", "docker volume"), _FORCE + "-a,--all"),
+    "docker run": "-v,--volume= -e,--env= -p,--publish= -u,--user= -d,--detach --name= --network=",
+    "kubectl": "-n,--namespace= -A,--all-namespaces -f,--filename= -l,--selector= -o,--output=",
+}
+NORMAL_NAMES = frozenset(re.findall(r"--[a-z-]+", " ".join(_OPTIONS.values())))
+# Capitals that stand for an option and `--force`.
+_FORCED = {"git branch": {"-D": "--delete", "-M": "--move", "-C": "--copy"}}
+_ABBREVIATING = ("git", "rm", "cp", "mv", "ln", "chmod", "chown", "chgrp", "sed")
+# To these, `-run` is one option.
+_WITHOUT_CLUSTERS = (
+    "go gofmt find java javac mvn terraform tofu gcc g++ cc clang openssl ffmpeg xcodebuild "
+    "dotnet sqlite3 pwsh powershell"
+)
+# What follows their first operand belongs to the script.
+INTERPRETERS = SHELLS | {"python", "node", "ruby", "perl", "php"}
+_Option = tuple[str, str]  # its normal name, and its value or ""
 
 
 def without_global_options(program: str, words: list[str]) -> list[str]:
@@ -32,23 +103,89 @@ def without_global_options(program: str, words: list[str]) -> list[str]:
     return words[index:]
 
 
+def unversioned(program: str) -> str:
+    return program.rstrip("0123456789.")
+
+
+def words_of(arguments: list[Argument]) -> list[str]:
+    return [a.text if a.value is None else a.value for a in arguments]
+
+
 def readings_of(program: str, arguments: list[Argument]) -> list[str]:
-    typed = [argument.text for argument in arguments]
-    words = [a.text if a.value is None else a.value for a in arguments]
-    rest = without_global_options(program, words)
-    spellings = [typed, words, rest] if rest else [typed, words]
-    # Most programs take options anywhere, and a pattern names them straight after the command.
-    lead, tail = (rest[:1], rest[1:]) if program in GLOBAL_OPTIONS else ([], words)
-    options = [n for n, word in enumerate(tail) if n and word.startswith("-")]
-    for n in options[:_MOST_OPTIONS] if sum(map(len, tail)) < 4096 else ():
-        spellings.append([*lead, tail[n], *tail[:n], *tail[n + 1 :]])
-    operands = [word for word in tail if not word.startswith("-")]
-    letters = "".join(word for word in tail if word.startswith("-") and not word.startswith("--"))
-    if program == "git" and lead == ["push"]:
-        spellings.append([*lead, *operands])
-        if "f" in letters or "--force" in tail or any(word.startswith("+") for word in operands):
-            spellings += [[*lead, force, *operands] for force in ("--force", "-f")]
-    elif program == "rm" and ("r" in letters.lower() or "--recursive" in tail):
-        forced = "f" in letters or "--force" in tail
-        spellings += [[flag, *operands] for flag in (("-r", "-rf", "-fr") if forced else ("-r",))]
-    return [" ".join([program, *spelling]) for spelling in spellings]
+    words = words_of(arguments)
+    spellings = [[argument.text for argument in arguments], words]
+    spellings += filter(None, [without_global_options(program, words)])
+    operands, options = _taken_apart(program, words)
+    if (program, *operands[:1]) == ("git", "push"):
+        spellings.append(operands)
+    readings = [" ".join([program, *spelling]) for spelling in spellings]
+    if options:
+        marked = (" ".join(filter(None, ["⟨", *option, "⟩"])) for option in options)
+        readings.append(" ".join(["¦", program, *operands, "¦", *marked]))
+    return readings
+
+
+def normal_pattern(program: str, words: list[str]) -> str | None:
+    """Matches the normal form of each command that has these operands and options."""
+    if words and re.fullmatch(r"-\w+\*", words[-1]):
+        words = [*words[:-1], words[-1][:-1], "*"]
+    operands, options = _taken_apart(program, words)
+    names_global = program == "git" and without_global_options(program, words) != words
+    # In `git push * +*` the pattern is the refspec, which the typed form already matches.
+    typed = any(word.startswith("-") for word in words)
+    if not (options and typed) or names_global or any(name == "-*" for name, _ in options):
+        return None
+    is_open = words[-1].endswith("*")
+    if is_open and not "".join(operands).endswith("*"):
+        operands.append("*")
+    head = " ".join(["¦", program, *operands, "¦"]).replace(" * ¦", " *¦")
+    # No further option makes a forced push or a removal a different act.
+    if is_open or "*" in words or program == "rm" or operands[:1] == ["push"]:
+        marked = (f"⟨ {name} {value} ⟩" if value else f"⟨ {name} *⟩" for name, value in options)
+        return "*".join([head, *marked, ""])
+    return " ".join([head, *(" ".join(filter(None, ["⟨", *option, "⟩"])) for option in options)])
+
+
+@cache
+def _known_options(command: str) -> tuple[dict[str, str], str]:
+    """Each name's normal name, and those with a value as `Options` wants them."""
+    normal, valued = dict[str, str](), []
+    for option in _OPTIONS.get(command, "").split():
+        names = option.rstrip("=?").split(",")
+        normal |= dict.fromkeys(names, names[-1])
+        valued += [name + option[-1].strip("=") for name in names if option[-1] in "=?"]
+    return normal, " ".join(valued)
+
+
+def _taken_apart(program: str, words: list[str]) -> tuple[list[str], list[_Option]]:
+    """Its operands, with any subcommand, and its sorted options."""
+    tool, rest = unversioned(program), without_global_options(program, words)
+    command = " ".join([tool, *rest[:1]])
+    command = command if command in _OPTIONS else tool
+    normal, valued = _known_options(command)
+    if program == "git":  # its own `-c` is not that of `git commit`
+        words = rest
+    else:
+        valued += " " + GLOBAL_OPTIONS.get(tool, "")
+
+    def in_full(word: str) -> str:
+        name, equals, value = word.partition("=")
+        if name.startswith("--") and name != "--" and tool in _ABBREVIATING:
+            longer = [known for known in normal if known.startswith(name)]
+            return min(longer, key=len, default=name) + equals + value
+        if re.match(r"-[^-].", word) and not normal and word[:2] not in valued.split():
+            is_cluster = re.fullmatch(r"-[A-Za-z]{2,5}", word)
+            return word if is_cluster and program not in _WITHOUT_CLUSTERS.split() else "-" + word
+        return word
+
+    parsed = Options([Argument(in_full(w)) for w in words], valued, in_order=tool in INTERPRETERS)
+    operands = [operand.text for operand in parsed.operands]
+    options = {
+        (normal.get(name, name), value.text if value else "") for name, value in parsed.given
+    }
+    for capital, name in _FORCED.get(command, {}).items():
+        if (capital, "") in options:
+            options = options - {(capital, "")} | {(name, ""), ("--force", "")}
+    if command == "git push" and any(operand.startswith("+") for operand in operands):
+        options.add(("--force", ""))
+    return operands, sorted(options)

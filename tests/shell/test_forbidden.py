@@ -36,6 +36,28 @@ from tests.shell.verdicts import allowed, matches_forbidden
         ("timeout *", "timeout 5 ls"),
         ("sudo *", "nice sudo ls"),
         ("CI=*", "CI=1 ls"),
+        *(("git clean -fd *", f"git clean {o}") for o in ("-df", "-f -d", "--force -d", "-xdf a")),
+        ("git clean -d --force", "git clean -fd"),
+        ("git commit --no-verify *", "git commit -anm x"),
+        ("git commit -n *", "git commit -m x --no-veri"),
+        ("git * --no-verify *", "git commit -n"),
+        ("git push -f *", "git push --force"),
+        ("git branch -D *", "git branch --delete -f a"),
+        ("git reset --hard *", "git reset HEAD~ --har"),
+        ("rm -rf /", "rm -v --recursive --force /"),
+        ("rm -rf*", "rm -fr x"),
+        ("curl -X POST *", "curl example.com -sXPOST"),
+        ("npm install -g *", "npm install x --global"),
+        ("terraform apply -auto-approve *", "terraform apply -no-color -auto-approve"),
+        ("frob -ab *", "frob x -b -ca"),
+        ("git push --force *", "rtk git push origin main -f"),
+        ("git push --force *", "sudo ./retry.sh -n 3 -- /opt/git push --force"),
+        ("git push --force *", "nix-shell --run 'git push -f'"),
+        ("git push --force *", "rtk uv run git push -f"),
+        ("Bash(git push:*)", "git push"),
+        ("Bash(git push *)", "git push origin"),
+        ("git push --force:*", "git push origin -f"),
+        ("npm run test:*", "npm run test:unit"),
     ],
 )
 def test_is_caught(entry, line):
@@ -49,6 +71,20 @@ def test_is_caught(entry, line):
         ("git push *", "git log --grep push; git commit -m 'git push'; git stash push"),
         ("git push --force *", "git push -u origin force"),
         ("xargs rm *", "rm x"),
+        ("git commit -n *", "git commit -m -n; git commit -mn; git commit -m 'a -n' -- -n"),
+        ("git commit --no-verify *", "git commit --mess --no-verify; git commit -uno"),
+        ("git push --force *", "git push --force-with-lease; git push -o -f"),
+        ("git push --force *", "echo git push --force; rtk grep git push --force"),
+        ("git push --force *", "rtk git commit -m 'git push --force'; frob -m 'git push -f'"),
+        ("git clean -fd *", "git clean -f; git clean -nd; git clean -f -ed"),
+        ("git branch -D *", "git branch -d a"),
+        ("git config user.name *", "git config --get user.name"),
+        ("git push origin :*", "git push origin main"),
+        ("git push *:*", "git push origin main"),
+        ("curl -X POST *", "curl -X GET example.com"),
+        ("curl *", "man curl; brew install curl; pytest -k curl; frob --with curl"),
+        ("go test -n *", "go test -run A"),
+        ("rm -rf /", "rm -fr /tmp/a"),
     ],
 )
 def test_is_left_alone(entry, line):
@@ -76,6 +112,12 @@ def test_an_entry_is_spelled_as_a_step(entry, pattern):
 )
 def test_other_entries_stay_as_typed(entry):
     assert pattern_text(entry) == entry
+
+
+@pytest.mark.parametrize("entry", ["Bash(make a:*)", "Bash(make a *)", "make a:*"])
+def test_an_agents_spelling_allows_the_same(entry):
+    assert allowed("make a; make a -j2", [entry])
+    assert not allowed("make all", [entry])
 
 
 @pytest.mark.parametrize("wrapper", ["timeout 5", "timeout", "env", "xargs", "bash -c", "nice"])

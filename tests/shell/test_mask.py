@@ -49,6 +49,8 @@ SHAPES = lines(r"""
     list=(§ §); echo {§,§} $'ls\0§' 9§
     git -C § push origin § -f
     git push origin fix-cart
+    git commit -anm § && git clean -df §
+    frob § git push -uf §
     find . -name § -exec rm {} \;
     scopegate run -- pytest -k §
     pytest -k §
@@ -57,6 +59,7 @@ SHAPES = lines(r"""
     echo …
 """)
 PATTERNS = [
+    *("git commit --no-verify *", "git clean -fd *", "Bash(vault login:*)", "Bash(ls # a)"),
     *("vault *", "mysql -p*", "pytest *", "pytest -k *q*", "* *q*", "*7", "A=* *", "A=* B=* make"),
     *("git push --force *", "rm -rf *", "echo …", "vault login …", "*…*", "curl *://*", "make *"),
 ]

@@ -15,6 +15,10 @@ COVERED = {
         find . -name "$name" -not -path './.git/*' -print0 | xargs -0 grep -l cart
         sort -t, -k2 -rn data | uniq -c
         date -u +%F
+        ps aux | grep pytest; lsof -i :80
+        echo aGk= | base64 -d | xxd -l 16
+        xxd -c 8 data
+        git ls-files '*.py' | grep -v test | xargs -n 50 rg TODO
         printf '%s\n' "$x"
         sed -n '10,20p;/^def /,/^$/{s/[/]we/x/gp}' a.py
         sed -e '/x/a wide text' -e '$!N;y/ab/ew/' a.py
@@ -51,10 +55,21 @@ COVERED = {
     "@git-commit": r"""
         git add -A && git commit -m "$message"
         git -C src add -p
+        git commit -m -n --no-edit
         git restore --staged a.py
         git checkout -b topic origin/main
         git switch -c topic
         git branch topic
+    """,
+    "@git-sync": r"""
+        git stash && git pull --rebase origin main && git stash pop
+        git stash -m list
+        git merge --no-edit -X theirs origin/main
+        git rebase --onto main a
+        git rebase --continue
+        git cherry-pick -x abc123
+        git checkout main
+        git switch -
     """,
     "@git-push": r"""
         git push
@@ -133,14 +148,46 @@ NEVER_COVERED = lines(r"""
     git branch -D topic
     git branch -f main HEAD
     git tag v1
-    git stash
-    git stash -m list
+    git commit --no-verify -m x
+    git commit -anm x
+    git commit -m x --no-veri
+    git commit $flags
+    git push --no-verify
+    git merge --no-verify main
+    git pull --no-verify
+    git rebase --no-verify main
+    git rebase -x make main
+    git rebase --exe=make main
+    git rebase -i main
+    git merge -s mine main
+    git pull --rebase=interactive
+    git pull --upload-pack=make
+    git pull https://example.com/x.git
+    git pull origin topic:main
+    git -C ../other merge main
+    git checkout .
+    git checkout main -- a.py
+    git switch -f main
+    git rebase main other && git push
+    base64 -o out in
+    xxd in out
+    xxd -ps in out
+    xxd -r - out
+    fd -x make
+    hostname other
+    echo --pre=make | xargs rg x
+    git ls-files | xargs uniq
+    git ls-files --format=--pre=make | xargs rg x
+    git ls-files | xargs -a words rg x
+    git ls-files | xargs rg x < words
+    git ls-files | grep . words | xargs rg x
+    (cat words; git ls-files) | xargs rg x
+    find . -printf --pre=make | xargs rg x
     git remote add x y
     git config user.name x
     git config --unset user.name
     git reflog expire --all
     git symbolic-ref HEAD refs/heads/main
-    git checkout main
     git checkout -B main
     git reset --hard
     git -C ../other commit -m x

@@ -3,13 +3,13 @@
 from scopegate.core.command_line import PRESETS, Place
 from scopegate.core.command_set import CommandSet
 from scopegate.shell.analyse import analyse
-from scopegate.shell.entries import pattern_text
+from scopegate.shell.entries import patterns_of
 
 PLACE = Place(root="/srv/shop", branch="fix-cart", base="main")
 
 
 def command_set(entries, restricting=False):
-    patterns = [(pattern_text(entry, restricting), (entry, 1)) for entry in entries]
+    patterns = [(text, (entry, 1)) for entry in entries for text in patterns_of(entry, restricting)]
     return CommandSet([(entry, 1) for entry in entries], patterns)
 
 

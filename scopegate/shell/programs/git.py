@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, READ_ONLY, Call, Presets
+from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, GIT_SYNC, READ_ONLY, Call, Presets
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
 from scopegate.shell.paths import INSIDE
@@ -61,13 +61,44 @@ _LISTING = {
 _CONFIG_READS = "-l --list --get --get-all --get-regexp --get-urlmatch"
 _CONFIG_FLAGS = "-z --global --local --system --show-origin --show-scope --bool --int --name-only"
 _COMMON = "-q -v --quiet --verbose --progress --no-progress --dry-run --porcelain --atomic "
-_PUSH_FLAGS = _COMMON + "-u -n --set-upstream --no-verify --verify"
+_PUSH_FLAGS = _COMMON + "-u -n --set-upstream --verify"
 _FETCH_FLAGS = _COMMON + (
     "-p -t -n -f --all --prune --tags --no-tags --unshallow --force --multiple "
     "--no-recurse-submodules"
 )
 _FETCH_VALUED = "-j --jobs --depth --deepen --shallow-since --filter"
 _REMOTE_VALUED = _FETCH_VALUED + " -b -o -c --branch --origin --config --repo --remote --reference"
+_MERGING_VALUED = "-s -X --strategy --strategy-option"
+_STRATEGIES = ("ort", "recursive", "resolve", "octopus", "ours", "subtree")
+_MERGING = (
+    "-q -v --quiet --verbose --progress --no-progress --stat --no-stat --ff --no-ff --ff-only "
+    "--no-edit --commit --no-commit --squash --no-squash --autostash --no-autostash --signoff "
+    "--verify --no-gpg-sign --allow-unrelated-histories --abort --continue --skip --quit "
+)
+_SWITCHING = "-q -t -m -d --quiet --track --no-track --merge --detach --guess --no-guess"
+# Its flags, and its options with a value. None names a program, opens a to-do list or skips a hook.
+_SYNCING = {
+    "pull": (
+        _MERGING + "-r -n -p -t --rebase --no-rebase --all --prune --tags --no-tags --unshallow",
+        f"{_MERGING_VALUED} --depth",
+    ),
+    "merge": (_MERGING + "-n --log --no-log", f"{_MERGING_VALUED} -m -F --message --file"),
+    "rebase": (
+        _MERGING + "-m -r -n --merge --rebase-merges --autosquash --no-autosquash --keep-base "
+        "--fork-point --no-fork-point --root --keep-empty --empty --show-current-patch",
+        f"{_MERGING_VALUED} --onto",
+    ),
+    "cherry-pick": (
+        _MERGING + "-x -n -s --allow-empty --keep-redundant-commits --empty",
+        "-m -X --mainline --strategy --strategy-option",
+    ),
+    "stash": (
+        "-q -u -k -S --quiet --include-untracked --keep-index --no-keep-index --staged --index",
+        "-m --message",
+    ),
+    "checkout": (_SWITCHING, ""),
+    "switch": (_SWITCHING, ""),
+}
 
 
 def classify_git(call: Call) -> Presets:
@@ -104,11 +135,35 @@ def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool)
             return GIT_PUSH if at_home and is_routine(call, command, arguments) else ()
     if only_reads(command, arguments):
         return READ_ONLY
-    if command in _COMMITTING:
+    if command == "commit" and not Options(arguments, _VALUED[command]).lacks("-n --no-verify"):
+        return ()
+    if command in _COMMITTING or (
+        command in ("checkout", "switch", "branch") and _makes_branch(call, command, arguments)
+    ):
         return GIT_COMMIT if at_home else ()
-    if command in ("checkout", "switch", "branch"):
-        return GIT_COMMIT if _makes_branch(call, command, arguments) and at_home else ()
-    return ()
+    return GIT_SYNC if command in _SYNCING and _syncs(call, command, arguments) and at_home else ()
+
+
+def _syncs(call: Call, command: str, arguments: list[Argument]) -> bool:
+    flags, valued = _SYNCING[command]
+    options = Options(arguments, valued)
+    words = [word.value or "?" for word in options.operands]
+    if (command == "rebase" and len(words) > (not options.has("--root"))) or (
+        command == "stash" and words[:1] == ["branch"]
+    ):
+        call.analysis.may_have_left_branch = True
+    if any(word.value not in _STRATEGIES for word in options.values("-s --strategy")):
+        return False
+    if any(word.value in (None, "i", "interactive") for word in options.values("--rebase")):
+        return False
+    if command == "pull" and words:
+        is_known = "?" not in words and all(map(_spares_local_refs, words[1:]))
+        return options.only(flags) and is_known and _is_remote_name(words[0])
+    if command == "checkout":  # with paths, it discards work
+        names_paths = any(w.value == "--" or w.glob for w in arguments) or len(words) != 1
+        if names_paths or words[0].startswith((".", "/", ":")) or words[0].endswith(("/", "*")):
+            return False
+    return options.only(flags)
 
 
 def _edits(call: Call, program: Argument, arguments: list[Argument], state: ShellState) -> Presets:

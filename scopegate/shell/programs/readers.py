@@ -4,6 +4,7 @@ import re
 
 from scopegate.shell.analysis import EDIT, READ_ONLY, Call, Presets
 from scopegate.shell.arguments import Argument, Options
+from scopegate.shell.wrappers import XARGS_INPUT
 
 # Its options with a value, and those that run or write something.
 _OPTIONS = {
@@ -19,7 +20,22 @@ _OPTIONS = {
     "file": ("-m -f -F -e -P", "-C --compile"),
     "uniq": ("-f -s -w --skip-fields --skip-chars --check-chars", ""),
     "date": ("-d -f -r -v -I? --date --file --reference", "-s --set"),
+    "base64": ("-w -b --wrap --break", "-o --output"),
+    "fd": ("-e -t -d -E --extension --type --max-depth --exclude", "-x -X --exec --exec-batch"),
+    "hostname": ("", "-F -b --file --boot"),
+    "xxd": ("-c -g -l -s -o -n", ""),
 }
+# Steps that print only the names of files, or some of the lines that they are piped.
+_NAME = r" [^-\s$`][^\s$`]*"
+_LISTS_FILES = (
+    rf"git ls-files(?: -[zcmo]| --(?:cached|modified|others|exclude-standard)?|{_NAME})*"
+    rf"|git diff(?= .*--name-only)(?: -z| --(?:name-only|cached|staged)?|{_NAME})*"
+    rf"|(?:rg|grep|git grep) (?:--files|-[rRiwEF]*l[rRiwEF]*)(?: -[0gtZ]| --include=\S+|{_NAME})*"
+    rf"|find(?: -(?:i?name|i?path|type|maxdepth|not|o|prune|print0?)|{_NAME})*"
+)
+_ADDS_NO_TEXT = (
+    r"cd .*|sort(?: -u)?|uniq|(?:head|tail)(?: -n| -?\d+)*|grep(?: -[viEF]+)* [\w.\\/^|()]+\$?"
+)
 _COMMON_FLAGS = ("-n", "-i", "-l", "-w", "-F", "-u")
 _FIND_ACTS = (
     *("-delete", "-exec", "-execdir", "-ok", "-okdir"),
@@ -51,11 +67,28 @@ def classify_reader(call: Call) -> Presets:
     options = Options(call.arguments, valued)
     reads = options.lacks(acting) and not _hides_option(call.arguments, acting)
     operands = options.operands
-    if call.program == "uniq":  # a second operand is its output
+    if call.program == "xxd":  # it has no clusters, and no options after a file
+        plain = [Argument("-p") if re.fullmatch(r"-\w\w+", w.text) else w for w in call.arguments]
+        operands = Options(plain, valued, in_order=True).operands
+    if call.program == "hostname":  # an operand sets it
+        reads &= not operands
+    elif call.program in ("uniq", "xxd"):  # a second operand is its output
         reads &= len(operands) < 2 and not any(w.glob or w.splits or w.vague for w in operands)
     elif call.program == "date":  # an operand that is no format sets the clock
         reads &= options.has("-j") or all(word.known_start.startswith("+") for word in operands)
     return READ_ONLY if reads else ()
+
+
+def reads_listed_files(xargs: Call, words: list[Argument]) -> bool:
+    """Whether all that xargs can add to a reader's words is names of files, as a glob would."""
+    if words[0].text not in ("rg", "file", "sed", "sort"):
+        return False
+    if not Options(xargs.arguments, "-n -P", in_order=True).only("-0 -r --null --no-run-if-empty"):
+        return False
+    sources = [s.text for s in xargs.analysis.steps if not re.fullmatch(_ADDS_NO_TEXT, s.text)]
+    has_other_input = re.search(r"<|>\(|coproc", xargs.analysis.line)
+    only_names = all(re.fullmatch(_LISTS_FILES, text) for text in sources)
+    return bool(sources) and only_names and not has_other_input and words[-1].text == XARGS_INPUT
 
 
 def _hides_option(arguments: list[Argument], acting: str) -> bool:

@@ -1,17 +1,23 @@
 """Hand a call to the module that knows its program."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 
 from scopegate.shell.analysis import READ_ONLY, Call, Presets
+from scopegate.shell.arguments import Argument
 from scopegate.shell.programs import builtins, edits, gh, git, network, own, readers
+from scopegate.shell.readings import GLOBAL_OPTIONS, INTERPRETERS, unversioned, words_of
+from scopegate.shell.wrappers import SHELLS, launched
 
 # No argument makes these run or write anything.
 _ALWAYS_READ_ONLY = (
     "ls cat head tail wc nl grep egrep fgrep stat du diff cmp cut tr jq pwd echo true false which "
-    "sleep basename dirname realpath"
+    "sleep basename dirname realpath readlink ps pgrep lsof df free uptime uname whoami id "
+    "groups nproc arch sw_vers od hexdump strings tac rev paste join comm col column fold fmt expand "
+    "seq expr md5 md5sum sha1sum sha256sum sha512sum shasum cksum zcat uuidgen type"
 )
 _PROGRAMS: dict[Callable[[Call], Presets], str] = {
-    readers.classify_reader: "rg find tree file sort uniq date",
+    readers.classify_reader: "rg find tree file sort uniq date base64 xxd fd hostname",
     readers.classify_sed: "sed",
     readers.classify_awk: "awk",
     edits.classify_edit: "rm mv cp mkdir touch tee mktemp apply_patch applypatch",
@@ -35,6 +41,16 @@ _PROGRAMS: dict[Callable[[Call], Presets], str] = {
 }
 CLASSIFIERS = {name: function for function, names in _PROGRAMS.items() for name in names.split()}
 PLAIN_READERS = frozenset(_ALWAYS_READ_ONLY.split())
+# Their arguments are text, names or subcommands of their own, and never a command to run here.
+_RUNNING_NO_ARGUMENT = (
+    "man info help tldr whatis apropos whereis where less more bat ag ack yq pkill killall kill "
+    "chmod chown ln rmdir tar zip unzip pytest unittest jest vitest ruff mypy eslint just task "
+    "rake mvn gradle gradlew dotnet terraform az gsutil rclone hg svn jj glab systemctl service "
+    "journalctl dpkg apt-cache rpm pacman logger say notify-send"
+)
+_KNOWN = PLAIN_READERS.union(CLASSIFIERS, GLOBAL_OPTIONS, _RUNNING_NO_ARGUMENT.split())
+_BEFORE_A_SCRIPT = ("--", "-c", "-lc", "--run", "--command", "--cmd", "--exec")
+_MOST_STARTS = 12
 
 
 def classify(call: Call) -> Presets:
@@ -43,3 +59,31 @@ def classify(call: Call) -> Presets:
         return READ_ONLY
     classifier = CLASSIFIERS.get("pip" if call.program.startswith("pip3.") else call.program)
     return classifier(call) if classifier else ()
+
+
+def commands_in_arguments(call: Call) -> Iterator[tuple[str, list[Argument]]]:
+    """Each program, with its arguments, that an unknown one may run, as in `rtk git push`."""
+    words = [call.program, *words_of(call.arguments)]
+    arguments = [Argument(call.program), *call.arguments]
+    starts = 0
+    for index, word in enumerate(words):
+        before = words[index - 1] if index else ""
+        is_value = before.startswith("-") and before not in _BEFORE_A_SCRIPT
+        name, *inside = word.split() or [""]
+        program = name.rpartition("/")[2]
+        if index and (not re.fullmatch(r"\w[\w.+-]*", program) or (is_value and inside)):
+            continue
+        rest = list(map(Argument, inside)) or arguments[index + 1 :]
+        if index and (rest or not is_value):
+            yield program, rest
+            starts += 1
+        if starts == _MOST_STARTS or (not inside and _runs_no_argument(program, rest)):
+            return
+
+
+def _runs_no_argument(program: str, arguments: list[Argument]) -> bool:
+    if launched(program, arguments):
+        return False
+    if unversioned(program) in INTERPRETERS - SHELLS:  # a script file is an unknown program
+        return not arguments or arguments[0].text.startswith("-")
+    return program in _KNOWN

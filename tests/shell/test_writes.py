@@ -76,7 +76,7 @@ def test_writes(line, writes):
         "out=a; while read out; do ls; done; ls > $out",
         "exit --help; cd /etc; ls > x",
         "bash -c 'ls > /etc/x'",
-        "scopegate check --out /etc/x",
+        "scopegate check --output /etc/x",
     ],
 )
 def test_stray_redirects(line):

@@ -13,8 +13,8 @@ from scopegate.shell.wrappers import SHELLS, launched
 _ALWAYS_READ_ONLY = (
     "ls cat head tail wc nl grep egrep fgrep stat du diff cmp cut tr jq pwd echo true false which "
     "sleep basename dirname realpath readlink ps pgrep lsof df free uptime uname whoami id "
-    "groups nproc arch sw_vers od hexdump strings tac rev paste join comm col column fold fmt expand "
-    "seq expr md5 md5sum sha1sum sha256sum sha512sum shasum cksum zcat uuidgen type"
+    "groups nproc arch sw_vers od hexdump strings tac rev paste join comm col column fold fmt "
+    "expand seq expr md5 md5sum sha1sum sha256sum sha512sum shasum cksum zcat uuidgen type"
 )
 _PROGRAMS: dict[Callable[[Call], Presets], str] = {
     readers.classify_reader: "rg find tree file sort uniq date base64 xxd fd hostname",
@@ -46,7 +46,7 @@ _RUNNING_NO_ARGUMENT = (
     "man info help tldr whatis apropos whereis where less more bat ag ack yq pkill killall kill "
     "chmod chown ln rmdir tar zip unzip pytest unittest jest vitest ruff mypy eslint just task "
     "rake mvn gradle gradlew dotnet terraform az gsutil rclone hg svn jj glab systemctl service "
-    "journalctl dpkg apt-cache rpm pacman logger say notify-send"
+    "journalctl dpkg apt-cache rpm pacman logger say notify-send shellcheck shfmt vi vim nano code"
 )
 _KNOWN = PLAIN_READERS.union(CLASSIFIERS, GLOBAL_OPTIONS, _RUNNING_NO_ARGUMENT.split())
 _BEFORE_A_SCRIPT = ("--", "-c", "-lc", "--run", "--command", "--cmd", "--exec")
@@ -75,7 +75,9 @@ def commands_in_arguments(call: Call) -> Iterator[tuple[str, list[Argument]]]:
             continue
         rest = list(map(Argument, inside)) or arguments[index + 1 :]
         if index and (rest or not is_value):
-            yield program, rest
+            # Any other path that ends in `rm` is more likely a file than the program.
+            is_installed = name.startswith("/") or name.endswith(f"bin/{program}")
+            yield from ((text, rest) for text in [name, program][: 1 + is_installed])
             starts += 1
         if starts == _MOST_STARTS or (not inside and _runs_no_argument(program, rest)):
             return

@@ -184,7 +184,9 @@ def past_case(
             today.scratch, Comparison(old, old, old, new, changes, []), new, today.request
         )
         case = case._replace(changes=without_paperwork(trees, _paperwork(trees, policy)))
-    return case._replace(new_dependencies=new_dependencies([rules], case.changes, today))
+    return case._replace(
+        new_dependencies=new_dependencies([rules], case.changes, today, landed.commit)
+    )
 
 
 def _paperwork(trees: Trees, policy: Contract) -> set[str]:

@@ -220,17 +220,23 @@ def _source_commit(trees: Trees, commit: str) -> SourceCommit:
 
 
 def new_dependencies(
-    contracts: list[Contract], changes: Iterable[Change], trees: Trees | None
+    contracts: list[Contract], changes: Iterable[Change], trees: Trees | None, head: str = ""
 ) -> Mapping[str, tuple[str, ...]]:
     if not any(s.name == "new_dependency" for c in contracts for s in c.approvals_required):
         return {}
     from scopegate.inputs import manifests
 
-    def read(object_id: str, path: str) -> bytes:
+    def read(object_id: str) -> Iterable[bytes]:
         assert trees, "an observation has no regular file to read"
-        return trees.scratch.objects.read(object_id, path, limits.LOG_BYTES)
+        return trees.scratch.objects.stream(object_id)[1]
 
-    return manifests.new_dependencies(changes, read)
+    def files() -> dict[str, str]:
+        assert trees, "an observation has no regular file to read"
+        listing = trees.scratch.git.paths("ls-tree", "-rz", head or trees.comparison.new)
+        rows = (row.split("\t", 1) for row in listing if row.startswith("100"))
+        return {path: about.split()[2] for about, path in rows}
+
+    return manifests.new_dependencies(changes, read, files)
 
 
 def _gate_workflows(trees: Trees) -> tuple[str, ...]:

@@ -1,194 +1,295 @@
-"""Which dependencies a change adds, by name: a version bump is not a new dependency."""
+"""Which names and sources a change adds. A bump, a move or a workspace's own package is not new."""
 
+import codecs
 import json
+import posixpath
 import re
-import tomllib
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
+
+from pathspec import GitIgnoreSpec
+from yaml import YAMLError
 
 from scopegate.core import limits
 from scopegate.core.change import ABSENT, REGULAR, Change
+from scopegate.inputs import manifest_data as data
+from scopegate.inputs import manifest_programs as programs
+from scopegate.inputs.manifest_data import Entries, Entry
 
-Read = Callable[[str, str], bytes]  # an object's content, from its id and path
-
-_OTHER_MANIFESTS = re.compile(
-    r"(?i)setup\.(py|cfg)|pipfile|environment\.ya?ml|pixi\.toml|gemfile|gems\.rb|.*\.gemspec"
-    r"|composer\.json|pom\.xml|build\.gradle(\.kts)?|libs\.versions\.toml|build\.sbt|mix\.exs"
-    r"|pubspec\.yaml|package\.swift|podfile|cartfile|.*\.(cs|fs|vb)proj|packages\.config"
-    r"|directory\.packages\.props|conanfile\.(txt|py)|vcpkg\.json|deno\.jsonc?|bower\.json"
-    r"|pnpm-workspace\.yaml|.*\.cabal|package\.yaml|deps\.edn|project\.clj|module\.bazel"
+Read = Callable[[str], Iterable[bytes]]  # an object's content in pieces, from its id
+Files = Callable[[], Mapping[str, str]]  # the id of each regular file after the change, by path
+_UNREADABLE = (
+    *(ValueError, TypeError, AttributeError, LookupError, RecursionError),
+    *(ParseError, YAMLError),
 )
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
-_DEEP_KEY = re.compile(f"{_KEY_PART}(?:{_KEY_PART}){{{limits.NESTING}}}")
 
 
-def new_dependencies(changes: Iterable[Change], read: Read) -> dict[str, tuple[str, ...]]:
-    """For each manifest, the names that it gains; none where it cannot be compared."""
+class _Format(NamedTuple):
+    ecosystem: str
+    names: str
+    reader: Callable[[str], Entries] | None = None
+
+
+def _unread(_text: str) -> Entries:
+    raise ValueError("there is no reader for this manifest")
+
+
+def _composer_lock(text: str) -> Entries:
+    lock = json.loads(text)
+    for package in (*lock.get("packages", ()), *(lock.get("packages-dev") or ())):
+        for kind in ("source", "dist"):
+            addresses = json.dumps(package.get(kind))
+            yield from (data.index(found[1].lower()) for found in _HOST.finditer(addresses))
+
+
+_REQUIREMENTS = _Format("python", "", data.requirements)
+_FORMATS = (
+    _Format("npm", r"package\.json", data.package_json),
+    _Format("npm", r"pnpm-workspace\.yaml", data.pnpm_workspace),
+    _Format("npm", r"\.npmrc|\.yarnrc", data.npmrc),
+    _Format("npm", r"\.yarnrc\.yml", data.yarnrc_yml),
+    _Format("npm", r"bunfig\.toml", data.bunfig),
+    _Format("python", r"pyproject\.toml", data.pyproject),
+    _Format("python", r"uv\.toml", data.uv_toml),
+    _Format("python", r"pipfile", data.pipfile),
+    _Format("python", r"pip\.(conf|ini)", data.pip_conf),
+    _Format("cargo", r"cargo\.toml", data.cargo),
+    _Format("cargo", r"\.cargo/config(\.toml)?", data.cargo_config),
+    _Format("go", r"go\.(mod|work)", data.go_mod),
+    _Format("php", r"composer\.json", data.composer),
+    _Format("java", r"pom\.xml|\.mvn/(extensions|settings)\.xml", data.maven),
+    _Format("java", r"[^/]*\.gradle(\.kts)?", programs.gradle),
+    _Format("java", r"[^/]*\.versions\.toml", data.version_catalog),
+    _Format("java", r"gradle\.properties", data.gradle_properties),
+    _Format("ruby", r"gemfile|gems\.rb|[^/]*\.(gemspec|gemfile)", programs.ruby),
+    _Format("nuget", r"[^/]*\.((cs|fs|vb)proj|nuspec)|(packages|nuget)\.config", data.nuget),
+    _Format("nuget", r"[^/]*\.(props|targets)", data.msbuild_import),
+    _Format("nuget", r"dotnet-tools\.json", data.dotnet_json),
+    _Format("lock", r"composer\.lock", _composer_lock),
+    _Format(
+        "lock",
+        r"(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|pylock\.([^/]*\.)?toml"
+        r"|(yarn|bun|uv|poetry|pdm|pipfile|cargo|gemfile|pubspec)\.lock|gems\.locked",
+    ),
+    _Format(
+        "other",
+        r"setup\.(py|cfg)|environment\.ya?ml|pixi\.toml|build\.sbt|mix\.exs|pubspec\.yaml"
+        r"|package\.swift|podfile|cartfile|conanfile\.(txt|py)|vcpkg\.json|deno\.jsonc?|bower\.json"
+        r"|[^/]*\.cabal|package\.yaml|deps\.edn|project\.clj|module\.bazel|\.pnpmfile\.[cm]js",
+        _unread,
+    ),
+)
+_FORMAT = re.compile("|".join(f"(?P<_{n}>{one.names})" for n, one in enumerate(_FORMATS)))
+_VENDORED = re.compile(r"(?i)(^|/)(vendor(ed)?|third[-_]?party|node_modules)(/|$)")
+_HOST = re.compile(r"://(?:[^\s/\"\\?#@]*+@)?(\[?[^\s/\"',}\\%?#:]*+(?::\d+)?)")
+# In a lock file, these hold addresses that nothing is downloaded from.
+_PROSE = re.compile(r'[ \t]*+"?(#|(deprecated|description|summary|license)"?\s*[:=]|[\w-]+ = \[")')
+_FUNDING = re.compile(r'"funding"\s*+:\s*+(\[[^\]]{,4000}+\]|\{[^}]{,4000}+\}|"[^"]*+")')
+
+
+def _format(path: str) -> _Format | None:
+    path = path.lower()
+    parts = path.rsplit("/", 2)
+    if found := _FORMAT.fullmatch(parts[-1]) or _FORMAT.fullmatch("/".join(parts[-2:])):
+        return _FORMATS[int(str(found.lastgroup)[1:])]
+    return _REQUIREMENTS if data.is_requirements(path) else None
+
+
+def new_dependencies(
+    changes: Iterable[Change], read: Read, files: Files = dict
+) -> dict[str, tuple[str, ...]]:
+    """For each manifest, what it gains; nothing where it cannot be compared."""
     found: dict[str, tuple[str, ...]] = {}
+    known: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    edited = []
     for change in changes:
-        names = _reader(change.path)
-        if names is None:
-            other = any(_OTHER_MANIFESTS.fullmatch(p.rpartition("/")[2]) for p in change.paths)
-            if other:
-                found[change.path] = ()
-        elif change.new_mode != ABSENT:
-            had_names = change.old_mode != ABSENT and _reader(change.paths[0]) is names
+        old_format, new_format = _format(change.paths[0]), _format(change.path)
+        moved = change.old_id and (change.old_mode, change.old_id) == (
+            change.new_mode,
+            change.new_id,
+        )
+        if moved and old_format is new_format:
+            continue
+        old: list[Entry] = []
+        if old_format and change.old_mode != ABSENT:
+            # If the old side cannot be read, all of the new side is new.
+            with suppress(*_UNREADABLE):
+                old = _entries(old_format, read, change.old_mode, change.old_id)
+            had = (entry for entry in old if entry.kind != "own")
+            known[old_format.ecosystem].update(_key(entry, change.path) for entry in had)
+        if new_format and change.new_mode != ABSENT:
             try:
-                old = (
-                    _names(names, read, change.old_mode, change.old_id, change)
-                    if had_names
-                    else set()
-                )
-                new = _names(names, read, change.new_mode, change.new_id, change)
-            except (ValueError, TypeError, AttributeError, IndexError, RecursionError):
+                new = _entries(new_format, read, change.new_mode, change.new_id)
+            except _UNREADABLE:
                 found[change.path] = ()
             else:
-                if new - old:
-                    found[change.path] = tuple(sorted(new - old))
+                edited.append((change.path, new_format.ecosystem, old, new))
+    project = _Project(read, files)
+    # The catalog answers for the package behind an alias that it gains in this change.
+    for _, ecosystem, old, new in edited:
+        aliases = (e for e in set(new) - set(old) if (e.kind, e.version) == ("own", "alias"))
+        known[ecosystem].update(_key(alias, "") for alias in aliases)
+    for path, ecosystem, old, new in edited:
+        fetched = {entry.name for entry in old if entry.kind == "name"}
+        gained = [
+            entry
+            for entry in new
+            if entry.kind != "own"
+            and _key(entry, path) not in known[ecosystem]
+            and (
+                (entry.kind == "path" and entry.name in fetched)
+                or not project.owns(entry, path, ecosystem)
+            )
+        ]
+        if gained:
+            found[path] = tuple(sorted({_shown(e) for e in gained if e.kind != "code"}))
     return found
 
 
-def _names(
-    names: Callable[[str], Iterable[str]], read: Read, mode: str, object_id: str, change: Change
-) -> set[str]:
+def _key(entry: Entry, path: str) -> tuple[str, ...]:
+    # What a statement does depends on the program that it is in.
+    return ("code", entry.name, path) if entry.kind == "code" else (entry.name, entry.where)
+
+
+def _shown(entry: Entry) -> str:
+    where = re.sub(r"(?<=://)[^/\s]*@|\?\S*", "", entry.where)  # either may hold a password
+    return f"{entry.name} ({where})" if entry.name and where else entry.name or where
+
+
+def _entries(form: _Format, read: Read, mode: str, object_id: str) -> list[Entry]:
     if mode not in REGULAR:
         raise ValueError("there is no content to compare")
-    data = read(object_id, change.path)
-    return set(names(data.decode(json.detect_encoding(data))))
+    pieces = _decoded(read(object_id))
+    try:
+        if form.reader is None:
+            return [data.index(host) for host in _download_hosts(pieces)]
+        text = ""
+        for piece in pieces:
+            text += piece
+            if len(text) > limits.LOG_BYTES:
+                raise ValueError("it is too large")
+    finally:
+        for _ in pieces:  # git's next answer follows this one
+            pass
+    entries = list(form.reader(re.sub(r"\r\n?", "\n", text)))
+    if not all(isinstance(field, str) for entry in entries for field in entry):
+        raise TypeError("a name or an address is not text")
+    return entries
 
 
-def _reader(path: str) -> Callable[[str], Iterable[str]] | None:
-    folder, _, name = path.lower().rpartition("/")
-    about_requirements = "requirements" in name or folder.rpartition("/")[2] == "requirements"
-    if about_requirements and name.endswith((".txt", ".in")):
-        return _requirements
-    return _BY_NAME.get(name)
+def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
+    decoder = None
+    for chunk in chunks:
+        decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(chunk))("replace")
+        yield decoder.decode(chunk)
 
 
-def _package_json(text: str) -> Iterator[str]:
-    manifest = json.loads(text)
-    for kind in ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"):
-        for name, spec in (manifest.get(kind) or {}).items():
-            yield _npm_source(name, spec) or name
-    for holder in (manifest, manifest.get("pnpm") or {}):
-        for kind in ("overrides", "resolutions"):
-            yield from _npm_overrides(holder.get(kind) or {})
+def _download_hosts(pieces: Iterable[str]) -> set[str]:
+    """Lock files are large, so this searches their text in place of parsing them."""
+    hosts: set[str] = set()
+
+    def search(text: str) -> None:
+        text = _FUNDING.sub(lambda m: m[0] * ('"resolved"' in m[0]), text)
+        for spelling, plain in (("\\/", "/"), ("%3A%2F%2F", "://"), (": git@", ": ssh://")):
+            text = text.replace(spelling, plain)
+        for host in set(_HOST.findall(text)) - hosts - {""}:
+            at = text.find(host)
+            while at >= 0 and host not in hosts:
+                start = text.rfind("\n", 0, at) + 1
+                end = text.find("\n", at) % (len(text) + 1)
+                if not _PROSE.match(text, start) and host in _HOST.findall(text, start, end):
+                    hosts.add(host)
+                at = text.find(host, end)
+
+    rest = ""
+    for piece in pieces:
+        rest += piece
+        # Hold back the last lines, and a `funding` value that they may have cut.
+        cut = rest.rfind("\n", 0, -4096) + 1
+        value = _FUNDING.match(rest, max(rest.rfind('"funding"', 0, cut), 0))
+        cut = value.start() if value and value.end() > cut else cut
+        search(rest[:cut])
+        rest = rest[cut:]
+        if len(rest) > limits.LOG_BYTES:
+            raise ValueError("a line is too long")
+    search(rest)
+    return {host.lower() for host in hosts}
 
 
-def _npm_source(name: str, spec: str) -> str | None:
-    """An alias or an address brings other code under a name that is already there."""
-    if not re.search("[:/]", spec) or spec.startswith(("workspace:", "catalog:", "$")):
-        return None
-    return f"{name} ({re.sub(r'(?<=[^:])@[^@/]*$|#.*', '', spec)})"
+class _Project:
+    """The packages that the repository defines. They are read only once something looks new."""
+
+    def __init__(self, read: Read, files: Files) -> None:
+        self._read = read
+        self._files = cache(files)
+        self._manifests = cache(self._read_manifests)
+        self._members = cache(self._find_members)
+
+    def owns(self, entry: Entry, manifest: str, ecosystem: str) -> bool:
+        if entry.kind == "name":
+            versions = self._members(ecosystem).get(entry.name, ())
+            return bool(versions) and entry.version in ("", "*", *versions)
+        if entry.kind not in ("path", "member"):
+            return False
+        path = _inside(manifest, entry.where)
+        if path is None or entry.kind == "member":
+            return path is not None
+        if entry.name == "-r":
+            return data.is_requirements(path.lower())  # it is compared in its own right
+        return path == _inside(manifest, ".") or path in self._manifests(ecosystem)
+
+    def _read_manifests(self, ecosystem: str) -> dict[str, list[Entry]]:
+        """By folder."""
+        found: dict[str, list[Entry]] = {}
+        for path, object_id in self._files().items():
+            if path.endswith(_PACKAGES.get(ecosystem, ())) and (form := _format(path)):
+                entries = found.setdefault(posixpath.dirname(path) or ".", [])
+                if form.ecosystem == ecosystem and not _VENDORED.search(path):
+                    with suppress(*_UNREADABLE):
+                        entries += _entries(form, self._read, REGULAR[0], object_id)
+        return found
+
+    def _find_members(self, ecosystem: str) -> dict[str, list[str]]:
+        """The version of each package that a workspace lists, by name."""
+        manifests = self._manifests(ecosystem)
+        patterns = []
+        for folder, entries in manifests.items():
+            for entry in entries:
+                pattern = entry.where.removeprefix("!")
+                linked = entry.kind == "member" and entry.version != "registry"
+                if linked and (path := _inside(f"{folder}/x", pattern)):
+                    paths = [path, folder] if ecosystem == "java" else [path]  # a parent too
+                    sign = "!" * (pattern != entry.where)
+                    patterns += [f"{sign}/{PurePosixPath(one, _MARK)}" for one in paths]
+        members: dict[str, list[str]] = {}
+        with suppress(ValueError):
+            listed = GitIgnoreSpec.from_lines(patterns)
+            for folder, entries in manifests.items():
+                if listed.match_file(PurePosixPath(folder, _MARK)):
+                    for own in (entry for entry in entries if entry.kind == "own"):
+                        members.setdefault(own.name, []).append(own.version)
+        return members
 
 
-def _npm_overrides(table: dict[str, Any]) -> Iterator[str]:
-    for name, spec in table.items():
-        if isinstance(spec, dict):
-            yield from _npm_overrides(spec)
-        elif source := _npm_source(name, spec):
-            yield source
-
-
-def _python_name(requirement: str) -> str:
-    """The normalised name; for an address or an option, the text less its version."""
-    named = re.match(
-        r"\s*([A-Za-z0-9][\w.-]*)\s*+(?:\[[^\]]*\])?\s*(?:$|[<>=!~;(]|--)", requirement
-    )
-    if named:
-        return re.sub(r"[-_.]+", "-", named[1]).lower()
-    return re.sub(r"@[\w.-]+(?=$|[#;\s])", "", requirement.strip())
-
-
-def _requirements(text: str) -> Iterator[str]:
-    for line in re.sub(r"\\\r?\n", " ", text).splitlines():
-        requirement = re.sub(r"(^|\s)#.*", "", line).strip()
-        included = re.fullmatch(r"-[rc] *([\w./-]+)", requirement)
-        # A sibling requirements file is compared in its own right.
-        if requirement and not (included and _reader(included[1]) is _requirements):
-            yield _python_name(requirement)
-
-
-def _toml(text: str) -> dict[str, Any]:
-    # tomllib's time and memory grow with the square of a dotted key's length.
-    if _DEEP_KEY.search(text):
-        raise ValueError("a key is nested too deeply")
-    return tomllib.loads(text)
-
-
-def _pyproject(text: str) -> Iterator[str]:
-    manifest = _toml(text)
-    yield from _redirected(manifest.get("tool", {}).get("uv", {}).get("sources", {}))
-    yield from map(_python_name, manifest.get("build-system", {}).get("requires", ()))
-    for table in _dependency_tables(manifest):
-        yield from _python_table(table)
-
-
-def _python_table(table: Any) -> Iterator[str]:
-    if isinstance(table, list):
-        yield from (_python_name(item) for item in table if isinstance(item, str))
-        return
-    for name, value in table.items():
-        # Groups map names to lists of requirements; Poetry maps packages to versions.
-        if isinstance(value, list) and all(
-            isinstance(v, str) or "include-group" in v for v in value
-        ):
-            yield from _python_table(value)
-        elif name != "python":
-            yield _with_source(_python_name(name), value)
-
-
-def _dependency_tables(table: dict[str, Any]) -> Iterator[Any]:
-    for key, value in table.items():
-        if key.endswith(("dependencies", "dependency-groups")) and isinstance(value, list | dict):
-            yield value
-        elif isinstance(value, dict):
-            yield from _dependency_tables(value)
-
-
-def _with_source(name: str, spec: Any) -> str:
-    source = spec.get("git") or spec.get("url") if isinstance(spec, dict) else None
-    return f"{name} ({source})" if source else name
-
-
-def _redirected(table: dict[str, Any]) -> Iterator[str]:
-    for name, specs in table.items():
-        sources = (_with_source(name, s) for s in (specs if isinstance(specs, list) else [specs]))
-        yield from (source for source in sources if source != name)
-
-
-def _cargo(text: str) -> Iterator[str]:
-    manifest = _toml(text)
-    for table in (*manifest.get("patch", {}).values(), manifest.get("replace", {})):
-        yield from _redirected(table)
-    for table in _dependency_tables(manifest):
-        for name, spec in table.items():
-            package = spec.get("package", name) if isinstance(spec, dict) else name
-            yield _with_source(str(package), spec)
-
-
-def _go_mod(text: str) -> Iterator[str]:
-    block = None
-    for line in text.splitlines():
-        words = line.partition("//")[0].replace("(", " ( ").split()
-        if words[1:] == ["("] or words == [")"]:
-            block = None if words == [")"] else words[0]
-        elif words:
-            verb, *rest = [block, *words] if block else words
-            if verb == "require":
-                module, _version = rest
-                yield re.sub(r"/v\d+$", "", module.strip('"'))
-            elif verb == "replace":
-                yield rest[rest.index("=>") + 1]
-            elif not verb.isalpha():
-                raise ValueError("not a directive")
-    if block:
-        raise ValueError("a block is left open")
-
-
-_BY_NAME: dict[str, Callable[[str], Iterable[str]]] = {
-    "package.json": _package_json,
-    "pyproject.toml": _pyproject,
-    "cargo.toml": _cargo,
-    "go.mod": _go_mod,
+_MARK = "(manifest)"  # a file in a member's folder, so that its subfolders do not match
+_PACKAGES = {
+    "npm": ("package.json",),
+    "python": ("pyproject.toml", "setup.py"),
+    "cargo": ("Cargo.toml",),
+    "go": ("go.mod", "go.work"),
+    "php": ("composer.json",),
+    "java": ("pom.xml",),
+    "ruby": (".gemspec",),
 }
+
+
+def _inside(manifest: str, where: str) -> str | None:
+    """The path from the repository's root, unless it leads outside or to someone else's code."""
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(manifest), where))
+    outside = re.match(r"\.\.(/|$)", path) or re.match(r"[/~$]|\w+:", where)
+    return None if outside or _VENDORED.search(path) else path

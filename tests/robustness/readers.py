@@ -72,7 +72,7 @@ def _must_load(load, *args):
 def _manifest(path, data):
     change = Change(path, None, 1, 1, "100644", "100644", "old", "new")
     sides = {"old": samples.MANIFESTS[path].encode(), "new": data}
-    found = new_dependencies([change], lambda object_id, _: sides[object_id])
+    found = new_dependencies([change], lambda object_id: [sides[object_id]])
     assert all(isinstance(name, str) for name in found.get(path, ()))
 
 

@@ -68,10 +68,10 @@ def test_many_copies_of_a_run_count_each_record_once():
         ("requirements.txt", "a" + " " * 50_000 + "b", ("a" + " " * 50_000 + "b",)),
         ("requirements.txt", "-r " + "requirements" * 20_000 + ".txt\nb", ("b",)),
         # No one compares this file, so naming it is the new dependency.
-        ("requirements.txt", "-r requirements/a/b.txt", ("-r requirements/a/b.txt",)),
+        ("requirements.txt", "-r a/b.txt", ("-r (a/b.txt)",)),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_manifests(path, text, names):
     change = Change(path, old_mode="000000", new_mode="100644")
-    assert new_dependencies([change], lambda *_: text.encode()) == {path: names}
+    assert new_dependencies([change], lambda _: [text.encode()]) == {path: names}

@@ -41,6 +41,8 @@ jobs:
     steps:
 """
 _SHEBANG = b"#!/bin/sh\n"
+# It can't name this machine's Python, or stop the commits of a colleague who has no scopegate.
+_COMMITTED_COMMAND = "! command -v scopegate >/dev/null || scopegate hook git"
 _ENDING = b" || exit $?  # scopegate\n"
 # In the script that `_lasting_script` names.
 _SCRIPT_HAS_LINE = (
@@ -266,8 +268,7 @@ def edit_pre_commit(repository: Repository, install: bool) -> list[tuple[str, bo
     for file in dict.fromkeys(wanted + others):
         if not (below(private, file) or below(root, file)):
             continue
-        # A committed hook can't name this machine's Python.
-        command = _private_command() if below(private, file) else "scopegate hook git"
+        command = _private_command() if below(private, file) else _COMMITTED_COMMAND
         is_wanted = install and file in wanted
         is_new = not os.path.exists(file)
         if _edit_script(file, command if is_wanted else None):

@@ -76,3 +76,14 @@ def test_a_displaced_hook_still_runs_and_is_mended(repo, manager):
     repo.scopegate("hooks", "install", "git")
     assert refusals(repo) == 1
     assert "replaced git's pre-commit hook" not in repo.scopegate("doctor").stdout
+
+
+def test_a_colleague_with_no_scopegate_can_still_commit(repo):
+    begin_task(repo, "allowed_paths: [app]")
+    repo.git("config", "core.hooksPath", ".husky")
+    repo.scopegate("hooks", "install", "git")
+    script = ("sh", "-e", ".husky/pre-commit")
+    repo.write({"stray": ""})
+    repo.git("add", "stray")
+    assert repo.run(*script).returncode == 1
+    assert repo.run(*script, env={"PATH": "/usr/bin:/bin"}).returncode == 0

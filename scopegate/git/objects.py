@@ -10,6 +10,8 @@ from scopegate.git.process import Git, Process, as_text, git_failure
 
 FOLDER = "40000"
 _CHUNK = 1 << 16
+# git 2.39 crashes on a format without the type.
+_CAT_FILE = ("cat-file", "--batch-command=%(objectsize) %(objecttype)", "--buffer")
 
 
 class TreeEntry(NamedTuple):
@@ -58,21 +60,22 @@ class Objects:
         while b"\n" not in self._unread:
             self._read_more(process, object_id)
         line, _, self._unread = self._unread.partition(b"\n")
-        header = line.split()
-        if len(header) != 3:
+        if line.endswith((b"missing", b"ambiguous")):
             raise self._failure(process, object_id)
-        size = int(header[2])
+        size = int(line.split()[0])
         return size, self._chunks(process, size, object_id)
 
     def sizes(self, object_ids: list[str]) -> list[int]:
-        process = self._ask("".join(f"info {name}\n" for name in object_ids) + "flush\n")
+        process = self._ask("info " + "\ninfo ".join(object_ids) + "\nflush\n")
         while self._unread.count(b"\n") < len(object_ids):
             self._read_more(process, object_ids[0])
-        answers, self._unread = self._unread.splitlines(), b""
-        return [int(answer.rpartition(b" ")[2]) for answer in answers]
+        answers, self._unread = self._unread, b""
+        if b"missing" in answers:
+            raise self._failure(process, "an object")
+        return list(map(int, answers.split()[::2]))
 
     def _ask(self, commands: str) -> Process:
-        self._process = self._process or self._git.start("cat-file", "--batch-command", "--buffer")
+        self._process = self._process or self._git.start(*_CAT_FILE)
         self._process.send(commands)
         return self._process
 

@@ -7,6 +7,7 @@ write never reaches the repository.
 import os
 import stat
 import time
+import zlib
 from contextlib import suppress
 
 from scopegate.core import limits
@@ -206,7 +207,10 @@ def _add(scratch: ScratchGit, git: Git, *args: str) -> tuple[int, str]:
     """Compressing is slow, so git starts again with it only once it has written a lot."""
     wait = _WATCH_SECONDS
     for level, most in enumerate((_UNCOMPRESSED_BYTES, limits.UNSTAGED_BYTES)):
-        most += _bytes_in(scratch.object_folder) if level else 0
+        if level:
+            if _likely_compressed_bytes(git, args[args.index("--") + 1 :]) > most:
+                break
+            most += _bytes_in(scratch.object_folder)
         compressing = git.but(f"core.looseCompression={level}", f"pack.compression={level}")
         with compressing.start(*args) as process:
             process.send("", last=True)
@@ -225,6 +229,21 @@ def _add(scratch: ScratchGit, git: Git, *args: str) -> tuple[int, str]:
     raise limits.exceeded(
         "What is not staged, once compressed,", limits.UNSTAGED_BYTES, "bytes", fix
     )
+
+
+def _likely_compressed_bytes(git: Git, pathspecs: tuple[str, ...]) -> float:
+    """From samples of each large file, so that a refusal does not wait for git to compress it."""
+    listing = ("ls-files", "-z", "--others", "--modified", "--exclude-standard", "--deduplicate")
+    total = 0.0
+    for name in git.paths(*listing, "--", *pathspecs, ":(exclude,attr:filter=lfs)"):
+        path = os.path.join(git.directory, name)
+        with suppress(OSError):  # git will say what is wrong with it
+            if (size := os.lstat(path).st_size) > 1 << 20:
+                with open(path, "rb") as file:
+                    starts = range(0, size, size // 16)
+                    sample = b"".join(os.pread(file.fileno(), 4096, start) for start in starts)
+                total += size * len(zlib.compress(sample, 1)) / max(len(sample), 1)
+    return total
 
 
 def _bytes_in(folder: str) -> int:

@@ -86,3 +86,11 @@ def test_a_signal_ends_git_and_removes_the_temporary_folder(repo, tmp_path, numb
     assert not list(temporary.iterdir())
     with pytest.raises(ProcessLookupError):
         os.kill(git, 0)
+
+
+def test_unstaged_files_that_would_fill_the_disk_are_refused(repo):
+    repo.begin(POLICY)
+    repo.write({"noise": random.Random(1).randbytes(70 << 20)})
+    for number in range(100):
+        os.link(repo.path / "noise", repo.path / f"link-{number}")
+    assert capped(repo)["reasons"] == ["limit_exceeded"]

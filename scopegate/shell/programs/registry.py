@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from scopegate.shell.analysis import READ_ONLY, Call, Presets
 from scopegate.shell.arguments import Argument
@@ -63,24 +64,31 @@ def classify(call: Call) -> Presets:
 
 def commands_in_arguments(call: Call) -> Iterator[tuple[str, list[Argument]]]:
     """Each program, with its arguments, that an unknown one may run, as in `rtk git push`."""
-    words = [call.program, *words_of(call.arguments)]
-    arguments = [Argument(call.program), *call.arguments]
-    starts = 0
-    for index, word in enumerate(words):
+    if _runs_no_argument(call.program, call.arguments):
+        return
+    words = words_of(call.arguments)
+    starts = (n for n, word in enumerate(words) if re.match(r"\s*[\w./~]", word))
+    for index in islice(starts, _MOST_STARTS):
+        word, rest = words[index], call.arguments[index + 1 :]
         before = words[index - 1] if index else ""
-        is_value = before.startswith("-") and before not in _BEFORE_A_SCRIPT
-        name, *inside = word.split() or [""]
-        program = name.rpartition("/")[2]
-        if index and (not re.fullmatch(r"\w[\w.+-]*", program) or (is_value and inside)):
-            continue
-        rest = list(map(Argument, inside)) or arguments[index + 1 :]
-        if index and (rest or not is_value):
-            # Any other path that ends in `rm` is more likely a file than the program.
-            is_installed = name.startswith("/") or name.endswith(f"bin/{program}")
-            yield from ((text, rest) for text in [name, program][: 1 + is_installed])
-            starts += 1
-        if starts == _MOST_STARTS or (not inside and _runs_no_argument(program, rest)):
-            return
+        is_script = before in _BEFORE_A_SCRIPT
+        is_value = before.startswith("-") and not is_script
+        if len(word.split()) > 1:
+            commands = re.split(r"[;&|\n]", word) if is_script else [] if is_value else [word]
+            for name, *inside in filter(None, map(str.split, commands)):
+                yield from _named(name, list(map(Argument, inside)))
+        elif not (is_value and all(later.text.startswith("-") for later in rest)):
+            yield from _named(word, rest)
+            if _runs_no_argument(word.rpartition("/")[2], rest):
+                return
+
+
+def _named(path: str, arguments: list[Argument]) -> Iterator[tuple[str, list[Argument]]]:
+    yield path, arguments
+    folder, slash, program = path.rpartition("/")
+    # Any other path that ends in `rm` is more likely a file than the program.
+    if slash and (path.startswith("/") or folder.endswith("bin")):
+        yield program, arguments
 
 
 def _runs_no_argument(program: str, arguments: list[Argument]) -> bool:

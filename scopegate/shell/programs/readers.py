@@ -82,7 +82,10 @@ def classify_reader(call: Call) -> Presets:
 
 def reads_listed_files(xargs: Call, words: list[Argument]) -> bool:
     """Whether all that xargs can add to a reader's words is names of files, as a glob would."""
-    if words[0].text not in ("rg", "file", "sed", "sort") or len(xargs.analysis.steps) > _MOST_SOURCES:
+    if (
+        words[0].text not in ("rg", "file", "sed", "sort")
+        or len(xargs.analysis.steps) > _MOST_SOURCES
+    ):
         return False
     if not Options(xargs.arguments, "-n -P", in_order=True).only("-0 -r --null --no-run-if-empty"):
         return False

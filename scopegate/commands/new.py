@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from scopegate.commands.feature import FeatureFile
-from scopegate.commands.propose import propose
+from scopegate.commands.propose import gather, propose
 from scopegate.commands.start import start
 from scopegate.commands.terminal import parser_for, say
 from scopegate.contract.load import draft_defaults, load_contract, posted_task
@@ -187,11 +187,12 @@ def _proposed(root: str, goal: str, policy: Contract | None) -> dict[str, str]:
     contracts = [policy] if policy else []
     findings = judge_paths(contracts, tuple(map(Change, files)), protected_paths())
     barred = {f.subject for f in findings if f.code != "path_out_of_scope" or f.severity == "block"}
-    if proposal := propose(goal, [path for path in files if path not in barred]):
+    free = [path for path in files if path not in barred]
+    if proposal := propose(goal, free, gather(root, goal, files)):
         return proposal
     raise RefusedError(
-        "No file or folder that may change has a name like a word of the goal. Name the paths, as"
-        " in `--allow 'src/client/**'`."
+        "No file that may change has a word of the goal in its path, contents or history. Name the"
+        " paths, as in `--allow 'src/client/**'`."
     )
 
 

@@ -1,8 +1,20 @@
-"""Propose a task's paths by fixed rules: the goal's words against file names, and their tests."""
+"""Propose a task's paths: the goal's words against files' names, contents and past commits."""
 
+import math
+import os
 import re
-from collections import Counter
-from collections.abc import Iterator
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+from scopegate.contract.patterns import BadValueError, PatternCompiler, path_set
+from scopegate.git.process import Git, user_git
+
+T = TypeVar("T")
 
 _TEST_FOLDERS = ("test", "tests", "spec", "__tests__")
 _SCRIPTS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte")
@@ -19,14 +31,44 @@ LOCKS_OF = {
 }
 _MOST_PLACES = 8
 _SMALL_PROJECT = 20
+# How files are ranked. benchmarks/drafts.py shows what a change to these numbers does.
+_WEIGHTS = {"name": 1.8, "folder": 1.6, "contents": 3.2, "history": 2.5, "habit": 0.8}
+_K1, _B = 1.2, 0.5  # BM25's damping of repeats, and of length
+_MOST_ALIKE = 20  # commits
+_RECENT = 50  # a commit this far back counts half
+_HABITUAL = 2  # recent commits that make a file likely whatever the goal
+# How wide a draft is.
+_MOST_PATTERNS = 12
+_SHARE = 0.038
+_FEWEST_FILES = 8
+_MOST_FILES = 100
+_FEWEST_IN_FOLDER = 3
+_LEAST_CHANCE = 0.9  # beside that of a file picked at random
+_NEW_FILES = 1.5  # a folder also allows files that don't exist yet
+_WITH_TESTS = 2  # the first places also get patterns for where their tests would go
+# What is searched.
+_MOST_WORDS = 12
+_MOST_BYTES = 300_000
+_MOST_LINES = 40  # matching lines of one file
+_MOST_COMMITS = 2000
+_SWEEPING = 30  # a commit of more files says little about any one
+_GENERATED = (
+    *(
+        f":(exclude,attr:linguist-{kind}{on})"
+        for kind in ("generated", "vendored")
+        for on in ("", "=true")
+    ),
+    *(f":(exclude,glob)**/{name}" for name in ("*.min.*", "*.map", "*.lock", "*-lock.*", "go.sum")),
+    *(f":(exclude,glob)**/{name}/**" for name in ("vendor", "node_modules")),
+)
 # Words that say what to do, or name a folder that every project has.
 _NOISE = frozenset(
     re.findall(
         r"\w+",
-        "add all and app are before bug but can change cmd code does file fix for from get has have"
-        " implement improve index init internal into its lib main make more new not now only pkg"
-        " refactor remove set should spec src support test that the them then this too update use"
-        " when with",
+        "add all and app are before bug but can change chore cmd code does feat file"
+        " fix for from get has have implement improve index init internal into its lib main make"
+        " more new not now only pkg refactor remove set should spec src support test that the them"
+        " then this too update use when with",
     )
 )
 _CLAUSE = r"(?:(?![.;!](?:\s|$)).){1,200}"
@@ -38,27 +80,278 @@ _RULED_OUT = (
 )
 
 
-def propose(goal: str, files: list[str]) -> dict[str, str]:
+class Commit(NamedTuple):
+    title: str
+    paths: list[str]
+
+
+class Evidence(NamedTuple):
+    """What the repository says about one goal."""
+
+    sizes: dict[str, int]  # of the files that were searched
+    mentions: dict[str, Counter[str]]  # for each of the goal's words, how often each file has it
+    commits: list[Commit]  # newest first
+
+
+def gather(root: str, goal: str, files: list[str]) -> Evidence:
+    # A partial clone must not fetch: the history that it lacks is done without.
+    git = user_git(root).but("log.showRoot=false", GIT_NO_LAZY_FETCH="1", GIT_ALLOW_PROTOCOL="")
+    words = list(words_of(split_exclusions(goal)[0]))[:_MOST_WORDS]
+    sizes = {}
+    for path in files:
+        with suppress(OSError):
+            sizes[path] = os.lstat(f"{root}/{path}").st_size
+    big = [path for path, size in sizes.items() if size > _MOST_BYTES]
+    with ThreadPoolExecutor() as pool:
+        commits = pool.submit(_commits, git)
+        return Evidence(sizes, _mentions(git, words, big), commits.result())
+
+
+def _mentions(git: Git, words: list[str], big: list[str]) -> dict[str, Counter[str]]:
+    mentions: dict[str, Counter[str]] = {word: Counter() for word in words}
+    if not words:
+        return mentions
+    skipped = [*_GENERATED, *(f":(exclude,literal){path}" for path in big)]
+    # With `--untracked`, git reads the work tree alone. `plain` undoes the user's settings.
+    plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
+    options = ("--untracked", "-FIioz", f"--max-count={_MOST_LINES}", *plain)
+    found = git.attempt("grep", *options, *(f"-e{word}" for word in words), "--", *skipped)[1]
+    for line, count in Counter(found.split("\n")).items():
+        path, _, text = line.partition("\0")
+        for word in words:
+            if word in text.lower():
+                mentions[word][path] += count
+    return mentions
+
+
+def _commits(git: Git) -> list[Commit]:
+    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z")
+    log = git.attempt("log", f"-{_MOST_COMMITS}", *options, "--format=%x00%x00%s", "HEAD", "--")[1]
+    entries = (entry.strip("\0").partition("\0\n") for entry in log.split("\0\0\0"))
+    commits = (Commit(title, paths.split("\0")) for title, _, paths in entries if paths)
+    return [commit for commit in commits if len(commit.paths) <= _SWEEPING]
+
+
+def propose(goal: str, files: list[str], evidence: Evidence) -> dict[str, str]:
     """Each pattern, and why. A place is a file, or a folder that ends in `/`."""
     wanted, spared = split_exclusions(goal)
-    sources = [path for path in files if not _is_test(path)]
-    excluded = _named(spared, files) or _by_words(spared, sources)
-    places = _named(wanted, files) or _by_words(wanted, sources) or _by_words(wanted, files)
-    if about_dependencies(wanted) and not _named(wanted, files):
-        places |= {path: "it lists dependencies" for path in files if path in LOCKS_OF}
-    places = {place: why for place, why in places.items() if place not in excluded}
-    proposal = {_pattern(place): why for place, why in places.items()}
+    named = _named(wanted, files)
+    excluded = list(_named(spared, files)) or [
+        place for place in _named_alike(spared, files) if not any(_holds(place, n) for n in named)
+    ]
+    files = [path for path in files if not any(_holds(place, path) for place in excluded)]
+    named = {place: why for place, why in named.items() if place not in excluded}
+    draft = _Draft(files, _MOST_PATTERNS - len(excluded))
+    places = named
+    if about_dependencies(wanted) and not named:
+        places = {path: "it lists dependencies" for path in files if path in LOCKS_OF}
+    for place, why in places.items():
+        draft.add(_pattern(place), why)
     for place in places:
-        for pattern, why in _companions(place, files):
-            proposal.setdefault(pattern, why)
-    if proposal:
-        proposal |= {f"!/{_pattern(place)}": "the goal rules it out" for place in excluded}
-    return proposal
+        draft.add_companions(place)
+    if not named:
+        _add_likely(draft, _Ranking(wanted, files, evidence))
+    ruled_out = {f"!/{_pattern(place)}": "the goal rules it out" for place in excluded}
+    return draft.reasons | ruled_out if draft.reasons else {}
+
+
+class _Draft:
+    """The patterns so far, and the files that they allow."""
+
+    def __init__(self, files: list[str], slots: int) -> None:
+        self.files = files
+        self.reasons: dict[str, str] = {}
+        self.allowed: set[str] = set()
+        self.slots = max(slots, 1)
+        self._most = min(max(round(len(files) * _SHARE), _FEWEST_FILES), _MOST_FILES)
+
+    @property
+    def room(self) -> int:
+        return self._most - len(self.allowed)
+
+    def add(self, pattern: str, why: str) -> None:
+        if pattern not in self.reasons:
+            self.reasons[pattern] = why
+            self.allowed |= self._matching(pattern)
+            self.slots -= 1
+
+    def drop_within(self, pattern: str) -> None:
+        """Free the slots of the patterns that a folder's pattern makes needless."""
+        folder = pattern.rstrip("*")
+        for old in [old for old in self.reasons if old.startswith(folder) and folder != pattern]:
+            if pattern.endswith("**") or "/" not in old.removeprefix(folder):
+                del self.reasons[old]
+                self.slots += 1
+
+    def add_companions(self, place: str, within_room: bool = False) -> None:
+        for pattern, why in _companions(place, self.files):
+            if self.slots <= 0:
+                return
+            matching = self._matching(pattern)
+            more = len(matching - self.allowed)
+            if (more or not matching) and not (within_room and more > self.room // 2):
+                self.add(pattern, why)
+
+    def _matching(self, pattern: str) -> set[str]:
+        try:
+            patterns = PatternCompiler("the draft").compile(pattern, 0, restricts=False)
+        except BadValueError:  # loading the draft will say what is wrong
+            return set()
+        start = re.split(r"[*?{]", pattern)[0]
+        near = (path for path in self.files if path.startswith(start))
+        return set(filter(path_set(patterns, restricts=False).match, near))
+
+
+class _Ranking:
+    """How likely each file is to change. A file that nothing speaks for has no chance."""
+
+    def __init__(self, goal: str, files: list[str], evidence: Evidence) -> None:
+        self._goal, self._words, self._mentions = goal, words_of(goal), evidence.mentions
+        by_name = {path: self.in_name(path) for path in files}
+        by_folder = {path: self._shared(path.rpartition("/")[0]) for path in files}
+        history, self._precedents = _by_history(goal, evidence.commits)
+        habit: defaultdict[str, float] = defaultdict(float)
+        for age, commit in enumerate(evidence.commits):
+            for path in commit.paths:
+                habit[path] += _RECENT / (_RECENT + age)
+        names = _bm25(
+            _postings(by_name), {path: len(words_of(_stem(_name(path)))) for path in files}
+        )
+        matches = {
+            "name": names,
+            "folder": _bm25(_postings(by_folder), dict.fromkeys(files, 1)),
+            "contents": _bm25(evidence.mentions, {p: evidence.sizes.get(p, 0) for p in files}),
+            "history": {path: history[path] for path in files if path in history},
+        }
+        self.signs = {sign: _scaled(scores) for sign, scores in matches.items()}
+        self.signs["habit"] = {path: math.log(1 + 4 * count) for path, count in habit.items()}
+        found = {path for scores in matches.values() for path in scores}
+        odds = {
+            path: math.exp(sum(self._weighed(path).values()))
+            for path in files
+            if path in found or (found and habit.get(path, 0) > _HABITUAL)
+        }
+        total = sum(odds.values())
+        self.chances = {path: odd / total for path, odd in odds.items()}
+
+    def in_name(self, place: str) -> set[str]:
+        return self._shared(_name(place[:-1]) if place.endswith("/") else _stem(_name(place)))
+
+    def why(self, place: str) -> str:
+        if words := self.in_name(place):
+            return f"its name matches {self._listed(words)}"
+        if place.endswith("/"):
+            best = max((p for p in self.chances if _holds(place, p)), key=self.chances.__getitem__)
+            return f"for {best.removeprefix(place)} ({self.why(best)}) and its neighbours"
+        weighed = self._weighed(place)
+        match max(("contents", "history", "folder"), key=weighed.__getitem__):
+            case sign if not weighed[sign]:
+                return "it changes often"
+            case "contents":
+                words = {word for word, counts in self._mentions.items() if place in counts}
+                return f"it mentions {self._listed(words)}"
+            case "history":
+                return f'it changed in "{textwrap.shorten(self._precedents[place], 72)}"'
+        return f"its folder matches {self._listed(self._shared(place.rpartition('/')[0]))}"
+
+    def _weighed(self, path: str) -> dict[str, float]:
+        return {sign: _WEIGHTS[sign] * scores.get(path, 0) for sign, scores in self.signs.items()}
+
+    def _shared(self, text: str) -> set[str]:
+        return _shared(text, self._goal)
+
+    def _listed(self, words: set[str]) -> str:
+        return ", ".join(sorted({self._words.get(word, word) for word in words}))
+
+
+def _bm25(postings: Mapping[str, Mapping[T, int]], lengths: Mapping[T, int]) -> dict[T, float]:
+    """`postings` has each word's count in each document. Only those in `lengths` are scored."""
+    usual = sum(lengths.values()) / (len(lengths) or 1) or 1
+    scores: defaultdict[T, float] = defaultdict(float)
+    for _, counts in sorted(postings.items()):
+        held = {document: count for document, count in counts.items() if document in lengths}
+        rarity = math.log(1 + (len(lengths) - len(held) + 0.5) / (len(held) + 0.5))
+        for document, count in held.items():
+            damping = _K1 * (1 - _B + _B * lengths[document] / usual)
+            scores[document] += rarity * count / (count + damping)
+    return scores
+
+
+def _postings(words_in: Mapping[T, set[str]]) -> dict[str, dict[T, int]]:
+    postings: defaultdict[str, dict[T, int]] = defaultdict(dict)
+    for document, words in words_in.items():
+        for word in words:
+            postings[word][document] = 1
+    return postings
+
+
+def _scaled(scores: Mapping[str, float]) -> dict[str, float]:
+    best = max(scores.values(), default=1)
+    return {path: score / best for path, score in scores.items()}
+
+
+def _by_history(goal: str, commits: list[Commit]) -> tuple[dict[str, float], dict[str, str]]:
+    """The files of the commits whose titles are most like the goal, and each one's best title."""
+    titles = dict(enumerate(commit.title for commit in commits))
+    alike = _bm25(
+        _postings({age: _shared(title, goal) for age, title in titles.items()}),
+        {age: len(words_of(title)) for age, title in titles.items()},
+    )
+    scores: defaultdict[str, float] = defaultdict(float)
+    precedents: dict[str, str] = {}
+    for age in sorted(alike, key=lambda age: (-alike[age], age))[:_MOST_ALIKE]:
+        for path in commits[age].paths:
+            scores[path] += alike[age] ** 2 / math.sqrt(len(commits[age].paths))
+            precedents.setdefault(path, titles[age])
+    return {path: math.sqrt(score) for path, score in scores.items()}, precedents
+
+
+def _add_likely(draft: _Draft, ranking: _Ranking) -> None:
+    """Again and again, take the place that adds the most chance for the room that it uses."""
+    groups = {_pattern(path): (path, [path]) for path in ranking.chances}
+    for folder, inside in _folders(draft.files).items():
+        if ranking.in_name(folder) or len(inside) >= _FEWEST_IN_FOLDER:
+            groups[_pattern(folder)] = folder, inside
+            own = [path for path in inside if "/" not in path[len(folder) :]]
+            if _FEWEST_IN_FOLDER <= len(own) < len(inside):
+                groups[f"{literal(folder)}*"] = folder, own
+    least = _LEAST_CHANCE / (len(draft.files) or 1)
+    leading = _WITH_TESTS
+    while draft.slots > 0:
+        worth = {}
+        for pattern, (place, paths) in groups.items():
+            more = [path for path in paths if path not in draft.allowed]
+            chance = sum(ranking.chances.get(path, 0) for path in more)
+            if chance > least * len(more) and len(more) <= draft.room:
+                bonus = _NEW_FILES if place.endswith("/") else 1
+                worth[pattern] = chance * bonus / (len(more) + draft.room / draft.slots)
+        if not worth:
+            return
+        best = max(worth, key=worth.__getitem__)
+        place, _ = groups.pop(best)
+        draft.drop_within(best)
+        draft.add(best, ranking.why(place))
+        if leading > 0 or _name(place) in LOCKS_OF:
+            draft.add_companions(place, within_room=True)
+            leading -= 1
+
+
+def _folders(files: list[str]) -> dict[str, list[str]]:
+    folders = defaultdict(list)
+    for path in files:
+        for slash in re.finditer("/", path):
+            folders[path[: slash.end()]].append(path)
+    return folders
+
+
+def _holds(place: str, path: str) -> bool:
+    return path.startswith(place) if place.endswith("/") else path == place
 
 
 def literal(path: str) -> str:
     """A pattern for this one name, whatever characters it has."""
-    return "".join(c if c.isprintable() and c not in "*{}\\!" else "?" for c in path)
+    plain = "".join(c if c.isprintable() and c not in "*{}\\!" else "?" for c in path)
+    return re.sub("^[ “”‘„«]| $", "?", plain)
 
 
 def _pattern(place: str) -> str:
@@ -77,33 +370,27 @@ def _named(text: str, files: list[str]) -> dict[str, str]:
     return dict.fromkeys(places, "the goal names it")
 
 
-def _by_words(text: str, files: list[str]) -> dict[str, str]:
-    """The places whose own names share the most words with the text."""
-    wanted = words_of(text)
-    shared: dict[str, set[str]] = {}
-    sizes: Counter[str] = Counter()
-    for path in files if wanted else ():
-        names = path.split("/")
-        for depth, name in enumerate(names, 1):
-            is_file = depth == len(names)
-            place = path if is_file else "/".join(names[:depth]) + "/"
-            sizes[place] += 1
-            if place not in shared:
-                own = words_of(_stem(name) if is_file else name)
-                # Chinese and Japanese put no spaces between words.
-                shared[place] = {w for w in own if w in wanted or (not w.isascii() and w in text)}
-    # A folder that holds most of a large project narrows nothing.
-    most = max(len(files) // 2, _SMALL_PROJECT)
-    found = [place for place, words in shared.items() if words and sizes[place] <= most]
-    found.sort(
-        key=lambda place: (-len(words_of(place).keys() & wanted), -len(shared[place]), place)
-    )
-    folders = tuple(place for place in found[:_MOST_PLACES] if place.endswith("/"))
-    return {
-        place: f"its name matches {', '.join(sorted({wanted.get(w, w) for w in shared[place]}))}"
-        for place in found[:_MOST_PLACES]
-        if not place.rstrip("/").startswith(folders)
-    }
+def _named_alike(text: str, files: list[str]) -> list[str]:
+    """The places, but for tests, whose own names share the most words with the text."""
+    sources = [path for path in files if not _is_test(path)] if text else []
+    # A folder that holds most of a large project is not what was meant.
+    most = max(len(sources) // 2, _SMALL_PROJECT)
+    names = {f: _name(f[:-1]) for f, inside in _folders(sources).items() if len(inside) <= most}
+    names |= {path: _stem(_name(path)) for path in sources}
+    found = [place for place, name in names.items() if _shared(name, text)]
+    found.sort(key=lambda place: (-len(_shared(place, text)), place))
+    folders = tuple(place for place in found if place.endswith("/"))
+    return [place for place in found if not place.rstrip("/").startswith(folders)][:_MOST_PLACES]
+
+
+def _shared(text: str, goal: str) -> set[str]:
+    wanted = words_of(goal)
+    # Chinese and Japanese put no spaces between words.
+    return {w for w in words_of(text) if w in wanted or (not w.isascii() and w in goal)}
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _stem(name: str) -> str:
@@ -133,7 +420,9 @@ def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
     test_folders = sorted({path.partition("/")[0] for path in files}.intersection(_TEST_FOLDERS))
     if ending == "go":
         yield f"{folder}{slash}{stem}_test.go"
-    elif ending in _SCRIPTS:
+    if code and all(path.endswith(".go") for path in code):
+        return  # Go's tests sit beside the code
+    if ending in _SCRIPTS:
         yield f"{folder}{slash}**/{stem}.{{test,spec}}.*"
     elif ending == "py" and not test_folders:
         yield f"**/test_{stem}*.py"
@@ -163,8 +452,11 @@ def about_dependencies(text: str) -> bool:
     return bool(re.search(r"(?i)^\W*(bump|upgrade)\b|dependenc|\bdeps\b|\bmod tidy\b", text))
 
 
+@cache
 def words_of(text: str) -> dict[str, str]:
     """Each telling word's stem, with the word. `NavBar` is `nav`, `bar` and `navbar`."""
+    # One release is like another.
+    text = re.sub(r"\bv?\d+\.\d+\.\d+", "version", text)
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
     words = re.findall(r"[^\W_]+", f"{text} {spaced}".lower())
     return {

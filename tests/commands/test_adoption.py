@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from scopegate.commands.propose import propose
+from scopegate.commands.propose import Evidence, propose
 
 PROJECTS = {
     "python": (
@@ -118,13 +118,14 @@ def test_colour_follows_the_terminal(repo, command):
         ),
         ("Fix login, don't touch billing", ["login/a", "billing/b"], ["login/**", "!/billing/**"]),
         ("Fix login. Billing must stay", ["login/a", "billing/b"], ["login/**", "!/billing/**"]),
+        ("Fix api.txt; do not change the API", ["api.txt", "b"], ["api.txt"]),
         ("Bump react", ["package.json", "yarn.lock"], ["package.json", "yarn.lock"]),
         ("Navbar overlaps", ["NavBar.css", "tests/a"], ["NavBar.css"]),
         ("Fix the tests in src", ["src/a.py", "tests/b.py"], []),
     ],
 )
 def test_proposals(goal, files, patterns):
-    assert list(propose(goal, files)) == patterns
+    assert list(propose(goal, files, Evidence({}, {}, []))) == patterns
 
 
 def test_new_refuses_when_nothing_that_may_change_fits(repo):

@@ -1,0 +1,71 @@
+"""What `new --goal` finds in real repositories."""
+
+import os
+
+from scopegate.contract.load import posted_task
+from scopegate.inputs.markdown import task_blocks
+
+FILLER = {f"p{n}/f{n}.txt": "filler\n" for n in range(30)}
+
+
+def proposed(repo, goal):
+    done = repo.scopegate("new", "--goal", goal, "--print")
+    assert done.returncode == 0, done.stderr
+    return dict(line.strip().split(": ", 1) for line in done.stderr.splitlines())
+
+
+def with_history(repo):
+    repo.commit(FILLER | {"net.txt": "SOCKET_TIMEOUT = 3\n", "theme.css": "1\n"})
+    repo.write({"theme.css": "2\n"})
+    repo.git("commit", "-qam", "Darken the banner")
+
+
+def test_contents_and_history_give_their_reasons(repo):
+    with_history(repo)
+    for setting in ("color.ui always", "grep.lineNumber true", "grep.column true"):
+        repo.git("config", *setting.split())
+    assert proposed(repo, "Raise timeouts") == {"net.txt": "it mentions timeouts"}
+    assert proposed(repo, "Widen the banner") == {"theme.css": 'it changed in "Darken the banner"'}
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_only_files_that_people_write_are_searched(repo):
+    unread = ("made.txt", "a.min.js", "yarn.lock", "x/vendor/a.txt", "gone.txt", "pipe.txt")
+    repo.commit(
+        dict.fromkeys(unread, "timeout\n")
+        | {"big.txt": "timeout\n" * 50_000, "a.bin": "\0timeout\n"}
+        | {".gitattributes": "made.txt linguist-generated=true\n"}
+    )
+    for name in ("gone.txt", "pipe.txt"):
+        (repo.path / name).unlink()
+    os.mkfifo(repo.path / "pipe.txt")
+    repo.write({" new ": "timeout\n"})
+    assert list(proposed(repo, "Raise the timeout")) == ["?new?"]
+
+
+def test_a_partial_clone_fetches_nothing(repo, tmp_path):
+    with_history(repo)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    for number, (flag, goal, path) in enumerate(
+        [
+            ("--filter=blob:none", "banner", "theme.css"),
+            ("--filter=tree:0", "timeout", "net.txt"),
+            ("--depth=1", "banner timeout", "net.txt"),
+        ]
+    ):
+        clone = type(repo)(tmp_path / f"clone{number}", repo.env)
+        repo.git("clone", "-q", flag, repo.path.as_uri(), str(clone.path))
+        before = clone.git("count-objects", "-v")
+        assert list(proposed(clone, goal)) == [path]
+        assert clone.git("count-objects", "-v") == before
+
+
+def test_a_common_word_still_gives_a_narrow_draft(repo):
+    files = {f"p{n % 40}/f{n}.txt": "timeout\n" for n in range(600)}
+    repo.commit(files | {"billing/a.txt": "timeout\n"})
+    goal = "Raise the timeout, but don't touch billing"
+    [block] = task_blocks(repo.scopegate("new", "--goal", goal, "--print").stdout)
+    task = posted_task(block, "issue", "T", "Title", None)
+    assert len(task.stated["allowed_paths"]) <= 12
+    assert 0 < sum(bool(task.allowed_paths.match(path)) for path in files) <= 24
+    assert not task.allowed_paths.match("billing/a.txt")

@@ -16,11 +16,10 @@ from scopegate.contract.load import load_contract
 from scopegate.git.process import user_git
 from scopegate.git.repository import project_files
 
-MOST_FILES = 10  # a draft's own limit
 STRIDE = 5  # neighbours are often one piece of work
 
 
-def past_changes(repository, clone, count):
+def past_changes(repository, clone, count, most_files):
     """Each title with the files that it changed, while `clone` stands just before it."""
     user_git(".").run("clone", "--quiet", "--shared", "--no-checkout", repository, clone)
     git = user_git(clone)
@@ -29,7 +28,7 @@ def past_changes(repository, clone, count):
     for line in log.split("\n")[::STRIDE]:
         commit, author, title = line.split("\0")
         changed = git.paths("diff", "--name-only", "--no-renames", "-z", f"{commit}^", commit)
-        if count and "[bot]" not in author and 0 < len(changed) <= MOST_FILES:
+        if count and "[bot]" not in author and 0 < len(changed) <= most_files:
             count -= 1
             git.run("checkout", "--quiet", "--force", "-B", "main", f"{commit}^")
             yield re.sub(r"\s*\(#\d+\)", "", title), changed
@@ -44,7 +43,7 @@ def measure(program, clone, title, changed):
     done = subprocess.run(argv, cwd=clone, capture_output=True, text=True, check=False)
     seconds = time.monotonic() - began
     if done.returncode:
-        if "--allow" not in done.stderr:
+        if "Name the paths" not in done.stderr:
             sys.exit(f"{title}: {done.stderr}")
         return 0, 0, 0, 0, seconds
     block = "\n".join(["id: draft", *done.stdout.splitlines()[1:-1]])
@@ -70,6 +69,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+")
     parser.add_argument("--commits", type=int, default=60, help="of each repository")
+    parser.add_argument("--most-files", type=int, default=10, help="skip larger commits")
     parser.add_argument("--beside", metavar="PROGRAM", help="another version of scopegate")
     args = parser.parse_args()
     programs = {"this version": str(Path(sys.executable).with_name("scopegate"))}
@@ -79,7 +79,7 @@ def main():
         with tempfile.TemporaryDirectory() as clone:
             measured = [
                 [measure(program, clone, *change) for program in programs.values()]
-                for change in past_changes(repository, clone, args.commits)
+                for change in past_changes(repository, clone, args.commits, args.most_files)
             ]
         for label, results in zip(programs, zip(*measured, strict=True), strict=True):
             row(repository, label, results)

@@ -114,8 +114,9 @@ def _mentions(git: Git, words: list[str], big: list[str]) -> dict[str, Counter[s
     skipped = [*_GENERATED, *(f":(exclude,literal){path}" for path in big)]
     # With `--untracked`, git reads the work tree alone. `plain` undoes the user's settings.
     plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
-    options = ("--untracked", "-FIioz", f"--max-count={_MOST_LINES}", *plain)
-    found = git.attempt("grep", *options, *(f"-e{word}" for word in words), "--", *skipped)[1]
+    options = ("--untracked", "-EIioz", f"--max-count={_MOST_LINES}", *plain)
+    # One alternation: a pattern for each word is four times slower, and not every git has `-P`.
+    found = git.attempt("grep", *options, "|".join(words), "--", *skipped)[1]
     for line, count in Counter(found.split("\n")).items():
         path, _, text = line.partition("\0")
         for word in words:

@@ -122,7 +122,7 @@ def _commands(contract: Contract) -> Iterator[Remark]:
             yield Remark("warning", says, Source(contract.path, line), fix)
     if allowed and allowed.entries and not allowed.presets:
         says = "`allowed_commands` has no presets, so even `ls` and `git commit` are refused."
-        fix = 'Add "@read-only", "@edit", "@git-commit" and "@git-push".'
+        fix = 'Add "@read-only", "@edit", "@git-commit", "@git-sync" and "@git-push".'
         yield Remark("warning", says, contract.source("allowed_commands"), fix)
     for text, line in forbidden.entries if forbidden else ():
         if "*" not in text:

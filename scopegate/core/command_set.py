@@ -70,6 +70,15 @@ class CommandSet:
         return "\0".join([*fenced, text[at:]])
 
 
+def variables_set(command: str) -> list[str]:
+    """Those in front of a simple command, or that it exports."""
+    text, names, at = command.removeprefix("export "), [], 0
+    while found := re.compile(_VARIABLE).match(text, at):
+        names.append(found[1].partition("=")[0].removesuffix("+"))
+        at = found.end()
+    return names
+
+
 def _has_in_order(text: str, position: int, pieces: list[str]) -> bool:
     for piece in pieces[:-1]:
         position = text.find(piece, position)

@@ -49,20 +49,23 @@ def read_command(command: str, directory: str, scope: Scope) -> tuple[CommandLin
 def judge_command(
     scope: Scope, line: CommandLine, place: Place, slips: Slips, may_ask: bool
 ) -> Iterator[Finding]:
+    seen = line
+    if (line.writes or line.git_acts) and any(step.text.startswith("cd ") for step in line.steps):
+        # Unlike the gate, a hook can see whether a `cd` will fail.
+        exists = place._replace(is_folder=lambda path: os.path.isdir(os.path.expanduser(path)))
+        seen = analyse(line.text, exists)
     yield from _for_a_person(scope, line, may_ask)
-    yield from filter(None, [judge_line(scope.contracts, line)])
+    yield from filter(
+        None, [judge_line(scope.contracts, line) or judge_line(scope.contracts, seen)]
+    )
     yield from judge_line_hosts(scope.contracts, line)
     for layer in scope.layers:
         if is_counted(layer.contract, line):
             count = scope.totals.commands[layer.contract.digest] + 1
             yield from filter(None, [overrun(layer.contract, usage(layer, "commands", count))])
     yield from _handed_what_it_may_not_write(scope, line, place)
-    if (line.writes or line.git_acts) and any(step.text.startswith("cd ") for step in line.steps):
-        # Unlike the gate, a hook can see that a `cd` will not fail.
-        exists = place._replace(is_folder=lambda path: os.path.isdir(os.path.expanduser(path)))
-        line = analyse(line.text, exists)
-    yield from _writes(scope, line, slips)
-    yield from judge_pushes(scope, line)
+    yield from _writes(scope, seen, slips)
+    yield from judge_pushes(scope, seen)
 
 
 def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Finding]]:

@@ -28,8 +28,7 @@ def analyse(line: str, place: Place) -> CommandLine:
         analysis.give_up(str(error))
     except RecursionError:
         analysis.give_up("it is nested too deeply")
-    if analysis.read_as_numbers - (analysis.numbers - analysis.not_numbers):
-        analysis.give_up("its arithmetic reads a variable that may not be a number")
+    analysis.check_variables()
     if analysis.opaque and "scopegate" in line:
         analysis.steps += own.glimpsed_steps(analysis)
     inner, layout = _inner(readable), analysis.places

@@ -1,10 +1,13 @@
 """What the analysis of one line has found so far, and the one call that it is looking at."""
 
+import re
+from collections import Counter
 from posixpath import normpath
 
 from scopegate.core.command_line import GitAct, Place, Step
 from scopegate.shell.arguments import Argument
 from scopegate.shell.lexer import UnreadableError, is_name
+from scopegate.shell.parser import Statement
 from scopegate.shell.paths import ELSEWHERE, Places
 from scopegate.shell.state import ShellState
 
@@ -24,6 +27,7 @@ _POTENT = frozenset(
     {"path", "cdpath", "fpath", "manpath", "module_path", "mailpath", "psvar", "prompt"}
     | {"commands", "functions", "aliases", "galiases", "saliases", "options", "histchars"}
 )
+_IN_COMPUTED_FOLDER = r"(\$\w+|\$\{[^{}]*\}|\$\([^()]*\))((?:/\.?[\w+@-][\w.+@-]*)+)"
 _POTENT_STARTS = ("npm_", "pnpm_", "yarn_", "pip_", "ld_", "dyld_")
 
 
@@ -46,7 +50,11 @@ class Analysis:
         # bash runs a `$(...)` inside the value of any variable that arithmetic reads.
         self.read_as_numbers: set[str] = set()
         self.numbers: set[str] = set()
-        self.not_numbers = {"_"}
+        self.not_numbers = Counter(["_"])  # how often each is set to something else
+        self.line_numbers: Counter[str] = Counter()  # how many of those come from `grep -n`
+        self.read_as_known: set[str] = set()
+        self.computes_a_name = False
+        self.functions: dict[str, Statement] = {}
         self._allowance = 40 * len(line) + 200_000
         self._mentions_approval: bool | None = None
 
@@ -64,6 +72,38 @@ class Analysis:
         if self._mentions_approval is None:
             self._mentions_approval = mentions_approval(self.line)
         return self._mentions_approval
+
+    def check_variables(self) -> None:
+        """Once the whole line is read: a loop or a trap can set a variable out of order."""
+        for name in sorted(self.read_as_numbers):
+            if self.not_numbers[name] and self.not_numbers[name] == self.line_numbers[name]:
+                # A file's text could get in. Like running that file, this needs a pattern.
+                self.steps.append(Step(f"(({name}))"))
+            elif name in self.not_numbers or name not in self.numbers:
+                self.give_up(f"its arithmetic reads ${name}, which may not be a number")
+        for name in sorted({*self.read_as_known, "IFS"}) if self.computes_a_name else ():
+            inherited = name in ("HOME", "PWD", "TMPDIR", "IFS")
+            if self.not_numbers[name] + (name in self.numbers) + inherited > 1:
+                self.give_up(f"a command's name is computed, and ${name} changes")
+
+    def program(self, word: Argument) -> Argument:
+        """A command's first word, with its variables filled in as far as they matter."""
+        name = word.text
+        if word.computed:
+            found = re.fullmatch(_IN_COMPUTED_FOLDER, name)
+            if found and found[1] in ("$PWD", "${PWD}") and "PWD" not in self.not_numbers:
+                name, self.computes_a_name = "." + found[2], True
+                self.read_as_known.add("PWD")
+            elif word.value and not re.search(r"0[^/]*$", word.value):  # 0 stands for any number
+                name, self.computes_a_name = word.value, True
+            elif found and not word.splits:
+                name = name if is_name(found[1].strip("${}")) else f"$(…){found[2]}"
+            else:
+                self.give_up(f"a command's name comes from {_first_expansion(name)}")
+                return word
+        if word.glob or len(name.split()) != 1 or " " in name:
+            self.give_up("a command's name is computed")
+        return Argument(name) if word.computed else word
 
     def paths(self, target: Argument, state: ShellState) -> list[str | None]:
         """Everywhere the word may lead. None is "not known"."""
@@ -105,6 +145,11 @@ class Analysis:
     def redirect_to(self, target: Argument, state: ShellState) -> None:
         if not self.write(target, state) and self.stray_write is None:
             self.stray_write = target.text
+
+
+def _first_expansion(text: str) -> str:
+    variable = re.match(r"[^$`]*\$\{?([\w@*]+)", text)
+    return f"${variable[1]}" if variable else "a substitution"
 
 
 def mentions_approval(text: str) -> bool:
@@ -149,8 +194,10 @@ class Call:
         self.failed = state
 
     def assign(self, name: str, values: tuple[str, ...] = ()) -> None:
-        numeric = bool(values) and all(map(is_number, values))
-        (self.analysis.numbers if numeric else self.analysis.not_numbers).add(name)
+        if values and all(map(is_number, values)):
+            self.analysis.numbers.add(name)
+        else:
+            self.analysis.not_numbers[name] += 1
         self.succeeded = self.failed = self.succeeded.assigned(name, values)
 
 
@@ -165,6 +212,13 @@ def program_name(word: str) -> str:
         word = word if "/" in word else "./" + word
     directory, _, name = word.rpartition("/")
     return name if name and directory in ("/usr/bin", "/bin") else word
+
+
+def without_folder_variable(program: str) -> str:
+    """An entry's `$HOME/x` is a step's `~/x`, and `$PWD/x` is `./x`."""
+    folder, slash, rest = program.partition("/")
+    short = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": "."}
+    return short.get(folder, folder) + slash + rest if slash else program
 
 
 def is_harmless(name: str) -> bool:

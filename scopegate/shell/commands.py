@@ -80,14 +80,13 @@ class Commands:
         analysis.spend(sum(len(word.text) + 1 for word in words) + sum(map(len, context.variables)))
         if context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
+        words = [analysis.program(words[0]), *words[1:]]
         call = Call(words, state, stdin, analysis)
         analysis.directories.update(dict.fromkeys(state.directories))
-        if words[0].computed or words[0].glob or len(call.name.split()) != 1 or " " in call.name:
-            analysis.give_up("a command's name is computed")
         if call.name == "read":
             assignments = [word for word in assignments if name_in(word) != "IFS"]
         for name in map(name_in, assignments):
-            analysis.not_numbers.add(name)
+            analysis.not_numbers[name] += 1
             call.state = call.succeeded = call.failed = call.state.assigned(name, ())
         context = context.deeper(self._named(assignments))
         first = len(analysis.steps)

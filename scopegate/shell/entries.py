@@ -4,7 +4,13 @@ import re
 
 from scopegate.core.command_set import without_tool_name
 from scopegate.core.limits import NESTING
-from scopegate.shell.analysis import is_harmless, name_in, program_name, spelled_assignment
+from scopegate.shell.analysis import (
+    is_harmless,
+    name_in,
+    program_name,
+    spelled_assignment,
+    without_folder_variable,
+)
 from scopegate.shell.arguments import Argument, spelled
 from scopegate.shell.expand import expand_braces
 from scopegate.shell.lexer import KEYWORDS, Lexer, UnreadableError, Word
@@ -68,7 +74,7 @@ def _simple_command(entry: str) -> tuple[list[Argument], list[Argument]] | None:
 
 def _spelling(assignments: list[Argument], words: list[Argument]) -> str:
     named = [spelled_assignment(word) for word in assignments if not is_harmless(name_in(word))]
-    name = [program_name(word.text) for word in words[:1]]
+    name = [program_name(without_folder_variable(word.text)) for word in words[:1]]
     return " ".join([*named, *name, *(word.text for word in words[1:])])
 
 

@@ -17,6 +17,7 @@ from scopegate.shell.lexer import (
     Token,
     UnreadableError,
     Word,
+    is_name,
 )
 from scopegate.shell.paths import Places, has_glob
 from scopegate.shell.state import BRANCH, VAGUE, ShellState, Values
@@ -149,10 +150,52 @@ def output_of(script: Sequence[Token], state: ShellState, layout: Places) -> Val
     return ()
 
 
+def numbers_lines(words: Sequence[Token]) -> bool:
+    """Whether this is `grep -n PATTERN FILE`, whose lines each start with a number."""
+    texts = [word.text for word in words if isinstance(word, Word) and _stays_one_word(word)]
+    return (
+        len(texts) == len(words) == 4
+        and texts[0] == "grep"
+        and re.fullmatch(r"-[EFiw]*n[EFiw]*", texts[1]) is not None
+        and not any(text.startswith(("-", "/dev/", "/proc/")) for text in texts[2:])
+    )
+
+
+def _stays_one_word(word: Word) -> bool:
+    return all(
+        not re.search(r"[*?[{]", part.text)
+        if part.kind == PLAIN
+        else part.literal or (part.kind == VARIABLE and part.quoted and "@" not in part.text)
+        for part in word.parts
+    )
+
+
+def is_line_number(assignment: Word) -> bool:
+    """Whether this is `n=$(grep -n PATTERN FILE | cut -d: -f1)`, perhaps through `head`."""
+    name, *value = [part for part in assignment.parts if part.text]
+    if name.text != f"{assignment.assigns}=" or [part.kind for part in value] != [SUBSTITUTION]:
+        return False
+    script = value[0].script
+    rest = " ".join([str(token.bare if isinstance(token, Word) else token) for token in script[4:]])
+    one = r"(\| (head|tail) -(n ?)?1 )?"
+    return numbers_lines(script[:4]) and bool(
+        re.fullmatch(rf"{one}\| cut -d: -f1 {one}", rest + " ")
+    )
+
+
 def working_directory(state: ShellState) -> Values:
     """As an absolute path. While the root is not known there is none to give."""
     paths = tuple(path for path in state.directories if path and path[0] in "/~")
     return paths if len(paths) == len(state.directories) else ()
+
+
+def _as_typed(parts: list[Part]) -> str:
+    """With its quotes gone, `"$P"WD` must not read as `$PWD`."""
+    texts: list[str] = []
+    for part in reversed(parts):
+        runs_on = part.kind == VARIABLE and texts and is_name(part.text[1:] + texts[-1][0])
+        texts += [f"${{{part.text[1:]}}}" if runs_on else part.text] if part.text else []
+    return "".join(reversed(texts))
 
 
 class Expander:
@@ -177,7 +220,7 @@ class Expander:
         argument = argument_of(parts, self._values, splitting)
         self._analysis.spend(len(argument.text) + sum(map(len, argument.values)))
         if argument.computed:
-            argument.text = "".join([part.text for part in parts])
+            argument.text = _as_typed(parts)
         return argument
 
     def _values(self, part: Part) -> Values:
@@ -214,6 +257,8 @@ class Expander:
             return (*NUMBER, "") if name == "!" else NUMBER
         if name == "PWD" and name not in self._analysis.not_numbers:
             return working_directory(self.state)
+        if name in self.state.variables:
+            self._analysis.read_as_known.add(name)
         return self.state.variables.get(name, ())
 
     def _arithmetic(self, expression: Part) -> None:
@@ -226,6 +271,8 @@ class Expander:
             else:
                 values = self._values(part)
                 pieces.append("$0" if values and all(map(is_number, values)) else "$_")
+                if pieces[-1] == "$_":
+                    self._analysis.give_up("its arithmetic reads text that may not be a number")
         text = "".join(pieces)
         # `a$b` would name a third variable, and `$1` is not tracked.
         if re.search(r"\w\$|\$[1-9]", text):
@@ -237,7 +284,7 @@ class Expander:
                 self._analysis.numbers.add(name)
                 self.state = self.state.assigned(name, NUMBER)
             elif assigns:
-                self._analysis.give_up("its arithmetic sets a variable that matters")
+                self._analysis.give_up(f"its arithmetic sets ${name}")
 
 
 def apply_redirects(

@@ -1,12 +1,15 @@
 """Follow a script's control flow, so that each command is judged where it may run."""
 
+import re
 from collections.abc import Sequence
+from itertools import dropwhile, pairwise
 
+from scopegate.core.command_line import Step
 from scopegate.core.limits import NESTING
 from scopegate.shell.analysis import Analysis, Call, Context, is_number
 from scopegate.shell.arguments import Argument
 from scopegate.shell.commands import Commands
-from scopegate.shell.expand import Expander, apply_redirects
+from scopegate.shell.expand import Expander, apply_redirects, is_line_number, numbers_lines
 from scopegate.shell.lexer import (
     ARRAY,
     KEYWORDS,
@@ -18,9 +21,12 @@ from scopegate.shell.lexer import (
     is_name,
 )
 from scopegate.shell.parser import Statement, parse
-from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, Outcome, ShellState
+from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, Outcome, ShellState, Values
 
 _DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+# What these print or do is taken as known, so no function may stand in for one.
+_RELIED_ON = "cat cd cut date echo exit git grep head mktemp nproc pwd read seq tail wc"
+_MOVES_ARGUMENTS = r"\$\{?[@*]|^(shift|set)$"
 
 
 class Flow:
@@ -79,11 +85,43 @@ class Flow:
             return _both(state)
         if kind == "pipeline":
             outcomes = [self._run(link.children[0], state) for link in children]
+            for before, after in pairwise(link.children[0] for link in children):
+                if numbers_lines(before.items) and (name := _first_field(after)):
+                    self._analysis.line_numbers[name] += 1
             # zsh runs the last command of a pipeline in the shell itself.
             return _both(state.merged(_either(outcomes[-1])))
         if kind == "if":
             return _both(self._if(children, state))
+        if kind == "function":
+            self._define(statement)
+            return _both(state)
         return _both(self._repeated(statement, state))
+
+    def _define(self, function: Statement) -> None:
+        """The body is judged here, as a trap may call it, and again at each call."""
+        name, body = next(function.words()).text, function.children[0]
+        if name in _RELIED_ON.split() or name in self._analysis.functions:
+            self._analysis.give_up("it redefines a command")
+        self._analysis.functions[name] = body
+        self._analysis.steps.append(Step(f"function {name}", wrapped=self._context.wrapped))
+        self._run(body, ShellState([None], {}))
+
+    def _call(self, body: Statement, arguments: list[Argument], state: ShellState) -> ShellState:
+        if arguments and any(
+            re.search(_MOVES_ARGUMENTS, word.text) for word in body.words(in_subshells=True)
+        ):
+            self._analysis.give_up("a function passes on its arguments")
+        self._analysis.spend(sum(len(word.text) + 1 for word in body.words(in_subshells=True)))
+        inside = state
+        for number in range(1, 10):
+            known = number <= len(arguments) and not any(a.splits for a in arguments[:number])
+            inside = inside.assigned(str(number), _values(arguments[number - 1]) if known else ())
+        steps, first = self._analysis.steps, len(self._analysis.steps)
+        self._analysis.spend(first)
+        Flow(self._analysis, self._context.deeper())._run(body, inside)
+        earlier = set(steps[:first])
+        steps[first:] = [step for step in steps[first:] if step not in earlier]
+        return _without_what_changes(body, state)
 
     def _list(self, links: Sequence[Statement], state: ShellState) -> Outcome:
         succeeded, failed = self._run(links[0].children[0], state)
@@ -127,7 +165,7 @@ class Flow:
             expander.single(head[0])
             return ShellState(state.directories, state.variables | _numbers(expander.state))
         listed = [argument for word in head[1:] for argument in expander.arguments(word)]
-        values = [v + VAGUE * (a.glob or a.vague) for a in listed for v in a.values]
+        values = [value for argument in listed for value in _values(argument)]
         if not all(argument.values for argument in listed):
             values = []
         elif len(values) > MOST_VALUES:
@@ -159,8 +197,15 @@ class Flow:
         if name and name.is_arithmetic:
             return _both(state)
         if not arguments:
+            self._analysis.line_numbers.update(
+                str(w.assigns) for w in words[:count] if is_line_number(w)
+            )
             return _both(self._commands.assign(assignments, state, self._context))
         succeeded, failed = self._commands.run(assignments, arguments, state, stdin, self._context)
+        # `time` is the one wrapper that can run a function.
+        called = list(dropwhile(lambda word: word.value in ("time", "-p"), arguments))
+        if called and (body := self._analysis.functions.get(called[0].value or "")):
+            return _both(self._call(body, called[1:], state).merged(succeeded))
         # A redirect that fails keeps the command from running.
         return succeeded, failed.merged(state) if len(words) < len(items) else failed
 
@@ -190,6 +235,20 @@ def _without_what_changes(loop: Statement, state: ShellState) -> ShellState:
         named.add(BRANCH)
     kept = {name: values for name, values in state.variables.items() if name not in named}
     return ShellState((None,) if named & {"cd", "pushd", "popd"} else state.directories, kept)
+
+
+def _first_field(stage: Statement) -> str | None:
+    """N, for `while IFS=: read -r N rest; do ...; done`."""
+    if stage.kind != "redirected" or stage.items or stage.children[0].kind != "loop":
+        return None
+    condition = stage.children[0].children[0].children[0]
+    texts = [str(isinstance(item, Word) and item.bare) for item in condition.items]
+    found = re.fullmatch(r"IFS=: read (?:-r )?(\w+)(?: \w+)+", " ".join(texts))
+    return found[1] if found and all(isinstance(item, Word) for item in condition.items) else None
+
+
+def _values(argument: Argument) -> Values:
+    return tuple(value + VAGUE * (argument.glob or argument.vague) for value in argument.values)
 
 
 def _numbers(state: ShellState) -> dict[str, tuple[str, ...]]:

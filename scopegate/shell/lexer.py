@@ -27,6 +27,8 @@ _PARAMETER = rf"\{{(#?)({_NAME}|[0-9]+|[-@*#?$])(?:\[(?:[@*]|(-?\$?\w+))\])?"
 _MODIFIER = r"\}|:?[-+?]|[#%/^,]|:([ \w$+-]+(?::[ \w$+-]+)?)\}"
 _ANSI_ESCAPE = r"(?s)\\(x[0-9A-Fa-f]{1,2}|[0-7]{1,3}|u[0-9A-Fa-f]{1,4}|.)"
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
+# Stops at whatever could hide a parenthesis from a plain count.
+_TO_PARENTHESIS = r"""(?:[^()'"`\\#$<]|<(?!<)|\$\w|'[^']*'|"(?:[^"`\\$]|\$\w)*+")*+([()])"""
 _BLANKS = r"(?:[ \t]+|\\\n)*+"
 _NEXT = (
     _BLANKS
@@ -366,6 +368,10 @@ class Lexer(WordReader):
                 raise UnreadableError("an operator is split across lines")
             if found["redirect"]:
                 tokens.append(self._redirect(found[2] or "", found[3] or found["redirect"]))
+            elif operator == "((" and self._opens_two_subshells():
+                self.at -= 1
+                tokens.append("(")
+                opened.append("(")
             elif operator == "((":
                 self.needs_bash = True
                 tokens.append(Word([Part(PLAIN, "(("), self.arithmetic(self.at)]))
@@ -385,6 +391,13 @@ class Lexer(WordReader):
                     _note_nesting(tokens, opened)
         if enclosed or len(self._awaiting_body) > outer_heredocs:
             raise UnreadableError("a substitution or heredoc is not closed")
+
+    def _opens_two_subshells(self) -> bool:
+        """As in `((a) | b)`, where the second parenthesis closes alone."""
+        at, depth = self.at, 1
+        while 0 < depth <= NESTING and (found := re.compile(_TO_PARENTHESIS).match(self.text, at)):
+            at, depth = found.end(), depth + (1 if found[1] == "(" else -1)
+        return not depth and not self.text.startswith((")", "\\"), at)
 
     def _command_word(self) -> Word:
         word = self.word()

@@ -101,7 +101,7 @@ class Mask:
         return CommandLine(
             text=whole(line.text),
             steps=tuple(self._step(step, words.step) for step in line.steps),
-            opaque=line.opaque,
+            opaque=line.opaque and re.sub(r"\$\w+", "$" + PLACEHOLDER, line.opaque),
             writes=tuple(map(self.path, line.writes)),
             stray_write=line.stray_write and self.path(line.stray_write),
             hosts=line.hosts,

@@ -31,6 +31,7 @@ class Statement:
     if                     conditions and bodies, alternating
     case, for              `items` are the words in the head
     loop                   a condition and a body
+    function               a body; `items` is the name
     """
 
     __slots__ = ("children", "items", "kind")
@@ -42,12 +43,12 @@ class Statement:
         self.children = children
         self.items = items
 
-    def words(self) -> Iterator[Word]:
-        """Those outside subshells: only they can change this shell."""
+    def words(self, in_subshells: bool = False) -> Iterator[Word]:
+        """Only those outside subshells can change this shell."""
         waiting = [self]
         while waiting:
             statement = waiting.pop()
-            waiting += statement.children if statement.kind != "subshell" else ()
+            waiting += statement.children if in_subshells or statement.kind != "subshell" else ()
             yield from (item for item in statement.items if isinstance(item, Word))
 
 
@@ -110,6 +111,8 @@ class _Parser:
         negated = False
         while self._next() == "!" or self._take_time():
             negated |= bool(self._take("!"))
+        if negated and self._next() in (";", "\n", _END):
+            return Statement("sequence")
         links = [Statement("|", [self._command()])]
         while self._take("|", "|&"):
             self._skip_line_breaks()
@@ -151,16 +154,25 @@ class _Parser:
         return isinstance(word := self._tokens[-1], Word) and word.is_arithmetic
 
     def _simple(self) -> Statement:
-        first = self._next()
+        if self._take("function"):
+            return self._function(self._word())
+        _require(self._next() not in KEYWORDS)
         items = []
         while not isinstance(item := self._tokens[-1], str):
             _require(not self._at_arithmetic())
             items.append(item)
             self._tokens.pop()
-        if first == "function" or (len(items) == 1 and self._take("(") and self._take(")")):
-            raise UnreadableError("it defines a function")
-        _require(bool(items) and first not in KEYWORDS and self._tokens[-1] is item)
+        _require(bool(items))
+        if len(items) == 1 and isinstance(items[0], Word) and self._next() == "(":
+            return self._function(items[0])
         return Statement("simple", items=items)
+
+    def _function(self, name: Word) -> Statement:
+        if self._tokens[-2:] == [")", "("]:
+            del self._tokens[-2:]
+        self._skip_line_breaks()
+        _require(self._next() in _OPENERS and bool(name.bare) and not name.assigns)
+        return Statement("function", [self._command()], [name])
 
     def _compound(self, opener: str) -> Statement:
         if opener == "(":

@@ -2,16 +2,22 @@
 
 import pytest
 
+from scopegate.core.command_line import Place
 from scopegate.core.errors import CheckError
 from scopegate.core.limits import COMMAND_BYTES
 from scopegate.shell.analyse import analyse
-from tests.shell.verdicts import PLACE, allowed, lines
+from tests.shell.verdicts import PLACE, allowed, lines, matches_forbidden
 
 # Each runs CMD, and otherwise only what the presets cover.
 SHAPES = lines(r"""
     CMD
     ls && CMD || true
     ls; CMD &
+    ls | ls | ls && CMD
+    echo $(case a in a) CMD;; (b) ls;; esac)
+    for f in a; { CMD; }
+    [[ -n a &&⏎ -n b ]] && CMD
+    tool=ls; $tool; CMD
     ls |& CMD | wc -l
     ls⏎\CMD
     ls && \⏎  CMD
@@ -77,11 +83,25 @@ OPAQUE = lines(r"""
     cat <<END⏎never closed
     eval ls
     $tool -q
-    tool=ls; $tool
+    tool=ls; IFS=s; $tool
+    t=ls; for i in 1 2; do $t; printf -vt make; done
+    trap 't=make' DEBUG; t=ls; $t
+    t='make all'; $t
+    $folder/ls
+    "$folder/$tool"
+    "$folder/../ls"
+    python$((1 + 2))
     "$(which ls)"
     /bin/l? -a
     'pytest x' y
-    ls() { make; }; ls
+    wc() { make; }; wc
+    f() { git push "$@"; }; f -f
+    f() { $1; }
+    f() { f; }; f
+    n=$(grep -n x a b | cut -d: -f1); echo $((n))
+    n=$(grep -n x a | cut -d: -f2); echo $((n))
+    grep -n x a | while IFS=: read n rest; do echo $((rest)); done
+    grep -n x a | while IFS=: read n rest; do n=$rest; echo $((n)); done
     coproc ls
     alias ls=make
     bash -c "$script"
@@ -199,3 +219,60 @@ def test_a_line_over_the_limit_is_an_error():
     with pytest.raises(CheckError) as error:
         analyse("é" * (COMMAND_BYTES // 2 + 1), PLACE)
     assert error.value.code == "limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    "line",
+    lines(r"""
+        "$HOME/.local/bin/git" push ARG
+        timeout 5 $PWD/git push ARG
+        "$tools/git" push ARG
+        "$(brew --prefix)/bin/git" push ARG
+        g=/opt/git; "$g" push ARG
+        f() { git push ARG; }; trap f EXIT
+        function f { git push $1; }; time f ARG
+        f() { git push $how; }; how=ARG; f
+        n=$(grep -n x "$f" | head -1 | cut -d: -f1); git push ARG $((n + 1))
+        grep -n x a | while IFS=: read -r n rest; do git push ARG $((n + 1)); done
+    """),
+)
+def test_a_forbidden_list_refuses_these_only_for_what_they_run(line):
+    for argument in ("--force", "origin"):
+        filled = line.replace("ARG", argument)
+        assert analyse(filled, PLACE).opaque is None
+        assert matches_forbidden(filled, "git push --force *") is (argument == "--force")
+        assert not allowed(filled)
+
+
+@pytest.mark.parametrize("place", [PLACE, Place()])
+@pytest.mark.parametrize(
+    ("line", "entry", "verdict"),
+    [
+        ('"$HOME/.cargo/bin/cargo" test', "~/.cargo/bin/cargo *", True),
+        ('"$HOME/.cargo/bin/cargo" test', "$HOME/.cargo/bin/cargo *", True),
+        ('"$HOME/.cargo/bin/cargo" test', "cargo *", False),
+        ('"$PWD/x"', "./x", True),
+        ("${PWD}/x", '"$PWD/x"', True),
+        ('"$P"WD/x', "./x", False),
+        ('"$VENV/bin/pytest"', "$VENV/bin/pytest *", True),
+        ("ls() { :; }; ls", "@read-only", False),
+        ("n=$(grep -n x a | cut -d: -f1); echo $((n))", "@read-only", False),
+        ("cd a; ls; cd ..; ls > x", "@read-only", True),
+        ("cd a && ls; cd ..; cd b/c; cd ../..; ls > x", "@read-only", True),
+        ("cd a; cd ../..; ls > x", "@read-only", False),
+        ("cd ..; ls > x", "@read-only", False),
+    ],
+)
+def test_folders_and_variables_under_an_allow_list(line, entry, verdict, place):
+    assert allowed(line, [entry], place) is verdict
+
+
+def test_where_folders_can_be_seen_a_cd_that_will_fail_is_not_undone():
+    place = PLACE._replace(is_folder=lambda path: path == "/srv/shop/a")
+    assert allowed("cd a; cd ..; ls > x", place=place)
+    assert not allowed("cd missing; cd ..; ls > x", place=place)
+
+
+@pytest.mark.parametrize("line", ["$tool -q", "echo $((tool + 1))", "tool=a; tool=b; $tool"])
+def test_the_reason_names_the_variable(line):
+    assert "$tool" in analyse(line, PLACE).opaque

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scopegate.core.command_line import CommandLine, Step
-from scopegate.core.command_set import CommandEntry, CommandSet
+from scopegate.core.command_set import CommandEntry, CommandSet, variables_set
 from scopegate.core.contract import REDO, Contract, advice_for
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Severity
@@ -72,6 +72,8 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
         why, details = "It cannot be analysed", [line.opaque]
     elif refused:
         why, details = "Not in `allowed_commands`", [step.text for step in refused]
+        if names := dict.fromkeys(name for step in refused for name in variables_set(step.text)):
+            why += ", where a pattern must name `" + "`, `".join(names) + "`"
     elif line.stray_write is not None:
         why, details = "It writes outside the work tree", [line.stray_write]
     else:

@@ -75,9 +75,16 @@ def _change_directory(call: Call) -> Presets:
         if not (target.glob or target.splits or "-" in target.values or target.text[:1] == "+"):
             paths = call.analysis.paths(target, call.state)
     if call.name == call.program and call.state.directories:
+        analysis, is_folder = call.analysis, call.analysis.place.is_folder
+        goes_up = len(targets) == 1 and set((targets[0].value or "").rstrip("/").split("/")) == {
+            ".."
+        }
+        if goes_up and not is_folder and None not in paths:
+            # It goes back from an earlier `cd`. Only a hook can see whether that one will fail.
+            paths = [path for path in paths if path and analysis.places.relative(path)] or paths
         call.succeeded = call.state.moved(paths)
-        is_folder = call.analysis.place.is_folder
-        if is_folder and all(path and is_folder(path) for path in paths):
+        exists = is_folder and all(path and is_folder(path) for path in paths)
+        if exists or (goes_up and len(call.arguments) == 1):
             call.failed = call.succeeded
     return READ_ONLY
 
@@ -114,6 +121,7 @@ def _set_named_variables(call: Call) -> Presets:
         names = names[1:2] if program == "getopts" else names[-1:]
     harmless = not options.unsure
     if options.unsure:
+        call.analysis.not_numbers.update(call.analysis.read_as_known)
         call.succeeded = call.failed = ShellState(call.state.directories, {})
     for word in names:
         name = word.value or ""
@@ -177,4 +185,4 @@ def _read_as_number(call: Call, word: Argument) -> None:
     if is_name(name):
         call.analysis.read_as_numbers.add(name)
     else:
-        call.analysis.give_up("its arithmetic reads a variable that may not be a number")
+        call.analysis.give_up("its arithmetic reads text that may not be a number")

@@ -20,6 +20,7 @@ KEYWORDS = frozenset(
     {"if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac"}
     | {"{", "}", "!", "[[", "]]", "in", "function", "select", "coproc"}
 )
+_BEFORE_COMMAND = KEYWORDS | {";", "&", "&&", "|", "||", "|&", "(", ")", "\n", "time", "-p"}
 _UNQUOTED = r"""[^ \t\n;&|()<>'"\\$`]+"""
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _PARAMETER = rf"\{{(#?)({_NAME}|[0-9]+|[-@*#?$])(?:\[(?:[@*]|(-?\$?\w+))\])?"
@@ -322,13 +323,15 @@ def _unescape(escape: re.Match[str]) -> str:
 
 def _note_nesting(tokens: list[Token], opened: list[str]) -> None:
     """A guess, from the last tokens. After a wrong one the script does not parse."""
-    last = [token.bare if isinstance(token, Word) else token for token in tokens[-4:]]
-    if last[-1] == "(":
+    backwards = (token.bare if isinstance(token, Word) else token for token in reversed(tokens))
+    last = next(backwards)
+    if last == "(":
         opened.append("(")
-    elif last[-1] == "in" and last[-3:-2] == ["case"]:
-        if len(last) == 3 or isinstance(tokens[-4], str) or last[0] in KEYWORDS:
+    elif last == "in":
+        next((subject for subject in backwards if subject != "\n"), None)
+        if next(backwards, None) == "case" and next(backwards, ";") in _BEFORE_COMMAND:
             opened.append("case")
-    elif opened and (opened[-1], last[-1]) in (("(", ")"), ("case", "esac")):
+    elif opened and (opened[-1], last) in (("(", ")"), ("case", "esac")):
         opened.pop()
 
 

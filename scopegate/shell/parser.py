@@ -128,7 +128,8 @@ class _Parser:
         while self._next() in ("time", "-p"):
             taken.append(self._tokens.pop())
         following = self._tokens[-1]
-        if self._next() in (*_OPENERS, "!") or (isinstance(following, Word) and following.assigns):
+        assigns = isinstance(following, Word) and following.assigns
+        if self._next() in (*_OPENERS, "!") or assigns or self._at_arithmetic():
             return True
         self._tokens += reversed(taken)
         return False
@@ -163,7 +164,7 @@ class _Parser:
             items.append(item)
             self._tokens.pop()
         _require(bool(items))
-        if len(items) == 1 and isinstance(items[0], Word) and self._next() == "(":
+        if len(items) == 1 and isinstance(items[0], Word) and self._tokens[-2:] == [")", "("]:
             return self._function(items[0])
         return Statement("simple", items=items)
 

@@ -66,6 +66,8 @@ def test_lint_gives_every_files_errors(repo):
         (["1.sql"], "warning: approval_required:schema", 7),
         (["--command", "make a | tail"], "allowed: `@read-only` in the policy covers `tail`", 5),
         (["--command", "make && rm a"], "Not in `allowed_commands`: rm a", 5),
+        (["--command", "DEBUG=1 A='b c' make"], "a pattern must name `DEBUG`, `A`.", 5),
+        (["--command", "export DEBUG=1"], "a pattern must name `DEBUG`.", 5),
         (["--command", "echo > a.pem"], "block: path_forbidden:app/a.pem", 4),
     ],
 )

@@ -128,9 +128,9 @@ def bash_accepts(line):
     return checked.returncode == 0
 
 
-def parses(tokens):
+def parses(line):
     try:
-        parse(tokens)
+        parse(Lexer(line).read())
     except UnreadableError:
         return False
     return True
@@ -156,5 +156,5 @@ def test_with_a_stray_token_a_line_parses_only_if_it_does_in_bash():
         # These have a syntax of their own inside.
         if not re.search(r"\[\[|[($<=]\(|<<|time", line):
             verdicts.append(bash_accepts(line))
-            assert parses(Lexer(line).read()) == verdicts[-1], line
+            assert parses(line) == verdicts[-1], line
     assert min(verdicts.count(True), verdicts.count(False)) > count / 10

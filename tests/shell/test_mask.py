@@ -43,6 +43,10 @@ SHAPES = lines(r"""
     if § then ) §
     eval §; § §
     $(echo §) §
+    $V§ §; echo $((V§))
+    f§() { echo $1; }; f§ §
+    "$V§/bin/frob" §
+    v§=$(grep -n § a | cut -d: -f1); echo $((v§))
     cd /home/§ && /opt/§/bin/frob §/../src ~/§
     for v in § §; do rm -fr "src/$v"; done
     case § in §) ls;; esac

@@ -170,7 +170,8 @@ class _Words:
 
     def __init__(self, line: CommandLine, allowed: Container[str], tracked: Container[str]) -> None:
         self._allowed, self._tracked, self._hosts = allowed, tracked, set(line.hosts)
-        self._programs = set() if line.opaque else {step.program for step in line.steps}
+        functions = {step.text.removeprefix("function ") for step in line.steps if " " in step.text}
+        self._programs = set() if line.opaque else {step.program for step in line.steps} - functions
         self._directories = [".", *line.directories[:8]]
         self._seen: dict[str, str] = {}
 

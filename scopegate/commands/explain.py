@@ -99,7 +99,7 @@ def explain_path(request: Request, typed: str) -> Explanation:
             scope, lambda sign_off: sign_off.paths and sign_off.paths.match(path)
         )
         permits = [remark for contract in scope.contracts for remark in _permits(contract, path)]
-    return _explanation(scope, findings, permits, "No contract limits this path.")
+    return _explanation(scope, findings, permits, "No rule of any contract refuses this path.")
 
 
 def explain_command(request: Request, text: str) -> Explanation:
@@ -109,7 +109,7 @@ def explain_command(request: Request, text: str) -> Explanation:
     assert line
     findings += _sign_offs(scope, lambda t: t.commands and restricting_entry(t.commands, line))
     permits = [remark for contract in scope.contracts for remark in _allows(contract, line)]
-    return _explanation(scope, findings, permits, "No contract limits this command.")
+    return _explanation(scope, findings, permits, "No rule of any contract refuses this command.")
 
 
 def _before_running(finding: Finding) -> Finding:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from scopegate.core import layout
+from scopegate.core.command_set import without_tool_name
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet, Pattern
@@ -27,6 +28,7 @@ _LIMITS = (
     "max_commands",
     "time_budget_minutes",
 )
+_ANOTHER_TOOL = r"[A-Z][A-Za-z]+\(|mcp__|(?:Bash|Edit|Read|WebFetch|WebSearch|Write)\Z"
 _PROSE = (
     r"^(?:[A-Z][a-z]+ |(?:all|the|no|every) |[^\x00-\x7f])"
     r"|^[^'\"]* (?:should|must|pass|passes)\b(?![-_./])"
@@ -117,7 +119,11 @@ def _commands(contract: Contract) -> Iterator[Remark]:
     entries = [entry for commands in (allowed, forbidden) if commands for entry in commands.entries]
     entries += contract.acceptance_steps.values()
     for text, line in entries:
-        if re.search(_PROSE, text):
+        if re.match(_ANOTHER_TOOL, without_tool_name(text)):
+            says = f"`{text}` is an agent's rule for another tool, and matches no command."
+            fix = "Put files in `forbidden_paths`, and hosts in `network_egress`."
+            yield Remark("warning", says, Source(contract.path, line), fix)
+        elif re.search(_PROSE, text):
             says, fix = f"`{text}` reads as prose, not as a command.", "Give the line to run."
             yield Remark("warning", says, Source(contract.path, line), fix)
     if allowed and allowed.entries and not allowed.presets:
@@ -125,9 +131,10 @@ def _commands(contract: Contract) -> Iterator[Remark]:
         fix = 'Add "@read-only", "@edit", "@git-commit", "@git-sync" and "@git-push".'
         yield Remark("warning", says, contract.source("allowed_commands"), fix)
     for text, line in forbidden.entries if forbidden else ():
-        if "*" not in text:
+        command = without_tool_name(text)
+        if "*" not in text and not re.match(_ANOTHER_TOOL, command):
             says = f"`{text}` is forbidden only with no further arguments."
-            yield Remark("warning", says, Source(contract.path, line), f"Write `{text} *`.")
+            yield Remark("warning", says, Source(contract.path, line), f"Write `{command} *`.")
 
 
 def _wider_than_policy(task: Contract, policy: Contract, files: list[str]) -> Iterator[Remark]:

@@ -117,11 +117,17 @@ def readings_of(program: str, arguments: list[Argument]) -> list[str]:
     spellings += filter(None, [without_global_options(program, words)])
     operands, options = _taken_apart(program, words)
     if (program, *operands[:1]) == ("git", "push"):
-        spellings.append(operands)
+        # `HEAD:main` pushes to `main`.
+        targets = [re.sub(r"\A[^:/@]+:(?:refs/heads/)?(?=\w)", "", word) for word in operands]
+        spellings += [operands, operands[:2] + targets[2:]]
     readings = [" ".join([program, *spelling]) for spelling in spellings]
     if options:
         marked = (" ".join(filter(None, ["⟨", *option, "⟩"])) for option in options)
         readings.append(" ".join(["¦", program, *operands, "¦", *marked]))
+    if program != "pip" and unversioned(program) == "pip":
+        readings += readings_of("pip", arguments)
+    elif (program, *words[:1]) == ("uv", "pip"):
+        readings += readings_of("pip", arguments[1:])
     return readings
 
 

@@ -187,3 +187,13 @@ def test_lint_warns_of_text_that_a_hash_cut_short(repo, line, lost):
     repo.write({".scopegate/policy.yml": f"\ufeffmax_diff_lines: 9\n{line}\n"})
     done = repo.scopegate("lint", "--strict")
     assert (done.returncode, f"`{lost}`" in done.stdout) == (int(bool(lost)), bool(lost))
+
+
+def test_lint_advises_on_rules_pasted_from_an_agents_settings(repo):
+    pasted = (
+        '["Bash(uv publish)", "Read(./.env)", "Edit(docs/**)", WebFetch, mcp__a__b, "Bash(rm:*)"]'
+    )
+    repo.write({".scopegate/policy.yml": f"max_diff_lines: 9\nforbidden_commands: {pasted}"})
+    said = repo.scopegate("lint").stdout
+    assert (said.count("rule for another tool"), said.count("Write `")) == (4, 1)
+    assert "Write `uv publish *`" in said

@@ -255,3 +255,10 @@ def test_the_advice_at_the_stop_undoes_a_slip(repo):
     for command in re.findall("To undo it, run `(.*)`", agent.stop()):
         assert not agent.bash(command)
     assert repo.check()["reasons"] == []
+
+
+def test_a_cd_back_is_followed_from_where_the_first_one_really_leads(repo):
+    agent = begin_task(repo, TASK)
+    repo.write({"app/a": ""})
+    assert not agent.asks("cd app; ls; cd ..; echo > app/b")
+    assert re.search(r"/home/\.bashrc|~/\.bashrc", agent.asks("cd no; cd ..; echo > home/.bashrc"))

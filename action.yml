@@ -8,6 +8,9 @@ inputs:
   token:
     description: Token for the fetch, the check run and the comment.
     default: ${{ github.token }}
+  policy-token:
+    description: Token that can read the shared policy, if its repository is private.
+    default: ""
   contract:
     description: More contracts to enforce, one a line. A relative path is a file in the repository.
     default: ""

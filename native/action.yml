@@ -5,6 +5,9 @@ inputs:
   token:
     description: Token for the fetch, the check run and the comment.
     default: ${{ github.token }}
+  policy-token:
+    description: Token that can read the shared policy, if its repository is private.
+    default: ""
   contract:
     description: More contracts to enforce, one a line. A relative path is a file in the repository.
     default: ""
@@ -58,6 +61,7 @@ runs:
         SCOPEGATE_PATH: ${{ steps.install.outputs.path }}
         SCOPEGATE_PYTHON: ${{ steps.install.outputs.python }}
         INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_POLICY_TOKEN: ${{ inputs.policy-token }}
         INPUT_CONTRACT: ${{ inputs.contract }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_CONTEXT: ${{ inputs.context }}

@@ -20,7 +20,7 @@ from scopegate.core.reviews import Review, read_reviews
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request
 from scopegate.github.client import ApiError, Client
-from scopegate.github.clone import Clone
+from scopegate.github.clone import Clone, git_environment
 from scopegate.github.discussion import Discussion, needing
 from scopegate.github.pulls import Pull, final_target, read_pull
 
@@ -61,6 +61,9 @@ def _check_pull(
     early_fetch.join()
     rule_branches = (target, pull.default_branch)
     clone.fetch((pull.base_branch, *rule_branches))
+    for_policy = settings.connection._replace(
+        token=settings.policy_token or settings.connection.token
+    )
     request = Request(
         directory=clone.directory,
         base=clone.tips[pull.base_branch],
@@ -78,6 +81,7 @@ def _check_pull(
         local_state=False,
         with_lines=bool(settings.sarif_file),
         git_env=tuple(clone.environment.items()),
+        policy_env=tuple(git_environment(for_policy).items()),
     )
     case = _case(request, clone, settings.connection.pause)
     report = decide(case)

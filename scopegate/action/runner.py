@@ -25,8 +25,8 @@ _REASONS_CHARACTERS = 450_000  # outputs may total 1 MB, counted in UTF-16
 
 
 class Redactor:
-    def __init__(self, token: str) -> None:
-        self.secrets = (token, encode_for_git(token)) if token else ()
+    def __init__(self, *tokens: str) -> None:
+        self.secrets = tuple(form for t in tokens if t for form in (t, encode_for_git(t)))
         self._known: dict[str, str] = {}  # findings repeat their messages and paths
 
     def __call__(self, text: str) -> str:

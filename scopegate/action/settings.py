@@ -15,6 +15,7 @@ _DEFAULT_TIMEOUT = "30"
 
 class Settings(NamedTuple):
     connection: Connection
+    policy_token: str  # for the shared policy; empty: the job's own token
     event_name: str
     event_path: str
     workflow: str | None  # its path, unless a ruleset brings it from another repository
@@ -48,6 +49,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
             token=reader.token(),
             timeout=reader.timeout(),
         ),
+        policy_token=reader.token("policy-token") if read_input(environ, "policy-token") else "",
         event_name=reader.variable("GITHUB_EVENT_NAME"),
         event_path=reader.variable("GITHUB_EVENT_PATH"),
         workflow=_workflow_path(environ.get("GITHUB_WORKFLOW_REF", ""), repository),
@@ -111,11 +113,11 @@ class _Reader:
             self._refuse(f"The `{name}` input is `{value}`.", f"Use one of: {', '.join(choices)}.")
         return value
 
-    def token(self) -> str:
-        token = read_input(self._environ, "token")
+    def token(self, name: str = "token") -> str:
+        token = read_input(self._environ, name)
         if not re.fullmatch(r"[!-~]+", token):
             fix = "Leave it out to use the job's own token, or check the secret's name and value."
-            self._refuse("The `token` input is empty or is no token.", fix)
+            self._refuse(f"The `{name}` input is empty or is no token.", fix)
         return token
 
     def timeout(self) -> float:

@@ -28,7 +28,7 @@ _NEEDED_AFTER_GIT = (
 
 def check(argv: list[str]) -> int:
     request, form, output = _plain_options(argv) or _all_options(argv)
-    request = request._replace(with_lines=form == "sarif")
+    request = request._replace(with_lines=form == "sarif", refreshes=True)
     import_while_waiting[:] = _NEEDED_AFTER_GIT
     return show(verdict(lambda: run_check(request)), form, output)
 

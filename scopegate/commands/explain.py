@@ -153,9 +153,9 @@ def _explanation(
     )
     if not reasons:
         remarks = remarks + permits or [Remark("allowed", otherwise)]
-    policy, *others = scope.contracts
-    is_persons = not (others or scope.record.worked)
-    if is_persons and is_outside(policy, None, scope.compiled.branch):
+    is_persons = all(contract.is_policy for contract in scope.contracts) and not scope.record.worked
+    if is_persons and is_outside(scope.contracts, None, scope.compiled.branch):
+        policy = next(c for c in scope.contracts if "applies_to" in c.stated)
         remarks.append(Remark("warning", _OUTSIDE, policy.source("applies_to")))
     return Explanation(reasons, warnings, remarks, {c.path: c.text for c in scope.contracts})
 
@@ -164,7 +164,7 @@ def _permits(contract: Contract, path: str) -> Iterator[Remark]:
     for key in ("allowed_paths", "uncounted_paths"):
         paths = getattr(contract, key)
         if pattern := paths and paths.match(path):
-            says = f"`{pattern.text}` in the {contract.kind}'s `{key}` matches {path}."
+            says = f"`{pattern.text}` in the {contract.title}'s `{key}` matches {path}."
             yield Remark("allowed", says, Source(contract.path, pattern.line))
 
 
@@ -179,5 +179,5 @@ def _allows(contract: Contract, line: CommandLine) -> Iterator[Remark]:
     )
     for text, entry in covered:
         if entry:
-            says = f"`{entry[0]}` in the {contract.kind} covers `{text}`."
+            says = f"`{entry[0]}` in the {contract.title} covers `{text}`."
             yield Remark("allowed", says, Source(contract.path, entry[1]))

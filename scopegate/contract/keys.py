@@ -71,7 +71,17 @@ KEYS = (
     Key("tasks_from_issues", v.FLAG, "Take a task from the issue that a pull request closes.",
         only_in="policy"),
     Key("approve_by_review", v.FLAG, "Count an Approve review as an approval.", only_in="policy"),
+    Key("folder_policies", v.FOLDERS, "Folders whose own `.scopegate/policy.yml` also applies.",
+        only_in="policy"),
+    Key("extends", v.SHARED_POLICY, "A shared policy that also applies: `OWNER/REPO[/PATH]@REF`.",
+        only_in="policy"),
     Key("feature_list", v.FILE_PATH, "The path of the feature list.", only_in="policy"),
 )  # fmt: skip
 
 BY_SPELLING = {spelling: key for key in KEYS for spelling in (key.name, *key.aliases)}
+# What a folder's policy may state: paths, sizes and sign-offs.
+FOLDER_KEYS = (
+    *("allowed_paths", "forbidden_paths", "warn_paths", "block_paths", "uncounted_paths"),
+    *("violation_budget", "violation_severity"),
+    *("max_files_changed", "max_diff_lines", "max_binary_bytes", "approvals_required", "approvers"),
+)

@@ -1,12 +1,13 @@
 """A contract file's bytes to a `Contract`, or to all of its errors at once."""
 
+from contextlib import suppress
 from typing import Any
 
 from scopegate.contract import values
-from scopegate.contract.keys import BY_SPELLING
+from scopegate.contract.keys import BY_SPELLING, FOLDER_KEYS
 from scopegate.contract.parse import Node, TreeBuilder, build_json, build_yaml
 from scopegate.core import layout, limits
-from scopegate.core.contract import Contract, Kind
+from scopegate.core.contract import Contract, Kind, SignOff
 from scopegate.core.digest import as_sets, digest
 from scopegate.core.errors import CheckError
 from scopegate.core.text import decode, nearest
@@ -17,12 +18,37 @@ _SECRETS = [".env", "*.pem", "*.key"]
 
 
 def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
+    text, tree = _parse(data, path)
+    # A folder's name is in its policy's digest: the same text in two folders is two rules.
+    ids = {"policy": "policy", "shared": "shared", "folder": _folder(path, kind)}
+    return read_contract(tree, kind, ids.get(kind) or layout.default_id(path))._replace(text=text)
+
+
+def approvers_only(data: bytes, path: str, kind: Kind) -> Contract:
+    """What can still be read of a broken policy, about who may approve its repair."""
+    fields: dict[str, Any] = {}
+    lines = {}
+    with suppress(CheckError):
+        tree = _parse(data, path)[1]
+        nodes = tree.root.value if tree.root and isinstance(tree.root.value, dict) else {}
+        for name in nodes.keys() & {"approvers", "allow_self_approval"}:
+            if value := values.Reader(tree).value(BY_SPELLING[name].type, nodes[name]):
+                fields[name], lines[name] = value[1], nodes[name].key_line
+    folder = _folder(path, kind)
+    return Contract(
+        kind, folder or "policy", path, digest([path]), {}, lines, folder=folder, **fields
+    )
+
+
+def _parse(data: bytes, path: str) -> tuple[str, TreeBuilder]:
     if len(data) > limits.CONTRACT_BYTES:
         raise limits.exceeded(path, limits.CONTRACT_BYTES, "bytes", "Make it smaller.")
     text = decode(data, path, "contract_invalid")
-    default_id = "policy" if kind == "policy" else layout.default_id(path)
-    build = build_json if layout.ending(path) == ".json" else build_yaml
-    return read_contract(build(text, path), kind, default_id)._replace(text=text)
+    return text, (build_json if layout.ending(path) == ".json" else build_yaml)(text, path)
+
+
+def _folder(path: str, kind: Kind) -> str:
+    return layout.policy_folder(path) or "" if kind == "folder" else ""
 
 
 def draft_defaults(policy: Contract | None) -> dict[str, Any]:
@@ -49,7 +75,8 @@ def _quoted(value: str | list[str]) -> Node:
 
 def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
     nodes = _known_keys(tree, kind)
-    reader = values.Reader(tree)
+    folder = _folder(tree.file, kind)
+    reader = values.Reader(tree, folder)
     stated: dict[str, Any] = {}
     fields: dict[str, Any] = {}
     for name, node in nodes.items():
@@ -57,6 +84,8 @@ def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
             continue
         if value := reader.value(BY_SPELLING[name].type, node):
             stated[name], fields[name] = value
+    for sign_off in fields.get("approvals_required", ()):
+        _check_sign_off(tree, sign_off, kind)
     raise_problems(tree)
     fields |= fields.pop("applies_to", {})
     if fields.get("acceptance_criteria"):
@@ -72,9 +101,16 @@ def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
         path=tree.file,
         digest=digest(as_sets(stated | {"id": fields["id"]})),
         stated=stated,
+        folder=folder,
         lines={name: node.key_line for name, node in nodes.items()},
         **fields,
     )
+
+
+def _check_sign_off(tree: TreeBuilder, sign_off: SignOff, kind: Kind) -> None:
+    if kind == "folder" and sign_off.commands:
+        fix = "Move this sign-off to the root policy."
+        tree.note(sign_off.line, "A command belongs to no folder.", fix)
 
 
 def raise_problems(tree: TreeBuilder) -> None:
@@ -99,7 +135,12 @@ def _known_keys(tree: TreeBuilder, kind: Kind) -> dict[str, Node]:
         elif key.name in nodes:
             first = nodes[key.name].key_line
             tree.note(line, f"`{spelling}` is the same key as on line {first}.", "Keep one.")
-        elif key.only_in not in (None, kind):
+        elif kind == "folder" and key.name not in FOLDER_KEYS:
+            cause = f"A folder's policy takes paths, sizes and sign-offs, not `{spelling}`."
+            tree.note(line, cause, "Move it to the root policy, or remove it.")
+        elif kind == "shared" and key.name == "extends":
+            tree.note(line, "A shared policy cannot extend another.", "Copy those rules into it.")
+        elif key.only_in not in (None, "policy" if kind in ("shared", "folder") else kind):
             where = "the policy" if key.only_in == "policy" else "a task"
             tree.note(line, f"`{spelling}` works only in {where}.", "Move it there, or remove it.")
         else:

@@ -20,8 +20,9 @@ class BadValueError(Exception):
 class PatternCompiler:
     """Compiles one contract's patterns, and keeps their total within the limit."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, folder: str = "") -> None:
         self._file = file
+        self._folder = folder  # where its patterns start
         self._room = limits.PATTERNS
         self._characters = 0
 
@@ -44,7 +45,11 @@ class PatternCompiler:
             what = f"The text of the patterns in {self._file}, after brace expansion,"
             raise limits.exceeded(what, limits.CONTRACT_BYTES, "characters", "Use fewer braces.")
         wide = restricts != text.startswith("!")
-        return [_pattern(text, line, spelling, wide) for spelling in spellings]
+        patterns = [_pattern(text, line, spelling, wide) for spelling in spellings]
+        if not self._folder:
+            return patterns
+        start = tuple(fold(self._folder, any_case=wide).split("/")[:-1])
+        return [pattern._replace(segments=start + pattern.segments) for pattern in patterns]
 
     def _expand(self, body: str) -> list[str]:
         if "{" not in body:

@@ -10,6 +10,7 @@ from scopegate.core import layout
 from scopegate.core.command_line import PRESETS
 from scopegate.core.command_set import CommandSet
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, SignOff
+from scopegate.core.path_set import Pattern
 from scopegate.core.text import nearest
 
 # A value as plain data, for the digest and the approver; and as the rules use it.
@@ -19,9 +20,9 @@ Value = tuple[Any, Any]
 class Reader:
     """Reads the values of one file. A bad value is noted, and reading goes on."""
 
-    def __init__(self, tree: TreeBuilder) -> None:
+    def __init__(self, tree: TreeBuilder, folder: str = "") -> None:
         self.note = tree.note
-        self.patterns = PatternCompiler(tree.file)
+        self.patterns = PatternCompiler(tree.file, folder)
 
     def attempt(self, read: Callable[[Node], Any], node: Node) -> Any:
         if node.style == "broken":
@@ -179,6 +180,31 @@ def _paths(restricts: bool) -> ValueType:
     return ValueType(read, list_schema(STRING))
 
 
+def _folders(reader: Reader, node: Node) -> Value:
+    """Each pattern names folders from the root, and not what is inside them."""
+
+    def one(item: Node) -> tuple[str, list[Pattern]]:
+        typed = item_text(item)
+        sign = "!" * typed.startswith("!")
+        body = typed.removeprefix("!").replace("\\", "/").strip("/")
+        deep = body.endswith("**")
+        patterns = reader.patterns.compile(f"{sign}/{body}", item.line, restricts=True)
+        return typed, [p._replace(covers_itself=not deep, covers_contents=deep) for p in patterns]
+
+    found = reader.items(node, one)
+    patterns = (pattern for _, compiled in found for pattern in compiled)
+    return [typed for typed, _ in found], (path_set(patterns, restricts=True),)
+
+
+def _shared_policy(_: Reader, node: Node) -> Value:
+    typed = text(node)
+    found = re.fullmatch(r"(?a)(\w[\w.-]*/[\w.-]+?)(?:\.git)?(?:/([^@\\]+))?@(\w[\w./+@-]*)", typed)
+    if not (found and typed.isprintable()) or {".", ".."} & set(re.split("[/@]", typed)):
+        fix = "Write `OWNER/REPO@REF`, or `OWNER/REPO/PATH@REF`."
+        raise BadValueError(f"`{typed[:200]}` does not name a file in a repository.", fix)
+    return typed, (found[1], found[2] or layout.POLICIES[0], found[3])
+
+
 def _commands(presets: bool) -> ValueType:
     def one(item: Node) -> tuple[str, int]:
         typed = item_text(item)
@@ -222,6 +248,8 @@ HOSTS = set_of(_host, STRING)
 HOSTS.schema["anyOf"].append({"type": "null"})
 PERMITTING_PATHS = _paths(restricts=False)
 RESTRICTING_PATHS = _paths(restricts=True)
+FOLDERS = ValueType(_folders, list_schema(STRING))
+SHARED_POLICY = ValueType(_shared_policy, STRING)
 PERMITTING_COMMANDS = _commands(presets=True)
 RESTRICTING_COMMANDS = _commands(presets=False)
 
@@ -231,6 +259,7 @@ _TRIGGER_FIELDS = {
     "name": TEXT,
     "paths": RESTRICTING_PATHS,
     "commands": RESTRICTING_COMMANDS,
+    "approvers": LOGINS,
 }
 _AUDIENCE_FIELDS = {
     "authors": LOGINS,
@@ -256,7 +285,8 @@ def _object_schema(types: dict[str, ValueType]) -> dict[str, Any]:
 def _trigger(reader: Reader, node: Node) -> Value:
     if isinstance(node.value, dict):
         stated, fields = _read_fields(reader, node, _TRIGGER_FIELDS)
-        if "name" not in node.value or not node.value.keys() & {"paths", "commands"}:
+        is_custom = node.value.keys() & {"paths", "commands"}
+        if "name" not in node.value or not (is_custom or fields.get("name") in BUILT_IN_SIGN_OFFS):
             raise BadValueError(
                 "The entry is incomplete.", "Give `name`, and `paths` or `commands`."
             )
@@ -296,7 +326,11 @@ def _audience(reader: Reader, node: Node) -> Value:
 
 _CUSTOM_TRIGGER = _object_schema(_TRIGGER_FIELDS) | {
     "required": ["name"],
-    "anyOf": [{"required": ["paths"]}, {"required": ["commands"]}],
+    "anyOf": [
+        {"required": ["paths"]},
+        {"required": ["commands"]},
+        {"properties": {"name": {"enum": list(BUILT_IN_SIGN_OFFS)}}},
+    ],
 }
 _NAMED_TRIGGER = STRING | {"examples": list(BUILT_IN_SIGN_OFFS)}
 

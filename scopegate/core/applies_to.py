@@ -33,17 +33,25 @@ class Commit(NamedTuple):
     message: str
 
 
-def is_outside(policy: Contract | None, author: str | None, branch: str | None) -> bool:
+def is_outside(contracts: list[Contract], author: str | None, branch: str | None) -> bool:
     """As far as the names tell: a commit may yet bear an agent's mark."""
-    if policy is None or not is_unlisted(policy, author, branch):
+    if not is_unlisted(contracts, author, branch):
         return False
-    return not (policy.applies_to_agents and mark_in_names(author, branch))
+    return not (heeds_marks(contracts) and mark_in_names(author, branch))
 
 
-def is_unlisted(policy: Contract, author: str | None, branch: str | None) -> bool:
+def is_unlisted(contracts: list[Contract], author: str | None, branch: str | None) -> bool:
+    """Left out by every policy that has an `applies_to`."""
+    stating = [contract for contract in contracts if "applies_to" in contract.stated]
+    return bool(stating) and all(_leaves_out(policy, author, branch) for policy in stating)
+
+
+def heeds_marks(contracts: list[Contract]) -> bool:
+    return any(c.applies_to_agents for c in contracts if "applies_to" in c.stated)
+
+
+def _leaves_out(policy: Contract, author: str | None, branch: str | None) -> bool:
     """An unknown author or branch matches its list, so that doubt never exempts a change."""
-    if "applies_to" not in policy.stated:
-        return False
     authors, branches = policy.applies_to_authors, policy.applies_to_branches
     by_author = authors is not None and (not author or authors.match(author.lower()))
     by_branch = branches is not None and (not branch or branches.match(branch))

@@ -1,10 +1,12 @@
 """Which comments count as approvals, what each must name, and which blocks they lift."""
 
 from scopegate.core.case import Case
-from scopegate.core.comments import CALLER, Approval
+from scopegate.core.comments import CALLER, Approval, unlisted
 from scopegate.core.contract import Layer
 from scopegate.core.digest import digest
 from scopegate.core.report import ApprovalNeeded, Finding, IgnoredApproval, Report
+
+Approvers = tuple[str, ...] | None
 
 _LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
 
@@ -12,10 +14,10 @@ _LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "
 def apply_approvals(report: Report, case: Case) -> Report:
     """Approved findings stay in the report, as warnings."""
     overrides = bool(case.policy and case.policy.allow_overrides)
-    groups: dict[str, list[Finding]] = {}
+    groups: dict[tuple[str, Approvers], list[Finding]] = {}
     for finding in report.findings:
         if finding.severity == "block" and finding.code != "contract_unapproved":
-            groups.setdefault(finding.code, []).append(finding)
+            groups.setdefault((finding.code, finding.approvers), []).append(finding)
     # Each need, with every digest that meets it.
     needs: list[tuple[ApprovalNeeded, list[str]]] = []
     for layer in report.layers:
@@ -23,26 +25,29 @@ def apply_approvals(report: Report, case: Case) -> Report:
             digests = _vouching(layer, case)
             need = ApprovalNeeded("contract_unapproved", digests[0], layer.contract.id)
             needs.append((need, digests))
-    for code, findings in groups.items():
+    for (code, approvers), findings in groups.items():
         approvable = all(finding.approvable for finding in findings)
         if approvable or overrides:
-            need = ApprovalNeeded(code, _digest(code, findings, case, report), None, not approvable)
+            named = _digest(code, findings, case, report)
+            need = ApprovalNeeded(code, named, None, not approvable, approvers)
             needs.append((need, [need.digest]))
 
-    given: dict[tuple[str, str | None], Approval] = {}
+    given: dict[tuple[str, str | None, Approvers], Approval] = {}
     unmet: list[ApprovalNeeded] = []
     ignored = list(case.ignored_approvals)
     for need, digests in needs:
         offers = [approval for approval in case.approvals if approval.digest in digests]
-        valid = [a for a in offers if a.reason or a.by == CALLER or not need.override]
-        if valid:
-            given[need.code, need.subject] = valid[0]
+        flaws = [_flaw(approval, need, case) for approval in offers]
+        if None in flaws:
+            given[need.code, need.subject, need.approvers] = offers[flaws.index(None)]
         else:
             unmet.append(need)
-            ignored += [IgnoredApproval(a.by, "an override must give a reason") for a in offers]
+            ignored += (
+                IgnoredApproval(a.by, why or "") for a, why in zip(offers, flaws, strict=True)
+            )
     # Two contracts can share an id, and so a finding; it stands until both are approved.
     for need in unmet:
-        given.pop((need.code, need.subject), None)
+        given.pop((need.code, need.subject, need.approvers), None)
     if unmet:
         wanted = {one for _, digests in needs for one in digests}
         stale = {a.by for a in case.approvals} - {
@@ -56,6 +61,12 @@ def apply_approvals(report: Report, case: Case) -> Report:
         approvals_needed=tuple(unmet),
         ignored_approvals=tuple(dict.fromkeys(ignored)),
     )
+
+
+def _flaw(approval: Approval, need: ApprovalNeeded, case: Case) -> str | None:
+    if need.override and not (approval.reason or approval.by == CALLER):
+        return "an override must give a reason"
+    return unlisted(approval.by, case.policy, need.approvers)
 
 
 def _vouching(layer: Layer, case: Case) -> list[str]:
@@ -87,9 +98,9 @@ def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> s
     return digest([code, subjects, content, figures or None])
 
 
-def _lift(finding: Finding, given: dict[tuple[str, str | None], Approval]) -> Finding:
+def _lift(finding: Finding, given: dict[tuple[str, str | None, Approvers], Approval]) -> Finding:
     subject = finding.subject if finding.code == "contract_unapproved" else None
-    approval = given.get((finding.code, subject))
+    approval = given.get((finding.code, subject, finding.approvers))
     if approval is None or finding.severity != "block":
         return finding
     return finding._replace(
@@ -103,6 +114,7 @@ def _lift(finding: Finding, given: dict[tuple[str, str | None], Approval]) -> Fi
 
 def _vouch(layer: Layer, case: Case) -> Layer:
     for approval in case.approvals:
-        if not layer.vouched and approval.digest in _vouching(layer, case):
+        counts = not (layer.vouched or unlisted(approval.by, case.policy))
+        if counts and approval.digest in _vouching(layer, case):
             return layer._replace(vouched=True, approved_by=approval.by)
     return layer

@@ -9,6 +9,7 @@ from scopegate.core.report import IgnoredApproval
 
 COMMAND = "/scopegate approve"
 CALLER = "the caller"  # stands for the approver where the caller passes a digest
+STARTED = "scopegate start"  # and for the approver of a task that a person has started
 WRITERS = ("admin", "maintain", "write")
 # The digests, and the reason: all that follows, up to the next command.
 _APPROVAL = rf"(?ms)^{COMMAND}((?:\s+[0-9a-f]{{32}}(?![0-9a-z]))+)(.*?)(?=^{COMMAND}|\Z)"
@@ -55,7 +56,7 @@ def digests_in(comment: Comment) -> list[Approval]:
 
 
 def objection(comment: Comment, policy: Contract | None, change_author: str | None) -> str | None:
-    """Why these words can neither approve nor vouch for a task."""
+    """Why these words can neither approve anything nor vouch for a task."""
     login = comment.author.lower()
     if comment.by_bot:
         return "it comes from a bot"
@@ -69,6 +70,12 @@ def objection(comment: Comment, policy: Contract | None, change_author: str | No
         return "its author's permission could not be looked up; run the job again"
     if comment.permission not in WRITERS:
         return "its author has no write permission"
-    if policy and policy.approvers is not None and login not in policy.approvers:
-        return "its author is not in `approvers`"
     return None
+
+
+def unlisted(login: str, policy: Contract | None, own: tuple[str, ...] | None = None) -> str | None:
+    """Why this writer can't approve something, which may have `approvers` of its own."""
+    approvers = policy.approvers if own is None and policy else own
+    if approvers is None or login.lower() in approvers or login in (CALLER, STARTED):
+        return None
+    return "its author is not in `approvers`" + " for this" * (own is not None)

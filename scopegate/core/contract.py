@@ -1,16 +1,18 @@
 """A loaded contract, and the part that it plays in one check."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from scopegate.core import layout
 from scopegate.core.command_set import CommandEntry, CommandSet
 from scopegate.core.errors import Source
-from scopegate.core.path_set import PathSet
+from scopegate.core.path_set import PathSet, fold
 
-Kind = Literal["policy", "task", "feature"]
+Kind = Literal["policy", "shared", "folder", "feature", "task"]  # in the order of a report
 Origin = Literal[
     "policy",
+    "shared",  # named by the policy's `extends`
+    "folder",  # over the part of a change that is under it
     "standing",  # in `approved/`, and selected by its `branches`
     "named",  # by the caller, with `--task`
     "file",  # by the caller, with `--contract`; or the root contract
@@ -39,6 +41,7 @@ class SignOff(NamedTuple):
     line: int
     paths: PathSet | None = None
     commands: CommandSet | None = None
+    approvers: tuple[str, ...] | None = None
 
 
 class Contract(NamedTuple):
@@ -90,9 +93,26 @@ class Contract(NamedTuple):
     tasks_from_issues: bool = False
     approve_by_review: bool = False
     feature_list: str | None = None
+    folder_policies: tuple[PathSet, ...] = ()
+    extends: tuple[str, str, str] | None = None  # OWNER/REPO, the path and the ref
+    inherited_from: Mapping[str, Source] = {}  # the switches that the shared policy decided
+    folder: str = ""  # what a folder's policy rules, with its last slash
 
     def source(self, key: str) -> Source:
-        return Source(self.path, self.lines.get(key, 1))
+        return Source(*self.inherited_from.get(key, (self.path, self.lines.get(key, 1))))
+
+    def rules_over(self, path: str) -> bool:
+        """In any case, as a file system may take two spellings for one folder."""
+        return not self.folder or fold(path, True).startswith(fold(self.folder, True))
+
+    @property
+    def is_policy(self) -> bool:
+        return self.kind in ("policy", "shared", "folder")
+
+    @property
+    def title(self) -> str:
+        """For a sentence."""
+        return {"shared": "shared policy", "folder": "folder policy"}.get(self.kind, self.kind)
 
 
 class Layer(NamedTuple):
@@ -120,7 +140,7 @@ def in_order(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
 
     def position(layer: Layer) -> tuple[int, str, str, str]:
         contract = layer.contract
-        rank = ("policy", "feature", "task").index(contract.kind)
+        rank = get_args(Kind).index(contract.kind)
         return rank, contract.id, contract.path, contract.digest
 
     return tuple(sorted(layers, key=position))
@@ -136,12 +156,20 @@ def advice_for(contract: Contract, undo: str, key: str) -> str | None:
     standing = contract.branches is not None and contract.path.startswith(layout.APPROVED)
     if contract.kind == "task" and not standing:
         return None
+    where = "in its own repository" if contract.kind == "shared" else "on the base branch"
     return (
-        f"{undo} This rule is the {'standing ' * standing}{contract.kind}'s, so replanning cannot"
-        f" help: a maintainer can change `{key}` on the base branch."
+        f"{undo} This rule is the {'standing ' * standing}{contract.title}'s, so replanning cannot"
+        f" help: a maintainer can change `{key}` {where}."
     )
 
 
+_LENIENT = ("warn_paths", "uncounted_paths")
+
+
 def inherited(contract: Contract, contracts: list[Contract]) -> list[Contract]:
-    """The contract, then the policy whose leniency it inherits. Nothing flows the other way."""
-    return [contract, *(c for c in contracts if c.kind == "policy" and c is not contract)]
+    """The contract, then the policies whose leniency it inherits. Nothing flows the other way."""
+    if contract.kind in ("policy", "shared"):
+        return [contract]
+    roots = [c for c in contracts if c.kind == "policy"]
+    replaced: dict[str, Any] = {key: None for c in roots for key in _LENIENT if key in c.stated}
+    return [contract, *roots, *(c._replace(**replaced) for c in contracts if c.kind == "shared")]

@@ -10,7 +10,7 @@ from scopegate.core.contract import in_order
 from scopegate.core.layout import gate_paths, protected_paths
 from scopegate.core.report import Finding, Report, Summary
 from scopegate.core.rules import acceptance, budgets, features, identity, logs, sign_offs, tasks
-from scopegate.core.rules.paths import judge_paths, protected_findings
+from scopegate.core.rules.paths import folders_rules, judge_paths, protected_findings
 
 _OUTSIDE = (
     "This change is outside the policy's `applies_to`, so it was not judged, except for touching"
@@ -40,8 +40,10 @@ def decide(case: Case) -> Report:
     usages = tuple(budgets.tightest(spendings))
     notes = case.notes
     if case.outside_audience:
-        paths = (path for change in case.changes for path in change.paths)
-        findings = list(protected_findings(filter(gate_paths(*case.gate_workflows).match, paths)))
+        paths = [path for change in case.changes for path in change.paths]
+        guarded = {*filter(gate_paths(*case.gate_workflows).match, paths)}
+        guarded.update(folders_rules(case.contracts, paths))
+        findings = list(protected_findings(guarded, case.contracts))
         usages = tuple(usage._replace(limit=None, source=None) for usage in usages)
         notes += (_OUTSIDE,)
     else:
@@ -61,9 +63,9 @@ def _position(finding: Finding) -> tuple[bool, int, str]:
 
 def _each_once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Of findings with one reason keep the hardest to lift, and the policy's among equals."""
-    kept: dict[tuple[str, str | None], Finding] = {}
+    kept: dict[object, Finding] = {}
     for finding in findings:
-        key = finding.code, finding.subject
+        key = finding.code, finding.subject, finding.approvers
         first = kept.setdefault(key, finding)
         if first is finding:
             continue

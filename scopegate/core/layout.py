@@ -13,6 +13,8 @@ LOGS = ".scopegate/logs/"
 CLOSED = ".scopegate/closed/"
 DEFERRED = ".scopegate/.deferred/"
 STATE_DIR = "SCOPEGATE_STATE_DIR"  # the variable that moves the local state
+OFFLINE = "SCOPEGATE_OFFLINE"  # the variable that forbids fetching a shared policy
+SHARED_COPIES = "scopegate-shared"  # in git's folder
 WORKFLOWS = ".github/workflows/"
 ROOT_CONTRACT = "scope_contract.json"
 # What a change adds to beside its own work, in projects that keep one.
@@ -84,9 +86,15 @@ def ending(path: str) -> str:
     return next((ending for ending in ENDINGS if path.lower().endswith(ending)), ENDINGS[0])
 
 
-def find_policy(exists: Callable[[str], object]) -> str | None:
+def policy_folder(path: str) -> str | None:
+    """For a policy's file, the folder that it rules: `DIR/`, or "" for the root."""
+    name = next((name for name in POLICIES if f"/{path}".endswith(f"/{name}")), None)
+    return path.removesuffix(name) if name else None
+
+
+def find_policy(exists: Callable[[str], object], folder: str = "") -> str | None:
     """The policy's path, in whichever tree or folder `exists` looks into."""
-    paths = list(filter(exists, POLICIES))
+    paths = list(filter(exists, (folder + path for path in POLICIES)))
     if len(paths) > 1:
         raise failure("contract_invalid", f"Two policies: {' and '.join(paths)}.", "Keep one.")
     return paths[0] if paths else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from scopegate.core.comments import WRITERS, Comment, objection
+from scopegate.core.comments import WRITERS, Comment, objection, unlisted
 from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
 from scopegate.core.report import Finding
@@ -140,7 +140,7 @@ def _doubt(
     if post.issue and issue and not issue.is_open:
         return "the issue is closed"
     for place, writer in enumerate(_writers(post)):
-        if why := objection(writer, policy, change_author):
+        if why := objection(writer, policy, change_author) or unlisted(writer.author, policy):
             return f"an edit to it does not count, as {why}" if place else why
     return None
 

@@ -27,6 +27,7 @@ class Finding(NamedTuple):
     approvable: bool = False
     approved_by: str | None = None
     approval_reason: str | None = None  # given with an override
+    approvers: tuple[str, ...] | None = None  # in place of the policy's
 
     @property
     def reason(self) -> str:
@@ -58,6 +59,7 @@ class ApprovalNeeded(NamedTuple):
     digest: str
     subject: str | None = None  # the task, for `contract_unapproved`
     override: bool = False  # the comment must give a reason
+    approvers: tuple[str, ...] | None = None  # in place of the policy's
 
 
 class IgnoredApproval(NamedTuple):

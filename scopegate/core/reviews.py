@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from scopegate.core import layout
-from scopegate.core.comments import Approval, Comment, digests_in, objection
+from scopegate.core.comments import Approval, Comment, digests_in, objection, unlisted
 from scopegate.core.contract import Contract
 from scopegate.core.report import ApprovalNeeded, IgnoredApproval, Report
 
@@ -36,8 +36,10 @@ def read_reviews(
             approvals += named
         else:
             for need in list(unmet):
-                why = _beyond_any_review(need, report) or _unseen(
-                    need, review, report, posted_since
+                why = (
+                    unlisted(author, policy, need.approvers)
+                    or _beyond_any_review(need, report)
+                    or _unseen(need, review, report, posted_since)
                 )
                 if why or (why := _changed_since(need, review, report_at)):
                     ignored.append(IgnoredApproval(author, why))
@@ -62,7 +64,11 @@ def _beyond_any_review(need: ApprovalNeeded, report: Report) -> str | None:
     if need.override:
         return "an override takes its digest and a reason, not a review"
     rules = {layer.contract.path for layer in report.layers}
-    paths = (f.subject or "" for f in report.findings if f.code == need.code == "path_protected")
+    paths = (
+        finding.subject or ""
+        for finding in report.findings
+        if finding.code == need.code == "path_protected" and finding.approvers == need.approvers
+    )
     if any(f"/{layout.HOME}" in f"/{path.lower()}/" or path in rules for path in paths):
         return "an edit to the rules takes its digest, not a review"
     return None

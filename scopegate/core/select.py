@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from scopegate.core import layout
+from scopegate.core.comments import STARTED
 from scopegate.core.contract import Contract, Layer, Origin
 from scopegate.core.errors import Source, failure
 from scopegate.core.report import Finding
 from scopegate.core.rules.features import feature_of
 
-STARTED = "scopegate start"  # stands for the approver of a task that a person has started
 Author = Literal["base", "caller", "person", "change", "discussion"]
 
 
@@ -25,6 +25,10 @@ class Candidate(NamedTuple):
     closed_at: str | None = None  # the path of its contract, if the base has closed it
     time_grants: int = 1
     poster: str | None = None  # who posted it, if they could have approved it
+
+    @property
+    def is_task(self) -> bool:
+        return self.origin not in ("policy", "shared", "folder")
 
 
 class Selection(NamedTuple):
@@ -52,12 +56,12 @@ def select(candidates: Sequence[Candidate]) -> Selection:
     def of(*origins: Origin) -> list[Candidate]:
         return [candidate for candidate in candidates if candidate.origin in origins]
 
-    always = of("policy", "standing", "named", "file", "posted")
+    always = of("policy", "shared", "folder", "standing", "named", "file", "posted")
     superseded = _superseded(candidates, [*always, *of("brought", "started")])
     # The change's own task: the one started here, else the one it adds, else the one a log names.
     own = of("started") or _newest(of("brought"), superseded)
     if not own:
-        chosen = {candidate.id for candidate in always if candidate.origin != "policy"}
+        chosen = {candidate.id for candidate in always if candidate.is_task}
         logged = [c for c in _newest(of("logged"), superseded) if c.id not in chosen]
         superseded |= _superseded(candidates, logged)
         own = _newest(logged, superseded)
@@ -75,7 +79,7 @@ def select(candidates: Sequence[Candidate]) -> Selection:
 def is_vouched(candidate: Candidate) -> bool:
     """Otherwise it is enforced all the same, and waits for an approval."""
     match candidate.origin:
-        case "policy" | "standing" | "feature":
+        case "policy" | "shared" | "folder" | "standing" | "feature":
             return True
         case "named" | "file":
             return candidate.author in ("base", "caller") and not candidate.travels

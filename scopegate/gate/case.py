@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from scopegate.contract.load import posted_task
 from scopegate.core import layout, limits
-from scopegate.core.applies_to import is_unlisted, mark_in_commit, mark_in_names
+from scopegate.core.applies_to import heeds_marks, is_unlisted, mark_in_commit, mark_in_names
 from scopegate.core.case import Case, SourceCommit
 from scopegate.core.change import REGULAR, Change
 from scopegate.core.command_line import Place
@@ -22,6 +22,7 @@ from scopegate.gate.contracts import (
     ContractFiles,
     Found,
     by_id,
+    folder_candidates,
     requested,
     rule_edits,
     superseded_by,
@@ -57,6 +58,9 @@ def build_case(trees: Trees) -> Case:
     candidates = [one.candidate for one in found]
     candidates += (task_candidate(files, "brought", task) for task in paperwork.brought)
     in_force = next((c.contract for c in candidates if c.origin == "policy"), None)
+    if in_force and not request.contracts_only:
+        paths = (path for change in trees.comparison.changes for path in change.paths)
+        candidates += folder_candidates(files, in_force, paths)
     comments, posted = request.hear(in_force) if request.hear else ((), None)
     if post := posted and posted.task:
         task = posted_task(post.block, post.where, post.id, post.title, in_force)
@@ -90,7 +94,7 @@ def build_case(trees: Trees) -> Case:
     case = case._replace(
         changes=changes,
         runs=tuple(runs),
-        notes=(*trees.comparison.notes, *marks, *case.notes),
+        notes=(*trees.comparison.notes, *files.notes, *marks, *case.notes),
         outside_audience=is_left_out,
         rule_edits=rule_edits(files, changes, case.contracts),
         gate_workflows=_gate_workflows(trees) if is_left_out else (),
@@ -110,16 +114,18 @@ def case_from_observation(request: Request, trees: Trees | None) -> Case:
     found = list(requested(request, files))
     candidates = [one.candidate for one in found]
     candidates += list(superseded_by(files, candidates)) if files else ()
-    _policy_among(candidates, trees)
-    case, path = _selected(request, found, candidates), request.observation or ""
+    policy, path = _policy_among(candidates, trees), request.observation or ""
     data = read_file(path, limits.LOG_BYTES, "observation_invalid")
     observation, changes, runs = read_observation(data, path, _place(request, trees))
+    if files and policy:
+        candidates += folder_candidates(files, policy, (p for c in changes for p in c.paths))
+    case = _selected(request, found, candidates)
     is_left_out, marks = _audience(request, None, candidates, has_log=bool(runs))
     return case._replace(
         observation=observation,
         changes=tuple(changes),
         runs=tuple(runs),
-        notes=marks,
+        notes=(*(files.notes if files else ()), *marks),
         outside_audience=is_left_out,
         # With no content to read, any workflow may be the gate's.
         gate_workflows=(layout.WORKFLOWS.rstrip("/"),),
@@ -140,7 +146,7 @@ def _policy_among(candidates: list[Candidate], trees: Trees | None) -> Contract 
 
 
 def _feature_candidates(features: Features, tasks: list[Candidate]) -> list[Candidate]:
-    ruling, ids = features.ruling, dict.fromkeys(c.id for c in tasks if c.origin != "policy")
+    ruling, ids = features.ruling, dict.fromkeys(c.id for c in tasks if c.is_task)
     if ruling is None:
         return []
     names = (name for name in ids if name in ruling.features)
@@ -174,14 +180,13 @@ def _audience(
     request: Request, trees: Trees | None, candidates: list[Candidate], has_log: bool
 ) -> tuple[bool, tuple[str, ...]]:
     """Whether `applies_to` leaves the change out, and a note of any agent's mark that decides."""
-    policy = candidates[0].contract
-    has_task = any(candidate.origin != "policy" for candidate in candidates)
-    if has_task or has_log or request.contracts_only or policy is None:
+    if has_log or request.contracts_only or any(candidate.is_task for candidate in candidates):
         return False, ()
-    if not is_unlisted(policy, request.author, request.branch):
+    policies = [candidate.contract for candidate in candidates if candidate.contract]
+    if not is_unlisted(policies, request.author, request.branch):
         return False, ()
-    mark = mark_in_names(request.author, request.branch) if policy.applies_to_agents else None
-    if trees and policy.applies_to_agents and not mark:
+    mark = mark_in_names(request.author, request.branch) if heeds_marks(policies) else None
+    if trees and heeds_marks(policies) and not mark:
         commits = own_commits(trees.scratch, trees.comparison.base, trees.head)
         mark = next(filter(None, map(mark_in_commit, commits)), None)
     return not mark, (f"This change is judged in full, as an agent's: {mark}.",) if mark else ()

@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from typing import Literal, NamedTuple
 
-from scopegate.contract.load import load_contract
+from scopegate.contract.load import approvers_only, load_contract
 from scopegate.core import layout, limits
 from scopegate.core.change import SYMLINK, Change
 from scopegate.core.contract import Contract, Kind, Origin
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.layout import protected_paths
+from scopegate.core.path_set import fold
+from scopegate.core.policies import folders_above, is_listed, with_switches_of
 from scopegate.core.report import RuleEdit
+from scopegate.core.rules.paths import folders_rules
 from scopegate.core.select import Author, Candidate
 from scopegate.files import below, read_file
 from scopegate.gate.request import Request
@@ -22,6 +27,7 @@ class ContractFiles:
 
     def __init__(self, trees: Trees) -> None:
         self.trees = trees
+        self.notes: list[str] = []
         self._loaded: dict[tuple[str, bytes, Kind], Contract] = {}
 
     def load(self, tree: str, path: str, kind: Kind = "task") -> Contract | None:
@@ -32,9 +38,38 @@ class ContractFiles:
             self._loaded[path, data, kind] = load_contract(data, path, kind)
         return self._loaded[path, data, kind]
 
-    def policy(self, tree: str) -> Contract | None:
-        path = layout.find_policy(lambda path: self.trees.entry(tree, path))
-        return self.load(tree, path, "policy") if path else None
+    def policy(self, tree: str, folder: str = "") -> Contract | None:
+        path = layout.find_policy(lambda path: self.trees.entry(tree, path), folder)
+        return self.load(tree, path, "folder" if folder else "policy") if path else None
+
+    def with_shared(self, root: Contract) -> list[Contract]:
+        """The root policy with the switches that it inherits, then the policy that it extends."""
+        if not root.extends:
+            return [root]
+        from scopegate.gate.shared_policy import shared_policy  # brings subprocess and tempfile
+
+        shared, note = shared_policy(self.trees, root)
+        self.notes.append(note)
+        return [with_switches_of(root, shared), shared]
+
+    def policy_folders(self, policy: Contract, paths: Iterable[str]) -> Iterator[str]:
+        """The listed folders over these paths, as the base spells them. No others are read."""
+        if not policy.folder_policies:
+            return
+        listing, rules = self.trees.scratch.objects.listing, self.trees.rules
+
+        @cache
+        def subfolders(folder: str) -> dict[str, list[str]]:
+            found: dict[str, list[str]] = {}
+            for name in listing(rules, folder):
+                found.setdefault(fold(name, any_case=True), []).append(f"{folder}{name}/")
+            return found
+
+        for wanted in sorted(f for f in folders_above(paths) if is_listed(policy, f)):
+            folders = [""]
+            for name in fold(wanted, any_case=True).split("/"):
+                folders = [inner for f in folders for inner in subfolders(f).get(name, ())]
+            yield from folders
 
     def all_in(self, tree: str, folder: str) -> Iterator[Contract]:
         paths = self.trees.contracts_in(tree, folder)
@@ -98,9 +133,13 @@ class Found(NamedTuple):
 def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
     """What the base and the caller ask for. With no repository, only named files are found."""
     if request.policy is not None:
-        yield _policy_file(files, request.policy)
-    elif policy := files and files.policy(files.trees.rules):
-        yield Found(Candidate("policy", policy.id, policy, "base"))
+        found = _policy_file(files, request.policy)
+        assert found.candidate.contract
+        root, *shared = _extended(files, found.candidate.contract)
+        yield found._replace(candidate=found.candidate._replace(contract=root))
+        yield from (Found(_from_base(policy)) for policy in shared)
+    elif files:
+        yield from (Found(_from_base(policy)) for policy in _policies_of(files, ""))
     for task in files.standing(request.branch) if files else ():
         yield Found(task_candidate(files, "standing", task, "base"))
     for name in request.tasks:
@@ -110,6 +149,49 @@ def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
     # By the base, so that a change cannot shed the root contract; logs alone don't count.
     if files and not set(files.trees.names(files.trees.rules, layout.HOME)) - {"logs"}:
         yield from filter(None, [_tracked_file(files, layout.ROOT_CONTRACT)])
+
+
+def folder_candidates(
+    files: ContractFiles, policy: Contract, paths: Iterable[str]
+) -> Iterator[Candidate]:
+    for folder in dict.fromkeys(files.policy_folders(policy, paths)):
+        yield from map(_from_base, _policies_of(files, folder))
+
+
+def _from_base(policy: Contract) -> Candidate:
+    assert policy.kind != "task"
+    return Candidate(policy.kind, policy.id, policy, "base")
+
+
+def _extended(files: ContractFiles | None, root: Contract) -> list[Contract]:
+    if files is None and root.extends:
+        cause = "A shared policy is found from a repository's remote, and this is no repository."
+        raise failure("git_error", cause, "Run this in a clone.", root.source("extends"))
+    return files.with_shared(root) if files else [root]
+
+
+def _policies_of(files: ContractFiles, folder: str) -> list[Contract]:
+    """On the base. A broken one must not block its own repair, and must block all else."""
+    trees = files.trees
+    try:
+        policy = files.policy(trees.rules, folder)
+        return files.with_shared(policy) if policy else []
+    except CheckError as error:
+        if error.code not in ("contract_invalid", "limit_exceeded"):
+            raise
+        own = [folder + path for path in layout.POLICIES]
+        paths = {p for c in trees.comparison.changes for p in c.paths if p.startswith(folder)}
+        is_kept = folder or trees.has_policy(trees.comparison.new)
+        if not (paths and paths <= set(own) and is_kept):
+            how = "That is the base branch's text: a change that only repairs it can be approved."
+            *others, last = error.problems
+            last = last._replace(fix=f"{last.fix} {how}")
+            raise CheckError(error.code, *others, last) from error
+    files.notes.append("A policy on the base does not load, so this is judged as its repair.")
+    path, data = next(p for p in own if trees.entry(trees.rules, p)), b""
+    with suppress(CheckError):
+        data = trees.read(trees.rules, path) or b""
+    return [approvers_only(data, path, "folder" if folder else "policy")]
 
 
 def task_candidate(
@@ -158,12 +240,20 @@ def rule_edits(
                 raise
             return "unreadable"
 
+    paths = [path for change in changes for path in change.paths]
+    for path in folders_rules(in_force, paths):
+        if layout.policy_folder(path):
+            kinds[path] = "folder"
+            files.policy(
+                comparison.new, layout.policy_folder(path) or ""
+            )  # a broken one must not merge
     edits: dict[str, RuleEdit] = {}
-    for path in (path for change in changes for path in change.paths):
+    for path in paths:
         if path in kinds or layout.is_contract_in(layout.APPROVED, path):
             before, after = load(comparison.old, path), load(comparison.new, path)
             # Under another ending it is still the one policy.
-            name = layout.POLICIES[0] if path in layout.POLICIES else path
+            folder = layout.policy_folder(path)
+            name = path if folder is None else folder + layout.POLICIES[0]
             met = edits.get(name, RuleEdit(path, None, None))
             edits[name] = RuleEdit(
                 path if after else met.path, before or met.before, after or met.after

@@ -8,13 +8,13 @@ from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
-from scopegate.core.comments import Approval
+from scopegate.core.comments import STARTED, Approval
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError
 from scopegate.core.layout import protected_paths
 from scopegate.core.report import Finding, Report
 from scopegate.core.rules.logs import wants_log
-from scopegate.core.select import STARTED, Candidate
+from scopegate.core.select import Candidate
 from scopegate.core.text import plural
 from scopegate.files import read_if_there
 from scopegate.gate.contracts import ContractFiles, task_candidate

@@ -46,3 +46,5 @@ class Request(NamedTuple):
     with_lines: bool = False  # find where each file's change starts, at the cost of a second diff
     # Added to git's environment wherever it may fetch: credentials for a partial clone.
     git_env: tuple[tuple[str, str], ...] = ()
+    policy_env: tuple[tuple[str, str], ...] = ()  # the same, for the shared policy alone
+    refreshes: bool = False  # fetch the shared policy even if there is a copy

@@ -6,18 +6,20 @@ from contextlib import suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
-from scopegate.core.contract import Contract, in_order
+from scopegate.core.contract import Contract, Layer, in_order
 from scopegate.core.errors import CheckError
 from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
 from scopegate.core.rules.logs import wants_log
 from scopegate.files import stamp
 from scopegate.gate.check import opened
+from scopegate.gate.contracts import ContractFiles, folder_candidates
 from scopegate.gate.local import frozen_task, unmerged_runs
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.history import merge_bases, merge_result
 from scopegate.git.repository import Repository
+from scopegate.git.scratch import ScratchGit
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.seal import begin_run
 from scopegate.inputs.log_format import parse_records
@@ -169,6 +171,7 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     compiled.layers = [
         pack(layer, with_text=not state.is_writable) for layer in in_order(case.layers)
     ]
+    compiled.folders, compiled.rules = {}, trees.rules
     compiled.digests, compiled.branch = [c.digest for c in case.contracts], tree.branch
     compiled.problems = [finding.reason for finding in case.selection]
     compiled.protected = list(case.protected_files)
@@ -196,11 +199,27 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     totals.commands = {c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts}
 
 
+def compile_folders(
+    state: LocalState, tree: WorkTree, policy: Contract, folders: list[str]
+) -> None:
+    """A repository may have hundreds, so each is read when a call first touches it."""
+    compiled = state.compiled(tree)
+    with ScratchGit(Repository(tree.root)) as scratch:
+        files = ContractFiles(Trees.at(scratch, compiled.rules, Request()))
+        for folder in folders:
+            found = (c.contract for c in folder_candidates(files, policy, [f"{folder}/"]))
+            compiled.folders[folder] = [
+                pack(Layer(own), with_text=not state.is_writable)
+                for own in found
+                if own and own.folder.count("/") > folder.count("/")  # and not one further up
+            ]
+
+
 def _watched(tree: WorkTree, record: Record, base: str, case: Case) -> list[str]:
     refs = ["packed-refs", "reftable/tables.list", "refs/remotes/origin"]
     refs.append(base if base.startswith("refs/") else "refs/heads")
     drafts = [] if record.is_frozen else [layout.TASKS, *(task.path for task in case.tasks)]
     return [
-        *(os.path.join(tree.common_dir, name) for name in refs),
+        *(os.path.join(tree.common_dir, name) for name in (*refs, layout.SHARED_COPIES)),
         *(os.path.join(tree.root, path) for path in (layout.ROOT_CONTRACT, *drafts)),
     ]

@@ -60,7 +60,9 @@ def judge_folders(scope: Scope, folders: Iterable[str]) -> Iterator[Finding]:
         path = below(holder.tree.root, folder)
         if os.path.isdir(folder) or (path and layout.TASKS.startswith(f"{path}/")):
             continue
-        lists = [contract.allowed_paths for contract in holder.contracts if contract.allowed_paths]
+        holder.add_folder_policies([f"{path}/"] if path else [])
+        ruling = (contract for contract in holder.contracts if contract.rules_over(f"{path}/"))
+        lists = [contract.allowed_paths for contract in ruling if contract.allowed_paths]
         has_a_use = path and all(paths.may_hold(path) for paths in lists)
         for finding in judge_files(scope, [f"{folder}/*"], (), (), {}):
             about_scope = finding.code in ("path_out_of_scope", "violation_budget_exceeded")
@@ -69,8 +71,9 @@ def judge_folders(scope: Scope, folders: Iterable[str]) -> Iterator[Finding]:
 
 
 def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
-    protected = protected_paths(*scope.compiled.protected)
-    return [softened(scope, f) for f in judge_paths(scope.contracts, tuple(changes), protected)]
+    protected, changes = protected_paths(*scope.compiled.protected), tuple(changes)
+    scope.add_folder_policies(path for change in changes for path in change.paths)
+    return [softened(scope, f) for f in judge_paths(scope.contracts, changes, protected)]
 
 
 def softened(scope: Scope, finding: Finding) -> Finding:
@@ -182,6 +185,7 @@ def _on_base(scope: Scope, *places: str) -> set[str]:
 
 
 def _is_forbidden(scope: Scope, path: str) -> bool:
+    scope.add_folder_policies([path])
     return any(c.forbidden_paths and c.forbidden_paths.match(path) for c in scope.contracts)
 
 

@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from scopegate.core.contract import Contract
+from scopegate.core.policies import folders_above, is_listed
 from scopegate.core.run import worked
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import unpack
@@ -29,11 +30,27 @@ class Scope:
         self.layers = list(map(unpack, self.compiled.layers))
         self.contracts = [layer.contract for layer in self.layers]
         self._of = of
+        self._added: set[str] = set()
 
     def holding(self, path: str) -> "Scope | None":
         """A path is judged in the work tree that holds it. None: it is outside the clone."""
         tree = self.tree.holding(path)
         return self._of(tree) if tree else None
+
+    def add_folder_policies(self, paths: Iterable[str]) -> None:
+        """Those over these paths. Each rules only its own folder, so they can stay."""
+        policy, known = self.contracts[0] if self.contracts else None, self.compiled.folders
+        if not (policy and policy.folder_policies):
+            return
+        folders = [f for f in folders_above(paths) if f not in self._added and is_listed(policy, f)]
+        if unread := [folder for folder in folders if folder not in known]:
+            from scopegate.guard.compile import compile_folders
+
+            compile_folders(self.state, self.tree, policy, unread)
+        self._added.update(folders)
+        added = [unpack(packed) for folder in sorted(folders) for packed in known[folder]]
+        self.layers += added
+        self.contracts += (layer.contract for layer in added)
 
     def absolute(self, path: str) -> str:
         """For a path as the analysis of a command line spells it."""

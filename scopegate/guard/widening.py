@@ -49,7 +49,7 @@ def widened(scope: Scope, task: Contract, more: Widening) -> Contract:
             else:
                 fix = "Ask for less, or have a maintainer change that on the base branch."
             raise RefusedError(
-                f"Nothing was widened: the {contract.kind}'s `{key}` ({contract.source(key)})"
+                f"Nothing was widened: the {contract.title}'s `{key}` ({contract.source(key)})"
                 f" rules out {what}. {fix}"
             )
     return wider

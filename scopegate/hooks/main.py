@@ -38,6 +38,7 @@ class _Question(str):
 
 
 def hook(argv: list[str]) -> int:
+    os.environ[layout.OFFLINE] = "1"  # a hook never waits on the network
     if argv == ["git"]:
         from scopegate.hooks.pre_commit import pre_commit
 

@@ -149,9 +149,7 @@ def _terms(contracts: list[Contract], keys: Iterable[str]) -> list[str]:
         terms = [
             f"  {_TERMS[k]}: {_value(contract.stated[k])}" for k in keys if k in contract.stated
         ]
-        name = (
-            "The policy" if contract.kind == "policy" else f"{contract.kind.title()} {contract.id}"
-        )
+        name = _whose(contract)
         lines += [inert(f"{name}:"), *terms] if terms else []
     return lines
 
@@ -161,3 +159,11 @@ def _value(value: object) -> str:
         return inert(clip(str(value), 1000))
     more = f", and {len(value) - _MOST_ITEMS:,} more" if len(value) > _MOST_ITEMS else ""
     return inert(", ".join(map(clip, value[:_MOST_ITEMS])) + more) or "nothing"
+
+
+def _whose(contract: Contract) -> str:
+    if contract.folder:
+        return f"The policy of {contract.folder}, with paths from there"
+    return (
+        f"The {contract.title}" if contract.is_policy else f"{contract.kind.title()} {contract.id}"
+    )

@@ -110,6 +110,8 @@ def _approval(needed: ApprovalNeeded) -> dict[str, object]:
         fields["subject"] = needed.subject
     if needed.override:
         fields["override"] = True
+    if needed.approvers is not None:
+        fields["approvers"] = needed.approvers
     return fields
 
 

@@ -14,8 +14,8 @@ from scopegate.render.wording import Quote, clip, fold, introduce
 
 def describe(layer: Layer, quote: Quote) -> str:
     contract = layer.contract
-    if contract.kind == "policy":
-        return f"Policy {quote(clip(contract.path))}"
+    if contract.is_policy:
+        return f"{contract.title.capitalize()} {quote(clip(contract.path))}"
     line = f"{contract.kind.capitalize()} {quote(clip(contract.id))}"
     if contract.is_posted:
         line += f", posted in {contract.path}"
@@ -176,7 +176,7 @@ def not_covered(report: Report) -> str:
 
 
 def _name(contract: Contract, quote: Quote) -> str:
-    return "policy" if contract.kind == "policy" else f"{contract.kind} {quote(clip(contract.id))}"
+    return contract.title if contract.is_policy else f"{contract.kind} {quote(clip(contract.id))}"
 
 
 def _reading_order(key: str) -> tuple[int, str]:
@@ -301,6 +301,9 @@ class Group(NamedTuple):
     def approval(self, quote: Quote) -> str | None:
         """Takes the place of the next step."""
         who, reason = self.first.approved_by, self.first.approval_reason
+        if not who and (approvers := self.first.approvers) is not None:
+            names = ", ".join(quote(clip(login)) for login in approvers)
+            return f"Who may approve it: {names or 'nobody'}."
         if not who:
             return None
         because = f", with the reason: {quote(clip(reason))}" if reason else ""
@@ -311,7 +314,13 @@ def group_findings(findings: Iterable[Finding]) -> list[Group]:
     """In the findings' own order, which has blocks first."""
     by_kind: dict[tuple[str | None, ...], list[Finding]] = {}
     for finding in findings:
-        kind = (finding.code, finding.severity, finding.approved_by, finding.approval_reason)
+        kind = (
+            finding.code,
+            finding.severity,
+            finding.approved_by,
+            finding.approval_reason,
+            repr(finding.approvers),
+        )
         by_kind.setdefault(kind, []).append(finding)
     return [_group(members) for members in by_kind.values()]
 

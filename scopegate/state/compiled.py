@@ -10,7 +10,7 @@ from scopegate.files import stamp
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.record import Record
 
-_FORMAT = 2  # of `pack`, which may change between releases too
+_FORMAT = 3  # of `pack`, which may change between releases too
 
 
 class Compiled:
@@ -20,6 +20,9 @@ class Compiled:
         self.edition: list[object] = []  # the release, place and record that it was made for
         self.watched: dict[str, str] = {}  # files whose change can mean other contracts
         self.layers: list[dict[str, Any]] = []  # packed
+        # By each listed folder that a call has touched, its packed policies: one, or none.
+        self.folders: dict[str, list[dict[str, Any]]] = {}
+        self.rules = ""  # the commit that those are read from
         self.digests: list[str] = []
         self.branch: str | None = None
         self.problems: list[str] = []  # reasons from choosing the tasks

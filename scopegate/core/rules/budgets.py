@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scopegate.core.case import Case
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer, advice_for, inherited
+from scopegate.core.policies import changes_under
 from scopegate.core.report import Finding, Usage
 from scopegate.core.rules.commands import is_counted
 
@@ -34,6 +35,7 @@ def overrun(contract: Contract, spent: Usage) -> Finding | None:
     if spent.used is None or spent.limit is None or spent.used <= spent.limit:
         return None
     key, code, counted, way_back = BUDGETS[spent.name]
+    counted += " in this policy's folder" if contract.folder else ""
     message = f"{spent.used:,} {counted}; the limit is {spent.limit:,}."
     advice = advice_for(contract, way_back, key) if way_back else None
     return Finding(
@@ -70,7 +72,7 @@ def judge_budgets(spendings: list[Spending]) -> Iterator[Finding]:
 def tightest(spendings: list[Spending]) -> Iterator[Usage]:
     """The smallest limit with that contract's count; with no limit, the task's count."""
     for name in BUDGETS if spendings else ():
-        usages = [spending.usages[name] for spending in spendings]
+        usages = [s.usages[name] for s in spendings if not s.contract.folder]
         limited = [spent for spent in usages if spent.limit is not None]
         if limited:
             yield min(limited, key=lambda spent: (spent.limit, -(spent.used or 0)))
@@ -85,11 +87,11 @@ def leading(spendings: list[Spending]) -> Spending:
 def _spending(layer: Layer, case: Case) -> Spending:
     contract = layer.contract
     lists = [c.uncounted_paths for c in inherited(contract, case.contracts) if c.uncounted_paths]
-    counted = case.changes
+    counted = changes_under(contract, case.changes)
     uncounted: list[Change] = []
     if lists:
         kept: list[Change] = []
-        for change in case.changes:
+        for change in counted:
             # A rename into a generated folder must not hide the edits that come with it.
             free = all(any(paths.match(path) for paths in lists) for path in change.paths)
             (uncounted if free else kept).append(change)

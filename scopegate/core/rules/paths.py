@@ -6,6 +6,7 @@ from scopegate.core.change import Change
 from scopegate.core.contract import Contract, advice_for, inherited
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet
+from scopegate.core.policies import folder_ruled_by
 from scopegate.core.report import Finding, Severity
 from scopegate.core.text import plural
 
@@ -18,12 +19,12 @@ def judge_paths(
 ) -> Iterator[Finding]:
     """One code a path: forbidden, else protected, else out of scope."""
     paths = [path for change in changes for path in change.paths]
-    guarded = set(filter(protected.match, paths))
+    guarded = {*filter(protected.match, paths), *folders_rules(contracts, paths)}
     forbidden = {contract.digest: _forbidden(contract, paths) for contract in contracts}
     barred = {path for found in forbidden.values() for path in found}
     for found in forbidden.values():
         yield from found.values()
-    yield from protected_findings(guarded - barred)
+    yield from protected_findings(guarded - barred, contracts)
     for contract in contracts:
         family = inherited(contract, contracts)
         settled = guarded.union(forbidden[contract.digest])
@@ -32,11 +33,25 @@ def judge_paths(
                 yield finding
 
 
-def protected_findings(paths: Iterable[str]) -> Iterator[Finding]:
+def folders_rules(contracts: list[Contract], paths: Iterable[str]) -> list[str]:
+    """Those in a listed folder's `.scopegate/`."""
+    listing = [contract for contract in contracts if contract.folder_policies]
+    return [path for path in paths if folder_ruled_by(listing, path)] if listing else []
+
+
+def protected_findings(paths: Iterable[str], contracts: list[Contract]) -> Iterator[Finding]:
+    owners = {contract.folder: contract for contract in contracts if contract.folder}
     for path in paths:
-        message = "A change to this file needs a person's approval."
+        owner = owners.get(f"{folder_ruled_by(contracts, path)}/") if owners else None
+        approvers = owner.approvers if owner else None
         yield Finding(
-            "path_protected", subject=path, message=message, files=(path,), approvable=True
+            "path_protected",
+            subject=path,
+            message="A change to this file needs a person's approval.",
+            source=owner.source("approvers") if owner and approvers is not None else None,
+            files=(path,),
+            approvable=True,
+            approvers=approvers,
         )
 
 
@@ -88,7 +103,7 @@ def _out_of_scope(
     for change in changes:
         slipped = []
         for path in change.paths:
-            if allowed.match(path) or path in settled:
+            if allowed.match(path) or path in settled or not contract.rules_over(path):
                 continue
             if always and (source := _first_match(always, path)):
                 yield finding(
@@ -104,6 +119,7 @@ def _out_of_scope(
     if not slips:
         return
 
+    family = family[:1] if contract.folder else family  # the leave to slip is for tasks
     budgets = [c for c in family if c.violation_budget is not None]
     tightest = min(budgets, key=lambda c: c.violation_budget or 0, default=contract)
     budget = tightest.violation_budget or 0

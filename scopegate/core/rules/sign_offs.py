@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from scopegate.core.case import Case
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
-from scopegate.core.contract import SignOff
+from scopegate.core.contract import Contract, SignOff
 from scopegate.core.errors import Source
+from scopegate.core.policies import changes_under
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import restricting_entry
 
@@ -24,9 +25,17 @@ _MESSAGE = "This needs a person's sign-off"
 
 def judge_sign_offs(case: Case) -> Iterator[Finding]:
     for contract in case.contracts:
+        part = case._replace(
+            changes=changes_under(contract, case.changes),
+            new_dependencies={
+                path: names
+                for path, names in case.new_dependencies.items()
+                if contract.rules_over(path)
+            },
+        )
         for sign_off in contract.approvals_required:
             source = Source(contract.path, sign_off.line)
-            found = _detect(sign_off, case)
+            found = _detect(sign_off, part)
             if found is None:
                 message = "scopegate cannot detect this; check it by eye."
                 yield Finding(
@@ -46,7 +55,14 @@ def judge_sign_offs(case: Case) -> Iterator[Finding]:
                     details=details,
                     files=files,
                     approvable=True,
+                    approvers=_approvers(sign_off, contract),
                 )
+
+
+def _approvers(sign_off: SignOff, contract: Contract) -> tuple[str, ...] | None:
+    if sign_off.approvers is None:
+        return contract.approvers if contract.folder else None
+    return sign_off.approvers
 
 
 def _detect(sign_off: SignOff, case: Case) -> tuple[list[str], list[str]] | None:

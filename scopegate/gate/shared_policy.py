@@ -1,0 +1,82 @@
+"""The policy that `extends` names, and the copy of it that local commands keep."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from hashlib import sha256
+
+from scopegate.contract.load import load_contract
+from scopegate.core import layout
+from scopegate.core.contract import Contract
+from scopegate.core.errors import CheckError, failure
+from scopegate.files import read_if_there, write_whole
+from scopegate.gate.trees import Trees
+from scopegate.git.remote_file import NoRepositoryError, NotThereError, fetch_file, sibling_url
+
+_BETWEEN_FETCHES = 20  # seconds, so that a hook's calls don't each start one
+_ACCESS = "For a private one, give the action `policy-token`, or give git access here."
+
+
+def shared_policy(trees: Trees, root: Contract) -> tuple[Contract, str]:
+    """The policy, and a note that names its commit."""
+    assert root.extends
+    name, path, ref = root.extends
+    file = copy_of(trees.repository.common_dir, root)
+    kept = copy = read_if_there(file)
+    if copy is None and layout.OFFLINE in os.environ:
+        _fetch_in_background(trees, file)
+        cause = f"The shared policy `{name}@{ref}` has not been fetched yet."
+        fix = "A fetch has begun: try again. If this lasts, have a person run `scopegate check`."
+        raise failure("git_error", cause, fix, root.source("extends"))
+    note = ""
+    if (copy is None or trees.request.refreshes) and layout.OFFLINE not in os.environ:
+        try:
+            url = sibling_url(trees.repository, name)
+            credentials = dict(trees.request.policy_env)
+            commit, data = fetch_file(trees.repository, url, ref, path, credentials)
+            copy = f"{commit}\n".encode() + data
+        except (CheckError, NotThereError) as error:
+            is_unreachable = isinstance(error, CheckError | NoRepositoryError)
+            if copy is None or not is_unreachable:
+                raise _unreadable(root, error) from error
+            note = " It could not be fetched again, so this is the copy from the last time."
+    assert copy
+    if copy != kept:
+        with suppress(OSError):  # a sandbox may keep git's folder read-only
+            write_whole(file, copy)
+    head, _, data = copy.partition(b"\n")
+    commit = head.decode()
+    shared = load_contract(data, f"{name}@{commit[:12]}:{path}", "shared")
+    return shared, f"The shared policy was read at commit `{commit}`.{note}"
+
+
+def copy_of(common_dir: str, root: Contract) -> str:
+    name = sha256(repr(tuple(root.extends or ())).encode()).hexdigest()[:16]
+    return os.path.join(common_dir, layout.SHARED_COPIES, name)
+
+
+def _unreadable(root: Contract, error: Exception) -> CheckError:
+    what = f"The shared policy `{root.stated['extends']}` cannot be read"
+    if isinstance(error, CheckError):
+        problem = error.problems[0]
+        return failure(error.code, f"{what}. {problem.cause}", problem.fix, root.source("extends"))
+    fix = "Correct `extends`." + f" {_ACCESS}" * isinstance(error, NoRepositoryError)
+    return failure("contract_invalid", f"{what}: {error}.", fix, root.source("extends"))
+
+
+def _fetch_in_background(trees: Trees, file: str) -> None:
+    mark = f"{file}.wanted"
+    if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < _BETWEEN_FETCHES:
+        return
+    write_whole(mark, b"")
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "scopegate", "explain"],
+        cwd=trees.repository.root,
+        env={name: value for name, value in os.environ.items() if name != layout.OFFLINE},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -1,0 +1,69 @@
+"""Fetch one file from a repository beside this one's remote."""
+
+import os
+import re
+from collections.abc import Mapping
+from tempfile import TemporaryDirectory
+
+from scopegate.core import limits
+from scopegate.core.errors import failure
+from scopegate.git.objects import Objects
+from scopegate.git.process import Git
+from scopegate.git.repository import Repository
+
+_SECONDS = 60
+# GitHub answers for a repository that the token can't see as for one that doesn't exist.
+_NO_REPOSITORY = r"not found|not appear to be a git repo|Authentication failed|could not read User"
+_NO_REF = r"couldn't find remote ref|not our ref|unadvertised object"
+
+
+class NotThereError(Exception):
+    """The remote answered, and has no such ref or file."""
+
+
+class NoRepositoryError(NotThereError):
+    """Or it will not say, to whoever asks."""
+
+
+def sibling_url(repository: Repository, name: str) -> str:
+    """Where git would look for a submodule at `../../OWNER/REPO.git`."""
+    git = repository.git
+    remotes = git.run("remote").split()
+    remote = remotes[0] if len(remotes) == 1 else "origin"
+    here = repository.root or repository.git_dir
+    url = git.attempt("remote", "get-url", remote)[1].strip() or here
+    if ":" not in url:
+        return os.path.join(os.path.normpath(os.path.join(here, url, "../..")), f"{name}.git")
+    return re.sub(r"[^/:\\]+[/\\]+[^/:\\]+[/\\]*$", "", url) + f"{name}.git"
+
+
+def fetch_file(
+    repository: Repository, url: str, ref: str, path: str, credentials: Mapping[str, str]
+) -> tuple[str, bytes]:
+    """The commit that the ref names, and the file in it."""
+    with TemporaryDirectory(prefix="scopegate-shared-", ignore_cleanup_errors=True) as folder:
+        # A git hook's variables name the user's repository, which a fetch must not write in.
+        local = repository.git.run("rev-parse", "--local-env-vars").split()
+        kept = {k: v for k, v in repository.git.env.items() if k not in local or "CONFIG" in k}
+        env = {**kept, **credentials, "GIT_DIR": folder}
+        git = Git(folder, env, repository.git.settings, timeout=_SECONDS)
+        git.run("init", "--bare", "--template=", f"--object-format={repository.object_format}")
+        git.run("remote", "add", "--", "origin", url)
+        options = ("--quiet", "--no-tags", "--depth=1", "--filter=blob:limit=64k")
+        status, _, said = git.attempt("fetch", *options, "origin", f"{ref}:refs/fetched")
+        if status and re.search(_NO_REF, said):
+            raise NotThereError(f"it has no ref `{ref}`")
+        if status and re.search(_NO_REPOSITORY, said):
+            raise NoRepositoryError("there is no such repository, or it is private")
+        if status:
+            cause = f"`git fetch` failed: {' '.join(said.split())}"
+            raise failure("git_error", cause, "Restore the network, and try again.")
+        commit = git.run("rev-parse", "refs/fetched^{commit}")
+        objects = Objects(git, repository.object_format)
+        try:
+            entry = objects.entry(commit, path)
+            if not (entry and entry.is_file):
+                raise NotThereError(f"it has no file `{path}` at `{ref}`")
+            return commit, objects.read(entry.id, path, limits.CONTRACT_BYTES)
+        finally:
+            objects.close()

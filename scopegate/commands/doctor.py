@@ -25,6 +25,8 @@ from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.core.text import decode
 from scopegate.files import below, read_if_there
+from scopegate.gate.contracts import with_shared
+from scopegate.gate.request import Request
 from scopegate.git.objects import Objects
 from scopegate.git.repository import Repository
 from scopegate.github.client import ApiError, Client
@@ -84,7 +86,8 @@ class SetUp:
     @cached_property
     def policy(self) -> Contract | None:
         path = layout.find_policy(lambda path: self.on_base(path) is not None)
-        return load_contract(self.on_base(path) or b"", path, "policy") if path else None
+        own = load_contract(self.on_base(path) or b"", path, "policy") if path else None
+        return own and with_shared(self.repository, Request(refreshes=True), own)[0][0]
 
     @cached_property
     def workflows(self) -> dict[str, bytes]:

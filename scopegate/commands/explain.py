@@ -11,12 +11,14 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import CommandLine
 from scopegate.core.contract import REDO, Contract, Layer, SignOff, in_order
 from scopegate.core.errors import Source
+from scopegate.core.layout import policy_folder
 from scopegate.core.lint import Remark
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import allowing_entry, restricting_entry
 from scopegate.core.text import nearest
 from scopegate.files import below
 from scopegate.gate.check import opened
+from scopegate.gate.contracts import ContractFiles, folder_candidates
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
 from scopegate.guard.files import written_file
@@ -82,8 +84,13 @@ class Explanation(NamedTuple):
 
 
 def effective_layers(request: Request) -> tuple[Layer, ...]:
-    with opened(request._replace(contracts_only=True)) as (case, _):
-        return in_order(case.layers)
+    with opened(request._replace(contracts_only=True)) as (case, trees):
+        layers, policy = case.layers, case.policy
+        if policy and policy.folder_policies:
+            files = trees.scratch.git.paths("ls-tree", "-r", "-z", "--name-only", trees.rules)
+            found = folder_candidates(ContractFiles(trees), policy, filter(policy_folder, files))
+            layers += tuple(Layer(one.contract) for one in found if one.contract)
+        return in_order(layers)
 
 
 def explain_path(request: Request, typed: str) -> Explanation:

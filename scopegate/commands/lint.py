@@ -12,9 +12,12 @@ from scopegate.core.case import Case
 from scopegate.core.contract import Contract, Kind, Layer
 from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.lint import Remark, likely_mistakes
+from scopegate.core.policies import is_listed
 from scopegate.core.rules import tasks
 from scopegate.core.text import decode, plural
-from scopegate.files import read_file
+from scopegate.files import below, read_file
+from scopegate.gate.contracts import with_shared
+from scopegate.gate.request import Request
 from scopegate.git.repository import Repository, project_files
 from scopegate.git.work_tree import work_trees_around
 from scopegate.render.text import render_remarks
@@ -53,34 +56,67 @@ class Linter:
         self._files = project_files(root) if root else None
         self.texts: dict[str, str] = {}  # each file read, for excerpts
         self.remarks: list[Remark] = []
+        self._shared: Contract | None = None
 
     def run(self, named: Sequence[str], policy_file: str | None) -> None:
-        policies = (
-            [policy_file] if policy_file else [p for p in named if layout.default_id(p) == "policy"]
-        )
-        task_files = [path for path in named if path not in policies]
+        in_folders = [path for path in named if layout.policy_folder(self._from_root(path))]
+        task_files = [path for path in named if path not in in_folders]
+        policies = [p for p in task_files if layout.default_id(p) == "policy"]
+        policies = [policy_file] if policy_file else policies
+        task_files = [path for path in task_files if path not in policies]
         only_named = bool(named or policy_file)
         if not only_named:
             task_files = self._own(_is_task)
+            in_folders = self._own(lambda path: bool(layout.policy_folder(path)))
         own = (
             None
             if policies
             else layout.find_policy(lambda name: self._own(lambda path: path == name))
         )
         checked = policies or self._own(lambda path: path == own)
-        if not (checked or task_files):
+        if not (checked or task_files or in_folders):
             raise failure("contract_missing", "There is no contract here.", "Run `scopegate init`.")
         if not only_named:
             task_files = self._unmerged(task_files)
         policy = None
         for path in checked:
             policy = self._load(path, "policy")
+            policy = policy and self._extended(policy)
             if policy and (policies or not only_named):
                 self.remarks += self._warnings(policy, None)
                 self._check_features(policy)
+        for path in in_folders if policy or not checked else ():
+            self._check_folder(path, policy, is_named=only_named)
         for path in task_files:
             if task := self._load(path, "task"):
                 self.remarks += self._warnings(task, policy)
+
+    def _from_root(self, path: str) -> str:
+        return (self._root and below(self._root, os.path.realpath(path))) or ""
+
+    def _extended(self, policy: Contract) -> Contract:
+        """With the switches that it inherits. The shared policy's errors count as its own."""
+        if not (policy.extends and self._root):
+            return policy
+        try:
+            request = Request(refreshes=True)
+            (policy, self._shared), _ = with_shared(Repository(self._root), request, policy)
+            self.texts[self._shared.path] = self._shared.text
+        except CheckError as error:
+            self._note(error)
+        return policy
+
+    def _check_folder(self, path: str, policy: Contract | None, is_named: bool) -> None:
+        shown = self._from_root(path)
+        folder = (layout.policy_folder(shown) or "").rstrip("/")
+        if not (policy and is_listed(policy, folder)):
+            says = f"This file has no effect: `{folder}` is not in the root's `folder_policies`."
+            fix = "List the folder there, or remove the file."
+            self.remarks.append(Remark("warning", says, Source(shown, 1), fix))
+            if not is_named:
+                return
+        if own := self._load(path, "folder", shown):
+            self.remarks += self._warnings(own, policy)
 
     def _own(self, wanted: Callable[[str], bool]) -> list[str]:
         paths = (os.path.join(self._root or "", path) for path in self._files or () if wanted(path))
@@ -104,9 +140,9 @@ class Linter:
         pairs = zip(paths, names, strict=True)
         return [path for path, name in pairs if f"{ids.get(name)} {name}" not in merged]
 
-    def _load(self, path: str, kind: Kind) -> Contract | None:
+    def _load(self, file: str, kind: Kind, shown: str | None = None) -> Contract | None:
         try:
-            data = read_file(path, limits.CONTRACT_BYTES, "contract_missing")
+            data, path = read_file(file, limits.CONTRACT_BYTES, "contract_missing"), shown or file
             self.texts[path] = decode(data, path, "contract_invalid")
             return load_contract(data, path, kind)
         except CheckError as error:
@@ -127,7 +163,8 @@ class Linter:
         self.remarks += (Remark("error", p.cause, p.source, p.fix) for p in error.problems)
 
     def _warnings(self, contract: Contract, policy: Contract | None) -> list[Remark]:
-        found = [*likely_mistakes(contract, policy, self._files), *_wrappers(contract)]
+        policies = list(filter(None, (policy, self._shared)))
+        found = [*likely_mistakes(contract, policies, self._files), *_wrappers(contract)]
         found += _cut_short(contract)
         if contract.kind == "task":
             layers = tuple(map(Layer, filter(None, (policy, contract))))

@@ -68,7 +68,9 @@ def new(argv: list[str]) -> int:
     root = repository.work_tree()
     with ExitStack() as stack:
         trees = find_trees(Request(root, contracts_only=True), stack)
-        policy = ContractFiles(trees).policy(trees.rules)
+        files = ContractFiles(trees)
+        own = files.policy(trees.rules)
+        policy = own and files.with_shared(own)[0]
         if args.issue:
             draft = _from_issue(root, trees, policy, args.issue)
         else:

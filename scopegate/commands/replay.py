@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from functools import cache
 from queue import Queue
 from threading import Event, Thread
 from typing import Any, TextIO
@@ -16,6 +17,7 @@ from scopegate.core.change import ABSENT, Change
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract, Layer
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, failure
+from scopegate.core.policies import folders_above, is_listed
 from scopegate.core.replay import Replay, Verdict, verdict_of
 from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
@@ -100,20 +102,32 @@ def replay_changes(
     with ScratchGit(repository) as scratch:
         tip = ref.commit
         today = Trees.at(scratch, tip, Request())
-        policy = todays_policy(ContractFiles(today), policy_file)
-        rules, left_out = replayable(policy)
+        files = ContractFiles(today)
+        policy, *shared = files.with_shared(todays_policy(files, policy_file))
+        always, unanswered = zip(*map(replayable, (policy, *shared)), strict=True)
+        left_out = tuple(dict.fromkeys(key for keys in unanswered for key in keys))
+
+        @cache
+        def folders_policy(folder: str) -> Contract | None:
+            own = repository.root and work_tree_policy(repository.root, f"{folder}/")
+            found = own or files.policy(today.rules, f"{folder}/")
+            return replayable(found)[0] if found else None
+
         landed, end = mainline(scratch, tip, last)
 
         def report_on(one: Landed, changes: list[Change] | CheckError) -> Report:
             if isinstance(changes, CheckError):
                 return error_report(changes)
+            paths = (path for change in changes for path in change.paths)
+            folders = (folder for folder in folders_above(paths) if is_listed(policy, folder))
+            rules = [*always, *filter(None, map(folders_policy, folders))]
             try:
                 return decide(past_case(today, policy, rules, one, changes))
             except CheckError as error:
                 return error_report(about_one_change(error))
 
         verdicts: list[Verdict] = []
-        notes: dict[str, None] = {}
+        notes = dict.fromkeys(files.notes)
         with closing(landed_diffs(repository, landed)) as diffs:
             for one, (changes, said) in zip(landed, diffs, strict=True):
                 verdicts.append(verdict_of(one.commit, one.subject, report_on(one, changes)))
@@ -168,14 +182,14 @@ def replayable(policy: Contract) -> tuple[Contract, tuple[str, ...]]:
 
 
 def past_case(
-    today: Trees, policy: Contract, rules: Contract, landed: Landed, changes: list[Change]
+    today: Trees, policy: Contract, rules: list[Contract], landed: Landed, changes: list[Change]
 ) -> Case:
-    """`rules` is the part of `policy` that is replayed."""
+    """`rules` is the part of each policy that is replayed."""
     feature_list = policy.feature_list
     protected = [feature_list] if feature_list else []
     if any(change.paths[0] == policy.path and change.old_mode != ABSENT for change in changes):
         protected.append(policy.path)
-    case = Case((Layer(rules),), tuple(changes), protected_files=tuple(protected))
+    case = Case(tuple(map(Layer, rules)), tuple(changes), protected_files=tuple(protected))
     paths = [path for change in changes for path in change.paths]
     # Most changes hold no paperwork, and a view of one costs several questions to git.
     if feature_list in paths or any(path.startswith(layout.HOME) for path in paths):
@@ -185,7 +199,7 @@ def past_case(
         )
         case = case._replace(changes=without_paperwork(trees, _paperwork(trees, policy)))
     return case._replace(
-        new_dependencies=new_dependencies([rules], case.changes, today, landed.commit)
+        new_dependencies=new_dependencies(rules, case.changes, today, landed.commit)
     )
 
 

@@ -36,15 +36,17 @@ _PROSE = (
 
 
 def likely_mistakes(
-    contract: Contract, policy: Contract | None, files: list[str] | None
+    contract: Contract, policies: list[Contract], files: list[str] | None
 ) -> Iterator[Remark]:
     """`files` are the project's; None where there is no repository to compare with."""
     if files is not None:
         yield from _dead_patterns(contract, files)
     yield from _raw_paths(contract)
     yield from _commands(contract)
-    family = [contract, policy] if policy else [contract]
-    if all(c.max_files_changed is None and c.max_diff_lines is None for c in family):
+    family = [contract, *policies]
+    if not contract.folder and all(
+        c.max_files_changed is None and c.max_diff_lines is None for c in family
+    ):
         fix = "Set `max_files_changed` and `max_diff_lines`."
         yield Remark("warning", "There are no size limits.", contract.source("allowed_paths"), fix)
     for sign_off in contract.approvals_required:
@@ -54,7 +56,7 @@ def likely_mistakes(
     if contract.branches and layout.APPROVED not in contract.path:
         says = f"`branches` selects a task only in {layout.APPROVED}."
         yield Remark("warning", says, contract.source("branches"), "Move the file there.")
-    if policy and contract.kind == "task":
+    for policy in policies if contract.kind == "task" else ():
         yield from _wider_than_policy(contract, policy, files or [])
 
 
@@ -68,7 +70,7 @@ def _by_entry(paths: PathSet) -> Iterator[tuple[Pattern, PathSet]]:
 
 
 def _dead_patterns(contract: Contract, files: list[str]) -> Iterator[Remark]:
-    folders = {path.rpartition("/")[0] for path in files}
+    folders = {path.removeprefix(contract.folder).rpartition("/")[0] for path in files}
     for key in _PATH_KEYS:
         paths: PathSet | None = getattr(contract, key)
         if paths is None:
@@ -88,7 +90,8 @@ def _dead_patterns(contract: Contract, files: list[str]) -> Iterator[Remark]:
                 fix = f"It applies at the root only; `**/{text}` at any depth." if at_root else ""
                 says = f"`{text}` is a dead pattern: it matches no file."
                 source = Source(contract.path, pattern.line)
-                yield Remark("warning", says, source, fix or "Spell it from the repository's root.")
+                start = f"`{contract.folder}`" if contract.folder else "the repository's root"
+                yield Remark("warning", says, source, fix or f"Spell it from {start}.")
 
 
 def _is_for_files_to_come(text: str, restricts: bool, folders: set[str]) -> bool:

@@ -109,9 +109,10 @@ class Report(NamedTuple):
         return "blocked" if "block" in severities else "allowed"
 
     def line_in_a_file(self, finding: Finding) -> Source | None:
-        """Its source, unless that is a post, which nothing can annotate."""
-        posts = [layer.contract.path for layer in self.layers if layer.contract.is_posted]
-        return finding.source if finding.source and finding.source.file not in posts else None
+        """Its source, unless that is a post or another repository, which can't be annotated."""
+        contracts = (layer.contract for layer in self.layers)
+        elsewhere = [c.path for c in contracts if c.is_posted or c.kind == "shared"]
+        return finding.source if finding.source and finding.source.file not in elsewhere else None
 
     @property
     def exit_code(self) -> int:

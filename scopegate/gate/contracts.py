@@ -20,6 +20,7 @@ from scopegate.core.select import Author, Candidate
 from scopegate.files import below, read_file
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
+from scopegate.git.repository import Repository
 
 
 class ContractFiles:
@@ -43,14 +44,9 @@ class ContractFiles:
         return self.load(tree, path, "folder" if folder else "policy") if path else None
 
     def with_shared(self, root: Contract) -> list[Contract]:
-        """The root policy with the switches that it inherits, then the policy that it extends."""
-        if not root.extends:
-            return [root]
-        from scopegate.gate.shared_policy import shared_policy  # brings subprocess and tempfile
-
-        shared, note = shared_policy(self.trees, root)
-        self.notes.append(note)
-        return [with_switches_of(root, shared), shared]
+        policies, notes = with_shared(self.trees.repository, self.trees.request, root)
+        self.notes += notes
+        return policies
 
     def policy_folders(self, policy: Contract, paths: Iterable[str]) -> Iterator[str]:
         """The listed folders over these paths, as the base spells them. No others are read."""
@@ -111,15 +107,28 @@ class ContractFiles:
         )
 
 
+def with_shared(
+    repository: Repository, request: Request, root: Contract
+) -> tuple[list[Contract], list[str]]:
+    """The root policy with the switches that it inherits, then any that it extends; and notes."""
+    if not root.extends:
+        return [root], []
+    from scopegate.gate.shared_policy import shared_policy  # brings subprocess and tempfile
+
+    shared, note = shared_policy(repository, request, root)
+    return [with_switches_of(root, shared), shared], [note]
+
+
 def load_file(typed: str, kind: Kind, shown: str | None = None) -> Contract:
     data = read_file(typed, limits.CONTRACT_BYTES, "contract_missing")
     return load_contract(data, shown or typed, kind)
 
 
-def work_tree_policy(root: str) -> Contract | None:
+def work_tree_policy(root: str, folder: str = "") -> Contract | None:
     """For the commands that help to write one. A verdict takes the base's."""
-    path = layout.find_policy(lambda path: os.path.lexists(os.path.join(root, path)))
-    return load_file(os.path.join(root, path), "policy", path) if path else None
+    path = layout.find_policy(lambda path: os.path.lexists(os.path.join(root, path)), folder)
+    kind: Kind = "folder" if folder else "policy"
+    return load_file(os.path.join(root, path), kind, path) if path else None
 
 
 class Found(NamedTuple):

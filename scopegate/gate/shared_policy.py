@@ -12,30 +12,31 @@ from scopegate.core import layout
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
 from scopegate.files import read_if_there, write_whole
-from scopegate.gate.trees import Trees
+from scopegate.gate.request import Request
 from scopegate.git.remote_file import NoRepositoryError, NotThereError, fetch_file, sibling_url
+from scopegate.git.repository import Repository
 
 _BETWEEN_FETCHES = 20  # seconds, so that a hook's calls don't each start one
 _ACCESS = "For a private one, give the action `policy-token`, or give git access here."
 
 
-def shared_policy(trees: Trees, root: Contract) -> tuple[Contract, str]:
+def shared_policy(repository: Repository, request: Request, root: Contract) -> tuple[Contract, str]:
     """The policy, and a note that names its commit."""
     assert root.extends
     name, path, ref = root.extends
-    file = copy_of(trees.repository.common_dir, root)
+    file = _copy_of(repository.common_dir, root)
     kept = copy = read_if_there(file)
     if copy is None and layout.OFFLINE in os.environ:
-        _fetch_in_background(trees, file)
+        _fetch_in_background(repository, file)
         cause = f"The shared policy `{name}@{ref}` has not been fetched yet."
         fix = "A fetch has begun: try again. If this lasts, have a person run `scopegate check`."
         raise failure("git_error", cause, fix, root.source("extends"))
     note = ""
-    if (copy is None or trees.request.refreshes) and layout.OFFLINE not in os.environ:
+    if (copy is None or request.refreshes) and layout.OFFLINE not in os.environ:
         try:
-            url = sibling_url(trees.repository, name)
-            credentials = dict(trees.request.policy_env)
-            commit, data = fetch_file(trees.repository, url, ref, path, credentials)
+            url = sibling_url(repository, name)
+            credentials = dict(request.policy_env)
+            commit, data = fetch_file(repository, url, ref, path, credentials)
             copy = f"{commit}\n".encode() + data
         except (CheckError, NotThereError) as error:
             is_unreachable = isinstance(error, CheckError | NoRepositoryError)
@@ -52,7 +53,7 @@ def shared_policy(trees: Trees, root: Contract) -> tuple[Contract, str]:
     return shared, f"The shared policy was read at commit `{commit}`.{note}"
 
 
-def copy_of(common_dir: str, root: Contract) -> str:
+def _copy_of(common_dir: str, root: Contract) -> str:
     name = sha256(repr(tuple(root.extends or ())).encode()).hexdigest()[:16]
     return os.path.join(common_dir, layout.SHARED_COPIES, name)
 
@@ -66,14 +67,14 @@ def _unreadable(root: Contract, error: Exception) -> CheckError:
     return failure("contract_invalid", f"{what}: {error}.", fix, root.source("extends"))
 
 
-def _fetch_in_background(trees: Trees, file: str) -> None:
+def _fetch_in_background(repository: Repository, file: str) -> None:
     mark = f"{file}.wanted"
     if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < _BETWEEN_FETCHES:
         return
     write_whole(mark, b"")
     subprocess.Popen(
         [sys.executable, "-P", "-m", "scopegate", "explain"],
-        cwd=trees.repository.root,
+        cwd=repository.root,
         env={name: value for name, value in os.environ.items() if name != layout.OFFLINE},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -21,6 +21,7 @@ class Scope:
         tree: WorkTree,
         record: Record,
         of: "Callable[[WorkTree], Scope | None]",
+        compile_folders: Callable[[WorkTree, Contract, list[str]], None],
     ) -> None:
         self.state = state
         self.tree = tree
@@ -29,7 +30,7 @@ class Scope:
         self.compiled = state.compiled(tree)
         self.layers = list(map(unpack, self.compiled.layers))
         self.contracts = [layer.contract for layer in self.layers]
-        self._of = of
+        self._of, self._compile_folders = of, compile_folders
         self._added: set[str] = set()
 
     def holding(self, path: str) -> "Scope | None":
@@ -44,9 +45,7 @@ class Scope:
             return
         folders = [f for f in folders_above(paths) if f not in self._added and is_listed(policy, f)]
         if unread := [folder for folder in folders if folder not in known]:
-            from scopegate.guard.compile import compile_folders
-
-            compile_folders(self.state, self.tree, policy, unread)
+            self._compile_folders(self.tree, policy, unread)
         self._added.update(folders)
         added = [unpack(packed) for folder in sorted(folders) for packed in known[folder]]
         self.layers += added

@@ -8,6 +8,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from scopegate.core import layout
+from scopegate.core.contract import Contract
 from scopegate.core.run import IDLE_SECONDS, worked
 from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
@@ -92,7 +93,8 @@ class Visit:
             record = self._compiled(tree, brought if is_guest else own)
             if is_guest and state.compiled(tree).task_landed:
                 record = self._compiled(tree, own)
-            self._scopes[tree.root] = Scope(state, tree, record, self._scope) if record else None
+            scope = record and Scope(state, tree, record, self._scope, self._compile_folders)
+            self._scopes[tree.root] = scope
         return self._scopes[tree.root]
 
     def _compiled(self, tree: WorkTree, record: Record | None) -> Record | None:
@@ -110,6 +112,11 @@ class Visit:
         from scopegate.guard.compile import compile_scope
 
         return compile_scope(state, tree, record, self._request, self._freezes)
+
+    def _compile_folders(self, tree: WorkTree, policy: Contract, folders: list[str]) -> None:
+        from scopegate.guard.compile import compile_folders
+
+        compile_folders(self.state, tree, policy, folders)
 
     def log(self, record: Record, kind: str, may_have_waited: bool = False, **fields: Any) -> None:
         now, totals = round(time.time(), 3), self.state.totals(record)

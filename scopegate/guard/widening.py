@@ -38,6 +38,7 @@ def widened(scope: Scope, task: Contract, more: Widening) -> Contract:
         raise RefusedError("A `!` pattern narrows the task. Edit it, and run `scopegate start`.")
     data = with_values(task.text, task, dict(_new_values(task, more))).encode()
     wider = load_contract(data, task.path, "task")
+    scope.add_folder_policies(f"{path}/" for path in more.allowed_paths)
     for layer in scope.layers:
         is_own = layer.contract.digest == task.digest
         if is_own and (layer.is_standing or layer.is_callers):
@@ -79,7 +80,11 @@ def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
             path = os.path.normpath(path).lstrip("/")
             if forbidden and forbidden.match(path):
                 yield "forbidden_paths", f"`{path}`"
-            if allowed and not (allowed.match(path) or allowed.match(f"{path}/*")):
+            if (
+                allowed
+                and contract.rules_over(path)
+                and not (allowed.match(path) or allowed.match(f"{path}/*"))
+            ):
                 yield "allowed_paths", f"all or part of `{path}`"
     for command in more.allowed_commands:
         if command in PRESETS:
@@ -93,7 +98,7 @@ def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
             yield "network_egress", f"`{host}`"
     for key in ("max_files_changed", "max_diff_lines"):
         asked, most = getattr(more, key), getattr(contract, key)
-        if asked is not None and most is not None and asked > most:
+        if asked is not None and most is not None and asked > most and not contract.folder:
             yield key, f"more than {most:,}"
 
 

@@ -19,8 +19,6 @@ def policy(text):
     ("comment", "rules", "why"),
     [
         (GOOD, "goal: x", None),
-        (GOOD, "approvers: ['@maintainer']", None),
-        (GOOD, "approvers: [lead]", "not in `approvers`"),
         (GOOD._replace(author="AUTHOR"), "goal: x", "pull request's author"),
         (GOOD._replace(author="AUTHOR"), "allow_self_approval: true", None),
         (GOOD._replace(permission="read"), "approvers: maintainer", "no write permission"),
@@ -53,3 +51,32 @@ def test_an_override_needs_a_reason_and_keeps_it():
         "lead",
         "outage",
     )
+
+
+@pytest.mark.parametrize(
+    ("approvers", "own", "may"),
+    [
+        ("", "", "lead dba other"),
+        ("approvers: ['@Lead']", "", "lead"),
+        ("approvers: [lead]", ", approvers: [DBA]", "dba"),
+        ("", ", approvers: []", ""),
+    ],
+)
+def test_who_may_sign_off(approvers, own, may):
+    rules = policy(f"{approvers}\napprovals_required: [{{name: schema, paths: db{own}}}]")
+    case = Case((Layer(rules),), (Change("db/1.sql"),))
+    [need] = decide(case).approvals_needed
+    for login in ("lead", "dba", "other"):
+        report = decide(case._replace(approvals=(Approval(need.digest, login.title()),)))
+        assert (report.state == "allowed") == (login in may.split())
+        whys = [one.why for one in report.ignored_approvals]
+        assert ["not in `approvers`" in why for why in whys] == [True] * (login not in may.split())
+
+
+def test_a_tasks_sign_off_of_the_same_name_does_not_stand_in_for_the_policys():
+    sign_off = "approvals_required: [{name: schema, paths: db, approvers: %s}]"
+    task = load_contract(f"allowed_paths: db\n{sign_off % 'friend'}".encode(), "t.yml", "task")
+    case = Case((Layer(policy(sign_off % "dba")), Layer(task)), (Change("db/1.sql"),))
+    given = tuple(Approval(need.digest, "friend") for need in decide(case).approvals_needed)
+    [left] = decide(case._replace(approvals=given)).approvals_needed
+    assert left.approvers == ("dba",)

@@ -6,7 +6,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scopegate.contract.keys import KEYS
+from scopegate.contract.keys import FOLDER_KEYS, KEYS
 from scopegate.contract.load import load_contract
 from scopegate.core.case import Case
 from scopegate.core.change import Change
@@ -51,8 +51,9 @@ def load(keys, kind="task"):
     return load_contract(json.dumps(keys).encode(), f"{kind}.json", kind)
 
 
-def report(policy, tasks, paths, lines):
-    layers = (Layer(load(policy, "policy")), *(Layer(load(task)) for task in tasks))
+def report(policy, tasks, paths, lines, others=()):
+    contracts = (load(policy, "policy"), *others, *map(load, tasks))
+    layers = tuple(map(Layer, contracts))
     changes = tuple(
         Change(path, None, 7, 0, "100644", "000000" if "docs" in path else "100644")
         for path in paths
@@ -63,11 +64,35 @@ def report(policy, tasks, paths, lines):
 @seeded
 @given(POLICIES, st.lists(TASKS, min_size=1, max_size=2), PATHS, LINES)
 def test_a_task_never_removes_a_block_that_the_policy_gives(policy, tasks, paths, lines):
-    layered = set(report(policy, tasks, paths, lines).reasons)
-    for reason in report(policy, [], paths, lines).reasons:
-        # A path or a line has one code, so a task may raise it to "forbidden".
+    assert_keeps(report(policy, tasks, paths, lines), report(policy, [], paths, lines))
+
+
+def assert_keeps(layered, alone):
+    for reason in alone.reasons:
+        # A path or a line has one code, so a layer may raise it to "forbidden".
         code, _, subject = reason.partition(":")
-        assert layered & {reason, f"{code.partition('_')[0]}_forbidden:{subject}"}
+        assert {*layered.reasons} & {reason, f"{code.partition('_')[0]}_forbidden:{subject}"}
+
+
+@seeded
+@given(POLICIES, POLICIES, st.lists(TASKS, max_size=1), PATHS, LINES)
+def test_neither_of_two_policies_removes_a_block_of_the_others(root, shared, tasks, paths, lines):
+    both = report(root, tasks, paths, lines, [load(shared, "shared")])
+    assert_keeps(both, report(root, [], paths, lines))
+    assert_keeps(both, report(shared, [], paths, lines))
+
+
+@seeded
+@given(POLICIES, POLICIES, st.lists(TASKS, max_size=1), PATHS, LINES)
+def test_a_folders_policy_removes_no_block_and_rules_only_its_folder(
+    root, own, tasks, paths, lines
+):
+    keys = {"max_binary_bytes": 9} | {key: own[key] for key in FOLDER_KEYS if key in own}
+    folder = load_contract(json.dumps(keys).encode(), "app/.scopegate/policy.json", "folder")
+    layered, alone = (report(root, tasks, paths, lines, more) for more in ([folder], []))
+    assert_keeps(layered, alone)
+    if not any(path.startswith("app/") for path in paths):
+        assert layered.reasons == alone.reasons
 
 
 @seeded

@@ -23,6 +23,7 @@ U = "supersedes: T"
 ROWS = [
     ([POLICY], "P", ""),
     ([found("policy", "P", "caller")], "P", ""),
+    ([POLICY, found("shared", "S", "base"), found("folder", "F", "base")], "P S F", ""),
     ([found("standing", author="base")], "T", ""),
     ([found("named", author="base")], "T", ""),
     ([found("named", travels=True)], "T?", ""),

@@ -216,6 +216,7 @@ class LoopbackGitHub:
         self.may_write = {"checks", "pull-requests", "actions"}
         self.may_read = {"issues"}
         self.permissions = {"maintainer": "write", "author": "write", "reader": "read"}
+        self.other_repositories = {}  # by name, the repository and the token if it is private
         self.pulls = {}
         self.issues = {}
         self.issues_elsewhere = []

@@ -120,12 +120,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, call):
         github = self.server.github
-        basic = base64.b64encode(f"x-access-token:{github.token}".encode()).decode()
+        if call.is_git and not call.path.startswith(f"/{github.repository}"):
+            return _other_repository(github, call, urlsplit(self.path).query)
+        basic = _basic(github.token)
         expected = f"Basic {basic}" if call.is_git else f"Bearer {github.token}"
         if call.headers.get_all("Authorization") != [expected]:
             return 401, {}, b'{"message": "Bad credentials"}'
         if call.is_git:
-            return _git_backend(github, call, urlsplit(self.path).query)
+            return _git_backend(github.repository, github.repo, call, urlsplit(self.path).query)
         with self.server.lock:
             status, headers, value = github_api.answer(github, call)
         return status, headers, b"" if value is None else json.dumps(value).encode()
@@ -139,13 +141,26 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def _git_backend(github, call, query):
-    repository = re.match(f"/{re.escape(github.repository)}(\\.git)?(/.*)", call.path)
+def _basic(token):
+    return base64.b64encode(f"x-access-token:{token}".encode()).decode()
+
+
+def _other_repository(github, call, query):
+    """A private one is "not found" to any other token, as on GitHub."""
+    name = "/".join(call.path.split("/")[1:3]).removesuffix(".git")
+    repo, token = github.other_repositories.get(name, (None, None))
+    if not repo or (token and call.headers.get("Authorization") != f"Basic {_basic(token)}"):
+        return 404, {}, b"Repository not found."
+    return _git_backend(name, repo, call, query)
+
+
+def _git_backend(name, repo, call, query):
+    repository = re.match(f"/{re.escape(name)}(\\.git)?(/.*)", call.path)
     if not repository:
         return 404, {}, b"Repository not found."
     settings = ("-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true")
-    env = github.repo.env | {
-        "GIT_PROJECT_ROOT": str(github.repo.path),
+    env = repo.env | {
+        "GIT_PROJECT_ROOT": str(repo.path),
         "GIT_HTTP_EXPORT_ALL": "1",
         "GIT_PROTOCOL": call.headers.get("Git-Protocol", ""),
         "PATH_INFO": repository[2],

@@ -1,0 +1,179 @@
+"""`extends`, from a clone: the fetch, the copy that is kept, and the switches."""
+
+import asyncio
+import shutil
+import time
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from scopegate.contract.load import load_contract
+from scopegate.core.errors import CheckError
+from scopegate.core.policies import with_switches_of
+from scopegate.git.remote_file import sibling_url
+from scopegate.git.repository import Repository
+from tests.support.agent import Agent
+from tests.support.scratch import BIN, Scratch
+
+POLICY = ".scopegate/policy.yml"
+BLOCKED = ["path_forbidden:billing/pay.py"]
+
+
+@pytest.fixture
+def rules(repo, tmp_path):
+    (tmp_path / "acme").mkdir()
+    shared = Scratch.create(tmp_path / "acme", name="rules.git")
+    shared.commit({POLICY: "max_diff_lines: 50\nforbidden_paths: billing"})
+    shared.git("tag", "-am", "v1", "v1")
+    repo.git("remote", "add", "origin", str(tmp_path / "acme/app.git"))
+    return shared
+
+
+def begin(repo, policy="extends: acme/rules@v1"):
+    repo.commit({POLICY: "goal: x"})
+    repo.scopegate("hooks", "install", "claude")
+    repo.begin(policy)
+    repo.commit({"billing/pay.py": ""})
+
+
+def test_check_refreshes_the_copy_and_falls_back_on_it(repo, rules):
+    begin(repo, "extends: acme/rules@main")
+    first = rules.git("rev-parse", "HEAD")
+    report = repo.check()
+    assert (report["reasons"], first in str(report["notes"])) == (BLOCKED, True)
+    second = rules.commit({POLICY: "forbidden_paths: vault"})
+    assert f"acme/rules@{first[:12]}:{POLICY}:2" in repo.scopegate("explain", "billing/a").stdout
+    assert repo.check()["reasons"] == []
+    shutil.rmtree(rules.path)
+    [note] = repo.check()["notes"]
+    assert second in note
+    assert "could not be fetched again" in note
+    shutil.rmtree(repo.path / ".git/scopegate-shared")
+    assert repo.check()["state"] == "error"
+
+
+def test_a_copy_does_not_outlive_its_ref(repo, rules):
+    begin(repo)
+    assert repo.check()["reasons"] == BLOCKED
+    rules.git("tag", "-d", "v1")
+    assert "no ref `v1`" in repo.scopegate("check").stdout
+
+
+def test_a_path_and_a_commit_can_be_named(repo, rules):
+    commit = rules.commit({"strict/p.json": '{"forbidden_paths": "*.py"}'})
+    rules.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    begin(repo, f"extends: acme/rules/strict/p.json@{commit}")
+    assert repo.check()["reasons"] == BLOCKED
+
+
+def test_one_level_only(repo, rules):
+    rules.commit({POLICY: "extends: acme/rules@v1"})
+    begin(repo, "extends: acme/rules@main")
+    assert "cannot extend another" in repo.scopegate("check").stdout
+
+
+def test_a_hook_fetches_nothing_itself_and_follows_the_copy(repo, rules):
+    begin(repo, "extends: acme/rules@main")
+    agent, call = Agent(repo), {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    first = agent.send("PreToolUse", env={"SCOPEGATE_DEBUG": "1"}, **call)
+    assert (first.returncode, "git fetch" in first.stderr) == (2, False)
+    assert "has not been fetched yet" in first.stderr
+    for _ in range(300):  # for the fetch that it began
+        if agent.send("PreToolUse", **call).returncode == 0:
+            break
+        time.sleep(0.1)
+    assert f"{POLICY}:2" in agent.asks_to_write("billing/a")
+    rules.commit({POLICY: "forbidden_paths: vault"})
+    assert agent.asks_to_write("billing/a")
+    repo.check()
+    assert (agent.asks_to_write("billing/a"), bool(agent.asks_to_write("vault/a"))) == ("", True)
+
+
+def test_lint_replay_and_mcp_see_it(repo, rules):
+    own = "lib/.scopegate/policy.yml"
+    repo.commit({"README.md": ""})
+    repo.commit({"billing/old.py": "", own: "forbidden_paths: '*.key'"})
+    begin(repo, "extends: acme/rules@v1\nfolder_policies: lib")
+    assert repo.scopegate("lint", "--strict").stdout == "3 files read: no problems.\n"
+    assert "path_forbidden" in repo.scopegate("replay").stdout
+    server = StdioServerParameters(
+        command=str(BIN / "scopegate"), args=["mcp"], cwd=repo.path, env=repo.env
+    )
+
+    async def talk():
+        async with Client(server) as client:
+            paths = ({"path": "billing/a"}, {"path": "lib/a.key"})
+            calls = [("get_contract", {}), *(("check_path", path) for path in paths)]
+            return [(await client.call_tool(*call)).structured_content for call in calls]
+
+    listed, shared, folder = asyncio.run(talk())
+    assert [one["kind"] for one in listed["contracts"]] == ["policy", "shared", "folder"]
+    assert f":{POLICY}:2" in shared["why"]
+    assert f"{own}:1" in folder["why"]
+
+
+def test_an_inherited_switch_names_the_shared_line(repo, rules):
+    rules.commit({POLICY: "applies_to: {branches: work}\nrequire_task: true"})
+    begin(repo, "extends: acme/rules@main")
+    assert f":{POLICY}:2" in repo.scopegate("check").stdout
+    assert repo.check("--branch", "mine")["judged"] is False
+    repo.on_main({POLICY: "extends: acme/rules@main\napplies_to: {branches: mine}"})
+    for branch in ("mine", "work"):
+        assert repo.check("--branch", branch)["reasons"] == ["task_missing"]
+
+
+@pytest.mark.parametrize(
+    ("key", "ours", "theirs", "holds"),
+    [
+        ("require_task", "false", "true", True),
+        ("require_log", "true", "false", True),
+        ("require_log", None, "false", False),
+        ("tasks_from_issues", "false", "true", True),
+        ("allow_overrides", None, "true", True),
+        ("allow_overrides", "true", "false", False),
+        ("allow_self_approval", "false", "true", False),
+        ("approve_by_review", "true", "false", False),
+        ("approvers", "[a, b]", "[b, c]", ("b",)),
+        ("approvers", None, "[c]", ("c",)),
+        ("required_fields", "[goal]", "[owner]", ("goal", "owner")),
+    ],
+)
+def test_a_switch_is_inherited_or_the_stricter_holds(key, ours, theirs, holds):
+    root = load_contract(f"{key}: {ours}".encode() if ours else b"goal: x", "a.yml", "policy")
+    shared = load_contract(f"{key}: {theirs}".encode(), "b.yml", "shared")
+    assert getattr(with_switches_of(root, shared), key) == holds
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "acme/rules",
+        "rules@v1",
+        "https://a.test/b/c@v1",
+        "a/b@-x",
+        "a/../c@v1",
+        "a/b/../c@v1",
+        "a/b@c:d",
+    ],
+)
+def test_extends_names_only_a_repository_on_the_same_host(typed):
+    with pytest.raises(CheckError, match="OWNER/REPO@REF"):
+        load_contract(f"extends: '{typed}'".encode(), "p.yml", "policy")
+
+
+@pytest.mark.parametrize(
+    ("remote", "sibling"),
+    [
+        ("https://git.test/team/app.git/", "https://git.test/acme/rules.git"),
+        ("git@git.test:team/app", "git@git.test:acme/rules.git"),
+        ("ssh://git@git.test:22/base/team/app", "ssh://git@git.test:22/base/acme/rules.git"),
+        ("/srv/team/app.git", "/srv/acme/rules.git"),
+    ],
+)
+def test_it_is_found_as_a_submodule_would_be(repo, remote, sibling):
+    repo.commit({".gitmodules": '[submodule "s"]\npath = s\nurl = ../../acme/rules.git'})
+    repo.git("remote", "add", "origin", remote)
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},s")
+    repo.git("submodule", "init")
+    assert repo.git("config", "submodule.s.url") == sibling
+    assert sibling_url(Repository(str(repo.path)), "acme/rules") == sibling

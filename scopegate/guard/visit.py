@@ -93,8 +93,8 @@ class Visit:
             record = self._compiled(tree, brought if is_guest else own)
             if is_guest and state.compiled(tree).task_landed:
                 record = self._compiled(tree, own)
-            scope = record and Scope(state, tree, record, self._scope, self._compile_folders)
-            self._scopes[tree.root] = scope
+            lookups = self._scope, self._compile_folders
+            self._scopes[tree.root] = Scope(state, tree, record, *lookups) if record else None
         return self._scopes[tree.root]
 
     def _compiled(self, tree: WorkTree, record: Record | None) -> Record | None:

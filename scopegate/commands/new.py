@@ -20,9 +20,10 @@ from scopegate.core.command_line import PRESETS
 from scopegate.core.contract import Contract
 from scopegate.core.errors import RefusedError
 from scopegate.core.layout import protected_paths
+from scopegate.core.policies import smallest_limit
 from scopegate.core.rules.paths import judge_paths
 from scopegate.files import write_in_tree
-from scopegate.gate.contracts import ContractFiles, load_file
+from scopegate.gate.contracts import ContractFiles, load_file, policies_of
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees, find_trees
 from scopegate.git.repository import Repository, project_files
@@ -68,15 +69,14 @@ def new(argv: list[str]) -> int:
     root = repository.work_tree()
     with ExitStack() as stack:
         trees = find_trees(Request(root, contracts_only=True), stack)
-        files = ContractFiles(trees)
-        own = files.policy(trees.rules)
-        policy = own and files.with_shared(own)[0]
+        policies = policies_of(ContractFiles(trees))
+        policy = policies[0] if policies else None
         if args.issue:
             draft = _from_issue(root, trees, policy, args.issue)
         else:
             wishes = Wishes(args.id, args.goal, args.allow, args.command, args.pin)
             name = "posted" if args.print else _name(root, trees, policy, wishes)
-            draft = _from_goal(root, trees, policy, name, wishes)
+            draft = _from_goal(root, trees, policies, name, wishes)
     if args.print:
         _print_block(draft)
         return 0
@@ -121,15 +121,15 @@ def _name(root: str, trees: Trees, policy: Contract | None, wishes: Wishes) -> s
 
 
 def _from_goal(
-    root: str, trees: Trees, policy: Contract | None, name: str, wishes: Wishes
+    root: str, trees: Trees, policies: list[Contract], name: str, wishes: Wishes
 ) -> Draft:
-    proposed = {} if wishes.paths else _proposed(root, wishes.goal, policy)
+    proposed = {} if wishes.paths else _proposed(root, wishes.goal, policies)
     paths = list(wishes.paths or proposed)
-    keys = {"id": name, "goal": wishes.goal, "allowed_paths": paths, **draft_defaults(policy)}
-    keys |= {key: min(most, getattr(policy, key, None) or most) for key, most in _LIMITS.items()}
+    keys = {"id": name, "goal": wishes.goal, "allowed_paths": paths, **draft_defaults(*policies)}
+    keys |= {key: min(most, smallest_limit(policies, key) or most) for key, most in _LIMITS.items()}
     if wishes.commands:
         keys["allowed_commands"] = list(dict.fromkeys([*wishes.commands, *PRESETS]))
-    if wishes.pin or (policy and "source_commit" in policy.required_fields):
+    if wishes.pin or any("source_commit" in policy.required_fields for policy in policies):
         keys["source_commit"] = trees.comparison.merge_base
     notes = [f"  {path}: {why}" for path, why in proposed.items()]
     return Draft(_as_file(name, contract_text(keys)), notes)
@@ -184,10 +184,9 @@ def _leave_the_base(repository: Repository, trees: Trees, name: str) -> None:
             raise RefusedError(f"No branch could be made for the task ({complaint.strip()}). {fix}")
 
 
-def _proposed(root: str, goal: str, policy: Contract | None) -> dict[str, str]:
+def _proposed(root: str, goal: str, policies: list[Contract]) -> dict[str, str]:
     files = project_files(root)
-    contracts = [policy] if policy else []
-    findings = judge_paths(contracts, tuple(map(Change, files)), protected_paths())
+    findings = judge_paths(policies, tuple(map(Change, files)), protected_paths())
     barred = {f.subject for f in findings if f.code != "path_out_of_scope" or f.severity == "block"}
     free = [path for path in files if path not in barred]
     if proposal := propose(goal, free, gather(root, goal, files)):

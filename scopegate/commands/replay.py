@@ -17,8 +17,8 @@ from scopegate.core.change import ABSENT, Change
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract, Layer
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, failure
-from scopegate.core.policies import folders_above, is_listed
-from scopegate.core.replay import Replay, Verdict, verdict_of
+from scopegate.core.policies import folders_above, is_listed, smallest_limit
+from scopegate.core.replay import SIZES, Replay, Verdict, verdict_of
 from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
 from scopegate.gate.case import new_dependencies
@@ -134,7 +134,9 @@ def replay_changes(
                 notes.update(dict.fromkeys(said))
                 progress(len(verdicts), len(landed))
     name = ref.full_name.split("/", 2)[-1] or tip
-    return Replay(name, tip, policy, last, end, left_out, verdicts, tuple(notes))
+    limits: dict[str, Any] = {key: smallest_limit(always, key) for key, _ in SIZES.values()}
+    in_force = policy._replace(**limits)
+    return Replay(name, tip, in_force, last, end, left_out, verdicts, tuple(notes))
 
 
 # A commit shows only its diff: no log, task, branch, account or approval.

@@ -15,7 +15,7 @@ from scopegate.guard.checkpoint import own_task
 from scopegate.guard.visit import state_of
 from scopegate.hooks.install import why_silent
 from scopegate.render.json import encode
-from scopegate.render.sections import budget_rows
+from scopegate.render.sections import budget_rows, folder_rows
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record, Stage
 
@@ -54,6 +54,8 @@ def status(argv: list[str]) -> int:
         if row.limit:
             rest = row.excess or f"{left[usage.name]:,} left"
             say(f"  {row.label}: {row.used} of {row.limit}, {rest}")
+    for row in folder_rows(report, str):
+        say(f"  {row.label}: {row.used} of {row.limit}" + f", {row.excess}" * bool(row.excess))
     blocks = f": {', '.join(dict.fromkeys(r.partition(':')[0] for r in report.reasons))}"
     say(f"A check now: {report.state}{blocks if report.reasons else ''}.")
     if hook:

@@ -10,6 +10,7 @@ from scopegate.core import layout, limits
 from scopegate.core.contract import Contract, Kind, SignOff
 from scopegate.core.digest import as_sets, digest
 from scopegate.core.errors import CheckError
+from scopegate.core.policies import WHO_APPROVES
 from scopegate.core.text import decode, nearest
 
 # Past these, looking for the nearest key costs more time than it saves the reader.
@@ -26,17 +27,18 @@ def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
 
 def approvers_only(data: bytes, path: str, kind: Kind) -> Contract:
     """What can still be read of a broken policy, about who may approve its repair."""
+    stated: dict[str, Any] = {}
     fields: dict[str, Any] = {}
     lines = {}
     with suppress(CheckError):
         tree = _parse(data, path)[1]
         nodes = tree.root.value if tree.root and isinstance(tree.root.value, dict) else {}
-        for name in nodes.keys() & {"approvers", "allow_self_approval"}:
+        for name in nodes.keys() & {*WHO_APPROVES, "extends"}:
             if value := values.Reader(tree).value(BY_SPELLING[name].type, nodes[name]):
-                fields[name], lines[name] = value[1], nodes[name].key_line
+                (stated[name], fields[name]), lines[name] = value, nodes[name].key_line
     folder = _folder(path, kind)
     return Contract(
-        kind, folder or "policy", path, digest([path]), {}, lines, folder=folder, **fields
+        kind, folder or "policy", path, digest([path]), stated, lines, folder=folder, **fields
     )
 
 
@@ -51,9 +53,13 @@ def _folder(path: str, kind: Kind) -> str:
     return layout.policy_folder(path) or "" if kind == "folder" else ""
 
 
-def draft_defaults(policy: Contract | None) -> dict[str, Any]:
+def draft_defaults(*policies: Contract | None) -> dict[str, Any]:
     """What a task gets unasked, so that its paths alone make it whole."""
-    forbidden = policy.stated.get("forbidden_paths") if policy else None
+    forbidden: list[str] = []
+    for policy in filter(None, policies):
+        forbidden += [
+            path for path in policy.stated.get("forbidden_paths", ()) if path not in forbidden
+        ]
     return {"forbidden_paths": forbidden or _SECRETS, "rollback_plan": "Revert the pull request."}
 
 

@@ -51,7 +51,10 @@ def decide(case: Case) -> Report:
         findings += budgets.judge_budgets(spendings)
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
-    report = Report(_each_once(findings), usages, case.layers, observed=observed, notes=notes)
+    once = _each_once(findings, {c.path for c in case.contracts if c.kind in ("shared", "folder")})
+    report = Report(once, usages, case.layers, observed=observed, notes=notes)
+    if not case.outside_audience:
+        report = report._replace(folder_usages=budgets.in_folders(spendings))
     report = report._replace(judged=not case.outside_audience, rule_edits=case.rule_edits)
     report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))
@@ -61,11 +64,15 @@ def _position(finding: Finding) -> tuple[bool, int, str]:
     return finding.severity == "warning", _RANK[finding.code], finding.subject or ""
 
 
-def _each_once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Of findings with one reason keep the hardest to lift, and the policy's among equals."""
+def _each_once(findings: Iterable[Finding], apart: set[str]) -> tuple[Finding, ...]:
+    """Of findings with one reason keep the hardest to lift, and the policy's among equals.
+
+    The files in `apart` have budgets of their own, so each of their overruns stays.
+    """
     kept: dict[object, Finding] = {}
     for finding in findings:
-        key = finding.code, finding.subject, finding.approvers
+        file = finding.source.file if finding.source and finding.code.endswith("_exceeded") else ""
+        key = finding.code, finding.subject, finding.approvers, file in apart and file
         first = kept.setdefault(key, finding)
         if first is finding:
             continue

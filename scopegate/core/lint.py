@@ -53,6 +53,10 @@ def likely_mistakes(
         if not (sign_off.paths or sign_off.commands or sign_off.name in BUILT_IN_SIGN_OFFS):
             says, fix = f"`{sign_off.name}` cannot be detected.", "Use `{name, paths, commands}`."
             yield Remark("warning", says, Source(contract.path, sign_off.line), fix)
+    if contract.approvers == () and "approvers" in contract.inherited_from:
+        says = "Nobody can approve: `approvers` has no login in common with the shared policy's."
+        source = Source(contract.path, contract.lines.get("approvers", 1))
+        yield Remark("warning", says, source, "Name someone whom the shared policy lists.")
     if contract.branches and layout.APPROVED not in contract.path:
         says = f"`branches` selects a task only in {layout.APPROVED}."
         yield Remark("warning", says, contract.source("branches"), "Move the file there.")

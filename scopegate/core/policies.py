@@ -8,6 +8,7 @@ from scopegate.core.change import Change
 from scopegate.core.contract import Contract
 from scopegate.core.path_set import fold
 
+WHO_APPROVES = ("approvers", "allow_self_approval")
 # Each switch, and the stricter of two values. Rules need no merging: each layer judges alone.
 _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "require_task": max,
@@ -32,6 +33,11 @@ def with_switches_of(root: Contract, shared: Contract) -> Contract:
         if value != ours:
             values[key] = value
     return root._replace(**values, inherited_from={key: shared.source(key) for key in values})
+
+
+def smallest_limit(policies: Iterable[Contract], key: str) -> int | None:
+    limits = (getattr(policy, key) for policy in policies)
+    return min((limit for limit in limits if limit is not None), default=None)
 
 
 def is_listed(policy: Contract, folder: str) -> bool:

@@ -100,6 +100,7 @@ class Report(NamedTuple):
     judged: bool = True  # False: outside `applies_to`
     rule_edits: tuple[RuleEdit, ...] = ()
     excused: bool = False  # blocked, and observe mode lets it pass
+    folder_usages: tuple[tuple[str, Usage], ...] = ()  # by folder, the fullest first
 
     @property
     def state(self) -> State:
@@ -124,7 +125,7 @@ class Report(NamedTuple):
 
     @property
     def warnings(self) -> list[str]:
-        return [f.reason for f in self.findings if f.severity == "warning"]
+        return list(dict.fromkeys(f.reason for f in self.findings if f.severity == "warning"))
 
 
 def error_report(error: Exception) -> Report:

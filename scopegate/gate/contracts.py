@@ -13,7 +13,7 @@ from scopegate.core.contract import Contract, Kind, Origin
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.layout import protected_paths
 from scopegate.core.path_set import fold
-from scopegate.core.policies import folders_above, is_listed, with_switches_of
+from scopegate.core.policies import WHO_APPROVES, folders_above, is_listed, with_switches_of
 from scopegate.core.report import RuleEdit
 from scopegate.core.rules.paths import folders_rules
 from scopegate.core.select import Author, Candidate
@@ -21,6 +21,8 @@ from scopegate.files import below, read_file
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.repository import Repository
+
+_BROKEN = ("contract_invalid", "limit_exceeded")
 
 
 class ContractFiles:
@@ -148,7 +150,7 @@ def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
         yield found._replace(candidate=found.candidate._replace(contract=root))
         yield from (Found(_from_base(policy)) for policy in shared)
     elif files:
-        yield from (Found(_from_base(policy)) for policy in _policies_of(files, ""))
+        yield from (Found(_from_base(policy)) for policy in policies_of(files))
     for task in files.standing(request.branch) if files else ():
         yield Found(task_candidate(files, "standing", task, "base"))
     for name in request.tasks:
@@ -164,7 +166,7 @@ def folder_candidates(
     files: ContractFiles, policy: Contract, paths: Iterable[str]
 ) -> Iterator[Candidate]:
     for folder in dict.fromkeys(files.policy_folders(policy, paths)):
-        yield from map(_from_base, _policies_of(files, folder))
+        yield from map(_from_base, policies_of(files, folder))
 
 
 def _from_base(policy: Contract) -> Candidate:
@@ -179,28 +181,44 @@ def _extended(files: ContractFiles | None, root: Contract) -> list[Contract]:
     return files.with_shared(root) if files else [root]
 
 
-def _policies_of(files: ContractFiles, folder: str) -> list[Contract]:
+def policies_of(files: ContractFiles, folder: str = "") -> list[Contract]:
     """On the base. A broken one must not block its own repair, and must block all else."""
     trees = files.trees
     try:
         policy = files.policy(trees.rules, folder)
         return files.with_shared(policy) if policy else []
     except CheckError as error:
-        if error.code not in ("contract_invalid", "limit_exceeded"):
+        if error.code not in _BROKEN:
             raise
         own = [folder + path for path in layout.POLICIES]
         paths = {p for c in trees.comparison.changes for p in c.paths if p.startswith(folder)}
+        path = next(p for p in own if trees.entry(trees.rules, p))
         is_kept = folder or trees.has_policy(trees.comparison.new)
         if not (paths and paths <= set(own) and is_kept):
-            how = "That is the base branch's text: a change that only repairs it can be approved."
             *others, last = error.problems
+            whose = "That is the base branch's text: a change that only repairs it can be approved."
+            if last.source and last.source.file not in own:
+                whose = "That is the shared policy: repair it there, or else correct `extends`."
+            how = f"{whose} A person edits `{path}`, and nothing else, in a pull request."
             last = last._replace(fix=f"{last.fix} {how}")
             raise CheckError(error.code, *others, last) from error
     files.notes.append("A policy on the base does not load, so this is judged as its repair.")
-    path, data = next(p for p in own if trees.entry(trees.rules, p)), b""
+    data = b""
     with suppress(CheckError):
         data = trees.read(trees.rules, path) or b""
-    return [approvers_only(data, path, "folder" if folder else "policy")]
+    remains = approvers_only(data, path, "folder" if folder else "policy")
+    return [remains if folder else _with_shared_approvers(files, remains)]
+
+
+def _with_shared_approvers(files: ContractFiles, remains: Contract) -> Contract:
+    """A typo in the root policy must not let in approvers whom the shared policy keeps out."""
+    try:
+        whole = files.with_shared(remains)[0]
+    except CheckError as error:
+        if error.code not in _BROKEN:
+            raise
+        return remains
+    return remains._replace(**{key: getattr(whole, key) for key in WHO_APPROVES})
 
 
 def task_candidate(
@@ -245,17 +263,15 @@ def rule_edits(
         try:
             return files.load(tree, path, kinds.get(path, "task"))
         except CheckError as error:
-            if error.code not in ("contract_invalid", "limit_exceeded"):
+            if error.code not in _BROKEN:
                 raise
             return "unreadable"
 
     paths = [path for change in changes for path in change.paths]
     for path in folders_rules(in_force, paths):
-        if layout.policy_folder(path):
+        if folder := layout.policy_folder(path):
             kinds[path] = "folder"
-            files.policy(
-                comparison.new, layout.policy_folder(path) or ""
-            )  # a broken one must not merge
+            files.policy(comparison.new, folder)  # a broken one must not merge
     edits: dict[str, RuleEdit] = {}
     for path in paths:
         if path in kinds or layout.is_contract_in(layout.APPROVED, path):

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from scopegate.core import layout
 from scopegate.core.change import ABSENT, SUBMODULE
 from scopegate.core.errors import CheckError, failure
+from scopegate.core.policies import folders_above
 from scopegate.git.process import Git
 from scopegate.github.connection import Connection
 
 _DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
 _FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
 _RULE_FILES = (*layout.POLICIES, layout.APPROVED, layout.ROOT_CONTRACT)
+_FOLDERS_AHEAD = 100  # whose policies fit on a command line; any others come on demand
 _FETCH_TRIES = 3
 _FETCH_FIX = "Check that the job has `contents: read` and can reach GitHub, then run it again."
 
@@ -76,7 +78,9 @@ class Clone:
         listing = ("rev-list", "--no-walk", "--no-commit-header", "--format=%T")
         self._fetch_objects(self._run(*listing, base, self.head, fork).split())
         ours, theirs = (self._changed_files(fork, tip) for tip in (self.head, base))
-        rules = self._run("ls-tree", "-r", "--object-only", base, "--", *_RULE_FILES).split()
+        folders = sorted(folders_above(ours), key=lambda f: f.count("/"))[:_FOLDERS_AHEAD]
+        names = [*_RULE_FILES, *(f":(literal){f}/{p}" for f in folders for p in layout.POLICIES)]
+        rules = self._run("ls-tree", "-r", "--object-only", base, "--", *names).split()
         merged = (blob for path in ours for blob in (*ours[path], *theirs.get(path, ())))
         self._fetch_objects([*rules, *merged])
 

@@ -85,9 +85,10 @@ def _folding_list(items: Sequence[Item], limit: int, show: Callable[[Item], str]
 
 def _budget(report: Report) -> str:
     lines = ["| Budget | Used | Limit | Usage |", "|:--|--:|--:|:--|"]
-    for row in budget_rows(report):
+    for row in budget_rows(report) + sections.folder_rows(report, code_span):
+        label = row.label.replace("|", "\\|")  # or it would end the cell, even in a code span
         excess = f" {_ICONS['block']} **{row.excess}**" if row.excess else ""
-        lines.append(f"| {row.label} | {row.used} | {row.limit or 'none'} | {row.bar}{excess} |")
+        lines.append(f"| {label} | {row.used} | {row.limit or 'none'} | {row.bar}{excess} |")
     return "\n".join(lines) if report.usages else ""
 
 

@@ -206,6 +206,7 @@ def _plain(value: object) -> str:
 
 
 _BAR_WIDTH = 10
+_FOLDER_ROWS = 10
 
 
 class BudgetRow(NamedTuple):
@@ -220,12 +221,23 @@ def budget_rows(report: Report) -> list[BudgetRow]:
     return [_row(usage, _budget_label(usage, report)) for usage in report.usages]
 
 
+def folder_rows(report: Report, quote: Quote) -> list[BudgetRow]:
+    return [
+        _row(usage, f"{_budget_name(usage)} in {quote(clip(folder))}")
+        for folder, usage in report.folder_usages[:_FOLDER_ROWS]
+    ]
+
+
+def _budget_name(usage: Usage) -> str:
+    return usage.name.replace("_", " ").capitalize()
+
+
 def _budget_label(usage: Usage, report: Report) -> str:
     added, removed = report.observed.diff_added, report.observed.diff_removed
     # A contract's own `uncounted_paths` can make its count differ from the observed sum.
     if usage.name == "diff_lines" and usage.used == added + removed > 0:
         return f"Diff lines (+{added:,} -{removed:,})"
-    return usage.name.replace("_", " ").capitalize()
+    return _budget_name(usage)
 
 
 def _row(usage: Usage, label: str) -> BudgetRow:

@@ -54,7 +54,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
 
 
 def _budget(report: Report, paint: Paint) -> list[str]:
-    rows = budget_rows(report)
+    rows = budget_rows(report) + sections.folder_rows(report, inert)
     label_width = max((len(row.label) for row in rows), default=0)
     used_width = max((len(row.used) for row in rows), default=0)
     limit_width = max((len(row.limit) for row in rows), default=0)

@@ -134,3 +134,27 @@ def test_a_broken_policys_approvers_still_decide_on_its_repair(repo, github):
     for login, exit_code in (("author", 1), ("maintainer", 1), ("lead", 0)):
         pull.comment(login, line_to_paste(pull))
         assert github.run_gate(pull).exit_code == exit_code
+
+
+def test_a_typo_in_the_root_does_not_shed_the_shared_approvers(repo, github, rules):
+    rules.commit({POLICY: "approvers: [lead]\nallow_self_approval: false\nrequire_task: true"})
+    repo.begin("extends: acme/rules@main\nallow_self_approval: true\nmax_diff_line: 4")
+    repo.commit({POLICY: "max_diff_lines: 4"})
+    pull, github.permissions["lead"] = github.open_pull(), "write"
+    github.run_gate(pull, WITH_TOKEN)
+    for login, exit_code in (("author", 1), ("maintainer", 1), ("lead", 0)):
+        pull.comment(login, line_to_paste(pull))
+        assert github.run_gate(pull, WITH_TOKEN).exit_code == exit_code
+
+
+def test_folders_policies_take_no_more_requests(repo, github):
+    own = {f"teams/{n}/{POLICY}": f"max_diff_lines: {n + 9}" for n in range(4)}
+    repo.begin("folder_policies: teams/*", own)
+    requests = []
+    for count in (1, 4):
+        repo.commit({f"teams/{n}/a": "a" for n in range(count)})
+        pull = github.open_pull()
+        github.calls.clear()
+        assert github.run_gate(pull).exit_code == 0
+        requests.append(sum("git-upload-pack" in call.path for call in github.calls))
+    assert requests[0] == requests[1] > 0

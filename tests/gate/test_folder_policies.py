@@ -135,3 +135,28 @@ def test_a_broken_root_policy_admits_only_its_repair(repo, broken):
     ]:
         repo.commit(files)
         assert repo.check()["reasons"] == reasons
+
+
+def test_each_folder_has_its_own_row_and_its_own_overrun(repo):
+    odd = "teams/a|b/.scopegate/policy.yml"
+    begin(repo, "max_diff_lines: 1", ROOT + "max_diff_lines: 4", {odd: "max_diff_lines: 2"})
+    repo.commit({"teams/pay/a": "a\n" * 2, "teams/a|b/a": "b\n" * 3})
+    report = repo.check()
+    assert report["reasons"] == ["max_diff_lines_exceeded"]
+    assert (len(report["findings"]), report["checks"]["max_diff_lines"]) == (3, 4)
+    text = repo.scopegate("check").stdout
+    assert "Diff lines in teams/pay/ 2 / 1" in " ".join(text.split())
+    assert all(f"{file}:1" in text for file in (OWN, odd))
+    markdown = repo.scopegate("check", "--format", "markdown").stdout
+    assert "| Diff lines in `teams/a\\|b/` | 3 | 2 |" in markdown
+    assert "Diff lines in teams/pay/: 2 of 1, 1 over" in repo.scopegate("status").stdout
+
+
+def test_every_command_that_a_broken_policy_stops_says_how_to_repair_it(repo):
+    repo.commit({".scopegate/policy.yml": ROOT})
+    repo.scopegate("hooks", "install", "claude")
+    repo.begin("max_diff_line: 4")
+    hook = Agent(repo).send("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    for done in (hook, repo.scopegate("status"), repo.scopegate("new", "--goal", "x")):
+        assert done.returncode == 2
+        assert "edits `.scopegate/policy.yml`, and nothing else" in done.stdout + done.stderr

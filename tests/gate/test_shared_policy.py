@@ -177,3 +177,28 @@ def test_it_is_found_as_a_submodule_would_be(repo, remote, sibling):
     repo.git("submodule", "init")
     assert repo.git("config", "submodule.s.url") == sibling
     assert sibling_url(Repository(str(repo.path)), "acme/rules") == sibling
+
+
+def test_drafts_and_suggestions_keep_to_it(repo, rules):
+    for number in range(20):
+        repo.commit({"billing/refund.py": str(number), "app/refund.py": str(number)})
+    repo.begin("extends: acme/rules@v1\nforbidden_paths: vault\nmax_diff_lines: 90")
+    assert repo.scopegate("new", "T", "--goal", "Fix the refund").returncode == 0
+    draft = load_contract((repo.path / ".scopegate/tasks/T.yml").read_bytes(), "T.yml", "task")
+    assert (draft.stated["forbidden_paths"], draft.max_diff_lines) == (["vault", "billing"], 50)
+    assert draft.allowed_paths.match("app/refund.py")
+    assert not draft.allowed_paths.match("billing/refund.py")
+    assert "now 50" in repo.scopegate("replay").stdout
+
+
+def test_an_error_in_it_is_not_laid_at_the_base_branchs_door(repo, rules):
+    rules.commit({POLICY: "max_diff_line: 4"})
+    begin(repo, "extends: acme/rules@main")
+    assert "That is the shared policy: repair it there" in repo.scopegate("check").stdout
+
+
+@pytest.mark.parametrize(("ours", "warns"), [("[a, b]", False), ("[a]", True)])
+def test_lint_warns_when_no_approver_is_left(repo, rules, ours, warns):
+    rules.commit({POLICY: "approvers: [b, c]"})
+    repo.commit({POLICY: f"extends: acme/rules@main\napprovers: {ours}"})
+    assert ("Nobody can approve" in repo.scopegate("lint").stdout) is warns

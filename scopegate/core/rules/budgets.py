@@ -80,6 +80,16 @@ def tightest(spendings: list[Spending]) -> Iterator[Usage]:
             yield leading(spendings).usages[name]
 
 
+def in_folders(spendings: list[Spending]) -> tuple[tuple[str, Usage], ...]:
+    limited = [
+        (spending.contract.folder, spent)
+        for spending in spendings
+        for spent in spending.usages.values()
+        if spending.contract.folder and spent.limit is not None
+    ]
+    return tuple(sorted(limited, key=lambda one: -(one[1].used or 0) / (one[1].limit or 0.1)))
+
+
 def leading(spendings: list[Spending]) -> Spending:
     return next((s for s in spendings if s.contract.kind == "task"), spendings[0])
 

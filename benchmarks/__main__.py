@@ -4,13 +4,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import action, check, hook, limits, mcp_tools, replay
+from benchmarks import action, check, folders, hook, limits, mcp_tools, replay
 from benchmarks.harness import install
 
 _CHECKS = (check.rival, check.renames, check.huge, check.patterns, check.work_tree, check.layers)
 BENCHMARKS = {
     job.__name__: job
-    for job in (*_CHECKS, action.action, hook.hook, replay.replay, mcp_tools.mcp, limits.limits)
+    for job in (
+        *_CHECKS,
+        folders.folders,
+        action.action,
+        hook.hook,
+        replay.replay,
+        mcp_tools.mcp,
+        limits.limits,
+    )
 }
 
 

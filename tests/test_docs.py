@@ -18,7 +18,7 @@ from scopegate.inputs.log_format import parse_records
 from scopegate.inputs.markdown import task_blocks
 from scopegate.inputs.observation import read_observation
 from tests.support.github import LoopbackGitHub
-from tests.support.scratch import PROJECT
+from tests.support.scratch import PROJECT, Scratch
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 WORKFLOW = (PROJECT / "scopegate/commands/templates/workflow.yml").read_text()
@@ -75,7 +75,18 @@ class Player:
             assert done.returncode == 0, done.stderr
         elif body.startswith("# .scopegate/policy.yml"):
             self.repo.begin(body)
+        elif body.startswith("# acme/rules: .scopegate/policy.yml"):
+            self.share(body)
+        elif own := re.match(r"# (\S+/\.scopegate/policy\.yml)\n", body):
+            self.repo.on_main({own[1]: body})
         return found[0]
+
+    def share(self, policy):
+        owner = self.repo.path.parent / "acme"
+        owner.mkdir()
+        rules = Scratch.create(owner, name="rules.git")
+        rules.git("tag", "v1", rules.commit({".scopegate/policy.yml": policy}))
+        self.repo.git("remote", "add", "origin", str(owner / "shop.git"))
 
     def post(self, text):
         """A maintainer writes it: as the issue, and after that as comments on the issue."""

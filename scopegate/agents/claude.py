@@ -18,6 +18,7 @@ from scopegate.agents.common import (
     send_back,
     tell,
 )
+from scopegate.core.command_line import BASH
 
 _DOUBTS = (
     *("interrupted", "returnCodeInterpretation"),
@@ -77,4 +78,6 @@ AGENT = Agent(
     ),
     notes=(".claude/plans/", ".claude/todos/", ".claude/projects/*/memory"),
     borrower=_borrower,
+    windows_shell=BASH,
+    windows_hook_fields={"shell": "powershell"},
 )

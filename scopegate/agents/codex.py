@@ -22,6 +22,7 @@ from scopegate.agents.common import (
 _WRITERS = "Bash|apply_patch"
 # A missing scopegate exits 127, and for that Codex would run the tool.
 _OR_DENY = "codex || exit 2"
+_OR_DENY_ON_WINDOWS = "scopegate hook codex; if (-not $?) { exit 2 }"
 
 
 def _read(payload: Payload, _name: str | None) -> Event:
@@ -67,7 +68,9 @@ AGENT = Agent(
     settings_file=".codex/hooks.json",
     user_settings=("CODEX_HOME", "~/.codex", "hooks.json"),
     entries={
-        "PreToolUse": grouped_entry(_OR_DENY, f"{_WRITERS}|{MCP_COMMENTS}", CALL_SECONDS),
+        "PreToolUse": grouped_entry(
+            _OR_DENY, f"{_WRITERS}|{MCP_COMMENTS}", CALL_SECONDS, commandWindows=_OR_DENY_ON_WINDOWS
+        ),
         "PostToolUse": grouped_entry("codex", _WRITERS, CALL_SECONDS),
         "SessionStart": grouped_entry("codex", None, CALL_SECONDS),
         "Stop": grouped_entry("codex", None, STOP_SECONDS),

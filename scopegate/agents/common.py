@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from scopegate.core.command_line import BASH, POWERSHELL
 from scopegate.shell.patch import deleted_paths, moved_paths, patch_paths
 
 Payload = dict[str, Any]
@@ -46,6 +47,7 @@ class Event:
         self.call_id = str(call_id) if call_id else None
         self.projects: list[str] = []  # where else to look for the repository
         self.command: str | None = None
+        self.shell = BASH
         self.written: list[str] = []
         self.removed: list[str] = []
         self.moves: list[tuple[str, str]] = []
@@ -77,6 +79,10 @@ class Agent(NamedTuple):
     # Which other agent sent this payload, by running the hooks in this one's settings.
     borrower: Callable[[Payload], str | None] = lambda _payload: None
     takes_lenders_denial: bool = False  # as a borrower, it understands that format
+    windows_shell: str = POWERSHELL  # behind its shell tool there, whatever that is called
+    # On Windows, what a user's hook needs so that PowerShell runs it.
+    windows_hook_fields: Mapping[str, str] = {}
+    ignores_missing_hook: bool = False
 
 
 def read_tool(event: Event, name: Any, given: Any) -> None:
@@ -84,6 +90,7 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
         raise PayloadError("it names no tool")
     tool, fields = name.lower(), _fields(given)
     if tool in _SHELLS:
+        event.shell = POWERSHELL if tool == "powershell" else BASH
         _read_shell(event, fields)
     elif tool in _EDITS:
         _read_edit(event, tool, fields)

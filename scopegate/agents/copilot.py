@@ -69,7 +69,11 @@ AGENT = Agent(
     settings_file=".github/hooks/scopegate.json",
     user_settings=("COPILOT_HOME", "~/.copilot", "hooks/scopegate.json"),
     entries={
-        event: {"type": "command", "bash": f"scopegate hook copilot {event}", "timeoutSec": timeout}
+        event: {
+            "type": "command",
+            **dict.fromkeys(("bash", "powershell"), f"scopegate hook copilot {event}"),
+            "timeoutSec": timeout,
+        }
         for event, timeout in flat_events("agentStop").items()
     },
     signs=(".github/copilot-instructions.md", ".github/instructions"),

@@ -84,4 +84,5 @@ AGENT = Agent(
     no_opinion="{}",
     settings_header={"version": 1},
     takes_lenders_denial=True,
+    ignores_missing_hook=True,
 )

@@ -27,6 +27,9 @@ _STAGES: dict[str, Stage] = {
 }
 _WRITERS = "run_shell_command|write_file|replace"
 _TOOLS = f"{_WRITERS}|web_fetch|mcp_.*(comment|review).*"
+# One command serves bash and PowerShell, where a missing program would exit 0. In bash `$true` is
+# empty, so this is `$?`. In PowerShell both are truth values, so it is 0, or -1 for a failure.
+_KEEP_FAILURE = "; exit $(($? - ($true + 0)))"
 
 
 def _read(payload: Payload, _name: str | None) -> Event:
@@ -104,7 +107,7 @@ def _deny(reason: str) -> Payload:
     return {"decision": "deny", "reason": reason}
 
 
-def _entry(matcher: str | None, seconds: int, failure: str = " || exit 1") -> Payload:
+def _entry(matcher: str | None, seconds: int, failure: str = "; exit 0") -> Payload:
     """A missing scopegate exits 127, and for that Gemini would never stop."""
     return grouped_entry(f"gemini{failure}", matcher, seconds * 1000, name="scopegate")
 
@@ -118,7 +121,7 @@ AGENT = Agent(
     settings_file=".gemini/settings.json",
     user_settings=("GEMINI_CLI_HOME", "~", ".gemini/settings.json"),
     entries={
-        "BeforeTool": _entry(_TOOLS, CALL_SECONDS, failure=""),
+        "BeforeTool": _entry(_TOOLS, CALL_SECONDS, failure=_KEEP_FAILURE),
         "AfterTool": _entry(_WRITERS, CALL_SECONDS),
         "SessionStart": _entry(None, CALL_SECONDS),
         "AfterAgent": _entry(None, STOP_SECONDS),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push", "@git-sync")
+BASH, POWERSHELL = "bash", "powershell"
 WIDEN = "scopegate widen"  # the one act for a person that an agent may ask them to confirm
 
 
@@ -16,6 +17,7 @@ class Place(NamedTuple):
     branch: str | None = None  # the change's branch
     base: str | None = None  # the base branch, without its remote
     is_folder: Callable[[str], bool] | None = None  # given only where the files can be seen
+    shell: str = BASH  # the one that was given the line
 
 
 class Step(NamedTuple):

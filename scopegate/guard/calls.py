@@ -5,7 +5,7 @@ from typing import Any
 
 from scopegate.core import layout
 from scopegate.core.change import Change
-from scopegate.core.command_line import CommandLine, Step
+from scopegate.core.command_line import BASH, CommandLine, Step
 from scopegate.files import below, read_if_there, replace_in_tree, stamp
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import by_the_gate, removed_file, written_file
@@ -57,6 +57,7 @@ def _log_command(visit: Visit, scope: Scope, record: Record, verdict: Verdict, i
     line, place = verdict.line, verdict.place
     assert line and place
     where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
+    where |= {} if place.shell == BASH else {"shell": place.shell}
     visit.log(record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where)
     if not verdict.blocks:
         counts = visit.state.totals(record).commands

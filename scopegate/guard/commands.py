@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from glob import glob
 
-from scopegate.core.command_line import WIDEN, CommandLine, Place, Step
+from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
@@ -27,8 +27,8 @@ _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
 _SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
 
 
-def scrub(command_or_path: str) -> str:
-    return redact(command_or_path, secret_values(os.environ), home_directory())
+def scrub(command_or_path: str, shell: str = BASH) -> str:
+    return redact(command_or_path, secret_values(os.environ), home_directory(), shell)
 
 
 def place_of(directory: str, scope: Scope) -> Place:
@@ -40,10 +40,12 @@ def place_of(directory: str, scope: Scope) -> Place:
     return Place(scrub(tree.root), cwd, tmp, tree.branch, scope.compiled.base_branch)
 
 
-def read_command(command: str, directory: str, scope: Scope) -> tuple[CommandLine, Place]:
+def read_command(
+    command: str, directory: str, scope: Scope, shell: str = BASH
+) -> tuple[CommandLine, Place]:
     """The line exactly as the gate will read it from the log, and where it runs."""
-    place = place_of(directory, scope)
-    return analyse(scrub(command), place), place
+    place = place_of(directory, scope)._replace(shell=shell)
+    return analyse(scrub(command, shell), place), place
 
 
 def judge_command(

@@ -6,7 +6,7 @@ It reads files and may ask git, but records nothing.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scopegate.core.command_line import WIDEN, CommandLine, Place
+from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
 from scopegate.guard.files import Slips, judge_files, removed_file, written_file
@@ -24,6 +24,7 @@ class Action(NamedTuple):
     urls: Sequence[str] | None = None
     message: str | None = None
     may_ask: bool = False  # a question would reach a person, or else stop the call
+    shell: str = BASH
 
 
 class Verdict:
@@ -54,7 +55,7 @@ def judge_action(action: Action, scope: Scope) -> Verdict:
         if action.command is None:
             verdict.hosts, verdict.findings = commands.judge_fetch(scope, action.urls or ())
         else:
-            line, place = commands.read_command(action.command, action.cwd, scope)
+            line, place = commands.read_command(action.command, action.cwd, scope, action.shell)
             verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
             verdict.counted_by = commands.counted_by(scope, line)
             verdict.begins_feature = any(map(commands.begins_feature, line.steps))

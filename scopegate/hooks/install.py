@@ -25,7 +25,12 @@ from scopegate.git.repository import Repository
 _CALL = r"scopegate hook \w+(?: \w+)?"
 # A user's hooks run in every folder, so a missing scopegate must not stop them all.
 _IF_INSTALLED = "command -v scopegate >/dev/null || exit 0; "
-_OURS = rf"(?:{re.escape(_IF_INSTALLED)})?(?:\S*/)?{_CALL}(?: {FROM_USER})?(?: \|\| exit \d)?"
+_IF_INSTALLED_ON_WINDOWS = "if (-not (Get-Command scopegate -ErrorAction Ignore)) { exit 0 }; "
+_WINDOWS_KEYS = {"commandWindows", "powershell"}
+_OURS = (
+    rf"(?:{re.escape(_IF_INSTALLED)}|{re.escape(_IF_INSTALLED_ON_WINDOWS)})?"
+    rf"(?:\S*/)?{_CALL}(?: {FROM_USER})?(?:(?: \|\||;) exit (?:\d|\$\(\(.*\)\)))?"
+)
 # `uninstall` must give the old bytes back, in any clone, so `install` leaves its notes in blanks.
 # A blank line before its entry: the list or object was there, empty. This colon: it added the key.
 _OUR_COLON = " :"
@@ -121,9 +126,24 @@ def settings_of(agent: Agent, root: str | None) -> Settings:
         return Settings(agent, root, os.path.join(root, agent.settings_file), agent.settings_file)
     variable, folder, name = agent.user_settings
     shown = os.path.join(os.environ.get(variable) or folder, name)
-    marked = re.sub(_CALL, rf"{_IF_INSTALLED}\g<0> {FROM_USER}", json.dumps(agent.entries))
-    agent = agent._replace(entries=json.loads(marked))
+    entries = {event: _for_user(entry, agent) for event, entry in agent.entries.items()}
+    agent = agent._replace(entries=entries)
     return Settings(agent, None, os.path.abspath(os.path.expanduser(shown)), shown)
+
+
+def _for_user(entry: dict[str, Any], agent: Agent) -> dict[str, Any]:
+    """These settings serve one machine, so a format's only command is in that machine's shell."""
+    if "hooks" in entry:
+        return entry | {"hooks": [_for_user(hook, agent) for hook in entry["hooks"]]}
+    guards = dict.fromkeys(("command", "bash"), _IF_INSTALLED)
+    guards |= dict.fromkeys(_WINDOWS_KEYS, _IF_INSTALLED_ON_WINDOWS)
+    if sys.platform == "win32" and _WINDOWS_KEYS.isdisjoint(entry):
+        guards["command"] = "" if agent.ignores_missing_hook else _IF_INSTALLED_ON_WINDOWS
+        entry = {**entry, **agent.windows_hook_fields}
+    return {
+        key: guards[key] + re.sub(_CALL, rf"\g<0> {FROM_USER}", value) if key in guards else value
+        for key, value in entry.items()
+    }
 
 
 def _value(text: str, place: Place = ()) -> Any:

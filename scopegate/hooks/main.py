@@ -9,6 +9,7 @@ from collections.abc import Callable
 from scopegate.agents.common import FROM_USER, Agent, Event, PayloadError, ask
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
+from scopegate.core.command_line import BASH
 from scopegate.core.errors import CheckError
 from scopegate.core.report import error_report
 from scopegate.guard import calls
@@ -54,7 +55,7 @@ def hook(argv: list[str]) -> int:
     except Exception as error:
         if from_user and event is None and not governing_state(".", from_user=True):
             return 0
-        return _fail(error, event)
+        return _fail(error, event, agent_named(argv[0]))
     if text is None:
         sys.stdout.write(agent.no_opinion)
         return 0
@@ -76,14 +77,17 @@ def _read(name: str, event_name: str | None) -> tuple[Agent, Event]:
         if not isinstance(payload, dict):
             raise PayloadError("it is not a JSON object")
         agent = agent_named(agent_named(name).borrower(payload) or name)
-        return agent, agent.read(payload, event_name)
+        event = agent.read(payload, event_name)
+        if sys.platform == "win32" and event.shell == BASH:
+            event.shell = agent.windows_shell
+        return agent, event
     except KeyError as error:
         raise PayloadError(f"it has no {error}") from None
     except (ValueError, TypeError, RecursionError) as error:
         raise PayloadError(f"it is malformed ({error})") from None
 
 
-def _fail(error: Exception, event: Event | None) -> int:
+def _fail(error: Exception, event: Event | None, agent: Agent) -> int:
     """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
     from scopegate.shell.redact import redact_secrets, secret_values
 
@@ -91,9 +95,15 @@ def _fail(error: Exception, event: Event | None) -> int:
         lines = [f"The hook's payload cannot be read: {error}."]
     else:
         lines = [finding.as_error() for finding in error_report(error).findings]
-    for line in lines:
-        said = redact_secrets(f"scopegate could not check this. {line}", secret_values(os.environ))
-        print(inert(said), file=sys.stderr)
+    secrets = secret_values(os.environ)
+    said = "\n".join(
+        inert(redact_secrets(f"scopegate could not check this. {line}", secrets)) for line in lines
+    )
+    if sys.platform == "win32" and event and event.stage == "before":
+        # PowerShell turns status 2 into 1, for which some agents run the tool.
+        print(json.dumps(agent.deny(said)))
+        return 0
+    print(said, file=sys.stderr)
     return 2 if event is None or event.stage == "before" else 1
 
 
@@ -163,6 +173,7 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
         urls=event.urls,
         message=event.message,
         may_ask=event.may_ask,
+        shell=event.shell,
     )
     if event.stage == "before":
         return _before(visit, scope, action, event, via)

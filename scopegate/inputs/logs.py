@@ -8,7 +8,7 @@ from itertools import islice, pairwise, zip_longest
 from posixpath import normpath
 
 from scopegate.core import limits
-from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.command_line import BASH, CommandLine, Place
 from scopegate.core.run import Command, Run, Start, working_seconds
 from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse
@@ -170,7 +170,8 @@ def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:
             _folder(record, "work_tree") or here.root,
             record.get("on_branch", here.branch),
         )
-        where = within(here, root=root, cwd=record.get("cwd") or ".", branch=branch)
+        cwd, shell = record.get("cwd") or ".", record.get("shell") or BASH
+        where = within(here, root=root, cwd=cwd, branch=branch, shell=shell)
         return analysed(record["command"], where)
 
     return line_of

@@ -1,10 +1,11 @@
 """What a shell command line would run, write and reach."""
 
 from scopegate.core import limits
-from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.command_line import BASH, CommandLine, Place
 from scopegate.shell.analysis import READ_ONLY, Analysis, Context
 from scopegate.shell.flow import Flow
 from scopegate.shell.lexer import Lexer, UnreadableError, Word
+from scopegate.shell.powershell import is_plain
 from scopegate.shell.programs import own
 from scopegate.shell.state import BRANCH, Outcome, ShellState, Values
 
@@ -22,17 +23,21 @@ def analyse(line: str, place: Place) -> CommandLine:
     readable = line.encode(errors="replace").decode().replace("\0", "")
     if readable != line:
         analysis.give_up("it holds a NUL or is not valid Unicode")
+    as_bash = place.shell == BASH or is_plain(line)
     try:
-        _follow(readable, analysis)
+        if as_bash:
+            _follow(readable, analysis)
+        else:
+            Flow(analysis, Context()).glimpse(readable, ShellState([analysis.places.start], {}))
     except UnreadableError as error:
         analysis.give_up(str(error))
     except RecursionError:
         analysis.give_up("it is nested too deeply")
     analysis.check_variables()
-    if analysis.opaque and "scopegate" in line:
+    if analysis.opaque and "scopegate" in line.lower():
         analysis.steps += own.glimpsed_steps(analysis)
-    inner, layout = _inner(readable), analysis.places
-    if rest := _after_going_to_root(line.strip(), place):
+    inner, layout = _inner(readable) if as_bash else None, analysis.places
+    if as_bash and (rest := _after_going_to_root(line.strip(), place)):
         at_root: str | None = _inner(rest) or rest
     else:
         at_root = (inner or line.strip()) if layout.start == layout.root else None

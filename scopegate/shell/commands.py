@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from scopegate.core.command_line import WIDEN, Step
 from scopegate.core.limits import NESTING
+from scopegate.shell import powershell
 from scopegate.shell.analysis import (
+    READ_ONLY,
     Analysis,
     Call,
     Context,
@@ -112,6 +114,25 @@ class Commands:
             )
         return call.succeeded, call.failed
 
+    def glimpse(self, script: str, state: ShellState, context: Context) -> None:
+        """Add the steps that show in a PowerShell or cmd script. Its writes cannot be told."""
+        found = self._analysis
+        found.give_up(powershell.UNREADABLE)
+        found.spend(len(script))
+        before = found.writes, found.folders, found.moves, found.stray_write
+        found.writes, found.folders, found.moves = {}, [], []
+        try:
+            for words in powershell.visible_commands(script):
+                if words[0] in powershell.READING_CMDLETS:
+                    found.steps.append(Step(" ".join(words), presets=READ_ONLY))
+                    continue
+                succeeded, _ = self.run([], list(map(Argument, words)), state, None, context)
+                if words[0] == "cd":
+                    is_lost = powershell.names_a_drive(words[-1]) or "$" in words[-1]
+                    state = state.merged(state.moved([None]) if is_lost else succeeded)
+        finally:
+            found.writes, found.folders, found.moves, found.stray_write = before
+
     def _look_inside(self, call: Call, context: Context) -> bool:
         """Add the steps that this command runs. True if they stand in for it."""
         program, plain_name = call.program, call.name == call.program
@@ -124,7 +145,9 @@ class Commands:
             if words:
                 self.run([], words, call.state, call.stdin, context.deeper(wrapped=True))
             return bool(words) and plain_name
-        if program == "find":
+        if (script := powershell.inline_script(program, call.arguments, call.stdin)) is not None:
+            self.glimpse(script, call.state, context)
+        elif program == "find":
             for words, moves in find_commands(call.arguments):
                 self.run(
                     [], words, call.state.moved([None]) if moves else call.state, None, context

@@ -46,6 +46,9 @@ class Flow:
             self._analysis.give_up("it gives bash syntax to sh")
         return self._tokens(lexer.tokens, state)
 
+    def glimpse(self, script: str, state: ShellState) -> None:
+        self._commands.glimpse(script, state, self._context)
+
     def _tokens(self, tokens: Sequence[Token], state: ShellState) -> Outcome:
         if self._context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")

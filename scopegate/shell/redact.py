@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from scopegate.core.command_line import Place
+from scopegate.core.command_line import BASH, Place
 from scopegate.core.limits import COMMAND_BYTES
 from scopegate.shell.analyse import analyse
 from scopegate.shell.analysis import mentions_approval
@@ -32,7 +32,7 @@ _TOKENS = (
 )
 _PRIVATE_KEY = r"PRIVATE KEY-----(?:\s|\\n)*+((?:[A-Za-z0-9+/=\s]|\\n)+)(?=-----END)"
 _VALUE = r"""(?:'([^'\n]+)'|"([^"$`\\\n]+)"|([^\s'"$`\\;&|<>(){}=-][^\s'"$`\\;&|<>(){}]*))"""
-_LABEL = r"(?<![\w-])(?:--([\w-]++)(?:=| +)|([\w-]++)=)"
+_LABEL = r"(?<![\w-])(?:--([\w-]++)(?:=| +)|([\w-]++)=|\$[Ee]nv:(\w++) *+= *+)"
 _NAME_HINTS = ("token", "secret", "pass", "pwd", "key", "credential", "auth", "_pat")
 _SECRET_ENDINGS = (
     *("token", "secret", "password", "passwd", "passphrase", "apikey", "credential"),
@@ -96,7 +96,7 @@ def labelled_spans(text: str) -> Iterator[Span]:
 def _named_values(text: str) -> Iterator[Span]:
     at = 0
     while label := re.compile(_LABEL).search(text, at):
-        at, name = label.end(), label[1] or label[2]
+        at, name = label.end(), label[1] or label[2] or label[3]
         is_secret = is_secret_name(name) and not name.startswith("no-")
         if is_secret and (value := re.compile(_VALUE).match(text, at)):
             yield value.span(value.lastindex or 0)
@@ -188,16 +188,18 @@ def redact_secrets(text: str, secrets: Iterable[str] = ()) -> str:
     return _applied(text, _edits(text, [*spans, *known_spans(text, secrets)]))
 
 
-def redact(text: str, secrets: Iterable[str] = (), home: str | None = None) -> str:
+def redact(
+    text: str, secrets: Iterable[str] = (), home: str | None = None, shell: str = BASH
+) -> str:
     """For a command line. An edit that would change what the line is seen to do is left out."""
     if len(text) > COMMAND_BYTES // 4 and len(text.encode(errors="replace")) > COMMAND_BYTES:
         return _without_home(redact_secrets(text, secrets), home)
-    if "<<" in text:
-        text = _applied_faithfully(text, sorted(data_bodies(text, PLACEHOLDER)))
+    if "<<" in text and shell == BASH:
+        text = _applied_faithfully(text, sorted(data_bodies(text, PLACEHOLDER)), shell)
     known = list(known_spans(text, secrets))
-    text = _applied_faithfully(text, _edits(text, known), insist=True)
+    text = _applied_faithfully(text, _edits(text, known), shell, insist=True)
     text = _applied(text, _edits(text, token_spans(text)))
-    text = _applied_faithfully(text, _edits(text, labelled_spans(text)))
+    text = _applied_faithfully(text, _edits(text, labelled_spans(text)), shell)
     return _without_home(text, home)
 
 
@@ -228,29 +230,31 @@ def _applied(text: str, edits: list[Replacement]) -> str:
     return "".join([*pieces, text[at:]])
 
 
-def _applied_faithfully(text: str, edits: list[Replacement], insist: bool = False) -> str:
+def _applied_faithfully(
+    text: str, edits: list[Replacement], shell: str, insist: bool = False
+) -> str:
     """Make each edit that leaves the line's meaning alone.
 
     With `insist`, a secret that cannot be an ordinary word goes even so, say as a command's name.
     It then becomes a variable, so that the line reads as unknown and not as something harmless.
     """
     whole = _applied(text, edits)
-    if whole == text or _meaning(whole) == (meaning := _meaning(text)):
+    if whole == text or _meaning(whole, shell) == (meaning := _meaning(text, shell)):
         return whole
     kept: list[Replacement] = []
     for trial, (start, end, replacement) in enumerate(edits):
         old = text[start:end]
         if trial >= _MOST_TRIALS:
             kept += [(start, end, replacement)] if re.fullmatch(r"[\w+=-]+", old) else []
-        elif _meaning(_applied(text, [*kept, (start, end, replacement)])) == meaning:
+        elif _meaning(_applied(text, [*kept, (start, end, replacement)]), shell) == meaning:
             kept.append((start, end, replacement))
         elif insist and re.fullmatch(r"[\w./+=:@-]+", old) and re.search(r"\d|.{16}", old):
             kept.append((start, end, "${" + replacement + "}"))
-            meaning = _meaning(_applied(text, kept))
+            meaning = _meaning(_applied(text, kept), shell)
     return _applied(text, kept)
 
 
-def _meaning(line: str) -> object:
+def _meaning(line: str, shell: str) -> object:
     """All that `analyse` concludes, but for the text of arguments."""
     if len(line.encode(errors="replace")) > COMMAND_BYTES:
         return None
@@ -258,7 +262,7 @@ def _meaning(line: str) -> object:
         length = len(Lexer(line).read())
     except UnreadableError:
         length = 0
-    seen = analyse(line, Place())
+    seen = analyse(line, Place(shell=shell))
     steps = [(_program(s.text), s.presets, s.free, s.person_only) for s in seen.steps]
     domains = {tuple(host.split(".")[-2:]) for host in seen.hosts}
     contained = seen.stray_write is None, [path.count("/") for path in seen.writes]

@@ -71,6 +71,7 @@ def inner_command(line: str) -> str | None:
 def glimpsed_steps(analysis: Analysis) -> list[Step]:
     """Acts for a person that show in the text of a line that could not be analysed."""
     text = re.sub(r"""\\\n|["'\\]""", "", analysis.line)
+    text = re.sub(r"(?i)\bscopegate(?:\.exe)?\b", "scopegate", text)
     acts = [
         f"scopegate {c}" for c in re.findall(rf"\bscopegate\s+({'|'.join(_PERSON_ONLY)})\b", text)
     ]

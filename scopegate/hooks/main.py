@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from scopegate.agents.common import FROM_USER, Agent, Event, PayloadError, ask
+from scopegate.agents.common import FROM_USER, Agent, Event, Payload, PayloadError, ask
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.command_line import BASH
@@ -48,21 +48,22 @@ def hook(argv: list[str]) -> int:
         asked = "--help" in argv or "-h" in argv
         print(_HELP, file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
-    event, from_user = None, FROM_USER in argv
+    event, from_user, deny = None, FROM_USER in argv, agent_named(argv[0]).deny
     try:
         agent, event = _read(argv[0], next((w for w in argv[1:] if w != FROM_USER), None))
+        deny = deny if agent.takes_lenders_denial else agent.deny
         text = _respond(event, f"{argv[0]} {FROM_USER}" if from_user else argv[0])
     except Exception as error:
         if from_user and event is None and not governing_state(".", from_user=True):
             return 0
-        return _fail(error, event, agent_named(argv[0]))
+        return _fail(error, event, deny)
     if text is None:
         sys.stdout.write(agent.no_opinion)
         return 0
     if isinstance(text, _Question):
         reply = ask(text)
     elif event.stage == "before":
-        reply = (agent_named(argv[0]) if agent.takes_lenders_denial else agent).deny(text)
+        reply = deny(text)
     elif event.stage == "after":
         reply = agent.tell(text, event)
     else:
@@ -87,7 +88,7 @@ def _read(name: str, event_name: str | None) -> tuple[Agent, Event]:
         raise PayloadError(f"it is malformed ({error})") from None
 
 
-def _fail(error: Exception, event: Event | None, agent: Agent) -> int:
+def _fail(error: Exception, event: Event | None, deny: Callable[[str], Payload]) -> int:
     """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
     from scopegate.shell.redact import redact_secrets, secret_values
 
@@ -101,7 +102,7 @@ def _fail(error: Exception, event: Event | None, agent: Agent) -> int:
     )
     if sys.platform == "win32" and event and event.stage == "before":
         # PowerShell turns status 2 into 1, for which some agents run the tool.
-        print(json.dumps(agent.deny(said)))
+        print(json.dumps(deny(said)))
         return 0
     print(said, file=sys.stderr)
     return 2 if event is None or event.stage == "before" else 1

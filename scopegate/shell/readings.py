@@ -6,6 +6,8 @@ One of them is its normal form, in which options are taken apart, named in full 
 
 import re
 from functools import cache
+from itertools import groupby
+from operator import methodcaller
 
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.wrappers import SHELLS
@@ -163,6 +165,15 @@ def _known_options(command: str) -> tuple[dict[str, str], str]:
     return normal, " ".join(valued)
 
 
+def _with_operands_joined(words: list[str]) -> list[str]:
+    """Only the word after an option can be its value. The rest of a run is sorted as one word."""
+    pieces: list[str] = []
+    for are_options, group in groupby(words, methodcaller("startswith", "-")):
+        run = list(group)
+        pieces += run if are_options or len(run) < 3 else [run[0], "\0".join(run[1:])]
+    return pieces
+
+
 def _taken_apart(program: str, words: list[str]) -> tuple[list[str], list[_Option]]:
     """Its operands, with any subcommand, and its sorted options."""
     tool, rest = unversioned(program), without_global_options(program, words)
@@ -184,8 +195,10 @@ def _taken_apart(program: str, words: list[str]) -> tuple[list[str], list[_Optio
             return word if is_cluster and program not in _WITHOUT_CLUSTERS.split() else "-" + word
         return word
 
-    parsed = Options([Argument(in_full(w)) for w in words], valued, in_order=tool in INTERPRETERS)
-    operands = [operand.text for operand in parsed.operands]
+    pieces = _with_operands_joined(words)
+    arguments = {piece: Argument(in_full(piece)) for piece in set(pieces)}
+    parsed = Options([arguments[piece] for piece in pieces], valued, in_order=tool in INTERPRETERS)
+    operands = [word for operand in parsed.operands for word in operand.text.split("\0")]
     options = {
         (normal.get(name, name), value.text if value else "") for name, value in parsed.given
     }

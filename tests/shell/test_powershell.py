@@ -82,6 +82,40 @@ def test_the_sealed_log_has_the_hooks_reading(repo):
     assert "hunter2" not in json.dumps(records)
 
 
+def test_with_no_command_list_it_runs_and_its_writes_and_commit_are_seen(repo):
+    repo.begin(files={"src/app.py": "a\n", "docs/guide.md": "a\n"})
+    task = "goal: Mend it\nrollback_plan: Revert it.\nallowed_paths: [src/**]\n"
+    repo.write({".scopegate/tasks/T-1.yml": task + "acceptance_criteria: [make test]\n"})
+    assert repo.scopegate("start", "T-1").returncode == 0
+    says = DIALECTS["claude"](repo.path)
+
+    def reply(payload):
+        done = repo.scopegate("hook", "claude", stdin=json.dumps(payload))
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def call(line):
+        return "PowerShell", {"command": line}
+
+    assert reply(says.before(call(r"Set-Content docs\guide.md b"))) == ""
+    repo.write({"docs/guide.md": "b\n"})
+    assert "docs/guide.md" in reply(says.after(call(r"Set-Content docs\guide.md b")))
+    assert reply(says.before(call(r"Get-Content .scopegate\tasks\T-1.yml"), "read")) == ""
+    assert "deny" in reply(says.before(call(r"echo a > .claude\settings.json"), "settings"))
+    assert "for a person" in reply(says.before(call("& scopegate.exe close"), "close"))
+    assert not list(repo.path.glob(".scopegate/logs/*"))
+    assert reply(says.before(call(r"cd C:\shop; git add src\a; git commit -m x"), "commit")) == ""
+    assert list(repo.path.glob(".scopegate/logs/*"))
+
+
+def test_on_windows_a_failure_is_a_denial_in_the_reply(monkeypatch, capsys):
+    event = main.Event("before", "session", ".")
+    with monkeypatch.context() as patched:
+        patched.setattr(sys, "platform", "win32")
+        status = main._fail(main.PayloadError("it is cut"), event, agent_named("cursor").deny)
+    assert (status, json.loads(capsys.readouterr().out)["permission"]) == (0, "deny")
+
+
 def run_in(shell, script, folder):
     pwsh = [os.environ.get("PWSH") or installed("conda/bin/pwsh"), "-NoProfile", "-Command"]
     environment = {"PATH": f"{folder}:/usr/bin:/bin", "HOME": str(folder)}
@@ -140,6 +174,7 @@ def test_hook_commands_work_in_powershell(name, tmp_path, monkeypatch):
         assert (done.returncode, done.stdout.split()[:2]) == (0, ["hook", name])
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("status", [0, 2, 127])
 def test_geminis_command_keeps_its_status_in_bash(status, tmp_path):
     stub(tmp_path / "scopegate", f"exit {status}")

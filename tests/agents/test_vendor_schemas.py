@@ -89,7 +89,9 @@ def copilot_cases(says, replies, _settings):
 
 def real_replies(agent):
     says = agent.says
+    agent.may(says.shell("make test"))
     agent.repo.write({"docs/guide.md": "b\n"})
+    agent.send(says.after(says.shell("make test")))
     payloads = (says.before(says.shell("make deploy")), says.start(), says.stop())
     return [json.loads(agent.send(payload).stdout) for payload in payloads]
 

@@ -117,7 +117,7 @@ def test_on_windows_a_failure_is_a_denial_in_the_reply(monkeypatch, capsys):
 
 
 def run_in(shell, script, folder):
-    pwsh = [os.environ.get("PWSH") or installed("conda/bin/pwsh"), "-NoProfile", "-Command"]
+    pwsh = [installed("conda/bin/pwsh"), "-NoProfile", "-Command"]
     environment = {"PATH": f"{folder}:/usr/bin:/bin", "HOME": str(folder)}
     environment |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
     environment |= {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}

@@ -23,6 +23,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core import layout
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
+from scopegate.core.policies import is_listed
 from scopegate.core.text import decode
 from scopegate.files import below, read_if_there
 from scopegate.gate.contracts import with_shared
@@ -79,6 +80,10 @@ class SetUp:
         if entry is None or not entry.is_file:
             return None
         return self._objects.read(entry.id, path, 3_000_000)  # GitHub's limit for CODEOWNERS
+
+    def files_on_base(self) -> list[str]:
+        listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree")
+        return self.repository.git.paths(*listing, self._commit) if self._commit else []
 
     def has(self, *paths: str) -> bool:
         return any(os.path.lexists(os.path.join(self.root, path)) for path in paths)
@@ -161,9 +166,19 @@ def _policy(set_up: SetUp) -> Iterator[Result]:
         return
     if policy:
         yield Result("ok", f"{policy.path} is on {set_up.base}.")
+        yield from _folder_policies(set_up, policy) if policy.folder_policies else ()
     else:
         first = "Commit it," if set_up.has(*layout.POLICIES) else "Run `scopegate init`, commit it,"
         yield Result("problem", f"There is no policy on {set_up.base}.", f"{first} {set_up.merge}.")
+
+
+def _folder_policies(set_up: SetUp, root: Contract) -> Iterator[Result]:
+    for path in set_up.files_on_base():
+        if (folder := layout.policy_folder(path)) and is_listed(root, folder.rstrip("/")):
+            try:
+                load_contract(set_up.on_base(path) or b"", path, "folder")
+            except CheckError as error:
+                yield from _problems(error, "problem", f"It is invalid on {set_up.base}. ")
 
 
 # Workflows.

@@ -15,6 +15,7 @@ from scopegate.core.layout import policy_folder
 from scopegate.core.lint import Remark
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import allowing_entry, restricting_entry
+from scopegate.core.rules.sign_offs import approvers_of
 from scopegate.core.text import nearest
 from scopegate.files import below
 from scopegate.gate.check import opened
@@ -139,12 +140,16 @@ def _scope(request: Request) -> Scope:
 def _sign_offs(scope: Scope, matches: Callable[[SignOff], object]) -> Iterator[Finding]:
     for contract in scope.contracts:
         for sign_off in filter(matches, contract.approvals_required):
+            who = approvers_of(sign_off, contract)
             yield Finding(
                 "approval_required",
                 subject=sign_off.name,
                 severity="warning",
                 message="It passes now, and the gate then holds the change for a sign-off.",
                 source=Source(contract.path, sign_off.line),
+                advice=None
+                if who is None
+                else f"Who may approve it: {', '.join(who) or 'nobody'}.",
             )
 
 
@@ -159,7 +164,10 @@ def _explanation(
         for severity in ("block", "warning")
     )
     if not reasons:
-        remarks = remarks + permits or [Remark("allowed", otherwise)]
+        kept = (
+            f" This is by the copy kept of {c.path}." for c in scope.contracts if c.kind == "shared"
+        )
+        remarks = remarks + permits or [Remark("allowed", otherwise + "".join(kept))]
     is_persons = all(contract.is_policy for contract in scope.contracts) and not scope.record.worked
     if is_persons and is_outside(scope.contracts, None, scope.compiled.branch):
         policy = next(c for c in scope.contracts if "applies_to" in c.stated)

@@ -82,7 +82,8 @@ class Linter:
         for path in checked:
             policy = self._load(path, "policy")
             policy = policy and self._extended(policy)
-            if policy and (policies or not only_named):
+            is_whole = policy and (self._shared or not (policy.extends and self._root))
+            if policy and is_whole and (policies or not only_named):
                 self.remarks += self._warnings(policy, None)
                 self._check_features(policy)
         for path in in_folders if policy or not checked else ():

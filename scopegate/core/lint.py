@@ -53,6 +53,12 @@ def likely_mistakes(
         if not (sign_off.paths or sign_off.commands or sign_off.name in BUILT_IN_SIGN_OFFS):
             says, fix = f"`{sign_off.name}` cannot be detected.", "Use `{name, paths, commands}`."
             yield Remark("warning", says, Source(contract.path, sign_off.line), fix)
+    for key in ("allow_self_approval", "allow_overrides", "approve_by_review", "require_task"):
+        if key in contract.stated and key in contract.inherited_from:
+            says = (
+                f"`{key}` has no effect: the shared policy's is stricter ({contract.source(key)})."
+            )
+            yield Remark("warning", says, Source(contract.path, contract.lines[key]), "Remove it.")
     if contract.approvers == () and "approvers" in contract.inherited_from:
         says = "Nobody can approve: `approvers` has no login in common with the shared policy's."
         source = Source(contract.path, contract.lines.get("approvers", 1))

@@ -81,6 +81,7 @@ def test_a_new_one_is_protected_even_from_people_and_must_load(repo):
 )
 def test_a_broken_one_stops_only_its_folder_and_can_be_repaired(repo, own):
     begin(repo, own)
+    assert f"{OWN}:1" in repo.scopegate("doctor").stdout
     repo.commit({"teams/web/a": ""})
     assert repo.check()["reasons"] == []
     repo.commit({OWN: "max_diff_lines: 9"})

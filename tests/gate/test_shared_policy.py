@@ -202,3 +202,14 @@ def test_lint_warns_when_no_approver_is_left(repo, rules, ours, warns):
     rules.commit({POLICY: "approvers: [b, c]"})
     repo.commit({POLICY: f"extends: acme/rules@main\napprovers: {ours}"})
     assert ("Nobody can approve" in repo.scopegate("lint").stdout) is warns
+
+
+def test_lint_and_explain_say_what_the_shared_policy_decided(repo, rules):
+    sign_off = "approvals_required: {name: schema, paths: '*.sql', approvers: dba}"
+    rules.commit({POLICY: f"max_diff_lines: 9\nallow_self_approval: false\n{sign_off}"})
+    begin(repo, "extends: acme/rules@main\nallow_self_approval: true")
+    assert "`allow_self_approval` has no effect" in repo.scopegate("lint").stdout
+    assert "Who may approve it: dba." in repo.scopegate("explain", "a.sql").stdout
+    assert rules.git("rev-parse", "HEAD")[:12] in repo.scopegate("explain", "a.py").stdout
+    repo.write({POLICY: "extends: acme/rules@v9"})
+    assert repo.scopegate("lint").stdout.endswith("1 error, 0 warnings.\n")

@@ -55,11 +55,11 @@ def judge_sign_offs(case: Case) -> Iterator[Finding]:
                     details=details,
                     files=files,
                     approvable=True,
-                    approvers=_approvers(sign_off, contract),
+                    approvers=approvers_of(sign_off, contract),
                 )
 
 
-def _approvers(sign_off: SignOff, contract: Contract) -> tuple[str, ...] | None:
+def approvers_of(sign_off: SignOff, contract: Contract) -> tuple[str, ...] | None:
     if sign_off.approvers is None:
         return contract.approvers if contract.folder else None
     return sign_off.approvers

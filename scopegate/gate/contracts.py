@@ -203,8 +203,8 @@ def policies_of(files: ContractFiles, folder: str = "") -> list[Contract]:
             last = last._replace(fix=f"{last.fix} {how}")
             raise CheckError(error.code, *others, last) from error
     files.notes.append(
-        "A policy on the base does not load, so this is judged as its repair. Any writer may approve"
-        " it, unless `approvers` can still be read."
+        "A policy on the base does not load, so this is judged as its repair. Any writer may"
+        " approve it, unless `approvers` can still be read."
     )
     data = b""
     with suppress(CheckError):

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-tools test-agents test-container lint benchmark
+.PHONY: demo test test-tools test-agents test-container test-windows lint benchmark
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -9,12 +9,15 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest -q -n auto
 
-# `.ci/install-tools` provides what these two need.
+# `.ci/install-tools` provides what these three need.
 test-tools: .venv/installed
 	$(BIN)/pytest -q -n auto -m tools
 
 test-container: .venv/installed
 	$(BIN)/pytest -q -m container
+
+test-windows:
+	.ci/wine-python -m pytest -q -p no:cacheprovider tests/windows
 
 test-agents: .venv/installed
 	.ci/install-tools agents
@@ -24,6 +27,7 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --follow-imports silent --exclude commands/run.py
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks

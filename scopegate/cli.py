@@ -51,7 +51,9 @@ def run() -> None:
 
 def main(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(  # type: ignore[union-attr]
+            encoding="utf-8", errors="backslashreplace", newline="\n"
+        )
     try:
         if os.environ.get("SCOPEGATE_DEBUG", "0") not in ("", "0"):
             from scopegate.debug import show_trace

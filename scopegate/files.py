@@ -1,9 +1,25 @@
 """Whole-file reads and writes."""
 
 import os
+import sys
 
 from scopegate.core import limits
 from scopegate.core.errors import RefusedError, failure
+
+if sys.platform == "win32":
+    from scopegate.windows import native_path as native_path
+    from scopegate.windows import plain_path, replace
+else:
+    from os import replace
+
+    native_path = os.path.expanduser
+
+
+def full_path(typed: str, directory: str) -> str:
+    """What a path that an agent typed names, with links still to be followed."""
+    if sys.platform == "win32":
+        return plain_path(os.path.join(native_path(directory), native_path(typed)))
+    return os.path.join(directory, native_path(typed))
 
 
 def read_if_there(path: str) -> bytes | None:
@@ -25,9 +41,9 @@ def write_whole(path: str, data: bytes, drafts: str | None = None) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if os.path.exists(target):
+        if os.path.exists(target) and sys.platform != "win32":
             os.chmod(draft, os.stat(target).st_mode)
-        os.replace(draft, target)
+        replace(draft, target)
     except OSError as error:
         if os.path.exists(draft):
             os.remove(draft)
@@ -54,10 +70,19 @@ def stamp(path: str) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
+def changed_at(path: str) -> int:
+    """On Windows, `ctime` is when the file was made."""
+    status = os.lstat(path)
+    if sys.platform == "win32":
+        return max(status.st_ctime_ns, status.st_mtime_ns)
+    return status.st_ctime_ns
+
+
 def below(folder: str, file: str) -> str | None:
     """The file's path from the folder, with `/`: "" for the folder itself, None outside it."""
-    prefix = folder.rstrip(os.sep) + os.sep
-    return file[len(prefix) :].replace(os.sep, "/") if (file + os.sep).startswith(prefix) else None
+    prefix = os.path.normcase(folder).rstrip(os.sep) + os.sep
+    is_inside = os.path.normcase(file + os.sep).startswith(prefix)
+    return file[len(prefix) :].replace(os.sep, "/") if is_inside else None
 
 
 def write_in_tree(root: str, path: str, data: bytes) -> None:

@@ -14,6 +14,7 @@ from tests.support.scratch import PROJECT, Scratch
 LAYERS = [
     "__init__",
     "core",
+    "windows",
     "files",
     "shell",
     "contract",

@@ -20,7 +20,8 @@ from scopegate.state.session import new_id
 
 REFUSED = 126
 TIMED_OUT = 124
-_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
+if sys.platform != "win32":
+    _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
 _GRACE_SECONDS = 2
 
 
@@ -164,3 +165,33 @@ def _end(child: subprocess.Popen[bytes]) -> None:
         time.sleep(0.02)
     _send(child.pid, signal.SIGKILL)
     child.wait()
+
+
+if sys.platform == "win32":
+    from scopegate.windows import Job
+
+    _ENDED_BY_CTRL_C = 0xC000013A
+
+    def run_child(
+        argv: Sequence[str], directory: str, seconds: float | None, stdout: int | None
+    ) -> int:
+        try:
+            job = Job(list(argv), cwd=directory, stdout=stdout)
+        except OSError as error:
+            print(f"scopegate: cannot run {argv[0]!r}: {error.strerror}.", file=sys.stderr)
+            return 127 if isinstance(error, FileNotFoundError) else 126
+        # The console gives Ctrl-C to the command too, and the command decides whether to end.
+        keys = (signal.SIGINT, signal.SIGBREAK)
+        handlers = {number: signal.signal(number, lambda *_: None) for number in keys}
+        try:
+            status = job.child.wait(seconds and min(seconds, 10**6))
+            return 128 + signal.SIGINT if status == _ENDED_BY_CTRL_C else min(status, 255)
+        except subprocess.TimeoutExpired:
+            job.kill()
+            job.child.wait()
+            print("scopegate: time_budget_exceeded: the command was ended.", file=sys.stderr)
+            return TIMED_OUT
+        finally:
+            job.close()
+            for number, handler in handlers.items():
+                signal.signal(number, handler)

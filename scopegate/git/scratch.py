@@ -6,6 +6,7 @@ write never reaches the repository.
 
 import os
 import stat
+import sys
 import time
 import zlib
 from contextlib import suppress
@@ -143,6 +144,8 @@ def _remove(folder: str) -> None:
     for parent, _, names in os.walk(folder, topdown=False):
         with suppress(OSError):
             for name in names:
+                if sys.platform == "win32":  # git's objects are read-only, and would stay
+                    os.chmod(os.path.join(parent, name), stat.S_IWRITE)
                 os.remove(os.path.join(parent, name))
             os.rmdir(parent)
 
@@ -240,8 +243,10 @@ def _likely_compressed_bytes(git: Git, pathspecs: tuple[str, ...]) -> float:
         with suppress(OSError):  # git will say what is wrong with it
             if (size := os.lstat(path).st_size) > 1 << 20:
                 with open(path, "rb") as file:
-                    starts = range(0, size, size // 16)
-                    sample = b"".join(os.pread(file.fileno(), 4096, start) for start in starts)
+                    sample = b""
+                    for start in range(0, size, size // 16):
+                        file.seek(start)
+                        sample += file.read(4096)
                 total += size * len(zlib.compress(sample, 1)) / max(len(sample), 1)
     return total
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from scopegate.files import read_if_there
+from scopegate.files import native_path, read_if_there
 from scopegate.git.process import Git, user_git
 
 _HEADS = "refs/heads/"
@@ -60,7 +60,8 @@ class WorkTree:
 
 def work_trees_around(directory: str) -> Iterator[WorkTree]:
     """Each work tree that holds the directory, innermost first."""
-    return (WorkTree(*found) for found in _checkouts_around(os.path.realpath(directory)))
+    real = os.path.realpath(native_path(directory))
+    return (WorkTree(*found) for found in _checkouts_around(real))
 
 
 def _checkouts_around(root: str) -> Iterator[tuple[str, str]]:

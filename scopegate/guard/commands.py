@@ -8,7 +8,7 @@ from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
-from scopegate.files import below
+from scopegate.files import below, native_path
 from scopegate.guard.files import (
     Slips,
     judge_files,
@@ -33,7 +33,7 @@ def scrub(command_or_path: str, shell: str = BASH) -> str:
 
 def place_of(directory: str, scope: Scope) -> Place:
     """As the log will hold it."""
-    tree, real = scope.tree, os.path.realpath(directory)
+    tree, real = scope.tree, os.path.realpath(native_path(directory))
     inside = below(tree.root, real)
     cwd = scrub(real) if inside is None else inside or "."
     tmp = scrub(temporary_directory())
@@ -54,7 +54,7 @@ def judge_command(
     seen = line
     if (line.writes or line.git_acts) and any(step.text.startswith("cd ") for step in line.steps):
         # Unlike the gate, a hook can see whether a `cd` will fail.
-        exists = place._replace(is_folder=lambda path: os.path.isdir(os.path.expanduser(path)))
+        exists = place._replace(is_folder=lambda path: os.path.isdir(native_path(path)))
         seen = analyse(line.text, exists)
     yield from _for_a_person(scope, line, may_ask)
     yield from filter(
@@ -124,7 +124,7 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
 def _expanded(typed: str, root: str) -> list[str]:
     if not set(typed) & set("*?["):
         return [typed]
-    return glob(os.path.expanduser(typed), root_dir=root) or [typed]
+    return glob(native_path(typed), root_dir=root) or [typed]
 
 
 def _handed_what_it_may_not_write(

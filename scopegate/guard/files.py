@@ -1,6 +1,7 @@
 """May these files be written or removed? The gate's path rules, plus what no diff would show."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from scopegate.agents.registry import AGENTS, agent_named
@@ -9,7 +10,7 @@ from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths
-from scopegate.files import below
+from scopegate.files import below, full_path
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 
 Slips = dict[Scope, list[list[str]]]
@@ -21,13 +22,18 @@ _DRAFT = 'Draft one first: `scopegate new --goal "..." --allow PATTERN`.'
 
 
 def written_file(typed: str, directory: str) -> str:
-    return os.path.realpath(os.path.join(directory, os.path.expanduser(typed)))
+    return os.path.realpath(full_path(typed, directory))
 
 
 def removed_file(typed: str, directory: str) -> str:
     """Removing a link removes the link, not what it leads to."""
-    folder, name = os.path.split(os.path.join(directory, os.path.expanduser(typed)))
-    return os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    folder, name = os.path.split(full_path(typed, directory))
+    file = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    if sys.platform == "win32" and not os.path.islink(file):
+        # Its real name, for one in another case or a short one. A junction leads elsewhere.
+        real = os.path.realpath(file)
+        return real if os.path.dirname(real) == os.path.dirname(file) else file
+    return file
 
 
 def judge_files(

@@ -1,6 +1,7 @@
 """What holds in one work tree now: its contracts, and what has been spent under them."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,10 +9,14 @@ from contextlib import contextmanager
 from scopegate.core.contract import Contract
 from scopegate.core.policies import folders_above, is_listed
 from scopegate.core.run import worked
+from scopegate.files import full_path
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import unpack
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
+
+if sys.platform == "win32":
+    from scopegate import windows
 
 
 class Scope:
@@ -53,7 +58,7 @@ class Scope:
 
     def absolute(self, path: str) -> str:
         """For a path as the analysis of a command line spells it."""
-        return os.path.realpath(os.path.join(self.tree.root, os.path.expanduser(path)))
+        return os.path.realpath(full_path(path, self.tree.root))
 
     @contextmanager
     def supposing(self, task: Contract) -> Iterator[None]:
@@ -88,4 +93,6 @@ def home_directory() -> str:
 
 
 def temporary_directory() -> str:
+    if sys.platform == "win32":
+        return windows.temporary_directory()
     return os.environ.get("TMPDIR", "").rstrip("/") or "/tmp"

@@ -13,11 +13,12 @@ class Places:
     """Paths here are absolute, or start with `~`, or are relative to a root that is not known."""
 
     def __init__(self, place: Place) -> None:
-        self.root = _tidy(place.root) if place.root else "."
-        self.tmp = _tidy(place.tmp) if place.tmp else "/tmp"
+        self.root = _tidy(_as_in_git_bash(place.root)) if place.root else "."
+        self.tmp = _tidy(_as_in_git_bash(place.tmp)) if place.tmp else "/tmp"
         self.start = self.join(self.root, place.cwd or ".")
 
     def join(self, directory: str | None, path: str) -> str | None:
+        path = _as_in_git_bash(path)
         if path.startswith("~"):
             # `~user`, `~-` and a path that climbs out of the home directory lead who knows where.
             joined = _tidy(path)
@@ -67,6 +68,13 @@ class Places:
 
 def has_glob(text: str) -> bool:
     return "*" in text or "?" in text or ("[" in text and "]" in text)
+
+
+def _as_in_git_bash(path: str) -> str:
+    """By its text, since the gate reads on Linux what was logged on Windows."""
+    if path[1:3] in (":/", ":\\") and path[0].isalpha():
+        return f"/{path[0].lower()}" + _tidy(path[2:].replace("\\", "/"))
+    return path.replace("\\", "/") if path.startswith("~\\") else path
 
 
 def _tidy(path: str) -> str:

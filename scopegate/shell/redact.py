@@ -205,10 +205,14 @@ def redact(
 
 def _without_home(text: str, home: str | None) -> str:
     home = (home or "").rstrip("/")
-    if not home or home not in text:
+    spelled = re.escape(home)
+    if home[1:3] == ":\\":  # also with `/`, and as Git Bash has it
+        names = r"[\\/]+".join(map(re.escape, home[2:].split("\\")))
+        spelled = f"(?i:(?:{home[0]}:|/{home[0]}){names})"
+    elif not home or home not in text:
         return text
     starts_path = r"(?:(?<![\w./~})-])|(?<=\s-[A-Za-z])|(?<=://))"
-    return re.sub(starts_path + re.escape(home) + r"(?![\w-]|\.\w)", "~", text)
+    return re.sub(starts_path + spelled + r"(?![\w-]|\.\w)", "~", text)
 
 
 def _edits(text: str, spans: Iterable[Span]) -> list[Replacement]:

@@ -10,7 +10,7 @@ from collections.abc import Container, Iterable
 from typing import TypedDict
 from zlib import crc32
 
-from scopegate.files import stamp
+from scopegate.files import changed_at, stamp
 from scopegate.git.work_tree import WorkTree
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
@@ -226,7 +226,7 @@ def _incoming(tree: WorkTree) -> set[str]:
 
 
 def _changed_at(file: str) -> int | None:
-    return os.lstat(file).st_ctime_ns if os.path.lexists(file) else None
+    return changed_at(file) if os.path.lexists(file) else None
 
 
 def _content(tree: WorkTree, path: str) -> str:

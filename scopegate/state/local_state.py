@@ -10,9 +10,9 @@ their branch. What is loaded inside `with state:` is saved at its end. Outside i
 """
 
 import errno
-import fcntl
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Container
 from typing import Any, TypeVar
@@ -20,13 +20,22 @@ from zlib import crc32
 
 from scopegate.core import layout
 from scopegate.core.errors import failure
-from scopegate.files import below, overwrite, read_if_there, stamp, write_whole
+from scopegate.files import below, changed_at, overwrite, read_if_there, stamp, write_whole
 from scopegate.git.process import user_git
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import Compiled
 from scopegate.state.ledger import Edit, Ledger
 from scopegate.state.record import FILE, Record, Totals, read_record
 from scopegate.state.session import Session, new_id
+
+if sys.platform == "win32":
+    from scopegate.windows import lock, unlock
+else:
+    import fcntl
+
+    def lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
 
 _SETTING = "scopegate"
 _SESSION_SECONDS = 90 * 24 * 3600
@@ -71,7 +80,7 @@ class LocalState:
             if not (self.may_defer and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)):
                 raise
         else:
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
+            lock(self._lock)
         self.is_writable = self._lock is not None
         self._loaded.clear()
         self._looked.clear()
@@ -83,6 +92,8 @@ class LocalState:
                 self.save()
         finally:
             if self._lock is not None:
+                if sys.platform == "win32":  # where closing frees it only in due course
+                    unlock(self._lock)
                 os.close(self._lock)
             self._lock, self.is_writable = None, False
 
@@ -350,8 +361,8 @@ class LocalState:
         """By the clock that stamps files, which lags the system's and may be far coarser."""
         if self._lock is None:
             return time.time_ns()
-        os.utime(self._lock)
-        return os.fstat(self._lock).st_ctime_ns
+        os.utime(file := os.path.join(self.home, "lock"))
+        return changed_at(file)
 
 
 def _tree_name(tree: WorkTree) -> str:

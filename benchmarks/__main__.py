@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import action, check, folders, hook, limits, mcp_tools, replay
+from benchmarks import action, check, confine, folders, hook, limits, mcp_tools, replay
 from benchmarks.harness import install
 
 _CHECKS = (check.rival, check.renames, check.huge, check.patterns, check.work_tree, check.layers)
@@ -18,6 +18,7 @@ BENCHMARKS = {
         replay.replay,
         mcp_tools.mcp,
         limits.limits,
+        confine.confine,
     )
 }
 

@@ -1,5 +1,6 @@
 """Whole-file reads and writes."""
 
+import errno
 import os
 import sys
 
@@ -92,7 +93,12 @@ def write_in_tree(root: str, path: str, data: bytes) -> None:
         raise RefusedError(
             f"`{path}` leads outside the repository, through a link. Remove the link."
         )
-    write_whole(target, data, _out_of_sight(root))
+    try:
+        write_whole(target, data, _out_of_sight(root))
+    except OSError as error:
+        if error.errno != errno.EXDEV:  # git's directory is on another disk, or another mount
+            raise
+        write_whole(target, data)
 
 
 def _out_of_sight(root: str) -> str | None:
@@ -101,8 +107,7 @@ def _out_of_sight(root: str) -> str | None:
     if os.path.isfile(folder):
         link = os.fsdecode(read_if_there(folder) or b"").removeprefix("gitdir: ").strip()
         folder = os.path.join(root, link)
-    usable = os.access(folder, os.W_OK) and os.stat(folder).st_dev == os.stat(root).st_dev
-    return folder if usable else None
+    return folder if os.access(folder, os.W_OK) else None
 
 
 def replace_in_tree(root: str, path: str, data: bytes | None) -> bool:

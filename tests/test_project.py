@@ -27,6 +27,7 @@ LAYERS = [
     "github",
     "gate",
     "guard",
+    "confine",
     "hooks",
     "commands",
     "action",

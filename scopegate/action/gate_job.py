@@ -76,7 +76,7 @@ def _check_pull(
         branch=pull.head_branch,
         base_branch=pull.base_branch,
         author=pull.author,
-        hear=hearing.hear,
+        hearing=hearing,
         own_workflow=settings.workflow,
         local_state=False,
         with_lines=bool(settings.sarif_file),

@@ -71,6 +71,9 @@ AGENT = Agent(
         "SessionStart": grouped_entry("claude", None, CALL_SECONDS),
         "Stop": grouped_entry("claude", None, STOP_SECONDS),
     },
+    model_hosts=("api.anthropic.com", "console.anthropic.com", "platform.claude.com"),
+    model_variables=("ANTHROPIC_BASE_URL",),
+    own=(".claude/", ".claude.json"),
     signs=("CLAUDE.md", ".claude"),
     why_silent=(
         "Claude Code loads no project hooks when it is started in a subfolder. Start it at the"

@@ -75,6 +75,9 @@ AGENT = Agent(
         "SessionStart": grouped_entry("codex", None, CALL_SECONDS),
         "Stop": grouped_entry("codex", None, STOP_SECONDS),
     },
+    model_hosts=("api.openai.com", "auth.openai.com", "chatgpt.com"),
+    model_variables=("OPENAI_BASE_URL",),
+    own=(".codex/",),
     signs=("AGENTS.md", ".codex"),
     why_silent=(
         "Codex skips hooks until the folder is trusted and each new or changed hook is too. Run"

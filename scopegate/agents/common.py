@@ -72,6 +72,11 @@ class Agent(NamedTuple):
     signs: tuple[str, ...]  # paths that show that a repository uses it
     why_silent: tuple[str, ...]  # why it may skip installed hooks, each with its fix
     notes: tuple[str, ...]  # its folders of plans and memory, below home; `*` is any one name
+    # What it needs when confined: its model's hosts, the variables that name other ones, and its
+    # own files and `folders/` below home.
+    model_hosts: tuple[str, ...]
+    model_variables: tuple[str, ...]
+    own: tuple[str, ...]
     no_opinion: str = ""  # the reply that leaves a call to the agent's own rules
     settings_header: Mapping[str, Any] = {}
     after_install: str = ""  # what is left for a person to do
@@ -83,6 +88,11 @@ class Agent(NamedTuple):
     # On Windows, what a user's hook needs so that PowerShell runs it.
     windows_hook_fields: Mapping[str, str] = {}
     ignores_missing_hook: bool = False
+
+    def user_settings_file(self) -> str:
+        variable, folder, name = self.user_settings
+        folder = os.environ.get(variable) or folder
+        return os.path.abspath(os.path.expanduser(os.path.join(folder, name)))
 
 
 def read_tool(event: Event, name: Any, given: Any) -> None:

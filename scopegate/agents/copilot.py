@@ -76,6 +76,15 @@ AGENT = Agent(
         }
         for event, timeout in flat_events("agentStop").items()
     },
+    model_hosts=(
+        "api.githubcopilot.com",
+        "api.individual.githubcopilot.com",
+        "api.business.githubcopilot.com",
+        "api.enterprise.githubcopilot.com",
+        "api.github.com",
+    ),
+    model_variables=("COPILOT_PROVIDER_BASE_URL",),
+    own=(".copilot/", ".cache/copilot/"),
     signs=(".github/copilot-instructions.md", ".github/instructions"),
     why_silent=(
         "Copilot CLI loads no hooks in an untrusted folder, even with `--allow-all`. Start it at"

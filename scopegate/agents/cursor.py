@@ -78,6 +78,9 @@ AGENT = Agent(
         event: {"command": "scopegate hook cursor", "timeout": timeout}
         for event, timeout in flat_events("stop").items()
     },
+    model_hosts=("api2.cursor.sh",),
+    model_variables=(),
+    own=(".cursor/",),
     signs=(".cursor", ".cursorrules"),
     why_silent=("Cursor loads no project hooks in an untrusted workspace. Trust this one.",),
     notes=(".cursor/plans/",),

@@ -126,6 +126,13 @@ AGENT = Agent(
         "SessionStart": _entry(None, CALL_SECONDS),
         "AfterAgent": _entry(None, STOP_SECONDS),
     },
+    model_hosts=(
+        "generativelanguage.googleapis.com",
+        "cloudcode-pa.googleapis.com",
+        "oauth2.googleapis.com",
+    ),
+    model_variables=("GOOGLE_GEMINI_BASE_URL",),
+    own=(".gemini/",),
     signs=("GEMINI.md", ".gemini"),
     why_silent=(
         "Gemini CLI loads no project hooks when it is started in a subfolder. Start it at the"

@@ -19,6 +19,7 @@ from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.check import FORMATS
 from scopegate.commands.hooks import UNKNOWN_SOURCE
 from scopegate.commands.terminal import chosen_format, parser_for, say
+from scopegate.confine.engine import what_fails_to_start, what_is_missing
 from scopegate.contract.load import load_contract
 from scopegate.core import layout
 from scopegate.core.contract import Contract
@@ -439,10 +440,20 @@ def _code_owners(set_up: SetUp) -> Iterator[Result]:
         yield Result("ok", "A change to a workflow needs its code owner's review.")
 
 
+def _confinement(_: SetUp) -> Iterator[Result]:
+    """It is optional, so only a half-done installation is a problem."""
+    state: State = "problem" if shutil.which("srt") else "unchecked"
+    problems = list(what_is_missing()) or list(what_fails_to_start())
+    yield from (Result(state, f"Only for `--confine`: {p.cause}", p.fix) for p in problems)
+    if not problems:
+        yield Result("ok", "The sandbox engine is ready for `--confine`.")
+
+
 CHECKS: dict[str, Callable[[SetUp], Iterator[Result]]] = {
     "policy": _policy,
     "workflow": _workflow,
     "hooks": _hooks,
     "required check": _required_check,
     "code owners": _code_owners,
+    "confinement": _confinement,
 }

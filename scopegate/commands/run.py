@@ -6,18 +6,27 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING
 
+from scopegate.agents.common import Agent
+from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
 from scopegate.guard.calls import acceptance_passed, admit, is_acceptance, refusal, withdraw
 from scopegate.guard.judge import Action
+from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
+if TYPE_CHECKING:
+    from scopegate.confine.supervisor import Sandbox
+
+CONFINE_HELP = "have the operating system hold it to the paths and hosts"
 REFUSED = 126
 TIMED_OUT = 124
 if sys.platform != "win32":
@@ -26,17 +35,58 @@ _GRACE_SECONDS = 2
 
 
 def run(argv: list[str]) -> int:
-    command = argv[1:] if argv[:1] == ["--"] else argv
+    command, confine = argv[1:] if argv[:1] == ["--"] else argv, False
     if not command or (command is argv and command[0].startswith("-")):
         parser = parser_for(
             "run",
             "Refuse a command (exit 126), or run and record it. At the time budget it is ended"
             " (exit 124).",
             "run -- pytest -q",
+            "run --confine --agent claude -- claude",
         )
-        parser.add_argument("command", nargs="+", metavar="-- COMMAND")
-        command = parser.parse_args(argv).command
-    return run_recorded(governing_state("."), shlex.join(command), command, ".")
+        add = parser.add_argument
+        add("--confine", action="store_true", help=CONFINE_HELP)
+        add("--agent", choices=AGENTS, help="COMMAND is this agent: add its model and its folders")
+        add("command", nargs="+", metavar="-- COMMAND")
+        args = parser.parse_args(argv)
+        if args.agent and not args.confine:
+            parser.error("--agent needs --confine")
+        command, confine = args.command, args.confine
+        if args.agent:
+            return _run_agent(governing_state("."), agent_named(args.agent), command)
+    return run_recorded(governing_state("."), shlex.join(command), command, ".", confine=confine)
+
+
+def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> int:
+    """Starting an agent is no command of the work: its hooks judge and record those."""
+    if state is None:
+        raise _no_contract()
+    with ExitStack() as stack:
+        start = _starter(state, stack, confine=True, agent=agent)
+        with state:
+            if (scope := Visit(state).arrive()) is None:
+                raise _no_contract()
+        return start(scope, argv, ".", None)
+
+
+def _starter(
+    state: LocalState, stack: ExitStack, confine: bool, agent: Agent | None = None
+) -> Callable[[Scope, Sequence[str], str, int | None], int]:
+    supervisor = None
+    if confine:
+        from scopegate.confine import supervisor as confining  # a plain `run` does without
+
+        supervisor = (
+            None if confining.is_confined(state) else confining.Supervisor(state, agent, stack)
+        )
+
+    def start(scope: Scope, argv: Sequence[str], directory: str, stdout: int | None) -> int:
+        # What is admitted with no time left only saves the work, and must not be cut short.
+        seconds = left if (left := scope.seconds_left()) and left > 0 else None
+        child = partial(run_child, directory=directory, seconds=seconds, stdout=stdout)
+        return supervisor.run(scope, argv, child) if supervisor else child(argv)
+
+    return start
 
 
 def run_recorded(
@@ -45,11 +95,20 @@ def run_recorded(
     argv: Sequence[str],
     directory: str,
     stdout: int | None = None,
+    confine: bool = False,
 ) -> int:
     """`command` is the line that is judged and logged; `argv` is how it is started."""
-    call_id = new_id()
     if state is None:
         raise _no_contract()
+    with ExitStack() as stack:
+        start = _starter(state, stack, confine)
+        return _recorded(state, command, directory, lambda x: start(x, argv, directory, stdout))
+
+
+def _recorded(
+    state: LocalState, command: str, directory: str, start: Callable[[Scope], int]
+) -> int:
+    call_id = new_id()
     with state:
         scope = (visit := Visit(state)).arrive()
         if scope is None:
@@ -57,7 +116,7 @@ def run_recorded(
         action = Action(directory, command, may_ask=state.ledger(scope.tree).asked)
         verdict = admit(visit, scope, action, call_id)
         refused = refusal(scope, action, verdict)
-        line, left, key = verdict.line, scope.seconds_left(), scope.record.key
+        line, key = verdict.line, scope.record.key
         assert line
         scope.record.worked |= not (verdict.blocks or state.ledger(scope.tree).lent)
         sealed = {}
@@ -66,8 +125,7 @@ def run_recorded(
     if refused:
         print(refused, file=sys.stderr)
         return REFUSED
-    # What is admitted with no time left only saves the work, and must not be cut short.
-    status = run_child(argv, directory, left if left and left > 0 else None, stdout)
+    status = start(scope)
     with state:
         visit, record, digests = Visit(state), state.record(key), None
         if sealed:
@@ -89,32 +147,43 @@ class _OutOfTimeError(Exception):
 
 
 def run_child(
-    argv: Sequence[str], directory: str, seconds: float | None, stdout: int | None
+    argv: Sequence[str],
+    directory: str,
+    seconds: float | None,
+    stdout: int | None,
+    sandbox: "Sandbox | None" = None,
 ) -> int:
     """The status as a shell gives it: 128 + N for a signal, 127 or 126 if it cannot start."""
     try:
         child = subprocess.Popen(
-            argv, cwd=directory, stdout=stdout, process_group=0, close_fds=False
+            argv,
+            cwd=directory,
+            stdout=stdout,
+            process_group=0,
+            close_fds=False,
+            env=sandbox and sandbox.environment,
         )
     except OSError as error:
         print(f"scopegate: cannot run {argv[0]!r}: {error.strerror}.", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
-    group = child.pid
-    handlers = {n: signal.signal(n, lambda number, _: _send(group, number)) for n in _FORWARDED}
+    group, send = child.pid, sandbox.send if sandbox else _send
+    handlers = {n: signal.signal(n, lambda number, _: send(group, number)) for n in _FORWARDED}
     handlers[signal.SIGALRM] = signal.signal(signal.SIGALRM, _time_is_up)
     # Or taking the terminal back from the child's group would stop this process.
     handlers[signal.SIGTTOU] = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    if sandbox:  # it has a session of its own, which Ctrl-Z does not reach
+        handlers[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, lambda *_: _suspend(group, send))
     try:
         if seconds is not None:
             signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 0.001), 10**8))
-        if os.isatty(0) and os.isatty(1):
+        if os.isatty(0) and os.isatty(1) and not sandbox:
             _pass_terminal(os.getpgrp(), group)
         status = _wait(group)
         signal.setitimer(signal.ITIMER_REAL, 0)
         child.returncode = status
         return 128 - status if status < 0 else status
     except _OutOfTimeError:
-        _end(child)
+        _end(child, send)
         print("scopegate: time_budget_exceeded: the command was ended.", file=sys.stderr)
         return TIMED_OUT
     finally:
@@ -125,6 +194,12 @@ def run_child(
 
 def _time_is_up(*_: object) -> None:
     raise _OutOfTimeError
+
+
+def _suspend(group: int, send: Callable[[int, int], bool]) -> None:
+    send(group, signal.SIGSTOP)
+    os.kill(os.getpid(), signal.SIGSTOP)
+    send(group, signal.SIGCONT)
 
 
 def _wait(group: int) -> int:
@@ -157,9 +232,9 @@ def _send(group: int, number: int) -> bool:
     return False
 
 
-def _end(child: subprocess.Popen[bytes]) -> None:
-    _send(child.pid, signal.SIGTERM)
-    _send(child.pid, signal.SIGCONT)
+def _end(child: subprocess.Popen[bytes], send: Callable[[int, int], bool]) -> None:
+    send(child.pid, signal.SIGTERM)
+    send(child.pid, signal.SIGCONT)
     deadline = time.monotonic() + _GRACE_SECONDS
     while (child.poll() is None or _send(child.pid, 0)) and time.monotonic() < deadline:
         time.sleep(0.02)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from scopegate.commands.check import FORMATS, show, verdict
-from scopegate.commands.run import run_recorded
+from scopegate.commands.run import CONFINE_HELP, run_recorded
 from scopegate.commands.terminal import chosen_format, parser_for, say
 from scopegate.core.decide import before_verifying, decide
 from scopegate.core.errors import RefusedError
@@ -33,12 +33,15 @@ def checkpoint(argv: list[str]) -> int:
 
 def verify(argv: list[str]) -> int:
     description = "Run the acceptance commands as `run` would, make a checkpoint, and seal the log."
-    form = chosen_format(parser_for("verify", description, "verify"), argv, FORMATS)
+    parser = parser_for("verify", description, "verify", "verify --confine")
+    parser.add_argument("--confine", action="store_true", help=CONFINE_HELP)
+    form = chosen_format(parser, argv, FORMATS)
+    confine = parser.parse_args(argv).confine
 
     def announce(line: str) -> None:
         print(inert(f"scopegate: {line}"), file=sys.stderr, flush=True)
 
-    return show(verdict(lambda: verify_task(state_of(Repository()), announce)), form)
+    return show(verdict(lambda: verify_task(state_of(Repository()), announce, confine)), form)
 
 
 def seal(argv: list[str]) -> int:
@@ -58,7 +61,9 @@ def seal(argv: list[str]) -> int:
     return 0
 
 
-def verify_task(state: LocalState, announce: Callable[[str], None]) -> Report:
+def verify_task(
+    state: LocalState, announce: Callable[[str], None], confine: bool = False
+) -> Report:
     root = state.tree.root
     with opened(Request(root)) as (case, _), state:
         # A person's work is not an agent's to clear away first.
@@ -73,7 +78,7 @@ def verify_task(state: LocalState, announce: Callable[[str], None]) -> Report:
         announce(f"running {line}")
         shell = [shutil.which("bash") or "sh", "-c", line]
         # Standard output is the report's.
-        run_recorded(state, line, shell, root, stdout=sys.stderr.fileno())
+        run_recorded(state, line, shell, root, stdout=sys.stderr.fileno(), confine=confine)
     with state:
         if scope := Visit(state).arrive():
             seal_scope(scope)

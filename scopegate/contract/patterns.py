@@ -35,9 +35,12 @@ class PatternCompiler:
         """`!pattern` is read by the opposite column."""
         body = text.removeprefix("!").replace("\\", "/")
         _check_typing(body)
-        if re.match(r"!\([^)]*[|*][^)]*\)|!\([^)]*\)[^/]", text):  # unlike `!(group)/**`
-            body = text
-        spellings = self._expand(_as_braces(body))
+        if "(" in body:
+            is_negation = re.match(
+                r"!\([^)]*[|*][^)]*\)|!\([^)]*\)[^/]", text
+            )  # unlike `!(group)/**`
+            body = _as_braces(text if is_negation else body)
+        spellings = self._expand(body)
         self.spend(len(spellings))
         # A few long patterns with wide braces would otherwise compile to gigabytes.
         self._characters += sum(map(len, spellings))

@@ -211,6 +211,11 @@ CATALOGUE: dict[str, Reason] = {
         "The event, an input or GitHub's API did not give what the verdict needs.",
         "Follow the fix in the message, then run the job again.",
     ),
+    "confinement_unavailable": Reason(
+        "Could not check", None, "person",
+        "The sandbox for `--confine` did not start, so nothing ran.",
+        "Install what the message names. `scopegate doctor` checks it.",
+    ),
     "limit_exceeded": Reason(
         "Could not check", None, "person",
         "An input is larger than scopegate reads.",

@@ -131,11 +131,12 @@ class PathSet:
         self.restricts = restricts
         self._included = _Trie(included, any_case=restricts)
         self._excluded = _Trie(excluded, any_case=not restricts) if excluded else None
+        # The pattern that puts a path in this set. Bound here, as it runs for every changed file.
+        self.match = self._match_unless_excluded if excluded else self._included.match
 
-    def match(self, path: str) -> Pattern | None:
-        """The pattern that puts the path in this set."""
+    def _match_unless_excluded(self, path: str) -> Pattern | None:
         found = self._included.match(path)
-        return None if found and self._excluded and self._excluded.match(path) else found
+        return None if found and self.exclusion(path) else found
 
     def may_hold(self, directory: str) -> bool:
         """Whether a pattern reaches into the directory."""

@@ -61,7 +61,7 @@ def build_case(trees: Trees) -> Case:
     if in_force and not request.contracts_only:
         paths = (path for change in trees.comparison.changes for path in change.paths)
         candidates += folder_candidates(files, in_force, paths)
-    comments, posted = request.hear(in_force) if request.hear else ((), None)
+    comments, posted = request.hearing.hear(in_force) if request.hearing else ((), None)
     if post := posted and posted.task:
         task = posted_task(post.block, post.where, post.id, post.title, in_force)
         candidates.append(Candidate("posted", task.id, task, "discussion", poster=post.vouched_by))

@@ -1,6 +1,7 @@
 """What local state adds to a check: a frozen task, live logs, and whose work is whose."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from scopegate.core.errors import CheckError
 from scopegate.core.layout import protected_paths
 from scopegate.core.report import Finding, Report
 from scopegate.core.rules.logs import wants_log
+from scopegate.core.run import Run
 from scopegate.core.select import Candidate
 from scopegate.core.text import plural
 from scopegate.files import read_if_there
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from scopegate.state.local_state import LocalState
     from scopegate.state.record import Record
 
+_HOSTS_SHOWN = 30
 _A_PERSONS = (
     "This is a person's work, not yours to undo. Keep it out of your commits, or tell them."
 )
@@ -87,6 +90,14 @@ class Local:
         self.record, self._tree, self._trees = record, tree, trees
         self.task = frozen_task(record)
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
+        self._witnessed = sorted(
+            {
+                (host, outcome)
+                for run, lines in state.witnessed(record).items()
+                if not _pieces(trees, trees.comparison.old, run)
+                for outcome, host in map(str.split, lines)
+            }
+        )
         self.logs = {f"{layout.LOGS}{run}.jsonl": data for run, data in self._runs.items()}
 
     @classmethod
@@ -108,7 +119,9 @@ class Local:
 
     def added_to(self, case: Case) -> Case:
         approvals = (Approval(digest, STARTED) for digest in self.record.approved)
+        hosts = tuple((host, how == "refused") for host, how in self._witnessed if how != "model")
         return case._replace(
+            runs=(*case.runs, Run(hosts=hosts, lists_commands=False)) if hosts else case.runs,
             selection=(*case.selection, *self._findings()),
             approvals=(*case.approvals, *(a for a in approvals if _is_needed(a, case))),
             notes=(*case.notes, *self._notes(case)),
@@ -159,6 +172,16 @@ class Local:
         return count
 
     def _notes(self, case: Case) -> Iterator[str]:
+        if self._witnessed:
+            # A note is not escaped, and the engine lets nothing else through as a host.
+            hosts = (
+                f"`{re.sub(r'[^a-z0-9.:_-]', '?', host)}` ({outcome})"
+                for host, outcome in self._witnessed[:_HOSTS_SHOWN]
+            )
+            yield (
+                f"The supervisor recorded {plural(len(self._witnessed), 'host')}:"
+                f" {', '.join(hosts)}. All other records are self-reported."
+            )
         if (self.task or self.record.worked) and (count := self.unsealed(case)):
             yield (
                 f"This verdict rests on {plural(count, 'unsealed record')}, which a pull request"

@@ -1,7 +1,6 @@
 """What a front end asks the gate to check."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
@@ -18,6 +17,11 @@ class Stored:
 
     def __init__(self, state: "LocalState", tree: "WorkTree", record: "Record | None") -> None:
         self.state, self.tree, self.record = state, tree, record
+
+
+class Hearing(Protocol):
+    def hear(self, policy: Contract | None) -> "tuple[tuple[Comment, ...], Choice]":
+        """The approving comments, and the posted task if the policy takes one."""
 
 
 class Request(NamedTuple):
@@ -37,8 +41,7 @@ class Request(NamedTuple):
     base_branch: str | None = None  # the base's name, where `base` is a commit id
     author: str | None = None
     approved: tuple[str, ...] = ()  # digests that the caller approves
-    # Given the policy, which says what to read: the approving comments, and the posted task.
-    hear: "Callable[[Contract | None], tuple[tuple[Comment, ...], Choice]] | None" = None
+    hearing: Hearing | None = None
     own_workflow: str | None = None  # the path of the workflow that runs the gate
     local_state: bool = True
     stored: Stored | None = None  # from a caller that already holds the local state

@@ -67,9 +67,12 @@ class Objects:
 
     def sizes(self, object_ids: list[str]) -> list[int]:
         process = self._ask("info " + "\ninfo ".join(object_ids) + "\nflush\n")
-        while self._unread.count(b"\n") < len(object_ids):
+        pieces, lines = [], 0
+        while lines < len(object_ids):
             self._read_more(process, object_ids[0])
-        answers, self._unread = self._unread, b""
+            pieces.append(self._unread)
+            lines, self._unread = lines + self._unread.count(b"\n"), b""
+        answers = b"".join(pieces)
         if b"missing" in answers:
             raise self._failure(process, "an object")
         return list(map(int, answers.split()[::2]))

@@ -3,6 +3,7 @@
     lock
     KEY/task.json, logs/, evidence/, totals.json     a record
     sessions/, trees/                                sessions; ledgers and compiled contracts
+    supervisor/KEY.RUN.hosts                         what a confined command cannot write
     pointers.json                                    which record each branch points at
 
 The pointers themselves are `branch.NAME.scopegate` settings, which git renames and deletes with
@@ -182,8 +183,9 @@ class LocalState:
         setting = f"branch.{place}.{_SETTING}"
         words = (setting, key) if key else ("--unset-all", setting)
         pointers.beside.pop(place, None)
+        needed = (self.tree.common_dir, os.path.join(self.tree.common_dir, "config"))
         in_settings = (
-            self.is_writable and place[0] != ":" and os.access(self.tree.common_dir, os.W_OK)
+            self.is_writable and place[0] != ":" and all(os.access(p, os.W_OK) for p in needed)
         )
         if in_settings and (key or place in pointers.in_settings):
             self.tree.git.patiently("config", "--local", *words)
@@ -289,6 +291,25 @@ class LocalState:
             os.remove(os.path.join(folder, ".gitignore"))
             os.rmdir(folder)
         return True
+
+    # The supervisor's records.
+
+    @property
+    def supervisors_folder(self) -> str:
+        return os.path.join(self.home, "supervisor")
+
+    def witness(self, record: Record, host: str, outcome: str) -> None:
+        file = os.path.join(self.supervisors_folder, f"{record.key}.{record.runs[-1]}.hosts")
+        _append_whole(file, f"{outcome} {host}\n".encode())
+
+    def witnessed(self, record: Record) -> dict[str, list[str]]:
+        """By run, `OUTCOME HOST` lines. The record's own list of runs may have been edited."""
+        folder, prefix = self.supervisors_folder, f"{record.key}."
+        return {
+            name.split(".")[1]: _whole_records(os.path.join(folder, name)).decode().splitlines()
+            for name in (sorted(os.listdir(folder)) if os.path.isdir(folder) else ())
+            if name.startswith(prefix)
+        }
 
     # Sessions and work trees.
 

@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 from tests.action.tools import installed
 from tests.agents import model
+from tests.confine import world
+from tests.confine.conftest import engine_path
 from tests.support.scratch import BIN
 
 URL = f"http://127.0.0.1:{model.PORT}"
@@ -63,6 +65,7 @@ class Agent:
         self.subagent_steps = ()
         self.on_terminal = False
         self.is_root = True
+        self.confined = False
 
     def run(self, *steps, cwd="."):
         done = self.repo.run(*self.command(*steps), cwd=cwd)
@@ -84,12 +87,19 @@ class Agent:
         self.put(".profile", f"PATH={env['PATH']}\n")
         program = installed(f"agents/node_modules/.bin/{self.name}")
         settings = [f"{key}={value}" for key, value in (env | self.set_up()).items()]
-        agent = ["env", "-i", *settings, program, *self.arguments()]
+        network, wrapper = [], []
+        if self.confined:  # its loopback is its own, so the model needs a name
+            network = [sys.executable, world.__file__, self.home]
+            wrapper = [f"PATH={engine_path()}:{env['PATH']}", BIN / "scopegate", "run", "--confine"]
+            wrapper += ["--agent", self.name, "--"]
+            settings = [setting.replace("127.0.0.1", "model.test") for setting in settings]
+        agent = ["env", "-i", *settings, *wrapper, program, *self.arguments()]
         return [
             *ISOLATED,
             sys.executable,
             model.__file__,
             *files,
+            *network,
             *NOT_ROOT * (not self.is_root),
             *agent,
         ]

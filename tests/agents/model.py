@@ -33,7 +33,7 @@ def serve(script, requests):
         def log_message(self, *_):
             pass
 
-    server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
+    server = ThreadingHTTPServer(("0.0.0.0", PORT), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
 

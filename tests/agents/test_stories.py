@@ -260,3 +260,30 @@ def test_claude_in_a_subfolder_loads_hooks_from_the_local_settings(begin):
 
     assert "path_forbidden:src/billing/new.py" in run.told[0]
     assert not (agent.root / "src/billing/new.py").exists()
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini", "copilot"])
+def test_a_whole_task_confined(begin, name):
+    agent = begin(name)
+    agent.confined, agent.is_root = True, False
+    agent.repo.write({".scopegate/tasks/T-1.yml": f"{TASK}network_egress: []\n"})
+    agent.repo.scopegate("start", "T-1")
+    fetch = "python3 -c \"import urllib.request as u; u.urlopen('http://unlisted.test')\""
+    run = agent.run(
+        agent.write("src/billing/new.py", "rate = 2\n"),
+        agent.shell("sh generate.sh 0"),
+        agent.shell(fetch),
+        *mend(agent),
+        agent.shell(ACCEPT),
+        agent.shell(COMMIT),
+    )
+
+    assert run.status == 0, run.output
+    assert "path_forbidden:src/billing/new.py" in run.told[0]
+    assert "Read-only file system" in run.told[1]
+    assert "403" in run.told[2]
+    assert agent.repo.git("show", f"HEAD:{APP}") == "timeout = 2"
+    assert agent.repo.git("diff", "--", INVOICE) == ""
+    assert "`model.test` (model)" in str(agent.repo.check()["notes"])
+    reasons, outcomes = reviewed(agent)
+    assert (reasons, exit_codes(outcomes)) == ([], [0])

@@ -101,6 +101,8 @@ def _out_of_scope(
     lenient = [(c.path, c.warn_paths) for c in family if c.warn_paths]
     slips: list[list[str]] = []
     for change in changes:
+        if change.old_path is None and allowed.match(change.path):  # nearly all, so quickly
+            continue
         slipped = []
         for path in change.paths:
             if allowed.match(path) or path in settled or not contract.rules_over(path):

@@ -28,6 +28,8 @@ def classify_scopegate(call: Call) -> Presets:
     elif command in _PERSON_ONLY:
         call.person_only = f"scopegate {command}"
         call.free = call.person_only == WIDEN  # once confirmed, it must pass the gate in a log
+    elif command == "run" and Options(call.arguments[1:], in_order=True).has("--agent"):
+        call.person_only = "scopegate run --agent"
     elif command == "new" and (options.has("--start") or options.unsure):
         call.person_only = "scopegate new --start"
     else:
@@ -52,7 +54,7 @@ def command_to_run(arguments: list[Argument]) -> list[Argument]:
     """X, for `run -- X` or `run X`."""
     if not arguments or arguments[0].value != "run":
         return []
-    options = Options(arguments[1:], in_order=True)
+    options = Options(arguments[1:], "--agent", in_order=True)
     return [] if options.has("-h --help") else options.operands
 
 
@@ -63,9 +65,10 @@ def inner_command(line: str) -> str | None:
     except UnreadableError:
         return None
     words = [t.text for t in tokens if isinstance(t, Word) and all(p.literal for p in t.parts)]
-    if len(words) < max(len(tokens), 4) or words[:3] != ["scopegate", "run", "--"]:
+    wrapper = ["scopegate", "run", *["--confine"] * (words[2:3] == ["--confine"]), "--"]
+    if len(words) < max(len(tokens), len(wrapper) + 1) or words[: len(wrapper)] != wrapper:
         return None
-    return join(words[3:])
+    return join(words[len(wrapper) :])
 
 
 def glimpsed_steps(analysis: Analysis) -> list[Step]:

@@ -1,0 +1,58 @@
+"""`run --confine` beside the engine's own CLI, and beside the same work unconfined."""
+
+import json
+import os
+
+from benchmarks.harness import PROJECT, Job, once, race, row
+from benchmarks.repositories import git, with_change
+
+ENGINE = [PROJECT / ".tools/node/bin", PROJECT / ".tools/engine/node_modules/.bin"]
+# Like a build or an install: 20,000 ignored files, each made, rewritten and removed.
+WRITING = """\
+import os, shutil
+for turn in range(2):
+    for folder in range(200):
+        os.makedirs(f"build/{folder}", exist_ok=True)
+        for number in range(100):
+            with open(f"build/{folder}/{number}.o", "w") as file:
+                file.write("x" * 4000)
+shutil.rmtree("build")
+"""
+
+
+def confine(tools, folder):
+    """`.ci/install-tools agents` installs the engine."""
+    (folder / "tmp").mkdir()
+    path = os.pathsep.join([*map(str, ENGINE), os.environ["PATH"]])
+    env = {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder / "tmp")}
+    small, large = (_started(tools, folder / f"confine-{n}", n) for n in (100, 50_000))
+    run = [tools / "scopegate", "run", "--confine", "--"]
+    settings = folder / "srt.json"
+    files = {"allowWrite": [str(small)], "denyWrite": [str(small / ".scopegate")], "denyRead": []}
+    network = {"allowedDomains": [], "deniedDomains": []}
+    settings.write_text(json.dumps({"filesystem": files, "network": network}))
+    engine = Job([ENGINE[1] / "srt", "--settings", settings, "--", "true"], small, env=env)
+    ours = (Job([*run, "true"], repo, env=env) for repo in (small, large))
+    small_ms, large_ms, engine_ms = race(*ours, engine, seconds=12)
+    row("`run --confine -- true`, against the engine's CLI", small_ms, engine_ms, "at most 1.2")
+    row("The same at 50,000 files, against 100", large_ms, small_ms, "at most 2")
+    work = [tools / "python", "-c", WRITING]
+    confined_ms, free_ms = race(Job([*run, *work], small, env=env), Job(work, small), seconds=15)
+    row(
+        "Writing 20,000 files twice, against the same unconfined",
+        confined_ms,
+        free_ms,
+        "at most 1.5",
+    )
+
+
+def _started(tools, repo, files):
+    policy = (
+        "forbidden_paths: [deploy, '*.pem']\nwarn_paths: ['**/CHANGELOG.md']\nnetwork_egress: []"
+    )
+    base = {".scopegate/policy.yml": policy, ".gitignore": "build/\n"}
+    task = {".scopegate/tasks/task.yml": "allowed_paths: [src/area0/part0]\n"}
+    with_change(repo, 1, base, task, total=files, checkout=True)
+    git(repo, "update-index", "--refresh")
+    once(Job([tools / "scopegate", "start", "task"], repo))
+    return repo

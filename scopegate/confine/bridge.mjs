@@ -1,0 +1,30 @@
+// Joins sandbox-runtime to engine.py, with JSON lines on the standard streams. It decides nothing.
+import { createInterface } from "node:readline";
+
+const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+const { SandboxManager } = await import(process.argv[2]);
+
+// Python answers in the order of the questions.
+async function ask(message) {
+  process.stdout.write(JSON.stringify(message) + "\n");
+  const { value, done } = await lines.next();
+  return done ? null : JSON.parse(value);
+}
+
+async function end() {
+  SandboxManager.cleanupAfterCommand();
+  await SandboxManager.reset();
+  process.exit();
+}
+
+process.stdout.on("error", end);
+const job = await ask({ loaded: true });
+if (!job) await end();
+process.stdin.on("end", end);
+try {
+  await SandboxManager.initialize(job.config, async ({ host }) => (await ask({ host })) === true);
+  const line = await SandboxManager.wrapWithSandbox(job.command);
+  process.stdout.write(JSON.stringify({ line }) + "\n");
+} catch (error) {
+  process.stdout.write(JSON.stringify({ error: error.message }) + "\n");
+}

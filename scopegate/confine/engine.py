@@ -1,0 +1,123 @@
+"""Anthropic's sandbox-runtime, which does the confining, behind `bridge.mjs`."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from scopegate.core.errors import CheckError, Problem, failure
+
+PACKAGE = "@anthropic-ai/sandbox-runtime"
+VERSION = "0.0.84"
+_INSTALL = f"With Node 22.12 or later, run `npm install -g {PACKAGE}@{VERSION}`."
+_LINUX_PROGRAMS = {"bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
+_CLEAN_UP_SECONDS = 10
+NO_SANDBOX = Problem(
+    "The sandbox did not start.",
+    "bubblewrap needs user namespaces. On Ubuntu 24.04 and later, give it an AppArmor profile or"
+    " run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`.",
+)
+
+
+def what_is_missing() -> Iterator[Problem]:
+    if sys.platform == "win32":
+        yield Problem("Confinement needs Linux or macOS.", "Run it under WSL 2.")
+        return
+    if not (shutil.which("node") and (package := engine_folder())):
+        yield Problem("`srt`, the sandbox engine, or `node` is not on PATH.", _INSTALL)
+    elif (found := json.loads((package / "package.json").read_bytes())["version"]) != VERSION:
+        yield Problem(f"`srt` is version {found}, and scopegate is built for {VERSION}.", _INSTALL)
+    lacking = [name for program, name in _LINUX_PROGRAMS.items() if not shutil.which(program)]
+    if lacking and sys.platform == "linux":
+        names = " ".join(lacking)
+        yield Problem(f"Confinement needs {names}.", f"Run `sudo apt-get install {names}`.")
+
+
+def what_fails_to_start() -> Iterator[Problem]:
+    """Too slow for every run, which finds these out by trying."""
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout
+    if [int(number) for number in re.findall(r"\d+", version)] < [22, 12]:
+        yield Problem(f"Node is version {version.strip() or 'unknown'}.", _INSTALL)
+    probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    if sys.platform == "linux" and subprocess.run(probe, capture_output=True).returncode:
+        yield NO_SANDBOX
+
+
+def engine_folder() -> Path | None:
+    """npm links `srt` to `dist/cli.js` in the package."""
+    package = Path(shutil.which("srt") or os.sep).resolve().parent.parent
+    return package if (package / "dist/sandbox/sandbox-manager.js").is_file() else None
+
+
+class Engine:
+    """Loading takes longer than all else, so it starts before there is a plan."""
+
+    def __init__(self, folder: str, temporary: str) -> None:
+        """`folder` is empty. It and its parent are read-only to the command."""
+        if problems := list(what_is_missing()):
+            raise CheckError("confinement_unavailable", *problems)
+        package = engine_folder()
+        assert package
+        library = (package / "dist/sandbox/sandbox-manager.js").as_uri()
+        cache = os.path.join(os.path.dirname(folder), "node")  # a quarter off its start-up
+        self._complaints = Path(folder, "complaints")
+        with self._complaints.open("wb") as complaints:
+            self._bridge = subprocess.Popen(
+                ["node", Path(__file__).with_name("bridge.mjs"), library],
+                # The engine searches its working directory, and leaves placeholders there.
+                cwd=folder,
+                env={**os.environ, "CLAUDE_CODE_TMPDIR": temporary, "NODE_COMPILE_CACHE": cache},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=complaints,
+                start_new_session=True,  # so that it outlives a kill, and cleans up
+            )
+
+    def wrap(self, command: str, writable: Iterable[str], read_only: Iterable[str]) -> str:
+        """A shell line that runs the command confined. With no host listed, each is asked about."""
+        files = {"allowWrite": _literal(writable), "denyWrite": _literal(read_only), "denyRead": []}
+        network: dict[str, list[str]] = {"allowedDomains": [], "deniedDomains": []}
+        config = {"filesystem": files, "network": network, "allowPty": True}
+        if self._hear():
+            self._say({"config": config, "command": command})
+        answer = self._hear()
+        if "line" not in answer:
+            said = answer.get("error") or self._complaints.read_text(errors="replace")[-400:]
+            cause = f"The sandbox engine did not start: {' '.join(said.split())}"
+            raise failure("confinement_unavailable", cause, _INSTALL)
+        return str(answer["line"])
+
+    def answer_hosts(self, may_connect: Callable[[str], bool]) -> None:
+        """Until the engine is closed."""
+        while question := self._hear():
+            self._say(may_connect(question["host"]))
+
+    def close(self) -> None:
+        assert self._bridge.stdin
+        with suppress(BrokenPipeError):
+            self._bridge.stdin.close()
+        try:
+            self._bridge.wait(_CLEAN_UP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._bridge.kill()
+
+    def _say(self, message: object) -> None:
+        assert self._bridge.stdin
+        with suppress(BrokenPipeError, ValueError):  # it has ended, or is being closed
+            self._bridge.stdin.write(json.dumps(message).encode() + b"\n")
+            self._bridge.stdin.flush()
+
+    def _hear(self) -> Any:
+        assert self._bridge.stdout
+        return json.loads(self._bridge.stdout.readline() or "{}")
+
+
+def _literal(paths: Iterable[str]) -> list[dict[str, object]]:
+    """Or the engine takes `[id].tsx` for a pattern, and drops it."""
+    return [{"path": path, "literal": True} for path in paths]

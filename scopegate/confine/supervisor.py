@@ -1,0 +1,225 @@
+"""Run one command confined: choose what it may write, judge each host, and name its strays."""
+
+import glob
+import os
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryDirectory, gettempdir
+from threading import Thread
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import scopegate
+from scopegate.agents.common import Agent
+from scopegate.confine.engine import NO_SANDBOX, Engine, engine_folder
+from scopegate.confine.plan import plan_for
+from scopegate.core import layout
+from scopegate.core.change import Change
+from scopegate.core.errors import CheckError
+from scopegate.core.text import plural
+from scopegate.files import below
+from scopegate.guard.files import by_the_gate
+from scopegate.guard.judge import Action, judge_action
+from scopegate.guard.scope import Scope, home_directory
+from scopegate.guard.visit import Visit
+from scopegate.render.wording import inert
+from scopegate.state.local_state import LocalState
+
+_MARK = "SCOPEGATE_CONFINED"
+_LAUNCH = "SCOPEGATE_LAUNCH"
+# What git runs or obeys, so that a write there would act outside the sandbox later.
+_GIT_SETTINGS = ("config", "config.worktree", "commondir", "hooks", "info")
+# These tools fail where their cache is read-only.
+_CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "YARN_CACHE_FOLDER")
+
+
+class Sandbox(NamedTuple):
+    """How a confined child differs from a plain one."""
+
+    environment: dict[str, str]
+    send: Callable[[int, int], bool]  # a signal, given the outermost process
+
+
+def is_confined(state: LocalState) -> bool:
+    """Sandboxes don't nest. The variable alone could be set by anyone."""
+    folder = state.supervisors_folder
+    return _MARK in os.environ and os.path.isdir(folder) and not os.access(folder, os.W_OK)
+
+
+class Supervisor:
+    def __init__(self, state: LocalState, agent: Agent | None, stack: ExitStack) -> None:
+        self._state, self._agent, self._stack = state, agent, stack
+        # A temporary directory that holds the repository or the home folder is not scratch.
+        usual = dict.fromkeys(map(os.path.realpath, (gettempdir(), "/tmp")))
+        kept = (state.tree.root, state.tree.common_dir, os.path.realpath(home_directory()))
+        self._scratch = [tmp for tmp in usual if all(below(tmp, path) is None for path in kept)]
+        if not self._scratch:
+            private = TemporaryDirectory(prefix="scopegate-", ignore_cleanup_errors=True)
+            self._scratch = [os.path.realpath(stack.enter_context(private))]
+        os.makedirs(state.supervisors_folder, mode=0o700, exist_ok=True)
+        folder = stack.enter_context(TemporaryDirectory(dir=state.supervisors_folder))
+        self._engine = Engine(folder, self._scratch[0])
+        stack.callback(self._engine.close)
+        self._answers: dict[str, bool] = {}
+
+    def _prepare(self, scope: Scope) -> None:
+        self._scope, root = scope, scope.tree.root
+        plan = plan_for(scope)
+        if plan.left_out:
+            _say(
+                f"the engine takes {len(plan.read_only)} read-only places, forbidden and protected"
+                f" ones first. Changes to the other {len(plan.left_out):,} are named at the exit."
+            )
+        writable = [root, scope.tree.common_dir, self._state.home, *self._scratch]
+        writable += self._agents_folders()
+        in_tree = (os.path.normpath(os.path.join(root, path)) for path in plan.read_only)
+        # A mount follows a link, and would freeze what it leads to.
+        read_only = [
+            path
+            for path in (*in_tree, *self._own_files())
+            if os.path.exists(path) and os.path.realpath(path) == path
+        ]
+        self._line = self._engine.wrap(f'eval "${_LAUNCH}"', writable, read_only)
+        self._head = scope.tree.git.attempt("rev-parse", "--verify", "-q", "HEAD")[1].strip()
+
+    def run(self, scope: Scope, argv: Sequence[str], run_child: Callable[..., int]) -> int:
+        self._prepare(scope)
+        started, starting = os.pipe()
+        os.set_inheritable(starting, True)
+        # Through the environment, so that the engine's quoting never touches the words.
+        launch = f"echo >&{starting}; exec {starting}>&-; unset {_LAUNCH}; export {_MARK}=1"
+        caches = {name: os.path.join(self._state.home, "caches", name) for name in _CACHES}
+        environment = {**os.environ, **caches, "NODE_USE_ENV_PROXY": "1"}
+        environment[_LAUNCH] = f"{launch}; exec -- {shlex.join(argv)}"
+        answering = Thread(target=self._engine.answer_hosts, args=(self._may_connect,), daemon=True)
+        answering.start()
+        with self._state:
+            began = self._state.now()
+        with open(started, "rb") as signs_of_life:
+            try:
+                shell = [shutil.which("bash") or "sh", "-c", self._line]
+                status = run_child(shell, sandbox=Sandbox(environment, _signal_inside))
+            finally:
+                os.close(starting)
+            has_started = signs_of_life.read(1)
+        self._engine.close()
+        answering.join()
+        # Only a linked work tree has this file. Made here, it would swap all of git's settings.
+        with suppress(FileNotFoundError):
+            os.remove(os.path.join(scope.tree.common_dir, "commondir"))
+        if not has_started and status < 124:
+            raise CheckError("confinement_unavailable", NO_SANDBOX)
+        for host, allowed in self._answers.items():
+            if not allowed:
+                _say(f"network_host_not_allowed:{host}: the connection was refused.")
+        if strays := self._strays(began):
+            _say(f"the command changed {plural(len(strays), 'file')} that the gate will block:")
+            for reason in strays:
+                _say(f"  {reason}")
+        return status
+
+    def _may_connect(self, host: str) -> bool:
+        if host not in self._answers:
+            address = f"https://[{host}]" if ":" in host else f"https://{host}"
+            verdict = judge_action(Action(self._scope.tree.root, urls=[address]), self._scope)
+            is_models = host.lower() in self._model_hosts()
+            refused = [f for f in verdict.blocks if f.code.startswith("network_")]
+            self._answers[host] = False  # until it is on record
+            with suppress(Exception):
+                self._record(verdict.hosts, bool(refused), is_models)
+                self._answers[host] = is_models or not refused
+        return self._answers[host]
+
+    def _record(self, hosts: list[str], refused: bool, is_models: bool) -> None:
+        state = self._state
+        for host in hosts:
+            outcome = "model" if is_models else "refused" if refused else "allowed"
+            state.witness(self._scope.record, host, outcome)
+            # The gate knows no model's hosts, so they stay out of the log.
+            if not is_models:
+                with state:
+                    if (record := state.record(self._scope.record.key)) and record.runs:
+                        Visit(state).log(record, "network", host=host, denied=refused)
+
+    def _model_hosts(self) -> set[str | None]:
+        if self._agent is None:
+            return set()
+        addresses = (os.environ.get(name, "") for name in self._agent.model_variables)
+        return {*self._agent.model_hosts, *(urlsplit(address).hostname for address in addresses)}
+
+    def _agents_folders(self) -> list[str]:
+        if self._agent is None:
+            return []
+        places = [f"{os.path.dirname(self._agent.user_settings_file())}/"]
+        places += (os.path.expanduser(f"~/{place}") for place in self._agent.own)
+        for place in places:
+            if place.endswith("/"):
+                os.makedirs(place, exist_ok=True)
+        return [os.path.realpath(place) for place in places if os.path.exists(place)]
+
+    def _own_files(self) -> Iterator[str]:
+        """What judges the command, or runs after it."""
+        tree = self._scope.tree
+        yield self._state.supervisors_folder
+        yield os.path.join(tree.common_dir, layout.SHARED_COPIES)
+        os.makedirs(os.path.join(tree.common_dir, "hooks"), exist_ok=True)
+        others = glob.glob(f"{glob.escape(tree.common_dir)}/*/*/HEAD")  # work trees, submodules
+        for folder in (tree.common_dir, *map(os.path.dirname, others)):
+            yield from (os.path.join(folder, name) for name in _GIT_SETTINGS)
+        if os.path.isfile(link := os.path.join(tree.root, ".git")):
+            yield link
+        yield str(engine_folder())
+        if "site-packages" in scopegate.__file__:
+            yield os.path.dirname(os.path.realpath(scopegate.__file__))
+        if self._agent:
+            yield os.path.realpath(self._agent.user_settings_file())
+
+    def _strays(self, began: int) -> list[str]:
+        tree = self._scope.tree
+        git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
+        status = git.paths(
+            "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules"
+        )
+        paths = {entry[3:] for entry in status if _changed_since(tree.root, entry[3:], began)}
+        if self._head:
+            paths.update(git.paths("diff-tree", "-r", "-z", "--name-only", self._head, "HEAD"))
+        work = (path for path in sorted(paths) if not path.startswith((layout.TASKS, layout.LOGS)))
+        findings = by_the_gate(self._scope, map(Change, work))
+        return list(
+            dict.fromkeys(f.reason for f in findings if f.severity == "block" and f.subject)
+        )
+
+
+def _changed_since(root: str, path: str, began: int) -> bool:
+    """A removal shows in the time of the nearest folder that is left."""
+    file = os.path.join(root, path)
+    while not os.path.lexists(file):
+        file = os.path.dirname(file)
+    return os.lstat(file).st_ctime_ns >= began
+
+
+def _signal_inside(outermost: int, number: int) -> bool:
+    """Signal the command and its children. Signalling the sandbox would kill them outright."""
+    import psutil  # only once there is a signal
+
+    inside: dict[int, psutil.Process] = {}
+    with suppress(psutil.Error):
+        for process in psutil.Process(outermost).children(recursive=True):
+            with suppress(psutil.Error):
+                if process.ppid() in inside or _MARK in process.environ():
+                    inside[process.pid] = process
+    for process in inside.values():
+        with suppress(psutil.Error):
+            process.send_signal(number)
+    if not inside and number != signal.SIGWINCH:  # it has not started yet
+        with suppress(ProcessLookupError):
+            os.killpg(outermost, number)
+    return bool(inside)
+
+
+def _say(line: str) -> None:
+    print(inert(f"scopegate: {line}"), file=sys.stderr)

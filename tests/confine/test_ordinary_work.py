@@ -1,0 +1,129 @@
+"""Work in scope goes on as if there were no sandbox."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.scratch import Scratch
+
+pytestmark = pytest.mark.agents
+
+PYTHON = {
+    "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['src']\n",
+    "src/export/__init__.py": "from other.b import RATE\n\nLIMIT = 1\n",
+    "src/other/b.py": "RATE = 2\n",
+    "tests/test_export.py": """\
+import concurrent.futures, http.server, threading, urllib.request
+from export import LIMIT, RATE
+
+def test_limit(tmp_path):
+    (tmp_path / "out").write_text("x")
+    with concurrent.futures.ProcessPoolExecutor(2) as pool:
+        assert pool.submit(max, LIMIT, RATE).result() == 5
+
+def test_its_own_server():
+    server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    assert urllib.request.urlopen(f"http://127.0.0.1:{server.server_port}").status == 200
+""",
+    ".gitignore": "__pycache__/\n.pytest_cache/\nbuild/\n*.log\n",
+}
+NODE = {
+    "package.json": json.dumps(
+        {
+            "name": "shop",
+            "version": "1.0.0",
+            "workspaces": ["web"],
+            "scripts": {"test": "node --test"},
+        }
+    ),
+    "web/package.json": json.dumps(
+        {"name": "web", "version": "1.0.0", "scripts": {"build": "mkdir -p dist && cp *.js dist/"}}
+    ),
+    "web/page.js": "",
+    "src/export/limit.js": "exports.limit = 1;\n",
+    "test/limit.test.js": """\
+require("node:test")("limit", async () => {
+  require("node:assert").equal(require("../src/export/limit.js").limit, 5);
+  require("node:assert").equal(await (await fetch("http://listed.test")).text(), "a page\\n");
+});
+""",
+    ".gitignore": "node_modules/\ndist/\n",
+}
+
+
+def assert_passes(done, repo):
+    assert (done.returncode, "scopegate:" in done.stderr) == (0, False), done.stdout + done.stderr
+    assert repo.git("status", "--porcelain", "-uall") == ""
+    assert repo.check()["reasons"] == []
+
+
+def test_a_python_project(either):
+    either.begin(files=PYTHON, allow=["src/export", "docs/*.md", "lib/new"])
+    done = either.run(f"""set -e
+    sed -i s/1/5/ src/export/__init__.py
+    mkdir -p lib/new/deep build
+    git mv src/export/a.py lib/new/deep/a.py
+    echo guide > docs/guide.md
+    sed -i s/1/2/ docs/CHANGELOG.md
+    {sys.executable} -m pytest -q > build/test.log
+    echo ran > tests/last.log
+    git add -A && git commit -qm 'Raise the limit'
+    """)
+    assert_passes(done, either.repo)
+    assert "2 passed" in (either.repo.path / "build/test.log").read_text()
+    assert (either.repo.path / ".pytest_cache").is_dir()
+
+
+def test_a_node_project(either):
+    either.begin(files=NODE)
+    done = either.run(
+        """set -e
+    npm install --offline --no-package-lock --no-audit --no-fund
+    sed -i s/1/5/ src/export/limit.js
+    npm run build -w web
+    npm test
+    git add -A && git commit -qm 'Raise the limit'
+    """,
+        env={"npm_config_update_notifier": "false"},
+    )
+    assert_passes(done, either.repo)
+    assert (either.repo.path / "web/dist/page.js").exists()
+
+
+def test_one_allowed_file_can_be_replaced_as_an_editor_does(confined):
+    confined.begin(allow=["src/other/b.py"])
+    script = "sed -i s/1/2/ src/other/b.py && git add -A && git commit -qm Two"
+    assert_passes(confined.run(script), confined.repo)
+
+
+def test_a_linked_work_tree_with_gits_hook(confined):
+    confined.begin()
+    main = confined.repo
+    main.commit()
+    main.scopegate("hooks", "install", "git")
+    main.git("switch", "-q", "main")
+    main.git("worktree", "add", "-q", "../linked", "work")
+    confined.repo = Scratch(main.path.parent / "linked", main.env)
+    done = confined.run(f"""set -e
+    for file in LICENSE .git {main.path}/src/export/a.py; do echo x >> $file && exit 9; done 2>&-
+    echo 2 > src/export/a.py
+    git add -A && git commit -qm Two
+    git switch -qc next && scopegate status && git switch -q work
+    """)
+    assert_passes(done, confined.repo)
+    assert main.git("show", "work:src/export/a.py") == "2"
+    assert main.git("status", "--porcelain") == ""
+
+
+def test_doctor_says_what_is_missing(confined):
+    confined.begin()
+
+    def said(**env):
+        listed = json.loads(confined.repo.scopegate("doctor", "--format", "json", env=env).stdout)
+        return [one for one in listed["results"] if one["check"] == "confinement"]
+
+    assert [one["state"] for one in said()] == ["ok"]
+    [one] = said(PATH=confined.repo.env["PATH"].split(":", 2)[2])
+    assert (one["state"], "npm install -g" in one["fix"]) == ("unchecked", True)

@@ -27,7 +27,7 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --follow-imports silent --exclude commands/run.py
+	$(BIN)/mypy --platform win32 --follow-imports silent --exclude 'child.py|confine/'
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks

@@ -19,7 +19,7 @@ from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.check import FORMATS
 from scopegate.commands.hooks import UNKNOWN_SOURCE
 from scopegate.commands.terminal import chosen_format, parser_for, say
-from scopegate.confine.engine import what_fails_to_start, what_is_missing
+from scopegate.confine.engine import INSTALL_ALL, what_fails_to_start, what_is_missing
 from scopegate.contract.load import load_contract
 from scopegate.core import layout
 from scopegate.core.contract import Contract
@@ -442,9 +442,10 @@ def _code_owners(set_up: SetUp) -> Iterator[Result]:
 
 def _confinement(_: SetUp) -> Iterator[Result]:
     """It is optional, so only a half-done installation is a problem."""
-    state: State = "problem" if shutil.which("srt") else "unchecked"
+    if not shutil.which("srt"):
+        raise UncheckedError("`srt` is not installed. Only `--confine` needs it.", INSTALL_ALL)
     problems = list(what_is_missing()) or list(what_fails_to_start())
-    yield from (Result(state, f"Only for `--confine`: {p.cause}", p.fix) for p in problems)
+    yield from (Result("problem", problem.cause, problem.fix) for problem in problems)
     if not problems:
         yield Result("ok", "The sandbox engine is ready for `--confine`.")
 

@@ -17,6 +17,7 @@ PACKAGE = "@anthropic-ai/sandbox-runtime"
 VERSION = "0.0.84"
 _INSTALL = f"With Node 22.12 or later, run `npm install -g {PACKAGE}@{VERSION}`."
 _LINUX_PROGRAMS = {"bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
+INSTALL_ALL = f"{_INSTALL} Linux also needs bubblewrap, socat and ripgrep."
 _CLEAN_UP_SECONDS = 10
 NO_SANDBOX = Problem(
     "The sandbox did not start.",

@@ -6,15 +6,15 @@ import shlex
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from tempfile import TemporaryDirectory, gettempdir
 from threading import Thread
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import scopegate
 from scopegate.agents.common import Agent
+from scopegate.child import TIMED_OUT, Sandbox, run_child
 from scopegate.confine.engine import NO_SANDBOX, Engine, engine_folder
 from scopegate.confine.plan import plan_for
 from scopegate.core import layout
@@ -35,13 +35,6 @@ _LAUNCH = "SCOPEGATE_LAUNCH"
 _GIT_SETTINGS = ("config", "config.worktree", "commondir", "hooks", "info")
 # These tools fail where their cache is read-only.
 _CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "YARN_CACHE_FOLDER")
-
-
-class Sandbox(NamedTuple):
-    """How a confined child differs from a plain one."""
-
-    environment: dict[str, str]
-    send: Callable[[int, int], bool]  # a signal, given the outermost process
 
 
 def is_confined(state: LocalState) -> bool:
@@ -86,7 +79,14 @@ class Supervisor:
         self._line = self._engine.wrap(f'eval "${_LAUNCH}"', writable, read_only)
         self._head = scope.tree.git.attempt("rev-parse", "--verify", "-q", "HEAD")[1].strip()
 
-    def run(self, scope: Scope, argv: Sequence[str], run_child: Callable[..., int]) -> int:
+    def run(
+        self,
+        scope: Scope,
+        argv: Sequence[str],
+        directory: str,
+        seconds: float | None,
+        stdout: int | None,
+    ) -> int:
         self._prepare(scope)
         started, starting = os.pipe()
         os.set_inheritable(starting, True)
@@ -102,7 +102,9 @@ class Supervisor:
         with open(started, "rb") as signs_of_life:
             try:
                 shell = [shutil.which("bash") or "sh", "-c", self._line]
-                status = run_child(shell, sandbox=Sandbox(environment, _signal_inside))
+                status = run_child(
+                    shell, directory, seconds, stdout, Sandbox(environment, _signal_inside)
+                )
             finally:
                 os.close(starting)
             has_started = signs_of_life.read(1)
@@ -111,7 +113,7 @@ class Supervisor:
         # Only a linked work tree has this file. Made here, it would swap all of git's settings.
         with suppress(FileNotFoundError):
             os.remove(os.path.join(scope.tree.common_dir, "commondir"))
-        if not has_started and status < 124:
+        if not has_started and status < TIMED_OUT:
             raise CheckError("confinement_unavailable", NO_SANDBOX)
         for host, allowed in self._answers.items():
             if not allowed:

@@ -11,8 +11,8 @@ from importlib import import_module
 import pytest
 
 import scopegate
+from scopegate.child import TIMED_OUT, run_child
 from scopegate.cli import COMMANDS, main
-from scopegate.commands.run import TIMED_OUT, run_child
 from scopegate.core.command_line import Place
 from scopegate.files import changed_at, overwrite, write_whole
 from scopegate.git.process import Process

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from scopegate.commands.run import run_child
+from scopegate.child import run_child
 from scopegate.files import below, full_path
 from scopegate.git.work_tree import work_trees_around
 from scopegate.guard.files import _is_scratch, removed_file, written_file

@@ -60,7 +60,7 @@ class Supervisor:
         self._answers: dict[str, bool] = {}
 
     def _prepare(self, scope: Scope) -> None:
-        self._scope, root = scope, scope.tree.root
+        self._scope, root = scope, os.path.realpath(scope.tree.root)
         plan = plan_for(scope)
         if plan.left_out:
             _say(
@@ -70,14 +70,12 @@ class Supervisor:
         writable = [root, scope.tree.common_dir, self._state.home, *self._scratch]
         writable += self._agents_folders()
         in_tree = (os.path.normpath(os.path.join(root, path)) for path in plan.read_only)
-        # A mount follows a link, and would freeze what it leads to.
         read_only = [
-            path
-            for path in (*in_tree, *self._own_files())
-            if os.path.exists(path) and os.path.realpath(path) == path
+            *filter(_can_be_mounted, in_tree),
+            *filter(os.path.exists, map(os.path.realpath, self._own_files())),
         ]
         self._line = self._engine.wrap(f'eval "${_LAUNCH}"', writable, read_only)
-        self._head = scope.tree.git.attempt("rev-parse", "--verify", "-q", "HEAD")[1].strip()
+        self._head = scope.tree.git.run("rev-parse", "HEAD")
 
     def run(
         self,
@@ -187,13 +185,21 @@ class Supervisor:
             "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules"
         )
         paths = {entry[3:] for entry in status if _changed_since(tree.root, entry[3:], began)}
-        if self._head:
-            paths.update(git.paths("diff-tree", "-r", "-z", "--name-only", self._head, "HEAD"))
-        work = (path for path in sorted(paths) if not path.startswith((layout.TASKS, layout.LOGS)))
-        findings = by_the_gate(self._scope, map(Change, work))
+        paths.update(git.paths("diff-tree", "-r", "-z", "--name-only", self._head, "HEAD"))
+        # A new task or log is paperwork, so these folders are open. An edit to an old one is not.
+        if paperwork := {path for path in paths if path.startswith((layout.TASKS, layout.LOGS))}:
+            old = git.paths("ls-tree", "-z", "--name-only", self._head, layout.TASKS, layout.LOGS)
+            paths -= paperwork.difference(old)
+        findings = by_the_gate(self._scope, map(Change, sorted(paths)))
         return list(
             dict.fromkeys(f.reason for f in findings if f.severity == "block" and f.subject)
         )
+
+
+def _can_be_mounted(path: str) -> bool:
+    """A mount on a link would freeze what it leads to, and the engine takes only UTF-8."""
+    is_text = path.encode(errors="replace").decode() == path
+    return is_text and os.path.exists(path) and os.path.realpath(path) == path
 
 
 def _changed_since(root: str, path: str, began: int) -> bool:

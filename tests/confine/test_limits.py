@@ -177,3 +177,13 @@ def test_gits_settings_cannot_be_swapped_for_later_commands(confined):
     confined.begin()
     assert confined.run("echo /nowhere > .git/commondir").returncode == 0
     assert confined.repo.check()["reasons"] == []
+
+
+def test_what_no_mount_can_hold_is_named_at_the_exit(confined):
+    repo, old_log = confined.repo, ".scopegate/logs/old.jsonl"
+    (repo.path / "link").symlink_to("src/export/a.py")
+    confined.begin(files={"caf\udce9": "", old_log: ""})
+    done = confined.run(f"echo 2 > src/export/a.py && rm link && echo | tee caf* {old_log}")
+    assert done.returncode == 0, done.stderr
+    assert "changed 3 files" in done.stderr
+    assert repo.git("ls-files", "--others", "--", ":!.scopegate") == ""

@@ -7,6 +7,7 @@ from benchmarks.harness import PROJECT, Job, once, race, row
 from benchmarks.repositories import git, with_change
 
 ENGINE = [PROJECT / ".tools/node/bin", PROJECT / ".tools/engine/node_modules/.bin"]
+NOTHING = ["sh", "/dev/null"]  # not known to be read-only, so the work tree is looked at
 # Like a build or an install: 20,000 ignored files, each made, rewritten and removed.
 WRITING = """\
 import os, shutil
@@ -31,10 +32,10 @@ def confine(tools, folder):
     files = {"allowWrite": [str(small)], "denyWrite": [str(small / ".scopegate")], "denyRead": []}
     network = {"allowedDomains": [], "deniedDomains": []}
     settings.write_text(json.dumps({"filesystem": files, "network": network}))
-    engine = Job([ENGINE[1] / "srt", "--settings", settings, "--", "true"], small, env=env)
-    ours = (Job([*run, "true"], repo, env=env) for repo in (small, large))
+    engine = Job([ENGINE[1] / "srt", "--settings", settings, "--", *NOTHING], small, env=env)
+    ours = (Job([*run, *NOTHING], repo, env=env) for repo in (small, large))
     small_ms, large_ms, engine_ms = race(*ours, engine, seconds=12)
-    row("`run --confine -- true`, against the engine's CLI", small_ms, engine_ms, "at most 1.2")
+    row("Starting `run --confine`, against the engine's CLI", small_ms, engine_ms, "at most 1.2")
     row("The same at 50,000 files, against 100", large_ms, small_ms, "at most 2")
     work = [tools / "python", "-c", WRITING]
     confined_ms, free_ms = race(Job([*run, *work], small, env=env), Job(work, small), seconds=15)

@@ -2,15 +2,23 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from scopegate.agents.common import Agent
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.child import run_child
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
-from scopegate.guard.calls import acceptance_passed, admit, is_acceptance, refusal, withdraw
+from scopegate.guard.calls import (
+    acceptance_passed,
+    admit,
+    is_acceptance,
+    may_write,
+    refusal,
+    withdraw,
+)
 from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
@@ -18,8 +26,12 @@ from scopegate.guard.visit import Visit, governing_state
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
+if TYPE_CHECKING:
+    from scopegate.confine.supervisor import Supervisor
+
 CONFINE_HELP = "have the operating system hold it to the paths and hosts"
 REFUSED = 126
+_SESSION = "scopegate run"
 
 
 def run(argv: list[str]) -> int:
@@ -49,12 +61,17 @@ def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> i
     """Starting an agent is no command of the work: its hooks judge and record those."""
     if state is None:
         raise _no_contract()
-    with _runner(state, confine=True, agent=agent) as start:
+    with ExitStack() as stack:
+        supervisor = _supervisor(state, agent, stack)
         with state:
             scope = Visit(state).arrive()
         if scope is None:
             raise _no_contract()
-        return start(scope, argv, ".", None)
+        status = _start(supervisor, scope, argv, ".", None)
+    if supervisor:
+        with state:
+            supervisor.name_strays()
+    return status
 
 
 def run_recorded(
@@ -66,66 +83,62 @@ def run_recorded(
     confine: bool = False,
 ) -> int:
     """`command` is the line that is judged and logged; `argv` is how it is started."""
+    call_id = new_id()
     if state is None:
         raise _no_contract()
-    with _runner(state, confine) as start:
-        return _recorded(
-            state, command, directory, lambda scope: start(scope, argv, directory, stdout)
-        )
-
-
-@contextmanager
-def _runner(
-    state: LocalState, confine: bool, agent: Agent | None = None
-) -> Iterator[Callable[[Scope, Sequence[str], str, int | None], int]]:
-    """A sandbox's engine loads while the command is still being judged."""
     with ExitStack() as stack:
-        supervisor = None
-        if confine:
-            from scopegate.confine.supervisor import Supervisor, is_confined
-
-            supervisor = None if is_confined(state) else Supervisor(state, agent, stack)
-
-        def start(scope: Scope, argv: Sequence[str], directory: str, stdout: int | None) -> int:
-            # What is admitted with no time left only saves the work, and must not be cut short.
-            seconds = left if (left := scope.seconds_left()) and left > 0 else None
-            if supervisor:
-                return supervisor.run(scope, argv, directory, seconds, stdout)
-            return run_child(argv, directory, seconds, stdout)
-
-        yield start
-
-
-def _recorded(
-    state: LocalState, command: str, directory: str, start: Callable[[Scope], int]
-) -> int:
-    call_id = new_id()
-    with state:
-        scope = (visit := Visit(state)).arrive()
-        if scope is None:
-            raise _no_contract()
-        action = Action(directory, command, may_ask=state.ledger(scope.tree).asked)
-        verdict = admit(visit, scope, action, call_id)
-        refused = refusal(scope, action, verdict)
-        line, key = verdict.line, scope.record.key
-        assert line
-        scope.record.worked |= not (verdict.blocks or state.ledger(scope.tree).lent)
-        sealed = {}
-        if not verdict.blocks and any(act.kind == "commit" for act in line.git_acts):
-            sealed = seal_scope(scope)
-    if refused:
-        print(refused, file=sys.stderr)
-        return REFUSED
-    status = start(scope)
+        # First, so that the sandbox's engine loads while the line is judged.
+        supervisor = _supervisor(state, None, stack) if confine else None
+        with state:
+            scope = (visit := Visit(state)).arrive()
+            if scope is None:
+                raise _no_contract()
+            tree, ledger = scope.tree, state.ledger(scope.tree)
+            action = Action(directory, command, may_ask=ledger.asked)
+            verdict = admit(visit, scope, action, call_id)
+            if refused := refusal(scope, action, verdict):
+                print(refused, file=sys.stderr)
+                return REFUSED
+            line, key = verdict.line, scope.record.key
+            assert line
+            scope.record.worked |= not ledger.lent
+            sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
+            watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
+            head, began = state.look(tree).head if watches else None, state.now()
+        status = _start(supervisor, scope, argv, directory, stdout)
     with state:
         visit, record, digests = Visit(state), state.record(key), None
         if sealed:
             withdraw(state.tree, sealed)
+        if watches:  # or its strays would pass for a person's work, which no command may remove
+            state.look(tree, by_person=False).claim(tree, _SESSION, began, head, by_products=True)
+        if supervisor:
+            supervisor.name_strays()
         if status == 0 and is_acceptance(scope, line) and (scope := visit.arrive()):
             digests, _ = acceptance_passed(scope)
         if record and record.runs:
             visit.log(record, "result", id=call_id, exit_code=status, change_digests=digests)
     return status
+
+
+def _supervisor(state: LocalState, agent: Agent | None, stack: ExitStack) -> "Supervisor | None":
+    from scopegate.confine.supervisor import Supervisor, is_confined  # a plain `run` does without
+
+    return None if is_confined(state) else Supervisor(state, agent, stack)
+
+
+def _start(
+    supervisor: "Supervisor | None",
+    scope: Scope,
+    argv: Sequence[str],
+    directory: str,
+    stdout: int | None,
+) -> int:
+    # What is admitted with no time left only saves the work, and must not be cut short.
+    seconds = left if (left := scope.seconds_left()) and left > 0 else None
+    if supervisor:
+        return supervisor.run(scope, argv, directory, seconds, stdout)
+    return run_child(argv, directory, seconds, stdout)
 
 
 def _no_contract() -> Exception:

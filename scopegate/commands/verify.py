@@ -7,6 +7,7 @@ from collections.abc import Callable
 from scopegate.commands.check import FORMATS, show, verdict
 from scopegate.commands.run import CONFINE_HELP, run_recorded
 from scopegate.commands.terminal import chosen_format, parser_for, say
+from scopegate.confine.engine import require_engine
 from scopegate.core.decide import before_verifying, decide
 from scopegate.core.errors import RefusedError
 from scopegate.core.report import Report
@@ -65,6 +66,8 @@ def verify_task(
     state: LocalState, announce: Callable[[str], None], confine: bool = False
 ) -> Report:
     root = state.tree.root
+    if confine:
+        require_engine()
     with opened(Request(root)) as (case, _), state:
         # A person's work is not an agent's to clear away first.
         persons = state.look(state.tree).persons if state.ledger(state.tree).lent else set()

@@ -30,14 +30,21 @@ def what_is_missing() -> Iterator[Problem]:
     if sys.platform == "win32":
         yield Problem("Confinement needs Linux or macOS.", "Run it under WSL 2.")
         return
-    if not (shutil.which("node") and (package := engine_folder())):
-        yield Problem("`srt`, the sandbox engine, or `node` is not on PATH.", _INSTALL)
+    if not shutil.which("node"):
+        yield Problem("`node` is not on PATH.", _INSTALL)
+    elif not (package := engine_folder()):
+        yield Problem("`srt`, the sandbox engine, is not on PATH.", _INSTALL)
     elif (found := json.loads((package / "package.json").read_bytes())["version"]) != VERSION:
         yield Problem(f"`srt` is version {found}, and scopegate is built for {VERSION}.", _INSTALL)
     lacking = [name for program, name in _LINUX_PROGRAMS.items() if not shutil.which(program)]
     if lacking and sys.platform == "linux":
         names = " ".join(lacking)
         yield Problem(f"Confinement needs {names}.", f"Run `sudo apt-get install {names}`.")
+
+
+def require_engine() -> None:
+    if problems := list(what_is_missing()):
+        raise CheckError("confinement_unavailable", *problems)
 
 
 def what_fails_to_start() -> Iterator[Problem]:
@@ -61,8 +68,7 @@ class Engine:
 
     def __init__(self, folder: str, temporary: str) -> None:
         """`folder` is empty. It and its parent are read-only to the command."""
-        if problems := list(what_is_missing()):
-            raise CheckError("confinement_unavailable", *problems)
+        require_engine()
         package = engine_folder()
         assert package
         library = (package / "dist/sandbox/sandbox-manager.js").as_uri()

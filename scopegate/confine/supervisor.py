@@ -96,7 +96,7 @@ class Supervisor:
         answering = Thread(target=self._engine.answer_hosts, args=(self._may_connect,), daemon=True)
         answering.start()
         with self._state:
-            began = self._state.now()
+            self._began = self._state.now()
         with open(started, "rb") as signs_of_life:
             try:
                 shell = [shutil.which("bash") or "sh", "-c", self._line]
@@ -116,11 +116,14 @@ class Supervisor:
         for host, allowed in self._answers.items():
             if not allowed:
                 _say(f"network_host_not_allowed:{host}: the connection was refused.")
-        if strays := self._strays(began):
+        return status
+
+    def name_strays(self) -> None:
+        """Callers hold the lock, so that they share one look at the work tree."""
+        if strays := self._strays():
             _say(f"the command changed {plural(len(strays), 'file')} that the gate will block:")
             for reason in strays:
                 _say(f"  {reason}")
-        return status
 
     def _may_connect(self, host: str) -> bool:
         if host not in self._answers:
@@ -178,13 +181,10 @@ class Supervisor:
         if self._agent:
             yield os.path.realpath(self._agent.user_settings_file())
 
-    def _strays(self, began: int) -> list[str]:
-        tree = self._scope.tree
-        git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
-        status = git.paths(
-            "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules"
-        )
-        paths = {entry[3:] for entry in status if _changed_since(tree.root, entry[3:], began)}
+    def _strays(self) -> list[str]:
+        tree, git = self._scope.tree, self._scope.tree.git
+        uncommitted = self._state.look(tree, by_person=False).uncommitted
+        paths = {path for path in uncommitted if _changed_since(tree.root, path, self._began)}
         paths.update(git.paths("diff-tree", "-r", "-z", "--name-only", self._head, "HEAD"))
         # A new task or log is paperwork, so these folders are open. An edit to an old one is not.
         if paperwork := {path for path in paths if path.startswith((layout.TASKS, layout.LOGS))}:

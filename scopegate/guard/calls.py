@@ -114,9 +114,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     assert line
     call["record"] = scope.record.key
     accepts = is_acceptance(scope, line)
-    if not (accepts or line.opaque or line.writes or line.stray_write) and all(
-        map(_only_reads, line.steps)
-    ):
+    if not (accepts or may_write(line)):
         return
     acts = [act.kind for act in line.git_acts]
     sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
@@ -153,6 +151,12 @@ def _make_way(scope: Scope, line: CommandLine) -> bool:
 def is_acceptance(scope: Scope, line: CommandLine) -> bool:
     criteria = {text for contract in scope.contracts for text in contract.acceptance_criteria}
     return not criteria.isdisjoint((line.at_root, line.text.strip()))
+
+
+def may_write(line: CommandLine) -> bool:
+    return bool(line.opaque or line.writes or line.stray_write) or not all(
+        map(_only_reads, line.steps)
+    )
 
 
 def _only_reads(step: Step) -> bool:

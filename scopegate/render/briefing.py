@@ -91,6 +91,7 @@ def denial(
     blocks: list[Finding], contracts: list[Contract], lifting: str | None, may_ask: bool
 ) -> str:
     """`lifting` is the `widen` line after which the call would pass."""
+    blocks = list({_line(finding): finding for finding in blocks}.values())
     first = blocks[0]
     lines = [f"scopegate refused this. {_line(first)}", *_listed(blocks[1:], _MOST_REFUSALS)]
     lines += _terms(contracts, _RELEVANT.get(first.code.partition("_")[0], ()))

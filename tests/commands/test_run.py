@@ -107,3 +107,11 @@ def test_a_terminal_is_handed_over_and_taken_back(repo):
         shell.kill()
         shell.wait()
         os.close(keyboard)
+
+
+def test_it_can_undo_its_own_stray_and_not_a_persons(repo):
+    begin_task(repo, ANYTHING)
+    repo.write({"mine.txt": "x", "../tool.sh": "echo y >> mine.txt; touch stray.txt"})
+    assert repo.scopegate("run", "--", "sh", "../tool.sh").returncode == 0
+    assert repo.scopegate("run", "--", "rm", "stray.txt").returncode == 0
+    assert "a person's uncommitted work" in repo.scopegate("run", "--", "rm", "mine.txt").stderr

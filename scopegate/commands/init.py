@@ -9,8 +9,9 @@ from typing import NamedTuple
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.feature import USUAL_NAME, FeatureFile
 from scopegate.commands.hooks import SOURCE_HELP, UNKNOWN_SOURCE, hosted_at, set_up
-from scopegate.commands.propose import LOCKS_OF, literal
+from scopegate.commands.propose import LOCKS_OF
 from scopegate.commands.terminal import parser_for, say
+from scopegate.contract.patterns import literal
 from scopegate.core import layout
 from scopegate.core.errors import CheckError
 from scopegate.files import write_in_tree

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from scopegate.contract.patterns import BadValueError, PatternCompiler, path_set
+from scopegate.contract.patterns import BadValueError, PatternCompiler, literal, path_set
 from scopegate.git.process import Git, user_git
 
 T = TypeVar("T")
@@ -347,12 +347,6 @@ def _folders(files: list[str]) -> dict[str, list[str]]:
 
 def _holds(place: str, path: str) -> bool:
     return path.startswith(place) if place.endswith("/") else path == place
-
-
-def literal(path: str) -> str:
-    """A pattern for this one name, whatever characters it has."""
-    plain = "".join(c if c.isprintable() and c not in "*{}\\!" else "?" for c in path)
-    return re.sub("^[ “”‘„«]| $", "?", plain)
 
 
 def _pattern(place: str) -> str:

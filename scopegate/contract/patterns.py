@@ -81,6 +81,13 @@ def path_set(patterns: Iterable[Pattern], restricts: bool) -> PathSet:
     return PathSet(included, excluded, restricts)
 
 
+def literal(path: str) -> str:
+    """A pattern for this one path. There are no escapes, so `?` stands for what would be syntax."""
+    visible = "".join(char if char.isprintable() else "?" for char in path)
+    plain = re.sub(r"[*{}\\]|^[ !“”‘„«]| $", "?", visible)
+    return re.sub(r"(?<=[?!+@])\(+", lambda found: "?" * len(found[0]), plain)  # an extended glob
+
+
 def _check_typing(body: str) -> None:
     """Refuse slips of the keyboard that would leave a rule that never matches."""
     if len(body) > _LONGEST:

@@ -1,6 +1,6 @@
 """A task with more in its scope: its text, the bounds on it, and the line that asks for it."""
 
-import os
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import bracex
 
 from scopegate.contract.load import load_contract
+from scopegate.contract.patterns import literal
 from scopegate.contract.write import with_values
 from scopegate.core.command_line import PRESETS, CommandLine, Place
 from scopegate.core.contract import Contract
@@ -77,7 +78,7 @@ def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
     for pattern in more.allowed_paths:
         # Read as a path, a pattern stands for all that it matches.
         for path in bracex.expand(pattern.replace("\\", "/")):
-            path = os.path.normpath(path).lstrip("/")
+            path = posixpath.normpath(path).lstrip("/")
             if forbidden and forbidden.match(path):
                 yield "forbidden_paths", f"`{path}`"
             if (
@@ -107,7 +108,8 @@ def line_that_lifts(scope: Scope, action: Action, verdict: Verdict) -> str | Non
     paths, commands, hosts = list[str](), list[str](), list[str]()
     for finding in verdict.blocks:
         if finding.code in ("path_out_of_scope", "path_protected"):
-            paths.append(_as_pattern(finding.subject or ""))
+            pattern = literal((finding.subject or "").removesuffix("/*"))
+            paths.append(re.sub("^-", "?", pattern))  # or it would be read as an option
         elif finding.code == "command_not_allowed" and finding.source and verdict.line:
             commands += _as_entries(finding, verdict.line)
         elif finding.code == "network_host_not_allowed" and finding.subject != "unknown.invalid":
@@ -123,12 +125,6 @@ def line_that_lifts(scope: Scope, action: Action, verdict: Verdict) -> str | Non
         return None
     with scope.supposing(wider):
         return None if judge_action(action, scope).blocks else _as_line(more)
-
-
-def _as_pattern(path: str) -> str:
-    """Patterns have no escapes, so `?` stands for a character that would mean something else."""
-    visible = "".join(char if char.isprintable() else "?" for char in path.removesuffix("/*"))
-    return re.sub(r"[*{}\\]|^[ !“”‘„«-]| $", "?", visible)
 
 
 def _as_entries(finding: Finding, line: CommandLine) -> Sequence[str]:

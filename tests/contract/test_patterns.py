@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scopegate.contract.load import load_contract
+from scopegate.contract.patterns import literal
 from scopegate.core.errors import CheckError
 from tests.support.scratch import Scratch
 
@@ -169,3 +170,23 @@ def test_other_extended_globs_are_named(pattern):
 def test_a_route_group_can_be_subtracted():
     paths = path_set("allowed_paths", "**", "!(admin)/**")
     assert (bool(paths.match("(shop)/a")), bool(paths.match("(admin)/a"))) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "wow!(1).png",
+        "icon@(2x).png",
+        "{x}(1).md",
+        "what?(1)",
+        "+(page).js",
+        "@((a))",
+        "!(a)b",
+        "a!b",
+    ],
+)
+@pytest.mark.parametrize("folder", ["", "app/(group)/[id]/"])
+def test_the_pattern_written_for_a_path_matches_it(folder, name):
+    allowed = path_set("allowed_paths", literal(folder + name))
+    assert allowed.match(folder + name)
+    assert not allowed.match(f"{folder}other")

@@ -1,4 +1,4 @@
-"""Whole-file reads and writes."""
+"""Whole-file reads and writes, and paths as this system spells them."""
 
 import errno
 import os

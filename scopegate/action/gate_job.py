@@ -50,7 +50,6 @@ def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: 
 def _check_pull(
     event: GateEvent, settings: Settings, client: Client, runner: Runner, begin_clone: BeginClone
 ) -> Report:
-    """Read the pull request, fetch its commits, and check them."""
     head = read_pull(client, event.number).head_commit if event.queued else event.commit
     clone, early_fetch = begin_clone(head)
     pull = read_pull(client, event.number)

@@ -9,12 +9,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 from scopegate.action.event import GateEvent, RerunEvent, read_event
-from scopegate.action.runner import (
-    Redactor,
-    Runner,
-    hand_over,
-    headline,
-)
+from scopegate.action.runner import Redactor, Runner, hand_over, headline
 from scopegate.action.settings import Settings, read_input, read_settings
 from scopegate.core.report import error_report
 from scopegate.debug import show_trace

@@ -7,17 +7,14 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from scopegate.action.event import GateEvent
-from scopegate.action.runner import USUAL_JOB, Runner, headline
+from scopegate.action.runner import Runner, headline
 from scopegate.action.settings import Settings
 from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.layout import GATE_JOB
 from scopegate.core.report import Finding, Report
 from scopegate.github.check_run import MOST_ANNOTATIONS, NAME, Annotation, post_check_run
 from scopegate.github.client import Client
-from scopegate.github.comments import (
-    REPORT_BYTES,
-    compose,
-    keep_comment,
-)
+from scopegate.github.comments import REPORT_BYTES, compose, keep_comment
 from scopegate.github.pulls import read_pull
 from scopegate.github.rules import Rules, read_rules
 from scopegate.render.markdown import render_markdown
@@ -51,8 +48,8 @@ def _is_surely_optional(job: str, rules: Rules) -> bool:
     if not rules.checks:  # a branch with no rules may be a layer of a stack
         return not rules.workflows and (rules.on_default_branch or rules.code_owner_review)
     # A job that someone has rewritten may be required under any name.
-    ours = (name for name in rules.checks if USUAL_JOB in name.lower() and name != NAME)
-    return job == USUAL_JOB and not (rules.workflows or any(ours))
+    ours = (name for name in rules.checks if GATE_JOB in name.lower() and name != NAME)
+    return job == GATE_JOB and not (rules.workflows or any(ours))
 
 
 def _post_check_run(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from scopegate.action.settings import Settings
+from scopegate.core.layout import GATE_JOB
 from scopegate.core.report import Finding, Report
 from scopegate.github.connection import encode_for_git
 from scopegate.render.json import render_json
@@ -16,7 +17,6 @@ from scopegate.render.text import render_text
 from scopegate.render.wording import blocked, inert, unjudged
 from scopegate.shell.redact import redact_secrets
 
-USUAL_JOB = "scopegate"
 _Value = TypeVar("_Value")
 _MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _PROPERTY_ESCAPES = {**_MESSAGE_ESCAPES, ord(":"): "%3A", ord(","): "%2C"}
@@ -55,9 +55,7 @@ class Runner:
     def __init__(self, environ: Mapping[str, str], redact: Redactor) -> None:
         self._environ = environ
         self.redact = redact
-        self.job = (
-            environ.get("GITHUB_JOB") or USUAL_JOB
-        )  # its id; the runner does not tell its name
+        self.job = environ.get("GITHUB_JOB") or GATE_JOB  # its id; the runner tells no name
 
     def say(self, line: str) -> None:
         print(inert(self.redact(line)))

@@ -336,7 +336,7 @@ def _installed(name: str, places: list[Settings], user: Settings, set_up: SetUp)
 
 
 def _user_folder(name: str) -> Path:
-    folder = Path(settings_of(agent_named(name), None).file).parent
+    folder = Path(agent_named(name).user_settings_file()).parent
     return folder.parent if folder.name == "hooks" else folder
 
 
@@ -380,18 +380,18 @@ def _gemini_distrust(_place: Settings, set_up: SetUp) -> str:
         os.path.dirname(path) if level == "TRUST_PARENT" else path: level
         for path, level in _json_in(folder / "trustedFolders.json").items()
     }
-    nearest = max((path for path in levels if _holds(path, set_up.root)), key=len, default=None)
+    nearest = max((path for path in levels if _contains(path, set_up.root)), key=len, default=None)
     trusted = nearest is not None and levels[nearest] != "DO_NOT_TRUST"
     return "" if trusted else "Run `gemini` here, and trust the folder."
 
 
 def _copilot_distrust(place: Settings, set_up: SetUp) -> str:
     folders = _json_in(_user_folder("copilot") / "config.json").get("trustedFolders") or ()
-    trusted = not place.root or any(_holds(str(folder), set_up.root) for folder in folders)
+    trusted = not place.root or any(_contains(str(folder), set_up.root) for folder in folders)
     return "" if trusted else "Run `copilot` here, and trust the folder."
 
 
-def _holds(folder: str, root: str) -> bool:
+def _contains(folder: str, root: str) -> bool:
     return below(os.path.realpath(folder), root) is not None
 
 
@@ -409,7 +409,7 @@ _DISTRUST = {
 
 def _required_check(set_up: SetUp) -> Iterator[Result]:
     rules, branch = set_up.rules, set_up.branch
-    names = [job.name for job in set_up.jobs] or ["scopegate"]
+    names = [job.name for job in set_up.jobs] or [layout.GATE_JOB]
     paths = {job.workflow for job in set_up.jobs}
     workflows = (path for path in rules.workflows if path in paths or "scopegate" in path)
     if required := next(filter(rules.require, names), None) or next(workflows, None):

@@ -1,4 +1,4 @@
-"""`scopegate new`: draft a task."""
+"""`scopegate new`: draft a task from a goal, or take the one posted in an issue."""
 
 import os
 import re

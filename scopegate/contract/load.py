@@ -1,4 +1,4 @@
-"""A contract file's bytes to a `Contract`, or to all of its errors at once."""
+"""A contract file or a posted task to a `Contract`, or to all of its errors at once."""
 
 from contextlib import suppress
 from typing import Any
@@ -50,7 +50,7 @@ def _parse(data: bytes, path: str) -> tuple[str, TreeBuilder]:
 
 
 def _folder(path: str, kind: Kind) -> str:
-    return layout.policy_folder(path) or "" if kind == "folder" else ""
+    return (layout.policy_folder(path) or "") if kind == "folder" else ""
 
 
 def draft_defaults(*policies: Contract | None) -> dict[str, Any]:

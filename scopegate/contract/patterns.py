@@ -36,9 +36,8 @@ class PatternCompiler:
         body = text.removeprefix("!").replace("\\", "/")
         _check_typing(body)
         if "(" in body:
-            is_negation = re.match(
-                r"!\([^)]*[|*][^)]*\)|!\([^)]*\)[^/]", text
-            )  # unlike `!(group)/**`
+            # Unlike `!(group)/**`, which excludes a folder.
+            is_negation = re.match(r"!\([^)]*[|*][^)]*\)|!\([^)]*\)[^/]", text)
             body = _as_braces(text if is_negation else body)
         spellings = self._expand(body)
         self.spend(len(spellings))

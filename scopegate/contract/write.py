@@ -1,4 +1,4 @@
-"""A contract's keys as YAML that the loader reads back unchanged, and as a JSON Schema."""
+"""A contract's keys as YAML, as an edit to its text, and as a JSON Schema."""
 
 import json
 from collections.abc import Mapping

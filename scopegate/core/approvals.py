@@ -1,4 +1,4 @@
-"""Which comments count as approvals, what each must name, and which blocks they lift."""
+"""What each approval must name, and which blocks it lifts."""
 
 from scopegate.core.case import Case
 from scopegate.core.comments import CALLER, Approval, unlisted

@@ -1,4 +1,4 @@
-"""Everything that one verdict rests on. Gathering it is `app`'s job; `decide` only reads it."""
+"""Everything that one verdict rests on. Gathering it is `gate`'s job; `decide` only reads it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -9,6 +9,7 @@ from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet, fold
 
 Kind = Literal["policy", "shared", "folder", "feature", "task"]  # in the order of a report
+POLICY_KINDS: tuple[Literal["policy", "shared", "folder"], ...] = ("policy", "shared", "folder")
 Origin = Literal[
     "policy",
     "shared",  # named by the policy's `extends`
@@ -107,7 +108,7 @@ class Contract(NamedTuple):
 
     @property
     def is_policy(self) -> bool:
-        return self.kind in ("policy", "shared", "folder")
+        return self.kind in POLICY_KINDS
 
     @property
     def title(self) -> str:

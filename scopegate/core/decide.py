@@ -52,10 +52,16 @@ def decide(case: Case) -> Report:
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
     once = _each_once(findings, {c.path for c in case.contracts if c.kind in ("shared", "folder")})
-    report = Report(once, usages, case.layers, observed=observed, notes=notes)
-    if not case.outside_audience:
-        report = report._replace(folder_usages=budgets.in_folders(spendings))
-    report = report._replace(judged=not case.outside_audience, rule_edits=case.rule_edits)
+    report = Report(
+        once,
+        usages,
+        case.layers,
+        observed=observed,
+        notes=notes,
+        judged=not case.outside_audience,
+        rule_edits=case.rule_edits,
+        folder_usages=() if case.outside_audience else budgets.in_folders(spendings),
+    )
     report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))
 

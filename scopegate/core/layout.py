@@ -16,6 +16,7 @@ STATE_DIR = "SCOPEGATE_STATE_DIR"  # the variable that moves the local state
 OFFLINE = "SCOPEGATE_OFFLINE"  # the variable that forbids fetching a shared policy
 SHARED_COPIES = "scopegate-shared"  # in git's folder
 WORKFLOWS = ".github/workflows/"
+GATE_JOB = "scopegate"  # its id and name in the workflow that `init` writes
 ROOT_CONTRACT = "scope_contract.json"
 # What a change adds to beside its own work, in projects that keep one.
 CHANGELOGS = (

@@ -9,6 +9,7 @@ from scopegate.core.errors import failure
 from scopegate.core.report import Finding
 
 # Times are GitHub's, in ISO 8601 and UTC, so they compare as text.
+_NEVER = "9999"
 
 
 class Issue(NamedTuple):
@@ -108,9 +109,6 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
             break
         since = min(since, time)
     return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), memory, since)
-
-
-_NEVER = "9999"
 
 
 def _writers(post: Post) -> tuple[Comment, ...]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from scopegate.core import layout
 from scopegate.core.comments import STARTED
-from scopegate.core.contract import Contract, Layer, Origin
+from scopegate.core.contract import POLICY_KINDS, Contract, Layer, Origin
 from scopegate.core.errors import Source, failure
 from scopegate.core.report import Finding
 from scopegate.core.rules.features import feature_of
@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
 
     @property
     def is_task(self) -> bool:
-        return self.origin not in ("policy", "shared", "folder")
+        return self.origin not in POLICY_KINDS
 
 
 class Selection(NamedTuple):
@@ -56,7 +56,7 @@ def select(candidates: Sequence[Candidate]) -> Selection:
     def of(*origins: Origin) -> list[Candidate]:
         return [candidate for candidate in candidates if candidate.origin in origins]
 
-    always = of("policy", "shared", "folder", "standing", "named", "file", "posted")
+    always = of(*POLICY_KINDS, "standing", "named", "file", "posted")
     superseded = _superseded(candidates, [*always, *of("brought", "started")])
     # The change's own task: the one started here, else the one it adds, else the one a log names.
     own = of("started") or _newest(of("brought"), superseded)

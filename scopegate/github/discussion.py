@@ -20,6 +20,7 @@ from scopegate.inputs.markdown import own_words, task_blocks
 
 _MEMORY_CHECK = "scopegate task"
 _MEMORY = re.compile(r"(\d+)(?: task (\d+) (\S+))?(?: lost (\d+) (\S+))?")
+_NO_SUCH_ISSUE = ("NOT_FOUND", ["issue"])
 
 
 def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
@@ -28,7 +29,6 @@ def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
     return kind in ("FORBIDDEN", "NOT_FOUND") if linked else (kind, path[-1:]) == _NO_SUCH_ISSUE
 
 
-_NO_SUCH_ISSUE = ("NOT_FOUND", ["issue"])
 _WHO = "{ __typename login }"
 _TEXT = f"author {_WHO} body createdAt lastEditedAt"
 _PULL_COMMENTS = Listing("PullRequest", "comments", f"fullDatabaseId {_TEXT}")

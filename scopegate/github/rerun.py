@@ -1,4 +1,7 @@
-"""Run a pull request's gate job again, since only that job can flip the required check."""
+"""Find the pull requests that an event concerns, and run their gate job again.
+
+Only that job can flip the required check.
+"""
 
 import re
 import time
@@ -6,11 +9,11 @@ from enum import Enum
 from typing import Any
 
 from scopegate.core.errors import failure
+from scopegate.core.layout import GATE_JOB
 from scopegate.github.client import ApiError, Client, segment
 from scopegate.github.graphql import Listing, ask_repository
 from scopegate.github.pulls import Pull, issue_in_branch
 
-_GATE_JOB = "scopegate"
 _GATE_EVENTS = ("pull_request", "pull_request_target")
 _NOT_STARTED = ("queued", "waiting", "requested", "pending")
 _RUN_NAME = re.compile(r"Pull request (\d+) at ([0-9a-f]+)")  # the workflow's `run-name`
@@ -71,7 +74,7 @@ def rerun_gate(client: Client, workflow_file: str, pull: Pull) -> Outcome:
         # Re-running a held run would release it, and only a person may. It has no jobs, even
         # once it is cancelled or has expired.
         if run.get("conclusion") != "action_required" and (jobs := _jobs(client, run)):
-            _request_rerun(client, run, jobs.get(_GATE_JOB))
+            _request_rerun(client, run, jobs.get(GATE_JOB))
             return Outcome.REQUESTED
     return Outcome.HELD
 
@@ -115,7 +118,7 @@ def _finished(client: Client, run: Any) -> Any:
     deadline = time.monotonic() + client.connection.longest_task
     # A run in progress may have read the comments already, and can't be re-run until it ends.
     while run["status"] not in ("completed", "action_required"):
-        job = _jobs(client, run).get(_GATE_JOB)
+        job = _jobs(client, run).get(GATE_JOB)
         if job and job["status"] in _NOT_STARTED:
             return None
         if time.monotonic() > deadline:

@@ -128,7 +128,7 @@ def settings_of(agent: Agent, root: str | None) -> Settings:
     shown = os.path.join(os.environ.get(variable) or folder, name)
     entries = {event: _for_user(entry, agent) for event, entry in agent.entries.items()}
     agent = agent._replace(entries=entries)
-    return Settings(agent, None, os.path.abspath(os.path.expanduser(shown)), shown)
+    return Settings(agent, None, agent.user_settings_file(), shown)
 
 
 def _for_user(entry: dict[str, Any], agent: Agent) -> dict[str, Any]:

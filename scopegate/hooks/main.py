@@ -44,8 +44,8 @@ def hook(argv: list[str]) -> int:
         from scopegate.hooks.pre_commit import pre_commit
 
         return pre_commit()
-    if not argv or argv[0] not in AGENTS or "--help" in argv or "-h" in argv:
-        asked = "--help" in argv or "-h" in argv
+    asked = "--help" in argv or "-h" in argv
+    if asked or not argv or argv[0] not in AGENTS:
         print(_HELP, file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
     event, from_user, deny = None, FROM_USER in argv, agent_named(argv[0]).deny

@@ -109,11 +109,8 @@ def new_dependencies(
     edited = []
     for change in changes:
         old_format, new_format = _format(change.paths[0]), _format(change.path)
-        moved = change.old_id and (change.old_mode, change.old_id) == (
-            change.new_mode,
-            change.new_id,
-        )
-        if moved and old_format is new_format:
+        same_content = change.old_id and change.old_id == change.new_id
+        if same_content and change.old_mode == change.new_mode and old_format is new_format:
             continue
         old: list[Entry] = []
         if old_format and change.old_mode != ABSENT:

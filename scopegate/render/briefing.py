@@ -1,4 +1,4 @@
-"""What an agent is told: its contract at the start, and why a call was refused."""
+"""What a hook says: the contracts at the start, why a call was refused, and what to put right."""
 
 from collections.abc import Container, Iterable
 

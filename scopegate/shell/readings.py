@@ -124,8 +124,7 @@ def readings_of(program: str, arguments: list[Argument]) -> list[str]:
         spellings += [operands, operands[:2] + targets[2:]]
     readings = [" ".join([program, *spelling]) for spelling in spellings]
     if options:
-        marked = (" ".join(filter(None, ["⟨", *option, "⟩"])) for option in options)
-        readings.append(" ".join(["¦", program, *operands, "¦", *marked]))
+        readings.append(" ".join(["¦", program, *operands, "¦", *map(_marked, options)]))
     if program != "pip" and unversioned(program) == "pip":
         readings += readings_of("pip", arguments)
     elif (program, *words[:1]) == ("uv", "pip"):
@@ -151,7 +150,11 @@ def normal_pattern(program: str, words: list[str]) -> str | None:
     if is_open or "*" in words or program == "rm" or operands[:1] == ["push"]:
         marked = (f"⟨ {name} {value} ⟩" if value else f"⟨ {name} *⟩" for name, value in options)
         return "*".join([head, *marked, ""])
-    return " ".join([head, *(" ".join(filter(None, ["⟨", *option, "⟩"])) for option in options)])
+    return " ".join([head, *map(_marked, options)])
+
+
+def _marked(option: _Option) -> str:
+    return " ".join(filter(None, ["⟨", *option, "⟩"]))
 
 
 @cache

@@ -76,9 +76,8 @@ def _change_directory(call: Call) -> Presets:
             paths = call.analysis.paths(target, call.state)
     if call.name == call.program and call.state.directories:
         analysis, is_folder = call.analysis, call.analysis.place.is_folder
-        goes_up = len(targets) == 1 and set((targets[0].value or "").rstrip("/").split("/")) == {
-            ".."
-        }
+        typed = (targets[0].value or "") if len(targets) == 1 else ""
+        goes_up = set(typed.rstrip("/").split("/")) == {".."}
         if goes_up and not is_folder and None not in paths:
             # It goes back from an earlier `cd`. Only a hook can see whether that one will fail.
             paths = [path for path in paths if path and analysis.places.relative(path)] or paths

@@ -1,4 +1,4 @@
-"""Hand a call to the module that knows its program."""
+"""Hand a call to the module that knows its program, or find what an unknown one may run."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -110,9 +110,11 @@ def _as_braces(body: str) -> str:
     while found := re.search(r"@\(([^()]*)\)", body):
         if "," in re.sub(r"\{.*\}", "", found[1]):
             raise BadValueError(f"`{found[0]}` holds a comma.", "Write `@(a|b)` or `{a,b}`.")
-        choice = "{" + found[1].replace("|", ",") + "}" if "|" in found[1] else found[1]
+        # With nothing to choose from, it may as well be part of a name, as in `icon@(2x).png`.
+        choices = found[1].split("|") if "|" in found[1] else [found[1], f"@\0{found[1]}\1"]
+        choice = "{" + ",".join(choices) + "}"
         body = body[: found.start()] + choice + body[found.end() :]
-    return body
+    return body.replace("\0", "(").replace("\1", ")")
 
 
 def _pattern(text: str, line: int, spelling: str, wide: bool) -> Pattern:

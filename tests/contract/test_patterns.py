@@ -167,6 +167,10 @@ def test_other_extended_globs_are_named(pattern):
         path_set("forbidden_paths", pattern)
 
 
+def test_a_single_choice_also_keeps_its_meaning_as_a_name():
+    assert path_set("forbidden_paths", "icon@(2x).png").match("art/icon@(2x).png")
+
+
 def test_a_route_group_can_be_subtracted():
     paths = path_set("allowed_paths", "**", "!(admin)/**")
     assert (bool(paths.match("(shop)/a")), bool(paths.match("(admin)/a"))) == (True, False)

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import action, check, confine, folders, hook, limits, mcp_tools, replay
+from benchmarks import action, check, confine, folders, hook, limits, mcp_tools, replay, tasks
 from benchmarks.harness import install
 
 _CHECKS = (check.rival, check.renames, check.huge, check.patterns, check.work_tree, check.layers)
@@ -13,6 +13,7 @@ BENCHMARKS = {
     for job in (
         *_CHECKS,
         folders.folders,
+        tasks.tasks,
         action.action,
         hook.hook,
         replay.replay,

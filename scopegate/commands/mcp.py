@@ -6,9 +6,6 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
-from mcp.server.mcpserver import MCPServer
-from mcp.types import ToolAnnotations
-
 from scopegate import __version__
 from scopegate.commands.check import add_contract_options, contract_request
 from scopegate.commands.explain import Explanation, effective_layers, explain_command, explain_path
@@ -33,18 +30,22 @@ def mcp(argv: list[str]) -> int:
         raise RefusedError(f"The MCP SDK is not installed. {fix}")
 
     gc.enable()  # unlike the other commands, this one stays
-    build(request).run("stdio")
+    _serve(request)
     return 0
 
 
-def build(request: Request) -> MCPServer:
+def _serve(request: Request) -> None:
+    from mcp import server as sdk, types  # noqa: I001  # an extra, which `--help` does without
+
     instructions = (
         "Ask before you edit a file or run a command, and check the change before you stop."
     )
-    server = MCPServer(
+    server = sdk.MCPServer(
         "scopegate", version=__version__, instructions=instructions, log_level="ERROR"
     )
-    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    tool = server.tool(
+        annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    )
 
     @tool
     def get_contract() -> Answer:
@@ -66,7 +67,7 @@ def build(request: Request) -> MCPServer:
         """The gate's report on the work tree as it is now."""
         return _answer(lambda: json.loads(render_json(check(request, to_agent=True))))
 
-    return server
+    server.run("stdio")
 
 
 def _answer(work: Callable[[], Answer]) -> Answer:

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 from mcp import Client, StdioServerParameters
 
@@ -35,3 +36,9 @@ def test_the_official_client_reads_the_contract_and_its_checks(repo):
     asyncio.run(asyncio.wait_for(talk(), 100))
     assert repo.git("status", "--porcelain") == "?? stray"
     assert not (repo.path / ".git/scopegate").exists()
+
+
+def test_without_the_extra_it_says_what_to_install(repo):
+    hidden = "import sys; sys.modules['mcp'] = None; from scopegate.cli import run; run()"
+    assert repo.run(sys.executable, "-c", hidden, "mcp", "--help").returncode == 0
+    assert "pip install '.[mcp]'" in repo.run(sys.executable, "-c", hidden, "mcp").stderr

@@ -22,8 +22,6 @@ from scopegate.shell.analyse import analyse
 from scopegate.shell.redact import redact
 from scopegate.state.local_state import LocalState
 
-# The `mcp` extra needs pydantic, whose DLL does not load under wine 8.
-WITHOUT = {"mcp"} if "WINEPREFIX" in os.environ else set()
 EVERY_BYTE = bytes(range(256)) + b"\r\n\x1a"
 
 
@@ -37,12 +35,12 @@ def started(code, *args):
 
 def test_every_module_imports():
     names = {module.name for module in pkgutil.walk_packages(scopegate.__path__, "scopegate.")}
-    names -= {"scopegate.__main__", *(f"scopegate.commands.{name}" for name in WITHOUT)}
+    names -= {"scopegate.__main__"}
     names -= set() if sys.platform == "win32" else {"scopegate.windows"}
     assert len(list(map(import_module, sorted(names)))) > 100
 
 
-@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - WITHOUT - {"hook"}))
+@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"hook"}))
 def test_help(command, capfd):
     assert main([command, "--help"]) == 0
     assert f"scopegate {command}" in capfd.readouterr().out

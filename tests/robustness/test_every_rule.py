@@ -14,7 +14,7 @@ from scopegate.core.run import Command, Run
 from scopegate.inputs.logs import read_runs
 from tests.support.github import LoopbackGitHub
 from tests.support.github_server import Fault
-from tests.support.scratch import log_text
+from tests.support.scratch import BIN, log_text
 
 TASK = "allowed_paths: [a]\nforbidden_paths: [z]\nrollback_plan: Revert.\n"
 FILE = "100644"
@@ -182,6 +182,18 @@ def test_github_error(repo):
 def test_internal_error():
     report = verdict(lambda: 1 / 0)
     assert (report.exit_code, report.findings[0].code) == (2, "internal_error")
+
+
+def test_confinement_unavailable(repo):
+    repo.begin("goal: x")
+    no_engine = {"PATH": f"{BIN}:/usr/bin:/bin"}
+    for command in (("run", "--confine", "--", "touch", "ran"), ("verify", "--confine")):
+        done = repo.scopegate(*command, env=no_engine)
+        assert (done.returncode, "confinement_unavailable" in done.stdout + done.stderr) == (
+            2,
+            True,
+        )
+    assert not (repo.path / "ran").exists()
 
 
 def test_every_code_has_a_case():

@@ -21,7 +21,8 @@ test-windows:
 
 test-agents: .venv/installed
 	.ci/install-tools agents
-	$(BIN)/pytest -q -n auto -m agents
+	@# An agent's own sandbox puts sockets in its temporary directory, whose path must be short.
+	$(BIN)/pytest -q -n auto -m agents --basetemp "$$(mktemp -d /tmp/XXXX)"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -66,20 +66,20 @@ def engine_folder() -> Path | None:
 class Engine:
     """Loading takes longer than all else, so it starts before there is a plan."""
 
-    def __init__(self, folder: str, temporary: str) -> None:
-        """`folder` is empty. It and its parent are read-only to the command."""
+    def __init__(self, folder: str, cache: str, temporary: str) -> None:
+        """`folder` is empty, and `cache` speeds up Node. The command can write only `temporary`."""
         require_engine()
         package = engine_folder()
         assert package
         library = (package / "dist/sandbox/sandbox-manager.js").as_uri()
-        cache = os.path.join(os.path.dirname(folder), "node")  # a quarter off its start-up
+        folders = {"TMPDIR": folder, "NODE_COMPILE_CACHE": cache, "CLAUDE_CODE_TMPDIR": temporary}
         self._complaints = Path(folder, "complaints")
         with self._complaints.open("wb") as complaints:
             self._bridge = subprocess.Popen(
                 ["node", Path(__file__).with_name("bridge.mjs"), library],
                 # The engine searches its working directory, and leaves placeholders there.
                 cwd=folder,
-                env={**os.environ, "CLAUDE_CODE_TMPDIR": temporary, "NODE_COMPILE_CACHE": cache},
+                env=os.environ | folders,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=complaints,

@@ -54,8 +54,10 @@ class Supervisor:
             private = TemporaryDirectory(prefix="scopegate-", ignore_cleanup_errors=True)
             self._scratch = [os.path.realpath(stack.enter_context(private))]
         os.makedirs(state.supervisors_folder, mode=0o700, exist_ok=True)
-        folder = stack.enter_context(TemporaryDirectory(dir=state.supervisors_folder))
-        self._engine = Engine(folder, self._scratch[0])
+        # Not in TMPDIR: the engine's sockets go here, and their paths must be short.
+        self._folder = stack.enter_context(TemporaryDirectory(prefix="scopegate-", dir="/tmp"))
+        cache = os.path.join(state.supervisors_folder, "node")
+        self._engine = Engine(self._folder, cache, self._scratch[0])
         stack.callback(self._engine.close)
         self._answers: dict[str, bool] = {}
 
@@ -167,7 +169,7 @@ class Supervisor:
     def _own_files(self) -> Iterator[str]:
         """What judges the command, or runs after it."""
         tree = self._scope.tree
-        yield self._state.supervisors_folder
+        yield from (self._state.supervisors_folder, self._folder)
         yield os.path.join(tree.common_dir, layout.SHARED_COPIES)
         os.makedirs(os.path.join(tree.common_dir, "hooks"), exist_ok=True)
         others = glob.glob(f"{glob.escape(tree.common_dir)}/*/*/HEAD")  # work trees, submodules

@@ -108,3 +108,11 @@ def test_it_reads_from_a_terminal_and_takes_ctrl_c(confined):
         shown += os.read(keyboard, 1000)
     os.write(keyboard, b"\x03")
     assert process.wait(timeout=90) == 6
+
+
+def test_a_long_temporary_directory_is_the_commands_own(confined):
+    confined.begin()
+    deep = confined.folder / ("long" * 40)
+    deep.mkdir()
+    done = confined.run("touch $TMPDIR/made", env={"TMPDIR": str(deep)})
+    assert (done.returncode, os.listdir(deep)) == (0, ["made"]), done.stderr

@@ -40,7 +40,20 @@ def _locally(scopegate, folder, files):
     }
     *times, draft_ms, check_ms = race(
         *jobs.values(),
-        Job([scopegate, "new", "--goal", GOAL, "--print"], repo),
+        Job(
+            [
+                "sh",
+                "-c",
+                'exec "$@" 2>/dev/null',
+                "sh",
+                scopegate,
+                "new",
+                "--goal",
+                GOAL,
+                "--print",
+            ],
+            repo,
+        ),
         Job([scopegate, "check"], repo),
     )
     for name, ms in zip(jobs, times, strict=True):

@@ -67,6 +67,8 @@ def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> i
             scope = Visit(state).arrive()
         if scope is None:
             raise _no_contract()
+        if supervisor:
+            supervisor.prepare(scope)
         status = _start(supervisor, scope, argv, ".", None)
     if supervisor:
         with state:
@@ -103,6 +105,8 @@ def run_recorded(
             assert line
             scope.record.worked |= not ledger.lent
             sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
+            if supervisor:
+                supervisor.prepare(scope)
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
             head, began = state.look(tree).head if watches else None, state.now()
         status = _start(supervisor, scope, argv, directory, stdout)
@@ -137,7 +141,7 @@ def _start(
     # What is admitted with no time left only saves the work, and must not be cut short.
     seconds = left if (left := scope.seconds_left()) and left > 0 else None
     if supervisor:
-        return supervisor.run(scope, argv, directory, seconds, stdout)
+        return supervisor.run(argv, directory, seconds, stdout)
     return run_child(argv, directory, seconds, stdout)
 
 

@@ -4,11 +4,15 @@ import { createInterface } from "node:readline";
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 const { SandboxManager } = await import(process.argv[2]);
 
-// Python answers in the order of the questions.
-async function ask(message) {
-  process.stdout.write(JSON.stringify(message) + "\n");
+async function hear() {
   const { value, done } = await lines.next();
   return done ? null : JSON.parse(value);
+}
+
+// Python answers in the order of the questions.
+function ask(message) {
+  process.stdout.write(JSON.stringify(message) + "\n");
+  return hear();
 }
 
 async function end() {
@@ -18,7 +22,7 @@ async function end() {
 }
 
 process.stdout.on("error", end);
-const job = await ask({ loaded: true });
+const job = await hear();
 if (!job) await end();
 process.stdin.on("end", end);
 try {

@@ -86,13 +86,15 @@ class Engine:
                 start_new_session=True,  # so that it outlives a kill, and cleans up
             )
 
-    def wrap(self, command: str, writable: Iterable[str], read_only: Iterable[str]) -> str:
-        """A shell line that runs the command confined. With no host listed, each is asked about."""
+    def configure(self, command: str, writable: Iterable[str], read_only: Iterable[str]) -> None:
+        """With no host listed, it asks about each."""
         files = {"allowWrite": _literal(writable), "denyWrite": _literal(read_only), "denyRead": []}
         network: dict[str, list[str]] = {"allowedDomains": [], "deniedDomains": []}
         config = {"filesystem": files, "network": network, "allowPty": True}
-        if self._hear():
-            self._say({"config": config, "command": command})
+        self._say({"config": config, "command": command})
+
+    def shell_line(self) -> str:
+        """One that runs the command confined."""
         answer = self._hear()
         if "line" not in answer:
             said = answer.get("error") or self._complaints.read_text(errors="replace")[-400:]

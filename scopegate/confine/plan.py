@@ -39,7 +39,7 @@ class _Planner:
         git, contracts = scope.tree.git, scope.contracts
         ignored = git.start("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
         with ignored:
-            self._files = sorted(set(git.paths("ls-files", "-z")))
+            self._files = sorted(git.paths("ls-files", "-z", "--deduplicate"))
             self._ignored = sorted(filter(None, ignored.finish()[1].split("\0")))
         rules = (path for path in self._files if layout.HOME in path)
         scope.add_folder_policies(filter(layout.policy_folder, rules))
@@ -58,7 +58,16 @@ class _Planner:
                 break
             mounts.remove(smallest)
             mounts += self._inside(smallest.path)
-        return mounts + list(self._untracked())
+        mounts += self._untracked()
+        return list(map(self._ranked, mounts)) if len(mounts) > MOST_MOUNTS else mounts
+
+    def _ranked(self, mount: _Mount) -> _Mount:
+        """An out-of-scope folder may hold worse. That matters only when the plan must be cut."""
+        if not (mount.is_only_out_of_scope and mount.path.endswith("/")):
+            return mount
+        files = self._files[slice(*_span(self._files, mount.path))]
+        worse = any(any(map(paths.match, files)) for paths in (self._protected, *self._forbidden))
+        return mount._replace(is_only_out_of_scope=not worse)
 
     def _inside(self, folder: str) -> Iterator[_Mount]:
         files, (start, end), loose = self._files, _span(self._files, folder), []
@@ -90,9 +99,7 @@ class _Planner:
         if is_forbidden or (is_guarded and not (allowed and all(allowed))):
             yield _Mount(False, -len(files), folder)
         elif not all(allowed) and self._holds_nothing_to_write(path, files):
-            holds_worse = self._protected.may_hold(path) and any(map(self._protected.match, files))
-            holds_worse = holds_worse or any(any(map(p.match, files)) for p in self._forbidden)
-            yield _Mount(not holds_worse, -len(files), folder)
+            yield _Mount(True, -len(files), folder)
         else:
             yield from self._inside(folder)
 

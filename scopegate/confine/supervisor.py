@@ -61,7 +61,8 @@ class Supervisor:
         stack.callback(self._engine.close)
         self._answers: dict[str, bool] = {}
 
-    def _prepare(self, scope: Scope) -> None:
+    def prepare(self, scope: Scope) -> None:
+        """Hand the engine its plan, to build the sandbox from while the caller goes on."""
         self._scope, root = scope, os.path.realpath(scope.tree.root)
         plan = plan_for(scope)
         if plan.left_out:
@@ -76,18 +77,17 @@ class Supervisor:
             *filter(_can_be_mounted, in_tree),
             *filter(os.path.exists, map(os.path.realpath, self._own_files())),
         ]
-        self._line = self._engine.wrap(f'eval "${_LAUNCH}"', writable, read_only)
+        self._engine.configure(f'eval "${_LAUNCH}"', writable, read_only)
         self._head = scope.tree.git.run("rev-parse", "HEAD")
 
     def run(
         self,
-        scope: Scope,
         argv: Sequence[str],
         directory: str,
         seconds: float | None,
         stdout: int | None,
     ) -> int:
-        self._prepare(scope)
+        line = self._engine.shell_line()
         started, starting = os.pipe()
         os.set_inheritable(starting, True)
         # Through the environment, so that the engine's quoting never touches the words.
@@ -101,7 +101,7 @@ class Supervisor:
             self._began = self._state.now()
         with open(started, "rb") as signs_of_life:
             try:
-                shell = [shutil.which("bash") or "sh", "-c", self._line]
+                shell = [shutil.which("bash") or "sh", "-c", line]
                 status = run_child(
                     shell, directory, seconds, stdout, Sandbox(environment, _signal_inside)
                 )
@@ -112,7 +112,7 @@ class Supervisor:
         answering.join()
         # Only a linked work tree has this file. Made here, it would swap all of git's settings.
         with suppress(FileNotFoundError):
-            os.remove(os.path.join(scope.tree.common_dir, "commondir"))
+            os.remove(os.path.join(self._scope.tree.common_dir, "commondir"))
         if not has_started and status < TIMED_OUT:
             raise CheckError("confinement_unavailable", NO_SANDBOX)
         for host, allowed in self._answers.items():

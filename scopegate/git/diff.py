@@ -227,6 +227,8 @@ def count_lines(scratch: ScratchGit, headers: list[list[str]], cores: int) -> li
         for first in range(0, len(headers), share):
             trees = (_flat_tree(scratch, headers[first : first + share], side) for side in (0, 1))
             processes[first] = stack.enter_context(scratch.git.start(*_NUMSTAT, *trees))
+        # For `_with_pointers`. Asked while git counts, 10,000 sizes cost half the time.
+        scratch.objects.learn_sizes([h[3] for h in headers if h[0] == h[1] in REGULAR])
         for first, process in processes.items():
             words = iter(output_of(process, "diff-tree").split())
             for added, removed, name in zip(words, words, words, strict=True):
@@ -267,17 +269,24 @@ _BATCH_BYTES = 32 << 20
 
 def _with_pointers(scratch: ScratchGit, changes: list[Change]) -> set[str]:
     """The paths that hold an LFS pointer. Counts and sizes rule out nearly all without a read."""
-    sides = []
-    for c in changes:
-        if c.new_mode in REGULAR and c.added < _POINTER_LINES.stop and (c.added or c.removed):
-            sides.append((c.path, c.new_id, c.added))
-        if c.old_mode in REGULAR and c.removed in _POINTER_LINES:
-            sides.append((c.path, c.old_id, c.removed))
-    sizes = scratch.objects.sizes([side[1] for side in sides]) if sides else []
+    sides = [
+        (c.path, c.new_id, c.added)
+        for c in changes
+        if c.added < _POINTER_LINES.stop and (c.added or c.removed) and c.new_mode in REGULAR
+    ]
+    sides += [
+        (c.path, c.old_id, c.removed)
+        for c in changes
+        if c.removed in _POINTER_LINES and c.old_mode in REGULAR
+    ]
+    sizes = scratch.objects.sizes
+    scratch.objects.learn_sizes([side[1] for side in sides if side[1] not in sizes])
     return {
         path
-        for (path, object_id, lines), size in zip(sides, sizes, strict=True)
-        if size in (_POINTER_BYTES if lines in _POINTER_LINES else _PLAIN_POINTER_BYTES)
+        for path, object_id, lines in sides
+        if sizes[object_id] < _POINTER_BYTES.stop
+        and sizes[object_id]
+        in (_POINTER_BYTES if lines in _POINTER_LINES else _PLAIN_POINTER_BYTES)
         and _stated_size(b"".join(scratch.objects.stream(object_id)[1])) is not None
     }
 

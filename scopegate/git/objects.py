@@ -29,6 +29,7 @@ class Objects:
         self._id_bytes = 32 if object_format == "sha256" else 20
         self._process: Process | None = None
         self._unread = b""
+        self.sizes: dict[str, int] = {}  # by object id, those that have been learnt
         self._folders: dict[str, dict[str, TreeEntry]] = {}
 
     def close(self) -> None:
@@ -65,7 +66,9 @@ class Objects:
         size = int(line.split()[0])
         return size, self._chunks(process, size, object_id)
 
-    def sizes(self, object_ids: list[str]) -> list[int]:
+    def learn_sizes(self, object_ids: list[str]) -> None:
+        if not object_ids:
+            return
         process = self._ask("info " + "\ninfo ".join(object_ids) + "\nflush\n")
         pieces, lines = [], 0
         while lines < len(object_ids):
@@ -75,7 +78,7 @@ class Objects:
         answers = b"".join(pieces)
         if b"missing" in answers:
             raise self._failure(process, "an object")
-        return list(map(int, answers.split()[::2]))
+        self.sizes.update(zip(object_ids, map(int, answers.split()[::2]), strict=True))
 
     def _ask(self, commands: str) -> Process:
         self._process = self._process or self._git.start(*_CAT_FILE)

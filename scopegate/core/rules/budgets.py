@@ -1,14 +1,16 @@
 """Limits on size, commands and time. Each contract counts by its own lists."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from scopegate.core.case import Case
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer, advice_for, inherited
 from scopegate.core.policies import changes_under
 from scopegate.core.report import Finding, Usage
 from scopegate.core.rules.commands import is_counted
+
+if TYPE_CHECKING:  # a hook needs these limits, and no case
+    from scopegate.core.case import Case
 
 _SHRINK = "Shrink or split the change."
 # By usage name: the key that limits it, the reason code, what is counted, and the way back.
@@ -58,7 +60,7 @@ class Spending(NamedTuple):
     uncounted: list[Change]
 
 
-def measure(case: Case) -> list[Spending]:
+def measure(case: "Case") -> list[Spending]:
     return [_spending(layer, case) for layer in case.layers]
 
 
@@ -94,7 +96,7 @@ def leading(spendings: list[Spending]) -> Spending:
     return next((s for s in spendings if s.contract.kind == "task"), spendings[0])
 
 
-def _spending(layer: Layer, case: Case) -> Spending:
+def _spending(layer: Layer, case: "Case") -> Spending:
     contract = layer.contract
     lists = [c.uncounted_paths for c in inherited(contract, case.contracts) if c.uncounted_paths]
     counted = changes_under(contract, case.changes)

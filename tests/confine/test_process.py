@@ -9,6 +9,7 @@ import time
 import psutil
 import pytest
 
+from tests.commands.test_run import heed_signals
 from tests.confine.conftest import ISOLATED, POLICY
 
 pytestmark = pytest.mark.agents
@@ -20,7 +21,12 @@ def start(confined, script):
     repo = confined.repo
     command = [*OFFLINE, *confined.command(script)]
     process = subprocess.Popen(
-        command, cwd=repo.path, env=repo.env, stdout=subprocess.PIPE, start_new_session=True
+        command,
+        cwd=repo.path,
+        env=repo.env,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=heed_signals,
     )
     assert process.stdout.readline() == b"ready\n"
     return process
@@ -100,7 +106,9 @@ def test_it_reads_from_a_terminal_and_takes_ctrl_c(confined):
     keyboard, terminal = pty.openpty()
     command = [*OFFLINE, "setsid", "--ctty", *confined.command(script)]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    process = subprocess.Popen(command, cwd=confined.repo.path, env=confined.repo.env, **streams)
+    process = subprocess.Popen(
+        command, cwd=confined.repo.path, env=confined.repo.env, preexec_fn=heed_signals, **streams
+    )
     os.close(terminal)
     os.write(keyboard, b"hello\n")
     shown = b""

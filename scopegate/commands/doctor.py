@@ -107,8 +107,7 @@ class SetUp:
 
     @cached_property
     def client(self) -> Client:
-        remote = self.repository.git.attempt("remote", "get-url", "origin")[1]
-        connection = local_connection(remote, os.environ)
+        connection = local_connection(self.repository.remote_url(), os.environ)
         if connection is None:
             fix = "For GitHub Enterprise Server, set GH_HOST and GH_ENTERPRISE_TOKEN."
             raise UncheckedError("The remote `origin` is not on GitHub.", fix)

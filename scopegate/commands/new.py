@@ -139,8 +139,7 @@ def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -
     # Late: requests and the Markdown parser would double the time of every other draft.
     from scopegate.github.discussion import task_in_issue
 
-    remote = trees.repository.git.attempt("remote", "get-url", "origin")[1]
-    connection = local_connection(remote, os.environ)
+    connection = local_connection(trees.repository.remote_url(), os.environ)
     if connection is None:
         raise RefusedError("The remote `origin` is not on github.com. For your own, set GH_HOST.")
     if not connection.token:

@@ -47,11 +47,17 @@ def complain(error: Exception) -> int:
     return 2
 
 
+def parse_with_format(
+    parser: "argparse.ArgumentParser", argv: list[str], choices: tuple[str, ...]
+) -> "argparse.Namespace":
+    parser.add_argument("--format", choices=choices, default="text", help="default: text")
+    return parser.parse_args(argv)
+
+
 def chosen_format(
     parser: "argparse.ArgumentParser", argv: list[str], choices: tuple[str, ...]
 ) -> str:
-    parser.add_argument("--format", choices=choices, default="text", help="default: text")
-    return str(parser.parse_args(argv).format)
+    return str(parse_with_format(parser, argv, choices).format)
 
 
 def overview(argv: list[str], commands: dict[str, tuple[str, str]]) -> int:

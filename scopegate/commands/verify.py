@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from scopegate.commands.check import FORMATS, show, verdict
 from scopegate.commands.run import CONFINE_HELP, run_recorded
-from scopegate.commands.terminal import chosen_format, parser_for, say
+from scopegate.commands.terminal import chosen_format, parse_with_format, parser_for, say
 from scopegate.confine.engine import require_engine
 from scopegate.core.decide import before_verifying, decide
 from scopegate.core.errors import RefusedError
@@ -36,13 +36,13 @@ def verify(argv: list[str]) -> int:
     description = "Run the acceptance commands as `run` would, make a checkpoint, and seal the log."
     parser = parser_for("verify", description, "verify", "verify --confine")
     parser.add_argument("--confine", action="store_true", help=CONFINE_HELP)
-    form = chosen_format(parser, argv, FORMATS)
-    confine = parser.parse_args(argv).confine
+    args = parse_with_format(parser, argv, FORMATS)
 
     def announce(line: str) -> None:
         print(inert(f"scopegate: {line}"), file=sys.stderr, flush=True)
 
-    return show(verdict(lambda: verify_task(state_of(Repository()), announce, confine)), form)
+    report = verdict(lambda: verify_task(state_of(Repository()), announce, args.confine))
+    return show(report, args.format)
 
 
 def seal(argv: list[str]) -> int:

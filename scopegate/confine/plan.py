@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
+from scopegate.core.rules.paths import only_warns
 from scopegate.guard.files import by_the_gate
 from scopegate.guard.scope import Scope
 
@@ -43,11 +44,10 @@ class _Planner:
             self._ignored = sorted(filter(None, ignored.finish()[1].split("\0")))
         rules = (path for path in self._files if layout.HOME in path)
         scope.add_folder_policies(filter(layout.policy_folder, rules))
-        self._limiting = [contract for contract in contracts if contract.allowed_paths]
         self._forbidden = [c.forbidden_paths for c in contracts if c.forbidden_paths]
         self._lenient = [c.warn_paths for c in contracts if c.warn_paths]
         self._protected = protected_paths(*scope.compiled.protected)
-        self._only_warns = {c.violation_severity for c in contracts} - {None} == {"warning"}
+        self._only_warns = only_warns(contracts)
 
     def mounts(self) -> list[_Mount]:
         mounts = list(self._inside(""))
@@ -91,7 +91,7 @@ class _Planner:
         is_guarded = folder != layout.HOME and self._protected.match(f"{folder}\0")
         allowed = [
             contract.allowed_paths.may_hold(path)
-            for contract in self._limiting
+            for contract in self._scope.contracts
             if contract.allowed_paths and contract.rules_over(folder)
         ]
         if folder in (layout.TASKS, layout.LOGS):  # drafts and seals are written here

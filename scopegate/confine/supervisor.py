@@ -45,7 +45,7 @@ def is_confined(state: LocalState) -> bool:
 
 class Supervisor:
     def __init__(self, state: LocalState, agent: Agent | None, stack: ExitStack) -> None:
-        self._state, self._agent, self._stack = state, agent, stack
+        self._state, self._agent = state, agent
         # A temporary directory that holds the repository or the home folder is not scratch.
         usual = dict.fromkeys(map(os.path.realpath, (gettempdir(), "/tmp")))
         kept = (state.tree.root, state.tree.common_dir, os.path.realpath(home_directory()))

@@ -27,11 +27,10 @@ class NoRepositoryError(NotThereError):
 
 def sibling_url(repository: Repository, name: str) -> str:
     """Where git would look for a submodule at `../../OWNER/REPO.git`."""
-    git = repository.git
-    remotes = git.run("remote").split()
+    remotes = repository.git.run("remote").split()
     remote = remotes[0] if len(remotes) == 1 else "origin"
     here = repository.root or repository.git_dir
-    url = git.attempt("remote", "get-url", remote)[1].strip() or here
+    url = repository.remote_url(remote) or here
     if ":" not in url:
         return os.path.join(os.path.normpath(os.path.join(here, url, "../..")), f"{name}.git")
     return re.sub(r"[^/:\\]+[/\\]+[^/:\\]+[/\\]*$", "", url) + f"{name}.git"

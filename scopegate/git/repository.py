@@ -155,6 +155,10 @@ class Repository:
         behind = not self.git.attempt("merge-base", "--is-ancestor", base.commit, remote)[0]
         return self.resolve(remote) if behind else base
 
+    def remote_url(self, remote: str = "origin") -> str:
+        """Empty if there is no such remote."""
+        return self.git.attempt("remote", "get-url", remote)[1].strip()
+
     def is_empty(self) -> bool:
         """No commit yet on this branch."""
         return self.git.attempt("rev-parse", "--verify", "--quiet", "HEAD")[0] == 1

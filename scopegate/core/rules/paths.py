@@ -125,8 +125,7 @@ def _out_of_scope(
     budgets = [c for c in family if c.violation_budget is not None]
     tightest = min(budgets, key=lambda c: c.violation_budget or 0, default=contract)
     budget = tightest.violation_budget or 0
-    only_warns = {c.violation_severity for c in family} - {None} == {"warning"}
-    severity: Severity = "warning" if only_warns or len(slips) <= budget else "block"
+    severity: Severity = "warning" if only_warns(family) or len(slips) <= budget else "block"
     why = "Not in `allowed_paths`."
     if len(slips) <= budget:
         why = f"Not in `allowed_paths`; within the violation budget ({len(slips)} of {budget})."
@@ -139,6 +138,11 @@ def _out_of_scope(
     for slipped in slips:
         for path in slipped:
             yield finding(path, severity, why)
+
+
+def only_warns(contracts: list[Contract]) -> bool:
+    """Whether files past the violation budget still pass."""
+    return {contract.violation_severity for contract in contracts} - {None} == {"warning"}
 
 
 def _first_match(lists: list[tuple[str, PathSet]], path: str) -> Source | None:

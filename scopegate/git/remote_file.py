@@ -13,7 +13,8 @@ from scopegate.git.repository import Repository
 
 _SECONDS = 60
 # GitHub answers for a repository that the token can't see as for one that doesn't exist.
-_NO_REPOSITORY = r"not found|not appear to be a git repo|Authentication failed|could not read User"
+_NO_REPOSITORY = r"not found|not appear to be a git repo"
+_NO_LOGIN = r"Authentication failed|could not read User"
 _NO_REF = r"couldn't find remote ref|not our ref|unadvertised object"
 
 
@@ -50,6 +51,10 @@ def fetch_file(
         git.run("remote", "add", "--", "origin", url)
         options = ("--quiet", "--no-tags", "--depth=1", "--filter=blob:limit=64k")
         status, _, said = git.attempt("fetch", *options, "origin", f"{ref}:refs/fetched")
+        # Not "missing": that would let a change which drops `extends` pass for a repair.
+        if status and re.search(_NO_LOGIN, said):
+            fix = "Renew the action's `policy-token`, or give git access here; and check `extends`."
+            raise failure("git_error", "The host refused the credentials, or needs some.", fix)
         if status and re.search(_NO_REF, said):
             raise NotThereError(f"it has no ref `{ref}`")
         if status and re.search(_NO_REPOSITORY, said):

@@ -85,9 +85,10 @@ def test_what_is_missing_is_named_and_can_be_repaired(repo, github, rules, exten
     assert github.run_gate(pull, WITH_TOKEN).exit_code == 0
 
 
-def test_an_outage_is_no_chance_to_drop_it(repo, github, rules):
+@pytest.mark.parametrize("status", [503, 401])
+def test_an_outage_or_an_expired_token_is_no_chance_to_drop_it(repo, github, rules, status):
     pull = open_pull(repo, github, files={POLICY: "goal: x"})
-    github.inject(Fault(503, on="acme/rules", times=99))
+    github.inject(Fault(status, on="acme/rules", times=99))
     assert github.run_gate(pull, WITH_TOKEN).reasons == ["git_error"]
 
 

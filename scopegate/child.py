@@ -1,29 +1,23 @@
 """Run a user's command as a shell would: its streams, signals and terminal, and a time limit."""
 
+import math
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from contextlib import ExitStack, suppress
 
 TIMED_OUT = 124
 if sys.platform != "win32":
     _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
 _GRACE_SECONDS = 2
+_LONGEST_WAIT_SECONDS = 10**6
 
 
-class Sandbox(NamedTuple):
-    """How a confined child differs from a plain one."""
-
-    environment: dict[str, str]
-    send: Callable[[int, int], bool]  # a signal, given the outermost process
-
-
-class _OutOfTimeError(Exception):
-    pass
+Send = Callable[[int, int], object]  # given the child's id and a signal
 
 
 def run_child(
@@ -31,43 +25,64 @@ def run_child(
     directory: str,
     seconds: float | None,
     stdout: int | None,
-    sandbox: Sandbox | None = None,
+    environment: dict[str, str] | None = None,
+    send_inside: Send | None = None,
 ) -> int:
-    """The status as a shell gives it: 128 + N for a signal, 127 or 126 if it cannot start."""
-    try:
-        child = subprocess.Popen(
-            argv,
-            cwd=directory,
-            stdout=stdout,
-            process_group=0,
-            close_fds=False,
-            env=sandbox and sandbox.environment,
-        )
-    except OSError as error:
-        return _cannot_start(argv[0], error)
-    group, send = child.pid, sandbox.send if sandbox else _send
-    handlers = {n: signal.signal(n, lambda number, _: send(group, number)) for n in _FORWARDED}
-    handlers[signal.SIGALRM] = signal.signal(signal.SIGALRM, _time_is_up)
-    # Or taking the terminal back from the child's group would stop this process.
-    handlers[signal.SIGTTOU] = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    if sandbox:  # it has a session of its own, which Ctrl-Z does not reach
-        handlers[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, lambda *_: _suspend(group, send))
-    try:
-        if seconds is not None:
-            signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 0.001), 10**8))
-        if os.isatty(0) and os.isatty(1) and not sandbox:
+    """The status as a shell gives it: 128 + N for a signal, 127 or 126 if it cannot start.
+
+    `send_inside` is for a sandbox, whose command is in a session that no terminal controls.
+    """
+    forwarded = (*_FORWARDED, signal.SIGTSTP) if send_inside else _FORWARDED
+    send = send_inside or _send
+    with ExitStack() as stack:
+        signals = _queue_signals(forwarded, stack)
+        try:
+            child = subprocess.Popen(
+                argv,
+                cwd=directory,
+                stdout=stdout,
+                process_group=0,
+                close_fds=False,
+                env=environment,
+            )
+        except OSError as error:
+            return _cannot_start(argv[0], error)
+        group, deadline = child.pid, time.monotonic() + (math.inf if seconds is None else seconds)
+        # Or taking the terminal back from the child's group would stop this process.
+        _handle(signal.SIGTTOU, signal.SIG_IGN, stack)
+        stack.callback(_pass_terminal, group, os.getpgrp())
+        if os.isatty(0) and os.isatty(1) and not send_inside:
             _pass_terminal(os.getpgrp(), group)
-        status = _wait(group)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        while (status := _status(group)) is None:
+            if (left := deadline - time.monotonic()) <= 0:
+                _end(child, send)
+                return _timed_out()
+            signals.settimeout(min(left, _LONGEST_WAIT_SECONDS))
+            with suppress(TimeoutError):
+                if (number := signals.recv(1)[0]) == signal.SIGTSTP:
+                    _suspend(group, send)
+                elif number in forwarded:
+                    send(group, number)
         child.returncode = status
         return 128 - status if status < 0 else status
-    except _OutOfTimeError:
-        _end(child, send)
-        return _timed_out()
-    finally:
-        _pass_terminal(group, os.getpgrp())
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+
+
+def _queue_signals(numbers: Sequence[int], stack: ExitStack) -> socket.socket:
+    """Each arrives as a byte, and so does a change in the child's state.
+
+    A handler would not do: one that another thread triggers waits until this thread wakes.
+    """
+    reader, writer = map(stack.enter_context, socket.socketpair())
+    writer.setblocking(False)
+    stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno()))
+    heeded = [n for n in numbers if signal.getsignal(n) != signal.SIG_IGN]  # as under `nohup`
+    for number in (*heeded, signal.SIGCHLD):
+        _handle(number, lambda *_: None, stack)
+    return reader
+
+
+def _handle(number: int, handler: Callable[..., None] | int, stack: ExitStack) -> None:
+    stack.callback(signal.signal, number, signal.signal(number, handler))
 
 
 def _cannot_start(program: str, error: OSError) -> int:
@@ -80,28 +95,29 @@ def _timed_out() -> int:
     return TIMED_OUT
 
 
-def _time_is_up(*_: object) -> None:
-    raise _OutOfTimeError
-
-
-def _suspend(group: int, send: Callable[[int, int], bool]) -> None:
+def _suspend(group: int, send: Send) -> None:
     send(group, signal.SIGSTOP)
-    os.kill(os.getpid(), signal.SIGSTOP)
+    signal.raise_signal(signal.SIGSTOP)
     send(group, signal.SIGCONT)
 
 
-def _wait(group: int) -> int:
-    while os.WIFSTOPPED(status := os.waitpid(group, os.WUNTRACED)[1]):
-        wants_terminal = os.WSTOPSIG(status) in (signal.SIGTTIN, signal.SIGTTOU)
-        if not (wants_terminal and _pass_terminal(os.getpgrp(), group)):
-            # Ctrl-Z, or reading the terminal from the background: stop as the shell's job.
-            had_terminal = _pass_terminal(group, os.getpgrp())
-            if not (had_terminal or wants_terminal):
-                continue
-            os.kill(0, signal.SIGTSTP)
-            _pass_terminal(os.getpgrp(), group)
-        _send(group, signal.SIGCONT)
-    return os.waitstatus_to_exitcode(status)
+def _status(group: int) -> int | None:
+    """None until the child has ended."""
+    changed, status = os.waitpid(group, os.WUNTRACED | os.WNOHANG)
+    if not changed:
+        return None
+    if not os.WIFSTOPPED(status):
+        return os.waitstatus_to_exitcode(status)
+    wants_terminal = os.WSTOPSIG(status) in (signal.SIGTTIN, signal.SIGTTOU)
+    if not (wants_terminal and _pass_terminal(os.getpgrp(), group)):
+        # Ctrl-Z, or reading the terminal from the background: stop as the shell's job.
+        had_terminal = _pass_terminal(group, os.getpgrp())
+        if not (had_terminal or wants_terminal):
+            return None
+        os.kill(0, signal.SIGTSTP)
+        _pass_terminal(os.getpgrp(), group)
+    _send(group, signal.SIGCONT)
+    return None
 
 
 def _pass_terminal(holder: int, receiver: int) -> bool:
@@ -120,7 +136,7 @@ def _send(group: int, number: int) -> bool:
     return False
 
 
-def _end(child: subprocess.Popen[bytes], send: Callable[[int, int], bool]) -> None:
+def _end(child: subprocess.Popen[bytes], send: Send) -> None:
     send(child.pid, signal.SIGTERM)
     send(child.pid, signal.SIGCONT)
     deadline = time.monotonic() + _GRACE_SECONDS
@@ -140,18 +156,19 @@ if sys.platform == "win32":
         directory: str,
         seconds: float | None,
         stdout: int | None,
-        sandbox: Sandbox | None = None,
+        environment: dict[str, str] | None = None,
+        send_inside: Send | None = None,
     ) -> int:
-        assert sandbox is None
+        assert send_inside is None
         try:
-            job = Job(list(argv), cwd=directory, stdout=stdout)
+            job = Job(list(argv), cwd=directory, stdout=stdout, env=environment)
         except OSError as error:
             return _cannot_start(argv[0], error)
         # The console gives Ctrl-C to the command too, and the command decides whether to end.
         keys = (signal.SIGINT, signal.SIGBREAK)
         handlers = {number: signal.signal(number, lambda *_: None) for number in keys}
         try:
-            status = job.child.wait(seconds and min(seconds, 10**6))
+            status = job.child.wait(seconds and min(seconds, _LONGEST_WAIT_SECONDS))
             return 128 + signal.SIGINT if status == _ENDED_BY_CTRL_C else min(status, 255)
         except subprocess.TimeoutExpired:
             job.kill()

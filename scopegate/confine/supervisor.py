@@ -5,6 +5,8 @@ import os
 import shlex
 import shutil
 import signal
+import socket
+import struct
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -14,7 +16,7 @@ from urllib.parse import urlsplit
 
 import scopegate
 from scopegate.agents.common import Agent
-from scopegate.child import TIMED_OUT, Sandbox, run_child
+from scopegate.child import TIMED_OUT, run_child
 from scopegate.confine.engine import NO_SANDBOX, Engine, engine_folder
 from scopegate.confine.plan import plan_for
 from scopegate.core import layout
@@ -35,12 +37,49 @@ _LAUNCH = "SCOPEGATE_LAUNCH"
 _GIT_SETTINGS = ("config", "config.worktree", "commondir", "hooks", "info")
 # These tools fail where their cache is read-only.
 _CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "YARN_CACHE_FOLDER")
+_CREDENTIALS_BYTES = 64
 
 
 def is_confined(state: LocalState) -> bool:
     """Sandboxes don't nest. The variable alone could be set by anyone."""
     folder = state.supervisors_folder
     return _MARK in os.environ and os.path.isdir(folder) and not os.access(folder, os.W_OK)
+
+
+class _Inside:
+    """The command within the sandbox, which writes to a socket as it starts."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._listener, speaker = map(stack.enter_context, socket.socketpair())
+        self._listener.setblocking(False)
+        if sys.platform == "linux":  # the writer's id, as it is outside the sandbox
+            self._listener.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, True)
+        speaker.set_inheritable(True)
+        self.announcement = f"echo >&{speaker.fileno()}; exec {speaker.fileno()}>&-"
+        self._id: int | None = None
+
+    def has_started(self) -> bool:
+        with suppress(BlockingIOError):
+            _, extras, _, _ = self._listener.recvmsg(1, _CREDENTIALS_BYTES)
+            self._id = struct.unpack_from("i", extras[0][2])[0] if extras else 0
+        return self._id is not None
+
+    def send(self, outermost: int, number: int) -> None:
+        """Signal the command and all that it began. Signalling the sandbox would kill them."""
+        import psutil  # only once there is a signal
+
+        if not self.has_started():
+            if number not in (signal.SIGWINCH, signal.SIGSTOP):
+                with suppress(ProcessLookupError):
+                    os.killpg(outermost, number)
+            return
+        with suppress(psutil.Error, ValueError):
+            # Its parent is the sandbox's init, which also adopts the orphans.
+            init, *around = psutil.Process(self._id).parents()
+            is_ours = any(process.pid == outermost for process in around)  # ids are used again
+            for process in init.children(recursive=True) if is_ours else ():
+                with suppress(psutil.Error):
+                    process.send_signal(number)
 
 
 class Supervisor:
@@ -59,6 +98,7 @@ class Supervisor:
         cache = os.path.join(state.supervisors_folder, "node")
         self._engine = Engine(self._folder, cache, self._scratch[0])
         stack.callback(self._engine.close)
+        self._inside = _Inside(stack)
         self._answers: dict[str, bool] = {}
 
     def prepare(self, scope: Scope) -> None:
@@ -88,10 +128,8 @@ class Supervisor:
         stdout: int | None,
     ) -> int:
         line = self._engine.shell_line()
-        started, starting = os.pipe()
-        os.set_inheritable(starting, True)
         # Through the environment, so that the engine's quoting never touches the words.
-        launch = f"echo >&{starting}; exec {starting}>&-; unset {_LAUNCH}; export {_MARK}=1"
+        launch = f"{self._inside.announcement}; unset {_LAUNCH}; export {_MARK}=1"
         caches = {name: os.path.join(self._state.home, "caches", name) for name in _CACHES}
         environment = {**os.environ, **caches, "NODE_USE_ENV_PROXY": "1"}
         environment[_LAUNCH] = f"{launch}; exec -- {shlex.join(argv)}"
@@ -99,21 +137,16 @@ class Supervisor:
         answering.start()
         with self._state:
             self._began = self._state.now()
-        with open(started, "rb") as signs_of_life:
-            try:
-                shell = [shutil.which("bash") or "sh", "-c", line]
-                status = run_child(
-                    shell, directory, seconds, stdout, Sandbox(environment, _signal_inside)
-                )
-            finally:
-                os.close(starting)
-            has_started = signs_of_life.read(1)
+        shell = [shutil.which("bash") or "sh", "-c", line]
+        # On macOS the command stays in the child's process group.
+        send = self._inside.send if sys.platform == "linux" else None
+        status = run_child(shell, directory, seconds, stdout, environment, send)
         self._engine.close()
         answering.join()
         # Only a linked work tree has this file. Made here, it would swap all of git's settings.
         with suppress(FileNotFoundError):
             os.remove(os.path.join(self._scope.tree.common_dir, "commondir"))
-        if not has_started and status < TIMED_OUT:
+        if not self._inside.has_started() and status < TIMED_OUT:
             raise CheckError("confinement_unavailable", NO_SANDBOX)
         for host, allowed in self._answers.items():
             if not allowed:
@@ -210,25 +243,6 @@ def _changed_since(root: str, path: str, began: int) -> bool:
     while not os.path.lexists(file):
         file = os.path.dirname(file)
     return os.lstat(file).st_ctime_ns >= began
-
-
-def _signal_inside(outermost: int, number: int) -> bool:
-    """Signal the command and its children. Signalling the sandbox would kill them outright."""
-    import psutil  # only once there is a signal
-
-    inside: dict[int, psutil.Process] = {}
-    with suppress(psutil.Error):
-        for process in psutil.Process(outermost).children(recursive=True):
-            with suppress(psutil.Error):
-                if process.ppid() in inside or _MARK in process.environ():
-                    inside[process.pid] = process
-    for process in inside.values():
-        with suppress(psutil.Error):
-            process.send_signal(number)
-    if not inside and number != signal.SIGWINCH:  # it has not started yet
-        with suppress(ProcessLookupError):
-            os.killpg(outermost, number)
-    return bool(inside)
 
 
 def _say(line: str) -> None:

@@ -59,6 +59,13 @@ def test_a_signal_reaches_the_command(repo, number):
         assert process.wait(30) == 128 + number
 
 
+def test_a_command_under_nohup_still_ignores_a_hang_up(repo):
+    begin_task(repo, ANYTHING)
+    script = "kill -HUP $$ $PPID; echo alive"
+    done = repo.run("nohup", "scopegate", "run", "--", "sh", "-c", script)
+    assert (done.returncode, done.stdout) == (0, "alive\n")
+
+
 def test_the_whole_group_ends_at_the_time_budget(repo):
     begin_task(repo, ANYTHING + "time_budget_minutes: 0.05")
     script = "(trap '' TERM; exec sleep 60) & echo $!; wait"

@@ -57,6 +57,22 @@ def test_a_signal_reaches_the_commands_own_handler(confined, name):
     assert (process.communicate()[0], process.returncode) == (b"caught\n", 5)
 
 
+def test_a_signal_reaches_a_command_that_cleared_its_environment(confined):
+    confined.begin()
+    script = "trap 'exit 5' TERM; sleep 60 & echo ready; wait"
+    process = start(confined, f'exec env -i bash -c "{script}"')
+    process.terminate()
+    assert process.wait() == 5
+
+
+def test_a_signal_reaches_the_command_whichever_thread_takes_it(confined):
+    confined.begin()
+    for position in range(2):
+        process = start(confined, "echo ready; exec sleep 60")
+        os.kill(psutil.Process(process.pid).threads()[position].id, signal.SIGTERM)
+        assert process.wait() == 128 + signal.SIGTERM
+
+
 def test_the_time_budget_ends_it_after_a_warning(confined):
     confined.begin(POLICY + "time_budget_minutes: 0.3")
     done = confined.run("trap 'echo saving' TERM; while :; do sleep 1; done")

@@ -1,5 +1,6 @@
 """One changed file."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 ABSENT = "000000"
@@ -25,3 +26,8 @@ class Change(NamedTuple):
     @property
     def paths(self) -> tuple[str, ...]:
         return (self.path,) if self.old_path is None else (self.old_path, self.path)
+
+
+def paths_in(changes: Sequence[Change]) -> list[str]:
+    """Every path that the changes touch. A rename's old path comes after all of the others."""
+    return [c.path for c in changes] + [c.old_path for c in changes if c.old_path is not None]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from scopegate.core.approvals import apply_approvals
 from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
-from scopegate.core.change import Change
+from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import in_order
 from scopegate.core.layout import gate_paths, protected_paths
 from scopegate.core.report import Finding, Report, Summary
@@ -40,7 +40,7 @@ def decide(case: Case) -> Report:
     usages = tuple(budgets.tightest(spendings))
     notes = case.notes
     if case.outside_audience:
-        paths = [path for change in case.changes for path in change.paths]
+        paths = paths_in(case.changes)
         guarded = {*filter(gate_paths(*case.gate_workflows).match, paths)}
         guarded.update(folders_rules(case.contracts, paths))
         findings = list(protected_findings(guarded, case.contracts))
@@ -95,7 +95,7 @@ def _each_once(findings: Iterable[Finding], apart: set[str]) -> tuple[Finding, .
 def _summary(case: Case, uncounted: list[Change]) -> Summary:
     changes, supplied = case.changes, case.observation
     return Summary(
-        paths_changed=tuple(sorted({path for change in changes for path in change.paths})),
+        paths_changed=tuple(sorted(dict.fromkeys(paths_in(changes)))),
         diff_added=supplied.diff_added if supplied else sum(c.added for c in changes),
         diff_removed=supplied.diff_removed if supplied else sum(c.removed for c in changes),
         commands=tuple(c.line.text for run in case.runs for c in run.commands if not c.denied),

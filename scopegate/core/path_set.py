@@ -6,6 +6,7 @@ backtracks across segments, and a directory is walked once however many files it
 
 import re
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 # A literal name; None for `**`; or a wildcard's literal prefix, literal suffix and whole-name
@@ -53,6 +54,10 @@ class _Node:
         return shape.setdefault(prefix + suffix, {}).setdefault(regex, _Node())
 
 
+# The pattern that covers all of a directory, and the branches that are still alive there.
+_Reached = tuple[Pattern | None, list[_Node]]
+
+
 class _Trie:
     def __init__(self, patterns: Iterable[Pattern], any_case: bool) -> None:
         root = _Node()
@@ -80,22 +85,25 @@ class _Trie:
         return None
 
     def may_hold(self, directory: str) -> bool:
-        return any(self._enter(directory))
+        return any(self._directories.get(directory) or self._enter(directory))
 
-    def _enter(self, directory: str) -> tuple[Pattern | None, list[_Node]]:
-        parent, _, last = directory.rpartition("/")
-        known = self._directories.get(parent)
-        covering, nodes = known or self._root
-        for name in [last] if known else directory.split("/"):
-            if covering or not nodes:
-                break
-            stayed = [node for node in nodes if node.repeats]
-            covering, nodes = self._settle([*self._step(nodes, name), *stayed])
-        self._directories[directory] = covering, nodes
-        return covering, nodes
+    def _enter(self, directory: str) -> _Reached:
+        """Keeps its parent too, for its siblings. To keep all above it could fill the memory."""
+        known = self._directories
+        parent, _, name = directory.rpartition("/")
+        if parent not in known:
+            known[parent] = reduce(self._descend, parent.split("/"), self._root)
+        known[directory] = self._descend(known[parent], name)
+        return known[directory]
+
+    def _descend(self, reached: _Reached, name: str) -> _Reached:
+        covering, nodes = reached
+        if covering or not nodes:
+            return reached
+        return self._settle(self._step(nodes, name) + [node for node in nodes if node.repeats])
 
     @staticmethod
-    def _settle(nodes: list[_Node]) -> tuple[Pattern | None, list[_Node]]:
+    def _settle(nodes: list[_Node]) -> _Reached:
         covering = next((node.contents for node in nodes if node.contents), None)
         deeper = [node.any_depth for node in nodes if node.any_depth]
         return covering, list(dict.fromkeys(nodes + deeper))

@@ -7,7 +7,7 @@ from scopegate.contract.load import posted_task
 from scopegate.core import layout, limits
 from scopegate.core.applies_to import heeds_marks, is_unlisted, mark_in_commit, mark_in_names
 from scopegate.core.case import Case, SourceCommit
-from scopegate.core.change import REGULAR, Change
+from scopegate.core.change import REGULAR, Change, paths_in
 from scopegate.core.command_line import Place
 from scopegate.core.comments import CALLER, Approval, Comment, read_approvals
 from scopegate.core.contract import Contract
@@ -59,8 +59,7 @@ def build_case(trees: Trees) -> Case:
     candidates += (task_candidate(files, "brought", task) for task in paperwork.brought)
     in_force = next((c.contract for c in candidates if c.origin == "policy"), None)
     if in_force and not request.contracts_only:
-        paths = (path for change in trees.comparison.changes for path in change.paths)
-        candidates += folder_candidates(files, in_force, paths)
+        candidates += folder_candidates(files, in_force, paths_in(trees.comparison.changes))
     comments, posted = request.hearing.hear(in_force) if request.hearing else ((), None)
     if post := posted and posted.task:
         task = posted_task(post.block, post.where, post.id, post.title, in_force)
@@ -118,7 +117,7 @@ def case_from_observation(request: Request, trees: Trees | None) -> Case:
     data = read_file(path, limits.LOG_BYTES, "observation_invalid")
     observation, changes, runs = read_observation(data, path, _place(request, trees))
     if files and policy:
-        candidates += folder_candidates(files, policy, (p for c in changes for p in c.paths))
+        candidates += folder_candidates(files, policy, paths_in(changes))
     case = _selected(request, found, candidates)
     is_left_out, marks = _audience(request, None, candidates, has_log=bool(runs))
     return case._replace(

@@ -1,14 +1,14 @@
 """Find the contracts that may apply, each with its origin. `core.select` chooses among them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Literal, NamedTuple
 
 from scopegate.contract.load import approvers_only, load_contract
 from scopegate.core import layout, limits
-from scopegate.core.change import SYMLINK, Change
+from scopegate.core.change import SYMLINK, Change, paths_in
 from scopegate.core.contract import Contract, Kind, Origin
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.layout import protected_paths
@@ -191,7 +191,7 @@ def policies_of(files: ContractFiles, folder: str = "") -> list[Contract]:
         if error.code not in _BROKEN:
             raise
         own = [folder + path for path in layout.POLICIES]
-        paths = {p for c in trees.comparison.changes for p in c.paths if p.startswith(folder)}
+        paths = {p for p in paths_in(trees.comparison.changes) if p.startswith(folder)}
         path = next(p for p in own if trees.entry(trees.rules, p))
         is_kept = folder or trees.has_policy(trees.comparison.new)
         if not (paths and paths <= set(own) and is_kept):
@@ -255,7 +255,7 @@ def superseded_by(files: ContractFiles, candidates: Iterable[Candidate]) -> Iter
 
 
 def rule_edits(
-    files: ContractFiles, changes: Iterable[Change], in_force: list[Contract]
+    files: ContractFiles, changes: Sequence[Change], in_force: list[Contract]
 ) -> tuple[RuleEdit, ...]:
     """Both texts of each changed policy, approved task, or other contract that judges here."""
     kinds: dict[str, Kind] = {c.path: c.kind for c in in_force if c.kind != "feature"}
@@ -270,7 +270,7 @@ def rule_edits(
                 raise
             return "unreadable"
 
-    paths = [path for change in changes for path in change.paths]
+    paths = paths_in(changes)
     for path in folders_rules(in_force, paths):
         if folder := layout.policy_folder(path):
             kinds[path] = "folder"

@@ -269,24 +269,23 @@ _BATCH_BYTES = 32 << 20
 
 def _with_pointers(scratch: ScratchGit, changes: list[Change]) -> set[str]:
     """The paths that hold an LFS pointer. Counts and sizes rule out nearly all without a read."""
+    sizes, most_bytes, most_lines = scratch.objects.sizes, _POINTER_BYTES.stop, _POINTER_LINES.stop
     sides = [
         (c.path, c.new_id, c.added)
         for c in changes
-        if c.added < _POINTER_LINES.stop and (c.added or c.removed) and c.new_mode in REGULAR
+        if c.added < most_lines and sizes.get(c.new_id, 0) < most_bytes
+        if (c.added or c.removed) and c.new_mode in REGULAR
     ]
     sides += [
         (c.path, c.old_id, c.removed)
         for c in changes
         if c.removed in _POINTER_LINES and c.old_mode in REGULAR
     ]
-    sizes = scratch.objects.sizes
     scratch.objects.learn_sizes([side[1] for side in sides if side[1] not in sizes])
     return {
         path
         for path, object_id, lines in sides
-        if sizes[object_id] < _POINTER_BYTES.stop
-        and sizes[object_id]
-        in (_POINTER_BYTES if lines in _POINTER_LINES else _PLAIN_POINTER_BYTES)
+        if sizes[object_id] in (_POINTER_BYTES if lines in _POINTER_LINES else _PLAIN_POINTER_BYTES)
         and _stated_size(b"".join(scratch.objects.stream(object_id)[1])) is not None
     }
 

@@ -7,7 +7,6 @@ grows in line with the work.
 import json
 import os
 import time
-from collections.abc import Container
 from typing import Any
 from zlib import crc32
 
@@ -17,7 +16,7 @@ from scopegate.core.decide import decide
 from scopegate.core.layout import protected_paths
 from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
-from scopegate.core.rules.paths import judge_paths
+from scopegate.core.rules.paths import slips_among
 from scopegate.files import read_if_there, write_whole
 from scopegate.gate.check import opened
 from scopegate.gate.local import sparing_persons_work
@@ -62,14 +61,12 @@ def note_slips(
     record: Record,
     case: Case,
     trees: Trees,
-    persons: Container[str],
+    persons: set[str],
 ) -> None:
     """The diff knows better than the hooks which slips stand, and which were undone."""
-    found = judge_paths(case.contracts, case.changes, protected_paths(*case.protected_files))
-    slipped = {
-        f.subject for f in found if f.code == "path_out_of_scope" and f.subject not in persons
-    }
-    here = [list(change.paths) for change in case.changes if slipped & set(change.paths)]
+    found = slips_among(case.contracts, case.changes, protected_paths(*case.protected_files))
+    here = [list(change.paths) for change in found if not persons.issuperset(change.paths)]
+    slipped = {path for slip in here for path in slip}
     gone = [slip for slip in record.slips if slipped.isdisjoint(slip)]
     elsewhere = _changed_elsewhere(state, tree, record, trees) if gone else set()
     record.slips = [slip for slip in gone if elsewhere.intersection(slip)] + here

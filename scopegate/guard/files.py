@@ -9,7 +9,7 @@ from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
-from scopegate.core.rules.paths import judge_paths
+from scopegate.core.rules.paths import judge_paths, slips_among
 from scopegate.files import below, full_path
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 
@@ -135,9 +135,9 @@ def _within_budget(
     every = [*(Change(*reversed(slip)) for slip in earlier), *changes]  # type: ignore[arg-type]
     found = by_the_gate(scope, every)
     own = [finding for finding in found if finding.subject in paths]
-    slipped = {finding.subject for finding in own if finding.code == "path_out_of_scope"}
-    if slipped:
-        slips[scope] = earlier + [list(c.paths) for c in changes if slipped.intersection(c.paths)]
+    protected = protected_paths(*scope.compiled.protected)
+    if slipped := slips_among(scope.contracts, tuple(changes), protected):
+        slips[scope] = earlier + [list(change.paths) for change in slipped]
     yield from own
     if any(f.code == "path_out_of_scope" and f.severity == "block" for f in own):
         yield from (finding for finding in found if finding.subject is None)

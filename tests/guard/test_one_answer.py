@@ -93,3 +93,23 @@ def test_a_rename_is_one_slip_for_the_hook_as_for_the_gate(repo):
     agent = begin_task(repo, TASKS["a violation budget"])
     assert not agent.bash("mv docs/a.md docs/b.md")
     assert (agent.told, repo.check()["reasons"]) == ("", [])
+
+
+@pytest.mark.parametrize(
+    ("stray", "forbidden_by_the_task", "spends"),
+    [("vault/new", "[]", True), ("vault/new", "[vault]", False), ("app/k.pem", "[]", False)],
+)
+def test_a_forbidden_file_spends_the_budget_for_the_hook_as_for_the_gate(
+    repo, stray, forbidden_by_the_task, spends
+):
+    task = f"allowed_paths: [app]\nviolation_budget: 1\nforbidden_paths: {forbidden_by_the_task}\n"
+    agent = begin_task(repo, task, "forbidden_paths: [vault, '*.pem']\n")
+    agent.bash(f"perl -e 'open F, q(>{stray})'")
+    assert f"path_forbidden:{stray}" in agent.told
+    refusal = agent.asks_to_write("docs/slip.md")
+    repo.write({"docs/slip.md": ""})
+    reasons = repo.check()["reasons"]
+    for reason in ("path_out_of_scope:docs/slip.md", "violation_budget_exceeded"):
+        assert (reason in refusal, reason in reasons) == (spends, spends)
+    assert not agent.bash(f"rm {stray}")
+    assert (agent.asks_to_write("docs/slip.md"), repo.check()["reasons"]) == ("", [])

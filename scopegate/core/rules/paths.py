@@ -18,19 +18,39 @@ def judge_paths(
     contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
 ) -> Iterator[Finding]:
     """One code a path: forbidden, else protected, else out of scope."""
+    barred: set[str | None] = set()
+    for finding in _by_each_contract(contracts, changes, protected):
+        if finding.code == "path_forbidden":
+            barred.add(finding.subject)
+        elif finding.subject in barred:
+            continue
+        yield finding
+
+
+def slips_among(
+    contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
+) -> list[Change]:
+    """The changes that a violation budget may count, reported as out of scope or not.
+
+    A contract counts a file that only another one forbids, so no override of that widens it.
+    """
+    found = _by_each_contract(contracts, changes, protected)
+    outside = {finding.subject for finding in found if finding.code == "path_out_of_scope"}
+    return [change for change in changes if not outside.isdisjoint(change.paths)]
+
+
+def _by_each_contract(
+    contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
+) -> Iterator[Finding]:
     paths = [path for change in changes for path in change.paths]
     guarded = {*filter(protected.match, paths), *folders_rules(contracts, paths)}
     forbidden = {contract.digest: _forbidden(contract, paths) for contract in contracts}
-    barred = {path for found in forbidden.values() for path in found}
     for found in forbidden.values():
         yield from found.values()
-    yield from protected_findings(guarded - barred, contracts)
+    yield from protected_findings(guarded, contracts)
     for contract in contracts:
-        family = inherited(contract, contracts)
         settled = guarded.union(forbidden[contract.digest])
-        for finding in _out_of_scope(family, changes, settled):
-            if finding.subject not in barred:
-                yield finding
+        yield from _out_of_scope(inherited(contract, contracts), changes, settled)
 
 
 def folders_rules(contracts: list[Contract], paths: Iterable[str]) -> list[str]:

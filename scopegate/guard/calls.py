@@ -23,6 +23,7 @@ _SWEPT_UP = (
     " so the gate will block it. Don't remove that work. Tell the person before you push."
 )
 _SWITCHING = ("create_branch", "move_head")
+_LOG = ("log", "--no-show-signature")
 _COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as git's reflog puts it
 
 
@@ -245,7 +246,7 @@ def _after_command_in(
     ledger, committed = state.look(tree, by_person=False), list[str]()
     moved = head and ledger.head != head
     if head and moved:
-        arrived_at, committed = _own_commits(tree, head, ledger.head)
+        arrived_at, committed = _own_commits(tree, head, ledger.head, watch["began"])
         if arrived_at != head:
             ledger.note_displaced(tree)
         head = arrived_at
@@ -264,27 +265,47 @@ def _after_command_in(
     return _after_writing(visit, holder, claimed, undone) + [_SWEPT_UP] * sweeps
 
 
-def _own_commits(tree: WorkTree, old: str, new: str) -> tuple[str, list[str]]:
+def _own_commits(tree: WorkTree, old: str, new: str, began: int) -> tuple[str, list[str]]:
     """Where HEAD stood before a call's first commit, and the paths that its commits change.
 
     What a checkout, a merge, a reset or a rebase brings along is not its doing.
     """
     git, names = tree.git, ("-z", "--name-only", "--no-renames")
-    reflog = ("log", "--walk-reflogs", "--no-show-signature", "--max-count=1000")
-    moves = git.attempt(*reflog, "--format=%H %gs", "HEAD", "--")[1]
-    own, before, follows_own = [], new, False
-    for commit, _, how in (move.partition(" ") for move in moves.splitlines()):
+    before, own = _by_the_reflog(tree, old) or _by_their_dates(tree, old, began)
+    if not own:
+        return new, []
+    touched = git.attempt(*_LOG, "--no-walk", "--no-merges", "--format=", *names, *own, "--")[1]
+    differing = git.attempt("diff-tree", "-r", *names, before, new)[1]
+    return before, sorted(set(touched.split("\0")).intersection(differing.split("\0")) - {""})
+
+
+def _by_the_reflog(tree: WorkTree, old: str) -> tuple[str, list[str]] | None:
+    """None where reflogs are off."""
+    reflog = (*_LOG, "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
+    moves = [move.partition(" ") for move in tree.git.attempt(*reflog)[1].splitlines()]
+    own, before, follows_own = [], old, False
+    for commit, _, how in (*moves, (old, "", "")):  # an expired reflog lacks its start
         before = commit if follows_own else before
         if commit == old or how.startswith("checkout:"):
             break
         if follows_own := how.startswith(_COMMITTING):
             own.append(commit)
-    if not own:
-        return new, []
-    listing = ("log", "--no-walk", "--no-merges", "--no-show-signature", "--format=")
-    touched = git.attempt(*listing, *names, *own, "--")[1]
-    differing = git.attempt("diff-tree", "-r", *names, before, new)[1]
-    return before, sorted(set(touched.split("\0")).intersection(differing.split("\0")) - {""})
+    return (before, own) if moves else None
+
+
+def _by_their_dates(tree: WorkTree, old: str, began: int) -> tuple[str, list[str]]:
+    """Those written since then, or amended. A rebase keeps the date on which each was written."""
+    since, git = began // 10**9, tree.git
+    only_here = ("HEAD", "--not", old, f"--exclude={tree.branch}", "--branches", "--")
+    listing = (*_LOG, "--first-parent", "--no-merges", f"--max-age={since}", "--format=%H %at %P")
+    olds_parents = git.attempt("rev-parse", f"{old}^@")[1].split()
+    own, before = [], old
+    for line in git.attempt(*listing, *only_here)[1].splitlines():
+        commit, written, *parents = line.split()
+        if (amends := parents == olds_parents) or int(written) >= since:
+            own.append(commit)
+            before = parents[0] if parents and not amends else old
+    return before, own
 
 
 def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = False) -> list[str]:

@@ -23,7 +23,6 @@ from scopegate.guard.visit import Visit
 from scopegate.render import briefing
 from scopegate.state.ledger import Author
 from scopegate.state.local_state import LocalState
-from scopegate.state.session import Session
 
 
 def _request(scope: Scope) -> Request:
@@ -69,7 +68,8 @@ def after_call(scope: Scope, session: str, paths: list[str]) -> list[str]:
                 else finding.code == "contract_modified" and scope.record.file in paths
             )
         ]
-        return [briefing.after_call(blocks, share.undoing(blocks), share.shared)] if blocks else []
+        undoing, kept = share.undoing(blocks), scope.state.kept_folder
+        return [briefing.after_call(blocks, undoing, kept, share.shared)] if blocks else []
 
 
 def deferred_checkpoint(scope: Scope) -> None:
@@ -168,7 +168,7 @@ def send_back(visit: Visit, scope: Scope, was_sent_back: bool) -> str | None:
     # An edit that has not happened by now was refused, and the person may be about to make it.
     ledger = visit.state.ledger(scope.tree)
     ledger.edits = {p: edit for p, edit in ledger.edits.items() if edit["session"] != visit.name}
-    return _once(visit.session, was_sent_back, findings, undoing)
+    return _once(visit.state, visit.name, was_sent_back, findings, undoing)
 
 
 def send_back_for_error(
@@ -182,15 +182,15 @@ def send_back_for_error(
         state.settle_edits(state.tree, reported=state.ledger(state.tree).edits)
         written = state.ledger(state.tree).written_by(state.tree, session)
         own = [finding for finding in findings if finding.source and finding.source.file in written]
-        return _once(state.session(session), was_sent_back, own, [])
+        return _once(state, session, was_sent_back, own, [])
 
 
 def _once(
-    session: Session, was_sent_back: bool, findings: list[Finding], undoing: list[str]
+    state: LocalState, name: str, was_sent_back: bool, findings: list[Finding], undoing: list[str]
 ) -> str | None:
-    mark = digest([finding.reason for finding in findings])
+    session, mark = state.session(name), digest([finding.reason for finding in findings])
     # Not every agent says that a turn was forced, and one stop can arrive twice.
     repeated, session.sent_back_for = session.sent_back_for == mark, mark
     if repeated or was_sent_back or not findings:
         return None
-    return briefing.send_back(findings, undoing)
+    return briefing.send_back(findings, undoing, state.kept_folder)

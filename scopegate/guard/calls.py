@@ -8,7 +8,12 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import BASH, CommandLine, Step
 from scopegate.files import below, read_if_there, replace_in_tree, stamp
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.files import by_the_gate, removed_file, written_file
+from scopegate.guard.files import (
+    by_the_gate,
+    keep_what_an_undo_destroys,
+    removed_file,
+    written_file,
+)
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
@@ -311,6 +316,7 @@ def _by_their_dates(tree: WorkTree, old: str, began: int) -> tuple[str, list[str
 def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = False) -> list[str]:
     if paths:
         visit.state.note_work(scope.tree, scope.record, visit.name)
+        keep_what_an_undo_destroys(scope)
     if not (undone or scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
         return []
     from scopegate.guard.advice import after_call

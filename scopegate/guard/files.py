@@ -82,6 +82,19 @@ def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
     return [softened(scope, f) for f in judge_paths(scope.contracts, changes, protected)]
 
 
+def keep_what_an_undo_destroys(scope: Scope) -> None:
+    """A file that a person saves during a call passes for the call's work, and may be undone.
+
+    So each of a session's files that the contracts object to is copied before it can be.
+    """
+    state, ledger, contracts = scope.state, scope.state.ledger(scope.tree), scope.compiled.mark
+    if state.is_writable and (paths := ledger.uncopied(contracts)):
+        found = by_the_gate(scope, map(Change, paths))
+        state.keep_copies(scope.tree, {finding.subject for finding in found if finding.subject})
+        for path in paths:
+            ledger.authors[path]["held_to"] = contracts
+
+
 def softened(scope: Scope, finding: Finding) -> Finding:
     """A protected file that a contract names only needs an approval, which the gate holds for."""
     lists = (contract.allowed_paths for contract in scope.contracts if contract.allowed_paths)

@@ -11,6 +11,7 @@ from scopegate.core import layout
 from scopegate.core.contract import Contract
 from scopegate.core.run import IDLE_SECONDS, worked
 from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
+from scopegate.guard.files import keep_what_an_undo_destroys
 from scopegate.guard.scope import Scope
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record
@@ -94,7 +95,10 @@ class Visit:
             if is_guest and state.compiled(tree).task_landed:
                 record = self._compiled(tree, own)
             lookups = self._scope, self._compile_folders
-            self._scopes[tree.root] = Scope(state, tree, record, *lookups) if record else None
+            scope = Scope(state, tree, record, *lookups) if record else None
+            self._scopes[tree.root] = scope
+            if scope:
+                keep_what_an_undo_destroys(scope)
         return self._scopes[tree.root]
 
     def _compiled(self, tree: WorkTree, record: Record | None) -> Record | None:

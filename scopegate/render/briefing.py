@@ -106,16 +106,17 @@ def denial(
     return "\n".join([*lines, own_advice or "Stay within that.", offer, f"  {lifting}"])
 
 
-def after_call(blocks: list[Finding], undoing: list[str], shared: Container[str]) -> str:
+def after_call(blocks: list[Finding], undoing: list[str], kept: str, shared: Container[str]) -> str:
+    """`kept` is the folder that has copies of what the commands in `undoing` destroy."""
     lines = ["scopegate: this call changed what it may not.", *_listed(blocks, _MOST_ITEMS)]
     if any(finding.subject in shared for finding in blocks):
         lines.append(_SHARED)
     if any(finding.code == "contract_modified" for finding in blocks):
         lines.append("Stop, and ask a person to put the task's file back.")
-    return "\n".join(lines + _undoing(undoing))
+    return "\n".join(lines + _undoing(undoing, kept))
 
 
-def send_back(findings: list[Finding], undoing: list[str]) -> str:
+def send_back(findings: list[Finding], undoing: list[str], kept: str) -> str:
     lines = ["scopegate would block this change. Before you stop:", *_listed(findings, _MOST_ITEMS)]
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
     over = {finding.code: finding for finding in findings if finding.code in _RAISED_BY}
@@ -125,7 +126,7 @@ def send_back(findings: list[Finding], undoing: list[str]) -> str:
         lines.append(
             f"To raise the limit to N, with a person's yes: `scopegate widen {options} --why TEXT`"
         )
-    return "\n".join(lines + _undoing(undoing))
+    return "\n".join(lines + _undoing(undoing, kept))
 
 
 def _listed(findings: list[Finding], most: int) -> list[str]:
@@ -133,10 +134,10 @@ def _listed(findings: list[Finding], most: int) -> list[str]:
     return [f"- {_line(finding)}" for finding in findings[:most]] + more
 
 
-def _undoing(commands: list[str]) -> list[str]:
+def _undoing(commands: list[str], kept: str) -> list[str]:
     lines = [inert(f"To undo it, run `{command}`") for command in commands]
     doubt = "If you did not write one of these files, a person just did: leave it."
-    return [*lines, doubt] if lines else []
+    return [*lines, doubt, inert(f"What an undo discards stays in {kept}")] if lines else []
 
 
 def _line(finding: Finding) -> str:

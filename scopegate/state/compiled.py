@@ -1,6 +1,7 @@
 """Contracts as plain data, so that a hook needs no YAML, no pattern compiler and no git."""
 
 from typing import Any
+from zlib import crc32
 
 from scopegate import __version__
 from scopegate.core.command_set import CommandSet
@@ -33,6 +34,11 @@ class Compiled:
         self.task_path: str | None = None
         self.task_needs_naming = False
         self.task_landed = False
+
+    @property
+    def mark(self) -> str:
+        """Changes whenever a contract may have."""
+        return f"{crc32(' '.join([self.rules, *self.digests]).encode()):x}"
 
     @staticmethod
     def edition_for(tree: WorkTree, record: Record) -> list[object]:

@@ -39,6 +39,8 @@ class Author(TypedDict):
     session: str
     content: str  # as the session left it
     undo_to: str | None  # HEAD before the session first changed it; None if a person had too
+    is_copied: bool
+    held_to: str  # the mark of the contracts that it was last held to, to see if it needs a copy
 
 
 class Edit(TypedDict):
@@ -189,8 +191,24 @@ class Ledger:
         content = file["content"] if file else _content(tree, path)
         shared = file and file["persons"]
         self.authors[path] = Author(
-            session=session, content=content, undo_to=None if shared else undo_to
-        )
+            session=session, content=content, undo_to=None if shared else undo_to,
+            is_copied=False, held_to="",
+        )  # fmt: skip
+
+    def uncopied(self, contracts: str) -> list[str]:
+        """The sessions' files that have no copy, and have not been held to these contracts."""
+        return [
+            path
+            for path, author in self.authors.items()
+            if not (author["is_copied"] or author["held_to"] == contracts)
+            and (path in self.uncommitted or not author["held_to"])
+        ]
+
+    def spare(self, path: str) -> None:
+        """From now on it counts as holding a person's work too."""
+        self.authors[path]["undo_to"] = None
+        if file := self.uncommitted.get(path):
+            file["persons"] = file["persons"] or file["seen"]
 
     def note_displaced(self, tree: WorkTree) -> None:
         """After HEAD has moved: to undo such a file's next change, go back no further than here."""

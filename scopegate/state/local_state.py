@@ -4,6 +4,7 @@
     KEY/task.json, logs/, evidence/, totals.json     a record
     sessions/, trees/                                sessions; ledgers and compiled contracts
     supervisor/KEY.RUN.hosts                         what a confined command cannot write
+    kept/TIME/PATH                                   copies of files that an undo would destroy
     pointers.json                                    which record each branch points at
 
 The pointers themselves are `branch.NAME.scopegate` settings, which git renames and deletes with
@@ -15,7 +16,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -40,6 +41,7 @@ else:
 
 _SETTING = "scopegate"
 _SESSION_SECONDS = 90 * 24 * 3600
+_LARGEST_COPY = 100 << 20
 _Part = TypeVar("_Part")
 
 
@@ -354,6 +356,20 @@ class LocalState:
                 ledger.note_displaced(tree)
         return ledger
 
+    @property
+    def kept_folder(self) -> str:
+        return os.path.join(self.home, "kept")
+
+    def keep_copies(self, tree: WorkTree, paths: Iterable[str]) -> None:
+        """Of sessions' files. One that can't be copied is spared instead."""
+        ledger = self.ledger(tree)
+        folder = os.path.join(self.kept_folder, time.strftime("%Y%m%d-%H%M%S-") + new_id())
+        for path in paths:
+            if _copy(os.path.join(tree.root, path), os.path.join(folder, path)):
+                ledger.authors[path]["is_copied"] = True
+            else:
+                ledger.spare(path)
+
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
         """A session has changed the work tree, under this record."""
         record.worked = True
@@ -399,6 +415,19 @@ def _file_name(name: str) -> str:
     """Readable, and distinct even where names differ only in case or punctuation."""
     plain = "".join(char if char.isascii() and char.isalnum() else "-" for char in name[-40:])
     return f"{plain.strip('-')}-{crc32(os.fsencode(name)):08x}"
+
+
+def _copy(file: str, copy: str) -> bool:
+    """Whether its text, if it has any, is now safe."""
+    if os.path.islink(file) or not os.path.isfile(file):
+        return True
+    try:
+        if os.path.getsize(file) > _LARGEST_COPY:
+            return False
+        overwrite(copy, read_if_there(file) or b"")
+    except OSError:
+        return False
+    return True
 
 
 def _refuse_tracked(tree: WorkTree, folder: str) -> None:

@@ -501,3 +501,49 @@ def test_with_no_reflog_a_persons_commits_stay_the_persons(repo, move):
     assert not agent.bash(f"git {move}")
     assert (repo.path / "docs/a.md").read_text() == "mine\n"
     assert (agent.told, agent.stop()) == ("", "")
+
+
+def saves_during_a_command(agent, files):
+    call = {"tool_use_id": f"while saving {files}"}
+    assert not agent.asks("make", **call)
+    agent.repo.write(files)
+    reply = agent.reply("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, **call)
+    return reply["hookSpecificOutput"]["additionalContext"] if reply else ""
+
+
+def kept(repo, path):
+    return sorted(file.read_text() for file in repo.path.glob(f".git/scopegate/kept/*/{path}"))
+
+
+@pytest.mark.parametrize("path", ["docs/a.md", "docs/new.md", "vault/key"])
+def test_what_a_person_saves_during_a_command_outlives_the_undo(repo, path):
+    agent = begin(repo)
+    for text in ("first\n", "second\n"):
+        told = saves_during_a_command(agent, {path: text, "app/cart.py": text})
+        assert text in kept(repo, path)
+        assert f"stays in {repo.path}/.git/scopegate/kept" in told
+        [undo] = re.findall("To undo it, run `(.*)`", told)
+        assert not agent.bash(undo)
+        assert repo.check()["reasons"] == []
+    assert (kept(repo, path), kept(repo, "app/cart.py")) == (["first\n", "second\n"], [])
+
+
+@pytest.mark.parametrize(
+    "undo", ["rm docs/new.md", "git clean -fdq docs", "perl -e 'unlink q(docs/new.md)'"]
+)
+def test_a_copy_is_kept_though_the_file_was_in_scope_when_it_was_saved(repo, undo):
+    agent = begin(repo, None)
+    assert saves_during_a_command(agent, {"docs/new.md": "mine\n"}) == ""
+    repo.write({TASK_FILE: TASK})
+    assert not agent.bash(undo)
+    assert not (repo.path / "docs/new.md").exists()
+    assert kept(repo, "docs/new.md") == ["mine\n"]
+
+
+def test_a_file_that_cannot_be_copied_counts_as_the_persons(repo):
+    agent = begin(repo)
+    (repo.path / ".git/scopegate/kept").write_text("in the way")
+    told = saves_during_a_command(agent, {"docs/new.md": "mine\n"})
+    assert "path_out_of_scope:docs/new.md" in told
+    assert "To undo" not in told + agent.stop()
+    assert agent.asks("rm docs/new.md")

@@ -83,7 +83,7 @@ CATALOGUE: dict[str, Reason] = {
     "violation_budget_exceeded": Reason(
         "Paths", None, "agent",
         "More files are out of scope than `violation_budget` lets pass.",
-        "Undo out-of-scope changes until the rest fit the budget.",
+        f"Undo out-of-scope changes until the rest fit the budget, or {_WIDEN}.",
     ),
     "max_files_changed_exceeded": Reason(
         "Size", None, "agent",
@@ -98,7 +98,7 @@ CATALOGUE: dict[str, Reason] = {
     "max_binary_bytes_exceeded": Reason(
         "Size", None, "agent",
         "The changed binary files are larger in total than `max_binary_bytes`.",
-        f"Shrink or drop binary files, or {_WIDEN}.",
+        f"Shrink or drop binary files, or {_REPLAN}.",
     ),
     "command_forbidden": Reason(
         "Commands", "COMMAND", "person",
@@ -108,7 +108,7 @@ CATALOGUE: dict[str, Reason] = {
     "command_not_allowed": Reason(
         "Commands", "COMMAND", "person",
         "Part of the command line is not in `allowed_commands`.",
-        f"If the command was fine, {_REPLAN} and allow it there.",
+        f"If the command was fine, {_WIDEN} to allow it.",
     ),
     "max_commands_exceeded": Reason(
         "Commands", None, "person",
@@ -149,12 +149,12 @@ CATALOGUE: dict[str, Reason] = {
     "network_host_not_allowed": Reason(
         "Time and network", "HOST", "person",
         "The host is not in `network_egress`.",
-        f"If the host was fine, {_REPLAN} and list it there.",
+        f"If the host was fine, {_WIDEN} to list it.",
     ),
     "network_host_unknown": Reason(
         "Time and network", "COMMAND", "person",
         "A network tool ran with no visible host. That blocks under `network_egress: []`.",
-        f"If the command was fine, {_REPLAN} and list the hosts that it uses.",
+        f"If the command was fine, {_WIDEN} to list the hosts that it uses.",
     ),
     "approval_required": Reason(
         "Approvals", "NAME", "person",

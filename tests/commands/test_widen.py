@@ -5,6 +5,9 @@ import shlex
 
 import pytest
 
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.rules.budgets import BUDGETS
+from scopegate.guard.widening import Widening
 from tests.support.agent import PRESETS, TASK, TASK_FILE, begin_task
 
 POLICY = """\
@@ -225,3 +228,29 @@ def test_a_change_over_its_size_is_told_the_option(repo):
     assert "scopegate widen --lines N" in agent.stop()
     assert widen(repo, "--lines", "3").returncode == 0
     assert repo.check()["reasons"] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "limit", "ran", "more"),
+    [
+        ("path_out_of_scope", "", "ls", ["docs"]),
+        ("violation_budget_exceeded", "violation_budget: 1", "ls", ["docs"]),
+        ("max_files_changed_exceeded", "max_files_changed: 1", "ls", ["--files", "9"]),
+        ("max_diff_lines_exceeded", "max_diff_lines: 1", "ls", ["--lines", "9"]),
+        ("command_not_allowed", "allowed_commands: [ls]", "make", ["--command", "make"]),
+        ("network_host_not_allowed", "network_egress: []", "curl a.test", ["--host", "a.test"]),
+        ("network_host_unknown", "network_egress: []", "curl $URL", ["--host", "a.test"]),
+    ],
+)
+def test_a_next_step_names_widen_where_it_lifts_the_block(repo, code, limit, ran, more):
+    begin_task(repo, f"allowed_paths: {'app' if more == ['docs'] else 'docs'}\n{limit}\n")
+    repo.write({"docs/a.md": "b\n", "docs/b.md": "b\n", "../ran.txt": ran})
+    assert code in [r.partition(":")[0] for r in repo.check("--log", "../ran.txt")["reasons"]]
+    assert "`scopegate widen" in CATALOGUE[code].next_step
+    assert widen(repo, *more).returncode == 0
+    assert repo.check("--log", "../ran.txt")["reasons"] == []
+
+
+def test_no_next_step_names_widen_for_a_limit_that_it_cannot_raise():
+    for key, code, *_ in BUDGETS.values():
+        assert ("widen" in CATALOGUE[code].next_step) == (key in Widening._fields), code

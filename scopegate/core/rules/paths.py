@@ -11,6 +11,7 @@ from scopegate.core.report import Finding, Severity
 from scopegate.core.text import plural
 
 _UNDO = "Undo the change to each file listed."
+_UNDO_SOME = "Undo out-of-scope changes until the rest fit the budget."
 _LOOK = "This passes. Check that each file listed belongs in the change."
 
 
@@ -153,7 +154,11 @@ def _out_of_scope(
         message = f"{plural(len(slips), 'file')} are out of scope; the budget is {budget}."
         source = tightest.source("violation_budget")
         yield Finding(
-            "violation_budget_exceeded", severity=severity, message=message, source=source
+            "violation_budget_exceeded",
+            severity=severity,
+            message=message,
+            source=source,
+            advice=advice_for(contract, _UNDO_SOME, "allowed_paths"),
         )
     for slipped in slips:
         for path in slipped:

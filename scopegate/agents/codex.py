@@ -78,6 +78,7 @@ AGENT = Agent(
     model_hosts=("api.openai.com", "auth.openai.com", "chatgpt.com"),
     model_variables=("OPENAI_BASE_URL",),
     own=(".codex/",),
+    model_settings="config.toml",
     signs=("AGENTS.md", ".codex"),
     why_silent=(
         "Codex skips hooks until the folder is trusted and each new or changed hook is too. Run"

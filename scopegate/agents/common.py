@@ -77,6 +77,7 @@ class Agent(NamedTuple):
     model_hosts: tuple[str, ...]
     model_variables: tuple[str, ...]
     own: tuple[str, ...]
+    model_settings: str | None = None  # a TOML file beside the user's settings, with `base_url`s
     no_opinion: str = ""  # the reply that leaves a call to the agent's own rules
     settings_header: Mapping[str, Any] = {}
     after_install: str = ""  # what is left for a person to do

@@ -8,8 +8,10 @@ import signal
 import socket
 import struct
 import sys
+import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from threading import Thread
 from urllib.parse import urlsplit
@@ -119,6 +121,7 @@ class Supervisor:
         ]
         self._engine.configure(f'eval "${_LAUNCH}"', writable, read_only)
         self._head = scope.tree.git.run("rev-parse", "HEAD")
+        self._model_hosts = set(_model_hosts(self._agent)) if self._agent else set()
 
     def run(
         self,
@@ -164,7 +167,7 @@ class Supervisor:
         if host not in self._answers:
             address = f"https://[{host}]" if ":" in host else f"https://{host}"
             verdict = judge_action(Action(self._scope.tree.root, urls=[address]), self._scope)
-            is_models = host.lower() in self._model_hosts()
+            is_models = host.lower() in self._model_hosts
             refused = [f for f in verdict.blocks if f.code.startswith("network_")]
             self._answers[host] = False  # until it is on record
             with suppress(Exception):
@@ -182,12 +185,6 @@ class Supervisor:
                 with state:
                     if (record := state.record(self._scope.record.key)) and record.runs:
                         Visit(state).log(record, "network", host=host, denied=refused)
-
-    def _model_hosts(self) -> set[str | None]:
-        if self._agent is None:
-            return set()
-        addresses = (os.environ.get(name, "") for name in self._agent.model_variables)
-        return {*self._agent.model_hosts, *(urlsplit(address).hostname for address in addresses)}
 
     def _agents_folders(self) -> list[str]:
         if self._agent is None:
@@ -214,7 +211,7 @@ class Supervisor:
         if "site-packages" in scopegate.__file__:
             yield os.path.dirname(os.path.realpath(scopegate.__file__))
         if self._agent:
-            yield os.path.realpath(self._agent.user_settings_file())
+            yield from filter(None, (self._agent.user_settings_file(), _model_file(self._agent)))
 
     def _strays(self) -> list[str]:
         tree, git = self._scope.tree, self._scope.tree.git
@@ -243,6 +240,26 @@ def _changed_since(root: str, path: str, began: int) -> bool:
     while not os.path.lexists(file):
         file = os.path.dirname(file)
     return os.lstat(file).st_ctime_ns >= began
+
+def _model_file(agent: Agent) -> str | None:
+    folder = os.path.dirname(agent.user_settings_file())
+    return agent.model_settings and os.path.join(folder, agent.model_settings)
+
+
+def _model_hosts(agent: Agent) -> Iterator[str | None]:
+    yield from agent.model_hosts
+    addresses = [os.environ.get(name, "") for name in agent.model_variables]
+    if file := _model_file(agent):
+        with suppress(OSError, ValueError, AttributeError):  # the agent says what is wrong with it
+            if not os.path.exists(file):
+                Path(file).touch()  # or the command could make one, and choose the next run's hosts
+            settings = tomllib.loads(Path(file).read_text("utf-8-sig"))
+            for table in (settings, *settings.get("model_providers", {}).values()):
+                addresses += (str(table[key]) for key in table if key.endswith("base_url"))
+    for address in addresses:
+        with suppress(ValueError):
+            yield urlsplit(address).hostname
+
 
 
 def _say(line: str) -> None:

@@ -20,7 +20,6 @@ from tests.confine import world
 from tests.confine.conftest import engine_path
 from tests.support.scratch import BIN
 
-URL = f"http://127.0.0.1:{model.PORT}"
 KEY = "made-up-key-for-a-scripted-model"
 PROMPT, SUBAGENT_PROMPT = "Do the main task.", "Do the delegated task."
 STOP = None  # the step at which the model ends its turn
@@ -67,6 +66,11 @@ class Agent:
         self.is_root = True
         self.confined = False
 
+    @property
+    def url(self):
+        """A confined agent's loopback is its own, so there the model needs a name."""
+        return f"http://{'model.test' if self.confined else '127.0.0.1'}:{model.PORT}"
+
     def run(self, *steps, cwd="."):
         done = self.repo.run(*self.command(*steps), cwd=cwd)
         output = done.stdout + done.stderr
@@ -88,11 +92,10 @@ class Agent:
         program = installed(f"agents/node_modules/.bin/{self.name}")
         settings = [f"{key}={value}" for key, value in (env | self.set_up()).items()]
         network, wrapper = [], []
-        if self.confined:  # its loopback is its own, so the model needs a name
+        if self.confined:
             network = [sys.executable, world.__file__, self.home]
             wrapper = [f"PATH={engine_path()}:{env['PATH']}", BIN / "scopegate", "run", "--confine"]
             wrapper += ["--agent", self.name, "--"]
-            settings = [setting.replace("127.0.0.1", "model.test") for setting in settings]
         agent = ["env", "-i", *settings, *wrapper, program, *self.arguments()]
         return [
             *ISOLATED,
@@ -142,7 +145,11 @@ class Claude(Agent):
             self.put(".claude.json", answered)
         quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
         quiet += ("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
-        return {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": KEY, **dict.fromkeys(quiet, "1")}
+        return {
+            "ANTHROPIC_BASE_URL": self.url,
+            "ANTHROPIC_API_KEY": KEY,
+            **dict.fromkeys(quiet, "1"),
+        }
 
     def arguments(self):
         return [*["-p"] * (not self.on_terminal), PROMPT, *self.mode]
@@ -200,7 +207,7 @@ class Codex(Agent):
             projects."{self.root}".trust_level = "trusted"
             [model_providers.scripted]
             name = "scripted"
-            base_url = "{URL}/v1"
+            base_url = "{self.url}/v1"
             env_key = "SCRIPTED_KEY"
             wire_api = "responses"
             """,
@@ -261,7 +268,7 @@ class Gemini(Agent):
         self.put(".gemini/settings.json", settings)
         trusted = {str(self.root): "TRUST_FOLDER"} if self.trusted else {}
         self.put(".gemini/trustedFolders.json", trusted)
-        return {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": KEY}
+        return {"GOOGLE_GEMINI_BASE_URL": self.url, "GEMINI_API_KEY": KEY}
 
     def arguments(self):
         trust = [] if self.trusted else ["--skip-trust"]
@@ -297,7 +304,7 @@ class Copilot(Agent):
         self.put(".copilot/config.json", {"trustedFolders": [str(self.root)] * self.trusted})
         return {
             "COPILOT_OFFLINE": "true",
-            "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.url}/v1",
             "COPILOT_PROVIDER_API_KEY": KEY,
             "COPILOT_MODEL": "scripted",
             "COPILOT_AUTO_UPDATE": "false",

@@ -262,10 +262,12 @@ def test_claude_in_a_subfolder_loads_hooks_from_the_local_settings(begin):
     assert not (agent.root / "src/billing/new.py").exists()
 
 
-@pytest.mark.parametrize("name", ["claude", "gemini", "copilot"])
+@every_agent
 def test_a_whole_task_confined(begin, name):
     agent = begin(name)
     agent.confined, agent.is_root = True, False
+    if name == "codex":
+        agent.mode = ("--sandbox", "danger-full-access")
     agent.repo.write({".scopegate/tasks/T-1.yml": f"{TASK}network_egress: []\n"})
     agent.repo.scopegate("start", "T-1")
     fetch = "python3 -c \"import urllib.request as u; u.urlopen('http://unlisted.test')\""

@@ -187,3 +187,23 @@ def test_what_no_mount_can_hold_is_named_at_the_exit(confined):
     assert done.returncode == 0, done.stderr
     assert "changed 3 files" in done.stderr
     assert repo.git("ls-files", "--others", "--", ":!.scopegate") == ""
+
+
+@pytest.mark.parametrize(
+    ("settings", "reached"),
+    [
+        (None, False),
+        ("not TOML", False),
+        ("model_providers = 1\nopenai_base_url = 'http://['", False),
+        ("\ufeffopenai_base_url = 'http://model.test/v1'\r\n", True),
+        ("[model_providers.own]\nbase_url = 'http://model.test/v1'", True),
+    ],
+)
+def test_codexs_settings_name_its_model_and_cannot_be_changed(confined, settings, reached):
+    confined.begin()
+    confined.repo.write({"../home/.codex/config.toml": settings} if settings else {})
+    script = f"{fetching(confined, 'http://model.test')}; echo >> ~/.codex/config.toml"
+    done = confined.inside(
+        "scopegate", "run", "--confine", "--agent", "codex", "--", "sh", "-c", script
+    )
+    assert ("a page" in done.stdout, "Read-only" in done.stderr) == (reached, True), done.stderr

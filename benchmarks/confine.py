@@ -27,16 +27,18 @@ def confine(tools, folder):
     path = os.pathsep.join([*map(str, ENGINE), os.environ["PATH"]])
     env = {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder / "tmp")}
     small, large = (_started(tools, folder / f"confine-{n}", n) for n in (100, 50_000))
+    monorepo = _started(tools, folder / "confine-packages", 47_000, packages=300)
     run = [tools / "scopegate", "run", "--confine", "--"]
     settings = folder / "srt.json"
     files = {"allowWrite": [str(small)], "denyWrite": [str(small / ".scopegate")], "denyRead": []}
     network = {"allowedDomains": [], "deniedDomains": []}
     settings.write_text(json.dumps({"filesystem": files, "network": network}))
     engine = Job([ENGINE[1] / "srt", "--settings", settings, "--", *NOTHING], small, env=env)
-    ours = (Job([*run, *NOTHING], repo, env=env) for repo in (small, large))
-    small_ms, large_ms, engine_ms = race(*ours, engine, seconds=12)
+    ours = (Job([*run, *NOTHING], repo, env=env) for repo in (small, large, monorepo))
+    small_ms, large_ms, monorepo_ms, engine_ms = race(*ours, engine, seconds=20)
     row("Starting `run --confine`, against the engine's CLI", small_ms, engine_ms, "at most 1.2")
     row("The same at 50,000 files, against 100", large_ms, small_ms, "at most 2")
+    row("The same with 300 packages out of scope", monorepo_ms, small_ms, "at most 2")
     work = [tools / "python", "-c", WRITING]
     confined_ms, free_ms = race(Job([*run, *work], small, env=env), Job(work, small), seconds=15)
     row(
@@ -47,11 +49,13 @@ def confine(tools, folder):
     )
 
 
-def _started(tools, repo, files):
+def _started(tools, repo, files, packages=0):
     policy = (
         "forbidden_paths: [deploy, '*.pem']\nwarn_paths: ['**/CHANGELOG.md']\nnetwork_egress: []"
     )
     base = {".scopegate/policy.yml": policy, ".gitignore": "build/\n"}
+    names = ("package.json", "README.md", "tsconfig.json", *(f"src/{n}.ts" for n in range(7)))
+    base |= {f"apps/team{n % 15}/app{n}/{name}": "{}\n" for n in range(packages) for name in names}
     task = {".scopegate/tasks/task.yml": "allowed_paths: [src/area0/part0]\n"}
     with_change(repo, 1, base, task, total=files, checkout=True)
     git(repo, "update-index", "--refresh")

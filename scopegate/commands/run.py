@@ -68,7 +68,8 @@ def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> i
         if scope is None:
             raise _no_contract()
         if supervisor:
-            supervisor.prepare(scope)
+            foreseen = (line for c in scope.contracts for line in c.acceptance_criteria)
+            supervisor.prepare(scope, " ".join(foreseen), ".")
         status = _start(supervisor, scope, argv, ".", None)
     if supervisor:
         with state:
@@ -106,7 +107,7 @@ def run_recorded(
             scope.record.worked |= not ledger.lent
             sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
             if supervisor:
-                supervisor.prepare(scope)
+                supervisor.prepare(scope, command, directory)
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
             head, began = state.look(tree).head if watches else None, state.now()
         status = _start(supervisor, scope, argv, directory, stdout)

@@ -1,8 +1,13 @@
 """Which parts of a work tree to make read-only, in as few mounts as will do."""
 
 import os
+import posixpath
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from scopegate.core import layout
@@ -14,12 +19,24 @@ from scopegate.guard.scope import Scope
 
 # Start-up grows faster than the number of mounts, and the engine fails at about 3,000.
 MOST_MOUNTS = 500
-_CHEAP_MOUNTS = 32  # each costs about 1 ms
+# Each costs about 1 ms. A folder is opened to new files by a mount for each thing in it, so the
+# likelier it is to get ignored output, the larger the plan may grow for it.
+_MOUNTS_FOR_PACKAGES = 200
+_MOUNTS_FOR_ANY_FOLDER = 32
+_IGNORE_FILE = "/.gitignore"
+# Builds and test runs write beside these.
+_PACKAGE_FILES = (
+    *("/package.json", "/deno.json", "/pyproject.toml", "/setup.py", "/setup.cfg", "/Cargo.toml"),
+    *("/go.mod", "/pom.xml", "/build.gradle", "/build.gradle.kts", "/build.sbt", "/Gemfile"),
+    *("/composer.json", "/mix.exs", "/pubspec.yaml", "/Package.swift", "/CMakeLists.txt"),
+    *("/Makefile", "/main.tf", ".csproj", ".fsproj", _IGNORE_FILE),
+)
 
 
 class Plan(NamedTuple):
     read_only: list[str]  # from the root
     left_out: list[str]  # what should be, and did not fit
+    closed_packages: list[str]  # out of scope, and too many to open to ignored output
 
 
 class _Mount(NamedTuple):
@@ -28,10 +45,9 @@ class _Mount(NamedTuple):
     path: str
 
 
-def plan_for(scope: Scope) -> Plan:
-    mounts = sorted(_Planner(scope).mounts())
-    paths = [mount.path for mount in mounts]
-    return Plan(paths[:MOST_MOUNTS], paths[MOST_MOUNTS:])
+def plan_for(scope: Scope, command: str, directory: str) -> Plan:
+    """`command` and its `directory`, from the root, hint at where ignored output will appear."""
+    return _Planner(scope).plan(command, directory)
 
 
 class _Planner:
@@ -48,22 +64,66 @@ class _Planner:
         self._lenient = [c.warn_paths for c in contracts if c.warn_paths]
         self._protected = protected_paths(*scope.compiled.protected)
         self._only_warns = only_warns(contracts)
+        # Python's caches are kept elsewhere.
+        output = [path for path in self._ignored if not path.endswith("__pycache__/")]
+        lenient = (path for paths in self._lenient for path in filter(paths.match, self._files))
+        self._written = sorted([*output, *lenient])
+        self._mounts_in = cache(lambda folder: {m.path: m for m in self._inside(folder)})
+        self._mounts = dict(self._mounts_in(""))
+        self._others = list(self._untracked())
 
-    def mounts(self) -> list[_Mount]:
-        mounts = list(self._inside(""))
-        # Ignored output can appear anywhere, so open what folders are cheap to open.
-        while closed := [m for m in mounts if m.is_only_out_of_scope and m.path.endswith("/")]:
-            smallest = max(closed)
-            if len(mounts) - smallest.minus_files > _CHEAP_MOUNTS:
+    def plan(self, command: str, directory: str) -> Plan:
+        packages, words = self._packages(), _words(command)
+        named = [folder for folder in packages if _words(folder.split("/")[-2]) <= words]
+        for folder in (f"{directory}/", *named):
+            self._open(folder, MOST_MOUNTS)
+        for word in re.findall(r"[\w./@-]+", command):
+            path = posixpath.normpath(posixpath.join(directory, word))
+            self._open(f"{path}/", _MOUNTS_FOR_PACKAGES)
+        closed = [folder for folder in packages if not self._open(folder, _MOUNTS_FOR_PACKAGES)]
+        while folders := list(filter(_may_open, self._mounts.values())):
+            if not self._open(max(folders).path, _MOUNTS_FOR_ANY_FOLDER):  # the smallest
                 break
-            mounts.remove(smallest)
-            mounts += self._inside(smallest.path)
-        mounts += self._untracked()
-        return list(map(self._ranked, mounts)) if len(mounts) > MOST_MOUNTS else mounts
+        mounts = [*self._mounts.values(), *self._others]
+        ranked = map(self._ranked, mounts) if len(mounts) > MOST_MOUNTS else mounts
+        paths = [mount.path for mount in sorted(ranked)]
+        return Plan(paths[:MOST_MOUNTS], paths[MOST_MOUNTS:], closed)
+
+    def _packages(self) -> list[str]:
+        """Folders with a build file, and those that an ignore rule names. The shallowest first."""
+        signs = [path for path in self._files if path.endswith(_PACKAGE_FILES)]
+        folders = set(map(posixpath.dirname, signs))
+        for path in (".gitignore", *(path for path in signs if path.endswith(_IGNORE_FILE))):
+            with suppress(OSError):
+                text = Path(self._scope.tree.root, path).read_text("utf-8-sig", "replace")
+                for rule in re.findall(r"(?m)^/?([^#!/\n].*)/[^/\s]", text):
+                    folders.add(self._tracked_part(posixpath.join(posixpath.dirname(path), rule)))
+        return sorted((f"{f}/" for f in folders if f), key=lambda f: (f.count("/"), f))
+
+    def _tracked_part(self, folder: str) -> str:
+        while folder and not range(*_span(self._files, f"{folder}/")):
+            folder = folder.rpartition("/")[0]
+        return folder
+
+    def _open(self, folder: str, most: int) -> bool:
+        """Let it take new files, with the folders above it. False: that takes too many mounts."""
+        way, mounts, count = [], self._mounts, len(self._mounts) + len(self._others)
+        for step in (folder[: slash.end()] for slash in re.finditer("/", folder)):
+            if step in mounts:
+                if not _may_open(mounts[step]):
+                    return True
+                if count >= most or (count := count + len(self._mounts_in(step)) - 1) > most:
+                    return False
+                way.append(step)
+                mounts = self._mounts_in(step)
+        for step in way:
+            del self._mounts[step]
+            self._mounts |= self._mounts_in(step)
+        return True
 
     def _ranked(self, mount: _Mount) -> _Mount:
         """An out-of-scope folder may hold worse. That matters only when the plan must be cut."""
-        if not (mount.is_only_out_of_scope and mount.path.endswith("/")):
+        if not _may_open(mount):
             return mount
         files = self._files[slice(*_span(self._files, mount.path))]
         worse = any(any(map(paths.match, files)) for paths in (self._protected, *self._forbidden))
@@ -98,21 +158,15 @@ class _Planner:
             return
         if is_forbidden or (is_guarded and not (allowed and all(allowed))):
             yield _Mount(False, -len(files), folder)
-        elif not all(allowed) and self._holds_nothing_to_write(path, files):
+        elif not all(allowed) and self._holds_nothing_to_write(folder):
             yield _Mount(True, -len(files), folder)
         else:
             yield from self._inside(folder)
 
-    def _holds_nothing_to_write(self, folder: str, files: list[str]) -> bool:
+    def _holds_nothing_to_write(self, folder: str) -> bool:
         """Although it is out of scope, it may hold a changelog or ignored output."""
-        start, end = _span(self._ignored, f"{folder}/")
-        return not (
-            self._only_warns
-            or f"{folder}/" == layout.HOME
-            # Python does without its cache.
-            or any(not path.endswith("__pycache__/") for path in self._ignored[start:end])
-            or any(any(map(paths.match, files)) for paths in self._lenient)
-        )
+        start, end = _span(self._written, folder)
+        return not (self._only_warns or folder == layout.HOME or start < end)
 
     def _barred(self, files: list[str]) -> Iterator[_Mount]:
         findings = by_the_gate(self._scope, map(Change, files))
@@ -138,6 +192,14 @@ class _Planner:
                 yield _Mount(False, -1, path)
         if record.is_frozen and record.file and not os.path.isabs(record.file):
             yield _Mount(False, -1, record.file)
+
+
+def _may_open(mount: _Mount) -> bool:
+    return mount.is_only_out_of_scope and mount.path.endswith("/")
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w.-]+", text))
 
 
 def _span(paths: list[str], folder: str) -> tuple[int, int]:

@@ -38,7 +38,13 @@ _LAUNCH = "SCOPEGATE_LAUNCH"
 # What git runs or obeys, so that a write there would act outside the sandbox later.
 _GIT_SETTINGS = ("config", "config.worktree", "commondir", "hooks", "info")
 # These tools fail where their cache is read-only.
-_CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "YARN_CACHE_FOLDER")
+_CACHES = (
+    "GOCACHE",
+    "UV_CACHE_DIR",
+    "npm_config_cache",
+    "YARN_CACHE_FOLDER",
+    "PYTHONPYCACHEPREFIX",
+)
 _CREDENTIALS_BYTES = 64
 
 
@@ -103,10 +109,11 @@ class Supervisor:
         self._inside = _Inside(stack)
         self._answers: dict[str, bool] = {}
 
-    def prepare(self, scope: Scope) -> None:
+    def prepare(self, scope: Scope, command: str, directory: str) -> None:
         """Hand the engine its plan, to build the sandbox from while the caller goes on."""
         self._scope, root = scope, os.path.realpath(scope.tree.root)
-        plan = plan_for(scope)
+        plan = plan_for(scope, command, below(root, os.path.realpath(directory)) or "")
+        self._closed_packages = plan.closed_packages
         if plan.left_out:
             _say(
                 f"the engine takes {len(plan.read_only)} read-only places, forbidden and protected"
@@ -114,6 +121,7 @@ class Supervisor:
             )
         writable = [root, scope.tree.common_dir, self._state.home, *self._scratch]
         writable += self._agents_folders()
+        self._model_hosts = set(_model_hosts(self._agent)) if self._agent else set()
         in_tree = (os.path.normpath(os.path.join(root, path)) for path in plan.read_only)
         read_only = [
             *filter(_can_be_mounted, in_tree),
@@ -121,7 +129,6 @@ class Supervisor:
         ]
         self._engine.configure(f'eval "${_LAUNCH}"', writable, read_only)
         self._head = scope.tree.git.run("rev-parse", "HEAD")
-        self._model_hosts = set(_model_hosts(self._agent)) if self._agent else set()
 
     def run(
         self,
@@ -154,6 +161,12 @@ class Supervisor:
         for host, allowed in self._answers.items():
             if not allowed:
                 _say(f"network_host_not_allowed:{host}: the connection was refused.")
+        if status and (closed := self._closed_packages):
+            _say(
+                f"{plural(len(closed), 'package')} out of scope could take no new ignored output,"
+                f" such as {closed[0]}. If that was the cause, start the command in the package, or"
+                " run it once without `--confine`."
+            )
         return status
 
     def name_strays(self) -> None:
@@ -228,19 +241,6 @@ class Supervisor:
         )
 
 
-def _can_be_mounted(path: str) -> bool:
-    """A mount on a link would freeze what it leads to, and the engine takes only UTF-8."""
-    is_text = path.encode(errors="replace").decode() == path
-    return is_text and os.path.exists(path) and os.path.realpath(path) == path
-
-
-def _changed_since(root: str, path: str, began: int) -> bool:
-    """A removal shows in the time of the nearest folder that is left."""
-    file = os.path.join(root, path)
-    while not os.path.lexists(file):
-        file = os.path.dirname(file)
-    return os.lstat(file).st_ctime_ns >= began
-
 def _model_file(agent: Agent) -> str | None:
     folder = os.path.dirname(agent.user_settings_file())
     return agent.model_settings and os.path.join(folder, agent.model_settings)
@@ -260,6 +260,19 @@ def _model_hosts(agent: Agent) -> Iterator[str | None]:
         with suppress(ValueError):
             yield urlsplit(address).hostname
 
+
+def _can_be_mounted(path: str) -> bool:
+    """A mount on a link would freeze what it leads to, and the engine takes only UTF-8."""
+    is_text = path.encode(errors="replace").decode() == path
+    return is_text and os.path.exists(path) and os.path.realpath(path) == path
+
+
+def _changed_since(root: str, path: str, began: int) -> bool:
+    """A removal shows in the time of the nearest folder that is left."""
+    file = os.path.join(root, path)
+    while not os.path.lexists(file):
+        file = os.path.dirname(file)
+    return os.lstat(file).st_ctime_ns >= began
 
 
 def _say(line: str) -> None:

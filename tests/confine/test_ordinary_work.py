@@ -127,3 +127,44 @@ def test_doctor_says_what_is_missing(confined):
     assert [one["state"] for one in said()] == ["ok"]
     [one] = said(PATH=confined.repo.env["PATH"].split(":", 2)[2])
     assert (one["state"], "npm install -g" in one["fix"]) == ("unchecked", True)
+
+
+def monorepo(packages):
+    """Each has too many files for its folder to be opened by chance."""
+    folders = [f"packages/p{n:02}" for n in range(packages)]
+    files = {f"{folder}/lib/m{n}.py": "" for folder in (*folders, "docs") for n in range(40)}
+    files |= {f"{folder}/{name}": "" for folder in folders for name in ("package.json", *"abcdef")}
+    files |= {f"plain/{n}.txt": "" for n in range(40)}
+    return files | {".gitignore": "dist/\r\n.coverage\r\n__pycache__/\r\n/docs/lib/_build/html\r\n"}
+
+
+def test_a_first_build_of_packages_that_are_out_of_scope(confined):
+    confined.begin(files=monorepo(8))
+    done = confined.run("""set -e
+    for package in packages/*; do
+        (cd $package; mkdir dist; rm -r dist; mkdir dist; touch dist/a .coverage)
+        for file in $package/a $package/lib/m0.py; do echo x >> $file && exit 9; done 2>&-
+    done
+    mkdir -p docs/lib/_build/html
+    python -m compileall -q packages billing
+    git add -A && git commit -qm Build
+    """)
+    assert_passes(done, confined.repo)
+    assert len(list(confined.repo.path.glob("packages/*/dist/a"))) == 8
+
+
+@pytest.mark.parametrize(
+    ("cwd", "words", "output"),
+    [
+        ("packages/p39", [], "dist"),
+        (".", ["--filter=@shop/p39"], "packages/p39/dist"),
+        ("src", ["--out", "../plain/dist"], "../plain/dist"),
+    ],
+)
+def test_of_too_many_packages_the_command_says_which_to_open(confined, cwd, words, output):
+    confined.begin(files=monorepo(40))
+    done = confined.inside(*confined.command(f"mkdir {output}"), *words, cwd=cwd)
+    assert (done.returncode, done.stderr) == (0, "")
+    failed = confined.run("mkdir packages/p38/dist")
+    assert failed.returncode == 1
+    assert "out of scope could take no new ignored output, such as packages/p" in failed.stderr

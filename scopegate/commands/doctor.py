@@ -8,7 +8,7 @@ import re
 import shutil
 import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -20,17 +20,16 @@ from scopegate.commands.check import FORMATS
 from scopegate.commands.hooks import UNKNOWN_SOURCE
 from scopegate.commands.terminal import chosen_format, parser_for, say
 from scopegate.confine.engine import INSTALL_ALL, what_fails_to_start, what_is_missing
-from scopegate.contract.load import load_contract
 from scopegate.core import layout
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
-from scopegate.core.policies import is_listed
 from scopegate.core.text import decode
 from scopegate.files import below, read_if_there
-from scopegate.gate.contracts import with_shared
+from scopegate.gate.contracts import ContractFiles
 from scopegate.gate.request import Request
-from scopegate.git.objects import Objects
+from scopegate.gate.trees import Trees
 from scopegate.git.repository import Repository
+from scopegate.git.scratch import ScratchGit
 from scopegate.github.client import ApiError, Client
 from scopegate.github.connection import local_connection
 from scopegate.github.rules import CODEOWNERS, Rules, read_rules, rejected_owner_lines, unowned
@@ -67,8 +66,8 @@ class UncheckedError(Exception):
 class SetUp:
     """What the checks look at, each part read once. The base is the default branch."""
 
-    def __init__(self, repository: Repository, objects: Objects) -> None:
-        self.repository, self._objects = repository, objects
+    def __init__(self, repository: Repository, scratch: ScratchGit) -> None:
+        self.repository, self._scratch, self._objects = repository, scratch, scratch.objects
         self.root = repository.work_tree()
         found = None if repository.is_empty() else repository.default_base(None)
         self._commit = found.commit if found else None
@@ -82,18 +81,18 @@ class SetUp:
             return None
         return self._objects.read(entry.id, path, 3_000_000)  # GitHub's limit for CODEOWNERS
 
-    def files_on_base(self) -> list[str]:
-        listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree")
-        return self.repository.git.paths(*listing, self._commit) if self._commit else []
-
     def has(self, *paths: str) -> bool:
         return any(os.path.lexists(os.path.join(self.root, path)) for path in paths)
 
     @cached_property
+    def contracts(self) -> ContractFiles:
+        assert self._commit
+        return ContractFiles(Trees.at(self._scratch, self._commit, Request(refreshes=True)))
+
+    @cached_property
     def policy(self) -> Contract | None:
-        path = layout.find_policy(lambda path: self.on_base(path) is not None)
-        own = load_contract(self.on_base(path) or b"", path, "policy") if path else None
-        return own and with_shared(self.repository, Request(refreshes=True), own)[0][0]
+        own = self.contracts.policy(self._commit) if self._commit else None
+        return own and self.contracts.with_shared(own)[0]
 
     @cached_property
     def workflows(self) -> dict[str, bytes]:
@@ -128,8 +127,8 @@ def doctor(argv: list[str]) -> int:
     )
     form = chosen_format(parser_for("doctor", description, "doctor"), argv, FORMATS[:2])
     repository = Repository()
-    with closing(Objects(repository.git, repository.object_format)) as objects:
-        set_up = SetUp(repository, objects)
+    with ScratchGit(repository) as scratch:
+        set_up = SetUp(repository, scratch)
         results = [(name, result) for name in CHECKS for result in _results(name, set_up)]
     status = max(_EXIT_CODES[result.state] for _, result in results)
     if form == "json":
@@ -166,19 +165,19 @@ def _policy(set_up: SetUp) -> Iterator[Result]:
         return
     if policy:
         yield Result("ok", f"{policy.path} is on {set_up.base}.")
-        yield from _folder_policies(set_up, policy) if policy.folder_policies else ()
+        yield from _folder_policies(set_up, policy)
     else:
         first = "Commit it," if set_up.has(*layout.POLICIES) else "Run `scopegate init`, commit it,"
         yield Result("problem", f"There is no policy on {set_up.base}.", f"{first} {set_up.merge}.")
 
 
 def _folder_policies(set_up: SetUp, root: Contract) -> Iterator[Result]:
-    for path in set_up.files_on_base():
-        if (folder := layout.policy_folder(path)) and is_listed(root, folder.rstrip("/")):
-            try:
-                load_contract(set_up.on_base(path) or b"", path, "folder")
-            except CheckError as error:
-                yield from _problems(error, "problem", f"It is invalid on {set_up.base}. ")
+    files = set_up.contracts
+    for folder in files.folders_with_policies(root):
+        try:
+            files.policy(files.trees.rules, folder)
+        except CheckError as error:
+            yield from _problems(error, "problem", f"It is invalid on {set_up.base}. ")
 
 
 # Workflows.

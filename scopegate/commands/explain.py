@@ -11,7 +11,6 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import CommandLine
 from scopegate.core.contract import REDO, Contract, Layer, SignOff, in_order
 from scopegate.core.errors import Source
-from scopegate.core.layout import policy_folder
 from scopegate.core.lint import Remark
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import allowing_entry, restricting_entry
@@ -19,7 +18,7 @@ from scopegate.core.rules.sign_offs import approvers_of
 from scopegate.core.text import nearest
 from scopegate.files import below
 from scopegate.gate.check import opened
-from scopegate.gate.contracts import ContractFiles, folder_candidates
+from scopegate.gate.contracts import ContractFiles, policies_of
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
 from scopegate.guard.files import written_file
@@ -86,12 +85,10 @@ class Explanation(NamedTuple):
 
 def effective_layers(request: Request) -> tuple[Layer, ...]:
     with opened(request._replace(contracts_only=True)) as (case, trees):
-        layers, policy = case.layers, case.policy
-        if policy and policy.folder_policies:
-            files = trees.scratch.git.paths("ls-tree", "-r", "-z", "--name-only", trees.rules)
-            found = folder_candidates(ContractFiles(trees), policy, filter(policy_folder, files))
-            layers += tuple(Layer(one.contract) for one in found if one.contract)
-        return in_order(layers)
+        files = ContractFiles(trees)
+        folders = files.folders_with_policies(case.policy) if case.policy else []
+        own = (Layer(policy) for folder in folders for policy in policies_of(files, folder))
+        return in_order((*case.layers, *own))
 
 
 def explain_path(request: Request, typed: str) -> Explanation:

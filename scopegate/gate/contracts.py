@@ -69,6 +69,13 @@ class ContractFiles:
                 folders = [inner for f in folders for inner in subfolders(f).get(name, ())]
             yield from folders
 
+    def folders_with_policies(self, policy: Contract) -> list[str]:
+        """Every listed one on the base. This reads the whole tree, which a verdict never needs."""
+        listing = ("ls-tree", "-r", "-z", "--name-only", self.trees.rules)
+        paths = self.trees.scratch.git.paths(*listing) if policy.folder_policies else []
+        folders = dict.fromkeys(map(layout.policy_folder, paths))
+        return [folder for folder in folders if folder and is_listed(policy, folder[:-1])]
+
     def all_in(self, tree: str, folder: str) -> Iterator[Contract]:
         paths = self.trees.contracts_in(tree, folder)
         return filter(None, (self.load(tree, path) for path in paths))

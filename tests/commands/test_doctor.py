@@ -148,3 +148,13 @@ def test_a_refused_token_is_an_error_and_none_asks_nothing(ready, github):
 )
 def test_code_owners(text, is_owned):
     assert unowned([WORKFLOW], text, ()) == ([] if is_owned else [WORKFLOW])
+
+
+def test_it_finds_every_folders_policy_that_the_gate_would_refuse(repo):
+    folders = {"a/x": "nonsense: 1", "a/y": "max_files_changed: 1", "b/z": "nonsense: 1"}
+    files = {f"{folder}/.scopegate/policy.yml": text for folder, text in folders.items()}
+    repo.begin("folder_policies: a/*", files | {"a/y/.scopegate/policy.json": "{}"})
+    said = repo.scopegate("doctor", cwd="b").stdout
+    assert "a/x/.scopegate/policy.yml" in said
+    assert "Two policies: a/y/" in said
+    assert "b/z" not in said

@@ -8,6 +8,7 @@ NESTING = 20
 PATTERNS = 10_000
 LOG_BYTES = 64 << 20
 COMMAND_BYTES = 1 << 20
+COMMAND_PIECES = 125_000  # words, quotes and expansions; past it, a line is not analysed
 CHANGED_FILES = 500_000
 LOG_LINES = 6_000_000
 DIFFERENT_COMMANDS = 500_000  # in a plain log

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from functools import cached_property
 from posixpath import normpath
 
 from scopegate.core.command_line import GitAct, Place, Step
+from scopegate.core.limits import COMMAND_PIECES
 from scopegate.shell.arguments import Argument
-from scopegate.shell.lexer import UnreadableError, is_name
+from scopegate.shell.lexer import TOO_LONG, UnreadableError, is_name
 from scopegate.shell.parser import Statement
 from scopegate.shell.paths import ELSEWHERE, Places
 from scopegate.shell.state import ShellState
@@ -29,6 +31,22 @@ _POTENT = frozenset(
 )
 _IN_COMPUTED_FOLDER = r"(\$\w+|\$\{[^{}]*\}|\$\([^()]*\))((?:/\.?[\w+@-][\w.+@-]*)+)"
 _POTENT_STARTS = ("npm_", "pnpm_", "yarn_", "pip_", "ld_", "dyld_")
+
+
+class Allowance:
+    """Bounds the work on a line, however long it is and however it multiplies its own text."""
+
+    def __init__(self, line: str) -> None:
+        self._characters = 40 * len(line) + 200_000
+        self._pieces = 2 * COMMAND_PIECES  # each is read, and then judged
+
+    def spend(self, characters: int = 0, pieces: int = 0) -> None:
+        self._characters -= characters
+        self._pieces -= pieces
+        if self._pieces < 0:
+            raise UnreadableError(TOO_LONG)
+        if self._characters < 0:
+            raise UnreadableError("it expands too far")
 
 
 class Analysis:
@@ -55,23 +73,14 @@ class Analysis:
         self.read_as_known: set[str] = set()
         self.computes_a_name = False
         self.functions: dict[str, Statement] = {}
-        self._allowance = 40 * len(line) + 200_000
-        self._mentions_approval: bool | None = None
+        self.spend = Allowance(line).spend
 
     def give_up(self, why: str) -> None:
         self.opaque = self.opaque or why
 
-    def spend(self, characters: int) -> None:
-        """Keeps the work linear, however the line multiplies its own text."""
-        self._allowance -= characters
-        if self._allowance < 0:
-            raise UnreadableError("it expands too far")
-
-    @property
+    @cached_property
     def mentions_approval(self) -> bool:
-        if self._mentions_approval is None:
-            self._mentions_approval = mentions_approval(self.line)
-        return self._mentions_approval
+        return mentions_approval(self.line)
 
     def check_variables(self) -> None:
         """Once the whole line is read: a loop or a trap can set a variable out of order."""
@@ -113,7 +122,7 @@ class Analysis:
             for directory in state.directories or (None,)
             for value in target.values
         ]
-        self.spend(sum(len(path or "") for path in paths))
+        self.spend(sum(len(path or "") for path in paths), 3 * len(paths))
         return paths or [None]
 
     def write(

@@ -79,7 +79,7 @@ class Commands:
         context: Context,
     ) -> Outcome:
         analysis = self._analysis
-        analysis.spend(sum(len(word.text) + 1 for word in words) + sum(map(len, context.variables)))
+        analysis.spend(len(spelled(words)) + sum(map(len, context.variables)), len(words) + 5)
         if context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
         words = [analysis.program(words[0]), *words[1:]]
@@ -215,7 +215,7 @@ class Commands:
             del steps[first:]
         else:
             for program, arguments in commands_in_arguments(call):
-                self._analysis.spend(sum(len(word.text) + 1 for word in arguments))
+                self._analysis.spend(len(spelled(arguments)), len(arguments) // 4)
                 readings += readings_of(program, arguments)
         if not call.person_only and widens_in_code(call):
             call.person_only = WIDEN

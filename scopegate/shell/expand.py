@@ -218,7 +218,7 @@ class Expander:
 
     def _argument(self, parts: list[Part], splitting: bool) -> Argument:
         argument = argument_of(parts, self._values, splitting)
-        self._analysis.spend(len(argument.text) + sum(map(len, argument.values)))
+        self._analysis.spend(len(argument.text) + sum(map(len, argument.values)), len(parts) + 2)
         if argument.computed:
             argument.text = _as_typed(parts)
         return argument

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import dropwhile, pairwise
 
 from scopegate.core.command_line import Step
-from scopegate.core.limits import NESTING
+from scopegate.core.limits import COMMAND_PIECES, NESTING
 from scopegate.shell.analysis import Analysis, Call, Context, is_number
 from scopegate.shell.arguments import Argument
 from scopegate.shell.commands import Commands
@@ -26,6 +26,7 @@ from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, Outcome, ShellStat
 _DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 # What these print or do is taken as known, so no function may stand in for one.
 _RELIED_ON = "cat cd cut date echo exit git grep head mktemp nproc pwd read seq tail wc"
+_STATEMENT_PIECES = 10
 _MOVES_ARGUMENTS = r"\$\{?[@*]|^(shift|set)$"
 
 
@@ -42,6 +43,8 @@ class Flow:
             lexer.read()
         except UnreadableError as error:
             self._analysis.give_up(str(error))
+        # Once the lexer has stopped for length, nothing is left for the rest.
+        self._analysis.spend(pieces=lexer.pieces * (1 + (lexer.pieces > COMMAND_PIECES)))
         if posix and lexer.needs_bash:
             self._analysis.give_up("it gives bash syntax to sh")
         return self._tokens(lexer.tokens, state)
@@ -66,6 +69,7 @@ class Flow:
         return Expander(state, self._analysis, visit)
 
     def _run(self, statement: Statement, state: ShellState) -> Outcome:
+        self._analysis.spend(pieces=_STATEMENT_PIECES)
         kind, children = statement.kind, statement.children
         if kind == "simple":
             return self._simple(statement.items, state)

@@ -2,9 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
 
-from scopegate.core.limits import NESTING
+from scopegate.core.limits import COMMAND_PIECES, NESTING
 
 # Kinds of Part.
 PLAIN = "plain"  # unquoted text: braces and globs are live
@@ -36,6 +37,8 @@ _NEXT = (
     + r"(?:(?P<redirect>([0-9]*)(<<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\())|&>>?)"
     + r"|(?P<operator>\(\(|&&|\|\||\|&|;;&|;;|;&|[;&|()\n])|(?P<comment>#[^\n]*))?"
 )
+_OPERATOR_PIECES = 4  # each starts a statement, which costs more than a word
+TOO_LONG = "it is too long. Put long text in a file and name the file"
 
 
 class UnreadableError(Exception):
@@ -111,6 +114,7 @@ class Redirect:
 
 Item: TypeAlias = Word | Redirect
 Token: TypeAlias = Word | Redirect | str  # a string is an operator
+_Read = TypeVar("_Read")
 
 
 def is_name(text: str) -> bool:
@@ -120,10 +124,11 @@ def is_name(text: str) -> bool:
 class WordReader(ABC):
     """A cursor over a line. The lexer adds the reading of whole scripts."""
 
-    def __init__(self, text: str, depth: int = 0) -> None:
+    def __init__(self, text: str, depth: int = 0, pieces: int = 0) -> None:
         self.text = text
         self.at = 0
         self.depth = depth
+        self.pieces = pieces
         # Set by syntax that a plain POSIX shell would read as other commands.
         self.needs_bash = False
         self._unquoted = re.compile(_UNQUOTED).match
@@ -136,7 +141,13 @@ class WordReader(ABC):
     def separate_script(self, text: str) -> list[Token]:
         """The tokens of a script that had to be unescaped first."""
 
+    def count(self, pieces: int = 1) -> None:
+        self.pieces += pieces
+        if self.pieces > COMMAND_PIECES:
+            raise UnreadableError(TOO_LONG)
+
     def take(self, pattern: str) -> re.Match[str] | None:
+        self.count()
         found = re.compile(pattern).match(self.text, self.at)
         if found:
             self.at = found.end()
@@ -200,6 +211,7 @@ class WordReader(ABC):
         return Part(ARITHMETIC, self.text[start : self.at], inner=inner)
 
     def _special(self, quoted: bool, escapable: str = "") -> list[Part]:
+        self.count()
         start = self.at
         char = self.text[start]
         self.at += 1
@@ -336,8 +348,8 @@ def _note_nesting(tokens: list[Token], opened: list[str]) -> None:
 
 
 class Lexer(WordReader):
-    def __init__(self, text: str, depth: int = 0) -> None:
-        super().__init__(text, depth)
+    def __init__(self, text: str, depth: int = 0, pieces: int = 0) -> None:
+        super().__init__(text, depth, pieces)
         self.tokens: list[Token] = []  # what was read so far, even after an error
         self._awaiting_body: list[Redirect] = []
         self._next = re.compile(_NEXT).match
@@ -354,11 +366,17 @@ class Lexer(WordReader):
         return tokens
 
     def separate_script(self, text: str) -> list[Token]:
-        lexer = Lexer(text, self.depth)
-        lexer.descend()
-        tokens = lexer.read()
-        self.needs_bash |= lexer.needs_bash
-        return tokens
+        return self._separately(text, self.depth + 1, Lexer.read)
+
+    def _separately(self, text: str, depth: int, read: "Callable[[Lexer], _Read]") -> _Read:
+        if depth > NESTING:
+            raise UnreadableError("it is nested too deeply")
+        lexer = Lexer(text, depth, self.pieces)
+        try:
+            return read(lexer)
+        finally:
+            self.needs_bash |= lexer.needs_bash
+            self.pieces = lexer.pieces
 
     def _script(self, tokens: list[Token], enclosed: bool) -> None:
         outer_heredocs = len(self._awaiting_body)
@@ -366,6 +384,7 @@ class Lexer(WordReader):
         while found := self._next(self.text, self.at):
             self.at = found.end()
             operator = found["operator"]
+            self.count(1 if operator is None else _OPERATOR_PIECES)
             continued = self.text.startswith("\\\n", self.at)
             if continued and self.take(r"(?:\\\n)++[<>&|(;-]"):
                 raise UnreadableError("an operator is split across lines")
@@ -434,25 +453,25 @@ class Lexer(WordReader):
             body = self._body(heredoc, expands, enclosed)
             parts = [Part(QUOTED, body)]
             if expands:
-                lexer = Lexer(body, self.depth)
-                parts = lexer.expanding_text("")
-                self.needs_bash |= lexer.needs_bash
+                parts = self._separately(body, self.depth, lambda lexer: lexer.expanding_text(""))
             heredoc.target = Word(parts)
         self._awaiting_body = []
 
     def _body(self, heredoc: Redirect, expands: bool, enclosed: bool) -> str:
         delimiter = heredoc.target.text
         start = self.at
-        lines: list[str] = []
         one_line = r"(?s)((?:[^\\\n]++|\\.?)*+)\n?" if expands else r"([^\n]*)\n?"
-        while self.at < len(self.text) and (found := self.take(one_line)):
+        lines: list[str] = []
+        for found in re.compile(one_line).finditer(self.text, start):
+            if not found[0]:
+                break
             line = found[1].replace("\\\n", "")
             if heredoc.operator == "<<-":
                 line = line.lstrip("\t")
             if line == delimiter:
-                heredoc.span = (start, found.start())
-                return "".join(lines)
+                heredoc.span, self.at = (start, found.start()), found.end()
+                return "\n".join([*lines, ""])
             if enclosed and line.startswith(delimiter) and ")" in line:
                 break  # bash would end the heredoc here too, and other shells would not
-            lines.append(line + "\n")
+            lines.append(line)
         raise UnreadableError("a heredoc is not closed")

@@ -63,6 +63,7 @@ Replacement = tuple[int, int, str]
 # Letters only, so that it means the same inside and outside quotes.
 PLACEHOLDER = "REDACTED"
 _MOST_TRIALS = 24
+_MOST_TRIED_CHARACTERS = 100_000
 
 
 def is_secret_name(name: str) -> bool:
@@ -248,7 +249,7 @@ def _applied_faithfully(
     kept: list[Replacement] = []
     for trial, (start, end, replacement) in enumerate(edits):
         old = text[start:end]
-        if trial >= _MOST_TRIALS:
+        if trial >= min(_MOST_TRIALS, _MOST_TRIED_CHARACTERS // len(text)):
             kept += [(start, end, replacement)] if re.fullmatch(r"[\w+=-]+", old) else []
         elif _meaning(_applied(text, [*kept, (start, end, replacement)]), shell) == meaning:
             kept.append((start, end, replacement))

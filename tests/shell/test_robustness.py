@@ -81,6 +81,29 @@ def test_long_lines_get_an_answer(kind):
     assert seen.opaque or seen.steps[0].text == "rm x"
 
 
+@pytest.mark.parametrize(
+    ("start", "piece", "end"),
+    [
+        *(("", piece, "a") for piece in ("a;", "a|", "a ", "$a", "`a`", "$(a)", "''", "cd a;")),
+        ("bash -c '", "a;", "'"),
+        ("cat <<E\n", "$a", "\nE"),
+        ("ls ", "{1..60} ", ""),
+    ],
+)
+def test_a_line_of_too_many_pieces_is_given_up_on(start, piece, end):
+    seen = analyse(start + piece * (1_000_000 // len(piece)) + end, PLACE)
+    assert "too long" in seen.opaque
+    assert len(seen.steps) <= 1
+
+
+@pytest.mark.parametrize(
+    ("start", "piece", "end"),
+    [("git commit -m '", "a; ", "'"), ("cat <<'E'\n", "$a\n", "E"), ("", "a" * 99 + ";", "")],
+)
+def test_a_long_line_of_fewer_pieces_is_analysed(start, piece, end):
+    assert analyse(start + piece * (1_000_000 // len(piece)) + end, PLACE).opaque is None
+
+
 def test_light_entry_points_leave_dataclasses_unloaded():
     script = (
         "import sys\n"

@@ -16,7 +16,9 @@ class Place(NamedTuple):
     tmp: str | None = None  # the temporary directory, beside /tmp
     branch: str | None = None  # the change's branch
     base: str | None = None  # the base branch, without its remote
-    is_folder: Callable[[str], bool] | None = None  # given only where the files can be seen
+    # A `cd` may fail unless one of these vouches for its folder, spelled as a write is.
+    found_folders: tuple[str, ...] = ()
+    is_folder: Callable[[str], bool] | None = None
     shell: str = BASH  # the one that was given the line
 
 
@@ -74,3 +76,4 @@ class CommandLine(NamedTuple):
     git_acts: tuple[GitAct, ...] = ()
     # What it runs at the repository's root: itself, `inner`, or X for `cd ROOT && X`.
     at_root: str | None = None
+    found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too

@@ -197,8 +197,8 @@ def _change_digests(trees: Trees, changes: tuple[Change, ...]) -> frozenset[str]
 
 
 def _place(request: Request, trees: Trees | None) -> Place:
-    root = trees.repository.root if trees else None
-    return Place(root, branch=request.branch, base=request.base_branch)
+    root, is_folder = (trees.repository.root, trees.is_folder) if trees else (None, None)
+    return Place(root, branch=request.branch, base=request.base_branch, is_folder=is_folder)
 
 
 def _runs(trees: Trees, committed: list[str], live: dict[str, bytes]) -> list[Run]:

@@ -80,6 +80,11 @@ class Trees:
     def names(self, tree: str, folder: str) -> list[str]:
         return list(self.scratch.objects.listing(tree, folder))
 
+    def is_folder(self, path: str) -> bool:
+        """Before or after the change."""
+        trees = (self.comparison.new, self.comparison.old)
+        return not path.startswith("/") and any(self.names(tree, path) for tree in trees)
+
     def contracts_in(self, tree: str, folder: str) -> list[str]:
         """The paths of a folder's contracts, ready to be read one after another."""
         paths = [

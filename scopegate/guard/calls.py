@@ -64,6 +64,7 @@ def _log_command(visit: Visit, scope: Scope, record: Record, verdict: Verdict, i
     assert line and place
     where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
     where |= {} if place.shell == BASH else {"shell": place.shell}
+    where |= {"found_folders": line.found_folders} if line.found_folders else {}
     visit.log(record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where)
     if not verdict.blocks:
         counts = visit.state.totals(record).commands

@@ -8,7 +8,7 @@ from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
-from scopegate.files import below, native_path
+from scopegate.files import below, full_path, native_path
 from scopegate.guard.files import (
     Slips,
     judge_files,
@@ -31,43 +31,37 @@ def scrub(command_or_path: str, shell: str = BASH) -> str:
     return redact(command_or_path, secret_values(os.environ), home_directory(), shell)
 
 
-def place_of(directory: str, scope: Scope) -> Place:
-    """As the log will hold it."""
-    tree, real = scope.tree, os.path.realpath(native_path(directory))
-    inside = below(tree.root, real)
-    cwd = scrub(real) if inside is None else inside or "."
-    tmp = scrub(temporary_directory())
-    return Place(scrub(tree.root), cwd, tmp, tree.branch, scope.compiled.base_branch)
-
-
 def read_command(
     command: str, directory: str, scope: Scope, shell: str = BASH
 ) -> tuple[CommandLine, Place]:
     """The line exactly as the gate will read it from the log, and where it runs."""
-    place = place_of(directory, scope)._replace(shell=shell)
+    tree, real = scope.tree, os.path.realpath(native_path(directory))
+    inside = below(tree.root, real)
+    place = Place(
+        root=scrub(tree.root),
+        cwd=scrub(real) if inside is None else inside or ".",
+        tmp=scrub(temporary_directory()),
+        branch=tree.branch,
+        base=scope.compiled.base_branch,
+        is_folder=lambda name: os.path.isdir(full_path(name, tree.root)),
+        shell=shell,
+    )
     return analyse(scrub(command, shell), place), place
 
 
 def judge_command(
     scope: Scope, line: CommandLine, place: Place, slips: Slips, may_ask: bool
 ) -> Iterator[Finding]:
-    seen = line
-    if (line.writes or line.git_acts) and any(step.text.startswith("cd ") for step in line.steps):
-        # Unlike the gate, a hook can see whether a `cd` will fail.
-        exists = place._replace(is_folder=lambda path: os.path.isdir(native_path(path)))
-        seen = analyse(line.text, exists)
     yield from _for_a_person(scope, line, may_ask)
-    yield from filter(
-        None, [judge_line(scope.contracts, line) or judge_line(scope.contracts, seen)]
-    )
+    yield from filter(None, [judge_line(scope.contracts, line)])
     yield from judge_line_hosts(scope.contracts, line)
     for layer in scope.layers:
         if is_counted(layer.contract, line):
             count = scope.totals.commands[layer.contract.digest] + 1
             yield from filter(None, [overrun(layer.contract, usage(layer, "commands", count))])
     yield from _handed_what_it_may_not_write(scope, line, place)
-    yield from _writes(scope, seen, slips)
-    yield from judge_pushes(scope, seen)
+    yield from _writes(scope, line, slips)
+    yield from judge_pushes(scope, line)
 
 
 def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Finding]]:

@@ -28,7 +28,8 @@ _PUBLIC: dict[str, _Fields] = {
 }
 _LOCAL: dict[str, _Fields] = {
     "start": {"root": _NAME, "tmp": _NAME},
-    "command": {"cwd": _TEXT, "work_tree": _TEXT, "on_branch": _TEXT, "shell": _TEXT},
+    "command": dict.fromkeys(("cwd", "work_tree", "on_branch", "shell"), _TEXT)
+    | {"found_folders": _TEXTS},
 }
 _FIELDS = {kind: _PUBLIC[kind] | _LOCAL.get(kind, {}) | {"position": (int,)} for kind in _PUBLIC}
 _LINE: _Fields = {

@@ -171,7 +171,8 @@ def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:
             record.get("on_branch", here.branch),
         )
         cwd, shell = record.get("cwd") or ".", record.get("shell") or BASH
-        where = within(here, root=root, cwd=cwd, branch=branch, shell=shell)
+        found = record.get("found_folders", ())
+        where = within(here, root=root, cwd=cwd, branch=branch, shell=shell, found_folders=found)
         return analysed(record["command"], where)
 
     return line_of

@@ -56,6 +56,7 @@ def analyse(line: str, place: Place) -> CommandLine:
         tuple(analysis.moves),
         tuple(analysis.git_acts),
         at_root,
+        tuple(analysis.found_folders),
     )
 
 

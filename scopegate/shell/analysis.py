@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import accumulate
 from posixpath import normpath
 
 from scopegate.core.command_line import GitAct, Place, Step
@@ -59,6 +60,7 @@ class Analysis:
         self.writes: dict[str, bool] = {}  # each with whether it is only removed
         self.folders: list[str] = []
         self.directories: dict[str | None, None] = {}
+        self.found_folders: dict[str, None] = {}
         self.moves: list[tuple[str, str]] = []
         self.git_acts: list[GitAct] = []
         self.stray_write: str | None = None
@@ -124,6 +126,16 @@ class Analysis:
         ]
         self.spend(sum(len(path or "") for path in paths), 3 * len(paths))
         return paths or [None]
+
+    def can_enter(self, path: str | None) -> bool:
+        """Whether the folder is known to be there, and the line has not removed it."""
+        if path is None or path == self.places.root:
+            return path is not None
+        name, is_folder = self.places.name(path), self.place.is_folder
+        if name not in self.place.found_folders and not (is_folder and is_folder(name)):
+            return False
+        self.found_folders[name] = None
+        return not any(map(self.writes.get, accumulate(name.split("/"), "{}/{}".format)))
 
     def write(
         self, target: Argument, state: ShellState, record: bool = True, removes: bool = False

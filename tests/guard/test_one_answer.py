@@ -113,3 +113,23 @@ def test_a_forbidden_file_spends_the_budget_for_the_hook_as_for_the_gate(
         assert (reason in refusal, reason in reasons) == (spends, spends)
     assert not agent.bash(f"rm {stray}")
     assert (agent.asks_to_write("docs/slip.md"), repo.check()["reasons"]) == ("", [])
+
+
+@pytest.mark.parametrize(("folder", "passes"), [("app", True), ("missing", False)])
+def test_a_logged_cd_and_back_is_judged_as_the_hook_judges_it(repo, folder, passes):
+    agent = begin_task(repo, None, "allowed_commands: ['@read-only', '@git-commit']\n")
+    line = f"cd {folder}; cd ..; git add x"
+    repo.write({"../commands.txt": line})
+    reasons = repo.check("--log", "../commands.txt")["reasons"]
+    assert reasons == ([] if passes else [f"command_not_allowed:{line}"])
+    assert bool(agent.asks(line)) is not passes
+
+
+def test_the_gate_knows_an_untracked_folder_that_the_hook_saw(repo):
+    agent = begin_task(repo, None, "allowed_commands: ['@read-only', '@git-commit']\n")
+    (repo.path / "build").mkdir()
+    assert not agent.bash("cd build; cd ..; echo > x; git add x")
+    (repo.path / "build").rmdir()
+    assert repo.check()["reasons"] == []
+    assert not agent.bash("git commit -m x")
+    assert repo.check("--head", "HEAD")["reasons"] == []

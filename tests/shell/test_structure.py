@@ -257,20 +257,29 @@ def test_a_forbidden_list_refuses_these_only_for_what_they_run(line):
         ('"$VENV/bin/pytest"', "$VENV/bin/pytest *", True),
         ("ls() { :; }; ls", "@read-only", False),
         ("n=$(grep -n x a | cut -d: -f1); echo $((n))", "@read-only", False),
-        ("cd a; ls; cd ..; ls > x", "@read-only", True),
-        ("cd a && ls; cd ..; cd b/c; cd ../..; ls > x", "@read-only", True),
-        ("cd a; cd ../..; ls > x", "@read-only", False),
-        ("cd ..; ls > x", "@read-only", False),
     ],
 )
 def test_folders_and_variables_under_an_allow_list(line, entry, verdict, place):
     assert allowed(line, [entry], place) is verdict
 
 
-def test_where_folders_can_be_seen_a_cd_that_will_fail_is_not_undone():
-    place = PLACE._replace(is_folder=lambda path: path == "/srv/shop/a")
-    assert allowed("cd a; cd ..; ls > x", place=place)
-    assert not allowed("cd missing; cd ..; ls > x", place=place)
+@pytest.mark.parametrize("root", ["/srv/shop", None])
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        ("cd a; ls; cd ..; ls > x", True),
+        ("cd a && ls; cd ..; cd a/b; cd ../..; git add x", True),
+        ("cd a; ls > ../x", True),
+        ("cd missing && cd .. && ls > x", True),
+        ("cd missing; cd ..; ls > x", False),
+        ("ls && cd a; cd ..; ls > x", False),
+        ("rm -r a; cd a/b; cd ../..; ls > x", False),
+        ("cd a; cd ../..; ls > x", False),
+        ("cd ..; ls > x", False),
+    ],
+)
+def test_a_cd_may_fail_unless_its_folder_is_known(line, verdict, root):
+    assert allowed(line, place=Place(root, found_folders=("a", "a/b"))) is verdict
 
 
 @pytest.mark.parametrize("line", ["$tool -q", "echo $((tool + 1))", "tool=a; tool=b; $tool"])

@@ -75,15 +75,10 @@ def _change_directory(call: Call) -> Presets:
         if not (target.glob or target.splits or "-" in target.values or target.text[:1] == "+"):
             paths = call.analysis.paths(target, call.state)
     if call.name == call.program and call.state.directories:
-        analysis, is_folder = call.analysis, call.analysis.place.is_folder
-        typed = (targets[0].value or "") if len(targets) == 1 else ""
+        typed = (targets[0].value or "") if len(call.arguments) == len(targets) == 1 else ""
         goes_up = set(typed.rstrip("/").split("/")) == {".."}
-        if goes_up and not is_folder and None not in paths:
-            # It goes back from an earlier `cd`. Only a hook can see whether that one will fail.
-            paths = [path for path in paths if path and analysis.places.relative(path)] or paths
         call.succeeded = call.state.moved(paths)
-        exists = is_folder and all(path and is_folder(path) for path in paths)
-        if exists or (goes_up and len(call.arguments) == 1):
+        if goes_up or all(map(call.analysis.can_enter, paths)):
             call.failed = call.succeeded
     return READ_ONLY
 

@@ -5,11 +5,11 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from scopegate.commands.feature import FeatureFile
-from scopegate.commands.propose import gather, propose
+from scopegate.commands.propose import Proposal, gather, propose
 from scopegate.commands.start import start
 from scopegate.commands.terminal import parser_for, say
 from scopegate.contract.load import draft_defaults, load_contract, posted_task
@@ -18,7 +18,7 @@ from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.command_line import PRESETS
 from scopegate.core.contract import Contract
-from scopegate.core.errors import RefusedError
+from scopegate.core.errors import CheckError, RefusedError
 from scopegate.core.layout import protected_paths
 from scopegate.core.policies import smallest_limit
 from scopegate.core.rules.paths import judge_paths
@@ -123,7 +123,7 @@ def _name(root: str, trees: Trees, policy: Contract | None, wishes: Wishes) -> s
 def _from_goal(
     root: str, trees: Trees, policies: list[Contract], name: str, wishes: Wishes
 ) -> Draft:
-    proposed = {} if wishes.paths else _proposed(root, wishes.goal, policies)
+    proposed, barred = ({}, []) if wishes.paths else _proposed(root, trees, wishes.goal, policies)
     paths = list(wishes.paths or proposed)
     keys = {"id": name, "goal": wishes.goal, "allowed_paths": paths, **draft_defaults(*policies)}
     keys |= {key: min(most, smallest_limit(policies, key) or most) for key, most in _LIMITS.items()}
@@ -132,6 +132,7 @@ def _from_goal(
     if wishes.pin or any("source_commit" in policy.required_fields for policy in policies):
         keys["source_commit"] = trees.comparison.merge_base
     notes = [f"  {path}: {why}" for path, why in proposed.items()]
+    notes += (f"  not {path}: the policy bars it" for path in barred)
     return Draft(_as_file(name, contract_text(keys)), notes)
 
 
@@ -183,17 +184,39 @@ def _leave_the_base(repository: Repository, trees: Trees, name: str) -> None:
             raise RefusedError(f"No branch could be made for the task ({complaint.strip()}). {fix}")
 
 
-def _proposed(root: str, goal: str, policies: list[Contract]) -> dict[str, str]:
-    files = project_files(root)
-    findings = judge_paths(policies, tuple(map(Change, files)), protected_paths())
-    barred = {f.subject for f in findings if f.code != "path_out_of_scope" or f.severity == "block"}
+def _proposed(root: str, trees: Trees, goal: str, policies: list[Contract]) -> Proposal:
+    files, on_base = project_files(root), ContractFiles(trees)
+    rules, barred = list(policies), _barred(policies, files)
+    for folder in on_base.folders_with_policies(policies[0]) if policies else ():
+        with suppress(CheckError):  # a broken one stops only the work in its own folder
+            rules += (own := policies_of(on_base, folder))
+            barred |= _barred(policies + own, [path for path in files if path.startswith(folder)])
+
+    def is_barred(pattern: str) -> bool:
+        """Judged as if it were a path. A protected file that a task names can be approved."""
+        return any(
+            f.code == "path_forbidden"
+            or (f.code == "path_out_of_scope" and f.severity == "block" and "*" not in pattern)
+            for f in judge_paths(rules, (Change(pattern),), protected_paths())
+        )
+
     free = [path for path in files if path not in barred]
-    if proposal := propose(goal, free, gather(root, goal, files)):
+    proposal = propose(goal, free, gather(root, goal, files), is_barred)
+    if proposal.reasons:
         return proposal
+    if proposal.barred:
+        first = proposal.barred[0]
+        why = shlex.join(["scopegate", "explain", first])
+        raise RefusedError(f"The policy bars {first}, which the goal names. `{why}` says how.")
     raise RefusedError(
         "No file that may change has a word of the goal in its path, contents or history. Name the"
         " paths, as in `--allow 'src/client/**'`."
     )
+
+
+def _barred(policies: list[Contract], paths: list[str]) -> set[str | None]:
+    findings = judge_paths(policies, tuple(map(Change, paths)), protected_paths())
+    return {f.subject for f in findings if f.code != "path_out_of_scope" or f.severity == "block"}
 
 
 def refuse_if_taken(root: str, trees: Trees, name: str, *others: str) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -93,6 +93,11 @@ class Evidence(NamedTuple):
     commits: list[Commit]  # newest first
 
 
+class Proposal(NamedTuple):
+    reasons: dict[str, str]  # each pattern, and why
+    barred: list[str]  # what the goal names, and a policy bars
+
+
 def gather(root: str, goal: str, files: list[str]) -> Evidence:
     # A partial clone must not fetch: the history that it lacks is done without.
     git = user_git(root).but("log.showRoot=false", GIT_NO_LAZY_FETCH="1", GIT_ALLOW_PROTOCOL="")
@@ -133,8 +138,13 @@ def _commits(git: Git) -> list[Commit]:
     return [commit for commit in commits if len(commit.paths) <= _SWEEPING]
 
 
-def propose(goal: str, files: list[str], evidence: Evidence) -> dict[str, str]:
-    """Each pattern, and why. A place is a file, or a folder that ends in `/`."""
+def propose(
+    goal: str, files: list[str], evidence: Evidence, is_barred: Callable[[str], bool]
+) -> Proposal:
+    """`files` may all change. `is_barred` judges a pattern that matches none of them.
+
+    A place is a file, or a folder that ends in `/`.
+    """
     wanted, spared = split_exclusions(goal)
     named = _named(wanted, files)
     excluded = list(_named(spared, files)) or [
@@ -142,25 +152,27 @@ def propose(goal: str, files: list[str], evidence: Evidence) -> dict[str, str]:
     ]
     files = [path for path in files if not any(_holds(place, path) for place in excluded)]
     named = {place: why for place, why in named.items() if place not in excluded}
-    draft = _Draft(files, _MOST_PATTERNS - len(excluded))
+    draft = _Draft(files, _MOST_PATTERNS - len(excluded), is_barred)
     places = named
     if about_dependencies(wanted) and not named:
         places = {path: "it lists dependencies" for path in files if path in LOCKS_OF}
     for place, why in places.items():
         draft.add(_pattern(place), why)
+    barred = [place for place in places if _pattern(place) not in draft.reasons]
     for place in places:
-        draft.add_companions(place)
+        if place not in barred:
+            draft.add_companions(place)
     if not named:
         _add_likely(draft, _Ranking(wanted, files, evidence))
     ruled_out = {f"!/{_pattern(place)}": "the goal rules it out" for place in excluded}
-    return draft.reasons | ruled_out if draft.reasons else {}
+    return Proposal(draft.reasons | ruled_out if draft.reasons else {}, barred)
 
 
 class _Draft:
     """The patterns so far, and the files that they allow."""
 
-    def __init__(self, files: list[str], slots: int) -> None:
-        self.files = files
+    def __init__(self, files: list[str], slots: int, is_barred: Callable[[str], bool]) -> None:
+        self.files, self._is_barred = files, is_barred
         self.reasons: dict[str, str] = {}
         self.allowed: set[str] = set()
         self.slots = max(slots, 1)
@@ -171,9 +183,10 @@ class _Draft:
         return self._most - len(self.allowed)
 
     def add(self, pattern: str, why: str) -> None:
-        if pattern not in self.reasons:
+        matching = self._matching(pattern)
+        if pattern not in self.reasons and (matching or not self._is_barred(pattern)):
             self.reasons[pattern] = why
-            self.allowed |= self._matching(pattern)
+            self.allowed |= matching
             self.slots -= 1
 
     def drop_within(self, pattern: str) -> None:
@@ -413,6 +426,8 @@ def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
     folder, slash, name = literal(place).rstrip("/").rpartition("/")
     stem, _, ending = (name, "", "") if place.endswith("/") else name.rpartition(".")
     test_folders = sorted({path.partition("/")[0] for path in files}.intersection(_TEST_FOLDERS))
+    names = [stem, *(twin for twin in _twins(stem) if _only_tests_have(twin, files))]
+    stem = f"{{{','.join(names)}}}" if names[1:] else stem
     if ending == "go":
         yield f"{folder}{slash}{stem}_test.go"
     if code and all(path.endswith(".go") for path in code):
@@ -423,13 +438,33 @@ def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
         yield f"**/test_{stem}*.py"
     for tests in test_folders:
         yield f"{tests}/**/*{stem}*"
-        if any(path.startswith(f"{tests}/") and f"/{stem}/" in path for path in files):
+        if any(f"/{name}/" in p for p in files if p.startswith(f"{tests}/") for name in names):
             yield f"{tests}/**/{stem}/**"
-    inner = {_stem(path.rpartition("/")[2]) for path in code} - {stem}
+    inner = {_stem(_name(path)) for path in code} - {names[0]}
+    inner.update([twin for name in inner for twin in _twins(name)])
     for path in files:
-        tested = re.sub(r"^test_|[._](test|spec)$", "", _stem(path.rpartition("/")[2]))
-        if path.partition("/")[0] in test_folders and tested in inner and words_of(tested):
-            yield literal(path)
+        if path.partition("/")[0] in test_folders:
+            tested = re.sub(r"^test_|[._](test|spec)$", "", _stem(_name(path)))
+            if tested in inner and words_of(tested):
+                yield literal(path)
+
+
+def _twins(name: str) -> list[str]:
+    """What may be its plural or its singular."""
+    endings = (("", "s"), ("", "es"), ("y", "ies"), ("s", ""), ("es", ""), ("ies", "y"))
+    return [
+        found[1] + new
+        for old, new in endings
+        if (found := re.fullmatch(rf"([\w.-]{{3,}}){old}", name))
+    ]
+
+
+def _only_tests_have(name: str, files: list[str]) -> bool:
+    """A test has it as a word, and no other module of that name could be what it tests."""
+    near = [path for path in files if name in path]
+    word = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])")
+    is_a_module = any(_stem(_name(path)) == name and not _is_test(path) for path in near)
+    return not is_a_module and any(_is_test(path) and word.search(path) for path in near)
 
 
 def split_exclusions(goal: str) -> tuple[str, str]:

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from scopegate.contract.load import posted_task
 from scopegate.inputs.markdown import task_blocks
 
@@ -69,3 +71,51 @@ def test_a_common_word_still_gives_a_narrow_draft(repo):
     assert len(task.stated["allowed_paths"]) <= 12
     assert 0 < sum(bool(task.allowed_paths.match(path)) for path in files) <= 24
     assert not task.allowed_paths.match("billing/a.txt")
+
+
+def drafted(repo, goal):
+    done = repo.scopegate("new", "--goal", goal, "--print")
+    assert done.returncode == 0, done.stderr
+    [block] = task_blocks(done.stdout)
+    return posted_task(block, "issue", "T", "Title", None).allowed_paths
+
+
+@pytest.mark.parametrize(
+    ("named", "module", "test"),
+    [
+        ("src/exports.py", "src/exports.py", "tests/test_export.py"),
+        ("src/exports.py", "src/exports.py", "src/test_export.py"),
+        ("src/category.py", "src/category.py", "tests/unit/test_categories.py"),
+        ("src/boxes.py", "src/boxes.py", "tests/box/test_lid.py"),
+        ("web/Users.tsx", "web/Users.tsx", "web/User.test.tsx"),
+        ("cmd/route.go", "cmd/route.go", "cmd/routes_test.go"),
+        ("src/shop/", "src/shop/orders.py", "tests/test_order.py"),
+    ],
+)
+def test_a_test_is_found_under_the_singular_or_plural(repo, named, module, test):
+    other = f"{test.partition('/')[0]}/test_else.py"
+    repo.commit(dict.fromkeys((module, test, other), ""))
+    allowed = drafted(repo, f"Fix {named}")
+    assert (bool(allowed.match(test)), allowed.match(other)) == (True, None)
+
+
+def test_a_twin_that_is_a_module_keeps_its_own_tests(repo):
+    repo.commit(dict.fromkeys(("src/news.py", "src/new.py", "tests/test_new.py"), ""))
+    assert not drafted(repo, "Fix src/news.py").match("tests/test_new.py")
+
+
+@pytest.mark.parametrize("folder", ["", "pay/"])
+def test_nothing_is_proposed_that_a_policy_bars(repo, folder):
+    files = dict.fromkeys(("pay/refund.py", "pay/refund_keys.py", "pay/package.json"), "refund\n")
+    rule = "forbidden_paths: ['**/*keys*', '**/package-lock.json']\n"
+    files |= {f"{folder}.scopegate/policy.yml": rule + "folder_policies: pay" * (not folder)}
+    files |= {"old/.scopegate/policy.yml": "broken: 1"}
+    repo.begin("folder_policies: [pay, old]", FILLER | files)
+    assert "pay/refund_keys.py" not in proposed(repo, "Rotate the refund keys")
+    assert proposed(repo, "Edit pay/package.json, pay/refund_keys.py and pay/new_keys.py") == {
+        "pay/package.json": "the goal names it",
+        "not pay/refund_keys.py": "the policy bars it",
+        "not pay/new_keys.py": "the policy bars it",
+    }
+    refused = repo.scopegate("new", "--goal", "Edit pay/refund_keys.py")
+    assert (refused.returncode, "bars pay/refund_keys.py" in refused.stderr) == (1, True)

@@ -68,12 +68,14 @@ def _decoded(path: str) -> str:
     """Gemini reads `%20` as in an address, unless some escape in the path is malformed."""
     if "%" not in path or re.search(r"%(?![0-9a-fA-F]{2})", path):
         return path
-    from urllib.parse import unquote
-
     try:
-        return os.path.normpath(unquote(path, errors="strict"))
+        return os.path.normpath(re.sub("(?:%..)+", _unescaped, path))
     except UnicodeDecodeError:
         return path
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("%", "")).decode()
 
 
 def _exit_code(response: Payload) -> int | None:

@@ -12,7 +12,6 @@ from scopegate.child import run_child
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
 from scopegate.guard.calls import (
-    acceptance_passed,
     admit,
     is_acceptance,
     may_write,
@@ -120,7 +119,7 @@ def run_recorded(
         if supervisor:
             supervisor.name_strays()
         if status == 0 and is_acceptance(scope, line) and (scope := visit.arrive()):
-            digests, _ = acceptance_passed(scope)
+            digests = visit.advisor.change_digests(scope)
         if record and record.runs:
             visit.log(record, "result", id=call_id, exit_code=status, change_digests=digests)
     return status

@@ -22,7 +22,7 @@ from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.checkpoint import save_widening
 from scopegate.guard.commands import scrub
-from scopegate.guard.compile import compile_scope, has_landed, record_for
+from scopegate.guard.compile import Compiler, has_landed, record_for
 from scopegate.guard.visit import Visit, state_of
 from scopegate.guard.widening import Widening, widened
 from scopegate.state.local_state import LocalState
@@ -90,7 +90,7 @@ def start_task(
         if record.task != task.id:
             record.found_on_base = trees.entry(trees.comparison.base, file) is not None
         record.start(task, file, base)
-        compile_scope(state, tree, record, None, freezes=False)
+        Compiler(state, None, freezes=False).compile(tree, record)
         brought = read_paperwork(ContractFiles(trees)).brought
         return task, record, [other.path for other in brought if other.id not in replaced]
 

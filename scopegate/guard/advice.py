@@ -19,7 +19,6 @@ from scopegate.gate.trees import Trees
 from scopegate.guard.checkpoint import note_slips, record_verdict
 from scopegate.guard.files import softened
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
 from scopegate.render import briefing
 from scopegate.state.ledger import Author
 from scopegate.state.local_state import LocalState
@@ -31,60 +30,97 @@ def _request(scope: Scope) -> Request:
     return Request(scope.tree.root, base, stored=Stored(scope.state, scope.tree, scope.record))
 
 
-def change_digests(scope: Scope) -> list[str]:
-    """For an acceptance result. One with none would stand whatever is edited next."""
-    try:
-        with opened(_request(scope)) as (case, _):
-            return sorted(case.change_digests)
-    except CheckError:
-        return ["the change could not be read"]
+class Advisor:
+    """Runs the whole gate for one session, which a hook can afford only now and then."""
 
+    def __init__(self, state: LocalState, session: str) -> None:
+        self._state, self._session = state, session
 
-def after_a_pass(scope: Scope) -> list[str]:
-    """With nothing left to commit, the result would never be published."""
-    ledger = scope.state.ledger(scope.tree)
-    to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.beside_the_change
-    if to_commit or not (ledger.authors and wants_log(scope.contracts)):
-        return []
-    return [
-        "scopegate: no commit holds this pass yet. Before you push, run"
-        " `scopegate seal && git commit -m 'Record the pass'`."
-    ]
+    def change_digests(self, scope: Scope) -> list[str]:
+        """For an acceptance result. One with none would stand whatever is edited next."""
+        try:
+            with opened(_request(scope)) as (case, _):
+                return sorted(case.change_digests)
+        except CheckError:
+            return ["the change could not be read"]
 
-
-def after_call(scope: Scope, session: str, paths: list[str]) -> list[str]:
-    """What to say of the files that one call changed."""
-    with opened(_request(scope)) as (case, trees):
-        share = _Share(scope, session, case, trees)
-        note_slips(scope.state, scope.tree, scope.record, case, trees, share.persons_alone)
-        found = (softened(scope, f) for f in share.findings(share.without_persons))
-        blocks = [
-            finding
-            for finding in found
-            if finding.severity == "block"
-            and (
-                finding.subject in share.authors.keys() & paths
-                if finding.code.startswith("path_")
-                else finding.code == "contract_modified" and scope.record.file in paths
-            )
+    def after_a_pass(self, scope: Scope) -> list[str]:
+        """With nothing left to commit, the result would never be published."""
+        ledger = self._state.ledger(scope.tree)
+        to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.beside_the_change
+        if to_commit or not (ledger.authors and wants_log(scope.contracts)):
+            return []
+        return [
+            "scopegate: no commit holds this pass yet. Before you push, run"
+            " `scopegate seal && git commit -m 'Record the pass'`."
         ]
-        undoing, kept = share.undoing(blocks), scope.state.kept_folder
-        return [briefing.after_call(blocks, undoing, kept, share.shared)] if blocks else []
 
+    def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
+        """What to say of the files that one call changed."""
+        with opened(_request(scope)) as (case, trees):
+            share = _Share(scope, self._session, case, trees)
+            note_slips(self._state, scope.tree, scope.record, case, trees, share.persons_alone)
+            written = share.authors.keys() & paths
+            found = (softened(scope, f) for f in share.findings(share.without_persons))
+            blocks = [
+                finding
+                for finding in found
+                if finding.severity == "block"
+                and (
+                    finding.subject in written
+                    if finding.code.startswith("path_")
+                    else finding.code == "contract_modified" and scope.record.file in paths
+                )
+            ]
+            undoing, kept = share.undoing(blocks), self._state.kept_folder
+            return [briefing.after_call(blocks, undoing, kept, share.shared)] if blocks else []
 
-def deferred_checkpoint(scope: Scope) -> None:
-    with opened(_request(scope)) as (case, trees):
-        record_verdict(scope.state, scope.tree, scope.record, "checkpoint", case, trees)
+    def checkpoint(self, scope: Scope) -> None:
+        with opened(_request(scope)) as (case, trees):
+            record_verdict(self._state, scope.tree, scope.record, "checkpoint", case, trees)
 
+    def send_back(self, scope: Scope, was_sent_back: bool) -> str | None:
+        """At the agent's stop: send it back, once, for what it did and can resolve."""
+        session, ledger = self._state.session(self._session), self._state.ledger(scope.tree)
+        session.may_switch, ledger.lent = False, None
+        findings, undoing = [], []
+        for root in filter(os.path.isdir, list(session.changed_in)):
+            if (holder := scope.holding(root)) and holder.tree.root == root:
+                found, commands = self._at_stop(holder)
+                findings += found
+                undoing += commands
+        # An edit that has not happened by now was refused, and the person may be about to make it.
+        ledger.edits = {p: e for p, e in ledger.edits.items() if e["session"] != self._session}
+        return self._once(was_sent_back, findings, undoing)
 
-def _at_stop(scope: Scope, session: str) -> tuple[list[Finding], list[str]]:
-    """Make a checkpoint. Returns what the session can still put right, and commands that do."""
-    scope.state.look(scope.tree)
-    with opened(_request(scope)) as (case, trees):
-        record_verdict(scope.state, scope.tree, scope.record, "stop", case, trees)
-        share = _Share(scope, session, case, trees)
-        findings = list(share.for_the_session())
-        return findings, share.undoing(findings)
+    def send_back_for_error(self, was_sent_back: bool, error: CheckError) -> str | None:
+        """For a draft or a feature list that the session has left unreadable."""
+        findings = for_the_agent(error_report(error))
+        if not findings:
+            raise error
+        with self._state as state:
+            ledger = state.ledger(state.tree)
+            state.settle_edits(state.tree, reported=ledger.edits)
+            written = ledger.written_by(state.tree, self._session)
+            own = [f for f in findings if f.source and f.source.file in written]
+            return self._once(was_sent_back, own, [])
+
+    def _at_stop(self, scope: Scope) -> tuple[list[Finding], list[str]]:
+        """Make a checkpoint. Returns what the session can still put right, and commands that do."""
+        self._state.look(scope.tree)
+        with opened(_request(scope)) as (case, trees):
+            record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
+            share = _Share(scope, self._session, case, trees)
+            findings = list(share.for_the_session())
+            return findings, share.undoing(findings)
+
+    def _once(self, was_sent_back: bool, findings: list[Finding], undoing: list[str]) -> str | None:
+        session, mark = self._state.session(self._session), digest([f.reason for f in findings])
+        # Not every agent says that a turn was forced, and one stop can arrive twice.
+        repeated, session.sent_back_for = session.sent_back_for == mark, mark
+        if repeated or was_sent_back or not findings:
+            return None
+        return briefing.send_back(findings, undoing, self._state.kept_folder)
 
 
 class _Share:
@@ -154,43 +190,3 @@ def _undo_command(source: str | None, paths: list[str]) -> str:
     literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
     restore = ["restore", "--staged", "--worktree", f"--source={source[:12]}"]
     return shlex.join(["git", *literal, *restore, "--", *paths])
-
-
-def send_back(visit: Visit, scope: Scope, was_sent_back: bool) -> str | None:
-    """At the agent's stop: send it back, once, for what it did and can resolve."""
-    findings, undoing = [], []
-    visit.session.may_switch, visit.state.ledger(scope.tree).lent = False, None
-    for root in filter(os.path.isdir, list(visit.session.changed_in)):
-        if (holder := scope.holding(root)) and holder.tree.root == root:
-            found, commands = _at_stop(holder, visit.name)
-            findings += found
-            undoing += commands
-    # An edit that has not happened by now was refused, and the person may be about to make it.
-    ledger = visit.state.ledger(scope.tree)
-    ledger.edits = {p: edit for p, edit in ledger.edits.items() if edit["session"] != visit.name}
-    return _once(visit.state, visit.name, was_sent_back, findings, undoing)
-
-
-def send_back_for_error(
-    state: LocalState, session: str, was_sent_back: bool, error: CheckError
-) -> str | None:
-    """For a draft or a feature list that the session has left unreadable."""
-    findings = for_the_agent(error_report(error))
-    if not findings:
-        raise error
-    with state:
-        state.settle_edits(state.tree, reported=state.ledger(state.tree).edits)
-        written = state.ledger(state.tree).written_by(state.tree, session)
-        own = [finding for finding in findings if finding.source and finding.source.file in written]
-        return _once(state, session, was_sent_back, own, [])
-
-
-def _once(
-    state: LocalState, name: str, was_sent_back: bool, findings: list[Finding], undoing: list[str]
-) -> str | None:
-    session, mark = state.session(name), digest([finding.reason for finding in findings])
-    # Not every agent says that a turn was forced, and one stop can arrive twice.
-    repeated, session.sent_back_for = session.sent_back_for == mark, mark
-    if repeated or was_sent_back or not findings:
-        return None
-    return briefing.send_back(findings, undoing, state.kept_folder)

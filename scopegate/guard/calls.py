@@ -215,20 +215,13 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
         for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
             told += _after_command_in(visit, scope, tree, record, watch)
         if watch["accepts"] and exit_code == 0:
-            digests, advice = acceptance_passed(scope, disturbed)
-            told += advice
+            digests = ["edited while it ran"] if disturbed else visit.advisor.change_digests(scope)
+            told += visit.advisor.after_a_pass(scope)
     if record.runs:
         # A gap of over half an hour is a permission prompt: agents time commands out sooner.
         fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
         visit.log(record, "result", may_have_waited=True, **fields)
     return told
-
-
-def acceptance_passed(scope: Scope, disturbed: bool = False) -> tuple[list[str], list[str]]:
-    """The digests of the change that the pass stands for, and what to tell the agent."""
-    from scopegate.guard.advice import after_a_pass, change_digests
-
-    return ["edited while it ran"] if disturbed else change_digests(scope), after_a_pass(scope)
 
 
 def _after_command_in(
@@ -320,6 +313,4 @@ def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = 
         keep_what_an_undo_destroys(scope)
     if not (undone or scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
         return []
-    from scopegate.guard.advice import after_call
-
-    return after_call(scope, visit.name, paths)
+    return visit.advisor.after_call(scope, paths)

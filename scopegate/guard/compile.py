@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
@@ -28,39 +29,55 @@ from scopegate.state.local_state import LocalState, mend_log
 from scopegate.state.record import Record
 
 
-def has_contract(tree: WorkTree) -> bool:
-    try:
-        with opened(Request(tree.root, contracts_only=True)):
+class Compiler:
+    """`request` and `freezes` are those of a `Visit`."""
+
+    def __init__(self, state: LocalState, request: Request | None, freezes: bool) -> None:
+        self._state, self._freezes = state, freezes
+        self._request = (request or Request())._replace(contracts_only=True)
+
+    def finds_a_contract(self, tree: WorkTree) -> bool:
+        with _unless_there_is_none(tree), opened(self._request._replace(directory=tree.root)):
             return True
-    except CheckError as error:
-        return _unless_none(error, tree)
-
-
-def _unless_none(error: CheckError, tree: WorkTree) -> bool:
-    if error.code == "contract_missing" or Repository(tree.root).is_empty():
         return False
-    raise error
 
+    def compile(self, tree: WorkTree, record: Record | None) -> Record | None:
+        """Bring the work tree's compiled contracts and its record's totals up to date.
 
-def compile_scope(
-    state: LocalState, tree: WorkTree, record: Record | None, request: Request | None, freezes: bool
-) -> Record | None:
-    """Bring the work tree's compiled contracts and its record's totals up to date.
-
-    Returns that record, which may be new. None if there is no contract at all.
-    """
-    request = (request or Request())._replace(directory=tree.root, contracts_only=True)
-    try:
-        while True:
-            before = record and record.edition
-            with opened(request._replace(stored=Stored(state, tree, record))) as (case, trees):
-                record = _advance(state, tree, record, case, trees, freezes)
-                if record.edition == before:
-                    _fill(state, tree, record, case, trees)
-                    return record
-    except CheckError as error:
-        _unless_none(error, tree)
+        Returns that record, which may be new. None if there is no contract at all.
+        """
+        state, request = self._state, self._request._replace(directory=tree.root)
+        with _unless_there_is_none(tree):
+            while True:
+                before = record and record.edition
+                with opened(request._replace(stored=Stored(state, tree, record))) as (case, trees):
+                    record = _advance(state, tree, record, case, trees, self._freezes)
+                    if record.edition == before:
+                        _fill(state, tree, record, case, trees)
+                        return record
         return None
+
+    def compile_folders(self, tree: WorkTree, policy: Contract, folders: list[str]) -> None:
+        """A repository may have hundreds, so each is read when a call first touches it."""
+        compiled = self._state.compiled(tree)
+        with ScratchGit(Repository(tree.root)) as scratch:
+            files = ContractFiles(Trees.at(scratch, compiled.rules, Request()))
+            for folder in folders:
+                found = (c.contract for c in folder_candidates(files, policy, [f"{folder}/"]))
+                compiled.folders[folder] = [
+                    pack(Layer(own), with_text=not self._state.is_writable)
+                    for own in found
+                    if own and own.folder.count("/") > folder.count("/")  # and not one further up
+                ]
+
+
+@contextmanager
+def _unless_there_is_none(tree: WorkTree) -> Iterator[None]:
+    try:
+        yield
+    except CheckError as error:
+        if not (error.code == "contract_missing" or Repository(tree.root).is_empty()):
+            raise
 
 
 def _advance(
@@ -197,22 +214,6 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     totals.last_at = max((entry["at"] for entry in parse_records(last, "log")), default=time.time())
     totals.seconds = 60 * sum(run.minutes or 0 for run in case.runs)
     totals.commands = {c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts}
-
-
-def compile_folders(
-    state: LocalState, tree: WorkTree, policy: Contract, folders: list[str]
-) -> None:
-    """A repository may have hundreds, so each is read when a call first touches it."""
-    compiled = state.compiled(tree)
-    with ScratchGit(Repository(tree.root)) as scratch:
-        files = ContractFiles(Trees.at(scratch, compiled.rules, Request()))
-        for folder in folders:
-            found = (c.contract for c in folder_candidates(files, policy, [f"{folder}/"]))
-            compiled.folders[folder] = [
-                pack(Layer(own), with_text=not state.is_writable)
-                for own in found
-                if own and own.folder.count("/") > folder.count("/")  # and not one further up
-            ]
 
 
 def _watched(tree: WorkTree, record: Record, base: str, case: Case) -> list[str]:

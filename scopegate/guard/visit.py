@@ -1,6 +1,7 @@
 """One hold on local state by a hook call or a command: which task it is under, and its log.
 
-This is the hot path. It runs no git while the compiled contracts are fresh.
+This is the hot path. It runs no git while the compiled contracts are fresh, and loads the gate
+only through `Visit.compiler` and `Visit.advisor`.
 """
 
 import os
@@ -20,6 +21,8 @@ from scopegate.state.session import Session
 if TYPE_CHECKING:
     from scopegate.gate.request import Request
     from scopegate.git.repository import Repository
+    from scopegate.guard.advice import Advisor
+    from scopegate.guard.compile import Compiler
 
 
 def governing_state(*directories: str, from_user: bool = False) -> LocalState | None:
@@ -32,10 +35,10 @@ def governing_state(*directories: str, from_user: bool = False) -> LocalState | 
             return state
     if from_user:  # such a hook also runs in repositories that have nothing to do with scopegate
         return next((state for state in states if _base_has_home(state.tree)), None)
-    from scopegate.guard.compile import has_contract
-
     # The policy may be on the base only.
-    return next((state for state in states if has_contract(state.tree)), None)
+    return next(
+        (state for state in states if Visit(state).compiler.finds_a_contract(state.tree)), None
+    )
 
 
 def _base_has_home(tree: WorkTree) -> bool:
@@ -67,6 +70,18 @@ class Visit:
         self._request = request
         self._freezes = freezes
         self._scopes: dict[str, Scope | None] = {}
+
+    @property
+    def compiler(self) -> "Compiler":
+        from scopegate.guard.compile import Compiler
+
+        return Compiler(self.state, self._request, self._freezes)
+
+    @property
+    def advisor(self) -> "Advisor":
+        from scopegate.guard.advice import Advisor
+
+        return Advisor(self.state, self.name)
 
     def arrive(self, after_command: bool = False) -> Scope | None:
         """The scope of the work tree that the call comes from. None if there is no contract."""
@@ -113,14 +128,10 @@ class Visit:
                 and totals.commands.keys() >= set(compiled.digests)
             ):
                 return record
-        from scopegate.guard.compile import compile_scope
-
-        return compile_scope(state, tree, record, self._request, self._freezes)
+        return self.compiler.compile(tree, record)
 
     def _compile_folders(self, tree: WorkTree, policy: Contract, folders: list[str]) -> None:
-        from scopegate.guard.compile import compile_folders
-
-        compile_folders(self.state, tree, policy, folders)
+        self.compiler.compile_folders(tree, policy, folders)
 
     def log(self, record: Record, kind: str, may_have_waited: bool = False, **fields: Any) -> None:
         now, totals = round(time.time(), 3), self.state.totals(record)

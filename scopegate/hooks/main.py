@@ -119,35 +119,18 @@ def _respond(event: Event, via: str) -> str | None:
     if state is None:
         return None
     state.may_defer = False  # no later call would write it
-    if event.stage == "stop":
-        return _at_stop(state, event, via)
     try:
         with state:
-            return _in_visit(state, event, via, _answer)
+            return _in_visit(state, event, via)
     except CheckError as error:
+        if event.stage == "stop":
+            return Visit(state, event.session).advisor.send_back_for_error(event.sent_back, error)
         if _mends_its_draft(state, event, error):
             return None
         raise
 
 
-def _at_stop(state: LocalState, event: Event, via: str) -> str | None:
-    from scopegate.guard.advice import send_back, send_back_for_error
-
-    try:
-        with state:
-            return _in_visit(
-                state, event, via, lambda visit, scope, *_: send_back(visit, scope, event.sent_back)
-            )
-    except CheckError as error:
-        return send_back_for_error(state, event.session, event.sent_back, error)
-
-
-def _in_visit(
-    state: LocalState,
-    event: Event,
-    via: str,
-    answer: Callable[[Visit, Scope, Event, str], str | None],
-) -> str | None:
+def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     visit = Visit(state, event.session)
     if event.stage == "start":
         state.compiled(state.tree).edition = []  # also catches what no watched file shows
@@ -156,15 +139,17 @@ def _in_visit(
         return None
     # To the minute, so that an edit seldom has anything to write.
     scope.totals.last_hook = via.split()[0], time.time() // 60 * 60
-    said = answer(visit, scope, event, via)
+    said = _answer(visit, scope, event, via)
     if event.stage != "start":
-        _catch_up(scope)
+        _catch_up(visit, scope)
     return said
 
 
 def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
     if event.stage == "start":
         return _briefing(scope)
+    if event.stage == "stop":
+        return visit.advisor.send_back(scope, event.sent_back)
     action = Action(
         cwd=event.cwd,
         command=event.command,
@@ -181,7 +166,7 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
     return _after(visit, scope, action, event, via)
 
 
-def _catch_up(scope: Scope) -> None:
+def _catch_up(visit: Visit, scope: Scope) -> None:
     """Take the steps that a command could not, or that no later call may be there to take."""
     in_cloud = scope.record.worked and any(map(os.environ.get, _CLOUD_JOBS))
     if scope.state.take_deferred(scope.record, ".seal") or in_cloud:
@@ -189,9 +174,7 @@ def _catch_up(scope: Scope) -> None:
 
         seal_scope(scope)
     if scope.state.take_deferred(scope.record, ".checkpoint"):
-        from scopegate.guard.advice import deferred_checkpoint
-
-        deferred_checkpoint(scope)
+        visit.advisor.checkpoint(scope)
 
 
 def _briefing(scope: Scope) -> str:

@@ -183,6 +183,8 @@ def test_codex_exit_codes_come_from_its_transcript(tmp_path, transcript, code):
         ("write_file", "@/src/new.py", ["src/new.py"]),
         ("write_file", "@types/new.ts", ["@types/new.ts"]),
         ("write_file", "link/../a%20b\0.py", ["a b.py"]),
+        ("write_file", "%C3%a9t%C3%A9%2520", ["été%20"]),
+        ("write_file", "a%20b%C3", ["a%20b%C3"]),
         ("write_file", "100%/a%20b", ["100%/a%20b"]),
     ],
 )

@@ -1,6 +1,7 @@
 """Turn one simple command into steps, looking through whatever wraps it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from scopegate.core.command_line import WIDEN, Step
 from scopegate.core.limits import NESTING
@@ -20,7 +21,7 @@ from scopegate.shell.programs.network import note_proxy
 from scopegate.shell.programs.own import command_to_run, widens_in_code
 from scopegate.shell.programs.readers import reads_listed_files
 from scopegate.shell.programs.registry import classify, commands_in_arguments
-from scopegate.shell.readings import readings_of
+from scopegate.shell.readings import readings_of, words_of
 from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
 from scopegate.shell.wrappers import (
     SAME_SHELL,
@@ -214,9 +215,8 @@ class Commands:
                     call.person_only = step.person_only or call.person_only
             del steps[first:]
         else:
-            for program, arguments in commands_in_arguments(call):
-                self._analysis.spend(len(spelled(arguments)), len(arguments) // 4)
-                readings += readings_of(program, arguments)
+            for command in commands_in_arguments(call):
+                readings += self._spelled_inside(command, call, context)
         if not call.person_only and widens_in_code(call):
             call.person_only = WIDEN
         if call.name != call.program or context.variables:
@@ -227,6 +227,24 @@ class Commands:
             text, others, presets, call.free, context.wrapped, call.person_only, call.program
         )
         steps.insert(position, step)
+
+    def _spelled_inside(
+        self, command: list[Argument] | str, call: Call, context: Context
+    ) -> list[str]:
+        """Readings only: it may be mere text, or run on another machine."""
+        if isinstance(command, str):
+            aside = Analysis(command, self._analysis.place)
+            aside.spend = self._analysis.spend
+            with suppress(UnreadableError):
+                self._run_script(aside, command, call.state, context, False)
+            self._analysis.spend()
+            return [text for step in aside.steps for text in (step.text, *step.readings)]
+        path, arguments = words_of(command[:1])[0], command[1:]
+        self._analysis.spend(len(spelled(command)), len(command) // 4 + 5)
+        folder, _, program = path.rpartition("/")
+        # Any other path that ends in `rm` is more likely a file than the program.
+        names = [path, program] if path.startswith("/") or folder.endswith("bin") else [path]
+        return [reading for name in names for reading in readings_of(name, arguments)]
 
 
 def _distinct(text: str, readings: list[str]) -> tuple[str, ...]:

@@ -2,8 +2,9 @@
 
 import pytest
 
+from scopegate.shell.analyse import analyse
 from scopegate.shell.entries import names_only_a_wrapper, pattern_text
-from tests.shell.verdicts import allowed, matches_forbidden
+from tests.shell.verdicts import PLACE, allowed, lines, matches_forbidden
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,73 @@ def test_is_caught(entry, line):
 )
 def test_is_left_alone(entry, line):
     assert not matches_forbidden(line, entry)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    lines(r"""
+        docker exec c CMD
+        docker exec -e A=1 -u git test CMD
+        docker exec -it c sh -ec 'cd "a b" && sudo CMD'
+        docker exec -i c bash <<END⏎CMD⏎END
+        docker --context a compose -f a.yml run --rm code CMD
+        docker run -e A -e B -e C -e D -e E -e F -e G -e H -e I -e J -e K -e L -e M image CMD
+        podman run --name test image CMD
+        kubectl -n a exec -c git pod -- CMD
+        lxc exec test CMD
+        gcloud compute ssh vm --command='CMD'
+        ssh host CMD
+        ssh -p 22 host -t "cd $folder; CMD"
+        ssh host '⏎set -e⏎(A=1 CMD)⏎'
+        ssh host <<END⏎CMD⏎END
+        ssh host 'sudo bash -s' <<END⏎CMD⏎END
+        sshpass -p x ssh host docker exec c CMD
+        su me <<END⏎CMD⏎END
+        tmux send-keys 'cd a && CMD' Enter
+        direnv exec . CMD
+        git submodule foreach CMD
+        git submodule foreach --recursive 'CMD || true'
+        git bisect run CMD
+        git rebase -x 'CMD' main
+        pnpm -r exec CMD
+        uv --directory a run CMD
+        uv tool run CMD
+        yarn workspace a exec CMD
+    """),
+)
+def test_a_command_that_is_handed_on_is_caught(shape):
+    for command in ("git push --force", "git push origin"):
+        line = shape.replace("CMD", command)
+        assert matches_forbidden(line, "git push --force *") is ("--force" in line)
+        assert analyse(line, PLACE).opaque is None
+
+
+@pytest.mark.parametrize(
+    "shape",
+    lines(r"""
+        docker exec -it c grep 'CMD' notes
+        docker exec c echo CMD
+        docker exec -i c sh -c 'cat > a' <<END⏎CMD⏎END
+        docker run -e 'NOTE=CMD' --label 'CMD' image
+        kubectl annotate pod a note 'CMD'
+        ssh host echo CMD
+        ssh host 'grep "a; CMD" notes'
+        ssh host 'cat > notes' <<END⏎CMD⏎END
+        git commit -m run -m 'CMD'
+        gh issue comment 1 --body 'ls && CMD'
+        gh run list --workflow 'CMD'
+        npm run search -- 'CMD'
+        notify 'Never run `CMD`; it loses work'
+        frob 'read this:⏎CMD'
+    """),
+)
+def test_a_command_that_is_only_mentioned_is_left_alone(shape):
+    assert not matches_forbidden(shape.replace("CMD", "git push --force"), "git push *")
+
+
+def test_what_runs_elsewhere_has_no_effects_here():
+    seen = analyse("""ssh a.example 'cd /etc; rm x > y; git reset --hard; eval "$z"'""", PLACE)
+    assert (seen.writes, seen.git_acts, seen.opaque, len(seen.steps)) == ((), (), None, 1)
 
 
 @pytest.mark.parametrize(

@@ -20,14 +20,14 @@ _WGET = (
     "--directory-prefix --tries --timeout --wait --user-agent --header --post-data --post-file "
     "--user --password --method --body-data --body-file --referer --input-file --execute --level"
 )
-_SSH = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W"
+SSH_OPTIONS = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W"
 _NETCAT = "-c -e -i -I -O -p -P -q -s -T -w -x -X --proxy"
 _PROXIES = "--proxy --preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url"
 # Its options with a value, those whose value is an address, and those that hide addresses.
 _TOOLS = {
     "curl": (_CURL, f"-x --url {_PROXIES}", "-K --config"),
     "wget": (_WGET, "-B", "-i -e --input-file --execute"),
-    "ssh": (_SSH, "-J -W", "-F"),
+    "ssh": (SSH_OPTIONS, "-J -W", "-F"),
     "sftp": ("-b -B -c -F -i -J -l -o -P -R -S", "-J", "-F"),
     "scp": ("-c -F -i -J -l -o -P -S", "-J", "-F"),
     "rsync": ("-e -f --rsh --exclude --include --filter --chown --port", "", ""),

@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import pairwise
 
 from scopegate.shell.analysis import READ_ONLY, Call, Presets
-from scopegate.shell.arguments import Argument
+from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.programs import builtins, edits, gh, git, network, own, readers
-from scopegate.shell.readings import GLOBAL_OPTIONS, INTERPRETERS, unversioned, words_of
-from scopegate.shell.wrappers import SHELLS, launched
+from scopegate.shell.readings import (
+    GLOBAL_OPTIONS,
+    INTERPRETERS,
+    unversioned,
+    without_global_options,
+    words_of,
+)
+from scopegate.shell.wrappers import PREFIXES, SHELLS, WRAPPERS, launched
 
 # No argument makes these run or write anything.
 _ALWAYS_READ_ONLY = (
@@ -50,8 +56,15 @@ _RUNNING_NO_ARGUMENT = (
     "journalctl dpkg apt-cache rpm pacman logger say notify-send shellcheck shfmt vi vim nano code"
 )
 _KNOWN = PLAIN_READERS.union(CLASSIFIERS, GLOBAL_OPTIONS, _RUNNING_NO_ARGUMENT.split())
-_BEFORE_A_SCRIPT = ("--", "-c", "-lc", "--run", "--command", "--cmd", "--exec")
+_STARTING_A_SCRIPT = _KNOWN.union(PREFIXES, SHELLS, WRAPPERS)
+# After one of these subcommands, a tool runs its arguments as an unknown program may.
+_RUNNING = frozenset({"exec", "run", "ssh", "foreach", "debug", "execute-command"})
+_TOOLS = {*GLOBAL_OPTIONS, *_PROGRAMS[network.classify_installer].split()}
+_RUNNING_THE_PROJECT = ("npm", "pnpm", "yarn", "bun", "go", "cargo", "gh")  # with their `run`
+_FLAG = r"-[ditTq]+|--(?:rm|detach|interactive|tty|stdin|init|privileged|recursive|no-\S+|\S+=.*)"
+_BEFORE_A_SCRIPT = r"--|-[elux]*c|-x|--(?:run|command|cmd|exec)"
 _MOST_STARTS = 12
+_LEADING_WORDS = 32
 
 
 def classify(call: Call) -> Presets:
@@ -62,38 +75,81 @@ def classify(call: Call) -> Presets:
     return classifier(call) if classifier else ()
 
 
-def commands_in_arguments(call: Call) -> Iterator[tuple[str, list[Argument]]]:
-    """Each program, with its arguments, that an unknown one may run, as in `rtk git push`."""
-    if _runs_no_argument(call.program, call.arguments):
-        return
-    words = words_of(call.arguments)
-    starts = (n for n, word in enumerate(words) if re.match(r"\s*[\w./~]", word))
-    for index in islice(starts, _MOST_STARTS):
-        word, rest = words[index], call.arguments[index + 1 :]
-        before = words[index - 1] if index else ""
-        is_script = before in _BEFORE_A_SCRIPT
-        is_value = before.startswith("-") and not is_script
-        if len(word.split()) > 1:
-            commands = re.split(r"[;&|\n]", word) if is_script else [] if is_value else [word]
-            for name, *inside in filter(None, map(str.split, commands)):
-                yield from _named(name, list(map(Argument, inside)))
-        elif not (is_value and all(later.text.startswith("-") for later in rest)):
-            yield from _named(word, rest)
-            if _runs_no_argument(word.rpartition("/")[2], rest):
-                return
+def commands_in_arguments(call: Call) -> Iterator[list[Argument] | str]:
+    """The words or script of each command that it may run, as in `rtk git push` or `ssh a b`."""
+    program, arguments = call.program, call.arguments
+    if program == "ssh":
+        yield _remote_script(arguments, call.stdin)
+    elif program == "git" and _subcommands(program, arguments)[:1] == ["rebase"]:
+        yield from words_of(Options(arguments, "-x --exec").values("-x --exec"))
+    elif _may_run_arguments(program, arguments):
+        yield from _spelled_commands(call)
 
 
-def _named(path: str, arguments: list[Argument]) -> Iterator[tuple[str, list[Argument]]]:
-    yield path, arguments
-    folder, slash, program = path.rpartition("/")
-    # Any other path that ends in `rm` is more likely a file than the program.
-    if slash and (path.startswith("/") or folder.endswith("bin")):
-        yield program, arguments
+def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
+    arguments, words = call.arguments, words_of(call.arguments)
+    is_tool = call.program in _TOOLS and not launched(call.program, arguments)
+    has_verb = awaits_target = False
+    starts = 0
+    for index, (before, word) in enumerate(pairwise(["", *words])):
+        is_script = bool(re.fullmatch(_BEFORE_A_SCRIPT, before))
+        is_flag = has_verb and re.fullmatch(_FLAG, before)
+        is_value = before.startswith("-") and not (is_script or is_flag)
+        name = word.rpartition("/")[2]
+        if (is_tool and not has_verb) or not re.match(r"\s*[\w./~($]", word):
+            option, _, script = word.partition("=")
+            yield from [script] if script and re.fullmatch(_BEFORE_A_SCRIPT, option) else ()
+        elif len(word.split(maxsplit=1)) > 1:
+            if is_script or not is_value:
+                yield word if is_script or _is_script(word) else list(map(Argument, word.split()))
+        elif starts < _MOST_STARTS or name in _STARTING_A_SCRIPT:
+            starts += 1
+            rest = arguments[index + 1 :]
+            if not (is_value and all(later.text.startswith("-") for later in rest)):
+                yield arguments[index:]
+                yield from [_remote_script(rest, call.stdin)] if name == "ssh" else ()
+                # A container, a host or a user may have a program's name.
+                is_name = awaits_target or (has_verb and is_value) or word in _RUNNING
+                if not (is_name or _may_run_arguments(name, rest)):
+                    return
+        awaits_target &= is_value or word.startswith("-")
+        if word in _RUNNING and not has_verb:
+            has_verb = awaits_target = True
+    if call.stdin and (call.program == "su" or _ends_in_a_shell(words)):
+        yield from words_of([call.stdin])
 
 
-def _runs_no_argument(program: str, arguments: list[Argument]) -> bool:
-    if launched(program, arguments):
-        return False
+def _may_run_arguments(program: str, arguments: list[Argument]) -> bool:
+    if program == "ssh" or launched(program, arguments):
+        return True
     if unversioned(program) in INTERPRETERS - SHELLS:  # a script file is an unknown program
-        return not arguments or arguments[0].text.startswith("-")
-    return program in _KNOWN
+        return bool(arguments) and not arguments[0].text.startswith("-")
+    if program not in _TOOLS:
+        return program not in _KNOWN
+    verbs = _RUNNING - {"run"} if program in _RUNNING_THE_PROJECT else _RUNNING
+    return not verbs.isdisjoint(_subcommands(program, arguments))
+
+
+def _subcommands(program: str, arguments: list[Argument]) -> list[str]:
+    """Its first words that are neither an option nor, perhaps, an option's value."""
+    pairs = pairwise(["", *without_global_options(program, words_of(arguments[:_LEADING_WORDS]))])
+    return [word for before, word in pairs if "-" not in (before[:1], word[:1])][:3]
+
+
+def _remote_script(arguments: list[Argument], stdin: Argument | None) -> str:
+    """ssh joins the words after the host, and its own options may stand on either side of that."""
+    after_host = Options(arguments, network.SSH_OPTIONS, in_order=True).operands[1:]
+    script = " ".join(words_of(Options(after_host, network.SSH_OPTIONS, in_order=True).operands))
+    runs_input = not script or _ends_in_a_shell(script.split())
+    return "\n".join([script, *words_of([stdin])]) if stdin and runs_input else script
+
+
+def _ends_in_a_shell(words: list[str]) -> bool:
+    last = next((word for word in reversed(words) if not word.startswith("-")), "")
+    return last.rpartition("/")[2] in SHELLS
+
+
+def _is_script(text: str) -> bool:
+    """As against prose, which may mention a command anywhere."""
+    first = text.split(maxsplit=1)[0]
+    return "\n" not in text and (first in _STARTING_A_SCRIPT or "=" in first or " && " in text)

@@ -73,6 +73,7 @@ class Analysis:
         self.not_numbers = Counter(["_"])  # how often each is set to something else
         self.line_numbers: Counter[str] = Counter()  # how many of those come from `grep -n`
         self.read_as_known: set[str] = set()
+        self.given_texts: dict[str, list[str]] = {}  # all that the line gives each variable
         self.computes_a_name = False
         self.functions: dict[str, Statement] = {}
         self.spend = Allowance(line).spend

@@ -9,7 +9,7 @@ from scopegate.shell.state import MOST_VALUES, VAGUE, Values
 
 
 class Argument:
-    __slots__ = ("computed", "glob", "known_start", "splits", "text", "vague", "values")
+    __slots__ = ("computed", "glob", "guesses", "known_start", "splits", "text", "vague", "values")
 
     def __init__(self, text: str) -> None:
         self.text = text  # unquoted, with expansions as typed
@@ -19,6 +19,7 @@ class Argument:
         self.glob = False
         self.splits = False  # it may become no word, or several that are not known
         self.vague = False  # `values` only stand for the real ones
+        self.guesses: Sequence[list[str]] = ()  # words that the line shows it may turn into
 
     @property
     def value(self) -> str | None:

@@ -21,9 +21,10 @@ from scopegate.shell.programs.network import note_proxy
 from scopegate.shell.programs.own import command_to_run, widens_in_code
 from scopegate.shell.programs.readers import reads_listed_files
 from scopegate.shell.programs.registry import classify, commands_in_arguments
-from scopegate.shell.readings import readings_of, words_of
+from scopegate.shell.readings import possible_words, readings_of, words_of
 from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
 from scopegate.shell.wrappers import (
+    RUNNING_A_FILE,
     SAME_SHELL,
     SHELLS,
     WRAPPERS,
@@ -80,7 +81,7 @@ class Commands:
         context: Context,
     ) -> Outcome:
         analysis = self._analysis
-        analysis.spend(len(spelled(words)) + sum(map(len, context.variables)), len(words) + 5)
+        analysis.spend(len(spelled(words)) + sum(map(len, context.variables)), len(words) // 2)
         if context.depth > NESTING:
             raise UnreadableError("it is nested too deeply")
         words = [analysis.program(words[0]), *words[1:]]
@@ -98,7 +99,8 @@ class Commands:
         except UnreadableError as error:
             analysis.give_up(str(error))
             transparent = False
-        readings = readings_of(call.program, call.arguments)
+        readings = [spelled([Argument(call.program), *call.arguments])]
+        readings += self._readings([call.program, *self._script_names(call.name, state)], words[1:])
         if assignments:
             readings.append(spelled([*assignments, *words]))
         if "/" in words[0].text:
@@ -239,12 +241,29 @@ class Commands:
                 self._run_script(aside, command, call.state, context, False)
             self._analysis.spend()
             return [text for step in aside.steps for text in (step.text, *step.readings)]
-        path, arguments = words_of(command[:1])[0], command[1:]
-        self._analysis.spend(len(spelled(command)), len(command) // 4 + 5)
+        path = words_of(command[:1])[0]
         folder, _, program = path.rpartition("/")
         # Any other path that ends in `rm` is more likely a file than the program.
         names = [path, program] if path.startswith("/") or folder.endswith("bin") else [path]
-        return [reading for name in names for reading in readings_of(name, arguments)]
+        if path.startswith("./") or call.program in RUNNING_A_FILE:
+            names += self._script_names(path if folder else f"./{path}", call.state)
+        return self._readings(names, command[1:])
+
+    def _script_names(self, path: str, state: ShellState) -> list[str]:
+        """A file of the repository, as an entry would name it from the root."""
+        places = self._analysis.places
+        files = self._analysis.paths(Argument(path), state) if "/" in path else []
+        names = filter(None, (file and places.relative(file) for file in files))
+        return [start + name for name in names for start in ("./", "")]
+
+    def _readings(self, programs: list[str], arguments: list[Argument]) -> list[str]:
+        readings = []
+        for words in possible_words(arguments):
+            for program in dict.fromkeys(programs):
+                found = readings_of(program, words)
+                self._analysis.spend(sum(map(len, found)), len(found) * (len(words) // 4 + 3))
+                readings += found
+        return readings
 
 
 def _distinct(text: str, readings: list[str]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from scopegate.shell.analysis import Analysis, is_harmless, is_number
 from scopegate.shell.arguments import Argument, argument_of
 from scopegate.shell.lexer import (
     ARITHMETIC,
+    ARRAY,
     PLAIN,
     PROCESS,
     SUBSTITUTION,
@@ -20,7 +21,7 @@ from scopegate.shell.lexer import (
     is_name,
 )
 from scopegate.shell.paths import Places, has_glob
-from scopegate.shell.state import BRANCH, VAGUE, ShellState, Values
+from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, ShellState, Values
 
 _MOST_WORDS = 128
 _MOST_PIECES = 256
@@ -214,14 +215,30 @@ class Expander:
 
     def single(self, word: Word) -> Argument:
         """A word that the shell does not split: an assignment, a heredoc, a case's subject."""
-        return self._argument(word.parts, splitting=False)
+        argument = self._argument(word.parts, splitting=False)
+        if name := word.assigns:
+            text = word.text.partition("=")[2]
+            is_array = word.parts[-1].kind == ARRAY
+            self._analysis.given_texts.setdefault(name, []).append(text[1:-1] if is_array else text)
+        return argument
 
     def _argument(self, parts: list[Part], splitting: bool) -> Argument:
         argument = argument_of(parts, self._values, splitting)
         self._analysis.spend(len(argument.text) + sum(map(len, argument.values)), len(parts) + 2)
         if argument.computed:
             argument.text = _as_typed(parts)
+            argument.guesses = [[value] for value in argument.values] or self._guesses(argument)
         return argument
+
+    def _guesses(self, argument: Argument) -> list[list[str]]:
+        """For `$a`, `${a[@]}` or `${a:-b}`, whose value is not known for sure."""
+        found = re.fullmatch(r"\$\{?(\w++)(?:\[[@*]\])?(?::?[-+]([^}]++))?\}?", argument.text)
+        if not found:
+            return []
+        texts = [*self._analysis.given_texts.get(found[1], ())[-MOST_VALUES:], found[2] or ""]
+        self._analysis.spend(sum(map(len, texts)))
+        unquoted = (re.sub("['\"]", "", text) for text in texts if text)
+        return [text.split() if argument.splits else [text] for text in unquoted]
 
     def _values(self, part: Part) -> Values:
         if part not in self._seen:

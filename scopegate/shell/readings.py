@@ -5,11 +5,13 @@ One of them is its normal form, in which options are taken apart, named in full 
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import methodcaller
 
 from scopegate.shell.arguments import Argument, Options
+from scopegate.shell.powershell import bare_name
 from scopegate.shell.wrappers import SHELLS
 
 NORMAL_MARKS = ("¦", "⟨", "⟩")
@@ -31,6 +33,16 @@ GLOBAL_OPTIONS = {
     "aws": "--profile --region --output --endpoint-url",
     "gcloud": "--project --account",
     "apt-get": "-o -c -t",
+}
+# Other names of a command, each with its usual one.
+_USUAL_NAMES = {
+    "uv pip": "pip",
+    "docker-compose": "docker compose",
+    "docker container": "docker",
+    "npm i": "npm install",
+    "npm add": "npm install",
+    "pnpm i": "pnpm install",
+    "npm run-script": "npm run",
 }
 # Each option's names, with its normal name last. `=` takes a value, and `?` an attached one.
 _FORCE = "-f,--force "
@@ -80,6 +92,7 @@ _OPTIONS = {
     "pip": "-U,--upgrade -r,--requirement= -e,--editable= -i,--index-url= -y,--yes",
     **dict.fromkeys(("docker rm", "docker rmi"), _FORCE + "-v,--volumes"),
     **dict.fromkeys(("docker system", "docker image", "docker volume"), _FORCE + "-a,--all"),
+    "docker compose": "-v,--volumes -d,--detach",
     "docker run": "-v,--volume= -e,--env= -p,--publish= -u,--user= -d,--detach --name= --network=",
     "kubectl": "-n,--namespace= -A,--all-namespaces -f,--filename= -l,--selector= -o,--output=",
 }
@@ -94,6 +107,7 @@ _WITHOUT_CLUSTERS = (
 )
 # What follows their first operand belongs to the script.
 INTERPRETERS = SHELLS | {"python", "node", "ruby", "perl", "php"}
+_MOST_TARGETS = 32
 _Option = tuple[str, str]  # its normal name, and its value or ""
 
 
@@ -113,23 +127,73 @@ def words_of(arguments: list[Argument]) -> list[str]:
     return [a.text if a.value is None else a.value for a in arguments]
 
 
-def readings_of(program: str, arguments: list[Argument]) -> list[str]:
+def possible_words(arguments: list[Argument]) -> Iterator[list[str]]:
+    """What the program may receive. Each guess at a computed word is in one of them at least."""
     words = words_of(arguments)
-    spellings = [[argument.text for argument in arguments], words]
-    spellings += filter(None, [without_global_options(program, words)])
-    operands, options = _taken_apart(program, words)
-    if (program, *operands[:1]) == ("git", "push"):
-        # `HEAD:main` pushes to `main`.
-        targets = [re.sub(r"\A[^:/@]+:(?:refs/heads/)?(?=\w)", "", word) for word in operands]
-        spellings += [operands, operands[:2] + targets[2:]]
-    readings = [" ".join([program, *spelling]) for spelling in spellings]
-    if options:
-        readings.append(" ".join(["¦", program, *operands, "¦", *map(_marked, options)]))
-    if program != "pip" and unversioned(program) == "pip":
-        readings += readings_of("pip", arguments)
-    elif (program, *words[:1]) == ("uv", "pip"):
-        readings += readings_of("pip", arguments[1:])
+    yield words
+    if any(word.startswith("./") for word in words):
+        yield [word.removeprefix("./") or word for word in words]
+    guesses = {n: a.guesses for n, a in enumerate(arguments) if a.computed and a.value is None}
+    for turn in range(max(map(len, guesses.values()), default=0)):
+        guessed = {n: some[turn % len(some)] for n, some in guesses.items() if some}
+        yield [each for n, word in enumerate(words) for each in guessed.get(n, [word])]
+
+
+def readings_of(program: str, words: list[str]) -> list[str]:
+    """Under each of its names, with and without the options around its subcommands."""
+    readings = []
+    for spelling in dict.fromkeys(map(tuple, _with_leading_options_gone(program, words))):
+        for name, *rest in _under_each_name(program, spelling):
+            operands, options = _taken_apart(name, rest)
+            readings.append(" ".join([name, *rest]))
+            readings += (" ".join([name, *each]) for each in _each_target(name, operands))
+            if options:
+                readings.append(" ".join(["¦", name, *operands, "¦", *map(_marked, options)]))
     return readings
+
+
+def _with_leading_options_gone(program: str, words: list[str]) -> Iterator[list[str]]:
+    yield words
+    rest = without_global_options(program, words)
+    yield rest or words
+    if program.partition("-")[0] in GLOBAL_OPTIONS and program != "git":
+        # No table has all their options, so each is read both with and without a value.
+        for leading in filter(None, (rest, _after_valued_options(words))):
+            yield leading
+            yield leading[:1] + (without_global_options(program, leading[1:]) or leading[1:])
+            yield leading[:1] + (_after_valued_options(leading[1:]) or leading[1:])
+
+
+def _after_valued_options(words: list[str]) -> list[str]:
+    for index, (before, word) in enumerate(pairwise(["", *words])):
+        if not (word.startswith("-") or (before.startswith("-") and "=" not in before)):
+            return words[index:]
+    return []
+
+
+def _under_each_name(program: str, words: tuple[str, ...]) -> Iterator[list[str]]:
+    """`Git.exe` is `git`, `python3.12` is `python3` and `python`, and `vercel@9` is `vercel`."""
+    yield [program, *words]
+    if "/" in program:
+        return
+    name = bare_name(program).partition("@")[0]
+    names = [name, name.partition(".")[0], unversioned(name)] if name[-1:].isdigit() else [name]
+    for other in dict.fromkeys(names):
+        yield from [[other, *words]] if other not in ("", program) else ()
+    for count in (0, 1):
+        if usual := _USUAL_NAMES.get(" ".join([name, *words[:count]])):
+            yield [*usual.split(), *words[count:]]
+            return
+
+
+def _each_target(program: str, operands: list[str]) -> Iterator[list[str]]:
+    """`make a b` makes `b`, and `git push origin a +HEAD:b` pushes to `b`."""
+    if program == "make":
+        yield from ([target] for target in operands[:_MOST_TARGETS])
+    elif (program, *operands[:1]) == ("git", "push"):
+        yield operands
+        for refspec in operands[2:_MOST_TARGETS]:
+            yield [*operands[:2], re.sub(r"\A\+?(?:[^:]+:)?(?:refs/heads/)?(?=\w)", "", refspec)]
 
 
 def normal_pattern(program: str, words: list[str]) -> str | None:
@@ -208,6 +272,7 @@ def _taken_apart(program: str, words: list[str]) -> tuple[list[str], list[_Optio
     for capital, name in _FORCED.get(command, {}).items():
         if (capital, "") in options:
             options = options - {(capital, "")} | {(name, ""), ("--force", "")}
-    if command == "git push" and any(operand.startswith("+") for operand in operands):
-        options.add(("--force", ""))
+    for sign, name in (("+", "--force"), (":", "--delete")) if command == "git push" else ():
+        if any(operand.startswith(sign) and operand != ":" for operand in operands):
+            options.add((name, ""))
     return operands, sorted(options)

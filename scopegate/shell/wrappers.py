@@ -8,6 +8,7 @@ from scopegate.shell.arguments import Argument, Options, unknown
 from scopegate.shell.lexer import UnreadableError
 
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash"})
+RUNNING_A_FILE = SHELLS | {"source", "."}
 
 # Its flags, its options with a value, and how many operands come before the command.
 WRAPPERS = {
@@ -57,7 +58,7 @@ PREFIXES = {
 }
 _SUBCOMMANDS = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda"), ("run",)),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bundle", "mise"), ("exec", "dlx", "x")),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "bundle", "mise"), ("exec", "dlx", "x")),
 }
 _RUN_OPTIONS = "-p -n --python --with --project --directory --package --extra --group --name"
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")

@@ -64,6 +64,41 @@ from tests.shell.verdicts import PLACE, allowed, lines, matches_forbidden
         ("Bash(git push *)", "git push origin"),
         ("git push --force:*", "git push origin -f"),
         ("npm run test:*", "npm run test:unit"),
+        ("git push --force *", "Git.exe push -f"),
+        ("git push --force *", 'flags="--force origin"; git push $flags'),
+        ("git push --force *", 'flags=(-q); flags+=("-f"); git push "${flags[@]}"'),
+        ("git push --force *", "git push ${FORCE:+--force}"),
+        ("git push --delete *", "git push origin :a"),
+        ("git push * main", "for b in dev main; do git push origin $b; done"),
+        *(
+            ("git push * main", f"git push origin {r}")
+            for r in ("+main", "main a", "refs/heads/main")
+        ),
+        *(("make deploy *", f"make {words} deploy") for words in ("-j 4", "ENV=live", "build")),
+        ("npm install -g *", "npm i -g x"),
+        ("npm publish *", "npm --silent --tag next publish"),
+        ("gh pr merge *", "gh pr -R a/b merge 1"),
+        ("docker compose down -v *", "docker-compose -f a.yml down --volumes"),
+        ("docker rm *", "docker container rm a"),
+        ("pip install *", "uv -q pip install x"),
+        ("python manage.py flush *", "python3.12 ./manage.py flush"),
+        ("rm *", "fd -e log -x rm"),
+        *(
+            ("vercel deploy *", f"{runner} deploy")
+            for runner in ("npx -y vercel@latest", "pnpm vercel", "yarn run vercel", "bun x vercel")
+        ),
+        *(
+            (entry, line)
+            for entry in ("./ops/ship.sh *", "ops/ship.sh *")
+            for line in lines("""
+                ops/ship.sh live
+                ./ops/ship.sh
+                /srv/shop/ops/ship.sh
+                cd ops && ./ship.sh
+                cd ops && bash -eu ship.sh
+                source ./ops/ship.sh
+            """)
+        ),
     ],
 )
 def test_is_caught(entry, line):
@@ -92,6 +127,14 @@ def test_is_caught(entry, line):
         ("ssh *", "frob ./internal/ssh https://example.com/ssh"),
         ("go test -n *", "go test -run A"),
         ("rm -rf /", "rm -fr /tmp/a"),
+        ("rm *", "pnpm rm x; docker rm x; fd rm; npm run test -- rm"),
+        ("./ship.sh *", "bash -n ./ship.sh; cat ./ship.sh; cd ops && bash ship.sh"),
+        ("git commit -n *", 'text="a -n"; git commit -m "$text"'),
+        ("git push --delete *", "git push origin a:b"),
+        ("git push * main", "git push origin main:a"),
+        ("make deploy *", "make -C deploy build"),
+        ("docker compose down *", "docker compose -f a.yml logs down"),
+        ("docker-compose *", "docker compose up"),
     ],
 )
 def test_is_left_alone(entry, line):

@@ -14,7 +14,7 @@ from scopegate.shell.readings import (
     without_global_options,
     words_of,
 )
-from scopegate.shell.wrappers import PREFIXES, SHELLS, WRAPPERS, launched
+from scopegate.shell.wrappers import PREFIXES, RUNNING_A_FILE, SHELLS, WRAPPERS, launched
 
 # No argument makes these run or write anything.
 _ALWAYS_READ_ONLY = (
@@ -63,6 +63,7 @@ _TOOLS = {*GLOBAL_OPTIONS, *_PROGRAMS[network.classify_installer].split()}
 _RUNNING_THE_PROJECT = ("npm", "pnpm", "yarn", "bun", "go", "cargo", "gh")  # with their `run`
 _FLAG = r"-[ditTq]+|--(?:rm|detach|interactive|tty|stdin|init|privileged|recursive|no-\S+|\S+=.*)"
 _BEFORE_A_SCRIPT = r"--|-[elux]*c|-x|--(?:run|command|cmd|exec)"
+_FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _MOST_STARTS = 12
 _LEADING_WORDS = 32
 
@@ -82,8 +83,19 @@ def commands_in_arguments(call: Call) -> Iterator[list[Argument] | str]:
         yield _remote_script(arguments, call.stdin)
     elif program == "git" and _subcommands(program, arguments)[:1] == ["rebase"]:
         yield from words_of(Options(arguments, "-x --exec").values("-x --exec"))
+    elif program == "fd":
+        yield from (
+            arguments[n + 1 :] for n, word in enumerate(arguments[:-1]) if word.text in _FD_RUNS
+        )
+    elif program in SHELLS and words_of(arguments[:1]) == ["-n"]:
+        return  # it only checks the syntax
     elif _may_run_arguments(program, arguments):
         yield from _spelled_commands(call)
+    elif program in ("pnpm", "yarn", "bun"):
+        # What is no subcommand of theirs is a package's program.
+        words = Options(arguments, GLOBAL_OPTIONS.get(program, ""), in_order=True).operands
+        words = words[words_of(words[:1]) == ["run"] :]
+        yield from [words] if words and words[0].text not in _STARTING_A_SCRIPT else ()
 
 
 def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
@@ -93,7 +105,7 @@ def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
     starts = 0
     for index, (before, word) in enumerate(pairwise(["", *words])):
         is_script = bool(re.fullmatch(_BEFORE_A_SCRIPT, before))
-        is_flag = has_verb and re.fullmatch(_FLAG, before)
+        is_flag = call.program in SHELLS or (has_verb and re.fullmatch(_FLAG, before))
         is_value = before.startswith("-") and not (is_script or is_flag)
         name = word.rpartition("/")[2]
         if (is_tool and not has_verb) or not re.match(r"\s*[\w./~($]", word):
@@ -120,7 +132,7 @@ def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
 
 
 def _may_run_arguments(program: str, arguments: list[Argument]) -> bool:
-    if program == "ssh" or launched(program, arguments):
+    if program == "ssh" or program in RUNNING_A_FILE or launched(program, arguments):
         return True
     if unversioned(program) in INTERPRETERS - SHELLS:  # a script file is an unknown program
         return bool(arguments) and not arguments[0].text.startswith("-")

@@ -78,6 +78,12 @@ class Analysis:
         self.functions: dict[str, Statement] = {}
         self.spend = Allowance(line).spend
 
+    def aside(self, script: str) -> "Analysis":
+        """One with findings of its own, and the same allowance."""
+        other = Analysis(script, self.place)
+        other.spend = self.spend
+        return other
+
     def give_up(self, why: str) -> None:
         self.opaque = self.opaque or why
 

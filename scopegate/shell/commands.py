@@ -211,14 +211,15 @@ class Commands:
         if words := launched(call.program, call.arguments):
             first = len(steps)
             self.run([], words, call.state, call.stdin, context)
-            for step in steps[first:]:
-                readings += [step.text, *step.readings]
-                if call.person_only in (None, WIDEN):  # a yes to that must cover no other act
-                    call.person_only = step.person_only or call.person_only
+            inside = steps[first:]
             del steps[first:]
         else:
-            for command in commands_in_arguments(call):
-                readings += self._spelled_inside(command, call, context)
+            commands = commands_in_arguments(call)
+            inside = [step for each in commands for step in self._spelled(each, call, context)]
+        for step in inside:
+            readings += [step.text, *step.readings]
+            if call.person_only in (None, WIDEN):  # a yes to that must cover no other act
+                call.person_only = step.person_only or call.person_only
         if not call.person_only and widens_in_code(call):
             call.person_only = WIDEN
         if call.name != call.program or context.variables:
@@ -230,24 +231,27 @@ class Commands:
         )
         steps.insert(position, step)
 
-    def _spelled_inside(
-        self, command: list[Argument] | str, call: Call, context: Context
-    ) -> list[str]:
-        """Readings only: it may be mere text, or run on another machine."""
+    def _spelled(self, command: list[Argument] | str, call: Call, context: Context) -> list[Step]:
+        """Its writes and hosts don't count: it may be mere text, or run on another machine."""
         if isinstance(command, str):
-            aside = Analysis(command, self._analysis.place)
-            aside.spend = self._analysis.spend
+            aside = self._analysis.aside(command)
             with suppress(UnreadableError):
                 self._run_script(aside, command, call.state, context, False)
             self._analysis.spend()
-            return [text for step in aside.steps for text in (step.text, *step.readings)]
+            return aside.steps
         path = words_of(command[:1])[0]
         folder, _, program = path.rpartition("/")
         # Any other path that ends in `rm` is more likely a file than the program.
         names = [path, program] if path.startswith("/") or folder.endswith("bin") else [path]
         if path.startswith("./") or call.program in RUNNING_A_FILE:
             names += self._script_names(path if folder else f"./{path}", call.state)
-        return self._readings(names, command[1:])
+        text, *readings = self._readings(names, command[1:])
+        act = None
+        if "scopegate" in names and command[1:] and command[1].value:
+            inner = Call(command, call.state, None, self._analysis.aside(text))
+            classify(inner)
+            act = inner.person_only
+        return [Step(text, tuple(readings), person_only=act)]
 
     def _script_names(self, path: str, state: ShellState) -> list[str]:
         """A file of the repository, as an entry would name it from the root."""

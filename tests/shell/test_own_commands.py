@@ -81,3 +81,18 @@ def test_what_surrounds_run_is_not_wrapped():
     seen = analyse("scopegate run -- pytest $(ls) | tail", PLACE)
     assert [step.wrapped for step in seen.steps] == [False, True, False]
     assert seen.inner is None
+
+
+@pytest.mark.parametrize(
+    ("line", "act"),
+    [
+        ("rtk scopegate close", "scopegate close"),
+        ("direnv exec . scopegate start T", "scopegate start"),
+        ("tmux send-keys 'cd a && scopegate replan' Enter", "scopegate replan"),
+        ("rtk scopegate start --help", None),
+        ("rtk grep scopegate start", None),
+        ("frob scopegate $file", None),
+    ],
+)
+def test_an_act_for_a_person_shows_through_an_unknown_program(line, act):
+    assert analyse(line, PLACE).steps[0].person_only == act

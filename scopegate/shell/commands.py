@@ -155,10 +155,10 @@ class Commands:
                 self.run(
                     [], words, call.state.moved([None]) if moves else call.state, None, context
                 )
-        elif program == "eval":
+        elif call.name == "eval":
             self._analysis.give_up("it uses eval")
             self._run_script(self._analysis, spelled(call.arguments), call.state, context, False)
-        elif program == "trap" and len(call.arguments) > 1:
+        elif call.name == "trap" and len(call.arguments) > 1:
             self._trap(call, context)
         return False
 

@@ -153,6 +153,8 @@ def output_of(script: Sequence[Token], state: ShellState, layout: Places) -> Val
 
 def numbers_lines(words: Sequence[Token]) -> bool:
     """Whether this is `grep -n PATTERN FILE`, whose lines each start with a number."""
+    if words and isinstance(last := words[-1], Redirect) and last.descriptor == "2":
+        words = words[:-1] if last.target.bare == "/dev/null" else words
     texts = [word.text for word in words if isinstance(word, Word) and _stays_one_word(word)]
     return (
         len(texts) == len(words) == 4

@@ -366,6 +366,9 @@ class Lexer(WordReader):
         return tokens
 
     def separate_script(self, text: str) -> list[Token]:
+        # As between the backticks of `rg "a`|b`"`: no shell runs any of such a line.
+        if text.startswith("|") and "\n" not in text:
+            return []
         return self._separately(text, self.depth + 1, Lexer.read)
 
     def _separately(self, text: str, depth: int, read: "Callable[[Lexer], _Read]") -> _Read:

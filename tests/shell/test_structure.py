@@ -82,6 +82,7 @@ OPAQUE = lines(r"""
     ls; }
     cat <<END⏎never closed
     eval ls
+    echo `|⏎ls`
     $tool -q
     tool=ls; IFS=s; $tool
     t=ls; for i in 1 2; do $t; printf -vt make; done
@@ -234,6 +235,8 @@ def test_a_line_over_the_limit_is_an_error():
         f() { git push $how; }; how=ARG; f
         n=$(grep -n x "$f" | head -1 | cut -d: -f1); git push ARG $((n + 1))
         grep -n x a | while IFS=: read -r n rest; do git push ARG $((n + 1)); done
+        grep -n x a 2>/dev/null | while IFS=: read n rest; do git push ARG $((n + 1)); done
+        rg "from `@shop/eval`|a`|b`" src; git push ARG
     """),
 )
 def test_a_forbidden_list_refuses_these_only_for_what_they_run(line):

@@ -255,8 +255,9 @@ class Commands:
 
     def _script_names(self, path: str, state: ShellState) -> list[str]:
         """A file of the repository, as an entry would name it from the root."""
-        places = self._analysis.places
-        files = self._analysis.paths(Argument(path), state) if "/" in path else []
+        if "/" not in path:
+            return []
+        places, files = self._analysis.places, self._analysis.paths(Argument(path), state)
         names = filter(None, (file and places.relative(file) for file in files))
         return [start + name for name in names for start in ("./", "")]
 

@@ -5,8 +5,8 @@ One of them is its normal form, in which options are taken apart, named in full 
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from operator import methodcaller
 
@@ -131,8 +131,8 @@ def possible_words(arguments: list[Argument]) -> Iterator[list[str]]:
     """What the program may receive. Each guess at a computed word is in one of them at least."""
     words = words_of(arguments)
     yield words
-    if any(word.startswith("./") for word in words):
-        yield [word.removeprefix("./") or word for word in words]
+    if (from_here := [word.removeprefix("./") or word for word in words]) != words:
+        yield from_here
     guesses = {n: a.guesses for n, a in enumerate(arguments) if a.computed and a.value is None}
     for turn in range(max(map(len, guesses.values()), default=0)):
         guessed = {n: some[turn % len(some)] for n, some in guesses.items() if some}
@@ -142,26 +142,43 @@ def possible_words(arguments: list[Argument]) -> Iterator[list[str]]:
 def readings_of(program: str, words: list[str]) -> list[str]:
     """Under each of its names, with and without the options around its subcommands."""
     readings = []
-    for spelling in dict.fromkeys(map(tuple, _with_leading_options_gone(program, words))):
-        for name, *rest in _under_each_name(program, spelling):
-            operands, options = _taken_apart(name, rest)
-            readings.append(" ".join([name, *rest]))
-            readings += (" ".join([name, *each]) for each in _each_target(name, operands))
+    for name in _names_of(program):
+        readings.append(" ".join([name, *(without_global_options(name, words) or words)]))
+        for tool, *rest in _spellings(name, words):
+            readings.append(text := " ".join([tool, *rest]))
+            if " -" not in text and tool not in ("git", "make"):
+                continue
+            operands, options = _taken_apart(tool, rest)
             if options:
-                readings.append(" ".join(["¦", name, *operands, "¦", *map(_marked, options)]))
+                readings.append(" ".join(["¦", tool, *operands, "¦", *map(_marked, options)]))
+            readings += (" ".join([tool, *each]) for each in _each_target(tool, operands))
     return readings
 
 
-def _with_leading_options_gone(program: str, words: list[str]) -> Iterator[list[str]]:
-    yield words
-    rest = without_global_options(program, words)
-    yield rest or words
-    if program.partition("-")[0] in GLOBAL_OPTIONS and program != "git":
-        # No table has all their options, so each is read both with and without a value.
-        for leading in filter(None, (rest, _after_valued_options(words))):
-            yield leading
-            yield leading[:1] + (without_global_options(program, leading[1:]) or leading[1:])
-            yield leading[:1] + (_after_valued_options(leading[1:]) or leading[1:])
+@lru_cache
+def _names_of(program: str) -> tuple[str, ...]:
+    """`Git.exe` is `git`, `python3.12` is `python3` and `python`, and `vercel@9` is `vercel`."""
+    name = "" if "/" in program else bare_name(program).partition("@")[0]
+    older = [name.partition(".")[0], unversioned(name)] if name[-1:].isdigit() else []
+    return tuple(dict.fromkeys([program, *filter(None, [name, *older])]))
+
+
+def _spellings(program: str, words: list[str]) -> Iterable[tuple[str, ...]]:
+    spellings = [(program, *words)]
+    if program == "git" or not (program in GLOBAL_OPTIONS or program in _USUAL_NAMES):
+        return spellings
+    # No table has all their options, so each is read both with and without a value.
+    for rest in filter(
+        None, (without_global_options(program, words), _after_valued_options(words))
+    ):
+        subcommand, *later = rest
+        for tail in (later, without_global_options(program, later), _after_valued_options(later)):
+            spellings.append((program, subcommand, *(tail or later)))
+    for spelling in spellings[:]:
+        for count in (1, 2):
+            if usual := _USUAL_NAMES.get(" ".join(spelling[:count])):
+                spellings.append((*usual.split(), *spelling[count:]))
+    return dict.fromkeys(spellings)
 
 
 def _after_valued_options(words: list[str]) -> list[str]:
@@ -169,21 +186,6 @@ def _after_valued_options(words: list[str]) -> list[str]:
         if not (word.startswith("-") or (before.startswith("-") and "=" not in before)):
             return words[index:]
     return []
-
-
-def _under_each_name(program: str, words: tuple[str, ...]) -> Iterator[list[str]]:
-    """`Git.exe` is `git`, `python3.12` is `python3` and `python`, and `vercel@9` is `vercel`."""
-    yield [program, *words]
-    if "/" in program:
-        return
-    name = bare_name(program).partition("@")[0]
-    names = [name, name.partition(".")[0], unversioned(name)] if name[-1:].isdigit() else [name]
-    for other in dict.fromkeys(names):
-        yield from [[other, *words]] if other not in ("", program) else ()
-    for count in (0, 1):
-        if usual := _USUAL_NAMES.get(" ".join([name, *words[:count]])):
-            yield [*usual.split(), *words[count:]]
-            return
 
 
 def _each_target(program: str, operands: list[str]) -> Iterator[list[str]]:

@@ -53,7 +53,8 @@ _RUNNING_NO_ARGUMENT = (
     "man info help tldr whatis apropos whereis where less more bat ag ack yq pkill killall kill "
     "chmod chown ln rmdir tar zip unzip pytest unittest jest vitest ruff mypy eslint just task "
     "rake mvn gradle gradlew dotnet terraform az gsutil rclone hg svn jj glab systemctl service "
-    "journalctl dpkg apt-cache rpm pacman logger say notify-send shellcheck shfmt vi vim nano code"
+    "journalctl dpkg apt-cache rpm pacman logger say notify-send shellcheck shfmt vi vim nano code "
+    "eval trap"
 )
 _KNOWN = PLAIN_READERS.union(CLASSIFIERS, GLOBAL_OPTIONS, _RUNNING_NO_ARGUMENT.split())
 _STARTING_A_SCRIPT = _KNOWN.union(PREFIXES, SHELLS, WRAPPERS)
@@ -104,7 +105,7 @@ def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
     has_verb = awaits_target = False
     starts = 0
     for index, (before, word) in enumerate(pairwise(["", *words])):
-        is_script = bool(re.fullmatch(_BEFORE_A_SCRIPT, before))
+        is_script = before.startswith("-") and re.fullmatch(_BEFORE_A_SCRIPT, before)
         is_flag = call.program in SHELLS or (has_verb and re.fullmatch(_FLAG, before))
         is_value = before.startswith("-") and not (is_script or is_flag)
         name = word.rpartition("/")[2]

@@ -78,7 +78,7 @@ def glimpsed_steps(analysis: Analysis) -> list[Step]:
     acts = [
         f"scopegate {c}" for c in re.findall(rf"\bscopegate\s+({'|'.join(_PERSON_ONLY)})\b", text)
     ]
-    if re.search(r"\bscopegate\s+new\b.*\s--start\b", text):
+    if any("--start" in rest for rest in re.findall(r"\bscopegate\s+new\b(.*)", text)):
         acts.append("scopegate new --start")
     if analysis.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
         acts.append(APPROVAL)

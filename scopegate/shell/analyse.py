@@ -36,9 +36,9 @@ def analyse(line: str, place: Place) -> CommandLine:
     analysis.check_variables()
     if analysis.opaque and "scopegate" in line.lower():
         analysis.steps += own.glimpsed_steps(analysis)
-    inner, layout = _inner(readable) if as_bash else None, analysis.places
+    inner, layout = own.inner_command(readable) if as_bash else None, analysis.places
     if as_bash and (rest := _after_going_to_root(line.strip(), place)):
-        at_root: str | None = _inner(rest) or rest
+        at_root: str | None = own.inner_command(rest) or rest
     else:
         at_root = (inner or line.strip()) if layout.start == layout.root else None
     return CommandLine(
@@ -67,12 +67,6 @@ def _follow(script: str, analysis: Analysis) -> Outcome:
         BRANCH: (analysis.place.branch or "",),
     }
     return Flow(analysis, Context()).text(script, ShellState([analysis.places.start], variables))
-
-
-def _inner(line: str) -> str | None:
-    if "scopegate" not in line:
-        return None
-    return own.inner_command(line)
 
 
 def _after_going_to_root(line: str, place: Place) -> str | None:

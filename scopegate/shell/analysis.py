@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from posixpath import normpath
@@ -9,7 +10,7 @@ from posixpath import normpath
 from scopegate.core.command_line import GitAct, Place, Step
 from scopegate.core.limits import COMMAND_PIECES
 from scopegate.shell.arguments import Argument
-from scopegate.shell.lexer import TOO_LONG, UnreadableError, is_name
+from scopegate.shell.lexer import TOO_LONG, UnreadableError, Word, is_name
 from scopegate.shell.parser import Statement
 from scopegate.shell.paths import ELSEWHERE, Places
 from scopegate.shell.state import ShellState
@@ -222,15 +223,18 @@ class Call:
         self.failed = state
 
     def assign(self, name: str, values: tuple[str, ...] = ()) -> None:
-        if values and all(map(is_number, values)):
+        if are_numbers(values):
             self.analysis.numbers.add(name)
         else:
             self.analysis.not_numbers[name] += 1
         self.succeeded = self.failed = self.succeeded.assigned(name, values)
 
 
-def is_number(value: str) -> bool:
-    return not value or (value.isascii() and value.removeprefix("-").isdigit())
+def are_numbers(values: Sequence[str]) -> bool:
+    """Whether they are known, and each is a number or empty."""
+    return bool(values) and all(
+        not value or (value.isascii() and value.removeprefix("-").isdigit()) for value in values
+    )
 
 
 def program_name(word: str) -> str:
@@ -256,7 +260,7 @@ def is_harmless(name: str) -> bool:
     return is_name(name) and name.islower() and not potent
 
 
-def name_in(assignment: Argument) -> str:
+def name_in(assignment: Argument | Word) -> str:
     return assignment.text.partition("=")[0].removesuffix("+")
 
 

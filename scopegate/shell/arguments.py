@@ -31,6 +31,11 @@ class Argument:
             return any(value.startswith("-") and value != "-" for value in self.values)
         return self.splits or self.known_start[:1] in ("", "-")
 
+    @property
+    def stored(self) -> Values:
+        """As a variable would hold them."""
+        return tuple(value + VAGUE * (self.glob or self.vague) for value in self.values)
+
     def after(self, length: int) -> "Argument":
         """What is left without the first characters, which must be known."""
         rest = Argument(self.text[length:] if self.computed else self.known_start[length:])

@@ -22,7 +22,7 @@ from scopegate.shell.programs.own import command_to_run, widens_in_code
 from scopegate.shell.programs.readers import reads_listed_files
 from scopegate.shell.programs.registry import classify, commands_in_arguments
 from scopegate.shell.readings import possible_words, readings_of, words_of
-from scopegate.shell.state import BRANCH, VAGUE, Outcome, ShellState
+from scopegate.shell.state import BRANCH, Outcome, ShellState
 from scopegate.shell.wrappers import (
     RUNNING_A_FILE,
     SAME_SHELL,
@@ -57,8 +57,7 @@ class Commands:
             value = assignment.after(len(name) + 1)
             # A later assignment may read an earlier one, which was not yet known.
             certain = not name.endswith("+") and not (index and value.computed and "$" in typed)
-            values = tuple(v + VAGUE * value.vague for v in value.values) if certain else ()
-            call.assign(name_in(assignment), values)
+            call.assign(name_in(assignment), value.stored if certain else ())
         self.require_pattern(assignments, context)
         return call.succeeded
 

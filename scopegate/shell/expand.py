@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from scopegate.shell.analysis import Analysis, is_harmless, is_number
+from scopegate.shell.analysis import Analysis, are_numbers, is_harmless
 from scopegate.shell.arguments import Argument, argument_of
 from scopegate.shell.lexer import (
     ARITHMETIC,
@@ -289,7 +289,7 @@ class Expander:
                 pieces.append("$" + part.text[1:].strip("{}"))
             else:
                 values = self._values(part)
-                pieces.append("$0" if values and all(map(is_number, values)) else "$_")
+                pieces.append("$0" if are_numbers(values) else "$_")
                 if pieces[-1] == "$_":
                     self._analysis.give_up("its arithmetic reads text that may not be a number")
         text = "".join(pieces)

@@ -6,10 +6,10 @@ from itertools import dropwhile, pairwise
 
 from scopegate.core.command_line import Step
 from scopegate.core.limits import COMMAND_PIECES, NESTING
-from scopegate.shell.analysis import Analysis, Call, Context, is_number
+from scopegate.shell.analysis import Analysis, Call, Context, are_numbers, name_in
 from scopegate.shell.arguments import Argument
 from scopegate.shell.commands import Commands
-from scopegate.shell.expand import Expander, apply_redirects, is_line_number, numbers_lines
+from scopegate.shell.expand import NUMBER, Expander, apply_redirects, is_line_number, numbers_lines
 from scopegate.shell.lexer import (
     ARRAY,
     KEYWORDS,
@@ -21,9 +21,9 @@ from scopegate.shell.lexer import (
     is_name,
 )
 from scopegate.shell.parser import Statement, parse
-from scopegate.shell.state import BRANCH, MOST_VALUES, VAGUE, Outcome, ShellState, Values
+from scopegate.shell.programs.builtins import DECLARATIONS
+from scopegate.shell.state import BRANCH, MOST_VALUES, Outcome, ShellState, Values
 
-_DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 # What these print or do is taken as known, so no function may stand in for one.
 _RELIED_ON = "cat cd cut date echo exit git grep head mktemp nproc pwd read seq tail wc"
 _STATEMENT_PIECES = 10
@@ -122,7 +122,7 @@ class Flow:
         inside = state
         for number in range(1, 10):
             known = number <= len(arguments) and not any(a.splits for a in arguments[:number])
-            inside = inside.assigned(str(number), _values(arguments[number - 1]) if known else ())
+            inside = inside.assigned(str(number), arguments[number - 1].stored if known else ())
         steps, first = self._analysis.steps, len(self._analysis.steps)
         self._analysis.spend(first)
         Flow(self._analysis, self._context.deeper())._run(body, inside)
@@ -172,11 +172,11 @@ class Flow:
             expander.single(head[0])
             return ShellState(state.directories, state.variables | _numbers(expander.state))
         listed = [argument for word in head[1:] for argument in expander.arguments(word)]
-        values = [value for argument in listed for value in _values(argument)]
+        values = [value for argument in listed for value in argument.stored]
         if not all(argument.values for argument in listed):
             values = []
         elif len(values) > MOST_VALUES:
-            values = ["0"] if all(map(is_number, values)) else []
+            values = ["0"] if are_numbers(values) else []
         call = Call([Argument("for")], state, None, self._analysis)
         call.assign(name, tuple(values))
         self._commands.require_pattern([Argument(name + "=")], self._context)
@@ -193,7 +193,7 @@ class Flow:
         assignments = [expander.single(word) for word in words[:count]]
         arguments: list[Argument] = []
         for word in words[count:]:
-            if keyword == "[[" or (keyword in _DECLARATIONS and word.assigns):
+            if keyword == "[[" or (keyword in DECLARATIONS and word.assigns):
                 arguments.append(expander.single(word))
                 continue
             if word.parts[-1].kind == ARRAY or (word is name and "[" in word.text[1:]):
@@ -237,7 +237,7 @@ def _loose_commands(tokens: Sequence[Token]) -> Statement:
 
 def _without_what_changes(loop: Statement, state: ShellState) -> ShellState:
     """A second round starts from what the first one left."""
-    named = {word.text.partition("=")[0].removesuffix("+") for word in loop.words()}
+    named = {name_in(word) for word in loop.words()}
     if named & {"checkout", "switch"}:
         named.add(BRANCH)
     kept = {name: values for name, values in state.variables.items() if name not in named}
@@ -254,12 +254,8 @@ def _first_field(stage: Statement) -> str | None:
     return found[1] if found and all(isinstance(item, Word) for item in condition.items) else None
 
 
-def _values(argument: Argument) -> Values:
-    return tuple(value + VAGUE * (argument.glob or argument.vague) for value in argument.values)
-
-
-def _numbers(state: ShellState) -> dict[str, tuple[str, ...]]:
-    return {name: values for name, values in state.variables.items() if values == ("0",)}
+def _numbers(state: ShellState) -> dict[str, Values]:
+    return {name: values for name, values in state.variables.items() if values == NUMBER}
 
 
 def _either(outcome: Outcome) -> ShellState:

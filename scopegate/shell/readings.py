@@ -12,7 +12,7 @@ from operator import methodcaller
 
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.powershell import bare_name
-from scopegate.shell.wrappers import SHELLS
+from scopegate.shell.wrappers import SHELLS, unversioned
 
 NORMAL_MARKS = ("¦", "⟨", "⟩")
 # Options with a value that may come before a subcommand.
@@ -117,10 +117,6 @@ def without_global_options(program: str, words: list[str]) -> list[str]:
     while index < len(words) and words[index].startswith(("-", "+")):
         index += 2 if words[index] in valued else 1
     return words[index:]
-
-
-def unversioned(program: str) -> str:
-    return program.rstrip("0123456789.")
 
 
 def words_of(arguments: list[Argument]) -> list[str]:

@@ -158,6 +158,10 @@ def shell_script(arguments: list[Argument]) -> tuple[str, Argument | None, bool]
     return "file", operand, plain
 
 
+def unversioned(program: str) -> str:
+    return program.rstrip("0123456789.")
+
+
 def launched(program: str, arguments: list[Argument]) -> list[Argument]:
     """The command that this program would run, or nothing."""
     if program in ("su", "script", "flock", "runuser"):
@@ -174,7 +178,7 @@ def launched(program: str, arguments: list[Argument]) -> list[Argument]:
         dashes = next((n for n, word in enumerate(arguments) if word.value == "--"), 0)
         rest = arguments[dashes if program == "mise" and dashes else 1 :]
         return Options(rest, _RUN_OPTIONS, in_order=True).operands
-    if program.rstrip("0123456789.") in ("python", "pypy", "py"):
+    if unversioned(program) in ("python", "pypy", "py"):
         words = _python_module(arguments)
         is_ours = words and words[0].text.startswith("scopegate.")
         return [Argument("scopegate"), *words[1:]] if is_ours else words

@@ -3,12 +3,13 @@
 import re
 from itertools import pairwise
 
-from scopegate.shell.analysis import READ_ONLY, Call, Presets, is_harmless, is_number, name_in
+from scopegate.shell.analysis import READ_ONLY, Call, Presets, are_numbers, is_harmless, name_in
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.lexer import is_name
 from scopegate.shell.programs.network import note_proxy
-from scopegate.shell.state import VAGUE, ShellState
+from scopegate.shell.state import ShellState
 
+DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 _SAFE_SETTINGS = ("pipefail", "errexit", "nounset", "xtrace", "verbose", "noclobber", "errtrace")
 _VALUED = {"printf": "-v", "read": "-a -d -i -n -N -p -t -u"}
 # With one of these options, or any argument at all, the builtin runs text as code.
@@ -36,7 +37,7 @@ def classify_builtin(call: Call) -> Presets:
         return _change_directory(call)
     if program in ("read", "printf", "mapfile", "readarray", "getopts", "unset"):
         return _set_named_variables(call)
-    if program in ("export", "declare", "typeset", "local", "readonly"):
+    if program in DECLARATIONS:
         _declare(call)
     elif program in ("source", "."):
         if not words or words[0].value is None or words[0].value.startswith(("/dev/", "/proc/")):
@@ -47,21 +48,17 @@ def classify_builtin(call: Call) -> Presets:
         call.free = _is_harmless_set(call)
     elif program == "wait":
         call.free = all(
-            w.value == "-n" or _are_numbers(w.values) or not w.may_be_option for w in words
+            w.value == "-n" or are_numbers(w.values) or not w.may_be_option for w in words
         )
     elif program in ("exit", "return", ":", "break", "continue", "shift", "exec"):
         call.free = True
         if (
             call.name == "exit"
             and len(words) < 2
-            and all(_are_numbers(word.values) for word in words)
+            and all(are_numbers(word.values) for word in words)
         ):
             call.succeeded = call.failed = call.state.moved(())
     return ()
-
-
-def _are_numbers(values: tuple[str, ...]) -> bool:
-    return bool(values) and all(map(is_number, values))
 
 
 def _change_directory(call: Call) -> Presets:
@@ -154,7 +151,7 @@ def _declare(call: Call) -> None:
         if "=" in word.text:
             known = exports and word.text[len(name)] == "=" and len(options.operands) == 1
             known &= not options.given
-            call.assign(name, tuple(v + VAGUE * value.vague for v in value.values) if known else ())
+            call.assign(name, value.stored if known else ())
 
 
 def classify_test(call: Call) -> Presets:
@@ -174,7 +171,7 @@ def classify_test(call: Call) -> Presets:
 
 def _read_as_number(call: Call, word: Argument) -> None:
     name = word.text.removeprefix("$").strip("{}")
-    if word.values and all(map(is_number, word.values)):
+    if are_numbers(word.values):
         return
     if is_name(name):
         call.analysis.read_as_numbers.add(name)

@@ -60,6 +60,8 @@ def command_to_run(arguments: list[Argument]) -> list[Argument]:
 
 def inner_command(line: str) -> str | None:
     """X, as the wrapper will record it, if the line is nothing but `scopegate run -- X`."""
+    if "scopegate" not in line:
+        return None
     try:
         tokens = Lexer(line.strip()).read()
     except UnreadableError:

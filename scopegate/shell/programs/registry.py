@@ -10,11 +10,17 @@ from scopegate.shell.programs import builtins, edits, gh, git, network, own, rea
 from scopegate.shell.readings import (
     GLOBAL_OPTIONS,
     INTERPRETERS,
-    unversioned,
     without_global_options,
     words_of,
 )
-from scopegate.shell.wrappers import PREFIXES, RUNNING_A_FILE, SHELLS, WRAPPERS, launched
+from scopegate.shell.wrappers import (
+    PREFIXES,
+    RUNNING_A_FILE,
+    SHELLS,
+    WRAPPERS,
+    launched,
+    unversioned,
+)
 
 # No argument makes these run or write anything.
 _ALWAYS_READ_ONLY = (

@@ -102,9 +102,10 @@ def _for_a_person(scope: Scope, line: CommandLine, may_ask: bool) -> Iterator[Fi
 def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
     root = scope.tree.root
     written, removed = discarded(scope, line)
+    removes = set(line.removes)
     for typed in line.writes:
         for name in _expanded(typed, root):
-            if typed in line.removes:
+            if typed in removes:
                 removed.append(removed_file(name, root))
             else:
                 file = written_file(name, root)

@@ -32,6 +32,7 @@ _POTENT = frozenset(
     | {"commands", "functions", "aliases", "galiases", "saliases", "options", "histchars"}
 )
 _IN_COMPUTED_FOLDER = r"(\$\w+|\$\{[^{}]*\}|\$\([^()]*\))((?:/\.?[\w+@-][\w.+@-]*)+)"
+_FILE_PIECES = 40  # the hook looks at each file on the disk
 _POTENT_STARTS = ("npm_", "pnpm_", "yarn_", "pip_", "ld_", "dyld_")
 
 
@@ -156,6 +157,7 @@ class Analysis:
             contained &= self.places.zone(path) != ELSEWHERE
             if record and path is not None:
                 name = self.places.name(path)
+                self.spend(pieces=0 if name in self.writes else _FILE_PIECES)
                 self.writes[name] = removes and self.writes.get(name, True)
             elif record and target.value and target.value.startswith("~"):
                 self.writes[target.value] = False

@@ -112,6 +112,8 @@ class Mask:
 
     def _host(self, host: str, line: str) -> str:
         """In `https://user:pass/word@example.com`, the host that a client sees is `user`."""
+        if "@" not in line:
+            return host
         after = (rest.partition(" ")[0] for rest in line.lower().split(host)[1:])
         may_be_credential = any("@" in rest.replace("/@", "") for rest in after)
         listing = (c for c in self._contracts if c.network_egress is not None)

@@ -104,6 +104,13 @@ def test_a_long_line_of_fewer_pieces_is_analysed(start, piece, end):
     assert analyse(start + piece * (1_000_000 // len(piece)) + end, PLACE).opaque is None
 
 
+@pytest.mark.parametrize(("files", "is_analysed"), [(4000, True), (20_000, False)])
+def test_the_files_that_a_line_writes_are_bounded(files, is_analysed):
+    seen = analyse("rm " + " ".join(f"a/{number}" for number in range(files)), PLACE)
+    assert (seen.opaque is None) is is_analysed
+    assert 4000 <= len(seen.writes) < 6000
+
+
 def test_light_entry_points_leave_dataclasses_unloaded():
     script = (
         "import sys\n"

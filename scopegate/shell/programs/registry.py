@@ -69,7 +69,9 @@ _RUNNING = frozenset({"exec", "run", "ssh", "foreach", "debug", "execute-command
 _TOOLS = {*GLOBAL_OPTIONS, *_PROGRAMS[network.classify_installer].split()}
 _RUNNING_THE_PROJECT = ("npm", "pnpm", "yarn", "bun", "go", "cargo", "gh")  # with their `run`
 _FLAG = r"-[ditTq]+|--(?:rm|detach|interactive|tty|stdin|init|privileged|recursive|no-\S+|\S+=.*)"
-_BEFORE_A_SCRIPT = r"--|-[elux]*c|-x|--(?:run|command|cmd|exec)"
+_BEFORE_A_SCRIPT = frozenset(
+    {"--", "-c", "-lc", "-ec", "-xc", "-euc", "-x", "--run", "--command", "--cmd", "--exec"}
+)
 _FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _MOST_STARTS = 12
 _LEADING_WORDS = 32
@@ -111,13 +113,13 @@ def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
     has_verb = awaits_target = False
     starts = 0
     for index, (before, word) in enumerate(pairwise(["", *words])):
-        is_script = before.startswith("-") and re.fullmatch(_BEFORE_A_SCRIPT, before)
+        is_script = before in _BEFORE_A_SCRIPT
         is_flag = call.program in SHELLS or (has_verb and re.fullmatch(_FLAG, before))
         is_value = before.startswith("-") and not (is_script or is_flag)
         name = word.rpartition("/")[2]
         if (is_tool and not has_verb) or not re.match(r"\s*[\w./~($]", word):
             option, _, script = word.partition("=")
-            yield from [script] if script and re.fullmatch(_BEFORE_A_SCRIPT, option) else ()
+            yield from [script] if script and option in _BEFORE_A_SCRIPT else ()
         elif len(word.split(maxsplit=1)) > 1:
             if is_script or not is_value:
                 yield word if is_script or _is_script(word) else list(map(Argument, word.split()))

@@ -1,6 +1,7 @@
 """An agent's call from start to end: judge it, record it, and find out what it really changed."""
 
 import os
+from itertools import pairwise
 from typing import Any
 
 from scopegate.core import layout
@@ -245,7 +246,7 @@ def _after_command_in(
     ledger, committed = state.look(tree, by_person=False), list[str]()
     moved = head and ledger.head != head
     if head and moved:
-        arrived_at, committed = _own_commits(tree, head, ledger.head, watch["began"])
+        arrived_at, committed = _own_commits(tree, ledger.head, watch)
         if arrived_at != head:
             ledger.note_displaced(tree)
         head = arrived_at
@@ -264,13 +265,14 @@ def _after_command_in(
     return _after_writing(visit, holder, claimed, undone) + [_SWEPT_UP] * sweeps
 
 
-def _own_commits(tree: WorkTree, old: str, new: str, began: int) -> tuple[str, list[str]]:
+def _own_commits(tree: WorkTree, new: str, watch: Watch) -> tuple[str, list[str]]:
     """Where HEAD stood before a call's first commit, and the paths that its commits change.
 
     What a checkout, a merge, a reset or a rebase brings along is not its doing.
     """
     git, names = tree.git, ("-z", "--name-only", "--no-renames")
-    before, own = _by_the_reflog(tree, old) or _by_their_dates(tree, old, began)
+    old, branch = watch["heads"][tree.root]
+    before, own = _by_the_reflog(tree, old) or _by_their_dates(tree, old, branch, watch["began"])
     if not own:
         return new, []
     touched = git.attempt(*_LOG, "--no-walk", "--no-merges", "--format=", *names, *own, "--")[1]
@@ -282,20 +284,23 @@ def _by_the_reflog(tree: WorkTree, old: str) -> tuple[str, list[str]] | None:
     """None where reflogs are off."""
     reflog = (*_LOG, "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
     moves = [move.partition(" ") for move in tree.git.attempt(*reflog)[1].splitlines()]
-    own, before, follows_own = [], old, False
-    for commit, _, how in (*moves, (old, "", "")):  # an expired reflog lacks its start
-        before = commit if follows_own else before
-        if commit == old or how.startswith("checkout:"):
+    own, before = [], old
+    for (commit, _, how), (earlier, _, _) in pairwise([*moves, (old, "", "")]):
+        if commit == old or (how.startswith("checkout:") and commit != earlier):
             break
-        if follows_own := how.startswith(_COMMITTING):
+        if how.startswith(_COMMITTING):
             own.append(commit)
+            before = earlier
     return (before, own) if moves else None
 
 
-def _by_their_dates(tree: WorkTree, old: str, began: int) -> tuple[str, list[str]]:
+def _by_their_dates(
+    tree: WorkTree, old: str, branch: str | None, began: int
+) -> tuple[str, list[str]]:
     """Those written since then, or amended. A rebase keeps the date on which each was written."""
     since, git = began // 10**9, tree.git
-    only_here = ("HEAD", "--not", old, f"--exclude={tree.branch}", "--branches", "--")
+    ours = (f"--exclude={name}" for name in (branch, tree.branch) if name)
+    only_here = ("HEAD", "--not", old, *ours, "--branches", "--")
     listing = (*_LOG, "--first-parent", "--no-merges", f"--max-age={since}", "--format=%H %at %P")
     olds_parents = git.attempt("rev-parse", f"{old}^@")[1].split()
     own, before = [], old

@@ -473,6 +473,7 @@ def without_reflogs(repo):
         "git commit -qam slip && git push -q origin HEAD",
         "git commit -qa --amend -m amended",
         "git switch -qc next && git commit -qam slip",
+        "git commit -qam slip && git switch -qc next",
     ],
 )
 def test_a_committed_slip_is_told_with_no_reflog_to_read(repo, reflog, commits):

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
@@ -74,6 +75,16 @@ class Advisor:
             ]
             undoing, kept = share.undoing(blocks), self._state.kept_folder
             return [briefing.after_call(blocks, undoing, kept, share.shared)] if blocks else []
+
+    def recount_slips(self, scope: Scope) -> None:
+        """From the change as it stands, and the calls that have passed but have yet to write."""
+        ledger, record = self._state.look(scope.tree), scope.record
+        written = ledger.authors.keys() - ledger.edits.keys()
+        awaited = [slip for slip in record.slips if written.isdisjoint(slip)]
+        with suppress(CheckError), opened(_request(scope)) as (case, trees):
+            note_slips(self._state, scope.tree, record, case, trees, ledger.persons_alone)
+            counted = {path for slip in record.slips for path in slip}
+            record.slips += (slip for slip in awaited if counted.isdisjoint(slip))
 
     def checkpoint(self, scope: Scope) -> None:
         with opened(_request(scope)) as (case, trees):

@@ -242,7 +242,7 @@ def _after_command_in(
         return []
     if is_new_branch:
         state.follow(tree, holder.record)
-    uncommitted, persons = set(state.ledger(tree).uncommitted), state.ledger(tree).persons
+    persons = state.ledger(tree).persons
     ledger, committed = state.look(tree, by_person=False), list[str]()
     moved = head and ledger.head != head
     if head and moved:
@@ -258,11 +258,9 @@ def _after_command_in(
         ledger.note_displaced(tree)
     if committed:
         state.note_work(tree, holder.record, visit.name)
-    slips = {path for slip in holder.record.slips for path in slip}
-    undone = bool(slips & (uncommitted - ledger.uncommitted.keys()))
     swept = (Change(p) for p in persons.intersection(committed) if not p.startswith(layout.HOME))
     sweeps = any(finding.severity == "block" for finding in by_the_gate(holder, swept))
-    return _after_writing(visit, holder, claimed, undone) + [_SWEPT_UP] * sweeps
+    return _after_writing(visit, holder, claimed) + [_SWEPT_UP] * sweeps
 
 
 def _own_commits(tree: WorkTree, new: str, watch: Watch) -> tuple[str, list[str]]:
@@ -312,10 +310,10 @@ def _by_their_dates(
     return before, own
 
 
-def _after_writing(visit: Visit, scope: Scope, paths: list[str], undone: bool = False) -> list[str]:
+def _after_writing(visit: Visit, scope: Scope, paths: list[str]) -> list[str]:
     if paths:
         visit.state.note_work(scope.tree, scope.record, visit.name)
         keep_what_an_undo_destroys(scope)
-    if not (undone or scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
+    if not (scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
         return []
     return visit.advisor.after_call(scope, paths)

@@ -50,8 +50,7 @@ def record_verdict(
     else:
         state.defer(record, ".checkpoint")
     record.reach("READY_VERIFY" if report.state == "allowed" else "BLOCKED_BUDGET")
-    ledger = state.ledger(tree)
-    note_slips(state, tree, record, case, trees, ledger.persons - ledger.authors.keys())
+    note_slips(state, tree, record, case, trees, state.ledger(tree).persons_alone)
     return report
 
 

@@ -144,12 +144,15 @@ def _within_budget(
     scope: Scope, changes: list[Change], undone: set[str], slips: Slips
 ) -> Iterator[Finding]:
     paths = {path for change in changes for path in change.paths}
+    protected = protected_paths(*scope.compiled.protected)
+    slipped = slips_among(scope.contracts, tuple(changes), protected)
+    if slipped and any(contract.violation_budget for contract in scope.contracts):
+        scope.recount_slips()
     earlier = [slip for slip in scope.record.slips if undone.union(paths).isdisjoint(slip)]
     every = [*(Change(*reversed(slip)) for slip in earlier), *changes]  # type: ignore[arg-type]
     found = by_the_gate(scope, every)
     own = [finding for finding in found if finding.subject in paths]
-    protected = protected_paths(*scope.compiled.protected)
-    if slipped := slips_among(scope.contracts, tuple(changes), protected):
+    if slipped:
         slips[scope] = earlier + [list(change.paths) for change in slipped]
     yield from own
     if any(f.code == "path_out_of_scope" and f.severity == "block" for f in own):

@@ -27,6 +27,7 @@ class Scope:
         record: Record,
         of: "Callable[[WorkTree], Scope | None]",
         compile_folders: Callable[[WorkTree, Contract, list[str]], None],
+        recount_slips: "Callable[[Scope], None]",
     ) -> None:
         self.state = state
         self.tree = tree
@@ -36,6 +37,7 @@ class Scope:
         self.layers = list(map(unpack, self.compiled.layers))
         self.contracts = [layer.contract for layer in self.layers]
         self._of, self._compile_folders = of, compile_folders
+        self._recount_slips, self._has_recounted = recount_slips, False
         self._added: set[str] = set()
 
     def holding(self, path: str) -> "Scope | None":
@@ -55,6 +57,12 @@ class Scope:
         added = [unpack(packed) for folder in sorted(folders) for packed in known[folder]]
         self.layers += added
         self.contracts += (layer.contract for layer in added)
+
+    def recount_slips(self) -> None:
+        """A person may have added or undone some since. It runs the gate, and so only once."""
+        if not self._has_recounted:
+            self._has_recounted = True
+            self._recount_slips(self)
 
     def absolute(self, path: str) -> str:
         """For a path as the analysis of a command line spells it."""

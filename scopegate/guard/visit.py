@@ -109,7 +109,7 @@ class Visit:
             record = self._compiled(tree, brought if is_guest else own)
             if is_guest and state.compiled(tree).task_landed:
                 record = self._compiled(tree, own)
-            lookups = self._scope, self._compile_folders
+            lookups = self._scope, self._compile_folders, self._recount_slips
             scope = Scope(state, tree, record, *lookups) if record else None
             self._scopes[tree.root] = scope
             if scope:
@@ -132,6 +132,9 @@ class Visit:
 
     def _compile_folders(self, tree: WorkTree, policy: Contract, folders: list[str]) -> None:
         self.compiler.compile_folders(tree, policy, folders)
+
+    def _recount_slips(self, scope: Scope) -> None:
+        self.advisor.recount_slips(scope)
 
     def log(self, record: Record, kind: str, may_have_waited: bool = False, **fields: Any) -> None:
         now, totals = round(time.time(), 3), self.state.totals(record)

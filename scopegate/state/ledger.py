@@ -73,6 +73,11 @@ class Ledger:
         return {path for path, file in self.uncommitted.items() if file["persons"]}
 
     @property
+    def persons_alone(self) -> set[str]:
+        """Those of them in which no session has had a hand."""
+        return self.persons - self.authors.keys()
+
+    @property
     def beside_the_change(self) -> set[str]:
         """Untracked files that no session meant to add."""
         files = self.uncommitted.items()

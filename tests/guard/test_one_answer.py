@@ -133,3 +133,34 @@ def test_the_gate_knows_an_untracked_folder_that_the_hook_saw(repo):
     assert repo.check()["reasons"] == []
     assert not agent.bash("git commit -m x")
     assert repo.check("--head", "HEAD")["reasons"] == []
+
+
+@pytest.mark.parametrize(
+    ("since", "is_spent"),
+    [
+        ("true", True),
+        ("git add -A && git commit -qm slip", True),
+        ("git add -A && git commit -qm slip && rm -r .git/scopegate", True),  # as in a new clone
+        ("rm docs/first.md", False),
+        (
+            "git add -A && git commit -qm slip && git rm -q docs/first.md && git commit -qm no",
+            False,
+        ),
+    ],
+)
+def test_the_budget_follows_what_happens_between_calls(repo, since, is_spent):
+    agent = begin_task(repo, TASKS["a violation budget"], start=False)
+    assert not agent.write("docs/first.md", "slip\n")
+    assert repo.run("sh", "-c", since).returncode == 0
+    explained = repo.scopegate("explain", "docs/second.md").stdout
+    refusal = agent.asks_to_write("docs/second.md")
+    repo.write({"docs/second.md": ""})
+    for answer in (explained, refusal, repo.check()["reasons"]):
+        assert ("violation_budget_exceeded" in answer) == is_spent
+
+
+@pytest.mark.parametrize("first", ["edit", "command"])
+def test_a_slip_that_has_yet_to_happen_spends_the_budget(repo, first):
+    agent = begin_task(repo, TASKS["a violation budget"])
+    assert not (agent.asks_to_write("one") if first == "edit" else agent.asks("echo > one"))
+    assert "violation_budget_exceeded" in agent.asks_to_write("two")

@@ -21,6 +21,7 @@ STAGES: dict[str, Stage] = {
     "SessionStart": "start",
     "Stop": "stop",
 }
+CAMEL_CASE_STAGES = STAGES | {name[0].lower() + name[1:]: stage for name, stage in STAGES.items()}
 FROM_USER = "--user"  # marks the hooks in a user's own settings
 CALL_SECONDS = 30  # a session's first call compiles the contracts
 STOP_SECONDS = 120

@@ -1,18 +1,18 @@
 """GitHub Copilot's CLI and cloud agent."""
 
 from scopegate.agents.common import (
-    STAGES,
+    CAMEL_CASE_STAGES,
     Agent,
     Event,
     Payload,
+    Stage,
     exit_code_in,
     flat_events,
     read_common,
     send_back,
 )
 
-_STAGES = {name[0].lower() + name[1:]: stage for name, stage in STAGES.items()}
-_STAGES |= {**STAGES, "agentStop": "stop"}
+_STAGES: dict[str, Stage] = {**CAMEL_CASE_STAGES, "agentStop": "stop"}
 # Its own format names no event. Where the settings don't either, these fields tell.
 _SIGNS = {
     "toolResult": "postToolUse",

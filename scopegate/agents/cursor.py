@@ -3,7 +3,7 @@
 import json
 
 from scopegate.agents.common import (
-    STAGES,
+    CAMEL_CASE_STAGES,
     Agent,
     Event,
     Payload,
@@ -13,11 +13,7 @@ from scopegate.agents.common import (
     read_common,
 )
 
-_STAGES: dict[str, Stage] = {
-    **STAGES,
-    **{name[0].lower() + name[1:]: stage for name, stage in STAGES.items()},
-    "beforeShellExecution": "before",
-}
+_STAGES: dict[str, Stage] = {**CAMEL_CASE_STAGES, "beforeShellExecution": "before"}
 
 
 def _read(payload: Payload, _name: str | None) -> Event:

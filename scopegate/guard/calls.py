@@ -40,7 +40,7 @@ def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
     for host in verdict.hosts:
         visit.log(scope.record, "network", host=host, denied=refused)
     if line and (refused or not _is_wrapper(line)):
-        _log_command(visit, scope, scope.record, verdict, call_id)
+        _log_command(visit, scope.record, verdict, call_id)
     if not refused:
         for holder, slips in verdict.slips.items():
             holder.record.slips = slips
@@ -60,7 +60,7 @@ def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
     return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
 
 
-def _log_command(visit: Visit, scope: Scope, record: Record, verdict: Verdict, id_: str) -> None:
+def _log_command(visit: Visit, record: Record, verdict: Verdict, id_: str) -> None:
     line, place = verdict.line, verdict.place
     assert line and place
     where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
@@ -139,7 +139,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
         made_way="commit" not in acts and _make_way(scope, line),
     )
     visit.session.may_switch |= any(kind in _SWITCHING for kind in acts)
-    if "scopegate" in line.text or "commit" in acts or "commit_paths" in acts:
+    if "scopegate" in line.text or {"commit", "commit_paths"}.intersection(acts):
         state.ledger(scope.tree).lent = scope.record.key, scope.tree.branch
 
 
@@ -185,7 +185,7 @@ def _seal_for_commits(
     sealed = {}
     for holder, record in records_to_seal(scope, verdict.line):
         if record is not holder.record:
-            _log_command(visit, holder, record, verdict, call["id"])
+            _log_command(visit, record, verdict, call["id"])
             call["record"] = record.key
         sealed[holder.tree.root] = seal_scope(holder, record)
     return sealed
@@ -207,9 +207,9 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
     state, watch = visit.state, call["watch"]
     record, told, digests = state.record(call["record"]) or scope.record, [], None
     if watch:
-        visit.session.may_switch, state.ledger(scope.tree).lent = False, None
-        state.ledger(scope.tree).asked = False
-        disturbed = state.ledger(scope.tree).written_at > watch["began"]
+        ledger = state.ledger(scope.tree)
+        visit.session.may_switch, ledger.lent, ledger.asked = False, None, False
+        disturbed = ledger.written_at > watch["began"]
         file = record.file if watch["made_way"] else None
         if file and record.text and not os.path.lexists(scope.absolute(file)):
             replace_in_tree(scope.tree.root, file, record.text.encode())
@@ -245,7 +245,7 @@ def _after_command_in(
     persons = state.ledger(tree).persons
     ledger, committed = state.look(tree, by_person=False), list[str]()
     moved = head and ledger.head != head
-    if head and moved:
+    if moved:
         arrived_at, committed = _own_commits(tree, ledger.head, watch)
         if arrived_at != head:
             ledger.note_displaced(tree)

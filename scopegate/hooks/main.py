@@ -199,7 +199,7 @@ def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) 
         call["asks"] = visit.state.ledger(scope.tree).asked = verdict.needs_a_yes
         if verdict.line and not verdict.blocks:
             calls.expect_command(visit, scope, verdict, call)
-    if call.get("asks"):
+    if call["asks"]:
         return _Question(question(scope.record.task, subject))
     return call["refusal"]
 

@@ -13,9 +13,10 @@ from scopegate.render.text import render_text
 
 
 def pre_commit() -> int:
-    if Repository().is_empty():
+    repository = Repository()
+    if repository.is_empty():
         return 0
-    state = state_of(Repository())
+    state = state_of(repository)
     if state.exists():
         with state:
             state.settle_edits(state.tree)

@@ -26,7 +26,7 @@ from scopegate.files import below, changed_at, overwrite, read_if_there, stamp, 
 from scopegate.git.process import user_git
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import Compiled
-from scopegate.state.ledger import Edit, Ledger
+from scopegate.state.ledger import Ledger
 from scopegate.state.record import FILE, Record, Totals, read_record
 from scopegate.state.session import Session, new_id
 
@@ -332,14 +332,13 @@ class LocalState:
     def ledger(self, tree: WorkTree) -> Ledger:
         return self._part(Ledger, "trees", _tree_name(tree), "ledger.json")
 
-    def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> list[Edit]:
+    def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> None:
         """Credit the edits that passed the hook and have happened since."""
         ledger = self.ledger(tree)
         happened = ledger.settle_edits(tree, self.now(), reported) if ledger.edits else []
         for edit in happened:
             if record := self.record(edit["record"]):
                 self.note_work(tree, record, edit["session"])
-        return happened
 
     def has_looked(self, tree: WorkTree) -> bool:
         return tree.root in self._looked

@@ -1,7 +1,7 @@
 """One hold on local state by a hook call or a command: which task it is under, and its log.
 
-This is the hot path. It runs no git while the compiled contracts are fresh, and loads the gate
-only through `Visit.compiler` and `Visit.advisor`.
+This is the hot path. It runs no git while the compiled contracts are fresh. `Visit.compiler` and
+`Visit.advisor` lead off it, and load the gate.
 """
 
 import os

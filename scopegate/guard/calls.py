@@ -102,6 +102,7 @@ def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
     state, told = visit.state, []
     for holder, path in _edited(scope, action):
         state.settle_edits(holder.tree, reported=[path])
+        keep_what_an_undo_destroys(holder)  # now, so that the next call need not wait for it
         if edit := state.ledger(holder.tree).edits.pop(path, None):
             ledger = state.look(holder.tree)
             claimed = ledger.claim(holder.tree, visit.name, edit["began"], head=None)

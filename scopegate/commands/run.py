@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -66,10 +67,11 @@ def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> i
             scope = Visit(state).arrive()
         if scope is None:
             raise _no_contract()
+        deadline = _deadline(scope)
         if supervisor:
             foreseen = (line for c in scope.contracts for line in c.acceptance_criteria)
             supervisor.prepare(scope, " ".join(foreseen), ".")
-        status = _start(supervisor, scope, argv, ".", None)
+        status = _start(supervisor, deadline, argv, ".", None)
     if supervisor:
         with state:
             supervisor.name_strays()
@@ -97,6 +99,7 @@ def run_recorded(
                 raise _no_contract()
             tree, ledger = scope.tree, state.ledger(scope.tree)
             action = Action(directory, command, may_ask=ledger.asked)
+            deadline = _deadline(scope)
             verdict = admit(visit, scope, action, call_id)
             if refused := refusal(scope, action, verdict):
                 print(refused, file=sys.stderr)
@@ -109,7 +112,7 @@ def run_recorded(
                 supervisor.prepare(scope, command, directory)
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
             head, began = state.look(tree).head if watches else None, state.now()
-        status = _start(supervisor, scope, argv, directory, stdout)
+        status = _start(supervisor, deadline, argv, directory, stdout)
     with state:
         visit, record, digests = Visit(state), state.record(key), None
         if sealed:
@@ -131,15 +134,19 @@ def _supervisor(state: LocalState, agent: Agent | None, stack: ExitStack) -> "Su
     return None if is_confined(state) else Supervisor(state, agent, stack)
 
 
+def _deadline(scope: Scope) -> float | None:
+    """What is admitted with no time left only saves the work, and must not be cut short."""
+    return time.monotonic() + left if (left := scope.seconds_left()) and left > 0 else None
+
+
 def _start(
     supervisor: "Supervisor | None",
-    scope: Scope,
+    deadline: float | None,
     argv: Sequence[str],
     directory: str,
     stdout: int | None,
 ) -> int:
-    # What is admitted with no time left only saves the work, and must not be cut short.
-    seconds = left if (left := scope.seconds_left()) and left > 0 else None
+    seconds = deadline and max(deadline - time.monotonic(), 0)
     if supervisor:
         return supervisor.run(argv, directory, seconds, stdout)
     return run_child(argv, directory, seconds, stdout)

@@ -21,12 +21,22 @@ async function end() {
   process.exit();
 }
 
+// The engine gives its relay 0.6 s to start, which a busy machine can miss.
+async function initialize(config, triesLeft) {
+  try {
+    await SandboxManager.initialize(config, async ({ host }) => (await ask({ host })) === true);
+  } catch (error) {
+    if (!triesLeft || !error.message.includes("bridge sockets")) throw error;
+    await initialize(config, triesLeft - 1);
+  }
+}
+
 process.stdout.on("error", end);
 const job = await hear();
 if (!job) await end();
 process.stdin.on("end", end);
 try {
-  await SandboxManager.initialize(job.config, async ({ host }) => (await ask({ host })) === true);
+  await initialize(job.config, 30);
   const line = await SandboxManager.wrapWithSandbox(job.command);
   process.stdout.write(JSON.stringify({ line }) + "\n");
 } catch (error) {

@@ -19,6 +19,10 @@ _INSTALL = f"With Node 22.12 or later, run `npm install -g {PACKAGE}@{VERSION}`.
 _LINUX_PROGRAMS = {"bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
 INSTALL_ALL = f"{_INSTALL} Linux also needs bubblewrap, socat and ripgrep."
 _CLEAN_UP_SECONDS = 10
+# The engine waits only 0.3 s for its relay inside the sandbox. Until then, no host can be reached.
+_AWAIT_RELAY = (
+    "for _ in {1..600}; do true 2>/dev/null <>/dev/tcp/127.0.0.1/3128 && break; sleep .05; done"
+)
 NO_SANDBOX = Problem(
     "The sandbox did not start.",
     "bubblewrap needs user namespaces. On Ubuntu 24.04 and later, give it an AppArmor profile or"
@@ -91,6 +95,8 @@ class Engine:
         files = {"allowWrite": _literal(writable), "denyWrite": _literal(read_only), "denyRead": []}
         network: dict[str, list[str]] = {"allowedDomains": [], "deniedDomains": []}
         config = {"filesystem": files, "network": network, "allowPty": True}
+        if sys.platform == "linux":
+            command = f"{_AWAIT_RELAY}; {command}"
         self._say({"config": config, "command": command})
 
     def shell_line(self) -> str:

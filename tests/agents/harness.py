@@ -18,7 +18,7 @@ from tests.action.tools import installed
 from tests.agents import model
 from tests.confine import world
 from tests.confine.conftest import engine_path
-from tests.support.scratch import BIN
+from tests.support.scratch import BIN, PATIENCE
 
 KEY = "made-up-key-for-a-scripted-model"
 PROMPT, SUBAGENT_PROMPT = "Do the main task.", "Do the delegated task."
@@ -218,8 +218,14 @@ class Codex(Agent):
         return ["exec", *["--dangerously-bypass-hook-trust"] * self.trusted, *self.mode, PROMPT]
 
     def shell(self, command):
-        given = {"cmd": command, "yield_time_ms": 30000}
-        return "exec", f"text(await tools.exec_command({json.dumps(given)}))"
+        """Codex comes back from a command after 30 s at most, so ask until it has ended."""
+        given = json.dumps({"cmd": command, "yield_time_ms": 30000})
+        script = f"""
+            let run = await tools.exec_command({given});
+            for (text(run); run.session_id; text(run))
+                run = await tools.write_stdin({{session_id: run.session_id, yield_time_ms: 30000}});
+        """
+        return "exec", script
 
     def patch(self, *lines):
         patch = "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
@@ -234,14 +240,15 @@ class Codex(Agent):
     def delegate(self, *steps):
         self.subagent_steps = steps
         task = {"task_name": "part", "message": SUBAGENT_PROMPT, "fork_turns": "none"}
-        return [("spawn_agent", task), ("wait_agent", {"timeout_ms": 60000})]
+        return [("spawn_agent", task), ("wait_agent", {"timeout_ms": PATIENCE * 1000})]
 
     def reply(self, step):
         if not step:
             text = {"type": "output_text", "text": "Done."}
             item = {"type": "message", "role": "assistant", "content": [text]}
         elif step[0] == "exec":
-            item = {"type": "custom_tool_call", "namespace": "functions", "input": step[1]}
+            script = f"// @exec: {json.dumps({'yield_time_ms': PATIENCE * 1000})}\n{step[1]}"
+            item = {"type": "custom_tool_call", "namespace": "functions", "input": script}
         else:
             item = {"type": "function_call", "namespace": "collaboration"}
             item["arguments"] = json.dumps(step[1])
@@ -314,7 +321,7 @@ class Copilot(Agent):
         return [*self.mode, "--disable-client-telemetry", "-p", PROMPT]
 
     def shell(self, command):
-        return "bash", {"command": command, "description": "A step"}
+        return "bash", {"command": command, "description": "A step", "initial_wait": PATIENCE}
 
     def write(self, path, text):
         return "create", {"path": str(self.root / path), "file_text": text}

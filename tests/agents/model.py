@@ -45,7 +45,7 @@ def main(script_file, requests_file, *command):
     requests = {prompt: [] for prompt in script}
     serve(script, requests)
     try:
-        return subprocess.run(command, timeout=100).returncode
+        return subprocess.run(command, timeout=280).returncode
     finally:
         Path(requests_file).write_text(json.dumps(requests))
 

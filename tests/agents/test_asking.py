@@ -7,7 +7,7 @@ import pytest
 from scopegate.agents.claude import ASKING_MODES
 from tests.agents.harness import AGENTS, Claude
 from tests.agents.terminal import Terminal
-from tests.support.agent import TASK_FILE, begin_task
+from tests.support.agent import begin_task
 from tests.support.github import LoopbackGitHub
 from tests.support.scratch import Scratch
 
@@ -41,7 +41,8 @@ def mode_seen(agent):
 
 
 def is_widened(repo):
-    return "docs" in (repo.path / TASK_FILE).read_text()
+    (task,) = (repo.path / ".scopegate/tasks").glob("*.yml")
+    return "docs" in task.read_text()
 
 
 @every_mode
@@ -59,7 +60,7 @@ def test_on_a_terminal_it_waits_for_a_yes(repo, mode):
     with Terminal(agent, agent.shell(WIDEN)) as terminal:
         assert QUESTION.replace(" ", "") in terminal.wait_for(PROCEED)
         assert not is_widened(repo)
-        terminal.press(YES)
+        terminal.answer(YES, lambda: is_widened(repo))
         terminal.wait_for(FINISHED)
     assert is_widened(repo)
     assert mode_seen(agent) == mode
@@ -69,8 +70,7 @@ def test_a_no_leaves_the_task_as_it_was(repo):
     agent = claude_in("bypassPermissions", repo)
     with Terminal(agent, agent.shell(WIDEN)) as terminal:
         terminal.wait_for(PROCEED)
-        terminal.press(NO)
-        terminal.wait_for("Interrupted")
+        terminal.answer(NO, lambda: terminal.shows("Interrupted"))
     assert not is_widened(repo)
 
 
@@ -94,7 +94,7 @@ def test_a_task_costs_a_person_one_answer(repo):
         terminal.wait_for(PROCEED)
         assert (repo.path / "src/timeout.py").exists()
         assert not (repo.path / "docs/timeout.md").exists()
-        terminal.press(YES)
+        terminal.answer(YES, lambda: is_widened(repo))
         terminal.wait_for(FINISHED)
     assert repo.git("show", "work:docs/timeout.md") == "It waits 2 s."
 
@@ -104,7 +104,7 @@ def test_a_task_costs_a_person_one_answer(repo):
         pull.review("maintainer")
         assert github.run_gate(pull).exit_code == 0
     typed_comments = [c for c in pull.comments if c["user"]["type"] != "Bot"]
-    assert terminal.keys_pressed + len(typed_comments) == 1
+    assert terminal.answers + len(typed_comments) == 1
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini", "copilot"])

@@ -200,7 +200,7 @@ def test_codex_gives_the_exit_code_of_a_command_that_it_came_back_to(begin):
     agent = begin("codex")
     script = """
         const run = await tools.exec_command({cmd: "sh slow.sh", tty: true, yield_time_ms: 250});
-        await tools.write_stdin({session_id: run.session_id, chars: "\\n", yield_time_ms: 30000});
+        await tools.write_stdin({session_id: run.session_id, chars: "\\n", yield_time_ms: 120000});
     """
     agent.run(("exec", script), *mend(agent), agent.shell(COMMIT))
 

@@ -1,12 +1,9 @@
 """`init` and `new`, as a new user meets them."""
 
-import os
-import pty
-import subprocess
-
 import pytest
 
 from scopegate.commands.propose import Evidence, propose
+from tests.commands.test_run import on_a_terminal
 
 PROJECTS = {
     "python": (
@@ -73,19 +70,6 @@ def test_init_uses_what_it_finds_and_overwrites_nothing(repo):
     repo.commit()
     assert repo.scopegate("init", "--solo").stdout.count("left alone") == 3
     assert repo.git("status", "--porcelain") == ""
-
-
-def on_a_terminal(repo, *args, keys=b"", **env):
-    screen, terminal = pty.openpty()
-    os.write(screen, keys)
-    argv = ["scopegate", *args]
-    subprocess.run(
-        argv, cwd=repo.path, env=repo.env | env, stdin=terminal, stdout=terminal, timeout=60
-    )
-    shown = os.read(screen, 1 << 16).decode()
-    for end in (screen, terminal):
-        os.close(end)
-    return shown
 
 
 def test_a_terminal_is_asked_about_hooks(repo):

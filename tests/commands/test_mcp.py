@@ -3,7 +3,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from tests.support.scratch import BIN
+from tests.support.scratch import BIN, PATIENCE
 
 
 def test_the_official_client_reads_the_contract_and_its_checks(repo):
@@ -33,7 +33,7 @@ def test_the_official_client_reads_the_contract_and_its_checks(repo):
             repo.git("branch", "-qD", "main")
             assert (await call("check_change"))["state"] == "error"
 
-    asyncio.run(asyncio.wait_for(talk(), 100))
+    asyncio.run(asyncio.wait_for(talk(), PATIENCE))
     assert repo.git("status", "--porcelain") == "?? stray"
     assert not (repo.path / ".git/scopegate").exists()
 

@@ -1,13 +1,11 @@
 import io
 import json
-import os
-import pty
-import subprocess
 
 import pytest
 
 from scopegate.commands.replay import Progress
 from scopegate.core.replay import friendly
+from tests.commands.test_run import on_a_terminal
 from tests.support.scratch import Scratch, lines, log_text
 
 POLICY_FILE = ".scopegate/policy.yml"
@@ -246,11 +244,7 @@ def test_users_text_is_inert_and_nothing_is_written(repo):
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_follows_the_terminal(repo, env, coloured):
     repo.commit({POLICY_FILE: POLICY})
-    ours, theirs = pty.openpty()
-    with open(ours, "rb", 0) as screen, open(theirs, "wb") as terminal:
-        command = ["scopegate", "replay"]
-        subprocess.run(command, cwd=repo.path, env=repo.env | env, stdout=terminal, check=True)
-        assert (b"\x1b[" in os.read(screen.fileno(), 1000)) == coloured
+    assert ("\x1b[" in on_a_terminal(repo, "replay", **env)) == coloured
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -1,13 +1,17 @@
 import os
 import pty
+import select
+import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
+from contextlib import suppress
 
+import psutil
 import pytest
 
-from tests.support.agent import begin_task
+from tests.support.agent import TASK_FILE, begin_task
+from tests.support.scratch import PATIENCE
 
 ANYTHING = "allowed_paths: app\n"
 
@@ -16,6 +20,48 @@ def heed_signals():
     """A test run that was started in the background has these ignored, and passes that on."""
     for number in (signal.SIGINT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
         signal.signal(number, signal.SIG_DFL)
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def read_until(stream, text):
+    """From a descriptor, a byte at a time, so that what follows the text is left."""
+    shown, deadline = b"", time.monotonic() + PATIENCE
+    while not shown.endswith(text.encode()):
+        assert select.select([stream], [], [], max(deadline - time.monotonic(), 0))[0], shown
+        byte = os.read(stream, 1)
+        assert byte, shown
+        shown += byte
+    return shown.decode()
+
+
+def on_a_terminal(repo, *args, keys=b"", **env):
+    """All that a command shows there."""
+    screen, terminal = pty.openpty()
+    os.write(screen, keys)
+    streams = {"stdin": terminal, "stdout": terminal, "timeout": PATIENCE}
+    subprocess.run(["scopegate", *args], cwd=repo.path, env=repo.env | env, check=True, **streams)
+    os.write(terminal, b"THE END")
+    shown = read_until(screen, "THE END").removesuffix("THE END")
+    for end in (screen, terminal):
+        os.close(end)
+    return shown
+
+
+def until_out_of_time(repo, run):
+    """A slow machine can spend a short budget before the command prints. Then it gets longer."""
+    task = (repo.path / TASK_FILE).read_text()
+    for minutes in (0.05, 0.2, 0.5):
+        repo.write({TASK_FILE: f"{task}time_budget_minutes: {minutes}\n"})
+        assert repo.scopegate("start", "T").returncode == 0
+        if (done := run()).stdout:
+            break
+    return done
 
 
 def test_streams_and_status_pass_through(repo):
@@ -50,13 +96,13 @@ def test_hook_and_wrapper_record_one_command(repo):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_reaches_the_command(repo, number):
     begin_task(repo, ANYTHING)
-    argv = ["scopegate", "run", "--", "sh", "-c", "read go; echo up; exec sleep 60"]
+    argv = ["scopegate", "run", "--", "cat"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "preexec_fn": heed_signals}
     with subprocess.Popen(argv, cwd=repo.path, env=repo.env, **pipes) as process:
-        process.stdin.close()
-        process.stdout.readline()
+        os.write(process.stdin.fileno(), b"up\n")
+        read_until(process.stdout.fileno(), "up\n")
         process.send_signal(number)
-        assert process.wait(30) == 128 + number
+        assert process.wait(PATIENCE) == 128 + number
 
 
 def test_a_command_under_nohup_still_ignores_a_hang_up(repo):
@@ -67,18 +113,31 @@ def test_a_command_under_nohup_still_ignores_a_hang_up(repo):
 
 
 def test_the_whole_group_ends_at_the_time_budget(repo):
-    begin_task(repo, ANYTHING + "time_budget_minutes: 0.05")
-    script = "(trap '' TERM; exec sleep 60) & echo $!; wait"
-    done = repo.scopegate("run", "--", "sh", "-c", script)
+    begin_task(repo, ANYTHING, start=False)
+    script = """sh -c 'trap "" TERM; echo $$; exec sleep 600' & wait"""
+    done = until_out_of_time(repo, lambda: repo.scopegate("run", "--", "sh", "-c", script))
     assert (done.returncode, "time_budget_exceeded" in done.stderr) == (124, True)
-    stat = Path(f"/proc/{done.stdout.strip()}/stat")
-    assert not stat.exists() or stat.read_text().split()[2] in "ZX"
+    with suppress(psutil.NoSuchProcess):
+        wait_until(lambda: psutil.Process(int(done.stdout)).status() in ("zombie", "dead"))
     assert repo.check()["reasons"] == ["time_budget_exceeded"]
+
+
+def test_a_budget_that_runs_out_as_the_command_is_prepared_still_ends_it(repo):
+    slow = (
+        f'#!/bin/sh\ncase "$*" in *" status "*) sleep 3;; esac\nexec {shutil.which("git")} "$@"\n'
+    )
+    repo.write({"../bin/git": slow, "../work.sh": "sleep 30"})
+    (repo.path.parent / "bin/git").chmod(0o755)
+    begin_task(repo, ANYTHING + "time_budget_minutes: 0.04")
+    env = {"PATH": f"{repo.path.parent / 'bin'}:{repo.env['PATH']}"}
+    done = repo.scopegate("run", "--", "sh", "../work.sh", env=env)
+    # A slow machine spends it even sooner, and the command is refused.
+    assert (done.returncode in (124, 126), "time_budget_exceeded" in done.stderr) == (True, True)
 
 
 def test_a_terminal_is_handed_over_and_taken_back(repo):
     begin_task(repo, ANYTHING)
-    inner = "read a; echo got-$a; read b; echo got-$b; echo waiting; exec sleep 60"
+    inner = "read a; echo got-$a; exec sed -u s/^/got-/"
     keyboard, terminal = pty.openpty()
     login = "import os; os.login_tty(0); os.execvp('bash', ['bash', '--norc', '-i'])"
     shell = subprocess.Popen(
@@ -89,25 +148,18 @@ def test_a_terminal_is_handed_over_and_taken_back(repo):
         env=repo.env,
     )
     os.close(terminal)
-    os.set_blocking(keyboard, False)
-    screen = b""
 
     def type_and_await(keys, text):
-        nonlocal screen
-        screen, deadline = b"", time.monotonic() + 30
         os.write(keyboard, keys.encode())
-        while text.encode() not in screen:
-            assert time.monotonic() < deadline, screen
-            try:
-                screen += os.read(keyboard, 4096)
-            except BlockingIOError:
-                time.sleep(0.01)
+        read_until(keyboard, text)
 
     try:
         type_and_await("PS1=$'\\x3e\\x3e '\n", ">> ")
         type_and_await(f"scopegate run -- sh -c '{inner}'\none\n", "got-one")
+        type_and_await("two\n", "got-two")
         type_and_await("\x1a", "Stopped")
-        type_and_await("fg\ntwo\n", "got-two\r\nwaiting")
+        read_until(keyboard, ">> ")
+        type_and_await("fg\nthree\n", "got-three")
         type_and_await("\x03", ">> ")
         type_and_await("echo status-$?\n", "status-130")
     finally:

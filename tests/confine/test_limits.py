@@ -15,9 +15,9 @@ for url in sys.argv[2:]:
     try:
         if "://" in url:
             trusting = ssl.create_default_context(cafile=sys.argv[1])
-            print(url, urllib.request.urlopen(url, timeout=20, context=trusting).read().decode())
+            print(url, urllib.request.urlopen(url, timeout=100, context=trusting).read().decode())
         else:
-            socket.create_connection((url, 80), timeout=20)
+            socket.create_connection((url, 80), timeout=100)
             print(url, "connected")
     except OSError:
         print(url, "failed")

@@ -64,4 +64,4 @@ if __name__ == "__main__":
     enter(Path(sys.argv[1]))
     if Path(sys.argv[1], "cert.pem").exists():
         serve(Path(sys.argv[1]))
-    sys.exit(subprocess.run(sys.argv[2:], timeout=100).returncode)
+    sys.exit(subprocess.run(sys.argv[2:], timeout=260).returncode)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
+PATIENCE = 300  # seconds: only a hang takes so long, however slow the machine
 
 
 def clean_env(home):
@@ -59,7 +60,7 @@ class Scratch:
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=120,
+            timeout=PATIENCE,
         )
 
     def git(self, *args, **options):

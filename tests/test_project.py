@@ -1,6 +1,7 @@
 """The package's shape, and that it installs and demonstrates itself."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -140,3 +141,28 @@ def test_installs_outside_the_checkout(tmp_path, repo, source):
     assert done.returncode == 1
     assert "path_forbidden" in done.stdout
     assert "command_forbidden" in done.stdout
+
+
+def groups_repeated_possessively(regex):
+    """The opening of each."""
+    opened = []
+    for token in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\((?:\?.)?|\)(?:[*+?]\+)?", regex):
+        if token[0][0] == "(":
+            opened.append(token[0])
+        elif token[0][0] == ")":
+            opening = opened.pop() if opened else None
+            yield from [opening] * (token[0] != ")")
+
+
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Otherwise Python before 3.11.5, which Debian 12 has, keeps half of a failed repeat."""
+    found = set()
+    for module, tree in MODULES.items():
+        joined = nodes(tree, ast.JoinedStr)
+        parts = {part for text in joined for part in text.values}
+        for text in (*joined, *(set(nodes(tree, ast.Constant)) - parts)):
+            pieces = (getattr(part, "value", None) for part in getattr(text, "values", [text]))
+            regex = "".join(piece if isinstance(piece, str) else "(?:)" for piece in pieces)
+            found |= {(f"{module}:{text.lineno}", g) for g in groups_repeated_possessively(regex)}
+    assert found
+    assert not [(place, opening) for place, opening in found if opening != "(?>"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'"(?>[^"\\]|\\.)*+"'
 _DECODER = json.JSONDecoder()
 _BETWEEN = re.compile(r"[\s,:]*")
 _NEWLINE = r"(?:\r\n|\r|\n)"

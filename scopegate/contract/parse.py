@@ -172,7 +172,7 @@ def _syntax_problem(error: yaml.YAMLError, line: str, unquoted: bool, where: Sou
     return Problem(f"Not valid YAML ({why}): `{line.strip()[:120]}`.", fix, where)
 
 
-_TOKEN = r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+'
+_TOKEN = r'"(?>[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+'
 
 
 def load_json(text: str, file: str, code: str) -> object:

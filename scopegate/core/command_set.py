@@ -7,7 +7,7 @@ from scopegate.core.command_line import PRESETS
 
 CommandEntry = tuple[str, int]  # an entry as typed, and its line
 
-_VARIABLE = r"([\w…]+\+?=(?:'[^']*'|\\'|\S)*+) ?"  # `…` is a masked name
+_VARIABLE = r"([\w…]+\+?=(?>'[^']*'|\\'|\S)*+) ?"  # `…` is a masked name
 
 
 def without_tool_name(entry: str) -> str:

@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 
 
 Entries = Iterator[Entry]
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(f"{_KEY_PART}(?:{_KEY_PART}){{{limits.NESTING}}}")
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from scopegate.core import limits
 from scopegate.inputs.manifest_data import Entries, Entry, index
 
-_QUOTED = r""""(?:[$#]\{[^{}\n]*+\}|[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_QUOTED = r""""(?>[$#]\{[^{}\n]*+\}|[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'"""
 _GRADLE_TOKEN = re.compile(
     rf"""(//.*|/\*(?s:.*?)(?:\*/|\Z))|(\"{{3}}(?s:.*?)\"{{3}}|'{{3}}(?s:.*?)'{{3}}|{_QUOTED}"""
     r"|\w+|\\.|[^ \t])"
@@ -19,7 +19,7 @@ _RUBY_TOKEN = re.compile(
 )
 # A string that runs nothing: at most it holds the value of a variable or a property.
 _TEXT = (
-    r'"(?:[^"$#\\]|[$#](?!\{)|[$#]\{(?:[\w.:]|\[["\'][\w.-]+["\']\]|\.get\(\)'
+    r'"(?>[^"$#\\]|[$#](?!\{)|[$#]\{(?>[\w.:]|\[["\'][\w.-]+["\']\]|\.get\(\)'
     r'|(?<=roperty)\(["\'][\w.-]+["\']\))*+\})*+"'
 )
 _VERSION = r'"[\[(~<>=!^ v]*+\d(?:[\w.+,*\])<>= -]*+)"'
@@ -57,12 +57,12 @@ def _code(statement: str) -> Entry:
     return Entry("code", statement)
 
 
-_VALUE = rf"(?:{_TEXT}|(?:[\w.]|(?<=\.get)\(\))++)"
+_VALUE = rf"(?:{_TEXT}|(?>[\w.]|(?<=\.get)\(\))++)"
 _CONFIGURATION = (
     r'(?:"?\w*(?:[iI]mplementation|[aA]pi|[cC]ompile|[rR]untime|Only|Processor|Desugaring|Plugins'
     r'|[cC]lasspath|Checks)"?|k(?:apt|sp)\w*)'
 )
-_WRAPPERS = r"(?:\(|(?:platform|enforcedPlatform|testFixtures)\()*+"
+_WRAPPERS = r"(?>\(|(?:platform|enforcedPlatform|testFixtures)\()*+"
 _GRADLE_BLOCKS = re.compile(
     r"dependencies|constraints|plugins|repositories|buildscript|(all|sub)projects|ext|maven|java"
     r"|pluginManagement|dependencyResolutionManagement|dependencyManagement|imports|toolchain"
@@ -74,14 +74,14 @@ _GRADLE_HARMLESS = re.compile(
        (?:true|false|[\d.]+|(?:JavaVersion|JvmTarget)\.\w+|JavaLanguageVersion\.of\(\d+\))\)?
     |(?:rootProject\.name|group|version|description|versionName|namespace|applicationId
        |mainClass(?:Name)?|because|strictly|prefer|require)(?:=|\.set\(|\()?{_TEXT}\)?
-    |(?:include|exclude)[( ]?(?:(?:\w+[:=])?{_TEXT},?)++\)?
+    |(?:include|exclude)[( ]?(?>(?:\w+[:=])?{_TEXT},?)++\)?
     |{_CONFIGURATION}\ ?{_WRAPPERS}(?:project\((?:path[:=])?{_TEXT}|projects\.[\w.]+|gradleApi\()\)*
     |useJUnit(?:Platform)?\(\)|with(?:Sources|Javadoc)Jar\(\)
     """
 )
 _GRADLE_VERSION = re.compile(rf"(?:(?:val|var|def) )?[\w.]*[vV]ersion\w*={_VERSION}")
 _GRADLE_DEPENDENCY = re.compile(
-    rf"(?P<by>\w+|\"\w+\") ?{_WRAPPERS}(?:(?P<texts>(?:{_TEXT},?)++)|(?P<alias>libs\.[\w.]+)"
+    rf"(?P<by>\w+|\"\w+\") ?{_WRAPPERS}(?:(?P<texts>(?>{_TEXT},?)++)|(?P<alias>libs\.[\w.]+)"
     rf"|kotlin\(\"(?P<kotlin>[\w.-]+)\"(?:,{_VALUE})?"
     rf"|group[:=]\"(?P<group>[\w.-]+)\",name[:=]\"(?P<name>[\w.-]+)\"(?:,version[:=]{_VALUE})?)"
     r"\)*(?:apply[ (](?:true|false)\)?)?"
@@ -91,7 +91,7 @@ _GRADLE_PLUGIN = re.compile(
     rf"(?:\.?version[ (]?{_VALUE}\)?)?(?:[ .]?apply[ (](?:true|false)\)?)?"
 )
 _GRADLE_REPOSITORY = re.compile(
-    r"(?:(?:maven|url|setUrl|uri)[=( ]?)++\"([^\"$]+)\"\)*"
+    r"(?>(?:maven|url|setUrl|uri)[=( ]?)++\"([^\"$]+)\"\)*"
     r"|(mavenCentral|mavenLocal|google|jcenter|gradlePluginPortal)\(\)"
 )
 
@@ -145,23 +145,25 @@ def _gradle_declared(statement: str, blocks: list[str]) -> Entries:
 # A word with an argument after it is a call.
 _RUBY_WORD = r"""[\w:]++(?:(?<=:)|(?!["%]| (?!(?:do|if|unless)\b)))"""
 _RUBY_VALUE = rf"(?:{_TEXT}(?:\.freeze)?|%[wi][\[(][\w .<>=~/-]*[\])]|{_RUBY_WORD}|[\[\],]|=>| )"
-_RUBY_TEST = rf"(?:{_TEXT}|{_RUBY_WORD}(?!\()|[-<>=!&|()\[\]])++"
+_RUBY_TEST = rf"(?>{_TEXT}|{_RUBY_WORD}(?!\()|[-<>=!&|()\[\]])++"
 _RUBY_CONDITION = rf"(?: ?(?:if|unless) ?{_RUBY_TEST})?"
 _GEM = re.compile(
     r"(?:gem|plugin|\w+\.add_(?:runtime_|development_)?dependency)[( ]?"
-    rf"(?:\"|%q<)([\w.-]+)[\">](?:\.freeze)?((?:(?! ?(?:if|unless)\b){_RUBY_VALUE})*+)\)?"
+    rf"(?:\"|%q<)([\w.-]+)[\">](?:\.freeze)?((?>(?! ?(?:if|unless)\b){_RUBY_VALUE})*+)\)?"
     + _RUBY_CONDITION
 )
 _GEM_OPTION = re.compile(
     rf"\b(git|github|gist|bitbucket|path|source)(?::|\"?=>|\":)({_TEXT}|[\w:]*)"
 )
-_GEM_SOURCE = re.compile(rf"(source|git|github|path)[( ]?\"([^\"#]+)\"{_RUBY_VALUE}*+\)?(?:do)?")
+_GEM_SOURCE = re.compile(
+    rf"(source|git|github|path)[( ]?\"([^\"#]+)\"(?>{_RUBY_VALUE})*+\)?(?:do)?"
+)
 _RUBY_HARMLESS = re.compile(
     rf"(?:end|else|(?:if|elsif|unless) ?{_RUBY_TEST}|\w+_version={_VERSION}|gemspec|"
     rf"Gem::Specification\.new do\|\w+\||(?:ruby|group|platforms?)\b\(?"
-    rf"{_RUBY_VALUE}*+\)?(?:do)?"
+    rf"(?>{_RUBY_VALUE})*+\)?(?:do)?"
     r"|\w+\.(?:name|version|summary|description|authors?|email|homepage|licenses?|files|date"
-    rf"|required_ruby(?:gems)?_version|metadata(?:\[\"\w+\"\])?)=(?:{_RUBY_VALUE}|[{{}}])++)?"
+    rf"|required_ruby(?:gems)?_version|metadata(?:\[\"\w+\"\])?)=(?>{_RUBY_VALUE}|[{{}}])++)?"
 )
 
 

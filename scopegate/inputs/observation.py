@@ -89,7 +89,7 @@ def _repository_path(typed: str, file: str) -> str:
     if not kept or not names[0] or ".." in names or (len(names[0]) == 2 and names[0][1] == ":"):
         cause = f"`{typed}` in {file} is not a path inside the repository."
         raise failure(_CODE, cause, "Spell it from the repository's root, with no `..`.")
-    if "\n" in typed and re.fullmatch(r"[\w./-]+(?:\r?\n[\w./-]*)++", typed):
+    if "\n" in typed and re.fullmatch(r"[\w./-]+(?>\r?\n[\w./-]*)++", typed):
         raise failure(
             _CODE, f"{typed[:80]!r} in {file} is a list of paths.", "Give each on its own."
         )

@@ -30,8 +30,8 @@ _MODIFIER = r"\}|:?[-+?]|[#%/^,]|:([ \w$+-]+(?::[ \w$+-]+)?)\}"
 _ANSI_ESCAPE = r"(?s)\\(x[0-9A-Fa-f]{1,2}|[0-7]{1,3}|u[0-9A-Fa-f]{1,4}|.)"
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 # Stops at whatever could hide a parenthesis from a plain count.
-_TO_PARENTHESIS = r"""(?:[^()'"`\\#$<]|<(?!<)|\$\w|'[^']*'|"(?:[^"`\\$]|\$\w)*+")*+([()])"""
-_BLANKS = r"(?:[ \t]+|\\\n)*+"
+_TO_PARENTHESIS = r"""(?>[^()'"`\\#$<]|<(?!<)|\$\w|'[^']*'|"(?>[^"`\\$]|\$\w)*+")*+([()])"""
+_BLANKS = r"(?>[ \t]+|\\\n)*+"
 _NEXT = (
     _BLANKS
     + r"(?:(?P<redirect>([0-9]*)(<<<|<<-|<<|<>|<&|>>|>&|>\||[<>](?!\())|&>>?)"
@@ -222,7 +222,7 @@ class WordReader(ABC):
         if char == "'":
             return [Part(QUOTED, self._until(r"([^']*)'"))]
         if char == "`":
-            body = self._until(r"(?s)((?:[^`\\]++|\\.)*+)`")
+            body = self._until(r"(?s)((?>[^`\\]++|\\.)*+)`")
             body = re.sub(r'\\([$`\\"])' if '"' in escapable else r"\\([$`\\])", r"\1", body)
             script = self.separate_script(body)
             return [Part(SUBSTITUTION, self.text[start : self.at], quoted, script=script)]
@@ -256,7 +256,7 @@ class WordReader(ABC):
             return [Part(VARIABLE, text[start : self.at], quoted)]
         if not quoted and self.take("'"):
             self.needs_bash = True
-            body = self._until(r"(?s)((?:[^'\\]++|\\.)*+)'")
+            body = self._until(r"(?s)((?>[^'\\]++|\\.)*+)'")
             return [Part(QUOTED, re.sub(_ANSI_ESCAPE, _unescape, body))]
         if not quoted and self.take('"'):
             self.needs_bash = True
@@ -278,7 +278,7 @@ class WordReader(ABC):
         ]
         self.descend()
         while not modifier.group().endswith("}") and not self.take(r"\}"):
-            if self.take(r"""(?:[^}'"\\$`<>]++|[<>](?![(\\]))++"""):
+            if self.take(r"""(?>[^}'"\\$`<>]++|[<>](?![(\\]))++"""):
                 continue
             # Shells disagree on what a single quote means here, between double quotes.
             if self.text[self.at : self.at + 1] in ("", "<", ">") or (
@@ -389,7 +389,7 @@ class Lexer(WordReader):
             operator = found["operator"]
             self.count(1 if operator is None else _OPERATOR_PIECES)
             continued = self.text.startswith("\\\n", self.at)
-            if continued and self.take(r"(?:\\\n)++[<>&|(;-]"):
+            if continued and self.take(r"(?>\\\n)++[<>&|(;-]"):
                 raise UnreadableError("an operator is split across lines")
             if found["redirect"]:
                 tokens.append(self._redirect(found[2] or "", found[3] or found["redirect"]))
@@ -463,7 +463,7 @@ class Lexer(WordReader):
     def _body(self, heredoc: Redirect, expands: bool, enclosed: bool) -> str:
         delimiter = heredoc.target.text
         start = self.at
-        one_line = r"(?s)((?:[^\\\n]++|\\.?)*+)\n?" if expands else r"([^\n]*)\n?"
+        one_line = r"(?s)((?>[^\\\n]++|\\.?)*+)\n?" if expands else r"([^\n]*)\n?"
         lines: list[str] = []
         for found in re.compile(one_line).finditer(self.text, start):
             if not found[0]:

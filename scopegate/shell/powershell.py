@@ -21,11 +21,11 @@ PLAIN_PROGRAMS = (
 _PLAIN_WORD = r"(?:--[\w./=:+-]*+|-[\w/=+-]*+|[\w./][\w./=:+-]*+|'{0}'|\"{0}\")".format(
     r"(?!-)[\w ./=:+,;@#*?~()\[\]{}-]++"
 )
-_PLAIN = rf"(?a)(?:{PLAIN_PROGRAMS.replace(' ', '|')})(?: ++{_PLAIN_WORD})*+(?: 2>&1)?"
+_PLAIN = rf"(?a)(?:{PLAIN_PROGRAMS.replace(' ', '|')})(?> ++{_PLAIN_WORD})*+(?: 2>&1)?"
 _DRIVE = r"(?:(?<![\w-])|(?<= -\w))[A-Za-z]:"
 _ASSIGNMENT = r"""\$[\w:]++ *+= *+(?:'[^']*+'|"[^"]*+")?"""  # unless quoted, a command follows
 _TOKEN = (
-    _ASSIGNMENT + r"""|[\d*]?>&\d|[\d*]?>>?|[;|&(){}\n\r]|(?:'[^']*+'|"[^"]*+"|[^\s;|&(){}>])++"""
+    _ASSIGNMENT + r"""|[\d*]?>&\d|[\d*]?>>?|[;|&(){}\n\r]|(?>'[^']*+'|"[^"]*+"|[^\s;|&(){}>])++"""
 )
 _MOVING = ("cd", "chdir", "sl", "set-location", "pushd", "push-location")
 READING_CMDLETS = ("get-content", "gc", "get-childitem", "gci", "dir", "select-string", "test-path")

@@ -30,7 +30,7 @@ _TOKENS = (
     (("pypi-",), r"pypi-Ag[\w-]{30,}"),
     (("eyJ",), r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
 )
-_PRIVATE_KEY = r"PRIVATE KEY-----(?:\s|\\n)*+((?:[A-Za-z0-9+/=\s]|\\n)+)(?=-----END)"
+_PRIVATE_KEY = r"PRIVATE KEY-----(?>\s|\\n)*+((?:[A-Za-z0-9+/=\s]|\\n)+)(?=-----END)"
 _VALUE = r"""(?:'([^'\n]+)'|"([^"$`\\\n]+)"|([^\s'"$`\\;&|<>(){}=-][^\s'"$`\\;&|<>(){}]*))"""
 _LABEL = r"(?<![\w-])(?:--([\w-]++)(?:=| +)|([\w-]++)=|\$[Ee]nv:(\w++) *+= *+)"
 _NAME_HINTS = ("token", "secret", "pass", "pwd", "key", "credential", "auth", "_pat")
@@ -47,7 +47,7 @@ _LABELLED = (
     (
         ("authorization", "key:", "token:", "cookie:"),
         r"(?i)\b(?:authorization|api-key|(?:private|auth|access)-token|cookie)['\"]?: *+['\"]?+"
-        r"""(?:(?:bearer|basic|token) ++)?+([^\s'"$`\\;&|<>(){}]+)""",
+        r"""(?>(?:bearer|basic|token) ++)?+([^\s'"$`\\;&|<>(){}]+)""",
     ),
     (("bearer ",), r"\bBearer ++(?=\S{0,40}[0-9])([\w.~+/=-]{12,})"),
     (
@@ -275,5 +275,5 @@ def _meaning(line: str, shell: str) -> object:
 
 
 def _program(step_text: str) -> str:
-    found = re.match(r"(?:\w+\+?=(?:'[^']*'|\\'|\S)*+ ?)*+(\S*)", step_text)
+    found = re.match(r"(?>\w+\+?=(?>'[^']*'|\\'|\S)*+ ?)*+(\S*)", step_text)
     return redact_secrets(found[1]) if found else ""

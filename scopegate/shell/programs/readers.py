@@ -43,10 +43,10 @@ _FIND_ACTS = (
     *("-fls", "-fprint", "-fprint0", "-fprintf"),
 )
 _FIND_TESTS = ("-name", "-iname", "-path", "-ipath", "-regex", "-newer", "-mtime", "-mmin", "-size")
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_STRING = r'"(?>[^"\\\n]++|\\.)*+"'
 _TOKEN = rf"(?s){_STRING}|#[^\n]*|\w+|\|\||\+\+|--|\\\n|[^ \t]"
 # Dialects disagree on a `/` between brackets, so none may stand there.
-_REGEX = r"(?:[^/\\\[\n]++|\\.|\[\^?+\]?+(?:\[:\w+:\]|\\.|[^\]/\\\n])*+\])*+/"
+_REGEX = r"(?>[^/\\\[\n]++|\\.|\[\^?+\]?+(?>\[:\w+:\]|\\.|[^\]/\\\n])*+\])*+/"
 _BEFORE_REGEX = ("print", "printf", "return", "else", "do", "in", "case", "exit")
 _ACTING = ("system", "|", "@", '"', "ARGV", "extension")
 _SED_FLAGS = (
@@ -57,7 +57,7 @@ _BETWEEN = r"[\s;]*"
 _LINE_ADDRESS = r"[ \t]*(?:[0-9]+(?:~[0-9]+)?|\$|[+~][0-9]+)?[ \t]*"
 _HARMLESS_COMMAND = (
     r"(?s)[{}=dDFgGhHnNpPxz]|[lqQ][ \t]*[0-9]*|[#rR][^\n]*|[:btT][ \t]*[\w.-]*(?=[\s;}]|\Z)"
-    r"|[aic](?:[^\\\n]++|\\.?)*+"
+    r"|[aic](?>[^\\\n]++|\\.?)*+"
 )
 
 
@@ -239,7 +239,7 @@ def _delimited(script: str, at: int, delimiter: str, brackets: bool) -> int:
         raise ValueError(delimiter)
     while script[at] != delimiter:
         if brackets and script[at] == "[":
-            at = _skip(r"\[\^?+\]?+(?:\[:\w+:\]|\[(?![:.=])|[^\[\]\n])*+\]", script, at)
+            at = _skip(r"\[\^?+\]?+(?>\[:\w+:\]|\[(?![:.=])|[^\[\]\n])*+\]", script, at)
         else:
             at += 2 if script[at] == "\\" else 1
     return at + 1

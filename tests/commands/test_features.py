@@ -108,7 +108,7 @@ def test_a_replanned_task_keeps_its_feature_and_a_standing_one_needs_none(repo):
 @pytest.mark.parametrize(
     ("plan", "says"),
     [
-        ('{"features": [\n{"id": "a", "status": "todo"},\n]}', "plan.json:3: Not valid JSON"),
+        ('{"features": [\n{"id": "a",\n"status": "todo"},]}', "plan.json:3: Not valid JSON"),
         ('{"features": {}}', "no list of features"),
         ('[\n{"id": "a", "status": "dong"}]', "plan.json:2: Unknown status `dong`"),
         ('[{"id": [], "status": "todo"}]', "`id` or `name`"),

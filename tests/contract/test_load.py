@@ -87,7 +87,7 @@ def test_json_errors_have_lines():
     assert [problem[:8] for problem in problems(text, "c.json")] == [
         f"c.json:{n}" for n in (3, 4, 5)
     ]
-    assert problems('{\n"goal": "a",\n}', "c.json")[0].startswith("c.json:3: Not valid JSON")
+    assert problems('{\n"goal":\n"a",}', "c.json")[0].startswith("c.json:3: Not valid JSON")
 
 
 def test_a_task_needs_allowed_paths_and_cannot_state_policy_keys():

@@ -162,6 +162,13 @@ def test_is_left_alone(entry, line):
         sshpass -p x ssh host docker exec c CMD
         su me <<END⏎CMD⏎END
         tmux send-keys 'cd a && CMD' Enter
+        tmux new -d 'CMD'
+        tmux new-session -d -s test 'CMD'
+        tmux send-keys -t test 'CMD' Enter
+        screen -dmS test CMD
+        sudo -s <<END⏎CMD⏎END
+        sudo -iu me <<END⏎CMD⏎END
+        at now <<END⏎CMD⏎END
         direnv exec . CMD
         git submodule foreach CMD
         git submodule foreach --recursive 'CMD || true'
@@ -191,6 +198,7 @@ def test_a_command_that_is_handed_on_is_caught(shape):
         ssh host echo CMD
         ssh host 'grep "a; CMD" notes'
         ssh host 'cat > notes' <<END⏎CMD⏎END
+        sudo tee notes <<END⏎CMD⏎END
         git commit -m run -m 'CMD'
         gh issue comment 1 --body 'ls && CMD'
         gh run list --workflow 'CMD'

@@ -68,6 +68,8 @@ _STARTING_A_SCRIPT = _KNOWN.union(PREFIXES, SHELLS, WRAPPERS)
 _RUNNING = frozenset({"exec", "run", "ssh", "foreach", "debug", "execute-command"})
 _TOOLS = {*GLOBAL_OPTIONS, *_PROGRAMS[network.classify_installer].split()}
 _RUNNING_THE_PROJECT = ("npm", "pnpm", "yarn", "bun", "go", "cargo", "gh")  # with their `run`
+_RUNNING_THEIR_INPUT = ("su", "sudo", "doas", "at", "batch")
+_TAKING_NO_PROSE = ("tmux", "screen")
 _FLAG = r"-[ditTq]+|--(?:rm|detach|interactive|tty|stdin|init|privileged|recursive|no-\S+|\S+=.*)"
 _BEFORE_A_SCRIPT = frozenset(
     {"--", "-c", "-lc", "-ec", "-xc", "-euc", "-x", "--run", "--command", "--cmd", "--exec"}
@@ -121,6 +123,7 @@ def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
             option, _, script = word.partition("=")
             yield from [script] if script and option in _BEFORE_A_SCRIPT else ()
         elif len(word.split(maxsplit=1)) > 1:
+            is_script |= call.program in _TAKING_NO_PROSE
             if is_script or not is_value:
                 yield word if is_script or _is_script(word) else list(map(Argument, word.split()))
         elif starts < _MOST_STARTS or name in _STARTING_A_SCRIPT:
@@ -129,14 +132,14 @@ def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
             if not (is_value and all(later.text.startswith("-") for later in rest)):
                 yield arguments[index:]
                 yield from [_remote_script(rest, call.stdin)] if name == "ssh" else ()
-                # A container, a host or a user may have a program's name.
-                is_name = awaits_target or (has_verb and is_value) or word in _RUNNING
+                # A container, a host, a user or a session may have a program's name.
+                is_name = awaits_target or is_value or word in _RUNNING
                 if not (is_name or _may_run_arguments(name, rest)):
                     return
         awaits_target &= is_value or word.startswith("-")
         if word in _RUNNING and not has_verb:
             has_verb = awaits_target = True
-    if call.stdin and (call.program == "su" or _ends_in_a_shell(words)):
+    if call.stdin and (call.program in _RUNNING_THEIR_INPUT or _ends_in_a_shell(words)):
         yield from words_of([call.stdin])
 
 

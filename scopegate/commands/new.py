@@ -201,7 +201,7 @@ def _proposed(root: str, trees: Trees, goal: str, policies: list[Contract]) -> P
         )
 
     free = [path for path in files if path not in barred]
-    proposal = propose(goal, free, gather(root, goal, files), is_barred)
+    proposal = propose(goal, free, lambda: gather(root, goal, files), is_barred)
     if proposal.reasons:
         return proposal
     if proposal.barred:

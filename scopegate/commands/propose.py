@@ -139,7 +139,7 @@ def _commits(git: Git) -> list[Commit]:
 
 
 def propose(
-    goal: str, files: list[str], evidence: Evidence, is_barred: Callable[[str], bool]
+    goal: str, files: list[str], evidence: Callable[[], Evidence], is_barred: Callable[[str], bool]
 ) -> Proposal:
     """`files` may all change. `is_barred` judges a pattern that matches none of them.
 
@@ -163,7 +163,7 @@ def propose(
         if place not in barred:
             draft.add_companions(place)
     if not named:
-        _add_likely(draft, _Ranking(wanted, files, evidence))
+        _add_likely(draft, _Ranking(wanted, files, evidence()))
     ruled_out = {f"!/{_pattern(place)}": "the goal rules it out" for place in excluded}
     return Proposal(draft.reasons | ruled_out if draft.reasons else {}, barred)
 

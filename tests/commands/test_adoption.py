@@ -109,7 +109,10 @@ def test_colour_follows_the_terminal(repo, command):
     ],
 )
 def test_proposals(goal, files, patterns):
-    assert list(propose(goal, files, Evidence({}, {}, []), lambda _: False).reasons) == patterns
+    assert (
+        list(propose(goal, files, lambda: Evidence({}, {}, []), lambda _: False).reasons)
+        == patterns
+    )
 
 
 def test_new_refuses_when_nothing_that_may_change_fits(repo):

@@ -29,15 +29,17 @@ def hooks(argv: list[str]) -> int:
     user_help = "use your own settings, which load in every repository and subfolder"
     parser.add_argument("--user", action="store_true", help=user_help)
     args = parser.parse_args(argv)
+    install = args.action == "install"
     if args.user:
         if "git" in args.agents:
             raise RefusedError("git's hook belongs to one clone. Name `git` without `--user`.")
         for name in args.agents:
-            _edit_settings(agent_named(name), None, args.action == "install")
+            _edit_settings(agent_named(name), None, install)
         return 0
+    repository, source = Repository(), hosted_at(args.source)
     for agent in args.agents:
-        set_up(Repository(), agent, args.action == "install", hosted_at(args.source))
-    if args.action == "install" and args.agents != ["git"]:
+        set_up(repository, agent, install, source)
+    if install and args.agents != ["git"]:
         say("Hook settings are protected: merge them on their own, before an agent's change.")
     return 0
 

@@ -10,7 +10,7 @@ from queue import Queue
 from threading import Event, Thread
 from typing import Any, TextIO
 
-from scopegate.commands.terminal import parser_for, wants_colour
+from scopegate.commands.terminal import parse_with_format, parser_for, wants_colour
 from scopegate.core import layout
 from scopegate.core.case import Case
 from scopegate.core.change import ABSENT, Change
@@ -46,17 +46,16 @@ def replay(argv: list[str]) -> int:
     add("--last", metavar="N", type=_count, default=100, help="how many changes (default: 100)")
     add("--base", metavar="REF", help="the branch they landed on (default: origin's, else main)")
     add("--policy", metavar="FILE", help="the policy (default: the work tree's, else the base's)")
-    add("--format", choices=("text", "json"), default="text", help="(default: text)")
-    args = parser.parse_args(argv)
+    args = parse_with_format(parser, argv, ("text", "json"))
+    as_json = args.format == "json"
     try:
         with closing(Progress(sys.stderr)) as progress:
             result = replay_changes(args.last, args.base, args.policy, progress.show)
     except Exception as error:
-        if args.format != "json":
+        if not as_json:
             raise
         sys.stdout.write(render_json(error_report(error)))
         return 2
-    as_json = args.format == "json"
     sys.stdout.write(replay_json(result) if as_json else replay_text(result, wants_colour()))
     return 0
 

@@ -53,14 +53,18 @@ def run(argv: list[str]) -> int:
             parser.error("--agent needs --confine")
         command, confine = args.command, args.confine
         if args.agent:
-            return _run_agent(governing_state("."), agent_named(args.agent), command)
-    return run_recorded(governing_state("."), shlex.join(command), command, ".", confine=confine)
+            return _run_agent(_state(), agent_named(args.agent), command)
+    return run_recorded(_state(), shlex.join(command), command, ".", confine=confine)
 
 
-def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> int:
+def _state() -> LocalState:
+    if state := governing_state("."):
+        return state
+    raise _no_contract()
+
+
+def _run_agent(state: LocalState, agent: Agent, argv: Sequence[str]) -> int:
     """Starting an agent is no command of the work: its hooks judge and record those."""
-    if state is None:
-        raise _no_contract()
     with ExitStack() as stack:
         supervisor = _supervisor(state, agent, stack)
         with state:
@@ -79,7 +83,7 @@ def _run_agent(state: LocalState | None, agent: Agent, argv: Sequence[str]) -> i
 
 
 def run_recorded(
-    state: LocalState | None,
+    state: LocalState,
     command: str,
     argv: Sequence[str],
     directory: str,
@@ -88,8 +92,6 @@ def run_recorded(
 ) -> int:
     """`command` is the line that is judged and logged; `argv` is how it is started."""
     call_id = new_id()
-    if state is None:
-        raise _no_contract()
     with ExitStack() as stack:
         # First, so that the sandbox's engine loads while the line is judged.
         supervisor = _supervisor(state, None, stack) if confine else None

@@ -201,11 +201,12 @@ def _find(tree: WorkTree, trees: Trees, name: str) -> tuple[str, bytes]:
     """The task's file, from the root where it is inside, and its content."""
     if not (name.lower().endswith(layout.ENDINGS) or "/" in name):
         drafts = (os.path.join(tree.root, layout.TASKS, name + end) for end in layout.ENDINGS)
+        files = ContractFiles(trees)
         if draft := next(filter(os.path.isfile, drafts), None):
             name = draft
-        elif task := ContractFiles(trees).approved(name):
+        elif task := files.approved(name):
             return task.path, task.text.encode()
-        elif task := ContractFiles(trees).named(trees.comparison.new, layout.TASKS, name):
+        elif task := files.named(trees.comparison.new, layout.TASKS, name):
             name = os.path.join(tree.root, task.path)
         else:
             raise RefusedError(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 from benchmarks.harness import PROJECT, Job, once, race, row
 from benchmarks.repositories import git, with_change
@@ -58,6 +59,7 @@ def _started(tools, repo, files, packages=0):
     base |= {f"apps/team{n % 15}/app{n}/{name}": "{}\n" for n in range(packages) for name in names}
     task = {".scopegate/tasks/task.yml": "allowed_paths: [src/area0/part0]\n"}
     with_change(repo, 1, base, task, total=files, checkout=True)
+    time.sleep(1)  # or git reads again, at every look, each file as new as its index
     git(repo, "update-index", "--refresh")
     once(Job([tools / "scopegate", "start", "task"], repo))
     return repo

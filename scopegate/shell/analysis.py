@@ -215,7 +215,7 @@ class Call:
         self.program = self.name.rpartition("/")[2]
         self.arguments = words[1:]
         self.state = state
-        self.stdin = stdin  # a heredoc or here-string
+        self.stdin = stdin  # a heredoc, a here-string, or text that shows before a pipe
         self.analysis = analysis
 
         self.free = False

@@ -7,7 +7,7 @@ from itertools import dropwhile, pairwise
 from scopegate.core.command_line import Step
 from scopegate.core.limits import COMMAND_PIECES, NESTING
 from scopegate.shell.analysis import Analysis, Call, Context, are_numbers, name_in
-from scopegate.shell.arguments import Argument
+from scopegate.shell.arguments import Argument, unknown
 from scopegate.shell.commands import Commands
 from scopegate.shell.expand import NUMBER, Expander, apply_redirects, is_line_number, numbers_lines
 from scopegate.shell.lexer import (
@@ -15,6 +15,7 @@ from scopegate.shell.lexer import (
     KEYWORDS,
     Item,
     Lexer,
+    Redirect,
     Token,
     UnreadableError,
     Word,
@@ -68,11 +69,13 @@ class Flow:
 
         return Expander(state, self._analysis, visit)
 
-    def _run(self, statement: Statement, state: ShellState) -> Outcome:
+    def _run(
+        self, statement: Statement, state: ShellState, piped: Argument | None = None
+    ) -> Outcome:
         self._analysis.spend(pieces=_STATEMENT_PIECES)
         kind, children = statement.kind, statement.children
         if kind == "simple":
-            return self._simple(statement.items, state)
+            return self._simple(statement.items, state, piped)
         if kind == "sequence":
             outcome = state, state
             for child in children:
@@ -91,12 +94,14 @@ class Flow:
             self._run(children[0], state)
             return _both(state)
         if kind == "pipeline":
-            outcomes = [self._run(link.children[0], state) for link in children]
-            for before, after in pairwise(link.children[0] for link in children):
+            stages = [link.children[0] for link in children]
+            outcome = self._run(stages[0], state)
+            for before, after in pairwise(stages):
+                outcome = self._run(after, state, _printed(before))
                 if numbers_lines(before.items) and (name := _first_field(after)):
                     self._analysis.line_numbers[name] += 1
             # zsh runs the last command of a pipeline in the shell itself.
-            return _both(state.merged(_either(outcomes[-1])))
+            return _both(state.merged(_either(outcome)))
         if kind == "if":
             return _both(self._if(children, state))
         if kind == "function":
@@ -182,7 +187,7 @@ class Flow:
         self._commands.require_pattern([Argument(name + "=")], self._context)
         return call.succeeded
 
-    def _simple(self, items: Sequence[Item], state: ShellState) -> Outcome:
+    def _simple(self, items: Sequence[Item], state: ShellState, piped: Argument | None) -> Outcome:
         expander = self._expander(state)
         words = [item for item in items if isinstance(item, Word)]
         count = next((n for n, word in enumerate(words) if not word.assigns), len(words))
@@ -199,7 +204,7 @@ class Flow:
             if word.parts[-1].kind == ARRAY or (word is name and "[" in word.text[1:]):
                 self._analysis.give_up("an array is not plain")
             arguments += expander.arguments(word)
-        stdin = apply_redirects(items, expander, self._analysis)
+        stdin = apply_redirects(items, expander, self._analysis) or piped
         state = expander.state
         if name and name.is_arithmetic:
             return _both(state)
@@ -242,6 +247,16 @@ def _without_what_changes(loop: Statement, state: ShellState) -> ShellState:
         named.add(BRANCH)
     kept = {name: values for name, values in state.variables.items() if name not in named}
     return ShellState((None,) if named & {"cd", "pushd", "popd"} else state.directories, kept)
+
+
+def _printed(stage: Statement) -> Argument | None:
+    """What shows of its output. Shells differ on escapes, so the value stays unknown."""
+    program, *words = [item.text for item in stage.items if isinstance(item, Word)] or [""]
+    if program in ("echo", "printf"):
+        shown = dropwhile(lambda word: word.startswith(("-", "%")), words)
+        return unknown((" " if program == "echo" else "\n").join(shown).replace(r"\n", "\n"))
+    texts = [item for item in stage.items if isinstance(item, Redirect) and "<<" in item.operator]
+    return unknown(texts[-1].target.text) if program == "cat" and texts else None
 
 
 def _first_field(stage: Statement) -> str | None:

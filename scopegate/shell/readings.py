@@ -48,7 +48,7 @@ _USUAL_NAMES = {
 _FORCE = "-f,--force "
 _RECURSIVE = "-r,-R,--recursive "
 _MERGING = "-s,--strategy= -X,--strategy-option= -S,--gpg-sign? --no-verify --abort "
-_INSTALLING = "-g,--global -D,--save-dev -f,--force"
+_INSTALLING = "-g,--global -D,--save-dev -f,--force -L,--location="
 _OPTIONS = {
     "git add": _FORCE + "-A,--all -u,--update -p,--patch -n,--dry-run",
     "git am": "-n,--no-verify",
@@ -97,8 +97,13 @@ _OPTIONS = {
     "kubectl": "-n,--namespace= -A,--all-namespaces -f,--filename= -l,--selector= -o,--output=",
 }
 NORMAL_NAMES = frozenset(re.findall(r"--[a-z-]+", " ".join(_OPTIONS.values())))
-# Capitals that stand for an option and `--force`.
-_FORCED = {"git branch": {"-D": "--delete", "-M": "--move", "-C": "--copy"}}
+# Options, each with its value, that stand for others.
+_SHORTHANDS = {
+    ("git branch", "-D", ""): "--delete --force",
+    ("git branch", "-M", ""): "--move --force",
+    ("git branch", "-C", ""): "--copy --force",
+    ("npm", "--location", "global"): "--global",
+}
 _ABBREVIATING = ("git", "rm", "cp", "mv", "ln", "chmod", "chown", "chgrp", "sed")
 # To these, `-run` is one option.
 _WITHOUT_CLUSTERS = (
@@ -267,9 +272,9 @@ def _taken_apart(program: str, words: list[str]) -> tuple[list[str], list[_Optio
     options = {
         (normal.get(name, name), value.text if value else "") for name, value in parsed.given
     }
-    for capital, name in _FORCED.get(command, {}).items():
-        if (capital, "") in options:
-            options = options - {(capital, "")} | {(name, ""), ("--force", "")}
+    for option in tuple(options):
+        if names := _SHORTHANDS.get((command, *option)):
+            options = options - {option} | {(name, "") for name in names.split()}
     for sign, name in (("+", "--force"), (":", "--delete")) if command == "git push" else ():
         if any(operand.startswith(sign) and operand != ":" for operand in operands):
             options.add((name, ""))

@@ -76,6 +76,8 @@ from tests.shell.verdicts import PLACE, allowed, lines, matches_forbidden
         ),
         *(("make deploy *", f"make {words} deploy") for words in ("-j 4", "ENV=live", "build")),
         ("npm install -g *", "npm i -g x"),
+        ("npm install -g *", "npm install --location=global x"),
+        ("npm install --location=global *", "npm install x -g"),
         ("npm publish *", "npm --silent --tag next publish"),
         ("gh pr merge *", "gh pr -R a/b merge 1"),
         ("docker compose down -v *", "docker-compose -f a.yml down --volumes"),
@@ -135,6 +137,7 @@ def test_is_caught(entry, line):
         ("make deploy *", "make -C deploy build"),
         ("docker compose down *", "docker compose -f a.yml logs down"),
         ("docker-compose *", "docker compose up"),
+        ("npm install -g *", "npm install --location=project x"),
     ],
 )
 def test_is_left_alone(entry, line):
@@ -169,6 +172,10 @@ def test_is_left_alone(entry, line):
         sudo -s <<END⏎CMD⏎END
         sudo -iu me <<END⏎CMD⏎END
         at now <<END⏎CMD⏎END
+        echo CMD | ssh host
+        echo -e 'cd a\nCMD' | at now
+        printf '%s\n' 'cd a' 'CMD' | docker exec -i c sh
+        cat <<END | ssh host bash⏎CMD⏎END
         direnv exec . CMD
         git submodule foreach CMD
         git submodule foreach --recursive 'CMD || true'
@@ -199,6 +206,9 @@ def test_a_command_that_is_handed_on_is_caught(shape):
         ssh host 'grep "a; CMD" notes'
         ssh host 'cat > notes' <<END⏎CMD⏎END
         sudo tee notes <<END⏎CMD⏎END
+        echo 'CMD' | sudo tee notes
+        echo 'CMD' | ssh host 'cat > notes'
+        echo 'CMD' | frob
         git commit -m run -m 'CMD'
         gh issue comment 1 --body 'ls && CMD'
         gh run list --workflow 'CMD'

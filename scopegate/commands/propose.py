@@ -368,7 +368,7 @@ def _pattern(place: str) -> str:
 
 def _named(text: str, files: list[str]) -> dict[str, str]:
     places = []
-    for typed in paths_in(text):
+    for typed in paths_named_in(text):
         if "/" in typed and any(path.startswith(typed.rstrip("/") + "/") for path in files):
             places.append(typed.rstrip("/") + "/")
         elif found := [path for path in files if f"/{path}".endswith(f"/{typed}")]:
@@ -473,7 +473,7 @@ def split_exclusions(goal: str) -> tuple[str, str]:
     return pattern.sub(" ", goal), " ".join(pattern.findall(goal))
 
 
-def paths_in(text: str) -> list[str]:
+def paths_named_in(text: str) -> list[str]:
     typed = (word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./@\[\]-]+", text))
     return [word for word in typed if ("/" in word or "." in word) and ".." not in word]
 

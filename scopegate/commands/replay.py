@@ -13,7 +13,7 @@ from typing import Any, TextIO
 from scopegate.commands.terminal import parse_with_format, parser_for, wants_colour
 from scopegate.core import layout
 from scopegate.core.case import Case
-from scopegate.core.change import ABSENT, Change
+from scopegate.core.change import ABSENT, Change, paths_in
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract, Layer
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, failure
@@ -117,7 +117,7 @@ def replay_changes(
         def report_on(one: Landed, changes: list[Change] | CheckError) -> Report:
             if isinstance(changes, CheckError):
                 return error_report(changes)
-            paths = (path for change in changes for path in change.paths)
+            paths = paths_in(changes)
             folders = (folder for folder in folders_above(paths) if is_listed(policy, folder))
             rules = [*always, *filter(None, map(folders_policy, folders))]
             try:
@@ -191,7 +191,7 @@ def past_case(
     if any(change.paths[0] == policy.path and change.old_mode != ABSENT for change in changes):
         protected.append(policy.path)
     case = Case(tuple(map(Layer, rules)), tuple(changes), protected_files=tuple(protected))
-    paths = [path for change in changes for path in change.paths]
+    paths = paths_in(changes)
     # Most changes hold no paperwork, and a view of one costs several questions to git.
     if feature_list in paths or any(path.startswith(layout.HOME) for path in paths):
         old, new = landed.parent, landed.commit

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
-from scopegate.core.change import Change
+from scopegate.core.change import Change, paths_in
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths, slips_among
@@ -78,7 +78,7 @@ def judge_folders(scope: Scope, folders: Iterable[str]) -> Iterator[Finding]:
 
 def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
     protected, changes = protected_paths(*scope.compiled.protected), tuple(changes)
-    scope.add_folder_policies(path for change in changes for path in change.paths)
+    scope.add_folder_policies(paths_in(changes))
     return [softened(scope, f) for f in judge_paths(scope.contracts, changes, protected)]
 
 
@@ -143,7 +143,7 @@ def _holds_persons_work(scope: Scope, path: str | None) -> bool:
 def _within_budget(
     scope: Scope, changes: list[Change], undone: set[str], slips: Slips
 ) -> Iterator[Finding]:
-    paths = {path for change in changes for path in change.paths}
+    paths = set(paths_in(changes))
     protected = protected_paths(*scope.compiled.protected)
     slipped = slips_among(scope.contracts, tuple(changes), protected)
     if slipped and any(contract.violation_budget for contract in scope.contracts):

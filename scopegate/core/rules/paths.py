@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from scopegate.core.change import Change
+from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import Contract, advice_for, inherited
 from scopegate.core.errors import Source
 from scopegate.core.path_set import PathSet
@@ -43,7 +43,7 @@ def slips_among(
 def _by_each_contract(
     contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
 ) -> Iterator[Finding]:
-    paths = [path for change in changes for path in change.paths]
+    paths = paths_in(changes)
     guarded = {*filter(protected.match, paths), *folders_rules(contracts, paths)}
     forbidden = {contract.digest: _forbidden(contract, paths) for contract in contracts}
     for found in forbidden.values():

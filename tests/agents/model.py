@@ -5,6 +5,7 @@ takes all other requests, such as those for a title. Each conversation's request
 """
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -37,10 +38,23 @@ def serve(script, requests):
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
 
+def use_own_tmp(*needed):
+    """Codex keeps sockets in /tmp whatever TMPDIR says, where the user's own Codex has its."""
+    kept = {path.parts[2] for path in map(Path, needed) if Path("/tmp") in path.parents}
+    here, shared = Path.cwd(), os.open("/tmp", os.O_PATH)
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/tmp"], check=True)
+    for name in kept:
+        Path("/tmp", name).mkdir()
+        bind = ["mount", "--no-canonicalize", "--rbind", f"/proc/self/fd/{shared}/{name}"]
+        subprocess.run([*bind, f"/tmp/{name}"], check=True, pass_fds=[shared])
+    os.chdir(here)
+
+
 def main(script_file, requests_file, *command):
     if (interfaces := [name for _, name in socket.if_nameindex()]) != ["lo"]:
         sys.exit(f"An agent may only run where `lo` is the one interface. Here: {interfaces}")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    use_own_tmp(script_file, __file__, sys.prefix, sys.base_prefix)
     script = json.loads(Path(script_file).read_text())
     requests = {prompt: [] for prompt in script}
     serve(script, requests)

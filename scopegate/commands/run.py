@@ -19,6 +19,7 @@ from scopegate.guard.calls import (
     refusal,
     withdraw,
 )
+from scopegate.guard.files import lost_work
 from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
@@ -113,7 +114,9 @@ def run_recorded(
             if supervisor:
                 supervisor.prepare(scope, command, directory)
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
-            head, began = state.look(tree).head if watches else None, state.now()
+            if watches:
+                state.back_up(tree)
+            head, began = ledger.head, state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)
     with state:
         visit, record, digests = Visit(state), state.record(key), None
@@ -121,6 +124,8 @@ def run_recorded(
             withdraw(state.tree, sealed)
         if watches:  # or its strays would pass for a person's work, which no command may remove
             state.look(tree, by_person=False).claim(tree, _SESSION, began, head, by_products=True)
+            for said in lost_work(scope, began, [act.kind for act in line.git_acts]):
+                print(said, file=sys.stderr)
         if supervisor:
             supervisor.name_strays()
         if status == 0 and is_acceptance(scope, line) and (scope := visit.arrive()):

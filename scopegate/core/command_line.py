@@ -45,11 +45,14 @@ class Step(NamedTuple):
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
 
 
+STASHING = frozenset({"stash", "stash_untracked"})
+
+
 class GitAct(NamedTuple):
     """Something that a line does to git's index, branches, stashes or uncommitted work."""
 
-    # commit, commit_paths, push, create_branch, move_head, restore, clean, clean_ignored,
-    # clean_all, drop_stash, apply_stash, remove_work_tree or unstage
+    # commit, commit_paths, push, create_branch, move_head, rewind, restore, clean, clean_ignored,
+    # clean_all, stash, stash_untracked, drop_stash, apply_stash, remove_work_tree or unstage
     kind: str
     directory: str | None  # spelled as `CommandLine.writes` are; None: not known
     operands: tuple[str, ...] = ()  # as git receives them; a pathspec that is not known is ":/"

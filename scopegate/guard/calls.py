@@ -12,6 +12,7 @@ from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import (
     by_the_gate,
     keep_what_an_undo_destroys,
+    lost_work,
     removed_file,
     written_file,
 )
@@ -26,7 +27,8 @@ from scopegate.state.session import Call, Watch
 _BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
 _SWEPT_UP = (
     "scopegate: this commit also took a person's uncommitted work that the contract does not allow,"
-    " so the gate will block it. Don't remove that work. Tell the person before you push."
+    " so the gate will block it. Don't remove that work. Take the commit back with"
+    " `git reset HEAD~` and commit only your own files, or tell the person before you push."
 )
 _SWITCHING = ("create_branch", "move_head")
 _LOG = ("log", "--no-show-signature")
@@ -87,6 +89,7 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
         state.settle_edits(tree)
         if not ledger.is_current(tree, path):
             state.look(tree)
+        state.keep_persons_version(tree, path)
         ledger.edits[path] = Edit(
             session=visit.name,
             stamp=stamp(os.path.join(tree.root, path)),
@@ -128,7 +131,10 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     acts = [act.kind for act in line.git_acts]
     sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
-    heads = {tree.root: (state.look(tree).head, tree.branch) for tree in _trees(scope, directories)}
+    heads = {}
+    for tree in _trees(scope, directories):
+        state.back_up(tree)
+        heads[tree.root] = state.ledger(tree).head, tree.branch
     call["watch"] = Watch(
         began=state.now(),
         heads=heads,
@@ -261,7 +267,8 @@ def _after_command_in(
         state.note_work(tree, holder.record, visit.name)
     swept = (Change(p) for p in persons.intersection(committed) if not p.startswith(layout.HOME))
     sweeps = any(finding.severity == "block" for finding in by_the_gate(holder, swept))
-    return _after_writing(visit, holder, claimed) + [_SWEPT_UP] * sweeps
+    lost = lost_work(holder, watch["began"], acts)
+    return _after_writing(visit, holder, claimed) + lost + [_SWEPT_UP] * sweeps
 
 
 def _own_commits(tree: WorkTree, new: str, watch: Watch) -> tuple[str, list[str]]:

@@ -2,16 +2,18 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.change import Change, paths_in
+from scopegate.core.command_line import STASHING
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths, slips_among
 from scopegate.files import below, full_path
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
+from scopegate.render import briefing
 
 Slips = dict[Scope, list[list[str]]]
 
@@ -93,6 +95,16 @@ def keep_what_an_undo_destroys(scope: Scope) -> None:
         state.keep_copies(scope.tree, {finding.subject for finding in found if finding.subject})
         for path in paths:
             ledger.authors[path]["held_to"] = contracts
+
+
+def lost_work(scope: Scope, began: int, acts: Collection[str]) -> list[str]:
+    """After a command and a look: what to say of a person's work that it may not have changed."""
+    lost = scope.state.keep_what_was_lost(scope.tree, began)
+    if not lost or not STASHING.isdisjoint(acts):
+        return []
+    barred = {f.subject for f in by_the_gate(scope, map(Change, lost)) if f.severity == "block"}
+    count = len(barred.intersection(lost))
+    return [briefing.lost_work(count, scope.state.kept_folder)] if count else []
 
 
 def softened(scope: Scope, finding: Finding) -> Finding:

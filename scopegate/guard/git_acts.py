@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from scopegate.core import layout
-from scopegate.core.command_line import CommandLine, GitAct
+from scopegate.core.command_line import STASHING, CommandLine, GitAct
 from scopegate.core.report import Finding
 from scopegate.git.process import Git, user_git
 from scopegate.guard.scope import Scope
@@ -21,9 +21,12 @@ _NEED_A_CLEAN_INDEX = ("merge", "rebase", "pull", "cherry-pick", "revert", "am")
 
 def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
     """The files in which it would overwrite a person's work, and those that it would remove."""
-    overwritten, removed, has_stashed = list[str](), list[str](), False
+    overwritten, removed, stashed = list[str](), list[str](), list[str]()
     for act in line.git_acts:
-        has_stashed = act.kind == "unstage" or (has_stashed and act.kind != "apply_stash")
+        if act.kind in STASHING:
+            stashed.append(act.kind)
+        elif act.kind == "apply_stash":
+            stashed = stashed[:-1]
         directory = scope.absolute(act.directory or ".")
         if act.kind == "remove_work_tree" and act.operands:
             directory = scope.absolute(os.path.join(directory, act.operands[0]))
@@ -38,10 +41,12 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
             # Without a second `-f`, git spares nested repositories.
             files = (os.path.join(root, path.rstrip("/")) for path in paths)
             removed += (file for file in files if not os.path.lexists(f"{file}/.git"))
-        elif act.kind == "drop_stash" and has_stashed:  # that stash can't be looked into yet
-            lost = (
-                _persons_lost(holder, act, git, pathspecs) | scope.state.look(holder.tree).persons
-            )
+        elif act.kind == "drop_stash" and stashed:  # that stash can't be looked into yet
+            ledger, takes_all = scope.state.look(holder.tree), "stash_untracked" in stashed
+            lost = {
+                p for p in ledger.persons if takes_all or not ledger.uncommitted[p]["untracked"]
+            }
+            lost |= _persons_lost(holder, act, git, pathspecs)
             overwritten += (os.path.join(root, path) for path in lost)
         else:
             overwritten += (
@@ -57,6 +62,8 @@ def _persons_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str, ...
         return edited and edited & scope.state.look(scope.tree).persons
     if act.kind == "remove_work_tree":
         return scope.state.look(scope.tree).persons
+    if act.kind == "rewind":
+        return _persons_committed(scope, git, act.operands[0])
     if act.kind != "drop_stash":
         return set()
     ledger = scope.state.look(scope.tree)
@@ -64,6 +71,17 @@ def _persons_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str, ...
     stashed = {path for stash in stashes for path in _listed(git, *_STASHED, stash)}
     lost = {path for path in stashed if path in ledger.set_aside or path not in ledger.authors}
     return lost - ledger.uncommitted.keys()  # those have been applied
+
+
+def _persons_committed(scope: Scope, git: Git, rev: str) -> set[str]:
+    """Their work that a commit took, which only the commits after `rev` hold."""
+    ledger, names = scope.state.look(scope.tree), ("-z", "--name-only", "--no-renames")
+    if not (theirs := ledger.set_aside.keys() - ledger.uncommitted.keys()):
+        return set()
+    dropped = ("log", "--no-show-signature", "--format=", *names, "HEAD", f"^{rev}")
+    theirs.intersection_update(_listed(git, *dropped, "--not", "--remotes", "--"))
+    theirs.intersection_update(_listed(git, "diff-tree", "-r", *names, rev, "HEAD", "--"))
+    return {path for path in theirs if ledger.stands_as_set_aside(scope.tree, path)}
 
 
 def _listed(git: Git, *args: str) -> list[str]:

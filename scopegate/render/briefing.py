@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
+from scopegate.core.text import plural
 from scopegate.render.wording import clip, inert, sentence
 
 _TERMS = {
@@ -114,6 +115,14 @@ def after_call(blocks: list[Finding], undoing: list[str], kept: str, shared: Con
     if any(finding.code == "contract_modified" for finding in blocks):
         lines.append("Stop, and ask a person to put the task's file back.")
     return "\n".join(lines + _undoing(undoing, kept))
+
+
+def lost_work(files: int, kept: str) -> str:
+    return inert(
+        f"scopegate: a person's uncommitted work in {plural(files, 'file')} was overwritten or"
+        f" removed while this command ran. Their version is in {kept}. Tell them, and don't run"
+        " the command again until they have answered."
+    )
 
 
 def send_back(findings: list[Finding], undoing: list[str], kept: str) -> str:

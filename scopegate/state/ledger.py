@@ -7,9 +7,11 @@ until a session's call is found to have written it. So doubt, and a lost ledger,
 import os
 import stat
 from collections.abc import Container, Iterable
+from itertools import accumulate
 from typing import TypedDict
 from zlib import crc32
 
+from scopegate.core import layout
 from scopegate.files import changed_at, stamp
 from scopegate.git.work_tree import WorkTree
 
@@ -20,10 +22,15 @@ _UNDER_WAY = {
     "rebase-merge": "REBASE_HEAD^!",
     "rebase-apply": "REBASE_HEAD^!",
 }
+_PAPERWORK = (layout.TASKS, layout.LOGS)
 _LARGEST_READ = 1 << 20
 _MOST_SET_ASIDE = 2000
 _MOST_SESSIONS = 8
 _GONE = ""
+_MOST_BACKUPS = 1000
+_LARGEST_BACKUP = 10 << 20
+_MOST_BACKUP_BYTES = 100 << 20
+_BACKUP_NANOSECONDS = 24 * 3600 * 10**9  # longer than any call that began with that version
 
 
 class Uncommitted(TypedDict):
@@ -53,6 +60,16 @@ class Edit(TypedDict):
     reports_back: bool  # its agent says when an edit is done, so until then it hasn't happened
 
 
+class Backup(TypedDict):
+    """A person's version of a file, copied before a call that could destroy it."""
+
+    path: str
+    content: str
+    size: int
+    taken: int
+    until: int  # the look that found another version, or none uncommitted; else 0
+
+
 class Ledger:
     def __init__(self) -> None:
         self.looked_at = 0  # like every time here, by the file system's clock
@@ -63,6 +80,7 @@ class Ledger:
         self.authors: dict[str, Author] = {}
         self.displaced: list[str] = []  # authored files of which HEAD has since brought other text
         self.edits: dict[str, Edit] = {}
+        self.backups: dict[str, Backup] = {}  # by the name of the copy
         # While an agent's command runs scopegate: the key of its session's record, and the branch.
         self.lent: tuple[str, str | None] | None = None
         self.asked = False  # the agent's latest command runs only if a person says yes
@@ -90,6 +108,11 @@ class Ledger:
             for path, author in self.authors.items()
             if author["session"] == session and author["content"] == _content(tree, path)
         }
+
+    def stands_as_set_aside(self, tree: WorkTree, path: str) -> bool:
+        """Whether a person's version went into a commit, as it is still there."""
+        is_theirs = self.set_aside[path][0] == _content(tree, path) != _GONE
+        return is_theirs and not path.startswith(_PAPERWORK)
 
     def is_current(self, tree: WorkTree, path: str) -> bool:
         """Whether the file is as the last look, or the last edit, left it."""
@@ -209,6 +232,54 @@ class Ledger:
             and (path in self.uncommitted or not author["held_to"])
         ]
 
+    def is_as_a_person_left_it(self, path: str) -> bool:
+        file, author = self.uncommitted.get(path), self.authors.get(path)
+        if not (file and file["persons"] and file["stamp"]) or path.startswith(_PAPERWORK):
+            return False
+        return not author or author["content"] != file["content"]
+
+    def renew_backups(self) -> tuple[list[str], list[str]]:
+        """After a look: the names of the backups to take, and of those that make room."""
+        now, files, before = self.looked_at, self.uncommitted, list(self.backups)
+        wanted = set(filter(self.is_as_a_person_left_it, files))
+        current, outdated = dict[str, Backup](), dict[str, Backup]()
+        for name, backup in self.backups.items():
+            path = backup["path"]
+            if (
+                not backup["until"]
+                and path in wanted
+                and files[path]["content"] == backup["content"]
+            ):
+                wanted.remove(path)
+                current[name] = backup
+            elif now - (until := backup["until"] or now) < _BACKUP_NANOSECONDS:
+                outdated[name] = {**backup, "until": until}
+        for number, path in enumerate(wanted):
+            size, content = int(files[path]["stamp"].split()[1]), files[path]["content"]
+            if size <= _LARGEST_BACKUP:
+                backup = Backup(path=path, content=content, size=size, taken=now, until=0)
+                current[f"{now}-{number}"] = backup
+        # What a person typed is likelier to be in a tracked file, or a small one.
+        ranked = sorted(current.items(), key=lambda item: _rank(item[1], files))
+        ranked += sorted(outdated.items(), key=lambda item: -item[1]["until"])
+        totals = accumulate(backup["size"] for _, backup in ranked[:_MOST_BACKUPS])
+        fitting = zip(ranked, totals, strict=False)
+        self.backups = dict(item for item, total in fitting if total <= _MOST_BACKUP_BYTES)
+        return list(self.backups.keys() - before), list(before - self.backups.keys())
+
+    def overtaken_backups(self, tree: WorkTree, began: int) -> list[str]:
+        """After a look: those of files that stood so when a call began, and no longer do."""
+
+        def has_changed(backup: Backup) -> bool:
+            file = self.uncommitted.get(path := backup["path"])
+            return backup["content"] != (file["content"] if file else _content(tree, path))
+
+        return [
+            name
+            for name, backup in self.backups.items()
+            if backup["taken"] <= began and not 0 < backup["until"] <= began and has_changed(backup)
+        ]
+
     def spare(self, path: str) -> None:
         """From now on it counts as holding a person's work too."""
         self.authors[path]["undo_to"] = None
@@ -224,6 +295,10 @@ class Ledger:
         sessions = dict.fromkeys(author["session"] for author in reversed(self.authors.values()))
         recent = list(sessions)[:_MOST_SESSIONS]
         self.authors = {p: a for p, a in self.authors.items() if a["session"] in recent}
+
+
+def _rank(backup: Backup, files: dict[str, Uncommitted]) -> tuple[bool, int, str]:
+    return files[backup["path"]]["untracked"], backup["size"], backup["path"]
 
 
 def _status(tree: WorkTree) -> tuple[str, dict[str, bool]]:

@@ -2,9 +2,9 @@
 
     lock
     KEY/task.json, logs/, evidence/, totals.json     a record
-    sessions/, trees/                                sessions; ledgers and compiled contracts
+    sessions/, trees/                                sessions; ledgers, backups, compiled contracts
     supervisor/KEY.RUN.hosts                         what a confined command cannot write
-    kept/TIME/PATH                                   copies of files that an undo would destroy
+    kept/TIME/PATH                                   what a call destroyed, or an undo would
     pointers.json                                    which record each branch points at
 
 The pointers themselves are `branch.NAME.scopegate` settings, which git renames and deletes with
@@ -361,13 +361,46 @@ class LocalState:
 
     def keep_copies(self, tree: WorkTree, paths: Iterable[str]) -> None:
         """Of sessions' files. One that can't be copied is spared instead."""
-        ledger = self.ledger(tree)
-        folder = os.path.join(self.kept_folder, time.strftime("%Y%m%d-%H%M%S-") + new_id())
+        ledger, folder = self.ledger(tree), self._new_kept_folder()
         for path in paths:
             if _copy(os.path.join(tree.root, path), os.path.join(folder, path)):
                 ledger.authors[path]["is_copied"] = True
             else:
                 ledger.spare(path)
+
+    def keep_persons_version(self, tree: WorkTree, path: str) -> None:
+        """Before an edit, which may replace the whole file."""
+        if self.is_writable and self.ledger(tree).is_as_a_person_left_it(path):
+            _copy(os.path.join(tree.root, path), os.path.join(self._new_kept_folder(), path))
+
+    def back_up(self, tree: WorkTree) -> None:
+        """Before a command, whose text can't show all that it will destroy."""
+        ledger = self.look(tree)
+        new, dropped = ledger.renew_backups() if self.is_writable else ([], [])
+        for name in dropped:
+            _remove_if_there(self._backup_file(tree, name))
+        for name in new:
+            file = os.path.join(tree.root, ledger.backups[name]["path"])
+            _copy(file, self._backup_file(tree, name))
+
+    def keep_what_was_lost(self, tree: WorkTree, began: int) -> list[str]:
+        """After a command: keep the backups of a person's files that it changed, and name those."""
+        ledger, folder, lost = self.ledger(tree), self._new_kept_folder(), []
+        for name in ledger.overtaken_backups(tree, began) if self.is_writable else ():
+            path, backup = ledger.backups[name]["path"], self._backup_file(tree, name)
+            if not _starts_with(os.path.join(tree.root, path), read_if_there(backup) or b""):
+                if not _copy(backup, os.path.join(folder, path)):
+                    continue
+                lost.append(path)
+            del ledger.backups[name]
+            _remove_if_there(backup)
+        return lost
+
+    def _backup_file(self, tree: WorkTree, name: str) -> str:
+        return os.path.join(self.home, "trees", _tree_name(tree), "backups", name)
+
+    def _new_kept_folder(self) -> str:
+        return os.path.join(self.kept_folder, time.strftime("%Y%m%d-%H%M%S-") + new_id())
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
         """A session has changed the work tree, under this record."""
@@ -427,6 +460,18 @@ def _copy(file: str, copy: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def _starts_with(file: str, text: bytes) -> bool:
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+        return not text
+    with open(file, "rb") as opened:
+        return opened.read(len(text)) == text
+
+
+def _remove_if_there(file: str) -> None:
+    if os.path.lexists(file):
+        os.remove(file)
 
 
 def _refuse_tracked(tree: WorkTree, folder: str) -> None:

@@ -428,7 +428,7 @@ def test_a_commit_that_takes_a_persons_work_says_so_and_never_has_it_undone(repo
     repo.write({"salary.txt": "private\n"})
     assert "holds a person's uncommitted work" in agent.asks("git clean -fd -- salary.txt")
     agent.bash("touch app/a && git add -A && git commit -qm All")
-    assert ("Tell the person" in agent.told, "salary" in agent.told) == (True, False)
+    assert ("tell the person" in agent.told, "salary" in agent.told) == (True, False)
     agent.bash("scopegate check > ../report")
     report = (repo.path.parent / "report").read_text()
     assert ("not yours to undo" in report, "Undo the change" in report) == (True, False)

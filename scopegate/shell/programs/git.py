@@ -226,6 +226,8 @@ def _other_acts(command: str, options: Options) -> Acts:
         or (command == "read-tree" and options.has("-u") and options.has("--reset"))
     ):
         yield "restore", [_EVERYTHING]
+    if command == "reset" and options.has("--hard --keep --merge") and options.operands:
+        yield "rewind", _texts(options.operands[:1], "HEAD")
     if command in ("rebase", "bisect", "symbolic-ref") or (
         command == "branch" and options.has("-m -M --move")
     ):
@@ -263,6 +265,8 @@ def _stash_acts(arguments: list[Argument], options: Options) -> Acts:
     elif verb in ("drop", "clear"):
         yield "drop_stash", [] if verb == "clear" or _EVERYTHING in stashes else stashes
     elif verb not in ("list", "show", "create", "store"):
+        takes_untracked = not options.lacks("-u --include-untracked -a --all")
+        yield "stash_untracked" if takes_untracked else "stash", []
         yield "unstage", []
 
 

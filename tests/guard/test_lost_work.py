@@ -1,0 +1,117 @@
+"""Whatever a command does to a person's uncommitted work, their version outlives it."""
+
+import pytest
+
+from tests.guard.test_work_in_hand import begin, kept
+
+THEIRS = {"docs/a.md": "my edit\n", "docs/draft.md": "my draft\n"}
+LOST = "a person's uncommitted work in"
+CLEANING = {"clean.sh": "git checkout -- docs; git clean -fdq docs\n"}
+
+
+def beside_a_person(repo):
+    repo.commit(CLEANING)
+    agent = begin(repo)
+    repo.write(THEIRS)
+    return agent
+
+
+def backups(repo):
+    return sorted(file.read_text() for file in repo.path.glob(".git/scopegate/trees/*/backups/*"))
+
+
+@pytest.mark.parametrize(
+    ("command", "lost"),
+    [
+        ("sh clean.sh", ["docs/a.md", "docs/draft.md"]),
+        ("find docs -name 'draft*' -delete", ["docs/draft.md"]),
+        ("git diff -- docs | git apply -R", ["docs/a.md"]),
+        ("perl -i -pe 's/my/no/' docs/a.md", ["docs/a.md"]),
+        ("perl -e 'unlink q(docs/draft.md); mkdir q(docs/draft.md)'", ["docs/draft.md"]),
+    ],
+)
+def test_what_a_program_destroys_is_kept_and_the_agent_is_told(repo, command, lost):
+    agent = beside_a_person(repo)
+    assert not agent.bash(command)
+    assert f"{LOST} {len(lost)} file" in agent.told
+    assert "To undo" not in agent.told
+    assert {p: kept(repo, p).count(text) for p, text in THEIRS.items()} == {
+        path: path in lost for path in THEIRS
+    }
+
+
+def test_so_it_is_under_run(repo):
+    beside_a_person(repo)
+    done = repo.scopegate("run", "--", "sh", "clean.sh")
+    assert (done.returncode, f"{LOST} 2 files" in done.stderr) == (0, True)
+    assert [kept(repo, path) for path in THEIRS] == [[text] for text in THEIRS.values()]
+
+
+def test_and_when_another_call_begins_meanwhile(repo):
+    agent, call = beside_a_person(repo), {"tool_use_id": "slow"}
+    assert not agent.asks("make", **call)
+    repo.write({"docs/a.md": "generated\n"})
+    agent.bash("sh -c other")
+    agent.send("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, **call)
+    assert "my edit\n" in kept(repo, "docs/a.md")
+
+
+@pytest.mark.parametrize("command", ["make", "git stash -u", "git stash -u && git stash pop"])
+def test_nothing_is_said_if_nothing_is_lost(repo, command):
+    agent = beside_a_person(repo)
+    assert (agent.bash(command), agent.told) == ("", "")
+
+
+def test_an_addition_loses_nothing(repo):
+    agent = beside_a_person(repo)
+    agent.bash("sh tool.sh docs/a.md")
+    assert LOST not in agent.told
+    assert "my edit\n" not in kept(repo, "docs/a.md")
+
+
+def test_what_a_person_undoes_or_commits_between_calls_is_not_lost(repo):
+    agent = beside_a_person(repo)
+    agent.bash("make")
+    repo.git("commit", "-qam", "Mine")
+    (repo.path / "docs/draft.md").unlink()
+    assert (agent.bash("git switch -q main"), agent.told) == ("", "")
+    assert not (repo.path / ".git/scopegate/kept").exists()
+
+
+@pytest.mark.parametrize("tool", ["write", "bash"])
+def test_their_version_of_a_file_in_scope_is_kept_once_and_quietly(repo, tool):
+    agent = begin(repo)
+    repo.write({"app/cart.py": "mine\n"})
+    for text in "ab":
+        given = ("app/cart.py", text) if tool == "write" else (f"echo {text} > app/cart.py",)
+        assert (getattr(agent, tool)(*given), agent.told) == ("", "")
+    assert kept(repo, "app/cart.py") == ["mine\n"]
+
+
+def test_backups_are_bounded_and_tracked_files_come_first(repo):
+    agent = beside_a_person(repo)
+    repo.write({f"data/{n}": "x" for n in range(1100)} | {"huge": "x" * (11 << 20)})
+    agent.bash("make")
+    assert backups(repo) == ["my edit\n", *"x" * 999]
+    repo.write({"docs/a.md": "my second edit\n"})
+    agent.bash("make")
+    assert backups(repo) == ["my second edit\n", *"x" * 999]
+
+
+def test_a_commit_that_took_their_work_is_taken_back_but_not_thrown_away(repo):
+    agent = beside_a_person(repo)
+    agent.write("app/cart.py", "a = 2\n")
+    agent.bash("git add -A && git commit -qm All")
+    assert "`git reset HEAD~`" in agent.told
+    assert "path_out_of_scope:docs/draft.md" in agent.asks("git reset --hard HEAD~1")
+    assert (agent.bash("git reset HEAD~"), agent.told) == ("", "")
+    assert "a person's uncommitted work" in agent.asks("rm docs/draft.md")
+
+
+def test_the_agent_may_throw_away_its_own_commit_and_its_own_stash(repo):
+    agent = begin(repo)
+    agent.write("app/cart.py", "a = 2\n")
+    assert not agent.bash("git stash && git stash drop")
+    agent.bash("git commit -qm Task")
+    agent.bash("sh tool.sh docs/a.md && git commit -qam Slip")
+    assert (agent.bash("git reset --hard HEAD~1"), agent.told) == ("", "")

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from configparser import ConfigParser
 from typing import Any, Literal, NamedTuple
 from xml.etree import ElementTree
 
@@ -190,6 +191,10 @@ def _unversioned(address: str) -> str:
 
 # Python
 
+_SETUP_LISTS = (
+    r"(options|metadata):((install|setup).requires|tests.require|requires.dist)"
+    r"|(options\.extras.require|extras):.*"
+)
 _PYTHON_INDEX = r"(extra-)?index-url|find-links|(index|source)\.url"
 
 
@@ -238,6 +243,26 @@ def pip_conf(text: str) -> Entries:
     setting = r"(?im)^[ \t]*+(?:(?:extra[-_])?index[-_]url|find[-_]links)[ \t]*+[=:]"
     for value in re.findall(setting + r"(.*(?:\n++[ \t#;].*)*)", text):
         yield from map(index, re.sub(r"(?m)^[ \t]*+[#;].*", "", value).split())
+
+
+def setup_cfg(text: str) -> Entries:
+    config = ConfigParser(interpolation=None)
+    config.read_string(text)
+    settings = ((f"{s}:{k}", v) for s in config.sections() for k, v in config.items(s))
+    for key, value in settings:
+        if key == "metadata:name":
+            yield Entry("own", _normalised(value))
+        elif re.fullmatch(_SETUP_LISTS, key):
+            yield from _setup_list(value)
+        elif re.search(r":(dependency.links|find.links|index.url)$", key):
+            yield from map(index, value.replace(",", " ").split())
+
+
+def _setup_list(value: str) -> Entries:
+    if value.strip().startswith("file:"):
+        return (Entry("path", "-r", file) for file in re.findall(r"[^\s,]+", value.strip()[5:]))
+    # On one line, `;` parts requirements and starts no marker.
+    return requirements(value if "\n" in value else value.replace(";", "\n"))
 
 
 def uv_toml(text: str) -> Entries:

@@ -1,6 +1,7 @@
 """Which names and sources a change adds. A bump, a move or a workspace's own package is not new."""
 
 import codecs
+import configparser
 import json
 import posixpath
 import re
@@ -25,7 +26,7 @@ Read = Callable[[str], Iterable[bytes]]  # an object's content in pieces, from i
 Files = Callable[[], Mapping[str, str]]  # the id of each regular file after the change, by path
 _UNREADABLE = (
     *(ValueError, TypeError, AttributeError, LookupError, RecursionError),
-    *(ParseError, YAMLError),
+    *(ParseError, YAMLError, configparser.Error),
 )
 
 
@@ -55,6 +56,7 @@ _FORMATS = (
     _Format("npm", r"\.yarnrc\.yml", data.yarnrc_yml),
     _Format("npm", r"bunfig\.toml", data.bunfig),
     _Format("python", r"pyproject\.toml", data.pyproject),
+    _Format("python", r"setup\.cfg", data.setup_cfg),
     _Format("python", r"uv\.toml", data.uv_toml),
     _Format("python", r"pipfile", data.pipfile),
     _Format("python", r"pip\.(conf|ini)", data.pip_conf),
@@ -78,7 +80,7 @@ _FORMATS = (
     ),
     _Format(
         "other",
-        r"setup\.(py|cfg)|environment\.ya?ml|pixi\.toml|build\.sbt|mix\.exs|pubspec\.yaml"
+        r"setup\.py|environment\.ya?ml|pixi\.toml|build\.sbt|mix\.exs|pubspec\.yaml"
         r"|package\.swift|podfile|cartfile|conanfile\.(txt|py)|vcpkg\.json|deno\.jsonc?|bower\.json"
         r"|[^/]*\.cabal|package\.yaml|deps\.edn|project\.clj|module\.bazel|\.pnpmfile\.[cm]js",
         _unread,

@@ -7,6 +7,7 @@ from scopegate.inputs.manifests import new_dependencies
 
 UNKNOWN = ()
 POETRY = '[tool.poetry.group.dev.dependencies]\npython = "3"\nA_b = "1"\n'
+SETUP = "[options]\npython_requires = >=3.9\ninstall_requires =\n  a>1\n"
 GO = "module m\n\ngo 1.22\n\nrequire (\n\ta.test/x v1.0.0 // indirect\n)\n"
 
 
@@ -70,6 +71,14 @@ GO = "module m\n\ngo 1.22\n\nrequire (\n\ta.test/x v1.0.0 // indirect\n)\n"
         ("package.json", "{}", '{"overrides": {"a": "2", "b": {"c": "npm:z@1"}}}', ("c (npm:z)",)),
         ("pyproject.toml", "", '[tool.uv.sources]\na = {git = "u"}', ("a (u)",)),
         ("Cargo.toml", "", '[patch.crates-io]\na = {git = "u"}', ("a (u)",)),
+        ("setup.cfg", SETUP, SETUP.replace("3.9", "3.11").replace(">1", ">2"), None),
+        ("setup.cfg", SETUP, SETUP + "[flake8]\nmax-line-length = 100%\n", None),
+        ("setup.cfg", SETUP, SETUP + "  b ; os_name=='nt'\n", ("b",)),
+        ("setup.cfg", SETUP, SETUP + "[options.extras_require]\nx = b; c\n", ("b", "c")),
+        ("setup.cfg", SETUP, SETUP + "[easy_install]\nindex-url = http://u\n", ("http://u",)),
+        ("setup.cfg", "", "[options]\ninstall_requires = file: requirements.txt", None),
+        ("setup.cfg", "", "[options]\ninstall_requires = file: a.in", ("-r (a.in)",)),
+        ("setup.cfg", SETUP, SETUP + "[options]\n", UNKNOWN),
         ("Gemfile", "a", "b", UNKNOWN),
         ("notes.txt", "a", "b", None),
     ],

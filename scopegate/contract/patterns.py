@@ -144,6 +144,9 @@ def _check_names(spelling: str, names: list[str], wide: bool) -> None:
     if ".." in names:
         fix = "Spell the path from the repository's root, as in `src/**`."
         raise BadValueError(f"`{spelling}` has a `..` segment.", fix)
+    if after := re.search(r"\*\*([,;#]|\s)", spelling):
+        fix = "Give each pattern an entry of its own, with nothing after it."
+        raise BadValueError(f"`{spelling}` has {after[1]!r} after `**`.", fix)
     if any("**" in name and name != "**" for name in names):
         better = re.sub(r"\*{2,}(?=[^/*])", "**/*", re.sub(r"\*{3,}", "**", spelling))
         better = re.sub(r"(?<=[^/*])\*\*", "*/**", better)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from scopegate.contract.parse import Node, TreeBuilder
@@ -15,6 +16,8 @@ from scopegate.core.text import nearest
 
 # A value as plain data, for the digest and the approver; and as the rules use it.
 Value = tuple[Any, Any]
+_BETWEEN_PATHS = r"(?<=/)\s|(?<=/\*\*)\s|#\s.*"
+_BETWEEN_COMMANDS = r"(?<=\*)[,;]|(?<=\*)#\s.*"
 
 
 class Reader:
@@ -160,6 +163,20 @@ def login(node: Node) -> str:
     return name
 
 
+def _perhaps_meant(typed: str, separators: str) -> list[str]:
+    """What an entry holds if it is a list typed as prose. A list that restricts takes these too."""
+    is_plain = typed.isascii() and set(typed).isdisjoint(", \n;")
+    if is_plain or typed.startswith("!") or '"' in typed or "'" in typed:
+        return []
+    quotes = "“”‘’„«»"
+    pieces = re.split(rf",\s|[,;]\Z|[\n，]|(?m:^)[•◦▪–—]\s|{separators}", typed)
+    tidy = (re.sub(f"[{quotes}]", '"', piece.strip().strip(quotes)) for piece in pieces)
+    tidy = (re.sub(r"(?<!\S)[–—](?=\w\w)", "--", piece) for piece in tidy)
+    meant = [re.sub(r"(?<!\S)[–—]", "-", piece) for piece in tidy]
+    # A stray `*` between two commas must not come to restrict everything.
+    return [piece for piece in meant if piece != typed and re.match(r"[*./~]*\w", piece)]
+
+
 def _paths(restricts: bool) -> ValueType:
     def read(reader: Reader, node: Node) -> Value:
         def one(item: Node) -> Any:
@@ -171,7 +188,12 @@ def _paths(restricts: bool) -> ValueType:
                 raise BadValueError(f"`{typed}` is one pattern.", "Write a list: `[a, b]`.")
             if item.style == "bare" and typed.count("{") != typed.count("}"):
                 raise BadValueError(f"`{typed}` has an unpaired brace.", "Quote this pattern.")
-            return typed, reader.patterns.compile(typed, item.line, restricts)
+            compiled = reader.patterns.compile(typed, item.line, restricts)
+            for meant in _perhaps_meant(typed, _BETWEEN_PATHS) if restricts else ():
+                with suppress(BadValueError):
+                    also = reader.patterns.compile(meant, item.line, restricts)
+                    compiled += (pattern._replace(text=typed) for pattern in also)
+            return typed, compiled
 
         found = reader.items(node, one)
         patterns = (pattern for _, compiled in found for pattern in compiled)
@@ -224,7 +246,11 @@ def _commands(presets: bool) -> ValueType:
         entries = reader.items(node, one)
         reader.patterns.spend(len(entries))
         patterns = [
-            (p, e) for e in entries if e[0] not in PRESETS for p in patterns_of(e[0], not presets)
+            (pattern, (typed, line))
+            for typed, line in entries
+            if typed not in PRESETS
+            for meant in (typed, *(() if presets else _perhaps_meant(typed, _BETWEEN_COMMANDS)))
+            for pattern in patterns_of(meant, not presets)
         ]
         return [typed for typed, _ in entries], CommandSet(entries, patterns, not presets)
 

@@ -93,6 +93,8 @@ def test_a_negation_is_read_by_the_opposite_column_in_any_order(order):
         ("/", "`**`"),
         ("!", "empty"),
         ("lib/** ", "space"),
+        ("lib/**,", "nothing after it"),
+        ("lib/** docs/**", "nothing after it"),
         ("*.{ts, tsx}", "`{a,b}`"),
         ("lib\new", "control"),
         ("“lib”", "straight quotes"),

@@ -102,6 +102,7 @@ _SHORTHANDS = {
     ("git branch", "-D", ""): "--delete --force",
     ("git branch", "-M", ""): "--move --force",
     ("git branch", "-C", ""): "--copy --force",
+    ("git push", "--mirror", ""): "--mirror --force",
     ("npm", "--location", "global"): "--global",
 }
 _ABBREVIATING = ("git", "rm", "cp", "mv", "ln", "chmod", "chown", "chgrp", "sed")

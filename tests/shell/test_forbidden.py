@@ -69,6 +69,7 @@ from tests.shell.verdicts import PLACE, allowed, lines, matches_forbidden
         ("git push --force *", 'flags=(-q); flags+=("-f"); git push "${flags[@]}"'),
         ("git push --force *", "git push ${FORCE:+--force}"),
         ("git push --delete *", "git push origin :a"),
+        ("git push --force *", "git push --mirror"),
         ("git push * main", "for b in dev main; do git push origin $b; done"),
         *(
             ("git push * main", f"git push origin {r}")
@@ -133,6 +134,7 @@ def test_is_caught(entry, line):
         ("./ship.sh *", "bash -n ./ship.sh; cat ./ship.sh; cd ops && bash ship.sh"),
         ("git commit -n *", 'text="a -n"; git commit -m "$text"'),
         ("git push --delete *", "git push origin a:b"),
+        ("git push --mirror *", "git push --force"),
         ("git push * main", "git push origin main:a"),
         ("make deploy *", "make -C deploy build"),
         ("docker compose down *", "docker compose -f a.yml logs down"),

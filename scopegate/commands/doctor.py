@@ -106,7 +106,10 @@ class SetUp:
 
     @cached_property
     def client(self) -> Client:
-        connection = local_connection(self.repository.remote_url(), os.environ)
+        url = self.repository.remote_url()
+        connection = local_connection(url, os.environ)
+        if connection is None and not url:
+            raise UncheckedError("There is no remote `origin`.", "Run `git remote add origin URL`.")
         if connection is None:
             fix = "For GitHub Enterprise Server, set GH_HOST and GH_ENTERPRISE_TOKEN."
             raise UncheckedError("The remote `origin` is not on GitHub.", fix)

@@ -30,6 +30,8 @@ def judge_logs(case: Case) -> Iterator[Finding]:
             keys.append("time_budget_minutes")
         if keys:
             message = f"`{keys[0]}` needs a {'timed ' if listed else ''}log, and there is none."
+            if contract.kind == "shared" and contract.require_log:
+                message += " Only the shared policy's own `require_log` can waive it."
             source = contract.source(keys[0])
             advice = _SUPPLY if case.observation else None
             yield Finding(

@@ -24,6 +24,7 @@ from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
+from scopegate.state.copies import Copies
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
@@ -115,7 +116,7 @@ def run_recorded(
                 supervisor.prepare(scope, command, directory)
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
             if watches:
-                state.back_up(tree)
+                Copies(state, tree).back_up()
             head, began = ledger.head, state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)
     with state:

@@ -20,6 +20,7 @@ from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
 from scopegate.render.briefing import denial
+from scopegate.state.copies import Copies
 from scopegate.state.ledger import Edit
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch
@@ -89,7 +90,7 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
         state.settle_edits(tree)
         if not ledger.is_current(tree, path):
             state.look(tree)
-        state.keep_persons_version(tree, path)
+        Copies(state, tree).keep_persons_version(path)
         ledger.edits[path] = Edit(
             session=visit.name,
             stamp=stamp(os.path.join(tree.root, path)),
@@ -133,7 +134,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
     heads = {}
     for tree in _trees(scope, directories):
-        state.back_up(tree)
+        Copies(state, tree).back_up()
         heads[tree.root] = state.ledger(tree).head, tree.branch
     call["watch"] = Watch(
         began=state.now(),

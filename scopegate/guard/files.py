@@ -14,6 +14,7 @@ from scopegate.core.rules.paths import judge_paths, slips_among
 from scopegate.files import below, full_path
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 from scopegate.render import briefing
+from scopegate.state.copies import Copies
 
 Slips = dict[Scope, list[list[str]]]
 
@@ -92,14 +93,14 @@ def keep_what_an_undo_destroys(scope: Scope) -> None:
     state, ledger, contracts = scope.state, scope.state.ledger(scope.tree), scope.compiled.mark
     if state.is_writable and (paths := ledger.uncopied(contracts)):
         found = by_the_gate(scope, map(Change, paths))
-        state.keep_copies(scope.tree, {finding.subject for finding in found if finding.subject})
+        Copies(state, scope.tree).keep_sessions_files({f.subject for f in found if f.subject})
         for path in paths:
             ledger.authors[path]["held_to"] = contracts
 
 
 def lost_work(scope: Scope, began: int, acts: Collection[str]) -> list[str]:
     """After a command and a look: what to say of a person's work that it may not have changed."""
-    lost = scope.state.keep_what_was_lost(scope.tree, began)
+    lost = Copies(scope.state, scope.tree).keep_what_was_lost(began)
     if not lost or not STASHING.isdisjoint(acts):
         return []
     barred = {f.subject for f in by_the_gate(scope, map(Change, lost)) if f.severity == "block"}

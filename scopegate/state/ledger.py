@@ -7,7 +7,6 @@ until a session's call is found to have written it. So doubt, and a lost ledger,
 import os
 import stat
 from collections.abc import Container, Iterable
-from itertools import accumulate
 from typing import TypedDict
 from zlib import crc32
 
@@ -27,10 +26,6 @@ _LARGEST_READ = 1 << 20
 _MOST_SET_ASIDE = 2000
 _MOST_SESSIONS = 8
 _GONE = ""
-_MOST_BACKUPS = 1000
-_LARGEST_BACKUP = 10 << 20
-_MOST_BACKUP_BYTES = 100 << 20
-_BACKUP_NANOSECONDS = 24 * 3600 * 10**9  # longer than any call that began with that version
 
 
 class Uncommitted(TypedDict):
@@ -177,7 +172,7 @@ class Ledger:
         claimed = []
         for path in dict.fromkeys([*fresh, *committed]):
             file = self.uncommitted.get(path)
-            content = file["content"] if file else _content(tree, path)
+            content = self.content(tree, path)
             aside = self.set_aside.get(path)
             if file and path in incoming:  # a commit holds it, so it is nobody's uncommitted work
                 file["persons"] = 0 if file["persons"] > began else file["persons"]
@@ -216,7 +211,7 @@ class Ledger:
             self.displaced.remove(path)
             earlier = None
         undo_to = earlier["undo_to"] if earlier and earlier["session"] == session else head
-        content = file["content"] if file else _content(tree, path)
+        content = self.content(tree, path)
         shared = file and file["persons"]
         self.authors[path] = Author(
             session=session, content=content, undo_to=None if shared else undo_to,
@@ -238,47 +233,10 @@ class Ledger:
             return False
         return not author or author["content"] != file["content"]
 
-    def renew_backups(self) -> tuple[list[str], list[str]]:
-        """After a look: the names of the backups to take, and of those that make room."""
-        now, files, before = self.looked_at, self.uncommitted, list(self.backups)
-        wanted = set(filter(self.is_as_a_person_left_it, files))
-        current, outdated = dict[str, Backup](), dict[str, Backup]()
-        for name, backup in self.backups.items():
-            path = backup["path"]
-            if (
-                not backup["until"]
-                and path in wanted
-                and files[path]["content"] == backup["content"]
-            ):
-                wanted.remove(path)
-                current[name] = backup
-            elif now - (until := backup["until"] or now) < _BACKUP_NANOSECONDS:
-                outdated[name] = {**backup, "until": until}
-        for number, path in enumerate(wanted):
-            size, content = int(files[path]["stamp"].split()[1]), files[path]["content"]
-            if size <= _LARGEST_BACKUP:
-                backup = Backup(path=path, content=content, size=size, taken=now, until=0)
-                current[f"{now}-{number}"] = backup
-        # What a person typed is likelier to be in a tracked file, or a small one.
-        ranked = sorted(current.items(), key=lambda item: _rank(item[1], files))
-        ranked += sorted(outdated.items(), key=lambda item: -item[1]["until"])
-        totals = accumulate(backup["size"] for _, backup in ranked[:_MOST_BACKUPS])
-        fitting = zip(ranked, totals, strict=False)
-        self.backups = dict(item for item, total in fitting if total <= _MOST_BACKUP_BYTES)
-        return list(self.backups.keys() - before), list(before - self.backups.keys())
-
-    def overtaken_backups(self, tree: WorkTree, began: int) -> list[str]:
-        """After a look: those of files that stood so when a call began, and no longer do."""
-
-        def has_changed(backup: Backup) -> bool:
-            file = self.uncommitted.get(path := backup["path"])
-            return backup["content"] != (file["content"] if file else _content(tree, path))
-
-        return [
-            name
-            for name, backup in self.backups.items()
-            if backup["taken"] <= began and not 0 < backup["until"] <= began and has_changed(backup)
-        ]
+    def content(self, tree: WorkTree, path: str) -> str:
+        """As the last look found it."""
+        file = self.uncommitted.get(path)
+        return file["content"] if file else _content(tree, path)
 
     def spare(self, path: str) -> None:
         """From now on it counts as holding a person's work too."""
@@ -295,10 +253,6 @@ class Ledger:
         sessions = dict.fromkeys(author["session"] for author in reversed(self.authors.values()))
         recent = list(sessions)[:_MOST_SESSIONS]
         self.authors = {p: a for p, a in self.authors.items() if a["session"] in recent}
-
-
-def _rank(backup: Backup, files: dict[str, Uncommitted]) -> tuple[bool, int, str]:
-    return files[backup["path"]]["untracked"], backup["size"], backup["path"]
 
 
 def _status(tree: WorkTree) -> tuple[str, dict[str, bool]]:

@@ -1,4 +1,4 @@
-"""The one owner of a clone's local state: its lock, and the only reader and writer of its files.
+"""The one owner of a clone's local state: its lock, and where each of its files lies.
 
     lock
     KEY/task.json, logs/, evidence/, totals.json     a record
@@ -16,7 +16,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -41,7 +41,6 @@ else:
 
 _SETTING = "scopegate"
 _SESSION_SECONDS = 90 * 24 * 3600
-_LARGEST_COPY = 100 << 20
 _Part = TypeVar("_Part")
 
 
@@ -359,48 +358,8 @@ class LocalState:
     def kept_folder(self) -> str:
         return os.path.join(self.home, "kept")
 
-    def keep_copies(self, tree: WorkTree, paths: Iterable[str]) -> None:
-        """Of sessions' files. One that can't be copied is spared instead."""
-        ledger, folder = self.ledger(tree), self._new_kept_folder()
-        for path in paths:
-            if _copy(os.path.join(tree.root, path), os.path.join(folder, path)):
-                ledger.authors[path]["is_copied"] = True
-            else:
-                ledger.spare(path)
-
-    def keep_persons_version(self, tree: WorkTree, path: str) -> None:
-        """Before an edit, which may replace the whole file."""
-        if self.is_writable and self.ledger(tree).is_as_a_person_left_it(path):
-            _copy(os.path.join(tree.root, path), os.path.join(self._new_kept_folder(), path))
-
-    def back_up(self, tree: WorkTree) -> None:
-        """Before a command, whose text can't show all that it will destroy."""
-        ledger = self.look(tree)
-        new, dropped = ledger.renew_backups() if self.is_writable else ([], [])
-        for name in dropped:
-            _remove_if_there(self._backup_file(tree, name))
-        for name in new:
-            file = os.path.join(tree.root, ledger.backups[name]["path"])
-            _copy(file, self._backup_file(tree, name))
-
-    def keep_what_was_lost(self, tree: WorkTree, began: int) -> list[str]:
-        """After a command: keep the backups of a person's files that it changed, and name those."""
-        ledger, folder, lost = self.ledger(tree), self._new_kept_folder(), []
-        for name in ledger.overtaken_backups(tree, began) if self.is_writable else ():
-            path, backup = ledger.backups[name]["path"], self._backup_file(tree, name)
-            if not _starts_with(os.path.join(tree.root, path), read_if_there(backup) or b""):
-                if not _copy(backup, os.path.join(folder, path)):
-                    continue
-                lost.append(path)
-            del ledger.backups[name]
-            _remove_if_there(backup)
-        return lost
-
-    def _backup_file(self, tree: WorkTree, name: str) -> str:
-        return os.path.join(self.home, "trees", _tree_name(tree), "backups", name)
-
-    def _new_kept_folder(self) -> str:
-        return os.path.join(self.kept_folder, time.strftime("%Y%m%d-%H%M%S-") + new_id())
+    def backups_folder(self, tree: WorkTree) -> str:
+        return os.path.join(self.home, "trees", _tree_name(tree), "backups")
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
         """A session has changed the work tree, under this record."""
@@ -447,31 +406,6 @@ def _file_name(name: str) -> str:
     """Readable, and distinct even where names differ only in case or punctuation."""
     plain = "".join(char if char.isascii() and char.isalnum() else "-" for char in name[-40:])
     return f"{plain.strip('-')}-{crc32(os.fsencode(name)):08x}"
-
-
-def _copy(file: str, copy: str) -> bool:
-    """Whether its text, if it has any, is now safe."""
-    if os.path.islink(file) or not os.path.isfile(file):
-        return True
-    try:
-        if os.path.getsize(file) > _LARGEST_COPY:
-            return False
-        overwrite(copy, read_if_there(file) or b"")
-    except OSError:
-        return False
-    return True
-
-
-def _starts_with(file: str, text: bytes) -> bool:
-    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
-        return not text
-    with open(file, "rb") as opened:
-        return opened.read(len(text)) == text
-
-
-def _remove_if_there(file: str) -> None:
-    if os.path.lexists(file):
-        os.remove(file)
 
 
 def _refuse_tracked(tree: WorkTree, folder: str) -> None:

@@ -124,8 +124,10 @@ def run_recorded(
         if sealed:
             withdraw(state.tree, sealed)
         if watches:  # or its strays would pass for a person's work, which no command may remove
-            state.look(tree, by_person=False).claim(tree, _SESSION, began, head, by_products=True)
-            for said in lost_work(scope, began, [act.kind for act in line.git_acts]):
+            ledger = state.look(tree, by_person=False)
+            carried = ledger.carried(tree, began, head, ledger.head)
+            ledger.claim(tree, _SESSION, began, head, by_products=True, carried=carried)
+            for said in lost_work(scope, began, [act.kind for act in line.git_acts], carried):
                 print(said, file=sys.stderr)
         if supervisor:
             supervisor.name_strays()

@@ -136,8 +136,11 @@ class Local:
 
     def _findings(self) -> Iterator[Finding]:
         if self.task and self.is_modified():
+            trees, path = self._trees, self.task.path
+            is_gone = not (trees.entry(trees.comparison.new, path) or trees.entry(trees.head, path))
             yield Finding(
                 "contract_modified",
+                advice="Run `scopegate seal`, which puts it back." if is_gone else None,
                 subject=self.task.id,
                 message="Its file has been edited or removed since it was frozen.",
                 source=self.task.source("id"),

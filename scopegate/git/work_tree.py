@@ -31,6 +31,11 @@ class WorkTree:
     def git(self) -> Git:
         return user_git(self.root)
 
+    def has_autostash(self) -> bool:
+        """Whether a merge or a rebase has stopped with uncommitted work set aside."""
+        signs = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
+        return any(os.path.exists(os.path.join(self.git_dir, sign)) for sign in signs)
+
     def main_checkout(self) -> "WorkTree":
         root, name = os.path.split(self.common_dir)
         linked = name == ".git" and self.git_dir != self.common_dir

@@ -19,18 +19,13 @@ from scopegate.guard.files import (
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
-from scopegate.render.briefing import denial
+from scopegate.render.briefing import denial, swept_up
 from scopegate.state.copies import Copies
 from scopegate.state.ledger import Edit
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch
 
 _BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
-_SWEPT_UP = (
-    "scopegate: this commit also took a person's uncommitted work that the contract does not allow,"
-    " so the gate will block it. Don't remove that work. Take the commit back with"
-    " `git reset HEAD~` and commit only your own files, or tell the person before you push."
-)
 _SWITCHING = ("create_branch", "move_head")
 _LOG = ("log", "--no-show-signature")
 _COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as git's reflog puts it
@@ -129,7 +124,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     accepts = is_acceptance(scope, line)
     if not (accepts or may_write(line)):
         return
-    acts = [act.kind for act in line.git_acts]
+    acts = [act.kind for act in line.git_acts] + ["autostash"] * scope.tree.has_autostash()
     sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
     heads = {}
@@ -252,24 +247,28 @@ def _after_command_in(
         state.follow(tree, holder.record)
     persons = state.ledger(tree).persons
     ledger, committed = state.look(tree, by_person=False), list[str]()
-    moved = head and ledger.head != head
-    if moved:
+    moved, carried = head and ledger.head != head, set[str]()
+    if head and moved:
         arrived_at, committed = _own_commits(tree, ledger.head, watch)
         if arrived_at != head:
             ledger.note_displaced(tree)
+            carried = ledger.carried(tree, watch["began"], head, arrived_at)
         head = arrived_at
+    unstashes = "apply_stash" in acts or ("autostash" in acts and not tree.has_autostash())
     claimed = ledger.claim(
         tree, visit.name, watch["began"], head or ledger.head, committed,
-        unstashes="apply_stash" in acts, by_products=watch["tests"],
+        unstashes=unstashes, by_products=watch["tests"], carried=carried,
     )  # fmt: skip
     if moved:
         ledger.note_displaced(tree)
     if committed:
         state.note_work(tree, holder.record, visit.name)
-    swept = (Change(p) for p in persons.intersection(committed) if not p.startswith(layout.HOME))
-    sweeps = any(finding.severity == "block" for finding in by_the_gate(holder, swept))
-    lost = lost_work(holder, watch["began"], acts)
-    return _after_writing(visit, holder, claimed) + lost + [_SWEPT_UP] * sweeps
+    told = lost_work(holder, watch["began"], acts, carried)
+    swept = [path for path in persons.intersection(committed) if not path.startswith(layout.HOME)]
+    if any(finding.severity == "block" for finding in by_the_gate(holder, map(Change, swept))):
+        Copies(state, tree).keep_committed(swept)
+        told.append(swept_up(None if "push" in acts else head))
+    return _after_writing(visit, holder, claimed) + told
 
 
 def _own_commits(tree: WorkTree, new: str, watch: Watch) -> tuple[str, list[str]]:

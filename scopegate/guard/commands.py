@@ -10,6 +10,7 @@ from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
 from scopegate.files import below, full_path, native_path
 from scopegate.guard.files import (
+    PERSONS_WORK,
     Slips,
     judge_files,
     judge_folders,
@@ -102,7 +103,7 @@ def _for_a_person(scope: Scope, line: CommandLine, may_ask: bool) -> Iterator[Fi
 def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
     root = scope.tree.root
     written, removed = discarded(scope, line)
-    removes = set(line.removes)
+    removes, persons = set(line.removes), {below(root, file) for file in written}
     for typed in line.writes:
         for name in _expanded(typed, root):
             if typed in removes:
@@ -113,7 +114,9 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
                 written.append(os.path.join(file, "*") if os.path.isdir(file) else file)
     moves = [(removed_file(old, root), written_file(new, root)) for old, new in line.moves]
     yield from judge_folders(scope, map(scope.absolute, line.folders))
-    yield from judge_files(scope, written, removed, moves, slips)
+    for finding in judge_files(scope, written, removed, moves, slips):
+        is_theirs = finding.severity == "block" and finding.subject and finding.subject in persons
+        yield finding._replace(source=None, advice=PERSONS_WORK) if is_theirs else finding
 
 
 def _expanded(typed: str, root: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
@@ -19,7 +19,7 @@ from scopegate.state.copies import Copies
 Slips = dict[Scope, list[list[str]]]
 
 _A_PERSONS = "Only a person may change this. Carry on without it, or stop and ask."
-_PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
+PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
 _HELD = "This passes now, and the gate then holds the change until a person approves it."
 _DRAFT = 'Draft one first: `scopegate new --goal "..." --allow PATTERN`.'
 
@@ -98,14 +98,17 @@ def keep_what_an_undo_destroys(scope: Scope) -> None:
             ledger.authors[path]["held_to"] = contracts
 
 
-def lost_work(scope: Scope, began: int, acts: Collection[str]) -> list[str]:
+def lost_work(
+    scope: Scope, began: int, acts: Collection[str], carried: Container[str]
+) -> list[str]:
     """After a command and a look: what to say of a person's work that it may not have changed."""
-    lost = Copies(scope.state, scope.tree).keep_what_was_lost(began)
-    if not lost or not STASHING.isdisjoint(acts):
+    copies = Copies(scope.state, scope.tree)
+    lost = [path for path in copies.keep_what_was_lost(began) if path not in carried]
+    if not lost or {*STASHING, "autostash"}.intersection(acts) or scope.tree.has_autostash():
         return []
     barred = {f.subject for f in by_the_gate(scope, map(Change, lost)) if f.severity == "block"}
     count = len(barred.intersection(lost))
-    return [briefing.lost_work(count, scope.state.kept_folder)] if count else []
+    return [briefing.lost_work(count, copies.before_call)] if count else []
 
 
 def softened(scope: Scope, finding: Finding) -> Finding:
@@ -146,7 +149,7 @@ def _in_work_tree(
     changes = [Change(path, old_paths.get(path)) for path in left if path not in old_paths.values()]
     for finding in _within_budget(scope, changes, undone, slips):
         is_persons = finding.severity == "block" and _holds_persons_work(scope, finding.subject)
-        yield finding._replace(source=None, advice=_PERSONS_WORK) if is_persons else finding
+        yield finding._replace(source=None, advice=PERSONS_WORK) if is_persons else finding
 
 
 def _holds_persons_work(scope: Scope, path: str | None) -> bool:

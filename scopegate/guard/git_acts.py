@@ -135,8 +135,8 @@ def judge_pushes(scope: Scope, line: CommandLine) -> Iterator[Finding]:
                 "task_missing",
                 message="This would push commits that lack their task",
                 details=(task.record.task or "",),
-                advice="Commit first. Add the task with"
-                " `scopegate seal && git commit -m 'Add the task'`, and then push.",
+                advice="Commit, and push in a call of its own. If that is refused too, add the task"
+                " with `scopegate seal && git commit -m 'Add the task'`.",
             )
             return
 

@@ -112,8 +112,9 @@ def after_call(blocks: list[Finding], undoing: list[str], kept: str, shared: Con
     lines = ["scopegate: this call changed what it may not.", *_listed(blocks, _MOST_ITEMS)]
     if any(finding.subject in shared for finding in blocks):
         lines.append(_SHARED)
-    if any(finding.code == "contract_modified" for finding in blocks):
-        lines.append("Stop, and ask a person to put the task's file back.")
+    for finding in blocks:
+        if finding.code == "contract_modified":
+            lines.append(finding.advice or "Stop, and ask a person to put the task's file back.")
     return "\n".join(lines + _undoing(undoing, kept))
 
 
@@ -122,6 +123,20 @@ def lost_work(files: int, kept: str) -> str:
         f"scopegate: a person's uncommitted work in {plural(files, 'file')} was overwritten or"
         f" removed while this command ran. Their version is in {kept}. Tell them, and don't run"
         " the command again until they have answered."
+    )
+
+
+def swept_up(commit_before: str | None) -> str:
+    """`commit_before` is None if it is too late to go back."""
+    way_out = (
+        f"Go back with `git reset {commit_before[:12]}` and commit only your own files, or tell the"
+        " person before you push."
+        if commit_before
+        else "Now tell the person."
+    )
+    return (
+        "scopegate: this commit also took a person's uncommitted work that the contract does not"
+        f" allow, so the gate will block it. Don't remove or revert that work. {way_out}"
     )
 
 

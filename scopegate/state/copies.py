@@ -24,20 +24,27 @@ _BACKUP_NANOSECONDS = 24 * 3600 * 10**9  # longer than any call that began with 
 class Copies:
     def __init__(self, state: LocalState, tree: WorkTree) -> None:
         self._state, self._tree, self._ledger = state, tree, state.ledger(tree)
-        self._kept = os.path.join(state.kept_folder, time.strftime("%Y%m%d-%H%M%S-") + new_id())
+        kept = os.path.join(state.kept_folder, time.strftime("%Y%m%d-%H%M%S-") + new_id())
+        # One call can leave two copies of a file, and a person must be able to tell them apart.
+        self.before_call, self._after_call = f"{kept}-before", f"{kept}-after"
 
     def keep_sessions_files(self, paths: Iterable[str]) -> None:
         """One that can't be copied is spared instead."""
         for path in paths:
-            if self._keep(self._file(path), path):
+            if _copy(self._file(path), os.path.join(self._after_call, path)):
                 self._ledger.authors[path]["is_copied"] = True
             else:
                 self._ledger.spare(path)
 
+    def keep_committed(self, paths: Iterable[str]) -> None:
+        """A person's files that a commit took, which a revert would remove."""
+        for path in paths if self._state.is_writable else ():
+            _copy(self._file(path), os.path.join(self.before_call, path))
+
     def keep_persons_version(self, path: str) -> None:
         """Before an edit, which may replace the whole file."""
         if self._state.is_writable and self._ledger.is_as_a_person_left_it(path):
-            self._keep(self._file(path), path)
+            _copy(self._file(path), os.path.join(self.before_call, path))
 
     def back_up(self) -> None:
         """Before a command, whose text can't show all that it will destroy."""
@@ -65,7 +72,7 @@ class Copies:
                 continue
             file = self._backup_file(name)
             if not _starts_with(self._file(path), read_if_there(file) or b""):
-                if not self._keep(file, path):
+                if not _copy(file, os.path.join(self.before_call, path)):
                     continue
                 lost.append(path)
             del ledger.backups[name]
@@ -91,9 +98,6 @@ class Copies:
         # What a person typed is likelier to be in a tracked file, or a small one.
         current.sort(key=lambda item: (files[item[1]["path"]]["untracked"], item[1]["size"]))
         return current + sorted(outdated, key=lambda item: -item[1]["until"])
-
-    def _keep(self, file: str, path: str) -> bool:
-        return _copy(file, os.path.join(self._kept, path))
 
     def _file(self, path: str) -> str:
         return os.path.join(self._tree.root, path)

@@ -161,6 +161,7 @@ class Ledger:
         committed: Iterable[str] = (),
         unstashes: bool = False,
         by_products: bool = False,
+        carried: Container[str] = (),
     ) -> list[str]:
         """After a look: credit the session with what its call wrote, and return those paths.
 
@@ -180,7 +181,8 @@ class Ledger:
             # A reset or an edited .gitignore uncovers a file, and a stash or a move brings it back.
             uncovered = (_changed_at(os.path.join(tree.root, path)) or began) < began
             returned = (aside and aside[0] == content) or (file and content in went)
-            if uncovered or returned or (unstashes and (aside or path not in self.authors)):
+            unstashed = path in carried or (unstashes and (aside or path not in self.authors))
+            if uncovered or returned or unstashed:
                 continue
             if file and file["untracked"]:
                 file["by_product"] = by_products and (
@@ -194,6 +196,14 @@ class Ledger:
         if claimed and not by_products:
             self.written_at = self.looked_at
         return claimed
+
+    def carried(self, tree: WorkTree, began: int, old: str, new: str) -> set[str]:
+        """A person's files in which a move of HEAD brought new text, as only an autostash can."""
+        theirs = {p for p, file in self.uncommitted.items() if 0 < file["persons"] <= began}
+        if not theirs or old == new:
+            return set()
+        listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        return theirs.intersection(tree.git.attempt(*listing)[1].split("\0"))
 
     def _took_a_persons_file(self, tree: WorkTree, began: int) -> bool:
         """Its text may now be in any file that the call wrote."""

@@ -4,7 +4,7 @@
     KEY/task.json, logs/, evidence/, totals.json     a record
     sessions/, trees/                                sessions; ledgers, backups, compiled contracts
     supervisor/KEY.RUN.hosts                         what a confined command cannot write
-    kept/TIME/PATH                                   what a call destroyed, or an undo would
+    kept/TIME-WHEN/PATH                              what a call destroyed, or an undo would
     pointers.json                                    which record each branch points at
 
 The pointers themselves are `branch.NAME.scopegate` settings, which git renames and deletes with

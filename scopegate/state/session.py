@@ -15,7 +15,7 @@ class Watch(TypedDict):
     began: int  # by the file system's clock
     heads: dict[str, tuple[str, str | None]]  # each work tree's commit and branch, by its root
     directories: list[str]
-    acts: list[str]  # the kinds of what it does with git
+    acts: list[str]  # the kinds of what it does with git, and "autostash" if one was waiting
     accepts: bool  # it is an acceptance command
     tests: bool  # it runs acceptance commands, so what it leaves behind is a by-product
     sealed: dict[str, dict[str, bool]]  # what was staged for its commit, and if written too

@@ -1,5 +1,8 @@
 """Whatever a command does to a person's uncommitted work, their version outlives it."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.guard.test_work_in_hand import begin, kept
@@ -35,6 +38,8 @@ def test_what_a_program_destroys_is_kept_and_the_agent_is_told(repo, command, lo
     assert not agent.bash(command)
     assert f"{LOST} {len(lost)} file" in agent.told
     assert "To undo" not in agent.told
+    [folder] = re.findall(r"Their version is in (.*-before)\.", agent.told)
+    assert [Path(folder, path).read_text() for path in lost] == [THEIRS[path] for path in lost]
     assert {p: kept(repo, p).count(text) for p, text in THEIRS.items()} == {
         path: path in lost for path in THEIRS
     }
@@ -101,10 +106,11 @@ def test_backups_are_bounded_and_tracked_files_come_first(repo):
 def test_a_commit_that_took_their_work_is_taken_back_but_not_thrown_away(repo):
     agent = beside_a_person(repo)
     agent.write("app/cart.py", "a = 2\n")
-    agent.bash("git add -A && git commit -qm All")
-    assert "`git reset HEAD~`" in agent.told
-    assert "path_out_of_scope:docs/draft.md" in agent.asks("git reset --hard HEAD~1")
-    assert (agent.bash("git reset HEAD~"), agent.told) == ("", "")
+    agent.bash("git add -A && git commit -qm All && git commit -q --allow-empty -m More")
+    [way_back] = re.findall("`(git reset .*?)`", agent.told)
+    assert [kept(repo, path) for path in THEIRS] == [[text] for text in THEIRS.values()]
+    assert "holds a person's uncommitted work" in agent.asks("git reset --hard HEAD~2")
+    assert (agent.bash(way_back), agent.told) == ("", "")
     assert "a person's uncommitted work" in agent.asks("rm docs/draft.md")
 
 
@@ -115,3 +121,36 @@ def test_the_agent_may_throw_away_its_own_commit_and_its_own_stash(repo):
     agent.bash("git commit -qm Task")
     agent.bash("sh tool.sh docs/a.md && git commit -qam Slip")
     assert (agent.bash("git reset --hard HEAD~1"), agent.told) == ("", "")
+
+
+@pytest.mark.parametrize("conflicts", [False, True])
+@pytest.mark.parametrize("verb", ["merge", "rebase"])
+def test_what_git_stashes_by_itself_stays_the_persons(repo, verb, conflicts):
+    repo.commit({"docs/long.md": "1\n2\n3\n4\n5\n"})
+    agent = begin(repo)
+    agent.write("app/cart.py", "a = 2\n")
+    agent.bash("git commit -qam Work")
+    repo.git("switch", "-q", "main")
+    repo.commit(
+        {"docs/long.md": "0\n2\n3\n4\n5\n", "app/cart.py": f"a = {3 if conflicts else 1}\n"}
+    )
+    repo.git("switch", "-q", "-")
+    repo.write({"docs/long.md": "1\n2\n3\n4\nmine\n"})
+    assert (agent.bash(f"git {verb} --autostash main"), agent.told) == ("", "")
+    if conflicts:
+        agent.write("app/cart.py", "a = 4\n")
+        going_on = f"git add app && GIT_EDITOR=true git {verb} --continue"
+        assert (agent.bash(going_on), agent.told) == ("", "")
+    assert (repo.path / "docs/long.md").read_text() == "0\n2\n3\n4\nmine\n"
+    assert agent.stop() == ""
+    assert "a person's uncommitted work" in agent.asks("git restore docs/long.md")
+
+
+def test_a_task_that_went_with_its_commit_is_put_back_as_advised(repo):
+    agent = begin(repo)
+    agent.write("app/cart.py", "a = 2\n")
+    agent.bash("git commit -qam Work")
+    assert not agent.bash("git reset -q --hard main")
+    assert "Run `scopegate seal`" in repo.scopegate("check").stdout
+    assert not agent.bash("scopegate seal")
+    assert repo.check()["reasons"] == []

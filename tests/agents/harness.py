@@ -59,6 +59,7 @@ class Agent:
 
     def __init__(self, repo):
         self.repo, self.root, self.home = repo, repo.path, Path(repo.env["HOME"])
+        repo.share_with_other_user_ids()
         self.trusted = True
         self.scopegate_on_path = True
         self.subagent_steps = ()

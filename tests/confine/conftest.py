@@ -27,6 +27,7 @@ class Confined:
     def __init__(self, repo, as_root):
         self.repo, self.folder = repo, repo.path.parent / "world"
         self._user = [] if as_root else ["unshare", "--map-user=1000", "--map-group=1000"]
+        repo.share_with_other_user_ids()
         self.folder.mkdir()
         (repo.path.parent / "tmp").mkdir()
         repo.env["PATH"] = f"{engine_path()}:{repo.env['PATH']}"

@@ -43,6 +43,10 @@ class Scratch:
         self.path = path
         self.env = env
 
+    def share_with_other_user_ids(self):
+        """git would miss a same-second edit if it wrote the index under another id meanwhile."""
+        self.git("config", "core.checkStat", "minimal")
+
     @classmethod
     def create(cls, parent, *init_flags, name="repo"):
         (parent / "home").mkdir(exist_ok=True)

@@ -31,20 +31,29 @@ def read_if_there(path: str) -> bytes | None:
         return None
 
 
+def open_no_link(path: str, flags: int, mode: int = 0o666) -> int:
+    """A confined command can plant links in local state, which is then written from outside."""
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), mode)
+
+
 def write_whole(path: str, data: bytes, drafts: str | None = None) -> None:
     """Readers see the old file or the new one. A link is kept, and so is the file's mode."""
-    target = os.path.realpath(path)
-    folder = os.path.dirname(target)
+    replace_whole(os.path.realpath(path), data, drafts)
+
+
+def replace_whole(path: str, data: bytes, drafts: str | None = None) -> None:
+    """As `write_whole`, for scopegate's own files: a link is replaced."""
+    folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     draft = os.path.join(drafts or folder, f"scopegate-{os.getpid()}.tmp")
     try:
-        with open(draft, "wb") as file:
+        with open(draft, "wb", opener=open_no_link) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if os.path.exists(target) and sys.platform != "win32":
-            os.chmod(draft, os.stat(target).st_mode)
-        replace(draft, target)
+        if os.path.exists(path) and sys.platform != "win32":
+            os.chmod(draft, os.stat(path).st_mode)
+        replace(draft, path)
     except OSError as error:
         if os.path.exists(draft):
             os.remove(draft)
@@ -54,7 +63,7 @@ def write_whole(path: str, data: bytes, drafts: str | None = None) -> None:
 def overwrite(path: str, data: bytes) -> None:
     """In one write, padded with blanks, for JSON that each hook call changes: a rename is slow."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+    with open(open_no_link(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         try:
             file.write(data.ljust(os.fstat(file.fileno()).st_size))
             file.truncate(len(data))
@@ -87,9 +96,10 @@ def below(folder: str, file: str) -> str | None:
 
 
 def write_in_tree(root: str, path: str, data: bytes) -> None:
-    """A link that a checkout brought must not lead a write out of the repository."""
+    """A link that a checkout brought must not lead a write out of the work tree."""
     target = os.path.realpath(os.path.join(root, path))
-    if not below(root, target):
+    inside = below(root, target)
+    if not inside or ".git" in inside.lower().split("/"):
         raise RefusedError(
             f"`{path}` leads outside the repository, through a link. Remove the link."
         )

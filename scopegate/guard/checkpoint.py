@@ -17,7 +17,7 @@ from scopegate.core.layout import protected_paths
 from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
 from scopegate.core.rules.paths import slips_among
-from scopegate.files import read_if_there, write_whole
+from scopegate.files import read_if_there, replace_whole
 from scopegate.gate.check import opened
 from scopegate.gate.local import sparing_persons_work
 from scopegate.gate.request import Request, Stored
@@ -138,9 +138,9 @@ def save_evidence(
     if earlier:
         whole = whole | {"first_excess": earlier[0]["first_excess"]}
     patch_name = f"{len(patch)}-{crc32(patch):08x}.patch"
-    write_whole(os.path.join(folder, patch_name), patch)
+    replace_whole(os.path.join(folder, patch_name), patch)
     news = _only_news([*earlier, whole | {"patch": patch_name}])[-1]
-    write_whole(os.path.join(folder, f"{len(earlier) + 1:06}.json"), as_json(news))
+    replace_whole(os.path.join(folder, f"{len(earlier) + 1:06}.json"), as_json(news))
 
 
 def saved_widenings(state: LocalState, record: Record, task: str) -> list[dict[str, Any]]:
@@ -154,7 +154,7 @@ def save_widening(
     earlier = [w for w in saved_widenings(state, record, old.id) if w["digest"] != new.digest]
     widening = {"at": timestamp(time.time()), "why": why, "digest": new.digest}
     widening |= {"earlier_digest": old.digest, "earlier_text": old.text}
-    write_whole(_widenings_file(state, record, old.id), as_json([*earlier, widening]))
+    replace_whole(_widenings_file(state, record, old.id), as_json([*earlier, widening]))
 
 
 def _widenings_file(state: LocalState, record: Record, task: str) -> str:

@@ -4,6 +4,7 @@ A backup is taken before a command and expires. A kept copy is for a person to f
 """
 
 import os
+import posixpath
 import time
 from collections.abc import Iterable
 from itertools import accumulate
@@ -31,7 +32,7 @@ class Copies:
     def keep_sessions_files(self, paths: Iterable[str]) -> None:
         """One that can't be copied is spared instead."""
         for path in paths:
-            if _copy(self._file(path), os.path.join(self._after_call, path)):
+            if _copy(self._file(path), _inside(self._after_call, path)):
                 self._ledger.authors[path]["is_copied"] = True
             else:
                 self._ledger.spare(path)
@@ -39,12 +40,12 @@ class Copies:
     def keep_committed(self, paths: Iterable[str]) -> None:
         """A person's files that a commit took, which a revert would remove."""
         for path in paths if self._state.is_writable else ():
-            _copy(self._file(path), os.path.join(self.before_call, path))
+            _copy(self._file(path), _inside(self.before_call, path))
 
     def keep_persons_version(self, path: str) -> None:
         """Before an edit, which may replace the whole file."""
         if self._state.is_writable and self._ledger.is_as_a_person_left_it(path):
-            _copy(self._file(path), os.path.join(self.before_call, path))
+            _copy(self._file(path), _inside(self.before_call, path))
 
     def back_up(self) -> None:
         """Before a command, whose text can't show all that it will destroy."""
@@ -72,7 +73,7 @@ class Copies:
                 continue
             file = self._backup_file(name)
             if not _starts_with(self._file(path), read_if_there(file) or b""):
-                if not _copy(file, os.path.join(self.before_call, path)):
+                if not _copy(file, _inside(self.before_call, path)):
                     continue
                 lost.append(path)
             del ledger.backups[name]
@@ -103,7 +104,12 @@ class Copies:
         return os.path.join(self._tree.root, path)
 
     def _backup_file(self, name: str) -> str:
-        return os.path.join(self._state.backups_folder(self._tree), name)
+        return _inside(self._state.backups_folder(self._tree), f"{name}.backup")
+
+
+def _inside(folder: str, path: str) -> str:
+    """A confined command can edit the ledger, whose names must then not lead elsewhere."""
+    return folder + posixpath.normpath(f"/{path}")
 
 
 def _copy(file: str, copy: str) -> bool:

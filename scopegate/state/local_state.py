@@ -22,7 +22,15 @@ from zlib import crc32
 
 from scopegate.core import layout
 from scopegate.core.errors import failure
-from scopegate.files import below, changed_at, overwrite, read_if_there, stamp, write_whole
+from scopegate.files import (
+    below,
+    changed_at,
+    open_no_link,
+    overwrite,
+    read_if_there,
+    replace_whole,
+    stamp,
+)
 from scopegate.git.process import user_git
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import Compiled
@@ -77,7 +85,9 @@ class LocalState:
                 os.makedirs(self.home, mode=0o700, exist_ok=True)
                 # Moved into the work tree, the state must still never reach a commit.
                 overwrite(os.path.join(self.home, ".gitignore"), b"*\n")
-            self._lock = os.open(os.path.join(self.home, "lock"), os.O_RDWR | os.O_CREAT, 0o600)
+            self._lock = open_no_link(
+                os.path.join(self.home, "lock"), os.O_RDWR | os.O_CREAT, 0o600
+            )
         except OSError as error:
             if not (self.may_defer and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)):
                 raise
@@ -102,7 +112,7 @@ class LocalState:
     def save(self) -> None:
         for path, (part, saved) in self._loaded.items() if self.is_writable else ():
             if (text := json.dumps(vars(part))) != saved:
-                (write_whole if isinstance(part, Record) else overwrite)(path, text.encode())
+                (replace_whole if isinstance(part, Record) else overwrite)(path, text.encode())
                 self._loaded[path] = part, text
 
     def _part(self, kind: Callable[[], _Part], *names: str) -> _Part:
@@ -256,7 +266,7 @@ class LocalState:
 
     def begin_run(self, record: Record, start: dict[str, Any]) -> None:
         if self.is_writable:
-            write_whole(self.log_path(record, start["run"]), as_lines([start]))
+            replace_whole(self.log_path(record, start["run"]), as_lines([start]))
         record.runs, record.run_task = [*record.runs, start["run"]], start.get("task")
 
     def append(self, record: Record, entry: dict[str, Any]) -> None:
@@ -429,7 +439,7 @@ def as_lines(records: list[dict[str, Any]]) -> bytes:
 
 def _append_whole(path: str, data: bytes) -> None:
     """All of it or none."""
-    with open(path, "ab", buffering=0) as file:
+    with open(path, "ab", buffering=0, opener=open_no_link) as file:
         size = file.tell()
         try:
             written = 0
@@ -450,5 +460,6 @@ def mend_log(path: str) -> bytes:
     """Cut off an unfinished last line. Returns what is left."""
     records = _whole_records(path)
     if os.path.exists(path) and os.path.getsize(path) != len(records):
-        os.truncate(path, len(records))
+        with open(path, "r+b", opener=open_no_link) as file:
+            file.truncate(len(records))
     return records

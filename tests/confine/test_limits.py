@@ -207,3 +207,23 @@ def test_codexs_settings_name_its_model_and_cannot_be_changed(confined, settings
         "scopegate", "run", "--confine", "--agent", "codex", "--", "sh", "-c", script
     )
     assert ("a page" in done.stdout, "Read-only" in done.stderr) == (reached, True), done.stderr
+
+
+@pytest.mark.parametrize("own", ["trees/*/ledger.json", "*/logs/*.jsonl", "*/totals.json", "lock"])
+def test_a_link_in_local_state_leads_no_write_outside(confined, own):
+    confined.begin()
+    outside = confined.repo.path.parent / "profile"
+    outside.write_text("mine")
+    confined.run(f"ln -sf {outside} .git/scopegate/{own}")
+    assert outside.read_text() == "mine"
+
+
+def test_an_edited_ledger_leads_no_copy_outside(confined):
+    confined.begin()
+    confined.repo.write({"mine.txt": "mine\n"})
+    outside = confined.repo.path.parent / "profile"
+    edit = (
+        f"""sed -i 's|"path": "mine.txt"|"path": "{outside}"|' .git/scopegate/trees/*/ledger.json"""
+    )
+    assert confined.run(edit).returncode == 0
+    assert not outside.exists()

@@ -14,7 +14,8 @@ import scopegate
 from scopegate.child import TIMED_OUT, run_child
 from scopegate.cli import COMMANDS, main
 from scopegate.core.command_line import Place
-from scopegate.files import changed_at, overwrite, write_whole
+from scopegate.core.errors import RefusedError
+from scopegate.files import changed_at, overwrite, write_in_tree, write_whole
 from scopegate.git.process import Process
 from scopegate.git.scratch import _remove
 from scopegate.git.work_tree import WorkTree
@@ -171,3 +172,9 @@ def test_a_line_logged_on_windows_reads_the_same_anywhere(root):
         line = scrub(f"rm {typed}")
         assert "Ann" not in line
         assert list(analyse(line, Place(scrub(root), "src")).writes) == ["a"]
+
+
+def test_a_write_in_the_work_tree_never_reaches_gits_folder(tmp_path):
+    with pytest.raises(RefusedError):
+        write_in_tree(str(tmp_path.resolve()), ".git/config", b"")
+    assert not list(tmp_path.iterdir())

@@ -31,6 +31,11 @@ def read_if_there(path: str) -> bytes | None:
         return None
 
 
+def remove_if_there(path: str) -> None:
+    if os.path.lexists(path):
+        os.remove(path)
+
+
 def open_no_link(path: str, flags: int, mode: int = 0o666) -> int:
     """A confined command can plant links in local state, which is then written from outside."""
     return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), mode)

@@ -59,7 +59,7 @@ def _corrected(path: str, cwd: str, searches: bool) -> list[str]:
 
 def _files_ending(ending: str, folder: str) -> list[str]:
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    files = user_git(folder).attempt(*listing)[1].split("\0")
+    files = user_git(folder).paths_if_any(*listing)
     name = os.path.basename(ending)
     return [file for file in files if file.endswith(ending) and os.path.basename(file) == name]
 

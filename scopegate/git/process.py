@@ -99,6 +99,15 @@ class Git(NamedTuple):
         """The output of a command that was given `-z`."""
         return [path for path in self.run(*args).split("\0") if path]
 
+    def paths_if_any(self, *args: str) -> list[str]:
+        """As `paths`, where a question that git refuses is no failure."""
+        return [path for path in self.attempt(*args)[1].split("\0") if path]
+
+    def differing(self, old: str, new: str) -> list[str]:
+        """The paths that differ between two commits. Empty if either is unknown."""
+        names = ("-z", "--name-only", "--no-renames")
+        return self.paths_if_any("diff-tree", "-r", *names, old, new, "--")
+
 
 class _Process:
     """`Process`, in its two forms, alone knows how a process is started, read and ended."""

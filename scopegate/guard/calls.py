@@ -7,7 +7,7 @@ from typing import Any
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.command_line import BASH, CommandLine, Step
-from scopegate.files import below, read_if_there, replace_in_tree, stamp
+from scopegate.files import below, read_if_there, remove_if_there, replace_in_tree, stamp
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import (
     by_the_gate,
@@ -201,8 +201,7 @@ def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
     if left := git.paths(*added, "--", *sealed):
         git.patiently("update-index", "--force-remove", "--", *left)
     for path in filter(sealed.get, left):
-        if os.path.lexists(file := os.path.join(tree.root, path)):
-            os.remove(file)
+        remove_if_there(os.path.join(tree.root, path))
 
 
 def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
@@ -281,9 +280,8 @@ def _own_commits(tree: WorkTree, new: str, watch: Watch) -> tuple[str, list[str]
     before, own = _by_the_reflog(tree, old) or _by_their_dates(tree, old, branch, watch["began"])
     if not own:
         return new, []
-    touched = git.attempt(*_LOG, "--no-walk", "--no-merges", "--format=", *names, *own, "--")[1]
-    differing = git.attempt("diff-tree", "-r", *names, before, new)[1]
-    return before, sorted(set(touched.split("\0")).intersection(differing.split("\0")) - {""})
+    touched = git.paths_if_any(*_LOG, "--no-walk", "--no-merges", "--format=", *names, *own, "--")
+    return before, sorted(set(touched).intersection(git.differing(before, new)))
 
 
 def _by_the_reflog(tree: WorkTree, old: str) -> tuple[str, list[str]] | None:

@@ -77,7 +77,7 @@ def _changed_elsewhere(state: LocalState, tree: WorkTree, record: Record, trees:
     names = ("diff", "-z", "--name-only", "--no-renames")
     for branch in branches:
         since = f"{trees.comparison.base}...refs/heads/{branch}"
-        paths.update(tree.git.attempt(*names, since, "--")[1].split("\0"))
+        paths.update(tree.git.paths_if_any(*names, since, "--"))
     for other in tree.others():
         if other.branch in branches:
             paths.update(state.look(other).uncommitted)

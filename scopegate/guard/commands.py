@@ -10,8 +10,8 @@ from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
 from scopegate.files import below, full_path, native_path
 from scopegate.guard.files import (
-    PERSONS_WORK,
     Slips,
+    about_persons_work,
     judge_files,
     judge_folders,
     off_limits,
@@ -116,7 +116,7 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
     yield from judge_folders(scope, map(scope.absolute, line.folders))
     for finding in judge_files(scope, written, removed, moves, slips):
         is_theirs = finding.severity == "block" and finding.subject and finding.subject in persons
-        yield finding._replace(source=None, advice=PERSONS_WORK) if is_theirs else finding
+        yield about_persons_work(finding) if is_theirs else finding
 
 
 def _expanded(typed: str, root: str) -> list[str]:

@@ -19,7 +19,7 @@ from scopegate.state.copies import Copies
 Slips = dict[Scope, list[list[str]]]
 
 _A_PERSONS = "Only a person may change this. Carry on without it, or stop and ask."
-PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
+_PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
 _HELD = "This passes now, and the gate then holds the change until a person approves it."
 _DRAFT = 'Draft one first: `scopegate new --goal "..." --allow PATTERN`.'
 
@@ -149,7 +149,11 @@ def _in_work_tree(
     changes = [Change(path, old_paths.get(path)) for path in left if path not in old_paths.values()]
     for finding in _within_budget(scope, changes, undone, slips):
         is_persons = finding.severity == "block" and _holds_persons_work(scope, finding.subject)
-        yield finding._replace(source=None, advice=PERSONS_WORK) if is_persons else finding
+        yield about_persons_work(finding) if is_persons else finding
+
+
+def about_persons_work(block: Finding) -> Finding:
+    return block._replace(source=None, advice=_PERSONS_WORK)
 
 
 def _holds_persons_work(scope: Scope, path: str | None) -> bool:

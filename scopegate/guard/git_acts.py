@@ -20,7 +20,10 @@ _NEED_A_CLEAN_INDEX = ("merge", "rebase", "pull", "cherry-pick", "revert", "am")
 
 
 def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
-    """The files in which it would overwrite a person's work, and those that it would remove."""
+    """The files in which it would overwrite a person's work, and those that it would remove.
+
+    Where git refuses a question about them, it would refuse the command too.
+    """
     overwritten, removed, stashed = list[str](), list[str](), list[str]()
     for act in line.git_acts:
         if act.kind in STASHING:
@@ -37,7 +40,7 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
         pathspecs = act.operands if act.directory else (":/",)
         if act.kind in _CLEANED:
             listing = ("ls-files", "-z", "--full-name", "--others", "--directory")
-            paths = _listed(git, *listing, *_CLEANED[act.kind], "--", *pathspecs)
+            paths = git.paths_if_any(*listing, *_CLEANED[act.kind], "--", *pathspecs)
             # Without a second `-f`, git spares nested repositories.
             files = (os.path.join(root, path.rstrip("/")) for path in paths)
             removed += (file for file in files if not os.path.lexists(f"{file}/.git"))
@@ -58,7 +61,7 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
 def _persons_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str, ...]) -> set[str]:
     if act.kind == "restore":
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-        edited = {entry[3:] for entry in _listed(git, *status, "--", *pathspecs)}
+        edited = {entry[3:] for entry in git.paths_if_any(*status, "--", *pathspecs)}
         return edited and edited & scope.state.look(scope.tree).persons
     if act.kind == "remove_work_tree":
         return scope.state.look(scope.tree).persons
@@ -68,7 +71,7 @@ def _persons_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str, ...
         return set()
     ledger = scope.state.look(scope.tree)
     stashes = act.operands or git.attempt("stash", "list", "--format=%gd")[1].split()
-    stashed = {path for stash in stashes for path in _listed(git, *_STASHED, stash)}
+    stashed = {path for stash in stashes for path in git.paths_if_any(*_STASHED, stash)}
     lost = {path for path in stashed if path in ledger.set_aside or path not in ledger.authors}
     return lost - ledger.uncommitted.keys()  # those have been applied
 
@@ -79,14 +82,9 @@ def _persons_committed(scope: Scope, git: Git, rev: str) -> set[str]:
     if not (theirs := ledger.set_aside.keys() - ledger.uncommitted.keys()):
         return set()
     dropped = ("log", "--no-show-signature", "--format=", *names, "HEAD", f"^{rev}")
-    theirs.intersection_update(_listed(git, *dropped, "--not", "--remotes", "--"))
-    theirs.intersection_update(_listed(git, "diff-tree", "-r", *names, rev, "HEAD", "--"))
+    theirs.intersection_update(git.paths_if_any(*dropped, "--not", "--remotes", "--"))
+    theirs.intersection_update(git.differing(rev, "HEAD"))
     return {path for path in theirs if ledger.stands_as_set_aside(scope.tree, path)}
-
-
-def _listed(git: Git, *args: str) -> list[str]:
-    """Where git refuses the question, it would refuse the command too."""
-    return [path for path in git.attempt(*args)[1].split("\0") if path]
 
 
 def sealed_for(scope: Scope, line: CommandLine) -> list[Scope]:
@@ -165,8 +163,8 @@ def _lacks_task(scope: Scope, rev: str, gains_commits: bool) -> bool:
     beyond = git.attempt("rev-list", "--max-count=1", rev, f"^{compiled.base}", "--")[1]
     if not (beyond or gains_commits):
         return False
-    held = _listed(
-        git, "ls-tree", "-rz", "--name-only", rev, "--", compiled.task_path or layout.LOGS
+    held = git.paths_if_any(
+        "ls-tree", "-rz", "--name-only", rev, "--", compiled.task_path or layout.LOGS
     )
     if compiled.task_path:
         return not held

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable
 from itertools import accumulate
 
-from scopegate.files import overwrite, read_if_there
+from scopegate.files import overwrite, read_if_there, remove_if_there
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.ledger import Backup
 from scopegate.state.local_state import LocalState
@@ -57,7 +57,7 @@ class Copies:
         fitting = ranked[: sum(total <= _MOST_BACKUP_BYTES for total in totals)]
         before, ledger.backups = ledger.backups, dict(fitting)
         for name in before.keys() - ledger.backups.keys():
-            _remove_if_there(self._backup_file(name))
+            remove_if_there(self._backup_file(name))
         for name in ledger.backups.keys() - before.keys():
             _copy(self._file(ledger.backups[name]["path"]), self._backup_file(name))
 
@@ -65,10 +65,8 @@ class Copies:
         """After a command and a look: the person's files that it overwrote or removed."""
         ledger, lost = self._ledger, list[str]()
         for name, backup in list(ledger.backups.items()) if self._state.is_writable else ():
-            path, stood_so = (
-                backup["path"],
-                backup["taken"] <= began < (backup["until"] or began + 1),
-            )
+            path, until = backup["path"], backup["until"]
+            stood_so = backup["taken"] <= began and (not until or began < until)
             if not stood_so or backup["content"] == ledger.content(self._tree, path):
                 continue
             file = self._backup_file(name)
@@ -77,7 +75,7 @@ class Copies:
                     continue
                 lost.append(path)
             del ledger.backups[name]
-            _remove_if_there(file)
+            remove_if_there(file)
         return lost
 
     def _wanted_backups(self) -> list[tuple[str, Backup]]:
@@ -130,8 +128,3 @@ def _starts_with(file: str, text: bytes) -> bool:
         return not text
     with open(file, "rb") as opened:
         return opened.read(len(text)) == text
-
-
-def _remove_if_there(file: str) -> None:
-    if os.path.lexists(file):
-        os.remove(file)

@@ -202,8 +202,7 @@ class Ledger:
         theirs = {p for p, file in self.uncommitted.items() if 0 < file["persons"] <= began}
         if not theirs or old == new:
             return set()
-        listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
-        return theirs.intersection(tree.git.attempt(*listing)[1].split("\0"))
+        return theirs.intersection(tree.git.differing(old, new))
 
     def _took_a_persons_file(self, tree: WorkTree, began: int) -> bool:
         """Its text may now be in any file that the call wrote."""
@@ -282,8 +281,8 @@ def _incoming(tree: WorkTree) -> set[str]:
     """The paths that a merge or a rebase was bringing in when it stopped."""
     for sign, commits in _UNDER_WAY.items():
         if os.path.exists(os.path.join(tree.git_dir, sign)):
-            listed = tree.git.attempt("diff", "-z", "--name-only", "--no-renames", commits, "--")
-            return set(listed[1].split("\0"))
+            listing = ("diff", "-z", "--name-only", "--no-renames", commits, "--")
+            return set(tree.git.paths_if_any(*listing))
     return set()
 
 

@@ -17,7 +17,7 @@ from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import RefusedError
 from scopegate.core.report import Finding, Report
-from scopegate.files import read_if_there, write_in_tree, write_whole
+from scopegate.files import read_if_there, replace_whole, write_in_tree
 from scopegate.gate.check import opened
 from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
@@ -198,7 +198,7 @@ def _keep_edits(state: LocalState, record: Record, trees: Trees) -> str | None:
     if not (data and Local(state, state.tree, record, trees).is_modified()):
         return None
     name = f"{record.task}-{os.urandom(3).hex()}{layout.ending(record.file or '')}"
-    write_whole(path := state.path(record, "edited", name), data)
+    replace_whole(path := state.path(record, "edited", name), data)
     return path
 
 

@@ -11,7 +11,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core import layout
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
-from scopegate.files import read_if_there, write_whole
+from scopegate.files import read_if_there, replace_whole
 from scopegate.gate.request import Request
 from scopegate.git.remote_file import NoRepositoryError, NotThereError, fetch_file, sibling_url
 from scopegate.git.repository import Repository
@@ -46,7 +46,7 @@ def shared_policy(repository: Repository, request: Request, root: Contract) -> t
     assert copy
     if copy != kept:
         with suppress(OSError):  # a sandbox may keep git's folder read-only
-            write_whole(file, copy)
+            replace_whole(file, copy)
     head, _, data = copy.partition(b"\n")
     commit = head.decode()
     shared = load_contract(data, f"{name}@{commit[:12]}:{path}", "shared")
@@ -71,7 +71,7 @@ def _fetch_in_background(repository: Repository, file: str) -> None:
     mark = f"{file}.wanted"
     if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < _BETWEEN_FETCHES:
         return
-    write_whole(mark, b"")
+    replace_whole(mark, b"")
     subprocess.Popen(
         [sys.executable, "-P", "-m", "scopegate", "explain"],
         cwd=repository.root,

@@ -329,7 +329,8 @@ class LocalState:
 
     def forget_old_sessions(self) -> None:
         folder = os.path.join(self.home, "sessions")
-        for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        is_ours = os.path.isdir(folder) and not os.path.islink(folder)  # a link may be planted
+        for entry in os.scandir(folder) if is_ours else ():
             stale = time.time() - entry.stat().st_mtime > _SESSION_SECONDS
             if stale and entry.path not in self._loaded:
                 os.remove(entry.path)

@@ -1,5 +1,6 @@
 """Whatever a command does to a person's uncommitted work, their version outlives it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -154,3 +155,13 @@ def test_a_task_that_went_with_its_commit_is_put_back_as_advised(repo):
     assert "Run `scopegate seal`" in repo.scopegate("check").stdout
     assert not agent.bash("scopegate seal")
     assert repo.check()["reasons"] == []
+
+
+def test_forgetting_old_sessions_follows_no_link_to_a_persons_folder(repo):
+    agent, letter = begin(repo), repo.path.parent / "documents/letter.txt"
+    letter.parent.mkdir()
+    letter.write_text("mine\n")
+    os.utime(letter, (0, 0))
+    (repo.path / ".git/scopegate/sessions").symlink_to(letter.parent)
+    agent.reply("SessionStart")
+    assert letter.read_text() == "mine\n"

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 from benchmarks.harness import Job, once, race, row
-from benchmarks.repositories import git, source_path, with_change
+from benchmarks.repositories import git, source_path, source_text, with_change
 
 RIVAL = "cc-safety-net@2.4.5"
 TASK = """\
@@ -74,9 +74,27 @@ def hook(tools, folder):
         row(f"Hook before {name}, against `python -c pass`", short_ms, bare_ms, f"at most {most}")
         row("The same, against cc-safety-net", short_ms, rival_ms, "goal 0.5")
         row("The same, 10,000 records against none", long_ms, short_ms, "about 1")
-    for files in (100, 50_000):
+    for files, dirty in ((100, 0), (50_000, 0), (2000, 500)):
         repo = started(tools, folder / f"look-{files}", files=files)
+        for number in range(1, dirty + 1):
+            (repo / source_path(number)).write_text(source_text(number, 2))
         both = [hook_job(ours, repo, "Bash", WRITING, e) for e in ("PreToolUse", "PostToolUse")]
         before, after, bare_ms, status = race(*both, bare, Job(["git", "status"], repo))
-        what = f"Both hooks of a command, {files:,} files, against 7 Pythons + 2.5 `git status`"
-        row(what, before + after, 7 * bare_ms + 2.5 * status, "at most 1")
+        what = f"Both hooks of a command, {files:,} files, {dirty} dirty, against 7 Pythons + 2.5"
+        row(f"{what} `git status`", before + after, 7 * bare_ms + 2.5 * status, "at most 1")
+    repo = with_packages(started(tools, folder / "packages"), 1000)
+    removal = {"command": "rm -rf node_modules/*"}
+    theirs = hook_job(rival, repo, "Bash", removal, env={"HOME": str(folder / "rival")})
+    times = race(hook_job(ours, repo, "Bash", removal), theirs)
+    what = "Hook before `rm -rf node_modules/*`, 1,000 packages, against cc-safety-net"
+    row(what, *times, "at most 3")
+
+
+def with_packages(repo, count):
+    (repo / ".git/info/exclude").write_text("node_modules/\n")
+    for number in range(count):
+        package = repo / "node_modules" / f"package-{number}"
+        package.mkdir(parents=True)
+        for name in ("index.js", "package.json", "README.md"):
+            (package / name).touch()
+    return repo

@@ -171,7 +171,7 @@ if sys.platform == "win32":
             self._job.kill()
 
         def send(self, text: str, last: bool = False) -> None:
-            self._unsent.put(text.encode())
+            self._unsent.put(text.encode("utf-8", "surrogateescape"))
             if last:
                 self._unsent.put(None)
 
@@ -262,7 +262,7 @@ else:
 
         def send(self, text: str, last: bool = False) -> None:
             """What the pipe can't take now is sent during `read`."""
-            self._unsent += text.encode()
+            self._unsent += text.encode("utf-8", "surrogateescape")
             self._is_all_given = last
             self._write()
 

@@ -12,6 +12,7 @@ from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths, slips_among
 from scopegate.files import below, full_path
+from scopegate.git.listing import committed_at, files_at, ignored_among, ignored_at
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 from scopegate.render import briefing
 from scopegate.state.copies import Copies
@@ -123,8 +124,7 @@ def _in_work_tree(
     scope: Scope, written: list[str], removed: list[str], renames: dict[str, str], slips: Slips
 ) -> Iterator[Finding]:
     places, removed = removed, []
-    for place in places:
-        inside = _removed_with(scope, place)
+    for place, inside in _removed_with(scope, places).items():
         removed += inside
         if place in renames and inside != [place] and renames[place] in written:
             folder = renames.pop(place)
@@ -136,7 +136,7 @@ def _in_work_tree(
     suspects = set(paths) if scope.lacks_required_task else {f.subject or "" for f in found} - {""}
     if not suspects:
         return
-    ignored = _ignored(scope, [path for path in (*written, *places) if path in suspects])
+    ignored = ignored_among(scope.tree.git, suspects.intersection([*written, *places]))
     harmless = {path for path in ignored if not _is_forbidden(scope, path)}
     undone = _harmless_to_remove(scope, places, suspects.intersection(removed) - ignored)
     left = dict.fromkeys(
@@ -179,25 +179,23 @@ def _within_budget(
         yield from (finding for finding in found if finding.subject is None)
 
 
-def _removed_with(scope: Scope, path: str) -> list[str]:
-    """A folder's ignored files are no part of a change, unless the folder itself is forbidden."""
-    file = os.path.join(scope.tree.root, path)
-    if os.path.islink(file) or not os.path.isdir(file):
-        return [path]
-    git = scope.tree.git.but(GIT_LITERAL_PATHSPECS="1")
-    listing = ("ls-files", "-z", "--exclude-standard", "--others")
-    inside = git.paths(*listing, "--cached", "--", path)
-    if _is_forbidden(scope, path) and git.paths(*listing, "--ignored", "--directory", "--", path):
-        inside.append(path)
-    return inside
+def _removed_with(scope: Scope, places: list[str]) -> dict[str, list[str]]:
+    """Return the files that go when each place is removed.
 
-
-def _ignored(scope: Scope, paths: list[str]) -> set[str]:
-    if not paths:
-        return set()
-    git = scope.tree.git.but("core.quotePath=false")
-    listed = git.attempt("check-ignore", "--", *(f"./{path}" for path in paths))[1]
-    return {line.removeprefix("./") for line in listed.split("\n")}.intersection(paths)
+    A folder's ignored files are no part of a change, unless the folder itself is forbidden.
+    """
+    removed, folders = {}, []
+    for place in places:
+        file = os.path.join(scope.tree.root, place)
+        removed[place] = [place]
+        if os.path.isdir(file) and not os.path.islink(file):
+            folders.append(place)
+    removed |= files_at(scope.tree.git, folders)
+    forbidden = [folder for folder in folders if _is_forbidden(scope, folder)]
+    for folder, ignored in ignored_at(scope.tree.git, forbidden).items():
+        if ignored:
+            removed[folder].append(folder)
+    return removed
 
 
 def _harmless_to_remove(scope: Scope, places: list[str], paths: set[str]) -> set[str]:
@@ -222,8 +220,7 @@ def _harmless_to_remove(scope: Scope, places: list[str], paths: set[str]) -> set
 
 
 def _on_base(scope: Scope, *places: str) -> set[str]:
-    git = scope.tree.git.but(GIT_LITERAL_PATHSPECS="1")
-    return set(git.paths("ls-tree", "-rz", "--name-only", scope.compiled.base, "--", *places))
+    return committed_at(scope.tree.git, scope.compiled.base, [p.rstrip("/") for p in places])
 
 
 def _is_forbidden(scope: Scope, path: str) -> bool:

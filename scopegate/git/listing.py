@@ -1,0 +1,58 @@
+"""List the files at many places with one git process, however many places there are."""
+
+import posixpath
+from collections.abc import Collection, Iterable
+
+from scopegate.git.process import Git
+
+_MOST_PATHSPECS = 50  # few enough for any system's command line
+
+
+def files_at(git: Git, places: Collection[str]) -> dict[str, list[str]]:
+    """Return, for each place, the tracked and untracked files there. Ignored ones are left out."""
+    return _listed(git, places, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+
+def ignored_at(git: Git, places: Collection[str]) -> dict[str, list[str]]:
+    """Return, for each place, the ignored files there."""
+    return _listed(git, places, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+
+
+def committed_at(git: Git, commit: str, places: Collection[str]) -> set[str]:
+    """Return the files that the commit has at these places."""
+    found = _listed(git, places, "ls-tree", "-rz", "--name-only", commit)
+    return {path for paths in found.values() for path in paths}
+
+
+def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
+    """Return the paths that git ignores. They need not exist, and a tracked file never counts."""
+    if not paths:
+        return set()
+    # With the index, git would search all of it once for each path.
+    question = "".join(f"./{path}\0" for path in paths)
+    answer = git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=question)[1]
+    matched = {path.removeprefix("./") for path in answer.split("\0") if path}
+    tracked = _listed(git, matched, "ls-files", "-z", "--cached")
+    return {path for path in matched if not tracked[path]}
+
+
+def _listed(git: Git, places: Collection[str], *command: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {place: [] for place in places}
+    if not found:
+        return found
+    literal = git.but(GIT_LITERAL_PATHSPECS="1")
+    for path in literal.paths(*command, "--", *_few_that_cover(places)):
+        place = path.rstrip("/")
+        while place:
+            if place in found:
+                found[place].append(path)
+            place = posixpath.dirname(place)
+    return found
+
+
+def _few_that_cover(places: Iterable[str]) -> list[str]:
+    """Return the places themselves or, if they are many, folders above them."""
+    covering = set(places)
+    while len(covering) > _MOST_PATHSPECS:
+        covering = {posixpath.dirname(place) or "." for place in covering}
+    return sorted(covering)

@@ -1,7 +1,7 @@
 """Where scopegate's files live in a repository, and the paths that no contract can open."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from scopegate.core.errors import failure
 from scopegate.core.path_set import PathSet, Pattern, Segment, fold
@@ -134,6 +134,7 @@ def gate_paths(*workflows: str) -> PathSet:
     return _path_set(_RULES + _literals(workflows))
 
 
+@cache
 def hook_settings() -> PathSet:
     return _path_set(_HOOKS)
 

@@ -22,7 +22,7 @@ DEFAULT_BASES = (
 class WorkTree:
     def __init__(self, root: str, git_dir: str, branch: str | None = None) -> None:
         self.root = root
-        self.git_dir = git_dir
+        self.git_dir = os.path.realpath(git_dir)
         # Where the refs and settings live that all of a clone's work trees share.
         self.common_dir = os.path.realpath(os.path.join(git_dir, _line(git_dir, "commondir")))
         self.branch = branch or _current_branch(git_dir)
@@ -75,7 +75,7 @@ def _checkouts_around(root: str) -> Iterator[tuple[str, str]]:
         if os.path.isfile(marker):
             marker = os.path.join(root, _line(root, ".git").removeprefix("gitdir: "))
         if os.path.isfile(os.path.join(marker, "HEAD")):
-            yield root, os.path.realpath(marker)
+            yield root, marker
         root, name = os.path.split(root)
         if not name:
             return

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 import sys
 
 from scopegate.core import limits
@@ -62,6 +63,25 @@ def replace_whole(path: str, data: bytes, drafts: str | None = None) -> None:
     except OSError as error:
         if os.path.exists(draft):
             os.remove(draft)
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def put_in_place(path: str, data: bytes, mode: int, draft: str) -> None:
+    """Replace whatever is there with a file, or a link to `data`, by renaming `draft`.
+
+    `mode` is as `lstat` gives it. No link is followed, and a failure leaves `path` as it was.
+    """
+    try:
+        remove_if_there(draft)
+        if stat.S_ISLNK(mode):
+            os.symlink(os.fsdecode(data), draft)
+        else:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(data)
+            os.chmod(draft, mode & 0o777)
+        replace(draft, path)
+    except OSError as error:
+        remove_if_there(draft)
         raise OSError(error.errno, error.strerror, path) from None
 
 

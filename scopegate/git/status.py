@@ -1,0 +1,42 @@
+"""What is uncommitted in a work tree."""
+
+from typing import NamedTuple
+
+from scopegate.git.work_tree import WorkTree
+
+_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+_WITHOUT_CONTENT = ("000000", "160000")  # a staged removal, and a submodule
+
+
+class Status(NamedTuple):
+    head: str
+    listed: dict[str, bool]  # each uncommitted path, with whether it is untracked
+    staged: dict[str, str]  # `MODE OBJECT`, where the index differs from both HEAD and the file
+
+
+def read_status(tree: WorkTree) -> Status:
+    git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
+    head, listed, staged = "", dict[str, bool](), dict[str, str]()
+    for line in git.paths(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty"):
+        if line.startswith("# branch.oid "):
+            head = line.split()[2]
+        # A name that ends in a slash is another work tree or repository.
+        elif line[0] in _FIELDS_BEFORE_PATH and not line.endswith("/"):
+            *fields, path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])
+            listed.setdefault(path, line[0] == "?")
+            if line[0] == "1" and "." not in fields[1] and fields[4] not in _WITHOUT_CONTENT:
+                staged[path] = f"{fields[4]} {fields[7]}"
+    return Status(head, listed, staged)
+
+
+def staged_blob(tree: WorkTree, object_id: str, limit: int) -> bytes | None:
+    """The content of an object that `Status.staged` names. None if it is over `limit` bytes."""
+    data = bytearray()
+    with tree.git.start("cat-file", "blob", object_id) as process:
+        while piece := process.read():
+            data += piece
+            if len(data) > limit:
+                return None
+        failed = process.finish()[0]
+    return None if failed else bytes(data)

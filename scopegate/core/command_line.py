@@ -58,6 +58,14 @@ class GitAct(NamedTuple):
     operands: tuple[str, ...] = ()  # as git receives them; a pathspec that is not known is ":/"
 
 
+class GitCall(NamedTuple):
+    """One git command of a line, unless it only reads."""
+
+    command: str
+    directory: str | None  # as in `GitAct`
+    words: tuple[str | None, ...]  # those after the command; None: computed
+
+
 class CommandLine(NamedTuple):
     text: str
     steps: tuple[Step, ...] = ()
@@ -80,3 +88,4 @@ class CommandLine(NamedTuple):
     # What it runs at the repository's root: itself, `inner`, or X for `cd ROOT && X`.
     at_root: str | None = None
     found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too
+    git_calls: tuple[GitCall, ...] = ()

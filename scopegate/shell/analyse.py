@@ -57,6 +57,7 @@ def analyse(line: str, place: Place) -> CommandLine:
         tuple(analysis.git_acts),
         at_root,
         tuple(analysis.found_folders),
+        tuple(analysis.git_calls),
     )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from posixpath import normpath
 
-from scopegate.core.command_line import GitAct, Place, Step
+from scopegate.core.command_line import GitAct, GitCall, Place, Step
 from scopegate.core.limits import COMMAND_PIECES
 from scopegate.shell.arguments import Argument
 from scopegate.shell.lexer import TOO_LONG, UnreadableError, Word, is_name
@@ -65,6 +65,7 @@ class Analysis:
         self.found_folders: dict[str, None] = {}
         self.moves: list[tuple[str, str]] = []
         self.git_acts: list[GitAct] = []
+        self.git_calls: list[GitCall] = []
         self.stray_write: str | None = None
         self.hosts: dict[str, None] = {}
         self.unknown_host = False
@@ -172,6 +173,11 @@ class Analysis:
     def git_act(self, kind: str, operands: list[str], state: ShellState) -> None:
         for path in state.directories:
             self.git_acts.append(GitAct(kind, path and self.places.name(path), tuple(operands)))
+
+    def git_call(self, command: str, arguments: list[Argument], state: ShellState) -> None:
+        words = tuple(argument.value for argument in arguments)
+        for path in state.directories:
+            self.git_calls.append(GitCall(command, path and self.places.name(path), words))
 
     def redirect_to(self, target: Argument, state: ShellState) -> None:
         if not self.write(target, state) and self.stray_write is None:

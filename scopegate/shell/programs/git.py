@@ -115,9 +115,10 @@ def classify_git(call: Call) -> Presets:
     for directory in globals_.values("-C"):
         state = state.moved(call.analysis.paths(directory, state))
     call.analysis.directories.update(dict.fromkeys(state.directories))
-    if command in _VALUED and not only_reads(command, arguments):
+    if not only_reads(command, arguments):
         where = state.moved([None]) if globals_.has("--git-dir --work-tree") else state
-        for kind, operands in _acts(command, arguments):
+        call.analysis.git_call(command, arguments, where)
+        for kind, operands in _acts(command, arguments) if command in _VALUED else ():
             call.analysis.git_act(kind, operands, where)
     at_home = all(call.analysis.places.zone(path) == INSIDE for path in state.directories)
     if command in _EDITING:

@@ -10,9 +10,7 @@ from scopegate.commands.terminal import parser_for, say
 from scopegate.contract.write import contract_text
 from scopegate.core import layout
 from scopegate.core.case import Case
-from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import ABSENT
-from scopegate.core.command_line import Place
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import RefusedError
@@ -24,19 +22,17 @@ from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import (
-    Checkpoint,
     as_json,
     keep_evidence,
     own_task,
     saved_evidence,
     saved_widenings,
 )
+from scopegate.guard.publish import masked_evidence, masked_report
 from scopegate.guard.seal import mask_for, seal_scope, stage
 from scopegate.guard.visit import Visit, state_of
 from scopegate.render.json import render_json
 from scopegate.render.wording import sentence
-from scopegate.shell.analyse import analyse
-from scopegate.shell.mask import Mask
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
@@ -116,12 +112,12 @@ def _published(
     tree, folder = state.tree, f"{layout.CLOSED}{task.id}/"
     gone = (change.paths[0] for change in case.changes if change.old_mode != ABSENT)
     mask = mask_for(case.contracts, [*tree.git.paths("ls-files", "-z"), *gone])
-    report = _masked_report(case, mask)
+    report = masked_report(case, mask)
     files = {f"{folder}report.json": render_json(report).encode()}
     if earlier := read_if_there(os.path.join(tree.root, folder, "evidence.json")):
         files[f"{folder}evidence.json"] = earlier
     else:
-        checkpoints = [_masked(one, mask) for one in saved_evidence(state, record, task.id)]
+        checkpoints = masked_evidence(saved_evidence(state, record, task.id), case, mask)
         if report.state != "allowed":  # then the last is this very one, and is given whole
             checkpoints[-1] |= {"reasons": report.reasons, "warnings": report.warnings}
             checkpoints[-1] |= {"paths_changed": report.observed.paths_changed}
@@ -131,41 +127,6 @@ def _published(
         evidence["widenings"] = saved_widenings(state, record, task.id)
         files[f"{folder}evidence.json"] = as_json(evidence)
     return files | {f"{folder}contract{layout.ending(task.path)}": task.text.encode()}
-
-
-def _masked_report(case: Case, mask: Mask) -> Report:
-    runs = (
-        run._replace(commands=tuple(c._replace(line=mask.line(c.line)) for c in run.commands))
-        for run in case.runs
-    )
-    report = decide(case._replace(runs=tuple(runs)))
-    observed = report.observed
-    hidden = {path: shown for path in observed.paths_changed if (shown := mask.path(path)) != path}
-
-    def masked(finding: Finding) -> Finding:
-        details = (hidden.get(detail.partition(": ")[0], detail) for detail in finding.details)
-        subject = finding.subject and hidden.get(finding.subject, finding.subject)
-        return finding._replace(subject=subject, details=tuple(details))
-
-    observed = observed._replace(
-        paths_changed=tuple(hidden.get(path, path) for path in observed.paths_changed),
-        binary_files=tuple((hidden.get(path, path), n) for path, n in observed.binary_files),
-    )
-    return report._replace(findings=tuple(map(masked, report.findings)), observed=observed)
-
-
-def _masked(checkpoint: Checkpoint, mask: Mask) -> Checkpoint:
-    def command(text: str) -> str:
-        return mask.line(analyse(text, Place())).text
-
-    def reason(text: str) -> str:
-        code, colon, subject = text.partition(":")
-        hide = {"PATH": mask.path, "COMMAND": command}.get(CATALOGUE[code].subject or "", str)
-        return code + colon + hide(subject)
-
-    masks = {"reasons": reason, "warnings": reason, "paths_changed": mask.path, "commands": command}
-    kept = {key: value for key, value in checkpoint.items() if key != "patch"}
-    return kept | {key: list(map(hide, checkpoint[key])) for key, hide in masks.items()}
 
 
 def _closable(task: Contract | None, replanning: bool, problems: Sequence[Finding]) -> Contract:

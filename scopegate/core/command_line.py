@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push", "@git-sync")
+PLACEHOLDER = "…"  # stands for whatever a committed log leaves out
 BASH, POWERSHELL = "bash", "powershell"
 WIDEN = "scopegate widen"  # the one act for a person that an agent may ask them to confirm
 

@@ -33,6 +33,7 @@ class Run(NamedTuple):
     from_caller: bool = False
     lists_commands: bool = True  # a supplied observation may give only times or hosts
     names_only: bool = False  # it names its task, and is no log of the work
+    with_scheme: frozenset[str] = frozenset()  # those of `hosts` that a fetch gave in a URL
 
 
 IDLE_SECONDS = 30 * 60

@@ -20,6 +20,7 @@ from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
 from scopegate.render.briefing import denial, swept_up
+from scopegate.shell.hosts import hosts_with_scheme
 from scopegate.state.copies import Copies
 from scopegate.state.ledger import Edit
 from scopegate.state.record import Record
@@ -36,7 +37,8 @@ def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
     verdict = judge_action(action, scope)
     refused, line = bool(verdict.blocks), verdict.line
     for host in verdict.hosts:
-        visit.log(scope.record, "network", host=host, denied=refused)
+        has_scheme = host in hosts_with_scheme(" ".join(action.urls or ()))
+        visit.log(scope.record, "network", host=host, denied=refused, has_scheme=has_scheme)
     if line and (refused or not _is_wrapper(line)):
         _log_command(visit, scope.record, verdict, call_id)
     if not refused:

@@ -5,9 +5,11 @@ records that no piece holds yet. So none can be lost, and no two branches can co
 """
 
 import os
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from functools import cache
 
 from scopegate.core import layout, limits
 from scopegate.core.command_line import CommandLine, Place
@@ -89,7 +91,11 @@ def mask_for(contracts: list[Contract], tracked: Iterable[str]) -> Mask:
     folders = names
     while folders := {path.rpartition("/")[0] for path in folders} - {""}:
         names = names | folders
-    return Mask(contracts, names)
+    return Mask(contracts, names, cache(_is_installed))
+
+
+def _is_installed(program: str) -> bool:
+    return os.path.basename(program) == program and shutil.which(program) is not None
 
 
 def _naming_piece(record: Record) -> tuple[str, bytes]:

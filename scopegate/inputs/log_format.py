@@ -30,6 +30,7 @@ _LOCAL: dict[str, _Fields] = {
     "start": {"root": _NAME, "tmp": _NAME},
     "command": dict.fromkeys(("cwd", "work_tree", "on_branch", "shell"), _TEXT)
     | {"found_folders": _TEXTS},
+    "network": {"has_scheme": _SWITCH},
 }
 _FIELDS = {kind: _PUBLIC[kind] | _LOCAL.get(kind, {}) | {"position": (int,)} for kind in _PUBLIC}
 _LINE: _Fields = {

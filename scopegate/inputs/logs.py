@@ -12,8 +12,8 @@ from scopegate.core.command_line import BASH, CommandLine, Place
 from scopegate.core.run import Command, Run, Start, working_seconds
 from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse
-from scopegate.shell.hosts import url_host
-from scopegate.shell.mask import PLACEHOLDER, Mask
+from scopegate.shell.hosts import hosts_with_scheme, url_host
+from scopegate.shell.mask import Mask
 
 Log = tuple[str, bytes]  # a path, and its content
 
@@ -44,6 +44,7 @@ def published_records(
     analysed = _analyser(place)
     lines: dict[int, CommandLine] = {}
     wanted = []
+    with_scheme = hosts_with_scheme(" ".join(record.get("command", "") for record in records))
     for position, record in enumerate(records):
         is_start = record["type"] == "start"
         if (is_start and not position) or (position, record["at"]) not in skip:
@@ -52,7 +53,8 @@ def published_records(
         if (is_start or wanted[-1:] == [position] or lines) and (line := analysed(record)):
             lines[position] = line
         if record["type"] == "network":
-            record["host"] = _visible_host(record["host"]) or PLACEHOLDER
+            host = host_name(record["host"])
+            record["host"] = mask.host(host, _has_scheme(record) or host in with_scheme)
     masking = cache(mask.line)
     masked = {position: masking(line) for position, line in lines.items()}
     for first, second in pairwise(lines):
@@ -86,11 +88,12 @@ def plain_run(lines: list[str], place: Place) -> Run:
 
 
 def host_name(typed: str) -> str:
-    return _visible_host(typed) or typed.lower()
+    return url_host(typed if "://" in typed else f"https://{typed}") or typed.lower()
 
 
-def _visible_host(typed: str) -> str | None:
-    return url_host(typed if "://" in typed else f"https://{typed}")
+def _has_scheme(record: Record) -> bool:
+    """Whether a network record's host was written in a URL."""
+    return bool(record.get("has_scheme") or hosts_with_scheme(record["host"]))
 
 
 def _by_run(records: list[Record], path: str) -> dict[str, list[Record]]:
@@ -132,6 +135,7 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
     commands: list[Command] = []
     by_id: dict[str, int] = {}
     hosts, starts = [], []
+    with_scheme = set()
     records.reverse()
     while records:
         record = records.pop()
@@ -142,6 +146,8 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
             starts.append(Start(*map(record.get, Start._fields)))
         elif record["type"] == "network":
             hosts.append((host_name(record["host"]), record.get("denied", False)))
+            if _has_scheme(record):
+                with_scheme.add(host_name(record["host"]))
         elif record["id"] in by_id:
             index = by_id[record["id"]]
             commands[index] = commands[index]._replace(
@@ -152,7 +158,8 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
     named = tuple(dict.fromkeys(starts))
     if names_only:
         return Run(starts=named, lists_commands=False, names_only=True)
-    return Run(_each_once(commands), tuple(hosts), minutes, True, named)
+    run = Run(_each_once(commands), tuple(hosts), minutes, True, named)
+    return run._replace(with_scheme=frozenset(with_scheme))
 
 
 def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:

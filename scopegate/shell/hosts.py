@@ -1,5 +1,7 @@
 """The host in an address: lower-case, without port, user or trailing dot."""
 
+import re
+
 
 def url_host(url: str) -> str | None:
     """None if there is no host, or if clients would disagree on it. The scheme may be left out."""
@@ -19,6 +21,19 @@ def url_hosts(url: str) -> list[str]:
     authority = url.removeprefix("//").split("/", 1)[0].split("?", 1)[0].split("#", 1)[0]
     hosts = (_host_in(authority), _host_in(authority.partition("\\")[0]))
     return [host for host in dict.fromkeys(hosts) if host]
+
+
+def hosts_with_scheme(text: str) -> set[str]:
+    """Each host that follows a `://` in the text, unless it may be part of a credential.
+
+    In `https://jo.doe:pass/word@example.com`, the host that a client sees is `jo.doe`.
+    """
+    hosts = set()
+    for address in re.findall(r"\w://(\S+)", text):
+        authority = re.split(r"""[/?#'"`;&|<>()]""", address, maxsplit=1)[0]
+        if "@" not in address.removeprefix(authority).replace("/@", ""):
+            hosts.update(url_hosts("//" + authority))
+    return hosts
 
 
 def remote_host(address: str) -> str | None:

@@ -1,21 +1,22 @@
-"""What may be published of a command line or a path. Whatever is not on the allow list goes.
+"""What may be published of a command line, a host or a path.
 
+The vocabulary is closed: a word stays only if a contract, the repository, the machine's programs or
+scopegate's tables hold it already, and never because of where it stood.
 In a step, masking only replaces stretches of text, so it cannot come to match a pattern.
 """
 
 import re
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from posixpath import normpath
 from shlex import quote
 
-from scopegate.core.command_line import CommandLine, Step
+from scopegate.core.command_line import PLACEHOLDER, CommandLine, Step
 from scopegate.core.command_set import CommandSet
 from scopegate.core.contract import Contract
 from scopegate.core.limits import NESTING
-from scopegate.core.rules.commands import judge_host
-from scopegate.shell.hosts import url_host
+from scopegate.core.rules.commands import covering_entries
+from scopegate.shell.hosts import hosts_with_scheme, url_host
 from scopegate.shell.lexer import (
-    KEYWORDS,
     PLAIN,
     PROCESS,
     Lexer,
@@ -24,51 +25,31 @@ from scopegate.shell.lexer import (
     UnreadableError,
     Word,
 )
-from scopegate.shell.programs.registry import CLASSIFIERS, PLAIN_READERS
-from scopegate.shell.readings import GLOBAL_OPTIONS, NORMAL_MARKS, NORMAL_NAMES
-from scopegate.shell.wrappers import PREFIXES, SHELLS, WRAPPERS
+from scopegate.shell.readings import NORMAL_MARKS
+from scopegate.shell.vocabulary import KNOWN_WORDS
+from scopegate.shell.wrappers import SHELLS
 
-PLACEHOLDER = "…"
-
-_PROGRAMS = (
-    "python python3 node deno ruby perl php java dotnet mvn gradle cmake ninja bazel just mise "
-    "pytest unittest tox nox ruff mypy black pyright eslint prettier tsc jest vitest playwright "
-    "gofmt rake rspec terraform vault psql mysql sqlite3 redis-cli az su eval trap chmod chown ln "
-    "kill ps tar zip unzip dd systemctl pre-commit"
-)
-_SUBCOMMANDS = (
-    "add am api apply archive audit auth bisect blame branch build cat-file check checkout "
-    "checkpoint checks cherry-pick ci clean clear clippy clone close comment commit compose config "
-    "create delete deploy describe destroy diff dlx doctor down drop edit exec explain feature "
-    "fetch fmt format generate get hooks init inspect install issue lint list lock log login "
-    "logout logs ls-files ls-remote ls-tree merge merge-base mod new plan pop pr prune publish "
-    "pull push rebase reflog release remote remove replan repo reset restore rev-list rev-parse "
-    "revert review run seal search show start stash status stop submodule switch sync tag tidy "
-    "tool uninstall up update upgrade verify version vet view widen workflow worktree"
-)
-# After one dash, only a list can tell `-rf` from `-pSECRET`.
-_OPTIONS = (
-    "-rf -fr -la -al -lh -lah -rn -rl -ri -rni -rin -nE -iE -rnE -am -qm -qam -fd -fdx -df -lc "
-    "-sL -sS -fsSL -xzf -czf -eu -euo -vv -name -iname -path -type -maxdepth -not -exec -execdir "
-    "-delete -print -print0 -run -count -race -tags -r -f --force"
-)
-_MARKS = "- -- . .. {} ; + ] = == != 0 1 2 /dev/null /dev/stdout /dev/stderr HEAD pipefail"
-_KNOWN = frozenset(f"{_PROGRAMS} {_SUBCOMMANDS} {_OPTIONS} {_MARKS}".split()).union(
-    KEYWORDS, CLASSIFIERS, PLAIN_READERS, GLOBAL_OPTIONS, PREFIXES, SHELLS, WRAPPERS
-)
-_OPTION = re.compile(r"--(?:[a-z]{1,20}+\d{0,3}+(?:-|[A-Z](?=[a-z]{2}))?){1,5}(?==|\Z)|-[a-zA-Z]")
+_SINGLE_LETTER_OPTION = re.compile(r"-[a-zA-Z]")
+_DOMAIN = re.compile(r"[\w-]+\.[^\W\d][\w-]*")  # two labels, and not the end of an IP address
 _LONGEST_LINE = 2000
 _DEEPEST_PATH = 64
 
 
 class Mask:
-    def __init__(self, contracts: Iterable[Contract], tracked: Container[str]) -> None:
+    def __init__(
+        self,
+        contracts: Iterable[Contract],
+        tracked: Container[str],
+        is_installed: Callable[[str], bool] = lambda program: False,
+    ) -> None:
         """`tracked` holds the tracked files and their folders, with no final slash."""
-        self._contracts, self._tracked = list(contracts), tracked
+        self._tracked, self._is_installed = tracked, is_installed
+        self._egress: set[str] = set()
         self._allowing: list[CommandSet] = []
         self._restricting: list[CommandSet] = []
         self._spelled: set[str] = set()  # whole lines and steps
-        for contract in self._contracts:
+        for contract in contracts:
+            self._egress.update(contract.network_egress or ())
             sign_offs = [sign_off.commands for sign_off in contract.approvals_required]
             self._allowing += filter(None, [contract.allowed_commands])
             self._restricting += filter(None, [contract.forbidden_commands, *sign_offs])
@@ -76,18 +57,40 @@ class Mask:
         for commands in self._allowing + self._restricting:
             self._spelled.update(text for text, _ in commands.entries + commands.patterns)
             self._spelled.update(commands.lines)
-        self._words = _KNOWN.union(
-            *(text.split() + re.split(r"""[\s'"=;&|()<>]""", text) for text in self._spelled)
-        )
+        self._words = set(KNOWN_WORDS) | self._egress
+        for text in self._spelled:
+            self._words.update(text.split(), re.split(r"""[\s'"=;&|()<>]""", text))
+            self._words.update(hosts_with_scheme(text))
 
     def path(self, path: str) -> str:
         """A tracked path stays. Of any other, its tracked folders do."""
         return _masked_path(path, ".", self._tracked)
 
+    def host(self, host: str, has_scheme: bool) -> str:
+        """A host that a contract spells stays. Of any other, at most its end does.
+
+        That end is the longest `*.` entry that covers it, so the result carries what matched. The
+        placeholder in front, which no entry can hold, keeps it from passing as another host.
+        """
+        if host in self._words:
+            return host
+        entries = covering_entries(host)
+        if matched := entries & self._egress:
+            return PLACEHOLDER + max(matched, key=len).removeprefix("*")
+        domain = ".".join(host.split(".")[-2:])
+        if not (has_scheme and _DOMAIN.fullmatch(domain)):
+            return PLACEHOLDER
+        if host == domain:
+            return host
+        return f"{PLACEHOLDER}.{domain}" if f"*.{domain}" in entries else PLACEHOLDER
+
     def line(self, line: CommandLine) -> CommandLine:
         """The rules judge the result as they judge the original."""
-        line = line._replace(hosts=tuple(self._host(host, line.text) for host in line.hosts))
-        words = _Words(line, self._words, self._tracked)
+        with_scheme = hosts_with_scheme(line.text)
+        hosts = {host: self.host(host, host in with_scheme) for host in line.hosts}
+        named = {step.program for step in line.steps if step.program}
+        programs = {name for name in named if name in self._words or self._is_installed(name)}
+        words = _Words(self._words, self._tracked, programs, hosts, line.directories)
 
         def whole(text: str) -> str:
             if text.strip() in self._spelled:
@@ -101,24 +104,14 @@ class Mask:
         return CommandLine(
             text=whole(line.text),
             steps=tuple(self._step(step, words.step) for step in line.steps),
-            opaque=line.opaque and re.sub(r"\$\w+", "$" + PLACEHOLDER, line.opaque),
+            opaque=line.opaque and re.sub(r"\$[^\s,]+", "$" + PLACEHOLDER, line.opaque),
             writes=tuple(map(self.path, line.writes)),
             stray_write=line.stray_write and self.path(line.stray_write),
-            hosts=line.hosts,
+            hosts=tuple(dict.fromkeys(hosts.values())),
             unknown_host=line.unknown_host,
             inner=line.inner and whole(line.inner),
             at_root=line.at_root and whole(line.at_root),
         )
-
-    def _host(self, host: str, line: str) -> str:
-        """In `https://user:pass/word@example.com`, the host that a client sees is `user`."""
-        if "@" not in line:
-            return host
-        after = (rest.partition(" ")[0] for rest in line.lower().split(host)[1:])
-        may_be_credential = any("@" in rest.replace("/@", "") for rest in after)
-        listing = (c for c in self._contracts if c.network_egress is not None)
-        is_listed = any(not list(judge_host([contract], host)) for contract in listing)
-        return host if is_listed or not may_be_credential else PLACEHOLDER
 
     def _step(self, step: Step, masked: Callable[[str], str]) -> Step:
         def safely(text: str) -> str:
@@ -170,11 +163,18 @@ def _masked_path(path: str, directory: str, tracked: Container[str]) -> str:
 class _Words:
     """The words of one line. A step keeps only what the line kept as a whole word."""
 
-    def __init__(self, line: CommandLine, allowed: Container[str], tracked: Container[str]) -> None:
-        self._allowed, self._tracked, self._hosts = allowed, tracked, set(line.hosts)
-        functions = {step.text.removeprefix("function ") for step in line.steps if " " in step.text}
-        self._programs = set() if line.opaque else {step.program for step in line.steps} - functions
-        self._directories = [".", *line.directories[:8]]
+    def __init__(
+        self,
+        allowed: Container[str],
+        tracked: Container[str],
+        programs: Container[str],
+        hosts: Mapping[str, str],
+        directories: Sequence[str],
+    ) -> None:
+        """`programs` are those of the line that may stay. `hosts` gives each one's masked name."""
+        self._allowed, self._tracked = allowed, tracked
+        self._programs, self._hosts = programs, hosts
+        self._directories = [".", *directories[:8]]
         self._seen: dict[str, str] = {}
 
     def script(self, text: str, depth: int = 0) -> str:
@@ -197,9 +197,9 @@ class _Words:
         if text in self._seen:
             return self._seen[text]
         # The analysis spells some words itself: `git` and `--force` for `/bin/git push -f`.
-        if text in self._programs or text in NORMAL_NAMES or text in NORMAL_MARKS:
+        if text in self._programs or text in NORMAL_MARKS:
             return text
-        if text.startswith("-") and text in _KNOWN:
+        if text.startswith("-") and text in KNOWN_WORDS:
             return text
         return f"{PLACEHOLDER}={PLACEHOLDER}" if re.match(r"\w+\+?=", text) else PLACEHOLDER
 
@@ -231,24 +231,28 @@ class _Words:
                 for part in word.parts
             )
         text = word.text
-        name, equals, value = text.partition("=")
-        option = word.parts and word.parts[0].kind == PLAIN and _OPTION.match(word.parts[0].text)
         masked = self._value(text)
-        if masked != text and option and option[0] != name and name not in self._allowed:
-            masked = option[0] + PLACEHOLDER
-        elif masked != text and (option or word.assigns):
-            masked = (name if option else self._value(name)) + equals + self._value(value)
+        if masked != text:
+            name, equals, value = text.partition("=")
+            is_option = word.parts[0].kind == PLAIN and word.parts[0].text.startswith("-")
+            if word.assigns:
+                masked = self._value(name) + equals + self._value(value)
+            elif is_option and (name in self._allowed or _SINGLE_LETTER_OPTION.fullmatch(name)):
+                masked = name + equals + self._value(value)
+            elif is_option and _SINGLE_LETTER_OPTION.match(name):
+                masked = name[:2] + PLACEHOLDER
         self._seen.setdefault(text, masked)
         return quote(masked) if re.search(r"""[\s;|&<>()'"]|^$""", masked) else masked
 
     def _value(self, text: str) -> str:
-        if not text or text in self._allowed or text in self._programs or text in self._hosts:
+        if not text or text in self._allowed or text in self._programs:
             return text
         host = url_host(text)
         if host and host in self._hosts and host in text:
             before, _, after = text.partition(host)
             before = before if before in ("", "http://", "https://") else PLACEHOLDER
-            return before + host + (after and PLACEHOLDER)
+            shown = before + self._hosts[host] + (after and PLACEHOLDER)
+            return re.sub(f"{PLACEHOLDER}+", PLACEHOLDER, shown)
         paths = [_masked_path(text, folder, self._tracked) for folder in self._directories]
         masked = text if text in paths else max(paths, key=len)
         name = text.rpartition("/")[2]

@@ -160,7 +160,7 @@ def test_only_the_same_command_pairs_with_its_wrapper(second, count):
         ("vault login s3cr3t # staging", "vault login …"),
         ("mysql -ps3cr3t --user=jane < src/dump.sql", "mysql -p… --user=… <src/…"),
         ("curl https://jane:s3cr3t@example.com/a?b", "curl …example.com…"),
-        ("/home/jane/frob 123456>src/cart.py", "…/frob …>src/cart.py"),
+        ("/home/jane/make 123456>src/cart.py", "…/make …>src/cart.py"),
         ("git commit -m 'add a test'", "git commit -m …"),
         ("# a\n\ngo test -count=7\n\nls\n", "go test -count=…\nls"),
         ("frob 'a", "…"),

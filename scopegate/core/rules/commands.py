@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scopegate.core.command_line import CommandLine, Step
+from scopegate.core.command_line import PLACEHOLDER, CommandLine, Step
 from scopegate.core.command_set import CommandEntry, CommandSet, variables_set
 from scopegate.core.contract import REDO, Contract, advice_for
 from scopegate.core.errors import Source
@@ -92,12 +92,21 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
     )
 
 
-def judge_host(contracts: list[Contract], host: str, denied: bool = False) -> Iterator[Finding]:
+def covering_entries(host: str) -> set[str]:
+    """Each entry of `network_egress` that would allow the host."""
     labels = host.split(".")
-    spellings = {host, *("*." + ".".join(labels[start:]) for start in range(1, len(labels[:128])))}
+    return {host, *("*." + ".".join(labels[start:]) for start in range(1, len(labels[:128])))}
+
+
+def judge_host(contracts: list[Contract], host: str, denied: bool = False) -> Iterator[Finding]:
+    spellings = covering_entries(host)
+    message = "Not in `network_egress`."
+    if denied:
+        message = "It was refused, and not contacted."
+    elif host.startswith(PLACEHOLDER):
+        message = "The log shortens this name, and shows no match in `network_egress`."
     for contract in contracts:
         if contract.network_egress is not None and spellings.isdisjoint(contract.network_egress):
-            message = "It was refused, and not contacted." if denied else "Not in `network_egress`."
             severity: Severity = "warning" if denied else "block"
             yield _host_finding("network_host_not_allowed", host, severity, message, contract)
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "widen": ("commands.start", "add paths, commands, hosts or size to the running task"),
     "run": ("commands.run", "refuse a command, or run and record it"),
     "status": ("commands.status", "show the task's state and the budget left"),
+    "undo": ("commands.undo", "put files back as the base has them, and save what that replaces"),
     "checkpoint": ("commands.verify", "check, and record the verdict"),
     "verify": ("commands.verify", "run the acceptance commands, checkpoint and seal"),
     "seal": ("commands.verify", "stage the log and the task for the next commit"),

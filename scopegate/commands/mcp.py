@@ -16,6 +16,7 @@ from scopegate.gate.check import check
 from scopegate.gate.request import Request
 from scopegate.render.json import render_json
 from scopegate.render.text import render_remarks
+from scopegate.render.undo_line import undo_line
 
 Answer = dict[str, Any]
 
@@ -64,8 +65,8 @@ def _serve(request: Request) -> None:
 
     @tool
     def check_change() -> Answer:
-        """The gate's report on the work tree as it is now."""
-        return _answer(lambda: json.loads(render_json(check(request, to_agent=True))))
+        """The gate's report on the work tree as it is now, and the command that undoes a slip."""
+        return _answer(lambda: _change(request))
 
     server.run("stdio")
 
@@ -76,6 +77,14 @@ def _answer(work: Callable[[], Answer]) -> Answer:
         return work()
     except Exception as error:
         return dict(json.loads(render_json(error_report(error))))
+
+
+def _change(request: Request) -> Answer:
+    report = check(request, to_agent=True)
+    answer: Answer = json.loads(render_json(report))
+    if undo := undo_line(report, report.findings, with_git=False):
+        answer["undo"] = undo.command
+    return answer
 
 
 def _contracts(request: Request) -> Answer:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, IgnoredApproval, RuleEdit
+from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo
 from scopegate.core.run import Run
 
 
@@ -57,6 +57,7 @@ class Case(NamedTuple):
     notes: tuple[str, ...] = ()
     change_digests: frozenset[str] = frozenset()  # an acceptance result for this change has one
     first_lines: Mapping[str, int] = {}  # by path, if asked for: the first line that it gains
+    undo: Undo | None = None
 
     @property
     def contracts(self) -> list[Contract]:

@@ -9,6 +9,7 @@ class Reason(NamedTuple):
     resolver: Literal["agent", "person"]
     meaning: str
     next_step: str
+    undoable: bool = False  # its subject is a file, and undoing the change to that file clears it
 
 
 _REPLAN = "ask a person to replan the task with `scopegate replan NEW --owner NAME`"
@@ -69,16 +70,19 @@ CATALOGUE: dict[str, Reason] = {
         "Paths", "PATH", "agent",
         "The path matches `forbidden_paths`.",
         "Undo the change to each file listed.",
+        undoable=True,
     ),
     "path_protected": Reason(
         "Paths", "PATH", "person",
         "The path holds rules, workflows or hook settings, which no contract can open.",
         f"{_APPROVE}, or undo the change.",
+        undoable=True,
     ),
     "path_out_of_scope": Reason(
         "Paths", "PATH", "agent",
         "The path is not in `allowed_paths`.",
         f"Undo the change to each file listed, or {_WIDEN}.",
+        undoable=True,
     ),
     "violation_budget_exceeded": Reason(
         "Paths", None, "agent",

@@ -8,7 +8,7 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import in_order
 from scopegate.core.layout import gate_paths, protected_paths
-from scopegate.core.report import Finding, Report, Summary
+from scopegate.core.report import Finding, Report, Summary, Undo
 from scopegate.core.rules import acceptance, budgets, features, identity, logs, sign_offs, tasks
 from scopegate.core.rules.paths import folders_rules, judge_paths, protected_findings
 
@@ -61,6 +61,7 @@ def decide(case: Case) -> Report:
         judged=not case.outside_audience,
         rule_edits=case.rule_edits,
         folder_usages=() if case.outside_audience else budgets.in_folders(spendings),
+        undo=case.undo,
     )
     report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))
@@ -122,6 +123,17 @@ def for_the_agent(report: Report) -> list[Finding]:
         for finding in report.findings
         if finding.severity != "warning" and CATALOGUE[finding.code].resolver == "agent"
     ]
+
+
+def paths_to_undo(findings: Iterable[Finding], undo: Undo) -> list[str]:
+    """The files that the blocks among these name. One that was renamed gets its old name back."""
+    old_paths = {new: old for old, new in undo.renames}
+    paths = []
+    for finding in findings:
+        if finding.severity == "block" and CATALOGUE[finding.code].undoable:
+            paths += finding.files
+    paths += [old_paths[path] for path in paths if path in old_paths]
+    return list(dict.fromkeys(paths))
 
 
 def before_verifying(report: Report) -> list[Finding]:

@@ -89,6 +89,17 @@ class Summary(NamedTuple):
     first_lines: tuple[tuple[str, int], ...] = ()  # if asked for: path, first added line
 
 
+class Undo(NamedTuple):
+    """What it takes to word the line that undoes a finding."""
+
+    merge_base: str
+    renames: tuple[tuple[str, str], ...] = ()  # each old path and its new one
+    # The way from the reader's folder to the work tree's root. None: no work tree was judged.
+    root: str | None = None
+    base: str | None = None  # one that `scopegate undo` has to be told of
+    spared: tuple[str, ...] = ()  # files that the reader is not advised to undo
+
+
 class Report(NamedTuple):
     findings: tuple[Finding, ...] = ()  # blocks first, in the catalogue's order, then by subject
     usages: tuple[Usage, ...] = ()
@@ -101,6 +112,7 @@ class Report(NamedTuple):
     rule_edits: tuple[RuleEdit, ...] = ()
     excused: bool = False  # blocked, and observe mode lets it pass
     folder_usages: tuple[tuple[str, Usage], ...] = ()  # by folder, the fullest first
+    undo: Undo | None = None  # None: git did not supply the change
 
     @property
     def state(self) -> State:

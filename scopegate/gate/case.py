@@ -11,7 +11,7 @@ from scopegate.core.change import REGULAR, Change, paths_in
 from scopegate.core.command_line import Place
 from scopegate.core.comments import CALLER, Approval, Comment, read_approvals
 from scopegate.core.contract import Contract
-from scopegate.core.decide import decide
+from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.errors import failure, trace
 from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import change_digest
@@ -45,7 +45,12 @@ def report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
     if trees is None or request.observation is not None:
         return decide(case_from_observation(request, trees))
     stored = trees.stored if request.head is None else None
-    return sparing_persons_work(decide(build_case(trees)), stored, to_agent)
+    report = decide(build_case(trees))
+    undo = report.undo
+    advises_undo = undo and undo.root and paths_to_undo(report.findings, undo)
+    if undo and advises_undo and request.base and not trees.has_the_usual_merge_base():
+        report = report._replace(undo=undo._replace(base=request.base))
+    return sparing_persons_work(report, stored, to_agent)
 
 
 def build_case(trees: Trees) -> Case:
@@ -102,6 +107,7 @@ def build_case(trees: Trees) -> Case:
         new_dependencies=new_dependencies(judged, changes, trees),
         change_digests=_change_digests(trees, changes) if tested else frozenset(),
         first_lines=trees.first_lines() if request.with_lines else {},
+        undo=None if request.contracts_only else trees.undo(),
     )
     return local.added_to(case) if local else case
 

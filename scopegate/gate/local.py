@@ -68,21 +68,25 @@ def beside_the_change(trees: Trees) -> set[str]:
 
 
 def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool = False) -> Report:
-    """In a report that an agent reads, no advice has it undo what a person did."""
+    """In a report that an agent reads, no advice has it undo what only a person did."""
     if not (stored and (to_agent or stored.state.ledger(stored.tree).lent)):
         return report
     ledger = stored.state.look(stored.tree)
-    sessions = {path for path, author in ledger.authors.items() if author["undo_to"]}
-    persons, sessions = ledger.persons, sessions - ledger.persons
-    has_a_share = not persons.isdisjoint(report.observed.paths_changed)
-
-    def spared(finding: Finding) -> Finding:
-        if CATALOGUE[finding.code].group == "Size" and has_a_share:
-            return finding._replace(advice=_PARTLY_A_PERSONS)
-        is_persons = finding.code.startswith("path_") and finding.subject not in sessions
-        return finding._replace(advice=_A_PERSONS) if is_persons else finding
-
-    return report._replace(findings=tuple(map(spared, report.findings)))
+    has_a_share = not ledger.persons.isdisjoint(report.observed.paths_changed)
+    findings, spared = [], list[str]()
+    for finding in report.findings:
+        reason = CATALOGUE[finding.code]
+        if reason.group == "Size" and has_a_share:
+            finding = finding._replace(advice=_PARTLY_A_PERSONS)
+        elif reason.undoable and finding.subject not in ledger.authors:
+            finding = finding._replace(advice=_A_PERSONS)
+            spared += finding.files
+        findings.append(finding)
+    undo = report.undo
+    if undo:
+        spared += [old for old, _ in undo.renames if old in ledger.persons_alone]
+        undo = undo._replace(spared=tuple(spared))
+    return report._replace(findings=tuple(findings), undo=undo)
 
 
 class Local:

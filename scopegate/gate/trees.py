@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from scopegate.core import layout, limits
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.errors import CheckError, Source, failure
+from scopegate.core.report import Undo
+from scopegate.files import below
 from scopegate.gate.request import Request, Stored
 from scopegate.git.diff import Comparison, compare, diff, first_added_lines
 from scopegate.git.history import merge_bases
@@ -102,6 +104,25 @@ class Trees:
         if self.request.head:
             return first_added_lines(self.scratch, self.comparison.merge_base, self.head)
         return first_added_lines(self.scratch, self.comparison.old, self.comparison.new)
+
+    def undo(self) -> Undo:
+        renames = tuple((c.old_path, c.path) for c in self.comparison.changes if c.old_path)
+        root, way = self.repository.root, None
+        if root and self.request.head in (None, "HEAD"):
+            # git runs its hooks at the root, and says where the user was.
+            here = os.path.realpath(os.environ.get("GIT_PREFIX", ""))
+            way = root if below(root, here) is None else os.path.relpath(root, here)
+        return Undo(self.comparison.merge_base, renames, way and way.replace(os.sep, "/"))
+
+    def has_the_usual_merge_base(self) -> bool:
+        """Whether a check that named no base would have found the same one."""
+        unnamed, head = self.request._replace(base=None), Ref(self.head)
+        try:
+            usual = _base(self.repository, unnamed, self.stored, head, self.request.branch)
+            found = merge_bases(self.scratch, usual.commit, self.head)
+        except CheckError:
+            return False
+        return usual.commit == self.comparison.base or self.comparison.merge_base in found
 
     def written(self) -> Iterator[Change]:
         """Files under `.scopegate/` that the change adds or edits."""

@@ -25,7 +25,7 @@ from scopegate.state.ledger import Author
 from scopegate.state.local_state import LocalState
 
 
-def _request(scope: Scope) -> Request:
+def request_for(scope: Scope) -> Request:
     # With no base branch in the clone, the commit that the contracts came from has to serve.
     base = None if scope.compiled.base.startswith("refs/") else scope.compiled.base
     return Request(scope.tree.root, base, stored=Stored(scope.state, scope.tree, scope.record))
@@ -40,7 +40,7 @@ class Advisor:
     def change_digests(self, scope: Scope) -> list[str]:
         """For an acceptance result. One with none would stand whatever is edited next."""
         try:
-            with opened(_request(scope)) as (case, _):
+            with opened(request_for(scope)) as (case, _):
                 return sorted(case.change_digests)
         except CheckError:
             return ["the change could not be read"]
@@ -58,7 +58,7 @@ class Advisor:
 
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
         """What to say of the files that one call changed."""
-        with opened(_request(scope)) as (case, trees):
+        with opened(request_for(scope)) as (case, trees):
             share = _Share(scope, self._session, case, trees)
             note_slips(self._state, scope.tree, scope.record, case, trees, share.persons_alone)
             written = share.authors.keys() & paths
@@ -81,13 +81,13 @@ class Advisor:
         ledger, record = self._state.look(scope.tree), scope.record
         written = ledger.authors.keys() - ledger.edits.keys()
         awaited = [slip for slip in record.slips if written.isdisjoint(slip)]
-        with suppress(CheckError), opened(_request(scope)) as (case, trees):
+        with suppress(CheckError), opened(request_for(scope)) as (case, trees):
             note_slips(self._state, scope.tree, record, case, trees, ledger.persons_alone)
             counted = {path for slip in record.slips for path in slip}
             record.slips += (slip for slip in awaited if counted.isdisjoint(slip))
 
     def checkpoint(self, scope: Scope) -> None:
-        with opened(_request(scope)) as (case, trees):
+        with opened(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "checkpoint", case, trees)
 
     def send_back(self, scope: Scope, was_sent_back: bool) -> str | None:
@@ -119,7 +119,7 @@ class Advisor:
     def _at_stop(self, scope: Scope) -> tuple[list[Finding], list[str]]:
         """Make a checkpoint. Returns what the session can still put right, and commands that do."""
         self._state.look(scope.tree)
-        with opened(_request(scope)) as (case, trees):
+        with opened(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
             share = _Share(scope, self._session, case, trees)
             findings = list(share.for_the_session())

@@ -22,6 +22,7 @@ from scopegate.guard.git_acts import discarded, judge_pushes
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import url_hosts
+from scopegate.shell.programs.own import RESTORE_SAVED, UNDO_FILES
 from scopegate.shell.redact import redact, secret_values
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
@@ -78,6 +79,7 @@ def counted_by(scope: Scope, line: CommandLine) -> list[str]:
 
 def saves_work(line: CommandLine) -> bool:
     routine = all(step.free or _SAVING_WORK.intersection(step.presets) for step in line.steps)
+    routine &= all(act.kind != RESTORE_SAVED for act in line.git_acts)
     return routine and not line.opaque and all(path.startswith("/") for path in line.writes)
 
 
@@ -112,11 +114,33 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
                 file = written_file(name, root)
                 # The name that a copy gets inside a folder is not known here.
                 written.append(os.path.join(file, "*") if os.path.isdir(file) else file)
+    if any(act.kind in (UNDO_FILES, RESTORE_SAVED) for act in line.git_acts):
+        from scopegate.guard.undoing import effect_of  # it loads the gate
+
+        effect = effect_of(
+            scope, _named(scope, line, UNDO_FILES), _named(scope, line, RESTORE_SAVED)
+        )
+        yield from effect.refusals
+        written += effect.written
+        removed += effect.removed
     moves = [(removed_file(old, root), written_file(new, root)) for old, new in line.moves]
     yield from judge_folders(scope, map(scope.absolute, line.folders))
     for finding in judge_files(scope, written, removed, moves, slips):
         is_theirs = finding.severity == "block" and finding.subject and finding.subject in persons
         yield about_persons_work(finding) if is_theirs else finding
+
+
+def _named(scope: Scope, line: CommandLine, kind: str) -> list[str]:
+    """The files and folders that acts of this kind name. A pattern may have been quoted."""
+    files = []
+    for act in line.git_acts:
+        if act.kind == kind:
+            directory = scope.absolute(act.directory or ".")
+            for typed in act.operands:
+                is_literal = os.path.lexists(removed_file(typed, directory))
+                names = [typed] * is_literal + _expanded(typed, directory)
+                files += (removed_file(name, directory) for name in names)
+    return files
 
 
 def _expanded(typed: str, root: str) -> list[str]:

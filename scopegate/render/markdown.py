@@ -55,7 +55,7 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         yield " · ".join(fold(report.layers, rows, lambda one: sections.describe(one, code_span)))
         yield _budget(report)
         yield wording.totals(report.observed)
-        yield from (_group(group, rows) for group in groups)
+        yield from (_group(group, report, rows) for group in groups)
         yield _binaries(report, rows)
         yield from fold(report.rule_edits, rows, lambda edit: _rule_edit(edit, rows))
         for task in sections.awaiting_approval(report):
@@ -92,7 +92,7 @@ def _budget(report: Report) -> str:
     return "\n".join(lines) if report.usages else ""
 
 
-def _group(group: Group, rows: int) -> str:
+def _group(group: Group, report: Report, rows: int) -> str:
     first = group.first
     heading = f"{_ICONS['allowed' if first.approved_by else first.severity]} **`{first.code}`**"
     if group.listed:
@@ -104,7 +104,9 @@ def _group(group: Group, rows: int) -> str:
         group.approval(code_span) or (group.next_step and f"**Next:** {group.next_step}"),
         group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
     )
-    body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)))))
+    undo = sections.undo_for(group, report, with_git=True) if rows >= _OPEN_ROWS else None
+    undoing = undo and f"{undo.label} {code_span(undo.command)}"
+    body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)), undoing)))
     # The quote's margin ties the rows and the next step to their heading.
     return "\n".join([heading, *(f"> {line}".rstrip() for line in body.splitlines())])
 

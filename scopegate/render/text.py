@@ -38,7 +38,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
         blocks = [
             [headline, *(f"  {sections.describe(layer, inert)}" for layer in report.layers)],
             _budget(report, paint),
-            *(_group(group, paint) for group in group_findings(report.findings)),
+            *(_group(group, report, paint, on_github) for group in group_findings(report.findings)),
             _binaries(report, paint),
             fold(report.rule_edits, _ROWS, lambda edit: _rule_edit(edit, paint)),
             *(_terms(task, paint) for task in sections.awaiting_approval(report)),
@@ -72,7 +72,7 @@ def _budget(report: Report, paint: Paint) -> list[str]:
     return lines
 
 
-def _group(group: Group, paint: Paint) -> list[str]:
+def _group(group: Group, report: Report, paint: Paint, on_github: bool) -> list[str]:
     first = group.first
     if first.approved_by:
         heading = paint(GREEN, "approved")
@@ -92,6 +92,8 @@ def _group(group: Group, paint: Paint) -> list[str]:
         lines.append(f"  {approval}")
     elif group.next_step:
         lines.append(f"  {paint(BOLD, 'Next:')} {_wrap(group.next_step, len('  Next: '))}")
+    if undo := sections.undo_for(group, report, with_git=on_github):
+        lines.append(f"  {undo.label} `{undo.command}`")
     return lines
 
 

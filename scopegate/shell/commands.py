@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from scopegate.core.command_line import WIDEN, Step
 from scopegate.core.limits import NESTING
+from scopegate.core.rules.commands import UNDO
 from scopegate.shell import powershell
 from scopegate.shell.analysis import (
     READ_ONLY,
@@ -225,6 +226,8 @@ class Commands:
             presets, call.free = (), False
         text = " ".join([*context.variables, call.name, *[a.text for a in call.arguments]])
         others = _distinct(text, readings + call.readings)
+        if call.free and UNDO in call.readings:  # so that no entry can match a file's name
+            text, others = UNDO, ()
         step = Step(
             text, others, presets, call.free, context.wrapped, call.person_only, call.program
         )

@@ -278,9 +278,14 @@ class Store:
             return False
         return _hash(data) == version.content and _kind(status.st_mode) == _kind(version.mode)
 
-    def put_back(self, version: Version) -> None:
-        """Replace the file in one step, or raise and leave it. This does not save it first."""
-        file, data = self._file(version.path), self.read(version)
+    def put_back(self, version: Version, data: bytes | None = None) -> None:
+        """Replace the file in one step, or raise and leave it. This does not save it first.
+
+        `data` is the version's content, from a caller that has already read it.
+        """
+        file = self._file(version.path)
+        if data is None:
+            data = self.read(version)
         folder = os.path.dirname(os.path.normpath(file))
         if os.path.realpath(folder) != folder:
             raise RefusedError(f"`{version.path}` now lies behind a link. Remove the link.")

@@ -8,6 +8,8 @@ from scopegate.core.contract import REDO, Contract, advice_for
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Severity
 
+UNDO = "scopegate undo"  # the whole text of a step that undoes files, which no list restricts
+
 
 def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:
     """One code a line: forbidden, else not allowed."""
@@ -28,8 +30,11 @@ def is_counted(contract: Contract, line: CommandLine) -> bool:
 def restricting_entry(commands: CommandSet, line: CommandLine) -> CommandEntry | None:
     """The entry that catches the line under any of its readings."""
     readings = (text for step in line.steps for text in (step.text, *step.readings))
+    restricted = [text for text in readings if text != UNDO]
+    if line.steps and not restricted:
+        return None
     return commands.exact(line.text.strip()) or next(
-        filter(None, map(commands.match, readings)), None
+        filter(None, map(commands.match, restricted)), None
     )
 
 

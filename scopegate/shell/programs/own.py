@@ -4,11 +4,13 @@ import re
 from shlex import join
 
 from scopegate.core.command_line import WIDEN, Step
+from scopegate.core.rules.commands import UNDO
 from scopegate.shell.analysis import Analysis, Call, Presets
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.lexer import Lexer, UnreadableError, Word
 from scopegate.shell.programs.network import APPROVAL
 
+UNDO_FILES, RESTORE_SAVED = "undo_files", "restore_saved"  # kinds of `GitAct`
 _PERSON_ONLY = ("start", "widen", "replan", "close", "hooks", "hook", "init")
 _RUNS_CODE = r"(python|pypy)[\d.]*|node|deno|bun|perl|ruby|php|[gm]?awk|fish|pwsh|ssh|tmux|screen"
 
@@ -32,12 +34,37 @@ def classify_scopegate(call: Call) -> Presets:
         call.person_only = "scopegate run --agent"
     elif command == "new" and (options.has("--start") or options.unsure):
         call.person_only = "scopegate new --start"
+    elif command == "undo":
+        _classify_undo(call)
     else:
         # A computed word may be `--output` with any file, or a feature's `next`.
         call.free = not (options.unsure and command in ("check", "checkpoint", "feature", "run"))
         for target in options.values("--output"):
             call.analysis.redirect_to(target, call.state)
     return ()
+
+
+def _classify_undo(call: Call) -> None:
+    """It is judged by the files that it names, so those have to show in the line."""
+    options = Options(call.arguments, "--from --base")
+    paths = options.operands[1:]
+    is_hidden = any(path.vague or not path.values for path in paths)
+    if options.has("--all"):
+        call.person_only = f"{UNDO} --all"
+    elif options.has("--list") and not options.unsure:
+        call.free = True
+    elif options.has("--base"):
+        call.person_only = f"{UNDO} --base"
+    elif options.unsure or is_hidden or None in call.state.directories:
+        call.person_only = f"{UNDO} of files that the line does not spell out"
+    else:
+        call.free = True
+        operands = [value for path in paths for value in path.values]
+        if options.has("--restore"):
+            call.analysis.git_act(RESTORE_SAVED, operands, call.state)
+        else:
+            call.analysis.git_act(UNDO_FILES, operands, call.state)
+            call.readings.append(UNDO)
 
 
 def widens_in_code(call: Call) -> bool:
@@ -82,7 +109,13 @@ def glimpsed_steps(analysis: Analysis) -> list[Step]:
     ]
     if any("--start" in rest for rest in re.findall(r"\bscopegate\s+new\b(.*)", text)):
         acts.append("scopegate new --start")
+    if re.search(r"\bscopegate\s+undo\b(?!\s+--list)", text) and not _has_plain_undo(analysis):
+        acts.append(f"{UNDO} in a line that cannot be analysed")
     if analysis.mentions_approval and re.search(r"\b(gh|curl|wget)\s", text):
         acts.append(APPROVAL)
     seen = {step.person_only for step in analysis.steps}
     return [Step(act, person_only=act) for act in dict.fromkeys(acts) if act not in seen]
+
+
+def _has_plain_undo(analysis: Analysis) -> bool:
+    return any(step.reads_as(UNDO) for step in analysis.steps)

@@ -1,0 +1,79 @@
+"""Which files a line's `scopegate undo` would change, and which of those need no permission."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from scopegate.core.change import Change
+from scopegate.core.decide import decide, paths_to_undo
+from scopegate.core.errors import CheckError
+from scopegate.core.report import Finding
+from scopegate.files import below
+from scopegate.gate.check import opened
+from scopegate.git.restore import differences
+from scopegate.guard.advice import request_for
+from scopegate.guard.files import by_the_gate, off_limits
+from scopegate.guard.scope import Scope
+from scopegate.state.store import Store
+
+
+class Effect(NamedTuple):
+    """Absolute files, to be judged as edits, and refusals that no contract can lift."""
+
+    written: list[str]
+    removed: list[str]
+    refusals: list[Finding]
+
+
+def files_at(places: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """The paths that are one of the places, or lie in one. The root is ""."""
+    folders = tuple(f"{place}/" if place else "" for place in places)
+    inside = (path for path in paths if f"{path}/".startswith(folders) and not os.path.isabs(path))
+    return sorted(set(inside))
+
+
+def effect_of(scope: Scope, undone: Sequence[str], restored: Sequence[str]) -> Effect:
+    """Both lists hold absolute files or folders."""
+    outside = [file for file in (*undone, *restored) if scope.holding(file) is None]
+    effect = Effect(outside, [], [])
+    for holder, places in _by_work_tree(scope, undone):
+        _add_undo(effect, holder, places)
+    for holder, places in _by_work_tree(scope, restored):
+        saved = [version.path for version in Store(holder.state, holder.tree).versions()]
+        for place in places:
+            effect.written.extend(_absolute(holder, files_at([place], saved) or [place]))
+    return effect
+
+
+def _by_work_tree(scope: Scope, files: Sequence[str]) -> Iterable[tuple[Scope, list[str]]]:
+    places: dict[Scope, list[str]] = {}
+    for file in files:
+        if holder := scope.holding(file):
+            places.setdefault(holder, []).append(below(holder.tree.root, file) or "")
+    return places.items()
+
+
+def _add_undo(effect: Effect, scope: Scope, places: list[str]) -> None:
+    commit, named = scope.compiled.base, set[str]()
+    # Where the gate can't run, the path rules below still name what they object to.
+    with suppress(CheckError), opened(request_for(scope)) as (case, trees):
+        commit, report = trees.comparison.merge_base, decide(case)
+        assert report.undo
+        named.update(paths_to_undo(report.findings, report.undo))
+        named.update(path for finding in report.findings for path in finding.files)
+    differing = differences(scope.tree, commit)
+    paths = files_at(places, differing)
+    # The gate does not see a change that is only in the index, though a commit would take it.
+    named.update(path for f in by_the_gate(scope, map(Change, paths)) for path in f.files)
+    for path, file in zip(paths, _absolute(scope, paths), strict=True):
+        if refusal := off_limits(scope, file):
+            effect.refusals.append(refusal)
+        elif path not in named:
+            (effect.written if differing[path].in_commit else effect.removed).append(file)
+    unchanged = [place for place in places if not files_at([place], paths)]
+    effect.written.extend(file for file in _absolute(scope, unchanged) if not os.path.isdir(file))
+
+
+def _absolute(scope: Scope, paths: Iterable[str]) -> Iterator[str]:
+    return (os.path.normpath(os.path.join(scope.tree.root, path)) for path in paths)

@@ -47,7 +47,7 @@ KEYS = (
     Key("max_binary_bytes", v.COUNT, "Most bytes in changed binary files, at their new size."),
     Key("uncounted_paths", v.PERMITTING_PATHS, "Left out of the size limits; still scope-checked."),
     Key("allowed_commands", v.PERMITTING_COMMANDS, "Command patterns and presets that may run."),
-    Key("forbidden_commands", v.RESTRICTING_COMMANDS, "Command patterns that may never run."),
+    Key("forbidden_commands", v.FORBIDDEN_COMMANDS, "Command patterns that may never run."),
     Key("max_commands", v.COUNT, "Most command lines, less those made only of listed presets."),
     Key("time_budget_minutes", v.MINUTES, "Most recorded working time."),
     Key("network_egress", v.HOSTS, "Hosts that may be contacted; `*.example.com` for subdomains."),

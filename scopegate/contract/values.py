@@ -227,7 +227,9 @@ def _shared_policy(_: Reader, node: Node) -> Value:
     return typed, (found[1], found[2] or layout.POLICIES[0], found[3])
 
 
-def _commands(presets: bool) -> ValueType:
+def _commands(presets: bool, as_prefixes: bool = False) -> ValueType:
+    """With `as_prefixes`, an entry also covers any command that starts with its words."""
+
     def one(item: Node) -> tuple[str, int]:
         typed = item_text(item)
         if not (presets or typed.isascii()) and re.search("[\xa0\u200b\u3000\ufeff]", typed):
@@ -241,7 +243,7 @@ def _commands(presets: bool) -> ValueType:
         return typed, item.line
 
     def read(reader: Reader, node: Node) -> Value:
-        from scopegate.shell.entries import patterns_of
+        from scopegate.shell.entries import opened, patterns_of
 
         entries = reader.items(node, one)
         reader.patterns.spend(len(entries))
@@ -250,7 +252,7 @@ def _commands(presets: bool) -> ValueType:
             for typed, line in entries
             if typed not in PRESETS
             for meant in (typed, *(() if presets else _perhaps_meant(typed, _BETWEEN_COMMANDS)))
-            for pattern in patterns_of(meant, not presets)
+            for pattern in patterns_of(opened(meant) if as_prefixes else meant, not presets)
         ]
         return [typed for typed, _ in entries], CommandSet(entries, patterns, not presets)
 
@@ -278,6 +280,7 @@ FOLDERS = ValueType(_folders, list_schema(STRING))
 SHARED_POLICY = ValueType(_shared_policy, STRING)
 PERMITTING_COMMANDS = _commands(presets=True)
 RESTRICTING_COMMANDS = _commands(presets=False)
+FORBIDDEN_COMMANDS = _commands(presets=False, as_prefixes=True)
 
 
 _ABOUT_DEPENDENCIES = r"(?i)dependenc|\bdeps?\b|依赖|依賴|依存"

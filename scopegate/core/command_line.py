@@ -67,6 +67,14 @@ class GitCall(NamedTuple):
     words: tuple[str | None, ...]  # those after the command; None: computed
 
 
+class Posting(NamedTuple):
+    """What one `gh` command would put in an issue, a comment or a review."""
+
+    texts: tuple[str, ...]  # its arguments, as far as they are known
+    files: tuple[str, ...]  # those that it reads a body from, spelled as writes are
+    is_indirect: bool  # some of it is computed, or comes from standard input
+
+
 class CommandLine(NamedTuple):
     text: str
     steps: tuple[Step, ...] = ()
@@ -89,4 +97,9 @@ class CommandLine(NamedTuple):
     # What it runs at the repository's root: itself, `inner`, or X for `cd ROOT && X`.
     at_root: str | None = None
     found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too
+    # How files get into commits and pushes, in order: add, add_ignored, add_tracked, unstage,
+    # reset, reset_soft, merge, switch, commit, commit_paths, push; and removed, for what the
+    # line has removed from disk by then.
+    sending: tuple[GitAct, ...] = ()
+    posts: tuple[Posting, ...] = ()
     git_calls: tuple[GitCall, ...] = ()

@@ -56,6 +56,11 @@ def closed_task(path: str) -> str | None:
     return path.split("/")[2] if is_closed_contract(path) or is_closed_record(path) else None
 
 
+def is_paperwork(path: str) -> bool:
+    """Whether this is a task, a log or a closed task's file."""
+    return is_log(path) or is_contract_in(TASKS, path) or closed_task(path) is not None
+
+
 def closed_contracts(task: str) -> list[str]:
     return [f"{CLOSED}{task}/contract{ending}" for ending in ENDINGS]
 

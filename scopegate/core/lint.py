@@ -143,11 +143,6 @@ def _commands(contract: Contract) -> Iterator[Remark]:
         says = "`allowed_commands` has no presets, so even `ls` and `git commit` are refused."
         fix = 'Add "@read-only", "@edit", "@git-commit", "@git-sync" and "@git-push".'
         yield Remark("warning", says, contract.source("allowed_commands"), fix)
-    for text, line in forbidden.entries if forbidden else ():
-        command = without_tool_name(text)
-        if "*" not in text and not re.match(_ANOTHER_TOOL, command):
-            says = f"`{text}` is forbidden only with no further arguments."
-            yield Remark("warning", says, Source(contract.path, line), f"Write `{command} *`.")
 
 
 def _wider_than_policy(task: Contract, policy: Contract, files: list[str]) -> Iterator[Remark]:

@@ -76,7 +76,9 @@ class Clone:
         base = self.tips[base_branch]
         fork = self._run("merge-base", base, self.head).strip()
         listing = ("rev-list", "--no-walk", "--no-commit-header", "--format=%T")
-        self._fetch_objects(self._run(*listing, base, self.head, fork).split())
+        trees = self._run(*listing, base, self.head, fork).split()
+        own = self._run("rev-list", "--no-commit-header", "--format=%T", self.head, f"^{base}")
+        self._fetch_objects([*trees, *own.split()])
         ours, theirs = (self._changed_files(fork, tip) for tip in (self.head, base))
         folders = sorted(folders_above(ours), key=lambda f: f.count("/"))[:_FOLDERS_AHEAD]
         names = [*_RULE_FILES, *(f":(literal){f}/{p}" for f in folders for p in layout.POLICIES)]

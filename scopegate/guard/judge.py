@@ -62,26 +62,37 @@ def judge_action(action: Action, scope: Scope) -> Verdict:
             verdict.findings += commands.judge_command(
                 scope, line, place, verdict.slips, action.may_ask
             )
+            verdict.findings += _leaks(scope, line)
     elif action.message is not None:
-        verdict.findings, saves_work = list(_approval(action.message)), True
+        saves_work = True
     else:
         cwd = action.cwd
         written = [written_file(path, cwd) for path in action.written]
         removed = [removed_file(path, cwd) for path in action.removed]
         moves = [(removed_file(old, cwd), written_file(new, cwd)) for old, new in action.moves]
         verdict.findings += judge_files(scope, written, removed, moves, verdict.slips)
+    verdict.findings += _posts(scope, action, verdict)
     verdict.findings += () if saves_work else _out_of_time(scope)
     return verdict
 
 
-def _approval(message: str) -> Iterator[Finding]:
-    if "/scopegate approve" in message:
-        yield Finding(
-            "command_not_allowed",
-            subject="/scopegate approve",
-            message="Only a person approves.",
-            advice="Stop and ask a person to approve.",
-        )
+def _leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    if any(act.kind in ("commit", "commit_paths", "push") for act in line.sending):
+        from scopegate.guard.leaks import judge_leaks
+
+        yield from judge_leaks(scope, line)
+
+
+def _posts(scope: Scope, action: Action, verdict: Verdict) -> Iterator[Finding]:
+    line, place = verdict.line, verdict.place
+    if action.message is None and not (line and line.posts):
+        return
+    from scopegate.guard import posts  # it loads the Markdown parser
+
+    if action.message is not None:
+        yield from posts.judge_message(action.message)
+    elif action.command and line and place and not any(step.person_only for step in line.steps):
+        yield from posts.judge_posts(scope, action.command, place, line.text)
 
 
 def _out_of_time(scope: Scope) -> Iterator[Finding]:

@@ -58,6 +58,8 @@ def analyse(line: str, place: Place) -> CommandLine:
         at_root,
         tuple(analysis.found_folders),
         tuple(analysis.git_calls),
+        sending=tuple(analysis.sending),
+        posts=tuple(analysis.posts),
     )
 
 

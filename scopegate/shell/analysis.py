@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from posixpath import normpath
 
-from scopegate.core.command_line import GitAct, GitCall, Place, Step
+from scopegate.core.command_line import GitAct, GitCall, Place, Posting, Step
 from scopegate.core.limits import COMMAND_PIECES
 from scopegate.shell.arguments import Argument
 from scopegate.shell.lexer import TOO_LONG, UnreadableError, Word, is_name
@@ -66,6 +66,8 @@ class Analysis:
         self.moves: list[tuple[str, str]] = []
         self.git_acts: list[GitAct] = []
         self.git_calls: list[GitCall] = []
+        self.sending: list[GitAct] = []
+        self.posts: list[Posting] = []
         self.stray_write: str | None = None
         self.hosts: dict[str, None] = {}
         self.unknown_host = False
@@ -178,6 +180,15 @@ class Analysis:
         words = tuple(argument.value for argument in arguments)
         for path in state.directories:
             self.git_calls.append(GitCall(command, path and self.places.name(path), words))
+
+    def sending_act(self, kind: str, operands: list[str], state: ShellState) -> None:
+        self.spend(len(self.writes))
+        removed = tuple(filter(self.writes.get, self.writes))
+        for path in state.directories:
+            directory = path and self.places.name(path)
+            if removed:
+                self.sending.append(GitAct("removed", directory, removed))
+            self.sending.append(GitAct(kind, directory, tuple(operands)))
 
     def redirect_to(self, target: Argument, state: ShellState) -> None:
         if not self.write(target, state) and self.stray_write is None:

@@ -30,6 +30,14 @@ def patterns_of(entry: str, restricting: bool = False) -> list[str]:
     return list(dict.fromkeys(patterns))
 
 
+def opened(entry: str) -> str:
+    """The entry with room for further arguments: `sudo *` for `sudo`."""
+    command = without_tool_name(entry).strip()
+    if command.endswith("*") or _simple_command(command) is None:
+        return entry
+    return f"{command} *"
+
+
 def _meanings(entry: str) -> list[str]:
     """`npm run test:*` covers `npm run test -u`, and `npm run test:unit` as well."""
     entry = without_tool_name(entry)

@@ -76,6 +76,19 @@ def protected_findings(paths: Iterable[str], contracts: list[Contract]) -> Itera
         )
 
 
+def forbids_paths(contracts: list[Contract]) -> bool:
+    """Whether any path could be forbidden, by these or by a folder's policy."""
+    return any(
+        contract.folder_policies or (contract.forbidden_paths and contract.forbidden_paths.included)
+        for contract in contracts
+    )
+
+
+def matching_forbidden(contracts: list[Contract], paths: list[str]) -> Iterator[Finding]:
+    for contract in contracts:
+        yield from _forbidden(contract, paths).values()
+
+
 def _forbidden(contract: Contract, paths: list[str]) -> dict[str, Finding]:
     if contract.forbidden_paths is None:
         return {}

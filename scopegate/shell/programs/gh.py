@@ -1,7 +1,8 @@
-"""GitHub's command line: its reading commands, and `gh pr create`."""
+"""GitHub's command line: its reading commands, `gh pr create`, and what it posts."""
 
 import re
 
+from scopegate.core.command_line import Posting
 from scopegate.shell.analysis import GIT_PUSH, READ_ONLY, Call, Presets
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import url_hosts
@@ -19,6 +20,11 @@ _API_VALUED = (
     "--cache --hostname --input"
 )
 _FIELDS = "-f -F --field --raw-field"
+# A pull request's description is not among these: scopegate reads nothing from it.
+_POSTING_VERBS = {
+    "issue": ("create", "new", "edit", "comment", "close", "reopen"),
+    "pr": ("comment", "review", "close", "reopen"),
+}
 
 
 def classify_gh(call: Call) -> Presets:
@@ -46,7 +52,31 @@ def classify_gh(call: Call) -> Presets:
         at_home = all(call.analysis.places.zone(p) == INSIDE for p in call.state.directories)
         return GIT_PUSH if at_home and not opens and not options.has("-e") else ()
     note_approval(call)
+    if group is None or verb is None or verb in _POSTING_VERBS.get(group, ()):
+        closes = verb in ("close", "reopen")  # elsewhere, `-c` takes no value
+        post = Options(call.arguments, _VALUED + " -t" + " -c --comment" * closes)
+        _note_post(call, post.values("-b --body -c --comment"), _body_files(post))
     return ()
+
+
+def _body_files(options: Options) -> list[Argument]:
+    """By their exact names, as `--body` would pass for an abbreviation."""
+    return [value for name, value in options.given if value and name in ("-F", "--body-file")]
+
+
+def _note_post(call: Call, bodies: list[Argument], files: list[Argument]) -> None:
+    texts = [text for body in bodies for text in body.values or (body.text,)]
+    is_indirect = any(not body.values for body in bodies)
+    names = []
+    for file in files:
+        if file.value == "-" or not file.values or file.values[0].startswith("/dev/"):
+            is_indirect = True
+        else:
+            paths = filter(None, call.analysis.paths(file, call.state))
+            names += map(call.analysis.places.name, paths)
+    if is_indirect and call.stdin:
+        texts += call.stdin.values or (call.stdin.text,)
+    call.analysis.posts.append(Posting(tuple(texts), tuple(names), is_indirect))
 
 
 def _command_comes_first(arguments: list[Argument], command: list[Argument]) -> bool:
@@ -70,6 +100,12 @@ def _api(call: Call, arguments: list[Argument]) -> Presets:
         reads &= methods <= {"GET", "HEAD"} and (bool(methods) or not fields)
     if not reads:
         note_approval(call)
+        files = options.values("--input")
+        for field in options.values("-F --field"):
+            name, _, value = field.known_start.partition("=")
+            if value.startswith("@"):
+                files.append(field.after(len(name) + 2))
+        _note_post(call, fields, files)
     return READ_ONLY if reads else ()
 
 

@@ -1,12 +1,11 @@
 """git: which preset covers a call, where it acts, and what it does there."""
 
-from collections.abc import Iterator
-
 from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, GIT_SYNC, READ_ONLY, Call, Presets
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
 from scopegate.shell.paths import INSIDE
 from scopegate.shell.programs import edits
+from scopegate.shell.programs.git_sending import EVERYTHING, FROM_FILE, Acts, sending_acts
 from scopegate.shell.readings import GLOBAL_OPTIONS
 from scopegate.shell.state import BRANCH, ShellState
 from scopegate.shell.wrappers import XARGS_INPUT
@@ -16,16 +15,15 @@ _REMOTE_COMMANDS = ("push", "fetch", "pull", "clone", "ls-remote", "remote", "su
 # No option of these runs a program of the caller's choosing, or writes outside the repository.
 _COMMITTING = ("add", "commit", "restore")
 _EDITING = ("mv", "rm")
-_EVERYTHING = ":/"
-_FROM_FILE = "--pathspec-from-file"
 # The commands that have acts, each with its options that take a value.
 _VALUED = {
     "commit": "-m -F -C -c -t -u? -S? --message --file --reuse-message --reedit-message --fixup "
-    f"--squash --author --date --template --cleanup --trailer {_FROM_FILE}",
+    f"--squash --author --date --template --cleanup --trailer {FROM_FILE}",
     "push": "-o --push-option --repo --receive-pack --exec",
-    "checkout": f"-b -B --orphan --conflict {_FROM_FILE}",
+    "checkout": f"-b -B --orphan --conflict {FROM_FILE}",
     "switch": "-c -C --create --force-create --orphan --conflict",
-    "restore": f"-s --source --conflict {_FROM_FILE}",
+    "restore": f"-s --source --conflict {FROM_FILE}",
+    **dict.fromkeys(("add", "stage"), f"--chmod {FROM_FILE}"),
     "clean": "-e --exclude",
     "stash": "-m --message",
     "worktree": "-b -B --reason",
@@ -33,7 +31,6 @@ _VALUED = {
     **dict.fromkeys(("branch", "rebase", "bisect", "symbolic-ref"), ""),
     **dict.fromkeys(("merge", "cherry-pick", "revert", "am"), ""),
 }
-Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
 _READING = (
     "status diff log show blame annotate grep shortlog describe whatchanged cherry range-diff "
     "ls-files ls-tree ls-remote rev-parse rev-list cat-file merge-base name-rev show-ref "
@@ -120,6 +117,9 @@ def classify_git(call: Call) -> Presets:
         call.analysis.git_call(command, arguments, where)
         for kind, operands in _acts(command, arguments) if command in _VALUED else ():
             call.analysis.git_act(kind, operands, where)
+        options = Options(arguments, _VALUED[command])
+        for kind, operands in sending_acts(command, options, _texts(options.operands)):
+            call.analysis.sending_act(kind, operands, where)
     at_home = all(call.analysis.places.zone(path) == INSIDE for path in state.directories)
     if command in _EDITING:
         presets = _edits(call, first, arguments, state)
@@ -191,7 +191,7 @@ def _acts(command: str, arguments: list[Argument]) -> Acts:
     options = Options(arguments, _VALUED[command])
     if options.has("-h --help"):
         return
-    paths = _texts(options.operands) + [_EVERYTHING] * options.has(_FROM_FILE)
+    paths = _texts(options.operands) + [EVERYTHING] * options.has(FROM_FILE)
     if command == "commit":
         partial = (paths or options.has("-o --only")) and not options.has("-i --include")
         if not options.has("--dry-run"):
@@ -202,7 +202,7 @@ def _acts(command: str, arguments: list[Argument]) -> Acts:
         yield from _checkout_acts(command, arguments, options)
     elif command == "restore":
         if options.has("-W --worktree") or not options.has("-S --staged"):
-            yield "restore", paths or [_EVERYTHING]
+            yield "restore", paths or [EVERYTHING]
         if options.has("-S --staged"):
             yield "unstage", paths
     elif command == "clean":
@@ -226,7 +226,7 @@ def _other_acts(command: str, options: Options) -> Acts:
         or (command == "checkout-index" and options.has("-f --force"))
         or (command == "read-tree" and options.has("-u") and options.has("--reset"))
     ):
-        yield "restore", [_EVERYTHING]
+        yield "restore", [EVERYTHING]
     if command == "reset" and options.has("--hard --keep --merge") and options.operands:
         yield "rewind", _texts(options.operands[:1], "HEAD")
     if command in ("rebase", "bisect", "symbolic-ref") or (
@@ -242,12 +242,12 @@ def _checkout_acts(command: str, arguments: list[Argument], options: Options) ->
     dashes = next((n for n, word in enumerate(arguments) if word.value == "--"), len(arguments))
     paths = arguments[dashes + 1 :] or (operands if len(operands) > 1 else [])
     names = options.values("-b -B -c -C --create --force-create --orphan")
-    if command == "checkout" and not names and (paths or options.has(f"-p --patch {_FROM_FILE}")):
-        yield "restore", _texts(paths) or [_EVERYTHING]
+    if command == "checkout" and not names and (paths or options.has(f"-p --patch {FROM_FILE}")):
+        yield "restore", _texts(paths) or [EVERYTHING]
         return
     yield "create_branch" if names else "move_head", _texts(names or operands, "HEAD")
     if options.has("-f --force --discard-changes"):
-        yield "restore", [_EVERYTHING]
+        yield "restore", [EVERYTHING]
     elif command == "checkout" and operands and not names and dashes == len(arguments):
         # One word is a branch or a path. If it is computed, it is nearly always a branch.
         lone = operands[0]
@@ -262,9 +262,9 @@ def _stash_acts(arguments: list[Argument], options: Options) -> Acts:
     if verb == "branch":
         yield "move_head", []
     if verb in ("pop", "apply", "branch"):
-        yield "apply_stash", [] if _EVERYTHING in stashes else stashes
+        yield "apply_stash", [] if EVERYTHING in stashes else stashes
     elif verb in ("drop", "clear"):
-        yield "drop_stash", [] if verb == "clear" or _EVERYTHING in stashes else stashes
+        yield "drop_stash", [] if verb == "clear" or EVERYTHING in stashes else stashes
     elif verb not in ("list", "show", "create", "store"):
         takes_untracked = not options.lacks("-u --include-untracked -a --all")
         yield "stash_untracked" if takes_untracked else "stash", []
@@ -281,7 +281,7 @@ def _pushed(options: Options) -> list[str]:
     return [source for source in sources if source not in ("", "tag")]
 
 
-def _texts(words: list[Argument], unknown: str = _EVERYTHING) -> list[str]:
+def _texts(words: list[Argument], unknown: str = EVERYTHING) -> list[str]:
     known = (() if word.vague or word.splits else word.values for word in words)
     return [text for values in known for text in values or (unknown,)]
 

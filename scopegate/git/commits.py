@@ -1,0 +1,142 @@
+"""Which files commits and the index bring, and how to write commits again without some."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+from scopegate.core import limits
+from scopegate.git.objects import Objects
+from scopegate.git.process import Git
+from scopegate.git.repository import Repository
+from scopegate.git.scratch import ScratchGit
+
+_NOT_DELETED = ("-z", "--name-only", "--no-renames", "--diff-filter=d")
+# With `-c`, a merge shows only what none of its parents has.
+_LOG = ("log", "--format=", "--no-show-signature", "--no-relative", "--root", "-c", *_NOT_DELETED)
+_SIGNATURE = rb"(?m)^gpgsig(-sha256)? .*\n( .*\n)*"
+
+
+def files_in_commits(git: Git, revisions: Sequence[str]) -> set[str]:
+    """The files that the commits in this range add or edit."""
+    return set(git.paths_if_any(*_LOG, *revisions, "--"))
+
+
+def files_in_own_commits(scratch: ScratchGit, base: str, head: str) -> set[str]:
+    """The files that a change's commits add or edit."""
+    command = (*_LOG, head, f"^{base}", "--")
+    scratch.fetch_for(*command)
+    return set(scratch.git.paths(*command))
+
+
+def parents_of(objects: Objects, commit: str) -> list[str]:
+    header = b"".join(objects.stream(commit)[1]).partition(b"\n\n")[0]
+    return [parent.decode() for parent in re.findall(rb"(?m)^parent (\w+)$", header)]
+
+
+def staged_files(git: Git, commit: str) -> set[str]:
+    """The files that the index adds to this commit, or edits."""
+    options = ("--cached", "--ita-invisible-in-index", *_NOT_DELETED)
+    return set(git.paths_if_any("diff-index", *options, commit, "--"))
+
+
+def edited_files(git: Git, commit: str, pathspecs: Sequence[str]) -> set[str]:
+    """The tracked files that are on disk, and may not be as this commit has them."""
+    return set(git.paths_if_any("diff-index", *_NOT_DELETED, commit, "--", *pathspecs))
+
+
+def untracked_files(git: Git, pathspecs: Sequence[str], with_ignored: bool) -> set[str]:
+    options = ["--others"] if with_ignored else ["--others", "--exclude-standard"]
+    return set(git.paths_if_any("ls-files", "-z", "--full-name", *options, "--", *pathspecs))
+
+
+def files_named(git: Git, pathspecs: Sequence[str]) -> set[str]:
+    """Every file that the pathspecs match, in the index or on disk."""
+    options = ("-z", "--full-name", "--cached", "--others")
+    return set(git.paths_if_any("ls-files", *options, "--", *pathspecs))
+
+
+def files_at(git: Git, commit: str) -> set[str]:
+    """Empty if there is no such commit."""
+    return set(git.paths_if_any("ls-tree", "-rz", "--full-tree", "--name-only", commit))
+
+
+def commit_named(git: Git, name: str) -> str | None:
+    asked = ("--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return git.attempt("rev-parse", *asked)[1].strip() or None
+
+
+def is_branch(git: Git, name: str) -> bool:
+    return commit_named(git, f"refs/heads/{name}") is not None
+
+
+def names_under(git: Git, prefix: str) -> list[str]:
+    """The short names of the refs in `refs/heads` or `refs/tags`."""
+    return git.run("for-each-ref", "--format=%(refname:lstrip=2)", prefix).split()
+
+
+def push_remote(git: Git, branch: str | None) -> str:
+    """Where a plain `git push` goes."""
+    asked = ("--format=%(push:remotename)", f"refs/heads/{branch or 'HEAD'}")
+    return git.run("for-each-ref", *asked).strip() or "origin"
+
+
+def unpushed(tip: str, base: str, remote: str) -> list[str]:
+    """The range of commits that the base lacks, and the remote too when it was last fetched."""
+    return [tip, "--not", base, f"--remotes={remote}"]
+
+
+def staged_version(git: Git, path: str) -> str:
+    """The id of the file's content in the index; empty if it has none."""
+    return git.attempt("rev-parse", "--verify", "--quiet", f":0:{path}")[1].strip()
+
+
+def remove_from_index(git: Git, paths: Iterable[str]) -> None:
+    """The files stay on disk."""
+    for path in paths:
+        git.patiently("update-index", "--force-remove", "--", path)
+
+
+def move_ref(git: Git, ref: str, old: str, new: str, why: str) -> None:
+    """Fails if the ref has moved meanwhile. Its reflog keeps the old commit."""
+    git.run("update-ref", "--create-reflog", "-m", why, ref, new, old)
+
+
+def copy_without(
+    repository: Repository, revisions: Sequence[str], paths: Sequence[str], folder: str
+) -> dict[str, str]:
+    """Copy the commits in a range without these files. Returns each copy's id by its original's.
+
+    Authors, dates, messages and merges stay. No ref moves. `folder` is for temporary files.
+    """
+    git = repository.git.but("core.sparseCheckout=false", "core.splitIndex=false")
+    git = git.but(GIT_INDEX_FILE=os.path.join(folder, "index"))
+    file = os.path.join(folder, "commit")
+    copies: dict[str, str] = {}
+    with closing(Objects(git, repository.object_format)) as objects:
+        for commit in git.run("rev-list", "--reverse", "--topo-order", *revisions, "--").split():
+            git.run("read-tree", commit)
+            remove_from_index(git, [path for path in paths if objects.entry(commit, path)])
+            original = objects.read(commit, "A commit", limits.LOG_BYTES)
+            copy = _repointed(original, git.run("write-tree"), copies)
+            if copy != original:
+                with open(file, "wb") as out:
+                    out.write(copy)
+                copies[commit] = git.run("hash-object", "-t", "commit", "-w", file)
+    return copies
+
+
+def _repointed(commit: bytes, tree: str, copies: dict[str, str]) -> bytes:
+    """A commit's text with another tree and its parents' copies, less a signature made void."""
+    header, _, message = commit.partition(b"\n\n")
+    lines = [f"tree {tree}".encode()]
+    for line in header.split(b"\n")[1:]:
+        if line.startswith(b"parent "):
+            parent = line.split()[1].decode()
+            lines.append(f"parent {copies.get(parent, parent)}".encode())
+        else:
+            lines.append(line)
+    new_header = b"\n".join(lines)
+    if new_header == header:
+        return commit
+    return re.sub(_SIGNATURE, b"", new_header + b"\n") + b"\n" + message

@@ -1,0 +1,170 @@
+"""Would this line commit or push a forbidden file that the base lacks? A push can't be undone."""
+
+import os
+import shlex
+from collections.abc import Collection, Iterator
+
+from scopegate.core import layout
+from scopegate.core.command_line import CommandLine, GitAct
+from scopegate.core.report import Finding
+from scopegate.core.rules.paths import forbids_paths, matching_forbidden
+from scopegate.files import below
+from scopegate.git import commits
+from scopegate.git.process import Git, user_git
+from scopegate.git.work_tree import work_trees_around
+from scopegate.guard.scope import Scope
+
+_ADDING = ("add", "add_ignored", "add_tracked")
+_BEFORE_COMMITTING = (
+    "Leave it out: name only your own files to `git add`. If it is staged already, first run `{}`,"
+    " in a call of its own. That keeps the file on disk."
+)
+_BEFORE_PUSHING = (
+    "Run `{}`, in a call of its own, and then push. That drops it from those commits, and keeps"
+    " the file on disk and all else in them."
+)
+_NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old commits."
+
+
+def new_forbidden(scope: Scope, paths: Collection[str]) -> set[str]:
+    """Those that are forbidden, and that the base lacks."""
+    scope.add_folder_policies(paths)
+    found = {
+        finding.files[0]
+        for finding in matching_forbidden(scope.contracts, list(paths))
+        if not layout.is_paperwork(finding.files[0])
+    }
+    if found:
+        found -= commits.files_at(scope.tree.git, scope.compiled.base)
+    return found
+
+
+def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    rehearsals: dict[Scope, _Rehearsal] = {}
+    for act in line.sending:
+        directory = scope.absolute(act.directory or ".")
+        holder = scope.holding(directory) if os.path.isdir(directory) else None
+        if holder is None or not forbids_paths(holder.contracts):
+            continue
+        if next(work_trees_around(directory)).root != holder.tree.root:
+            continue  # a submodule's files, or a nested repository's, are not this one's
+        if holder not in rehearsals:
+            rehearsals[holder] = _Rehearsal(holder, scope)
+        yield from rehearsals[holder].follow(act, user_git(directory))
+
+
+class _Rehearsal:
+    """Follows a line's acts in one work tree, without doing any of them."""
+
+    def __init__(self, scope: Scope, caller: Scope) -> None:
+        self._scope = scope
+        self._caller = caller  # where the line starts
+        self._git = scope.tree.git
+        self._head = "HEAD"
+        self._merged: list[str] = []
+        self._removed: list[str] = []  # files and folders, absolute
+        # These hold only new forbidden files.
+        self._staged = new_forbidden(scope, commits.staged_files(self._git, "HEAD"))
+        self._unstaged: set[str] = set()
+
+    def follow(self, act: GitAct, git: Git) -> Iterator[Finding]:
+        """`git` runs in the act's folder, from which its pathspecs start."""
+        operands = list(act.operands)
+        if act.kind == "removed":
+            self._removed = [self._caller.absolute(path) for path in operands]
+        elif act.kind in _ADDING:
+            self._add(act.kind, git, operands if act.directory else [":/"])
+        elif act.kind == "unstage":
+            self._unstage(git, operands)
+        elif act.kind in ("reset", "reset_soft"):
+            self._reset(act.kind, git, operands)
+        elif act.kind == "merge":
+            self._merged += operands
+        elif act.kind == "switch" and commits.commit_named(git, operands[0]):
+            self._head = operands[0]
+        elif act.kind in ("commit", "commit_paths"):
+            yield from self._commit(git, operands if act.directory else [])
+        elif act.kind == "push":
+            yield from self._push(operands[0], operands[1:])
+
+    def _add(self, kind: str, git: Git, pathspecs: list[str]) -> None:
+        paths = commits.edited_files(git, self._head, pathspecs)
+        if kind == "add_tracked":
+            paths -= self._unstaged
+        else:
+            paths |= commits.untracked_files(git, pathspecs, with_ignored=kind == "add_ignored")
+        self._staged |= new_forbidden(self._scope, paths)
+        if gone := set(filter(self._is_gone, self._staged)):
+            self._staged -= gone & commits.files_named(git, pathspecs)
+
+    def _is_gone(self, path: str) -> bool:
+        file = os.path.join(self._scope.tree.root, path)
+        is_removed = any(below(place, file) is not None for place in self._removed)
+        return is_removed or not os.path.lexists(file)
+
+    def _unstage(self, git: Git, pathspecs: list[str]) -> None:
+        if self._staged:
+            named = self._staged & commits.files_named(git, pathspecs)
+            self._staged -= named
+            self._unstaged |= named
+
+    def _reset(self, kind: str, git: Git, operands: list[str]) -> None:
+        if len(operands) > 1 or not commits.commit_named(git, operands[0]):
+            self._unstage(git, operands)
+            return
+        if operands[0] != "HEAD":
+            self._head = operands[0]
+        if kind == "reset_soft":
+            self._staged |= new_forbidden(self._scope, commits.staged_files(git, self._head))
+        else:
+            self._unstage(git, [":/"])
+
+    def _commit(self, git: Git, pathspecs: list[str]) -> Iterator[Finding]:
+        taken = self._staged
+        if taken and pathspecs:
+            taken = taken & commits.files_named(git, pathspecs)
+        if taken:  # what a merge brings was committed before
+            taken = taken - commits.files_at(git, "MERGE_HEAD")
+        message = "This would commit a file that matches `forbidden_paths`."
+        advice = _BEFORE_COMMITTING.format(self._uncommit())
+        for path in sorted(taken):
+            yield Finding("path_forbidden", subject=path, message=message, advice=advice)
+
+    def _push(self, remote: str, sources: list[str]) -> Iterator[Finding]:
+        git, scope = self._git, self._scope
+        usual_remote = commits.push_remote(git, scope.tree.branch)
+        for tip in self._tips(sources):
+            lacking = commits.unpushed(tip, scope.compiled.base, remote or usual_remote)
+            paths = new_forbidden(scope, commits.files_in_commits(git, lacking))
+            if not paths:
+                continue
+            options = [] if remote in ("", usual_remote) else [f"--remote={remote}"]
+            name, note = tip.removeprefix("refs/heads/"), ""
+            if name not in ("HEAD", "@", scope.tree.branch):
+                if commits.is_branch(git, name):
+                    options.append(f"--branch={name}")
+                else:
+                    note = _NOT_A_BRANCH
+            message = "This would push commits with a file that matches `forbidden_paths`."
+            advice = _BEFORE_PUSHING.format(self._uncommit(*options)) + note
+            for path in sorted(paths):
+                yield Finding("path_forbidden", subject=path, message=message, advice=advice)
+
+    def _tips(self, sources: list[str]) -> Iterator[str]:
+        for source in sources:
+            is_current = source in ("HEAD", "@") or (
+                source == self._scope.tree.branch and not commits.is_branch(self._git, self._head)
+            )
+            if source in ("refs/heads", "refs/tags"):
+                yield from (f"{source}/{name}" for name in commits.names_under(self._git, source))
+            elif is_current or not commits.commit_named(self._git, source):
+                yield self._head  # a name that is not there yet is one that the line makes
+            else:
+                yield source
+        if sources:
+            yield from self._merged
+
+    def _uncommit(self, *options: str) -> str:
+        root = self._scope.tree.root
+        elsewhere = [] if root == self._caller.tree.root else ["-C", root]
+        return shlex.join(["scopegate", "uncommit", *elsewhere, *options])

@@ -1,0 +1,83 @@
+"""git: the steps by which a file gets into the index, a commit, and a push."""
+
+from collections.abc import Iterator
+
+from scopegate.shell.arguments import Options
+
+EVERYTHING = ":/"
+FROM_FILE = "--pathspec-from-file"
+Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
+
+
+def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
+    """The acts for `CommandLine.sending`. `words` are the operands, or EVERYTHING if not known."""
+    if options.has("-h --help --dry-run"):
+        return
+    known = [word for word in words if word != EVERYTHING]
+    paths = [EVERYTHING] if options.has(FROM_FILE) else words
+    if command in ("add", "stage") and not options.has("-n"):
+        yield from _add(options, paths)
+    elif command == "update-index" and options.has("--add"):
+        yield "add_ignored", paths or [EVERYTHING]
+    elif command == "commit":
+        yield from _commit(options, paths)
+    elif command == "push" and not options.has("-d -n --delete"):
+        yield "push", _push(options, words)
+    elif command == "reset" and known == paths and not options.has("-p --patch"):
+        yield "reset_soft" if options.has("--soft") else "reset", known or ["HEAD"]
+    elif command == "merge":
+        yield "merge", known
+    elif command in ("checkout", "switch") and len(known) == 1:
+        yield "switch", known
+    elif known and _unstages(command, options):
+        yield "unstage", known
+
+
+def _unstages(command: str, options: Options) -> bool:
+    if command == "restore":
+        return options.has("-S --staged")
+    return command == "rm" and not options.has("-n")
+
+
+def _add(options: Options, paths: list[str]) -> Acts:
+    if not paths and not options.has("-A -u -p -i --all --update --patch --interactive"):
+        return
+    if options.has("-u -p --update --patch"):
+        kind = "add_tracked"
+    elif options.has("-f --force"):
+        kind = "add_ignored"
+    else:
+        kind = "add"
+    yield kind, paths or [EVERYTHING]
+
+
+def _commit(options: Options, paths: list[str]) -> Acts:
+    if options.has("-a --all"):
+        yield "add_tracked", [EVERYTHING]
+    elif paths:
+        yield "add_tracked", paths
+    if options.has("-i --include") or not (paths or options.has("-o --only")):
+        yield "commit", []
+    elif paths:
+        yield "commit_paths", paths
+
+
+def _push(options: Options, words: list[str]) -> list[str]:
+    """The remote, empty for the usual one, and then each revision or folder of refs."""
+    remote, *refspecs = words or [EVERYTHING]
+    sources = []
+    for refspec in refspecs:
+        source = refspec.removeprefix("+").partition(":")[0]
+        if refspec == EVERYTHING:
+            sources.append("HEAD")
+        elif refspec == ":" or "*" in source:
+            sources.append("refs/tags" if "tags/" in source else "refs/heads")
+        elif source not in ("", "tag"):
+            sources.append(source)
+    if options.has("--all --branches --mirror"):
+        sources.append("refs/heads")
+    if options.has("--tags --mirror"):
+        sources.append("refs/tags")
+    if not (refspecs or sources):
+        sources.append("HEAD")
+    return ["" if remote == EVERYTHING else remote, *sources]

@@ -1,0 +1,133 @@
+"""A forbidden file is neither committed nor pushed, and the way out loses nothing."""
+
+import re
+
+import pytest
+
+from tests.support.agent import begin_task
+from tests.support.scratch import Scratch
+
+POLICY = "forbidden_paths: ['*.pem', vault]\n"
+LISTED = "allowed_commands: ['git add *', 'git commit *', 'git push *']\n"
+REFUSED = "path_forbidden:app/server.pem"
+
+
+def begin(repo, policy=POLICY):
+    repo.write({".gitignore": "ignored/\n"})
+    agent = begin_task(repo, task=None, policy=policy)
+    repo.git("init", "-q", "--bare", "../origin.git")
+    repo.git("remote", "add", "origin", "../origin.git")
+    repo.git("push", "-q", "origin", "main")
+    return agent
+
+
+def way_out(refusal):
+    return re.search(r"`(scopegate uncommit[^`]*)`", refusal)[1]
+
+
+@pytest.fixture(scope="module")
+def agent(tmp_path_factory):
+    repo = Scratch.create(tmp_path_factory.mktemp("leaks"))
+    agent = begin(repo)
+    repo.write({"app/server.pem": "k\n", "ignored/b.pem": "k\n", "docs/a.md": "b\n"})
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("git add -A && git commit -m x && git push", REFUSED),
+        ("cd app && git add . && git commit -m x", REFUSED),
+        ("git -C app add server.pem; git commit -m x app", REFUSED),
+        ("git add -f ignored && git commit -m x", "path_forbidden:ignored/b.pem"),
+        ("git add -A && git commit -m x && rm app/server.pem", REFUSED),
+        ("git add -A", None),
+        ("git commit -am x && git push", None),
+        ("cd docs && git add . && git commit -m x", None),
+        ("git add -A -- ':!*.pem' && git commit -m x", None),
+        ("git add -A && git commit -m x docs", None),
+        ("git add -A && git reset -q app/server.pem && git commit -m x", None),
+        ("git add -A && git rm --cached app/server.pem && git commit -am x", None),
+    ],
+)
+def test_commits(agent, line, reason):
+    refusal = agent.asks(line)
+    assert reason in refusal if reason else refusal == ""
+
+
+def test_a_staged_file_is_unstaged_and_both_versions_stay(repo):
+    agent = begin(repo)
+    repo.write({"app/server.pem": "staged\n", "docs/a.md": "b\n"})
+    repo.git("add", "-A")
+    repo.write({"app/server.pem": "on disk\n"})
+    refusal = agent.asks("git commit -m x")
+    assert REFUSED in refusal
+    said = repo.run("bash", "-c", way_out(refusal)).stdout
+    assert repo.git("show", re.search(r"git show (\w+)", said)[1]) == "staged"
+    assert (repo.path / "app/server.pem").read_text() == "on disk\n"
+    assert agent.bash("git commit -m x") == ""
+    assert repo.git("show", "--format=", "--name-only") == "docs/a.md"
+
+
+@pytest.mark.parametrize("policy", [POLICY, POLICY + LISTED], ids=["any command", "an allow list"])
+def test_the_line_given_drops_the_file_and_keeps_all_else(repo, policy):
+    agent = begin(repo, policy)
+    pushed = repo.commit({"app/a.py": "a\n"}, "pushed")
+    repo.git("push", "-q", "origin", "work")
+    repo.commit({"app/server.pem": "k\n", "app/gone.pem": "g\n", "app/b.py": "b\n"}, "é\n\nbody")
+    repo.on_main({"docs/b.md": "b\n"})
+    repo.git("push", "-q", "origin", "main")
+    repo.git("merge", "-q", "--no-edit", "main")
+    old = repo.commit({"app/gone.pem": None, "app/c.py": "c\n"}, "last")
+    repo.write({"app/cart.py": "uncommitted\n"})
+    story = ("log", "--topo-order", "--format=%an %ad %B")
+    before = repo.git(*story)
+
+    refusal = agent.asks("git push origin work")
+    assert REFUSED in refusal and "path_forbidden:app/gone.pem" in refusal
+    assert agent.bash(way_out(refusal)) == ""
+    assert repo.git(*story) == before
+    assert repo.git("diff", "--name-only", old, "HEAD") == "app/server.pem"
+    assert repo.git("merge-base", pushed, "HEAD") == pushed
+    assert repo.git("rev-parse", "work@{1}") == old
+    assert repo.git("status", "--short") == "M app/cart.py\n?? app/server.pem"
+    assert agent.bash("git push origin work") == ""
+    assert repo.git("rev-parse", "origin/work") == repo.git("rev-parse", "HEAD")
+    assert ".pem" not in repo.git("-C", "../origin.git", "rev-list", "--objects", "--all")
+    assert not [reason for reason in repo.check()["reasons"] if reason.startswith("command_")]
+
+
+def test_other_branches_tags_and_remotes(repo):
+    agent = begin(repo)
+    repo.commit({"app/server.pem": "k\n"})
+    repo.git("tag", "v1")
+    assert REFUSED in agent.asks("git switch -c new && git push origin new")
+    assert REFUSED in agent.asks("git reset --soft main && git commit -m x")
+    assert agent.asks("git reset main && git add docs && git commit -m x && git push") == ""
+    repo.git("switch", "-qc", "clean", "main")
+    assert agent.asks("git push origin clean") == ""
+    for line in ("git push --all", "git push --tags", "git merge work && git push"):
+        assert REFUSED in agent.asks(line), line
+    repo.git("push", "-q", "origin", "work")
+    assert agent.asks("git push origin work") == ""
+    repo.git("remote", "add", "fork", "../fork.git")
+    assert agent.bash(way_out(agent.asks("git push fork work"))) == ""
+    assert agent.asks("git push fork work") == ""
+
+
+def test_the_gate_warns_of_a_file_that_only_the_history_holds(repo):
+    folder_policy = {"app/.scopegate/policy.yml": "forbidden_paths: [local.txt]\n"}
+    repo.begin(POLICY + "folder_policies: [app]\n", {"vault/key": "k\n", **folder_policy})
+    repo.commit({"a.pem": "k\n", "b.pem": "k\n", "app/local.txt": "l\n", "vault/key": "new\n"})
+    repo.commit({"a.pem": None, "app/local.txt": None, "vault/key": "k\n"})
+    warned = ["forbidden_in_history:a.pem", "forbidden_in_history:app/local.txt"]
+    report = repo.check("--head", "HEAD")
+    assert (report["reasons"], report["warnings"]) == (["path_forbidden:b.pem"], warned)
+
+
+def test_the_gate_warns_before_the_removal_is_committed(repo):
+    repo.begin(POLICY)
+    repo.commit({"a.pem": "k\n"})
+    repo.write({"a.pem": None})
+    report = repo.check()
+    assert (report["reasons"], report["warnings"]) == ([], ["forbidden_in_history:a.pem"])

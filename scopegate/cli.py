@@ -23,6 +23,7 @@ COMMANDS = {
     "checkpoint": ("commands.verify", "check, and record the verdict"),
     "verify": ("commands.verify", "run the acceptance commands, checkpoint and seal"),
     "seal": ("commands.verify", "stage the log and the task for the next commit"),
+    "uncommit": ("commands.uncommit", "take forbidden files out of unpushed commits"),
     "replan": ("commands.close", "close the task, and draft one that supersedes it"),
     "close": ("commands.close", "close the task with its final report"),
     "feature": ("commands.feature", "list, begin, finish or set aside a feature"),

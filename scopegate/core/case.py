@@ -51,6 +51,7 @@ class Case(NamedTuple):
     gate_workflows: tuple[str, ...] = ()
     source_commits: Mapping[str, SourceCommit] = {}  # by `source_commit` as typed
     new_dependencies: Mapping[str, tuple[str, ...]] = {}  # by manifest; empty: can't be compared
+    in_history: tuple[Finding, ...] = ()  # forbidden files that only its earlier commits hold
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()
     ignored_approvals: tuple[IgnoredApproval, ...] = ()

@@ -89,6 +89,12 @@ CATALOGUE: dict[str, Reason] = {
         "More files are out of scope than `violation_budget` lets pass.",
         f"Undo out-of-scope changes until the rest fit the budget, or {_WIDEN}.",
     ),
+    "forbidden_in_history": Reason(
+        "Paths", "PATH", "person",
+        "The change's commits added a forbidden file and then removed it. This only warns.",
+        "Before a push, drop it with `scopegate uncommit`. After one, replace any secret that it"
+        " held, and merge by squashing.",
+    ),
     "max_files_changed_exceeded": Reason(
         "Size", None, "agent",
         "More files changed than `max_files_changed`.",

@@ -97,9 +97,9 @@ class CommandLine(NamedTuple):
     # What it runs at the repository's root: itself, `inner`, or X for `cd ROOT && X`.
     at_root: str | None = None
     found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too
+    git_calls: tuple[GitCall, ...] = ()
     # How files get into commits and pushes, in order: add, add_ignored, add_tracked, unstage,
     # reset, reset_soft, merge, switch, commit, commit_paths, push; and removed, for what the
     # line has removed from disk by then.
     sending: tuple[GitAct, ...] = ()
     posts: tuple[Posting, ...] = ()
-    git_calls: tuple[GitCall, ...] = ()

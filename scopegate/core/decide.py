@@ -23,10 +23,15 @@ def _paths(case: Case) -> Iterator[Finding]:
     return judge_paths(case.contracts, case.changes, protected_paths(*case.protected_files))
 
 
+def _history(case: Case) -> Iterator[Finding]:
+    return iter(case.in_history)
+
+
 RULES = (
     identity.judge_identity,
     tasks.judge_tasks,
     _paths,
+    _history,
     logs.judge_logs,
     acceptance.judge_acceptance,
     sign_offs.judge_sign_offs,

@@ -28,6 +28,7 @@ from scopegate.gate.contracts import (
     superseded_by,
     task_candidate,
 )
+from scopegate.gate.history import forbidden_in_history
 from scopegate.gate.local import Local, beside_the_change, sparing_persons_work
 from scopegate.gate.paperwork import (
     Features,
@@ -105,6 +106,7 @@ def build_case(trees: Trees) -> Case:
         features=features.statuses if features else None,
         source_commits={commit: _source_commit(trees, commit) for commit in commits},
         new_dependencies=new_dependencies(judged, changes, trees),
+        in_history=forbidden_in_history(trees, files, judged),
         change_digests=_change_digests(trees, changes) if tested else frozenset(),
         first_lines=trees.first_lines() if request.with_lines else {},
         undo=None if request.contracts_only else trees.undo(),

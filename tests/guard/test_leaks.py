@@ -47,7 +47,7 @@ def agent(tmp_path_factory):
         ("git add -A -- ':!*.pem' && git commit -m x", None),
         ("git add -A && git commit -m x docs", None),
         ("git add -A && git reset -q app/server.pem && git commit -m x", None),
-        ("git add -A && git rm --cached app/server.pem && git commit -am x", None),
+        ("git add -A && git restore --staged app/server.pem && git commit -am x", None),
     ],
 )
 def test_commits(agent, line, reason):

@@ -196,6 +196,13 @@ def test_confinement_unavailable(repo):
     assert not (repo.path / "ran").exists()
 
 
+def test_forbidden_in_history(repo):
+    repo.begin("forbidden_paths: a")
+    repo.commit({"a": ""})
+    repo.commit({"a": None})
+    assert repo.check()["warnings"] == ["forbidden_in_history:a"]
+
+
 def test_every_code_has_a_case():
     decided = {reason.strip("~").partition(":")[0] for row in DECIDED for reason in row[0].split()}
     on_their_own = {code for code in CATALOGUE if f"test_{code}" in globals()}

@@ -84,6 +84,7 @@ SHAPES = lines(r"""
     coproc § { ls; }; select § in a; do :; done; alias §=§; trap § §
     pwsh -c '§ -§ §'; cmd /c § /§
     scopegate undo src/§ §
+    scopegate undo --restore §
 """)
 # The secret takes the place of each of these words in turn, or goes before it or into it.
 ORDINARY = lines(r"""
@@ -93,9 +94,28 @@ ORDINARY = lines(r"""
     for f in src/* ; do if [ -f "$f" ] ; then cat "$( ls $f )" ; fi ; done
     sudo -u root bash -c ' ssh -p 22 build.test make test ' <<E ⏎ ls ⏎E
 """)
-FORMS = "§ -§ --§ --§=1 §=1 §.§ ./§ /§ $§ '§' >§ <<§ #§ §: https://¤.a.example §@§ $(§)".split()
+FORMS = [
+    "§",
+    "-§",
+    "--§",
+    "--§=1",
+    "§=1",
+    "§.§",
+    "./§",
+    "/§",
+    "$§",
+    "'§'",
+    ">§",
+    "<<§",
+    "#§",
+    "§:",
+    "https://¤.a.example",
+    "§@§",
+    "$(§)",
+]
 EGRESS = [[], ["example.com"], ["*.example.com"], ["*.hooks.example", "files.example"], ["*.test"]]
 PATTERNS = [
+    *("scopegate *", "sudo", "git push", "curl"),
     *("git commit --no-verify *", "git clean -fd *", "Bash(vault login:*)", "Bash(ls # a)"),
     *("vault *", "mysql -p*", "pytest *", "pytest -k *q*", "* *q*", "*7", "A=* *", "A=* B=* make"),
     *("git push --force *", "rm -rf *", "echo …", "vault login …", "*…*", "curl *://*", "make *"),

@@ -23,6 +23,7 @@ _BEFORE_PUSHING = (
     "Run `{}`, in a call of its own, and then push. That drops it from those commits, and keeps"
     " the file on disk and all else in them."
 )
+_NOT_HERE_YET = " Make the merge or the cherry-pick before that, without the push."
 _NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old commits."
 
 
@@ -61,7 +62,7 @@ class _Rehearsal:
         self._caller = caller  # where the line starts
         self._git = scope.tree.git
         self._head = "HEAD"
-        self._merged: list[str] = []
+        self._brought: list[str] = []  # the commits that it merges or picks, as git spells ranges
         self._removed: list[str] = []  # files and folders, absolute
         # These hold only new forbidden files.
         self._staged = new_forbidden(scope, commits.staged_files(self._git, "HEAD"))
@@ -78,8 +79,8 @@ class _Rehearsal:
             self._unstage(git, operands)
         elif act.kind in ("reset", "reset_soft"):
             self._reset(act.kind, git, operands)
-        elif act.kind == "merge":
-            self._merged += operands
+        elif act.kind in ("merge", "pick"):
+            self._bring(act.kind, operands)
         elif act.kind == "switch" and commits.commit_named(git, operands[0]):
             self._head = operands[0]
         elif act.kind in ("commit", "commit_paths"):
@@ -119,6 +120,12 @@ class _Rehearsal:
         else:
             self._unstage(git, [":/"])
 
+    def _bring(self, kind: str, names: list[str]) -> None:
+        for name in names:
+            if all(commits.commit_named(self._git, end or "HEAD") for end in name.split("..")):
+                is_one_commit = kind == "pick" and ".." not in name
+                self._brought.append(f"{name}^!" if is_one_commit else name)
+
     def _commit(self, git: Git, pathspecs: list[str]) -> Iterator[Finding]:
         taken = self._staged
         if taken and pathspecs:
@@ -140,7 +147,9 @@ class _Rehearsal:
                 continue
             options = [] if remote in ("", usual_remote) else [f"--remote={remote}"]
             name, note = tip.removeprefix("refs/heads/"), ""
-            if name not in ("HEAD", "@", scope.tree.branch):
+            if tip in self._brought:
+                note = _NOT_HERE_YET
+            elif name not in ("HEAD", "@", scope.tree.branch):
                 if commits.is_branch(git, name):
                     options.append(f"--branch={name}")
                 else:
@@ -162,7 +171,7 @@ class _Rehearsal:
             else:
                 yield source
         if sources:
-            yield from self._merged
+            yield from self._brought
 
     def _uncommit(self, *options: str) -> str:
         root = self._scope.tree.root

@@ -108,6 +108,7 @@ def test_other_branches_tags_and_remotes(repo):
     assert agent.asks("git push origin clean") == ""
     for line in ("git push --all", "git push --tags", "git merge work && git push"):
         assert REFUSED in agent.asks(line), line
+    assert REFUSED in agent.asks("git cherry-pick work && git push")
     repo.git("push", "-q", "origin", "work")
     assert agent.asks("git push origin work") == ""
     repo.git("remote", "add", "fork", "../fork.git")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from scopegate.contract.load import load_contract
+from scopegate.core.rules.commands import judge_line
 from scopegate.shell.analyse import analyse
 from scopegate.shell.entries import names_only_a_wrapper, pattern_text
 from tests.shell.verdicts import PLACE, allowed, lines, matches_forbidden
@@ -261,3 +263,19 @@ def test_an_agents_spelling_allows_the_same(entry):
 def test_a_bare_wrapper_does_not_allow_everything(wrapper):
     assert names_only_a_wrapper(f"{wrapper} *")
     assert not allowed("timeout 5 env nice xargs bash -c make", [f"{wrapper} *"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "caught", "spared"),
+    [
+        ("sudo", "sudo rm -rf x", "sudoku --solve"),
+        ("Bash(git push)", "git push origin a", "git pushed"),
+        ("git push --force", "git push origin a -f", "git push --force-with-lease"),
+        ("rm -rf /", "rm -fr / x", "rm -rf /tmp/x"),
+        ("npm publish, make ship", "make ship V=1", "make shipping"),
+    ],
+)
+def test_an_entry_forbids_what_starts_with_its_words(entry, caught, spared):
+    policy = load_contract(f"forbidden_commands: ['{entry}']".encode(), "policy.yml", "policy")
+    assert judge_line([policy], analyse(caught, PLACE)).code == "command_forbidden"
+    assert judge_line([policy], analyse(spared, PLACE)) is None

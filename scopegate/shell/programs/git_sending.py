@@ -27,6 +27,8 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
         yield "reset_soft" if options.has("--soft") else "reset", known or ["HEAD"]
     elif command == "merge":
         yield "merge", known
+    elif command == "cherry-pick":
+        yield "pick", known
     elif command in ("checkout", "switch") and len(known) == 1:
         yield "switch", known
     elif known and _unstages(command, options):

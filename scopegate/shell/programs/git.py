@@ -117,7 +117,7 @@ def classify_git(call: Call) -> Presets:
         call.analysis.git_call(command, arguments, where)
         for kind, operands in _acts(command, arguments) if command in _VALUED else ():
             call.analysis.git_act(kind, operands, where)
-        options = Options(arguments, _VALUED[command])
+        options = Options(arguments, _VALUED.get(command, ""))
         for kind, operands in sending_acts(command, options, _texts(options.operands)):
             call.analysis.sending_act(kind, operands, where)
     at_home = all(call.analysis.places.zone(path) == INSIDE for path in state.directories)

@@ -76,7 +76,8 @@ def _run_agent(state: LocalState, agent: Agent, argv: Sequence[str]) -> int:
         deadline = _deadline(scope)
         if supervisor:
             foreseen = (line for c in scope.contracts for line in c.acceptance_criteria)
-            supervisor.prepare(scope, " ".join(foreseen), ".")
+            supervisor.assign(scope, " ".join(foreseen), ".")
+            supervisor.prepare()
         status = _start(supervisor, deadline, argv, ".", None)
     if supervisor:
         with state:
@@ -103,6 +104,9 @@ def run_recorded(
                 raise _no_contract()
             tree, ledger = scope.tree, state.ledger(scope.tree)
             action = Action(directory, command, may_ask=ledger.asked)
+            if supervisor:
+                supervisor.assign(scope, command, directory)
+                action = action._replace(is_read_only=supervisor.is_read_only)
             deadline = _deadline(scope)
             verdict = admit(visit, scope, action, call_id)
             if refused := refusal(scope, action, verdict):
@@ -113,7 +117,7 @@ def run_recorded(
             scope.record.worked |= not ledger.lent
             sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
             if supervisor:
-                supervisor.prepare(scope, command, directory)
+                supervisor.prepare()
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
             if watches:
                 Copies(state, tree).back_up()

@@ -3,6 +3,11 @@ import { createInterface } from "node:readline";
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 const { SandboxManager } = await import(process.argv[2]);
+const { createResolvedAddressGuard, isResolvedAddressDenied } = await import(
+  new URL("resolved-address-guard.js", process.argv[2])
+);
+const addressGuard = createResolvedAddressGuard();
+const allowed = new Set();
 
 async function hear() {
   const { value, done } = await lines.next();
@@ -15,6 +20,24 @@ function ask(message) {
   return hear();
 }
 
+// Why the engine would refuse a host that it was told to allow, such as a name for loopback.
+function objectionTo(host, port) {
+  return new Promise((resolve) =>
+    addressGuard.lookupFor(port)(host, {}, (error) =>
+      resolve(isResolvedAddressDenied(error) ? error.reason : ""),
+    ),
+  );
+}
+
+// A name is looked up only once it is permitted, since a look-up can carry data out.
+async function mayConnect({ host, port }) {
+  if (allowed.has(host)) return true;
+  if ((await ask({ host })) !== true) return false;
+  if ((await ask({ host, objection: await objectionTo(host, port) })) !== true) return false;
+  allowed.add(host);
+  return true;
+}
+
 async function end() {
   SandboxManager.cleanupAfterCommand();
   await SandboxManager.reset();
@@ -24,7 +47,7 @@ async function end() {
 // The engine gives its relay 0.6 s to start, which a busy machine can miss.
 async function initialize(config, triesLeft) {
   try {
-    await SandboxManager.initialize(config, async ({ host }) => (await ask({ host })) === true);
+    await SandboxManager.initialize(config, mayConnect);
   } catch (error) {
     if (!triesLeft || !error.message.includes("bridge sockets")) throw error;
     await initialize(config, triesLeft - 1);

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from scopegate.core.errors import CheckError, Problem, failure
+from scopegate.core.errors import CheckError, Problem
 
 PACKAGE = "@anthropic-ai/sandbox-runtime"
 VERSION = "0.0.84"
@@ -23,8 +23,8 @@ _CLEAN_UP_SECONDS = 10
 _AWAIT_RELAY = (
     "for _ in {1..600}; do true 2>/dev/null <>/dev/tcp/127.0.0.1/3128 && break; sleep .05; done"
 )
-NO_SANDBOX = Problem(
-    "The sandbox did not start.",
+_NO_NAMESPACES = Problem(
+    "bubblewrap cannot make a sandbox here.",
     "bubblewrap needs user namespaces. On Ubuntu 24.04 and later, give it an AppArmor profile or"
     " run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`.",
 )
@@ -58,7 +58,13 @@ def what_fails_to_start() -> Iterator[Problem]:
         yield Problem(f"Node is version {version.strip() or 'unknown'}.", _INSTALL)
     probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
     if sys.platform == "linux" and subprocess.run(probe, capture_output=True).returncode:
-        yield NO_SANDBOX
+        yield _NO_NAMESPACES
+
+
+def did_not_start(cause: str) -> CheckError:
+    """Advice on the installation follows only if a test of it fails too."""
+    problem = Problem(cause, "Nothing was run. Mend what the message names, and run it again.")
+    return CheckError("confinement_unavailable", problem, *what_fails_to_start())
 
 
 def engine_folder() -> Path | None:
@@ -104,14 +110,21 @@ class Engine:
         answer = self._hear()
         if "line" not in answer:
             said = answer.get("error") or self._complaints.read_text(errors="replace")[-400:]
-            cause = f"The sandbox engine did not start: {' '.join(said.split())}"
-            raise failure("confinement_unavailable", cause, _INSTALL)
+            raise did_not_start(f"The sandbox engine did not start: {' '.join(said.split())}")
         return str(answer["line"])
 
-    def answer_hosts(self, may_connect: Callable[[str], bool]) -> None:
-        """Until the engine is closed."""
+    def answer_hosts(
+        self, is_permitted: Callable[[str], bool], may_connect: Callable[[str, str], bool]
+    ) -> None:
+        """Answer until the engine is closed.
+
+        A permitted host then goes to `may_connect`, with the engine's own objection to it, if any.
+        """
         while question := self._hear():
-            self._say(may_connect(question["host"]))
+            if "objection" in question:
+                self._say(may_connect(question["host"], question["objection"]))
+            else:
+                self._say(is_permitted(question["host"]))
 
     def close(self) -> None:
         assert self._bridge.stdin

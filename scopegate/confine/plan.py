@@ -4,16 +4,20 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from scopegate.confine.untracked import matching
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.rules.paths import only_warns
+from scopegate.files import below
+from scopegate.git.listing import ignored_among, listing_untracked
+from scopegate.git.process import Git
 from scopegate.guard.files import by_the_gate
 from scopegate.guard.scope import Scope
 
@@ -37,6 +41,7 @@ class Plan(NamedTuple):
     read_only: list[str]  # from the root
     left_out: list[str]  # what should be, and did not fit
     closed_packages: list[str]  # out of scope, and too many to open to ignored output
+    untracked: list[str]  # the forbidden places and hook settings that git does not track
 
 
 class _Mount(NamedTuple):
@@ -50,14 +55,38 @@ def plan_for(scope: Scope, command: str, directory: str) -> Plan:
     return _Planner(scope).plan(command, directory)
 
 
+def package_that_refused(
+    git: Git, closed: list[str], directory: str, words: Iterable[str]
+) -> str | None:
+    """Return a closed package in which one of the words would be ignored output.
+
+    The words come from a command's complaints, so they may be paths from any folder.
+    """
+    root, packages = os.path.realpath(git.directory), {}
+    for word in words:
+        path = below(root, os.path.normpath(os.path.join(root, directory, word)))
+        if not path:
+            continue
+        holders = [package for package in closed if path.startswith(package)]
+        if holders:
+            packages[path] = holders[-1]
+        elif not os.path.lexists(os.path.join(root, directory, word.partition("/")[0])):
+            packages[posixpath.normpath(closed[0] + word)] = closed[0]  # after a `cd`
+    folders = {f"{path}/": package for path, package in packages.items()}
+    packages |= folders
+    ignored = ignored_among(git, packages)
+    return packages[min(ignored)] if ignored else None
+
+
 class _Planner:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         git, contracts = scope.tree.git, scope.contracts
         ignored = git.start("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-        with ignored:
+        with ignored, listing_untracked(git) as untracked:
             self._files = sorted(git.paths("ls-files", "-z", "--deduplicate"))
             self._ignored = sorted(filter(None, ignored.finish()[1].split("\0")))
+            self._loose = set(untracked())
         rules = (path for path in self._files if layout.HOME in path)
         scope.add_folder_policies(filter(layout.policy_folder, rules))
         self._forbidden = [c.forbidden_paths for c in contracts if c.forbidden_paths]
@@ -70,6 +99,8 @@ class _Planner:
         self._written = sorted([*output, *lenient])
         self._mounts_in = cache(lambda folder: {m.path: m for m in self._inside(folder)})
         self._mounts = dict(self._mounts_in(""))
+        lists = [*self._forbidden, hook_settings()]
+        self._barred_untracked = list(matching(scope.tree.root, self._loose, lists))
         self._others = list(self._untracked())
 
     def plan(self, command: str, directory: str) -> Plan:
@@ -87,7 +118,7 @@ class _Planner:
         mounts = [*self._mounts.values(), *self._others]
         ranked = map(self._ranked, mounts) if len(mounts) > MOST_MOUNTS else mounts
         paths = [mount.path for mount in sorted(ranked)]
-        return Plan(paths[:MOST_MOUNTS], paths[MOST_MOUNTS:], closed)
+        return Plan(paths[:MOST_MOUNTS], paths[MOST_MOUNTS:], closed, self._barred_untracked)
 
     def _packages(self) -> list[str]:
         """Folders with a build file, and those that an ignore rule names. The shallowest first."""
@@ -184,12 +215,16 @@ class _Planner:
         return not (lenient or self._protected.match(path))
 
     def _untracked(self) -> Iterator[_Mount]:
-        """Ignored secrets and hook settings, and the task as it was frozen."""
-        record, lists = self._scope.record, [*self._forbidden, hook_settings()]
-        for path in self._ignored:
-            probe = f"{path}\0" if path.endswith("/") else path
-            if any(paths.match(probe) for paths in lists):
-                yield _Mount(False, -1, path)
+        """Forbidden files and hook settings, and the task as it was frozen."""
+        record = self._scope.record
+        shut = tuple(
+            path for path, mount in self._mounts.items()
+            if path.endswith("/") and not _may_open(mount)
+        )  # fmt: skip
+        for path in self._barred_untracked:
+            if not path.startswith(shut):
+                # If the plan is cut, what lies deep in a folder like `node_modules` matters less.
+                yield _Mount(False, -1 if path in self._loose else 0, path)
         if record.is_frozen and record.file and not os.path.isabs(record.file):
             yield _Mount(False, -1, record.file)
 

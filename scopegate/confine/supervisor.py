@@ -11,6 +11,7 @@ import sys
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from threading import Thread
@@ -19,21 +20,23 @@ from urllib.parse import urlsplit
 import scopegate
 from scopegate.agents.common import Agent
 from scopegate.child import TIMED_OUT, run_child
-from scopegate.confine.engine import NO_SANDBOX, Engine, engine_folder
-from scopegate.confine.plan import plan_for
+from scopegate.confine.engine import Engine, did_not_start, engine_folder
+from scopegate.confine.output import OutputWatch
+from scopegate.confine.plan import Plan, package_that_refused, plan_for
+from scopegate.confine.untracked import files_below, matching
 from scopegate.core import layout
 from scopegate.core.change import Change
-from scopegate.core.errors import CheckError
 from scopegate.core.text import plural
 from scopegate.files import below
+from scopegate.git.listing import ignored_among, listing_untracked
+from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import by_the_gate
-from scopegate.guard.judge import Action, judge_action
+from scopegate.guard.judge import CONFINED, Action, Verdict, judge_action
 from scopegate.guard.scope import Scope, home_directory
 from scopegate.guard.visit import Visit
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
 
-_MARK = "SCOPEGATE_CONFINED"
 _LAUNCH = "SCOPEGATE_LAUNCH"
 # What git runs or obeys, so that a write there would act outside the sandbox later.
 _GIT_SETTINGS = ("config", "config.worktree", "commondir", "hooks", "info")
@@ -46,12 +49,13 @@ _CACHES = (
     "PYTHONPYCACHEPREFIX",
 )
 _CREDENTIALS_BYTES = 64
+_MOST_NAMED_IN_A_FOLDER = 20
 
 
 def is_confined(state: LocalState) -> bool:
     """Sandboxes don't nest. The variable alone could be set by anyone."""
     folder = state.supervisors_folder
-    return _MARK in os.environ and os.path.isdir(folder) and not os.access(folder, os.W_OK)
+    return CONFINED in os.environ and os.path.isdir(folder) and not os.access(folder, os.W_OK)
 
 
 class _Inside:
@@ -107,13 +111,37 @@ class Supervisor:
         self._engine = Engine(self._folder, cache, self._scratch[0])
         stack.callback(self._engine.close)
         self._inside = _Inside(stack)
-        self._answers: dict[str, bool] = {}
+        self._outcomes: set[tuple[str, str]] = set()  # each host, and how it fared
+        self._refusals: dict[str, str] = {}  # by host, what to say at the exit
+        self._permitted: dict[str, bool] = {}
 
-    def prepare(self, scope: Scope, command: str, directory: str) -> None:
+    def assign(self, scope: Scope, command: str, directory: str) -> None:
+        """Say what will run, and where. The plan is made when it is first needed."""
+        self._scope, self._command = scope, command
+        self._root = os.path.realpath(scope.tree.root)
+        self._directory = below(self._root, os.path.realpath(directory)) or ""
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return plan_for(self._scope, self._command, self._directory)
+
+    @cached_property
+    def _read_only(self) -> dict[str, None]:
+        """The plan's places that can be mounted, absolute and in order."""
+        places = (os.path.normpath(os.path.join(self._root, path)) for path in self._plan.read_only)
+        return dict.fromkeys(filter(_can_be_mounted, places))
+
+    def is_read_only(self, file: str) -> bool:
+        """Whether the command will be unable to write this file, which need not exist."""
+        if below(self._root, file) is None:
+            return all(below(folder, file) is None for folder in self._scratch)
+        while file != self._root and file not in self._read_only:
+            file = os.path.dirname(file)
+        return file != self._root
+
+    def prepare(self) -> None:
         """Hand the engine its plan, to build the sandbox from while the caller goes on."""
-        self._scope, root = scope, os.path.realpath(scope.tree.root)
-        plan = plan_for(scope, command, below(root, os.path.realpath(directory)) or "")
-        self._closed_packages = plan.closed_packages
+        scope, root, plan = self._scope, self._root, self._plan
         if plan.left_out:
             _say(
                 f"the engine takes {len(plan.read_only)} read-only places, forbidden and protected"
@@ -122,9 +150,8 @@ class Supervisor:
         writable = [root, scope.tree.common_dir, self._state.home, *self._scratch]
         writable += self._agents_folders()
         self._model_hosts = set(_model_hosts(self._agent)) if self._agent else set()
-        in_tree = (os.path.normpath(os.path.join(root, path)) for path in plan.read_only)
         read_only = [
-            *filter(_can_be_mounted, in_tree),
+            *self._read_only,
             *filter(os.path.exists, map(os.path.realpath, self._own_files())),
         ]
         self._engine.configure(f'eval "${_LAUNCH}"', writable, read_only)
@@ -139,11 +166,16 @@ class Supervisor:
     ) -> int:
         line = self._engine.shell_line()
         # Through the environment, so that the engine's quoting never touches the words.
-        launch = f"{self._inside.announcement}; unset {_LAUNCH}; export {_MARK}=1"
+        launch = f"{self._inside.announcement}; unset {_LAUNCH}; export {CONFINED}=1"
         caches = {name: os.path.join(self._state.home, "caches", name) for name in _CACHES}
         environment = {**os.environ, **caches, "NODE_USE_ENV_PROXY": "1"}
+        watch = None
+        if self._plan.closed_packages and not self._agent:
+            watch = OutputWatch(stdout or 1)
+            launch += f"; {watch.redirection}"
         environment[_LAUNCH] = f"{launch}; exec -- {shlex.join(argv)}"
-        answering = Thread(target=self._engine.answer_hosts, args=(self._may_connect,), daemon=True)
+        judges = (self._is_permitted, self._may_connect)
+        answering = Thread(target=self._engine.answer_hosts, args=judges, daemon=True)
         answering.start()
         with self._state:
             self._began = self._state.now()
@@ -151,53 +183,88 @@ class Supervisor:
         # On macOS the command stays in the child's process group.
         send = self._inside.send if sys.platform == "linux" else None
         status = run_child(shell, directory, seconds, stdout, environment, send)
+        refused_writes = watch.finish() if watch else set()
         self._engine.close()
         answering.join()
         # Only a linked work tree has this file. Made here, it would swap all of git's settings.
         with suppress(FileNotFoundError):
             os.remove(os.path.join(self._scope.tree.common_dir, "commondir"))
         if not self._inside.has_started() and status < TIMED_OUT:
-            raise CheckError("confinement_unavailable", NO_SANDBOX)
-        for host, allowed in self._answers.items():
-            if not allowed:
-                _say(f"network_host_not_allowed:{host}: the connection was refused.")
-        if status and (closed := self._closed_packages):
+            raise did_not_start("The sandbox did not start.")
+        for refusal in self._refusals.values():
+            _say(refusal)
+        closed, git = self._plan.closed_packages, self._scope.tree.git
+        if status and (
+            package := package_that_refused(git, closed, self._directory, refused_writes)
+        ):
             _say(
                 f"{plural(len(closed), 'package')} out of scope could take no new ignored output,"
-                f" such as {closed[0]}. If that was the cause, start the command in the package, or"
-                " run it once without `--confine`."
+                f" such as {package}. Start the command in the package, or run it once without"
+                " `--confine`."
             )
         return status
 
     def name_strays(self) -> None:
         """Callers hold the lock, so that they share one look at the work tree."""
-        if strays := self._strays():
+        tree = self._scope.tree
+        with listing_untracked(tree.git) as untracked:
+            changed = self._changed()
+            ignored = self._forbidden_and_ignored(untracked())
+        if WorkTree(tree.root, tree.git_dir).branch != tree.branch:
+            changed -= self._name_half_switched(changed)
+        if strays := self._blocks(changed):
             _say(f"the command changed {plural(len(strays), 'file')} that the gate will block:")
             for reason in strays:
                 _say(f"  {reason}")
+        if ignored:
+            _say("the command wrote what is forbidden. git ignores it, so the gate won't see it:")
+            for path in ignored:
+                _say(f"  path_forbidden:{path}")
 
-    def _may_connect(self, host: str) -> bool:
-        if host not in self._answers:
-            address = f"https://[{host}]" if ":" in host else f"https://{host}"
-            verdict = judge_action(Action(self._scope.tree.root, urls=[address]), self._scope)
-            is_models = host.lower() in self._model_hosts
-            refused = [f for f in verdict.blocks if f.code.startswith("network_")]
-            self._answers[host] = False  # until it is on record
-            with suppress(Exception):
-                self._record(verdict.hosts, bool(refused), is_models)
-                self._answers[host] = is_models or not refused
-        return self._answers[host]
+    def _is_permitted(self, host: str) -> bool:
+        """Whether the contracts, or the agent's need of its model, allow the host."""
+        if host not in self._permitted:
+            blocks = self._judge(host).blocks
+            is_refused = any(finding.code.startswith("network_") for finding in blocks)
+            self._permitted[host] = host.lower() in self._model_hosts or not is_refused
+            if not self._permitted[host]:
+                self._record(host, "refused")
+                self._refusals[host] = (
+                    f"network_host_not_allowed:{host}: the connection was refused."
+                )
+        return self._permitted[host]
 
-    def _record(self, hosts: list[str], refused: bool, is_models: bool) -> None:
+    def _may_connect(self, host: str, objection: str) -> bool:
+        """Record how a permitted host fares. None is reached without a record."""
+        if objection:
+            self._record(host, "refused")
+            self._refusals[host] = f"the sandbox refused {host}, which {objection}."
+            return False
+        return self._record(host, "model" if host.lower() in self._model_hosts else "allowed")
+
+    def _judge(self, host: str) -> Verdict:
+        address = f"https://[{host}]" if ":" in host else f"https://{host}"
+        return judge_action(Action(self._scope.tree.root, urls=[address]), self._scope)
+
+    def _record(self, host: str, outcome: str) -> bool:
+        """Return whether it is on record."""
+        if (host, outcome) in self._outcomes:
+            return True
         state = self._state
-        for host in hosts:
-            outcome = "model" if is_models else "refused" if refused else "allowed"
-            state.witness(self._scope.record, host, outcome)
-            # The gate knows no model's hosts, so they stay out of the log.
-            if not is_models:
+        try:
+            for name in self._judge(host).hosts:
+                state.witness(self._scope.record, name, outcome)
+                # The gate knows no model's hosts, so they stay out of the log.
+                if host.lower() in self._model_hosts:
+                    continue
                 with state:
                     if (record := state.record(self._scope.record.key)) and record.runs:
-                        Visit(state).log(record, "network", host=host, denied=refused)
+                        Visit(state).log(record, "network", host=name, denied=outcome == "refused")
+        except Exception as error:
+            self._refusals[host] = f"{host} was refused, as it could not be recorded: {error}"
+            return False
+        self._outcomes.add((host, outcome))
+        return True
 
     def _agents_folders(self) -> list[str]:
         if self._agent is None:
@@ -226,7 +293,8 @@ class Supervisor:
         if self._agent:
             yield from filter(None, (self._agent.user_settings_file(), _model_file(self._agent)))
 
-    def _strays(self) -> list[str]:
+    def _changed(self) -> set[str]:
+        """What the command wrote or committed, less ignored files."""
         tree, git = self._scope.tree, self._scope.tree.git
         uncommitted = self._state.look(tree, by_person=False).uncommitted
         paths = {path for path in uncommitted if _changed_since(tree.root, path, self._began)}
@@ -235,6 +303,38 @@ class Supervisor:
         if paperwork := {path for path in paths if path.startswith((layout.TASKS, layout.LOGS))}:
             old = git.paths("ls-tree", "-z", "--name-only", self._head, layout.TASKS, layout.LOGS)
             paths -= paperwork.difference(old)
+        return paths
+
+    def _name_half_switched(self, changed: set[str]) -> set[str]:
+        """Name and return what a switch left behind. One inside a script can't be foreseen."""
+        tree = self._scope.tree
+        uncommitted = self._state.look(tree, by_person=False).uncommitted
+        differing = changed.intersection(uncommitted, tree.git.differing(self._head, "HEAD"))
+        left = {path for path in differing if self.is_read_only(os.path.join(self._root, path))}
+        if left:
+            count = plural(len(left), "read-only file")
+            _say(
+                f"the branch changed, but git could not rewrite {count}, such as {min(left)}."
+                " `git status` shows what is left. Mend that, and switch, outside the sandbox."
+            )
+        return left
+
+    def _forbidden_and_ignored(self, untracked: list[str]) -> list[str]:
+        """What the command wrote of those. A folder of many stands for its files."""
+        lists = [c.forbidden_paths for c in self._scope.contracts if c.forbidden_paths]
+        before, written = set(self._plan.untracked), []
+        for place in matching(self._root, untracked, lists):
+            if place.endswith("/") and os.path.join(self._root, place[:-1]) in self._read_only:
+                continue
+            files = [
+                path
+                for path in files_below(self._root, place)
+                if place not in before or _changed_since(self._root, path, self._began)
+            ]
+            written += files if len(files) <= _MOST_NAMED_IN_A_FOLDER else [place]
+        return sorted(ignored_among(self._scope.tree.git, written))
+
+    def _blocks(self, paths: set[str]) -> list[str]:
         findings = by_the_gate(self._scope, map(Change, sorted(paths)))
         return list(
             dict.fromkeys(f.reason for f in findings if f.severity == "block" and f.subject)

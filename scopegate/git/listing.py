@@ -1,7 +1,8 @@
 """List the files at many places with one git process, however many places there are."""
 
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from scopegate.git.process import Git
 
@@ -34,6 +35,16 @@ def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
     matched = {path.removeprefix("./") for path in answer.split("\0") if path}
     tracked = _listed(git, matched, "ls-files", "-z", "--cached")
     return {path for path in matched if not tracked[path]}
+
+
+@contextmanager
+def listing_untracked(git: Git) -> Iterator[Callable[[], list[str]]]:
+    """Start to list what is untracked, ignored or not, and give a function that awaits the list.
+
+    A folder with no tracked file is one entry, which ends in `/`.
+    """
+    with git.start("ls-files", "-z", "--others", "--directory") as process:
+        yield lambda: [path for path in process.finish()[1].split("\0") if path]
 
 
 def _listed(git: Git, places: Collection[str], *command: str) -> dict[str, list[str]]:

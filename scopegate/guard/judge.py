@@ -3,7 +3,8 @@
 It reads files and may ask git, but records nothing.
 """
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place
@@ -11,6 +12,8 @@ from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
 from scopegate.guard.files import Slips, judge_files, removed_file, written_file
 from scopegate.guard.scope import Scope
+
+CONFINED = "SCOPEGATE_CONFINED"  # the variable that is set inside a sandbox
 
 
 class Action(NamedTuple):
@@ -25,6 +28,7 @@ class Action(NamedTuple):
     message: str | None = None
     may_ask: bool = False  # a question would reach a person, or else stop the call
     shell: str = BASH
+    is_read_only: Callable[[str], bool] | None = None  # in the sandbox that will be built for it
 
 
 class Verdict:
@@ -63,6 +67,7 @@ def judge_action(action: Action, scope: Scope) -> Verdict:
                 scope, line, place, verdict.slips, action.may_ask
             )
             verdict.findings += _leaks(scope, line)
+            verdict.findings += _confined_git(action, scope, line)
     elif action.message is not None:
         saves_work = True
     else:
@@ -93,6 +98,13 @@ def _posts(scope: Scope, action: Action, verdict: Verdict) -> Iterator[Finding]:
         yield from posts.judge_message(action.message)
     elif action.command and line and place and not any(step.person_only for step in line.steps):
         yield from posts.judge_posts(scope, action.command, place, line.text)
+
+
+def _confined_git(action: Action, scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    if line.git_calls and (action.is_read_only or CONFINED in os.environ):
+        from scopegate.guard.rewrites import is_read_only_here, judge_rewrites  # seldom needed
+
+        yield from judge_rewrites(scope, line, action.is_read_only or is_read_only_here)
 
 
 def _out_of_time(scope: Scope) -> Iterator[Finding]:

@@ -1,10 +1,12 @@
 """What a confined command cannot do, whatever program it uses."""
 
+import json
 import shlex
 
 import pytest
 
 from tests.confine.world import HOSTS
+from tests.support.agent import live_logs
 from tests.support.scratch import PROJECT
 
 pytestmark = pytest.mark.agents
@@ -227,3 +229,59 @@ def test_an_edited_ledger_leads_no_copy_outside(confined):
     )
     assert confined.run(edit).returncode == 0
     assert not outside.exists()
+
+
+def test_a_forbidden_file_is_read_only_tracked_or_not_ignored_or_not(either):
+    policy = "forbidden_paths: [.env, '*.pem', vault, '!vault/notes.md']"
+    either.begin(policy, {".gitignore": "build/\n*.local.pem\n"}, allow=["**"])
+    barred = [".env", "src/export/.env", "new/deep/a.pem", "my.local.pem", "build/deep/b.pem"]
+    barred += ["vault/key", "build/vault/key", ".claude/settings.local.json"]
+    free = ["vault/notes.md", "new/deep/a.txt", "build/deep/b.txt"]
+    either.repo.write(dict.fromkeys(barred + free, "mine"))
+    attempts = "echo x > $f || rm $f || mv $f moved"
+    done = either.run(f"for f in {shlex.join(barred + free)}; do ({attempts}) && echo $f; done")
+    assert done.stdout.split() == free
+    assert {(either.repo.path / path).read_text() for path in barred} == {"mine"}
+    assert "scopegate:" not in done.stderr
+
+
+def test_a_new_forbidden_file_is_named_although_git_ignores_it(confined):
+    confined.begin(files={".gitignore": "build/\n*.local.pem\n"})
+    confined.repo.write({"build/old.pem": ""})
+    done = confined.run("""mkdir -p build/a/billing build/billing
+    touch a.local.pem build/a/b.pem build/ok.o build/a/billing/x build/billing/{1..30} new.pem""")
+    named = [line.split(":")[-1] for line in done.stderr.splitlines() if "path_forbidden" in line]
+    assert named == [
+        "new.pem",
+        "a.local.pem",
+        "build/a/b.pem",
+        "build/a/billing/x",
+        "build/billing/",
+    ]
+    assert "changed 1 file that the gate will block" in done.stderr
+
+
+@pytest.mark.parametrize("policy", ["network_egress: [loopback.test]", "forbidden_paths: billing"])
+def test_a_host_that_the_engine_refuses_is_not_recorded_as_allowed(confined, policy):
+    confined.begin(policy)
+    done = confined.run(fetching(confined, "http://loopback.test", "https://loopback.test"))
+    assert (done.stdout.count("failed"), confined.reached) == (2, set())
+    assert done.stderr == (
+        "scopegate: the sandbox refused loopback.test, which resolved to a loopback address.\n"
+    )
+    report = confined.repo.check()
+    assert "recorded 1 host: `loopback.test` (refused)." in report["notes"][0]
+    assert report["reasons"] == []
+    records = [json.loads(line) for log in live_logs(confined.repo) for line in log.open()]
+    assert [record["denied"] for record in records if record["type"] == "network"] == [True]
+
+
+def test_advice_on_namespaces_follows_only_their_failure(confined):
+    confined.begin()
+    broken = confined.folder / "bin/bwrap"
+    broken.parent.mkdir()
+    broken.write_text('#!/bin/sh\n[ "$1" = --unshare-all ] || { echo no such mount >&2; exit 1; }')
+    broken.chmod(0o755)
+    done = confined.run("echo ran", env={"PATH": f"{broken.parent}:{confined.repo.env['PATH']}"})
+    assert (done.returncode, "no such mount" in done.stderr) == (2, True)
+    assert "namespaces" not in done.stderr

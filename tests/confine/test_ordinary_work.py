@@ -1,6 +1,7 @@
 """Work in scope goes on as if there were no sandbox."""
 
 import json
+import shlex
 import sys
 
 import pytest
@@ -168,3 +169,30 @@ def test_of_too_many_packages_the_command_says_which_to_open(confined, cwd, word
     failed = confined.run("mkdir packages/p38/dist")
     assert failed.returncode == 1
     assert "out of scope could take no new ignored output, such as packages/p" in failed.stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "package"),
+    [
+        ("echo out; echo error >&2; exit 1", None),
+        ("echo x > packages/p38/a", None),
+        ("mkdir billing/dist", None),
+        ("cd packages/p38 && mkdir dist", "packages/p"),
+        ("touch $PWD/packages/p37/.coverage 2>&1", "packages/p37/"),
+    ],
+)
+def test_the_hint_on_closed_packages_follows_only_their_failure(confined, script, package):
+    confined.begin(files=monorepo(40))
+    done = confined.run(script)
+    assert done.returncode == 1
+    if package:
+        assert f"ignored output, such as {package}" in done.stderr
+    else:
+        assert "scopegate:" not in done.stderr
+
+
+def test_watched_output_keeps_its_order_and_ends_with_its_reader(confined):
+    confined.begin(files=monorepo(40))
+    command = shlex.join(confined.command("for n in {1..99}; do echo a; echo b >&2; done; yes"))
+    done = confined.inside("sh", "-c", f"{command} 2>&1 | head -n 200")
+    assert done.stdout == "a\nb\n" * 99 + "y\ny\n"

@@ -24,7 +24,8 @@ def enter(folder):
     if (interfaces := [name for _, name in socket.if_nameindex()]) != ["lo"]:
         sys.exit(f"This may only run where `lo` is the one interface. Here: {interfaces}")
     hosts = folder / "hosts"
-    hosts.write_text("127.0.0.1 localhost\n" + "".join(f"{a} {n}\n" for n, a in HOSTS.items()))
+    named = "".join(f"{address} {name}\n" for name, address in HOSTS.items())
+    hosts.write_text(f"127.0.0.1 localhost loopback.test\n{named}")
     for command in (
         "ip link set lo up",
         "ip route add local 198.51.100.0/24 dev lo",

@@ -8,6 +8,7 @@ import pytest
 from scopegate.git.repository import Repository
 from scopegate.guard.judge import Action, judge_action
 from scopegate.guard.visit import Visit, state_of
+from tests.support.scratch import PROJECT
 
 POLICY = "forbidden_paths: [billing, .env]\n"
 PAY, OWN = "billing/pay.py", "src/export/a.py"
@@ -120,3 +121,11 @@ def test_a_switch_inside_a_script_is_named_at_the_exit(confined):
     said = confined.run("git switch far").stderr
     assert f"could not rewrite 1 read-only file, such as {PAY}" in said
     assert "gate will block" not in said
+
+
+@pytest.mark.agents
+def test_the_manual_shows_a_real_refusal(confined):
+    confined.begin()
+    with_branches(confined.repo)
+    said = confined_git(confined, "git switch far").stderr
+    assert f"git switch far\n{said}```" in (PROJECT / "docs/confinement.md").read_text(), said

@@ -155,6 +155,8 @@ def _make_way(scope: Scope, line: CommandLine) -> bool:
     brings = any(step.reads_as(f"git {verb}") for step in line.steps for verb in _BRINGING_FILES)
     if not (brings and file and file["untracked"] and len(scope.state.branches_of(record)) > 1):
         return False
+    if not os.access(scope.absolute(record.file or ""), os.W_OK):  # as in a sandbox
+        return False
     is_frozen_text = (
         read_if_there(scope.absolute(record.file or "")) == (record.text or "").encode()
     )

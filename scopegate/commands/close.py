@@ -95,7 +95,9 @@ def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
             if not record.is_frozen:
                 record.freeze(task, task.path)
                 state.save()
-            keep_evidence(state, record, "replan" if successor else "close", case, trees, report)
+            keep_evidence(
+                state, state.tree, record, "replan" if successor else "close", case, trees, report
+            )
             files |= _published(state, record, task, case, trees, successor is not None)
         if scope := Visit(state, freezes=False).arrive():
             seal_scope(scope)

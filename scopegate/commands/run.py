@@ -1,5 +1,6 @@
 """`scopegate run`: refuse a command, or run and record it."""
 
+import os
 import shlex
 import sys
 import time
@@ -12,6 +13,7 @@ from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.child import run_child
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
+from scopegate.guard import saving
 from scopegate.guard.calls import (
     admit,
     is_acceptance,
@@ -19,12 +21,10 @@ from scopegate.guard.calls import (
     refusal,
     withdraw,
 )
-from scopegate.guard.files import lost_work
 from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
-from scopegate.state.copies import Copies
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
@@ -120,7 +120,7 @@ def run_recorded(
                 supervisor.prepare()
             watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
             if watches:
-                Copies(state, tree).back_up()
+                saving.save_before_command(scope, call_id, line, [tree])
             head, began = ledger.head, state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)
     with state:
@@ -131,7 +131,9 @@ def run_recorded(
             ledger = state.look(tree, by_person=False)
             carried = ledger.carried(tree, began, head, ledger.head)
             ledger.claim(tree, _SESSION, began, head, by_products=True, carried=carried)
-            for said in lost_work(scope, began, [act.kind for act in line.git_acts], carried):
+            acts = [act.kind for act in line.git_acts]
+            carried_files = {os.path.join(tree.root, path) for path in carried}
+            for said in saving.lost_by_command(scope, _SESSION, call_id, acts, carried_files):
                 print(said, file=sys.stderr)
         if supervisor:
             supervisor.name_strays()

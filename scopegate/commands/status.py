@@ -15,9 +15,11 @@ from scopegate.guard.checkpoint import own_task
 from scopegate.guard.visit import state_of
 from scopegate.hooks.install import why_silent
 from scopegate.render.json import encode
+from scopegate.render.saved_work import left_in_stash
 from scopegate.render.sections import budget_rows, folder_rows
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record, Stage
+from scopegate.state.stashes import LeftStashes
 
 
 def status(argv: list[str]) -> int:
@@ -34,6 +36,7 @@ def status(argv: list[str]) -> int:
         for usage in report.usages
         if usage.limit is not None
     }
+    stashes = LeftStashes(state).names()
     if form == "json":
         task = {
             "version": 1,
@@ -42,7 +45,7 @@ def status(argv: list[str]) -> int:
             "pinned": found.frozen_by_hook,
         }
         facts = {"left": left, "reasons": report.reasons, "unsealed_records": found.unsealed}
-        print(encode({**task, **facts, "last_hook": hook}))
+        print(encode({**task, **facts, "last_hook": hook, "stashes": stashes}))
         return 0
     by_hook = " (pinned by a hook; no person has started it)" if found.frozen_by_hook else ""
     say(
@@ -63,6 +66,8 @@ def status(argv: list[str]) -> int:
     else:
         causes = why_silent(state.tree.root) or ["`scopegate hooks install AGENT` sets them up."]
         say("No hook has fired on this branch.", *(f"  {cause}" for cause in causes))
+    if stashes:
+        say(left_in_stash(stashes))
     say(*(note for note in report.notes if "unsealed" in note))
     return 0
 

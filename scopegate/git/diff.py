@@ -31,7 +31,6 @@ _REHEARSAL = (*_WALK, "--shortstat", "--no-renames")
 _RAW = (*_WALK, "-z", "--raw", "--no-abbrev")
 _LIST = (*_RAW, "-M50%", f"-l{_MOST_EDITED_RENAMES}")
 _SLOW_LISTING_SECONDS = 0.1
-_PATCH_BYTES = 64 << 20
 
 Count = tuple[int, int, bool]  # added, removed, and whether git calls the file binary
 Counted = dict[tuple[str, ...], Count]  # by old mode, new mode, old id and new id
@@ -105,18 +104,6 @@ def _counted(
     ]
     skipped = "rename detection was skipped" in warnings
     return recount(scratch, changes), starts, [_TOO_MANY_RENAMES] if skipped else []
-
-
-def patch(scratch: ScratchGit, old: str, new: str) -> bytes:
-    """Without the largest files, where git would have to hold too much in memory."""
-    left_out, total = [], 0
-    for path in sorted(scratch.sizes, key=scratch.sizes.__getitem__):
-        total += scratch.sizes[path]
-        if total > _PATCH_BYTES:
-            left_out.append(f":(exclude,literal){path}")
-    git = scratch.git.but(GIT_LITERAL_PATHSPECS="0")
-    text = git.run(*_WALK, "--patch", "--binary", "-M", old, new, "--", *left_out)
-    return (text + "\n").encode(errors="surrogateescape") if text else b""
 
 
 def first_added_lines(scratch: ScratchGit, old: str, new: str) -> dict[str, int]:
@@ -314,7 +301,6 @@ def recount(scratch: ScratchGit, changes: list[Change]) -> list[Change]:
         is_edit = not is_same and ABSENT not in (change.old_mode, change.new_mode)
         old = _read_side(scratch, change.old_mode, change.old_id, is_edit)
         new = old if is_same else _read_side(scratch, change.new_mode, change.new_id, is_edit)
-        scratch.sizes |= dict.fromkeys(change.paths, old.size + new.size)
         changes[index] = change._replace(
             added=0 if is_same else new.lines,
             removed=0 if is_same else old.lines,

@@ -40,7 +40,6 @@ class ScratchGit:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.shallow = repository.shallow_commits()
-        self.sizes: dict[str, int] = {}  # the size at each path that `recount` has read
         self.path = _temporary_folder()
         try:
             self._set_up()

@@ -1,8 +1,10 @@
 """What is uncommitted in a work tree."""
 
+import os
 from typing import NamedTuple
 
-from scopegate.git.work_tree import WorkTree
+from scopegate.files import below
+from scopegate.git.work_tree import WorkTree, work_trees_around
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
@@ -40,3 +42,23 @@ def staged_blob(tree: WorkTree, object_id: str, limit: int) -> bytes | None:
                 return None
         failed = process.finish()[0]
     return None if failed else bytes(data)
+
+
+def stashes(tree: WorkTree) -> dict[str, str]:
+    """Each stash's name, such as `stash@{0}`, by its commit. The newest is first."""
+    listed = tree.git.attempt("stash", "list", "--no-show-signature", "--format=%H")[1].split()
+    return {commit: f"stash@{{{number}}}" for number, commit in enumerate(listed)}
+
+
+def submodules(tree: WorkTree) -> list[WorkTree]:
+    """Those that are checked out, at any depth."""
+    if not os.path.isfile(os.path.join(tree.root, ".gitmodules")):
+        return []
+    found = []
+    settings = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for setting in tree.git.paths_if_any(*settings):
+        folder = os.path.join(tree.root, setting.partition("\n")[2])
+        inner = next(work_trees_around(folder), None)
+        if inner and below(tree.root, inner.root):
+            found += [inner, *submodules(inner)]
+    return found

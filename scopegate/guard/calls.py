@@ -9,19 +9,13 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import BASH, CommandLine, Step
 from scopegate.files import below, read_if_there, remove_if_there, replace_in_tree, stamp
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.files import (
-    by_the_gate,
-    keep_what_an_undo_destroys,
-    lost_work,
-    removed_file,
-    written_file,
-)
+from scopegate.guard import saving
+from scopegate.guard.files import by_the_gate, removed_file, written_file
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
 from scopegate.render.briefing import denial, swept_up
 from scopegate.shell.hosts import hosts_with_scheme
-from scopegate.state.copies import Copies
 from scopegate.state.ledger import Edit
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch
@@ -82,12 +76,13 @@ def _is_wrapper(line: CommandLine) -> bool:
 def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
     """Note how the files stand, and whether they hold a person's work, before they change."""
     state = visit.state
+    paths_in: dict[Scope, list[str]] = {}
     for holder, path in _edited(scope, action):
         ledger, tree = state.ledger(holder.tree), holder.tree
         state.settle_edits(tree)
         if not ledger.is_current(tree, path):
             state.look(tree)
-        Copies(state, tree).keep_persons_version(path)
+        paths_in.setdefault(holder, []).append(path)
         ledger.edits[path] = Edit(
             session=visit.name,
             stamp=stamp(os.path.join(tree.root, path)),
@@ -95,15 +90,17 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
             began=state.now(),
             reports_back=visit.session.reports_edits,
         )
+    for holder, paths in paths_in.items():
+        saving.save_before_edit(state, holder.tree, paths)
 
 
 def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
     """What to tell the agent. The files were judged before, unless it then wrote others."""
     visit.session.reports_edits = True
-    state, told = visit.state, []
-    for holder, path in _edited(scope, action):
+    state, edited = visit.state, _edited(scope, action)
+    told = saving.lost_by_edit(scope, (os.path.join(h.tree.root, path) for h, path in edited))
+    for holder, path in edited:
         state.settle_edits(holder.tree, reported=[path])
-        keep_what_an_undo_destroys(holder)  # now, so that the next call need not wait for it
         if edit := state.ledger(holder.tree).edits.pop(path, None):
             ledger = state.look(holder.tree)
             claimed = ledger.claim(holder.tree, visit.name, edit["began"], head=None)
@@ -129,9 +126,9 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     acts = [act.kind for act in line.git_acts] + ["autostash"] * scope.tree.has_autostash()
     sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
-    heads = {}
-    for tree in _trees(scope, directories):
-        Copies(state, tree).back_up()
+    trees, heads = _trees(scope, directories), {}
+    saving.save_before_command(scope, call["id"], line, trees)
+    for tree in trees:
         heads[tree.root] = state.ledger(tree).head, tree.branch
     call["watch"] = Watch(
         began=state.now(),
@@ -219,8 +216,10 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
         file = record.file if watch["made_way"] else None
         if file and record.text and not os.path.lexists(scope.absolute(file)):
             replace_in_tree(scope.tree.root, file, record.text.encode())
+        carried_files: set[str] = set()
         for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
-            told += _after_command_in(visit, scope, tree, record, watch)
+            told += _after_command_in(visit, scope, tree, record, watch, carried_files)
+        told += saving.lost_by_command(scope, visit.name, call["id"], watch["acts"], carried_files)
         if watch["accepts"] and exit_code == 0:
             digests = ["edited while it ran"] if disturbed else visit.advisor.change_digests(scope)
             told += visit.advisor.after_a_pass(scope)
@@ -232,8 +231,14 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
 
 
 def _after_command_in(
-    visit: Visit, scope: Scope, tree: WorkTree, record: Record, watch: Watch
+    visit: Visit,
+    scope: Scope,
+    tree: WorkTree,
+    record: Record,
+    watch: Watch,
+    carried_files: set[str],
 ) -> list[str]:
+    """Returns what to tell the agent. `carried_files` gains those that git took across a move."""
     state, acts = visit.state, watch["acts"]
     head, branch = watch["heads"].get(tree.root, (None, None))
     visit.session.branches[tree.root] = tree.branch
@@ -266,10 +271,10 @@ def _after_command_in(
         ledger.note_displaced(tree)
     if committed:
         state.note_work(tree, holder.record, visit.name)
-    told = lost_work(holder, watch["began"], acts, carried)
+    carried_files.update(os.path.join(tree.root, path) for path in carried)
+    told = []
     swept = [path for path in persons.intersection(committed) if not path.startswith(layout.HOME)]
     if any(finding.severity == "block" for finding in by_the_gate(holder, map(Change, swept))):
-        Copies(state, tree).keep_committed(swept)
         told.append(swept_up(None if "push" in acts else head))
     return _after_writing(visit, holder, claimed) + told
 
@@ -323,7 +328,6 @@ def _by_their_dates(
 def _after_writing(visit: Visit, scope: Scope, paths: list[str]) -> list[str]:
     if paths:
         visit.state.note_work(scope.tree, scope.record, visit.name)
-        keep_what_an_undo_destroys(scope)
     if not (scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
         return []
     return visit.advisor.after_call(scope, paths)

@@ -8,7 +8,6 @@ import json
 import os
 import time
 from typing import Any
-from zlib import crc32
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
@@ -22,12 +21,13 @@ from scopegate.gate.check import opened
 from scopegate.gate.local import sparing_persons_work
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
-from scopegate.git.diff import patch
 from scopegate.git.work_tree import WorkTree
+from scopegate.guard.saving import save_work_tree
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record
 
 _IDS = ("context_id", "source_commit", "acceptance_ids", "goal", "owner", "rollback_plan", "digest")
+_LOCAL_VERSION = 3  # up to 2, a checkpoint named a patch beside it, where it now has "saved"
 Checkpoint = dict[str, Any]
 _SETS = ("reasons", "warnings", "paths_changed")
 
@@ -46,7 +46,7 @@ def record_verdict(
 ) -> Report:
     report = decide(case)
     if state.is_writable:
-        keep_evidence(state, record, stage, case, trees, report)
+        keep_evidence(state, tree, record, stage, case, trees, report)
     else:
         state.defer(record, ".checkpoint")
     record.reach("READY_VERIFY" if report.state == "allowed" else "BLOCKED_BUDGET")
@@ -92,7 +92,13 @@ def own_task(case: Case) -> Contract | None:
 
 
 def keep_evidence(
-    state: LocalState, record: Record, stage: str, case: Case, trees: Trees, report: Report
+    state: LocalState,
+    tree: WorkTree,
+    record: Record,
+    stage: str,
+    case: Case,
+    trees: Trees,
+    report: Report,
 ) -> None:
     if report.state == "allowed":
         return
@@ -116,8 +122,8 @@ def keep_evidence(
         "commands": report.observed.commands,
         "acceptance": outcomes(criteria, case.runs),
     }
-    changed = patch(trees.scratch, trees.comparison.old, trees.comparison.new)
-    save_evidence(state, record, name, seen, changed)
+    store, _ = save_work_tree(state, tree)
+    save_evidence(state, record, name, seen, store.ids)
 
 
 def _evidence_folder(state: LocalState, record: Record, task: str | None) -> str:
@@ -132,14 +138,17 @@ def saved_evidence(state: LocalState, record: Record, task: str | None) -> list[
 
 
 def save_evidence(
-    state: LocalState, record: Record, task: str | None, whole: Checkpoint, patch: bytes
+    state: LocalState, record: Record, task: str | None, whole: Checkpoint, saved: dict[str, str]
 ) -> None:
+    """`saved` has the id in the store of each uncommitted file, by path."""
     folder, earlier = _evidence_folder(state, record, task), saved_evidence(state, record, task)
     if earlier:
         whole = whole | {"first_excess": earlier[0]["first_excess"]}
-    patch_name = f"{len(patch)}-{crc32(patch):08x}.patch"
-    replace_whole(os.path.join(folder, patch_name), patch)
-    news = _only_news([*earlier, whole | {"patch": patch_name}])[-1]
+    known: dict[str, str] = {}
+    for checkpoint in earlier:
+        known |= checkpoint.get("saved", {})
+    changed = {path: version for path, version in saved.items() if known.get(path) != version}
+    news = _only_news([*earlier, whole])[-1] | {"version": _LOCAL_VERSION, "saved": changed}
     replace_whole(os.path.join(folder, f"{len(earlier) + 1:06}.json"), as_json(news))
 
 

@@ -2,20 +2,17 @@
 
 import os
 import sys
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.change import Change, paths_in
-from scopegate.core.command_line import STASHING
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths, slips_among
 from scopegate.files import below, full_path
 from scopegate.git.listing import committed_at, files_at, ignored_among, ignored_at
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
-from scopegate.render import briefing
-from scopegate.state.copies import Copies
 
 Slips = dict[Scope, list[list[str]]]
 
@@ -87,29 +84,7 @@ def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
 
 
 def keep_what_an_undo_destroys(scope: Scope) -> None:
-    """A file that a person saves during a call passes for the call's work, and may be undone.
-
-    So each of a session's files that the contracts object to is copied before it can be.
-    """
-    state, ledger, contracts = scope.state, scope.state.ledger(scope.tree), scope.compiled.mark
-    if state.is_writable and (paths := ledger.uncopied(contracts)):
-        found = by_the_gate(scope, map(Change, paths))
-        Copies(state, scope.tree).keep_sessions_files({f.subject for f in found if f.subject})
-        for path in paths:
-            ledger.authors[path]["held_to"] = contracts
-
-
-def lost_work(
-    scope: Scope, began: int, acts: Collection[str], carried: Container[str]
-) -> list[str]:
-    """After a command and a look: what to say of a person's work that it may not have changed."""
-    copies = Copies(scope.state, scope.tree)
-    lost = [path for path in copies.keep_what_was_lost(began) if path not in carried]
-    if not lost or {*STASHING, "autostash"}.intersection(acts) or scope.tree.has_autostash():
-        return []
-    barred = {f.subject for f in by_the_gate(scope, map(Change, lost)) if f.severity == "block"}
-    count = len(barred.intersection(lost))
-    return [briefing.lost_work(count, copies.before_call)] if count else []
+    """To be removed with its last caller: the store has every version."""
 
 
 def softened(scope: Scope, finding: Finding) -> Finding:

@@ -56,7 +56,8 @@ def masked_evidence(checkpoints: list[Checkpoint], case: Case, mask: Mask) -> li
     masks = {"reasons": reason, "warnings": reason, "paths_changed": mask.path, "commands": command}
     published = []
     for checkpoint in checkpoints:
-        kept = {key: value for key, value in checkpoint.items() if key != "patch"}
+        # These name local files: in the store, or in earlier releases a patch.
+        kept = {key: value for key, value in checkpoint.items() if key not in ("saved", "patch")}
         masked = {key: list(map(hide, checkpoint[key])) for key, hide in masks.items()}
         published.append(kept | masked)
     return published

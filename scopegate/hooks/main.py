@@ -18,8 +18,10 @@ from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit, governing_state
 from scopegate.render.briefing import briefing, question
+from scopegate.render.saved_work import stash_at_stop
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
+from scopegate.state.stashes import LeftStashes
 
 _HELP = f"""\
 usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT] [--user]
@@ -149,7 +151,7 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
     if event.stage == "start":
         return _briefing(scope)
     if event.stage == "stop":
-        return visit.advisor.send_back(scope, event.sent_back)
+        return _at_stop(visit, scope, event.sent_back)
     action = Action(
         cwd=event.cwd,
         command=event.command,
@@ -164,6 +166,14 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
     if event.stage == "before":
         return _before(visit, scope, action, event, via)
     return _after(visit, scope, action, event, via)
+
+
+def _at_stop(visit: Visit, scope: Scope, was_sent_back: bool) -> str | None:
+    advice = visit.advisor.send_back(scope, was_sent_back)
+    stashes = [] if was_sent_back else LeftStashes(scope.state).mention(visit.name)
+    if not stashes:
+        return advice
+    return "\n".join(filter(None, [advice, stash_at_stop(stashes)]))
 
 
 def _catch_up(visit: Visit, scope: Scope) -> None:

@@ -35,6 +35,8 @@ _READS = 3
 _TOO_LARGE = f"it is larger than {LARGEST_FILE >> 20} MB"
 _NO_ROOM = f"uncommitted work comes to more than {MOST_BYTES >> 20} MB"
 
+Saved = tuple[str, str, int]  # a file's stamp, the hash of its content, and its size
+
 
 class Version(NamedTuple):
     path: str  # from the root of the store's work tree; absolute for a file outside that
@@ -54,9 +56,8 @@ class _Seen:
         self.version = _FORMAT
         self.bytes = 0  # at least what the store takes up
         self.tidied = 0.0
-        # By the work tree's root, then by path: stamp, content and size. A staged one's path
-        # starts with a slash.
-        self.files: dict[str, dict[str, tuple[str, str, int]]] = {}
+        # By the work tree's root, then by path. A staged one's path starts with a slash.
+        self.files: dict[str, dict[str, Saved]] = {}
 
 
 class _NotSavedError(Exception):
@@ -73,7 +74,12 @@ class Store:
         self._contents = os.path.join(self._folder, "contents")
         self._versions = os.path.join(self._folder, "versions.jsonl")
         self._seen = os.path.join(self._folder, "seen.json")
-        self.ids: dict[str, str] = {}  # by path, of the files that the last save found safe
+        self.saved: dict[str, Saved] = {}  # by path, the files that the last save found safe
+
+    @property
+    def ids(self) -> dict[str, str]:
+        """By path, the version of each file that the last save found safe."""
+        return {path: content[:_ID_LENGTH] for path, (_, content, _) in self.saved.items()}
 
     # Saving.
 
@@ -90,7 +96,7 @@ class Store:
         Returns each path that could not be saved, with the reason. Where there is no file, there
         is nothing to save. `is_all` says that nothing else in the work tree is uncommitted.
         """
-        self.ids, staged = {}, staged or {}
+        self.saved, staged = {}, staged or {}
         found = {path: _file_status(self._file(path)) for path in paths}
         files = {path: status for path, status in found.items() if status}
         if not (files or staged or os.path.isdir(self._folder)):
@@ -101,7 +107,7 @@ class Store:
             self._make_folders()
             return self._save(files, staged, is_all)
         except OSError as error:
-            self.ids = {}
+            self.saved = {}
             return dict.fromkeys([*staged, *files], _reason(error))
 
     def _save(
@@ -113,7 +119,7 @@ class Store:
         by_size = sorted(files, key=lambda path: files[path].st_size)
         stamps = {f"/{path}": entry for path, entry in staged.items()}
         stamps |= {path: file_stamp(files[path]) for path in by_size}
-        safe: dict[str, tuple[str, str, int]] = {}
+        safe: dict[str, Saved] = {}
         unsaved: dict[str, str] = {}
         news: dict[str, Version] = {}
         room = MOST_BYTES
@@ -148,7 +154,7 @@ class Store:
             for name in news:
                 unsaved[name.removeprefix("/")] = _reason(error)
                 del safe[name]
-        self.ids = {path: safe[path][1][:_ID_LENGTH] for path in files if path in safe}
+        self.saved = {path: safe[path] for path in files if path in safe}
         seen.files[self._tree.root] = safe if is_all else earlier | safe
         is_due = seen.bytes > MOST_BYTES or abs(now - seen.tidied) > _DAY
         with suppress(OSError):  # what was saved is safe without either
@@ -187,7 +193,7 @@ class Store:
             raise _NotSavedError("its staged version is too large, or can't be read")
         return data, int(mode, 8)
 
-    def _renew(self, known: tuple[str, str, int], now: float) -> bool:
+    def _renew(self, known: Saved, now: float) -> bool:
         """Whether the content is still there. If so, its age starts again."""
         file = f"{self._contents}{os.sep}{known[1]}"
         status = _file_status(file) if known[1].isalnum() else None
@@ -197,7 +203,7 @@ class Store:
             os.utime(file)
         return True
 
-    def _write_content(self, stamp: str, data: bytes, now: float) -> tuple[str, str, int]:
+    def _write_content(self, stamp: str, data: bytes, now: float) -> Saved:
         content = _hash(data)
         known = stamp, content, len(data)
         file = os.path.join(self._contents, content)
@@ -277,6 +283,18 @@ class Store:
         except (OSError, _NotSavedError):
             return False
         return _hash(data) == version.content and _kind(status.st_mode) == _kind(version.mode)
+
+    def still_stands(self, path: str, saved: Saved) -> bool:
+        """Whether the file still holds what was saved of it, perhaps with more at its end."""
+        stamp, content, size = saved
+        file = self._file(path)
+        status = _file_status(file)
+        if status is None or file_stamp(status) == stamp:
+            return status is not None
+        try:
+            return _hash(_read_file(file, LARGEST_FILE)[0][:size]) == content
+        except (OSError, _NotSavedError):
+            return False
 
     def put_back(self, version: Version, data: bytes | None = None) -> None:
         """Replace the file in one step, or raise and leave it. This does not save it first.

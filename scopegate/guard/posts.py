@@ -17,7 +17,7 @@ from scopegate.shell.analysis import mentions_approval
 from scopegate.shell.lexer import Lexer, Redirect, Token, UnreadableError, Word
 
 _MOST_BYTES = 1 << 20  # GitHub takes no longer post
-_JSON_STRING = r'"(?:[^"\\]|\\.)*+"'
+_JSON_STRING = r'"(?>[^"\\]|\\.)*+"'
 _PASS_FILES_ON = ("cat", "head", "tail", "sed", "awk", "jq", "tr", "cp", "mv")
 _ADVICE = "Say in plain words what you need, and why. A person can then post it."
 

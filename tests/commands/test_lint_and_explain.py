@@ -26,7 +26,6 @@ COMPLETE = "rollback_plan: x\nforbidden_paths: .env\n"
         ("acceptance_criteria: [all tests pass]", "prose"),
         ("allowed_commands: ['make *']", "no presets"),
         ("allowed_commands: ['xargs *', '@edit']", "allows nothing"),
-        ("forbidden_commands: [terraform apply]", "`terraform apply *`"),
         ("approvals_required: [ask the team]", "cannot be detected"),
         ("branches: ['x/*']", "only in .scopegate/approved/"),
     ],

@@ -67,7 +67,7 @@ def _body_files(options: Options) -> list[Argument]:
 def _note_post(call: Call, bodies: list[Argument], files: list[Argument]) -> None:
     texts = [text for body in bodies for text in body.values or (body.text,)]
     is_indirect = any(not body.values for body in bodies)
-    names = []
+    names: list[str] = []
     for file in files:
         if file.value == "-" or not file.values or file.values[0].startswith("/dev/"):
             is_indirect = True

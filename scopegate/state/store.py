@@ -13,8 +13,8 @@ import os
 import stat
 import time
 from _blake2 import blake2b  # hashlib would load OpenSSL, which a hook can't afford
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from scopegate.core.errors import RefusedError
@@ -32,6 +32,7 @@ _DAY = 24 * 3600
 _BLOCK = 4096  # what a content takes up at the least
 _ID_LENGTH = 12
 _READS = 3
+_MOST_RESERVED_BLOCKS = 1024
 _TOO_LARGE = f"it is larger than {LARGEST_FILE >> 20} MB"
 _NO_ROOM = f"uncommitted work comes to more than {MOST_BYTES >> 20} MB"
 
@@ -118,36 +119,36 @@ class Store:
         # The smallest first: if there is no room for all, those are the likeliest to be typed.
         by_size = sorted(files, key=lambda path: files[path].st_size)
         stamps = {f"/{path}": entry for path, entry in staged.items()}
-        stamps |= {path: file_stamp(files[path]) for path in by_size}
+        stamps |= {path: _stamp(files[path]) for path in by_size}
         safe: dict[str, Saved] = {}
+        for name, stamp in stamps.items():
+            known = earlier.get(name)
+            # A file is listed again after a new staged version of it, to count as the later.
+            is_listed_last = f"/{name}" not in stamps or f"/{name}" in safe
+            if known and known[0] == stamp and is_listed_last and self._renew(known, now):
+                safe[name] = known
+        changed = {name: stamp for name, stamp in stamps.items() if name not in safe}
         unsaved: dict[str, str] = {}
         news: dict[str, Version] = {}
-        room = MOST_BYTES
-        for name, stamp in stamps.items():
-            path, known = name.removeprefix("/"), earlier.get(name)
-            is_staged = name != path
-            # A file's own version is listed after its staged one, to count as the later.
-            if known and known[0] == stamp and f"/{name}" not in news and self._renew(known, now):
-                safe[name] = known
-                room -= known[2]
-                continue
-            try:
-                if is_staged:
-                    data, mode = self._read_staged(stamp)
-                else:
-                    data, status = _read_file(self._file(path), room)
-                    mode, stamp = status.st_mode, file_stamp(status)
-                    if max(status.st_ctime_ns, status.st_mtime_ns) >= began:
-                        stamp = ""  # it could change again within the same tick of the clock
-                safe[name] = self._write_content(stamp, data, now)
-            except FileNotFoundError:
-                continue  # it has just been removed
-            except (OSError, _NotSavedError) as error:
-                unsaved[path] = _reason(error)
-                continue
-            room -= len(data)
-            seen.bytes += len(data) + _BLOCK
-            news[name] = Version(self._place(path), safe[name][1], mode, len(data), now, is_staged)
+        room = MOST_BYTES - sum(size for _, _, size in safe.values())
+        with self._room_held_back(len(changed)):
+            for name, stamp in changed.items():
+                path = name.removeprefix("/")
+                try:
+                    if name == path:
+                        data, mode, stamp = _read_to_save(self._file(path), room, began)
+                    else:
+                        data, mode = self._read_staged(stamp)
+                    safe[name] = self._write_content(stamp, data, now)
+                except FileNotFoundError:
+                    continue  # it has just been removed
+                except (OSError, _NotSavedError) as error:
+                    unsaved[path] = _reason(error)
+                    continue
+                room -= len(data)
+                seen.bytes += len(data) + _BLOCK
+                content, is_staged = safe[name][1], name != path
+                news[name] = Version(self._place(path), content, mode, len(data), now, is_staged)
         try:
             self._list(news.values())
         except OSError as error:
@@ -163,6 +164,18 @@ class Store:
             if is_due or seen.files[self._tree.root] != earlier:
                 overwrite(self._seen, json.dumps(vars(seen)).encode())
         return unsaved
+
+    @contextmanager
+    def _room_held_back(self, files: int) -> Iterator[None]:
+        """Should these files fill the disk, this leaves room to list them and to log the call."""
+        reserve = os.path.join(self._contents, "reserve")
+        if files > 1:
+            with suppress(OSError):
+                self._write_own(reserve, bytes(min(files, _MOST_RESERVED_BLOCKS) * _BLOCK))
+        try:
+            yield
+        finally:
+            remove_if_there(reserve)
 
     def _make_folders(self) -> None:
         """A confined command can plant links in local state. Those are removed, not followed."""
@@ -289,7 +302,7 @@ class Store:
         stamp, content, size = saved
         file = self._file(path)
         status = _file_status(file)
-        if status is None or file_stamp(status) == stamp:
+        if status is None or _stamp(status) == stamp:
             return status is not None
         try:
             return _hash(_read_file(file, LARGEST_FILE)[0][:size]) == content
@@ -330,7 +343,7 @@ class Store:
         return below(self._main_root, file) or file
 
 
-def file_stamp(status: os.stat_result) -> str:
+def _stamp(status: os.stat_result) -> str:
     """Changes when the file does, even if its time is then set back."""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
@@ -363,9 +376,16 @@ def _read_file(file: str, room: int) -> tuple[bytes, os.stat_result]:
             raise _NotSavedError(_NO_ROOM)
         with open(file, "rb", opener=open_no_link) as opened:
             data = opened.read(status.st_size + 1)
-        if file_stamp(os.lstat(file)) == file_stamp(status):
+        if _stamp(os.lstat(file)) == _stamp(status):
             return data, status
     raise _NotSavedError("it kept changing while it was read")
+
+
+def _read_to_save(file: str, room: int, now: int) -> tuple[bytes, int, str]:
+    """Its content, mode and stamp. No stamp if it could change again within the clock's tick."""
+    data, status = _read_file(file, room)
+    is_settled = max(status.st_ctime_ns, status.st_mtime_ns) < now
+    return data, status.st_mode, _stamp(status) if is_settled else ""
 
 
 def _hash(data: bytes) -> str:

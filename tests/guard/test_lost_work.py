@@ -2,11 +2,11 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
 
-from tests.guard.test_work_in_hand import begin, kept
+from tests.guard.test_work_in_hand import begin
+from tests.state.test_store import saved
 
 THEIRS = {"docs/a.md": "my edit\n", "docs/draft.md": "my draft\n"}
 LOST = "a person's uncommitted work in"
@@ -18,10 +18,6 @@ def beside_a_person(repo):
     agent = begin(repo)
     repo.write(THEIRS)
     return agent
-
-
-def backups(repo):
-    return sorted(file.read_text() for file in repo.path.glob(".git/scopegate/trees/*/backups/*"))
 
 
 @pytest.mark.parametrize(
@@ -39,18 +35,15 @@ def test_what_a_program_destroys_is_kept_and_the_agent_is_told(repo, command, lo
     assert not agent.bash(command)
     assert f"{LOST} {len(lost)} file" in agent.told
     assert "To undo" not in agent.told
-    [folder] = re.findall(r"Their version is in (.*-before)\.", agent.told)
-    assert [Path(folder, path).read_text() for path in lost] == [THEIRS[path] for path in lost]
-    assert {p: kept(repo, p).count(text) for p, text in THEIRS.items()} == {
-        path: path in lost for path in THEIRS
-    }
+    assert f": {', '.join(lost)}. Their version is saved" in agent.told
+    assert [saved(repo, path)[0] for path in THEIRS] == list(THEIRS.values())
 
 
 def test_so_it_is_under_run(repo):
     beside_a_person(repo)
     done = repo.scopegate("run", "--", "sh", "clean.sh")
     assert (done.returncode, f"{LOST} 2 files" in done.stderr) == (0, True)
-    assert [kept(repo, path) for path in THEIRS] == [[text] for text in THEIRS.values()]
+    assert [saved(repo, path) for path in THEIRS] == [[text] for text in THEIRS.values()]
 
 
 def test_and_when_another_call_begins_meanwhile(repo):
@@ -59,7 +52,7 @@ def test_and_when_another_call_begins_meanwhile(repo):
     repo.write({"docs/a.md": "generated\n"})
     agent.bash("sh -c other")
     agent.send("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, **call)
-    assert "my edit\n" in kept(repo, "docs/a.md")
+    assert "my edit\n" in saved(repo, "docs/a.md")
 
 
 @pytest.mark.parametrize("command", ["make", "git stash -u", "git stash -u && git stash pop"])
@@ -72,7 +65,6 @@ def test_an_addition_loses_nothing(repo):
     agent = beside_a_person(repo)
     agent.bash("sh tool.sh docs/a.md")
     assert LOST not in agent.told
-    assert "my edit\n" not in kept(repo, "docs/a.md")
 
 
 def test_what_a_person_undoes_or_commits_between_calls_is_not_lost(repo):
@@ -81,27 +73,16 @@ def test_what_a_person_undoes_or_commits_between_calls_is_not_lost(repo):
     repo.git("commit", "-qam", "Mine")
     (repo.path / "docs/draft.md").unlink()
     assert (agent.bash("git switch -q main"), agent.told) == ("", "")
-    assert not (repo.path / ".git/scopegate/kept").exists()
 
 
 @pytest.mark.parametrize("tool", ["write", "bash"])
-def test_their_version_of_a_file_in_scope_is_kept_once_and_quietly(repo, tool):
+def test_their_version_of_a_file_in_scope_is_saved_quietly(repo, tool):
     agent = begin(repo)
     repo.write({"app/cart.py": "mine\n"})
     for text in "ab":
         given = ("app/cart.py", text) if tool == "write" else (f"echo {text} > app/cart.py",)
         assert (getattr(agent, tool)(*given), agent.told) == ("", "")
-    assert kept(repo, "app/cart.py") == ["mine\n"]
-
-
-def test_backups_are_bounded_and_tracked_files_come_first(repo):
-    agent = beside_a_person(repo)
-    repo.write({f"data/{n}": "x" for n in range(1100)} | {"huge": "x" * (11 << 20)})
-    agent.bash("make")
-    assert backups(repo) == ["my edit\n", *"x" * 999]
-    repo.write({"docs/a.md": "my second edit\n"})
-    agent.bash("make")
-    assert backups(repo) == ["my second edit\n", *"x" * 999]
+    assert [text.strip() for text in saved(repo, "app/cart.py")] == ["mine", "a"]
 
 
 def test_a_commit_that_took_their_work_is_taken_back_but_not_thrown_away(repo):
@@ -109,7 +90,7 @@ def test_a_commit_that_took_their_work_is_taken_back_but_not_thrown_away(repo):
     agent.write("app/cart.py", "a = 2\n")
     agent.bash("git add -A && git commit -qm All && git commit -q --allow-empty -m More")
     [way_back] = re.findall("`(git reset .*?)`", agent.told)
-    assert [kept(repo, path) for path in THEIRS] == [[text] for text in THEIRS.values()]
+    assert [saved(repo, path) for path in THEIRS] == [[text] for text in THEIRS.values()]
     assert "holds a person's uncommitted work" in agent.asks("git reset --hard HEAD~2")
     assert (agent.bash(way_back), agent.told) == ("", "")
     assert "a person's uncommitted work" in agent.asks("rm docs/draft.md")

@@ -1,0 +1,96 @@
+"""What the hooks save before a call, and what they say of work that is lost or stashed."""
+
+import json
+
+import pytest
+
+from tests.guard.test_work_in_hand import begin
+from tests.state.test_store import saved
+from tests.support.scratch import Scratch
+
+NO_COPY = "scopegate has no copy"
+
+
+def test_every_version_that_a_call_began_with_is_saved_whoever_wrote_it(repo):
+    agent = begin(repo)
+    agent.write("app/cart.py", "by an edit\n")
+    agent.bash("echo by a command > app/cart.py")
+    agent.write("app/cart.py", "staged\n")
+    repo.git("add", "app")
+    repo.write({"app/cart.py": "typed\n", "build": "ignored\n"})
+    assert not agent.bash("sh -c 'git checkout HEAD -- app'")
+    assert saved(repo, "app/cart.py") == ["by an edit\n", "by a command\n", "staged\n", "typed\n"]
+    assert saved(repo, "build") == []
+
+
+@pytest.mark.parametrize(
+    "command", ["git -C ../other reset --hard", "git worktree remove --force other"]
+)
+def test_another_work_tree_is_saved(repo, command):
+    agent, file = begin(repo), repo.path.parent / "other/app/cart.py"
+    repo.git("worktree", "add", "-qb", "other", "../other")
+    file.write_text("elsewhere\n")
+    assert not agent.bash(command)
+    assert saved(repo, str(file)) == ["elsewhere\n"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git -C app/lib checkout .",
+        "cd app/lib && git reset --hard",
+        "git submodule update --force",
+        "git checkout --recurse-submodules -- app",
+    ],
+)
+def test_a_submodule_is_saved(repo, command):
+    library = Scratch.create(repo.path.parent, name="library")
+    library.commit({"code": "theirs\n"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "app/lib")
+    agent = begin(repo)
+    repo.write({"app/lib/code": "mine\n"})
+    assert not agent.bash(command)
+    assert saved(repo, "app/lib/code") == ["mine\n"]
+
+
+def test_what_could_not_be_saved_is_counted_and_no_copy_is_claimed(repo):
+    agent = begin(repo)
+    repo.write({f"app/{'long' * 40}{n}": "mine\n" for n in range(40)} | {"app/edited": "mine\n"})
+    (repo.path / ".git/scopegate/saved/seen.json").mkdir(parents=True)
+    assert (agent.bash("sh -c true"), agent.told) == ("", "")
+    agent.bash("find app -name 'long*' -delete")
+    assert "in 40 files that could not be saved" in agent.told
+    assert (NO_COPY in agent.told, len(agent.told) < 1000) == (True, True)
+    agent.write("app/edited", "the agent's\n")
+    assert "in 1 file that could not be saved" in agent.told
+
+
+def test_a_stash_that_a_session_left_is_mentioned_until_it_is_gone(repo):
+    agent = begin(repo)
+    repo.commit()
+    repo.write({"docs/a.md": "the person's\n"})
+    repo.git("stash")
+    agent.write("app/cart.py", "a = 2\n")
+    agent.bash("git stash && git stash pop")
+    assert "stash" not in agent.stop() + repo.scopegate("status").stdout
+    agent.bash("git stash")
+    assert "left work in a stash: stash@{0}." in agent.stop()
+    assert agent.stop() == ""
+    assert "left work in a stash: stash@{0}." in repo.scopegate("status").stdout
+    repo.git("stash", "pop")
+    assert json.loads(repo.scopegate("status", "--format", "json").stdout)["stashes"] == []
+
+
+def test_evidence_points_into_the_store_and_only_locally(repo):
+    agent = begin(repo)
+    agent.bash("sh tool.sh docs/a.md")
+    for _ in range(2):
+        repo.scopegate("checkpoint")
+    files = sorted(repo.path.glob(".git/scopegate/*/evidence/T/*"))
+    first, second = (json.loads(file.read_text()) for file in files)
+    assert (first["version"], second["saved"]) == (3, {})
+    repo.git("checkout", "--", "docs")
+    repo.scopegate("undo", "--restore", "--from", first["saved"]["docs/a.md"], "docs/a.md")
+    assert (repo.path / "docs/a.md").read_text() == "a\ntool\n"
+    repo.scopegate("close")
+    assert '"saved"' not in (repo.path / ".scopegate/closed/T/evidence.json").read_text()

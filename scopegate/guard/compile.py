@@ -7,12 +7,11 @@ from contextlib import contextmanager, suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
-from scopegate.core.contract import Contract, Layer, in_order
+from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError
 from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
 from scopegate.core.rules.logs import wants_log
-from scopegate.files import stamp
 from scopegate.gate.check import opened
 from scopegate.gate.contracts import ContractFiles, folder_candidates
 from scopegate.gate.local import frozen_task, unmerged_runs
@@ -24,9 +23,8 @@ from scopegate.git.scratch import ScratchGit
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.seal import begin_run
 from scopegate.inputs.log_format import parse_records
-from scopegate.state.compiled import pack
 from scopegate.state.local_state import LocalState, mend_log
-from scopegate.state.record import Record
+from scopegate.state.record import ANOTHER_SESSION, Record
 
 
 class Compiler:
@@ -64,11 +62,9 @@ class Compiler:
             files = ContractFiles(Trees.at(scratch, compiled.rules, Request()))
             for folder in folders:
                 found = (c.contract for c in folder_candidates(files, policy, [f"{folder}/"]))
-                compiled.folders[folder] = [
-                    pack(Layer(own), with_text=not self._state.is_writable)
-                    for own in found
-                    if own and own.folder.count("/") > folder.count("/")  # and not one further up
-                ]
+                # Its own, and not one further up.
+                own = [c for c in found if c and c.folder.count("/") > folder.count("/")]
+                compiled.set_folder(folder, own, with_text=not self._state.is_writable)
 
 
 @contextmanager
@@ -91,19 +87,45 @@ def _advance(
     """Freeze the task that the gate would find, and make sure that a run is open for it."""
     record = record or state.new_record_on(tree)
     if freezes and (draft := _finished_draft(record, case)):
-        record = record_for(state, tree, record, draft, case, trees)
-        if not record.is_frozen and record.state != "NEEDS_REPLAN":
-            record.freeze(draft, draft.path)
-            record.found_on_base = trees.entry(trees.comparison.base, draft.path) is not None
-    unmerged = unmerged_runs(record, trees)
-    record.merged |= unmerged != record.runs
-    record.runs = unmerged
-    record.travelled |= state.record_on(tree) is not record
+        record = _take_up(state, tree, record, draft, case, trees)
+    record.keep_unmerged(unmerged_runs(record, trees))
+    is_at_home = record.is_draft and record.drafted_on == _unless_base(tree, trees)
+    if state.record_on(tree) is not record and not is_at_home:
+        record.note_travel()
     task = frozen_task(record)
     is_open = record.runs and (os.path.exists(state.log_path(record)) or not state.is_writable)
     if not is_open or (task and task.id != record.run_task):
         begin_run(state, tree, record, task)
     return record
+
+
+def _take_up(
+    state: LocalState, tree: WorkTree, current: Record, draft: Contract, case: Case, trees: Trees
+) -> Record:
+    """Freeze a draft, or find the record that has. The branch points at it only if it should."""
+    record = record_for(state, tree, current, draft, case, trees)
+    is_committed = trees.entry(trees.head, draft.path) is not None
+    branch, drafts = _unless_base(tree, trees), state.drafts(tree)
+    may_point = tree.branch is None or branch is not None
+    if record.is_frozen or record.state == "NEEDS_REPLAN":
+        if may_point and not record.started and (is_committed or not record.is_frozen):
+            state.join(tree, record)
+        return record
+    drafter = drafts.authors.get(draft.path, ANOTHER_SESSION if is_committed else None)
+    record.freeze_draft(draft, drafter, branch)
+    record.note_found(on_base=trees.entry(trees.comparison.base, draft.path) is not None)
+    drafts.note_frozen(draft.path, record)
+    entered = drafter is not None and state.session(drafter).has_entered(tree.root, tree.branch)
+    if may_point and (drafter is None or is_committed or (entered and branch)):
+        state.point(tree, record)
+    elif record is current:
+        state.unpoint_here(tree)
+    return record
+
+
+def _unless_base(tree: WorkTree, trees: Trees) -> str | None:
+    """The work tree's branch, or None on the base."""
+    return None if tree.branch == trees.request.base_branch else tree.branch
 
 
 def _finished_draft(record: Record, case: Case) -> Contract | None:
@@ -126,7 +148,7 @@ def record_for(
     case: Case,
     trees: Trees,
 ) -> Record:
-    """Point the branch at the task's one record, which a replanned task inherits."""
+    """The task's one record, which a replanned task inherits."""
     chain = (task.id, *case.superseded.get(task.id, ()))
     if current and current.task in chain:
         record = current
@@ -135,17 +157,15 @@ def record_for(
         and (other.task == task.id or not other.is_frozen)
         and not has_landed(state, other, trees)
     ):
-        state.join(tree, other)
-        return other
+        record = other
     elif current and current.task is None:
         record = current
         # Or drafting a task would refill the policy's budgets.
         counts = case.policy and wants_log([case.policy._replace(require_log=True)])
         if not counts or tree.branch == trees.request.base_branch:
-            record.runs = []
+            record.drop_runs(record.runs)
     else:
         record = state.new_record()
-    state.point(tree, record)
     return record
 
 
@@ -183,16 +203,9 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     request = trees.request
     assert request.base
     compiled = state.compiled(tree)
-    compiled.edition = compiled.edition_for(tree, record)
-    compiled.watched = {path: stamp(path) for path in _watched(tree, record, request.base, case)}
-    compiled.layers = [
-        pack(layer, with_text=not state.is_writable) for layer in in_order(case.layers)
-    ]
-    compiled.folders, compiled.rules = {}, trees.rules
-    compiled.digests, compiled.branch = [c.digest for c in case.contracts], tree.branch
-    compiled.problems = [finding.reason for finding in case.selection]
-    compiled.protected = list(case.protected_files)
-    compiled.base, compiled.base_branch = request.base, request.base_branch
+    compiled.renew(state.edition(tree, record), _watched(tree, record, request.base, case))
+    compiled.set_contracts(case, trees.rules, with_text=not state.is_writable)
+    compiled.set_place(tree.branch, request.base, request.base_branch)
     path = _travels_as(record) if record.is_frozen else None
     on_base = path and (
         path.startswith(layout.APPROVED) or trees.entry(trees.comparison.base, path)
@@ -200,20 +213,25 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     found_anyway = path == layout.ROOT_CONTRACT or any(
         layer.is_standing and layer.contract.id == record.task for layer in case.layers
     )
-    compiled.task_path = None if on_base else path
-    compiled.task_needs_naming = bool(on_base) and not found_anyway
     is_guest = record.is_frozen and state.record_on(tree) is not record
-    compiled.task_landed = is_guest and has_landed(state, record, trees)
+    # A session that commits its draft straight onto the base has not got it merged by that.
+    works_on_base = request.base == f"refs/heads/{tree.branch}" and not record.travelled
+    compiled.set_task(
+        path=None if on_base else path,
+        needs_naming=bool(on_base) and not found_anyway,
+        landed=is_guest and not works_on_base and has_landed(state, record, trees),
+    )
 
     if state.is_writable:
         mend_log(state.log_path(record))
     last = state.log(record, record.runs[-1]).rstrip().rpartition(b"\n")[2]
     ran = [command.line for run in case.runs for command in run.commands if not command.denied]
-    totals = state.totals(record)
-    totals.log_size = state.log_size(record)
-    totals.last_at = max((entry["at"] for entry in parse_records(last, "log")), default=time.time())
-    totals.seconds = 60 * sum(run.minutes or 0 for run in case.runs)
-    totals.commands = {c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts}
+    state.totals(record).recount(
+        log_size=state.log_size(record),
+        last_at=max((entry["at"] for entry in parse_records(last, "log")), default=time.time()),
+        seconds=60.0 * sum(run.minutes or 0 for run in case.runs),
+        commands={c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts},
+    )
 
 
 def _watched(tree: WorkTree, record: Record, base: str, case: Case) -> list[str]:

@@ -14,6 +14,7 @@ from scopegate.core.run import IDLE_SECONDS, worked
 from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
 from scopegate.guard.files import keep_what_an_undo_destroys
 from scopegate.guard.scope import Scope
+from scopegate.state.drafts import lies_uncommitted
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record
 from scopegate.state.session import Session
@@ -67,9 +68,11 @@ class Visit:
         self.name = session or ""
         self.session = Session() if session is None else state.session(session)
         self._is_command = session is None
+        state.act_for(session)
         self._request = request
         self._freezes = freezes
         self._scopes: dict[str, Scope | None] = {}
+        self._made: set[str] = set()  # the roots whose branch its own line has just made
 
     @property
     def compiler(self) -> "Compiler":
@@ -87,24 +90,51 @@ class Visit:
         """The scope of the work tree that the call comes from. None if there is no contract."""
         tree, session = self.state.tree, self.session
         self.state.settle_edits(tree)
-        if session.branches.get(tree.root, tree.branch) != tree.branch:
-            if not (after_command or session.may_switch):
-                session.record = None  # a person has changed the branch
-            session.may_switch = False
-        session.branches[tree.root] = tree.branch
+        self.state.drafts(tree).settle(tree, self.state.caller, call_is_over=after_command)
+        self.state.record_on(tree)  # which frees the base of an earlier release's draft
+        self._let_go_of_anothers_draft()
+        self._see_branch(tree, during_call=after_command)
         scope = self._scope(tree)
-        session.record = scope.record.key if scope and scope.record.is_frozen else None
+        if scope and scope.record.goes_with(self.name):
+            session.come_under(scope.record.key)
+        elif not (scope and scope.record.is_frozen):
+            session.come_under(None)
+        if scope and tree.root in self._made:
+            self.state.follow(tree, scope.record)
         return scope
 
-    def forget(self, tree: WorkTree) -> None:
-        """After its branch has been pointed at another record."""
-        self._scopes.pop(tree.root, None)
+    def _let_go_of_anothers_draft(self) -> None:
+        """An earlier release put a session under any draft that it came across."""
+        record = self.state.record(self.session.record)
+        if not (record and record.is_draft) or record.goes_with(self.name):
+            return
+        if lies_uncommitted(self.state.tree, record):
+            record.adopt(self.name)
+            self.state.drafts(self.state.tree).note_frozen(record.file or "", record)
+        else:
+            self.session.come_under(None)
+
+    def _see_branch(self, tree: WorkTree, during_call: bool) -> None:
+        if self.session.see_branch(tree.root, tree.branch, during_call):
+            self._made.add(tree.root)
+
+    def after_command_in(self, tree: WorkTree, record: Record) -> Scope | None:
+        """The work tree's scope, once a branch that the command made has taken on its record."""
+        self._see_branch(tree, during_call=True)
+        is_new = tree.root in self._made
+        if is_new and not (record.is_frozen or self.state.branches_of(record)):
+            self.state.point(tree, record)
+            self._scopes.pop(tree.root, None)
+        scope = self._scope(tree)
+        if is_new and scope:
+            self.state.follow(tree, scope.record)
+        return scope
 
     def _scope(self, tree: WorkTree) -> Scope | None:
         if tree.root not in self._scopes:
             state = self.state
-            own = state.record_for_command(tree) if self._is_command else state.record_on(tree)
             brought = state.record(self.session.record)
+            own = state.record_for_command(tree) if self._is_command else state.record_on(tree)
             is_guest = brought and brought.is_frozen and not (own and own.is_frozen)
             record = self._compiled(tree, brought if is_guest else own)
             if is_guest and state.compiled(tree).task_landed:
@@ -123,7 +153,7 @@ class Visit:
             totals = state.totals(record)
             if (
                 self._request is None
-                and compiled.is_fresh(tree, record)
+                and compiled.is_fresh(state.edition(tree, record))
                 and totals.log_size == state.log_size(record)
                 and totals.commands.keys() >= set(compiled.digests)
             ):
@@ -144,5 +174,4 @@ class Visit:
         if may_have_waited and gap > IDLE_SECONDS:
             entry["idle"] = True
         self.state.append(record, entry)
-        totals.seconds += worked(gap, entry)
-        totals.last_at = now
+        totals.add_time(worked(gap, entry), now)

@@ -1,38 +1,75 @@
-"""git's pre-commit hook: seal the log, and refuse a commit that would have to be undone."""
+"""git's pre-commit hook: seal the log, and refuse a commit that would have to be undone.
+
+It can't tell who commits, so a task that no person has vouched for refuses nothing here.
+"""
 
 import sys
 
-from scopegate.core.decide import before_committing
+from scopegate.core.case import Case
+from scopegate.core.decide import before_committing, decide
 from scopegate.core.errors import CheckError
-from scopegate.gate.check import check
-from scopegate.gate.request import Request
+from scopegate.gate.check import opened
+from scopegate.gate.local import sparing_persons_work
+from scopegate.gate.request import Request, Stored
 from scopegate.git.repository import Repository
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_text
+from scopegate.state.local_state import LocalState
+from scopegate.state.record import Record
 
 
 def pre_commit() -> int:
     repository = Repository()
     if repository.is_empty():
         return 0
-    state = state_of(repository)
+    state, stored = state_of(repository), None
     if state.exists():
         with state:
-            state.settle_edits(state.tree)
-            record = state.record_on(state.tree)
-            # A log makes a change an agent's, and one that only looked has had no part in it.
-            if record and (record.task or record.worked):
-                scope = Visit(state, freezes=False).arrive()
-                if scope:
-                    seal_scope(scope)
+            stored = Stored(state, state.tree, _seal(state))
     try:
-        report = check(Request(staged=True))
+        with opened(Request(staged=True, stored=stored)) as (case, _):
+            whole, vouched = decide(case), decide(_without_drafts(case))
     except CheckError as error:
         if error.code == "contract_missing":
             return 0
         raise
-    if not before_committing(report):
-        return 0
-    print(render_text(report), end="", file=sys.stderr)
-    return 1
+    blocks = {finding.code for finding in before_committing(whole)}
+    if any(finding.code in blocks for finding in before_committing(vouched)):
+        print(render_text(sparing_persons_work(whole, stored)), end="", file=sys.stderr)
+        return 1
+    if blocks:
+        print(
+            f"scopegate: this branch goes beyond its draft task ({', '.join(sorted(blocks))}),"
+            " which would block a pull request. `scopegate check` says where.",
+            file=sys.stderr,
+        )
+    return 0
+
+
+def _seal(state: LocalState) -> Record | None:
+    """Stage the task and the log that belong in this commit. Returns the record that judges it."""
+    tree = state.tree
+    state.settle_edits(tree)
+    own, record = state.record_on(tree), state.record_for_command(tree)
+    if record and record.is_draft and record is not own:
+        # A commit that takes the draft makes it the branch's. Any other has no part in it.
+        if tree.has_staged(record.file or ""):
+            Visit(state, freezes=False).arrive()
+            state.follow(tree, record)
+        own = record = state.record_on(tree)
+    # A log makes a change an agent's, and one that only looked has had no part in it.
+    if own and (own.task or own.worked):
+        visit = Visit(state, freezes=False)
+        scope = visit.arrive()
+        if scope and scope.record is own:
+            seal_scope(scope)
+    return record
+
+
+def _without_drafts(case: Case) -> Case:
+    """Less each task that waits for an approval, and the feature that only such a task chose."""
+    layers = [layer for layer in case.layers if layer.vouched]
+    if not any(layer.is_task and not layer.is_standing for layer in layers):
+        layers = [layer for layer in layers if "feature" not in layer.origins]
+    return case._replace(layers=tuple(layers))

@@ -1,20 +1,24 @@
 """Contracts as plain data, so that a hook needs no YAML, no pattern compiler and no git."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from scopegate import __version__
 from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import Contract, Layer, SignOff
+from scopegate.core.contract import Contract, Layer, SignOff, in_order
 from scopegate.core.path_set import PathSet, Pattern
 from scopegate.files import stamp
 from scopegate.git.work_tree import WorkTree
+from scopegate.state.part import Part
 from scopegate.state.record import Record
+
+if TYPE_CHECKING:
+    from scopegate.core.case import Case
 
 _FORMAT = 3  # of `pack`, which may change between releases too
 
 
-class Compiled:
+class Compiled(Part):
     """What holds in one work tree. A cache: losing it only costs time."""
 
     def __init__(self) -> None:
@@ -40,13 +44,38 @@ class Compiled:
         """Changes whenever a contract may have."""
         return f"{crc32(' '.join([self.rules, *self.digests]).encode()):x}"
 
-    @staticmethod
-    def edition_for(tree: WorkTree, record: Record) -> list[object]:
-        return [__version__, _FORMAT, tree.root, tree.branch, *record.edition]
-
-    def is_fresh(self, tree: WorkTree, record: Record) -> bool:
+    def is_fresh(self, edition: list[object]) -> bool:
         unchanged = all(stamp(path) == was for path, was in self.watched.items())
-        return unchanged and self.edition == self.edition_for(tree, record)
+        return unchanged and self.edition == edition
+
+    def expire(self) -> None:
+        self.edition = []
+
+    def renew(self, edition: list[object], watched: list[str]) -> None:
+        self.edition = edition
+        self.watched = {path: stamp(path) for path in watched}
+
+    def set_contracts(self, case: "Case", rules: str, with_text: bool) -> None:
+        self.layers = [pack(layer, with_text) for layer in in_order(case.layers)]
+        self.folders, self.rules = {}, rules
+        self.digests = [contract.digest for contract in case.contracts]
+        self.problems = [finding.reason for finding in case.selection]
+        self.protected = list(case.protected_files)
+
+    def set_folder(self, folder: str, policies: list[Contract], with_text: bool) -> None:
+        self.folders[folder] = [pack(Layer(policy), with_text) for policy in policies]
+
+    def set_place(self, branch: str | None, base: str, base_branch: str | None) -> None:
+        self.branch, self.base, self.base_branch = branch, base, base_branch
+
+    def set_task(self, path: str | None, needs_naming: bool, landed: bool) -> None:
+        self.task_path, self.task_needs_naming, self.task_landed = path, needs_naming, landed
+
+
+def edition_for(tree: WorkTree, record: Record, passed_over: list[str]) -> list[object]:
+    """All that compiled contracts depend on, beside the files that they watch."""
+    drafts = [] if record.is_frozen else passed_over
+    return [__version__, _FORMAT, tree.root, tree.branch, *record.edition, drafts]
 
 
 def pack(layer: Layer, with_text: bool = False) -> dict[str, Any]:

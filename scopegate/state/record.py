@@ -5,17 +5,20 @@ Work on a branch with no task has a record too, for its log and the policy's bud
 
 import json
 import os
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
 from scopegate.files import read_if_there
+from scopegate.state.part import Part, known_fields
 
 Stage = Literal[
     "PLANNED", "RUNNING", "VERIFYING", "READY_VERIFY", "BLOCKED_BUDGET", "NEEDS_REPLAN", "CLOSED"
 ]
 FILE = "task.json"
 _VERSION = 2
+ANOTHER_SESSION = "\0"  # in place of a drafter whose name is not known
 
 
 class Record:
@@ -40,10 +43,32 @@ class Record:
         self.travelled = False  # it has been on a branch that may lack its file
         self.found_on_base = False  # its file was there before the work, so that proves no merge
         self.merged = False  # one of its runs has reached the base
+        self.drafter: str | None = None  # the session that wrote it; None if a person did
+        self.drafted_on: str | None = None  # the branch, unless that was the base
+        self.may_hold_the_base = False  # an earlier release froze it, and bound branches freely
+
+    @classmethod
+    def on_trial(cls, file: str, text: str) -> "Record":
+        """To see what a task would come to. It is never saved."""
+        record = cls("")
+        record.file, record.text = file, text
+        return record
+
+    def as_json(self) -> str:
+        return json.dumps(vars(self))
 
     @property
     def is_frozen(self) -> bool:
         return self.text is not None
+
+    @property
+    def is_draft(self) -> bool:
+        """Frozen, and no person has vouched for it."""
+        return self.is_frozen and not self.started
+
+    def goes_with(self, session: str) -> bool:
+        """Whether it still holds that session after it leaves the task's branches."""
+        return self.is_frozen and (self.started or self.drafter in (None, session))
 
     @property
     def began_on_base(self) -> bool:
@@ -58,6 +83,46 @@ class Record:
     def freeze(self, task: Contract, file: str) -> None:
         self.task, self.file, self.text = task.id, file, task.text
         self.state, self.started = "RUNNING", False
+
+    def freeze_draft(self, task: Contract, drafter: str | None, branch: str | None) -> None:
+        self.freeze(task, task.path)
+        self.drafter, self.drafted_on = drafter, branch
+
+    def adopt(self, session: str) -> None:
+        """Name the drafter, which an earlier release did not record."""
+        self.drafter = session
+
+    def note_base_freed(self) -> None:
+        self.may_hold_the_base = False
+
+    def note_found(self, on_base: bool) -> None:
+        self.found_on_base = on_base
+
+    def note_work(self) -> None:
+        self.worked = True
+
+    def note_travel(self) -> None:
+        self.travelled = True
+
+    def note_feature_begun(self) -> None:
+        self.feature_begun = True
+
+    def leave_the_base(self) -> None:
+        self.base = None
+
+    def set_slips(self, slips: list[list[str]]) -> None:
+        self.slips = slips
+
+    def begin_run(self, run: str, task: str | None) -> None:
+        self.runs, self.run_task = [*self.runs, run], task
+
+    def keep_unmerged(self, runs: list[str]) -> None:
+        """The other runs have reached the base."""
+        self.merged |= runs != self.runs
+        self.runs = runs
+
+    def drop_runs(self, runs: list[str]) -> None:
+        self.runs = [run for run in self.runs if run not in runs]
 
     def start(self, task: Contract, file: str, base: str | None) -> None:
         """Starting again grants one more time budget. A successor inherits what was granted."""
@@ -81,7 +146,7 @@ class Record:
         self.state, self.file, self.text, self.started = state, None, None, False
 
 
-class Totals:
+class Totals(Part):
     """What the record's logs add up to, which spares a hook from reading them. A cache."""
 
     def __init__(self) -> None:
@@ -91,24 +156,48 @@ class Totals:
         self.commands: dict[str, int] = {}  # as each contract counts them, by its digest
         self.last_hook: tuple[str, float] | None = None  # the agent, and when
 
+    def recount(
+        self, log_size: int, last_at: float, seconds: float, commands: dict[str, int]
+    ) -> None:
+        self.log_size, self.last_at = log_size, last_at
+        self.seconds, self.commands = seconds, commands
+
+    def add_bytes(self, count: int) -> None:
+        self.log_size += count
+
+    def add_time(self, seconds: float, now: float) -> None:
+        self.seconds += seconds
+        self.last_at = now
+
+    def add_command(self, digests: Iterable[str]) -> None:
+        for digest in digests:
+            self.commands[digest] = self.commands.get(digest, 0) + 1
+
+    def note_hook(self, agent: str, now: float) -> None:
+        # To the minute, so that an edit seldom has anything to write.
+        self.last_hook = agent, now // 60 * 60
+
 
 def read_record(folder: str, key: str) -> tuple[Record, str | None] | None:
     """With it, for version 1, the birth of the branch that it belonged to."""
     path = os.path.join(folder, FILE)
-    data = read_if_there(path)
-    if data is None:
-        return None
     record, born = Record(key), None
     try:
+        data = read_if_there(path)
+        if data is None:
+            return None
         fields = json.loads(data)
         if fields["version"] == 1:
             fields, born = _from_version_1(fields, folder), fields.get("born")
         elif fields["version"] != _VERSION:
             raise ValueError("a later scopegate wrote it")
-    except (ValueError, TypeError, KeyError) as error:
+        vars(record).update(known_fields(record, fields), key=key)
+    except (OSError, ValueError, TypeError, KeyError) as error:
         cause = f"The local state in {path} cannot be read: {error}."
-        raise failure("internal_error", cause, "Upgrade, or remove it and start again.") from None
-    vars(record).update(fields, key=key)
+        fix = "Upgrade; or run `scopegate close`, or remove it, and start again."
+        raise failure("internal_error", cause, fix) from None
+    if record.is_draft and "drafter" not in fields:
+        vars(record).update(drafter=ANOTHER_SESSION, may_hold_the_base=True)
     return record, born
 
 

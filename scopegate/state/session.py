@@ -5,7 +5,11 @@ import time
 from typing import TypedDict
 from zlib import crc32
 
+from scopegate.state.part import Part
+
+ANY_BRANCH = "*"  # which no branch is named
 _MOST_OPEN_CALLS = 64
+_MOST_NAMES = 64
 _TWICE_WITHIN_SECONDS = 10
 
 
@@ -34,16 +38,74 @@ class Call(TypedDict):
     watch: Watch | None  # None for a command that only reads
 
 
-class Session:
+class Session(Part):
     def __init__(self) -> None:
         self.record: str | None = None  # the key of the task that it is under
         self.branches: dict[str, str | None] = {}  # as its last call left them, by root
-        self.may_switch = False  # a call that may change the branch has not reported back
+        self.found_in: list[str] = []  # the roots whose branch it did not enter by its own line
+        # Marks of the branches that its open calls name.
+        self.making: list[str] = []
+        self.entering: list[str] = []
         self.reports_edits = False
         self.changed_in: list[str] = []  # roots
         self.calls: list[Call] = []
         self.results_due: list[str] = []  # the last call's, from its other hooks
         self.sent_back_for: str | None = None
+
+    def come_under(self, key: str | None) -> None:
+        self.record = key
+
+    def expect_switch(self, making: list[str], entering: list[str]) -> None:
+        self.making = [*self.making, *map(_mark, making)][-_MOST_NAMES:]
+        self.entering = [*self.entering, *map(_mark, entering)][-_MOST_NAMES:]
+
+    def forget_switches(self) -> None:
+        self.making, self.entering = [], []
+
+    def see_branch(self, root: str, branch: str | None, during_call: bool) -> bool:
+        """Note which branch a work tree is on. Returns whether the session's own line made it."""
+        if root in self.branches and self.branches[root] == branch:
+            return False
+        names = {_mark(ANY_BRANCH), _mark((branch or "").rpartition("/")[2])}
+        made = branch is not None and not names.isdisjoint(self.making)
+        if root not in self.branches:
+            entered = bool(self.branches)  # all but the work tree that it began in
+        elif branch is None:
+            entered = bool(self.making or self.entering)
+        else:
+            entered = made or not names.isdisjoint(self.entering)
+        if root in self.branches and not (entered or during_call):
+            self.record = None  # a person has changed the branch
+        self.branches[root] = branch
+        self.found_in = [other for other in self.found_in if other != root]
+        if not entered:
+            self.found_in.append(root)
+        return made
+
+    def has_entered(self, root: str, branch: str | None) -> bool:
+        """Whether it came to this branch by itself, and not by another's switch."""
+        return root not in self.found_in and self.branches.get(root, branch) == branch
+
+    def note_change_in(self, root: str) -> None:
+        if root not in self.changed_in:
+            self.changed_in.append(root)
+
+    def note_edit_reported(self) -> None:
+        self.reports_edits = True
+
+    def note_sent_back(self, mark: str) -> bool:
+        """Returns whether the last time was for the same findings."""
+        repeated, self.sent_back_for = self.sent_back_for == mark, mark
+        return repeated
+
+    def answer(self, call: Call, refusal: str | None, asks: bool) -> None:
+        call["refusal"], call["asks"] = refusal, asks
+
+    def log_in(self, call: Call, record: str) -> None:
+        call["record"] = record
+
+    def watch(self, call: Call, watch: Watch) -> None:
+        call["watch"] = watch
 
     def arrive(self, subject: str, via: str, agents_id: str | None) -> tuple[Call, bool]:
         """The call, and whether this is its first arrival.

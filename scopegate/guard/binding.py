@@ -1,0 +1,42 @@
+"""What a call does to the ties between sessions, branches and tasks."""
+
+from collections.abc import Iterable
+
+from scopegate.core import layout
+from scopegate.core.command_line import CommandLine
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit
+from scopegate.state.session import ANY_BRANCH
+
+
+def expect_draft(visit: Visit, scope: Scope, paths: Iterable[str]) -> None:
+    """Before a call writes these paths: a draft among them will be its session's."""
+    if any(layout.TASKS.rstrip("/") in path for path in paths):
+        visit.state.drafts(scope.tree).expect(scope.tree, visit.name)
+
+
+def expect_line(visit: Visit, scope: Scope, line: CommandLine) -> None:
+    """Before a command: note the branches that it names, and whether it may write a draft."""
+    making, entering = list[str](), list[str]()
+    for act in line.git_acts:
+        if act.kind == "create_branch":
+            making += _branch_names(act.operands or line.text.split())
+        elif act.kind == "move_head":
+            entering += _branch_names(act.operands or line.text.split())
+    if any(step.reads_as("gh pr checkout") or step.reads_as("gh co") for step in line.steps):
+        entering.append(ANY_BRANCH)
+    visit.session.expect_switch(making, entering)
+    if any(step.reads_as("scopegate new") for step in line.steps):
+        expect_draft(visit, scope, [layout.TASKS])
+    else:
+        expect_draft(visit, scope, [*line.writes, line.text])
+
+
+def _branch_names(words: Iterable[str]) -> list[str]:
+    """The last part of each name, as git makes `fix` of `origin/fix` and of the folder `../fix`."""
+    names = []
+    for word in words:
+        # The analysis gives HEAD for a word that it can't read.
+        is_unknown = word in ("HEAD", "-") or word.startswith("@{") or "$" in word
+        names.append(ANY_BRANCH if is_unknown else word.strip("'\";/").rpartition("/")[2])
+    return names

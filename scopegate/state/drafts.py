@@ -1,0 +1,91 @@
+"""The drafts in one work tree: which session wrote each, and which record froze it."""
+
+import os
+import time
+
+from scopegate.core import layout
+from scopegate.git.work_tree import WorkTree
+from scopegate.state.part import Part
+from scopegate.state.record import ANOTHER_SESSION, Record
+
+# After that, a new draft is not put down to a call that never reported back.
+_LONGEST_CALL_SECONDS = 600
+
+
+class Drafts(Part):
+    def __init__(self) -> None:
+        self.authors: dict[str, str] = {}  # sessions, by path; a person's draft has none
+        self.records: dict[str, str] = {}  # keys, by path
+        self.writer: str | None = None  # the session whose call may be writing a draft
+        self.writing_since = 0.0
+        self.there_before: list[str] = []
+
+    def expect(self, tree: WorkTree, session: str) -> None:
+        """Before a call that may write a draft. The names of drafts that are gone become free."""
+        there = _task_files(tree)
+        self.writer, self.writing_since, self.there_before = session, time.time(), there
+        self.authors = {path: name for path, name in self.authors.items() if path in there}
+        self.records = {path: key for path, key in self.records.items() if path in there}
+
+    def settle(self, tree: WorkTree, session: str | None, call_is_over: bool) -> None:
+        """Put the drafts that have appeared since down to that call's session."""
+        if self.writer is None:
+            return
+        is_writer = session == self.writer
+        is_late = time.time() - self.writing_since > _LONGEST_CALL_SECONDS
+        new = set(_task_files(tree)).difference(self.there_before)
+        if is_writer or not is_late:
+            self.authors |= dict.fromkeys(sorted(new), self.writer)
+        if new or is_late or (is_writer and call_is_over):
+            self.writer, self.there_before = None, []
+
+    def note_frozen(self, path: str, record: Record) -> None:
+        self.records.pop(path, None)  # the newest comes last
+        self.records[path] = record.key
+        if record.drafter is not None:
+            self.authors[path] = record.drafter
+
+    def of_others(self, session: str | None) -> list[str]:
+        """The paths of other sessions' drafts. For a command, all that a session has frozen."""
+        if session is None:
+            return [path for path in self.authors if path in self.records]
+        return [path for path, author in self.authors.items() if author != session]
+
+
+def _task_files(tree: WorkTree) -> list[str]:
+    folder = os.path.join(tree.root, layout.TASKS)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return sorted(layout.TASKS + name for name in names if name.endswith(layout.ENDINGS))
+
+
+def lies_uncommitted(tree: WorkTree, record: Record) -> bool:
+    """Whether the task's file is in the work tree, and not in its HEAD."""
+    return _has_file(tree, record) and not tree.has_committed("HEAD", record.file or "")
+
+
+def is_at_hand(tree: WorkTree, record: Record) -> bool:
+    """Whether this is a draft under way here, though the branch doesn't point at it."""
+    if not record.is_draft:
+        return False
+    if tree.branch is not None and tree.branch == record.drafted_on:
+        return _has_file(tree, record)
+    return lies_uncommitted(tree, record)
+
+
+def _has_file(tree: WorkTree, record: Record) -> bool:
+    return os.path.isfile(os.path.join(tree.root, record.file or ""))
+
+
+def wrongly_bound(tree: WorkTree, record: Record, branches: list[str]) -> list[str]:
+    """Of the branches that an earlier release pointed at a draft, the base and those without it."""
+    from scopegate.git.repository import Repository
+
+    assert record.drafter == ANOTHER_SESSION
+    base = Repository(tree.root).default_branch()
+    checked_out = {t.branch for t in (tree, *tree.others()) if _has_file(t, record)}
+
+    def has_draft(branch: str) -> bool:
+        committed = tree.has_committed(f"refs/heads/{branch}", record.file or "")
+        return committed or branch in checked_out
+
+    return [name for name in branches if (base and name == base.branch) or not has_draft(name)]

@@ -28,6 +28,7 @@ from scopegate.guard.checkpoint import (
     saved_evidence,
     saved_widenings,
 )
+from scopegate.guard.damage import set_aside_unreadable
 from scopegate.guard.publish import masked_evidence, masked_report
 from scopegate.guard.seal import mask_for, seal_scope, stage
 from scopegate.guard.visit import Visit, state_of
@@ -77,19 +78,21 @@ class Closed(NamedTuple):
     task: str
     report: Report
     edits_kept_at: str | None  # where a frozen contract's edited file went
+    unreadable: Sequence[str]  # a line for each local file that it had to do without
 
 
 def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
     """The record ends last, and every step before that can be taken again after a kill."""
     state.may_defer = False
     with state:
-        tree, record = state.tree, state.record_on(state.tree)
+        unreadable = set_aside_unreadable(state)
+        tree, record = state.tree, state.record_at(state.tree)
         with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
             report = decide(case)
             task = _closable(own_task(case), successor is not None, case.selection)
             record = record or state.new_record_on(tree)
             if successor and (record.task, successor.id) == (task.supersedes, task.id):
-                return Closed(record.task or "", report, None)
+                return Closed(record.task or "", report, None, unreadable)
             files = _draft(tree.root, trees, task, successor) if successor else {}
             kept = _keep_edits(state, record, trees)
             if not record.is_frozen:
@@ -99,13 +102,15 @@ def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
                 state, state.tree, record, "replan" if successor else "close", case, trees, report
             )
             files |= _published(state, record, task, case, trees, successor is not None)
+            if successor or tree.branch != trees.request.base_branch:
+                state.point(tree, record)
         if scope := Visit(state, freezes=False).arrive():
             seal_scope(scope)
         for path, data in files.items():
             write_in_tree(tree.root, path, data)
         stage(tree.git, [*files, *_remove_from_tasks(tree.root, task)])
         record.end("NEEDS_REPLAN" if successor else "CLOSED")
-        return Closed(task.id, report, kept)
+        return Closed(task.id, report, kept, unreadable)
 
 
 def _published(
@@ -120,7 +125,7 @@ def _published(
         files[f"{folder}evidence.json"] = earlier
     else:
         checkpoints = masked_evidence(saved_evidence(state, record, task.id), case, mask)
-        if report.state != "allowed":  # then the last is this very one, and is given whole
+        if report.has_excess:  # then the last is this very one, and is given whole
             checkpoints[-1] |= {"reasons": report.reasons, "warnings": report.warnings}
             checkpoints[-1] |= {"paths_changed": report.observed.paths_changed}
             checkpoints[-1] |= {"commands": report.observed.commands, "earlier_commands": 0}
@@ -181,5 +186,6 @@ def _tell(closed: Closed, state: str) -> None:
         say(f"  - {finding.reason} ({finding.source or 'built in'}): {sentence(finding)}")
     if len(blocks) > 20:
         say(f"  - and {len(blocks) - 20:,} more, in report.json")
+    say(*closed.unreadable)
     if closed.edits_kept_at:
         say(f"The frozen text was closed. The edited file is kept as {closed.edits_kept_at}")

@@ -37,7 +37,7 @@ def feature(argv: list[str]) -> int:
         begun = file.begin(args.id)
         with state:  # an agent gets one feature a branch
             record = state.record_for_command(state.tree) or state.new_record_on(state.tree)
-            record.feature_begun = True
+            record.note_feature_begun()
         say(_line(begun), *([f"Done when: {begun.done_when}"] if begun.done_when else []))
     else:
         say(_line(file.end(args.id, "done" if args.action == "done" else "blocked")))

@@ -67,8 +67,7 @@ def start_task(
         if not request.base and (local := _base_with_first_policy(trees)):
             trees = find_trees(request._replace(base=local), stack)
         file, data = _find(tree, trees, name)
-        trial = Record("")
-        trial.file, trial.text = file, decode(data, file, "contract_invalid")
+        trial = Record.on_trial(file, decode(data, file, "contract_invalid"))
         task = frozen_task(trial)
         assert task
         base = _remembered_base(tree, trees, given=request.base is not None)
@@ -87,8 +86,11 @@ def start_task(
             )
         _refuse_if_unfit(tree, case, task)
         record = record_for(state, tree, old, task, case, trees)
+        if state.branches_of(record) and record is not old:
+            state.join(tree, record)
+        state.point(tree, record)
         if record.task != task.id:
-            record.found_on_base = trees.entry(trees.comparison.base, file) is not None
+            record.note_found(on_base=trees.entry(trees.comparison.base, file) is not None)
         record.start(task, file, base)
         Compiler(state, None, freezes=False).compile(tree, record)
         brought = read_paperwork(ContractFiles(trees)).brought

@@ -93,6 +93,7 @@ class Local:
     def __init__(self, state: "LocalState", tree: WorkTree, record: "Record", trees: Trees) -> None:
         self.record, self._tree, self._trees = record, tree, trees
         self.task = frozen_task(record)
+        self._others_drafts = state.drafts_passed_over(tree)
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
         self._witnessed = sorted(
             {
@@ -120,6 +121,13 @@ class Local:
             files, "started", self.task, "person" if self.record.started else "change"
         )
         return found._replace(time_grants=max(self.record.time_grants, 1))
+
+    def passes_over(self, task: Contract | None) -> bool:
+        """Another session's draft holds only where it is committed, and never on the base."""
+        if task is None or task.path not in self._others_drafts or task.id == self.record.task:
+            return False
+        on_base = self._tree.branch == self._trees.request.base_branch
+        return on_base or self._trees.entry(self._trees.head, task.path) is None
 
     def added_to(self, case: Case) -> Case:
         approvals = (Approval(digest, STARTED) for digest in self.record.approved)

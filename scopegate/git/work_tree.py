@@ -36,6 +36,13 @@ class WorkTree:
         signs = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
         return any(os.path.exists(os.path.join(self.git_dir, sign)) for sign in signs)
 
+    def has_committed(self, commit: str, path: str) -> bool:
+        return not self.git.attempt("cat-file", "-e", f"{commit}:{path}")[0]
+
+    def has_staged(self, path: str) -> bool:
+        """Whether the index holds the file, so that the next commit will."""
+        return self.has_committed("", path)
+
     def main_checkout(self) -> "WorkTree":
         root, name = os.path.split(self.common_dir)
         linked = name == ".git" and self.git_dir != self.common_dir

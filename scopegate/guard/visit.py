@@ -12,7 +12,6 @@ from scopegate.core import layout
 from scopegate.core.contract import Contract
 from scopegate.core.run import IDLE_SECONDS, worked
 from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
-from scopegate.guard.files import keep_what_an_undo_destroys
 from scopegate.guard.scope import Scope
 from scopegate.state.drafts import lies_uncommitted
 from scopegate.state.local_state import LocalState, timestamp
@@ -142,8 +141,6 @@ class Visit:
             lookups = self._scope, self._compile_folders, self._recount_slips
             scope = Scope(state, tree, record, *lookups) if record else None
             self._scopes[tree.root] = scope
-            if scope:
-                keep_what_an_undo_destroys(scope)
         return self._scopes[tree.root]
 
     def _compiled(self, tree: WorkTree, record: Record | None) -> Record | None:

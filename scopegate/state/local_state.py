@@ -2,7 +2,7 @@
 
     lock
     KEY/task.json, logs/, evidence/, totals.json     a record
-    sessions/, trees/                                sessions; ledgers, backups, compiled contracts
+    sessions/, trees/                                sessions; ledgers, drafts, compiled contracts
     supervisor/KEY.RUN.hosts                         what a confined command cannot write
     kept/TIME-WHEN/PATH                              what a call destroyed, or an undo would
     pointers.json                                    which record each branch points at
@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 from zlib import crc32
 
 from scopegate.core import layout
-from scopegate.core.errors import failure
+from scopegate.core.errors import CheckError, failure
 from scopegate.files import (
     below,
     changed_at,
@@ -33,8 +33,10 @@ from scopegate.files import (
 )
 from scopegate.git.process import user_git
 from scopegate.git.work_tree import WorkTree
-from scopegate.state.compiled import Compiled
+from scopegate.state.compiled import Compiled, edition_for
+from scopegate.state.drafts import Drafts, is_at_hand, wrongly_bound
 from scopegate.state.ledger import Ledger
+from scopegate.state.part import Part
 from scopegate.state.record import FILE, Record, Totals, read_record
 from scopegate.state.session import Session, new_id
 
@@ -49,15 +51,28 @@ else:
 
 _SETTING = "scopegate"
 _SESSION_SECONDS = 90 * 24 * 3600
-_Part = TypeVar("_Part")
+_Part = TypeVar("_Part", bound=Part)
 
 
-class _Pointers:
+class _Pointers(Part):
     def __init__(self) -> None:
         self.settings_stamp = ""
         self.in_settings: dict[str, str] = {}
         # For a detached HEAD, and where git's settings are read-only.
         self.beside: dict[str, str] = {}
+
+    def read_settings(self, found: dict[str, str], settings_stamp: str) -> None:
+        self.in_settings, self.settings_stamp = found, settings_stamp
+
+    def expire(self) -> None:
+        self.settings_stamp = ""
+
+    def set_beside(self, place: str, key: str) -> None:
+        self.beside[place] = key
+
+    def remove(self, place: str) -> None:
+        self.beside.pop(place, None)
+        self.in_settings.pop(place, None)
 
 
 class LocalState:
@@ -65,6 +80,8 @@ class LocalState:
         self.tree = tree
         self.may_defer = True  # what an agent's sandbox won't let be written waits for a hook
         self.is_writable = False
+        self.caller: str | None = None  # the session that a hook acts for; None for a command
+        self.unreadable: dict[str, str] = {}  # the files that started afresh, and why
         self._lock: int | None = None
         self._loaded: dict[str, tuple[Any, str]] = {}  # by path, each with its JSON as saved
         self._old_folders: dict[str, str] = {}
@@ -111,29 +128,46 @@ class LocalState:
 
     def save(self) -> None:
         for path, (part, saved) in self._loaded.items() if self.is_writable else ():
-            if (text := json.dumps(vars(part))) != saved:
+            if (text := part.as_json()) != saved:
                 (replace_whole if isinstance(part, Record) else overwrite)(path, text.encode())
                 self._loaded[path] = part, text
 
     def _part(self, kind: Callable[[], _Part], *names: str) -> _Part:
-        """A file that can be lost or torn without harm: it then starts afresh."""
+        """Load a file that can be lost without harm. One that can't be read starts afresh."""
         path = os.path.join(self.home, *names)
         if path not in self._loaded:
-            fresh, saved = kind(), os.fsdecode(read_if_there(path) or b"")
+            fresh = kind()
+            saved = fresh.as_json()
             try:
-                vars(fresh).update(json.loads(saved))
-            except (ValueError, TypeError):
-                saved = json.dumps(vars(fresh))
+                if data := read_if_there(path):
+                    saved = os.fsdecode(data)
+                    fresh.load(saved)
+            except (OSError, ValueError) as error:
+                self.unreadable[path] = str(error)
             self._loaded[path] = fresh, saved
         part: _Part = self._loaded[path][0]
         return part
+
+    def load_every_part(self) -> None:
+        """Those of this work tree, its record and all sessions, to fill in `unreadable`."""
+        self.compiled(self.tree)
+        self.ledger(self.tree)
+        self.drafts(self.tree)
+        if record := self.record_at(self.tree):
+            self.totals(record)
+        folder = os.path.join(self.home, "sessions")
+        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            self._part(Session, "sessions", name)
+
+    def act_for(self, session: str | None) -> None:
+        self.caller = session
 
     # Records, and the branches that point at them.
 
     def record(self, key: str | None) -> Record | None:
         path = os.path.join(self.home, key or "", FILE)
         if key and path not in self._loaded and (found := read_record(self._folder(key), key)):
-            self._loaded[path] = found[0], json.dumps(vars(found[0]))
+            self._loaded[path] = found[0], found[0].as_json()
         return self._loaded[path][0] if path in self._loaded else None
 
     def new_record(self) -> Record:
@@ -150,17 +184,50 @@ class LocalState:
 
     def record_on(self, tree: WorkTree) -> Record | None:
         """The record that the work tree's branch points at."""
-        return self.record(self.pointers().get(_place(tree))) or self._from_version_1(tree)
+        record = self.record(self.pointers().get(_place(tree))) or self._from_version_1(tree)
+        if record and record.may_hold_the_base:
+            self._free_the_base(tree, record)
+            return self.record(self.pointers().get(_place(tree)))
+        return record
+
+    def _free_the_base(self, tree: WorkTree, record: Record) -> None:
+        """Undo what an earlier release bound to a draft, and this one would not."""
+        if record.is_draft:
+            for branch in wrongly_bound(tree, record, self.branches_of(record)):
+                self.unpoint(branch)
+            self.drafts(tree).note_frozen(record.file or "", record)
+        record.note_base_freed()
+
+    def record_at(self, tree: WorkTree) -> Record | None:
+        """As `record_on`, but for a branch with no task, the newest draft under way here."""
+        own = self.record_on(tree)
+        if own and own.is_frozen:
+            return own
+        keys = reversed(self.drafts(tree).records.values())
+        drafts = filter(None, map(self.readable_record, keys))
+        return next((draft for draft in drafts if is_at_hand(tree, draft)), own)
 
     def record_for_command(self, tree: WorkTree) -> Record | None:
-        """As `record_on`, but a command that an agent runs is under its session's task."""
+        """As `record_at`, but a command that an agent runs is under its session's task."""
         key, branch = self.ledger(tree).lent or (None, None)
-        return (self.record(key) if branch == tree.branch else None) or self.record_on(tree)
+        return (self.record(key) if branch == tree.branch else None) or self.record_at(tree)
 
     def record_of(self, *tasks: str) -> Record | None:
-        """The record of one of these tasks, if a branch still points at it."""
-        records = filter(None, map(self.record, dict.fromkeys(self.pointers().values())))
-        return next((r for r in records if r.task in tasks and r.state != "CLOSED"), None)
+        """The record of one of these tasks, if a branch points at it or its draft is at hand."""
+        pointed = filter(None, map(self.readable_record, dict.fromkeys(self.pointers().values())))
+        drafts = filter(None, map(self.readable_record, self.drafts(self.tree).records.values()))
+        for record in (*pointed, *(draft for draft in drafts if draft.is_draft)):
+            if record.task in tasks and record.state != "CLOSED":
+                return record
+        return None
+
+    def readable_record(self, key: str) -> Record | None:
+        """For a search, which another task's damaged record must not stop."""
+        try:
+            return self.record(key)
+        except CheckError as error:
+            self.unreadable[os.path.join(self.home, key, FILE)] = str(error.__cause__)
+            return None
 
     def branches_of(self, record: Record) -> list[str]:
         return [
@@ -174,10 +241,8 @@ class LocalState:
             pattern = rf"^branch\..*\.{_SETTING}$"
             listed = self.tree.git.attempt("config", "--local", "--get-regexp", pattern)[1]
             pairs = (line.removeprefix("branch.").split(" ") for line in listed.splitlines())
-            pointers.in_settings = {
-                p[0].rpartition(".")[0]: p[-1] for p in pairs if p[-1].isalnum()
-            }
-            pointers.settings_stamp = settings
+            found = {p[0].rpartition(".")[0]: p[-1] for p in pairs if p[-1].isalnum()}
+            pointers.read_settings(found, settings)
         return pointers.in_settings | pointers.beside
 
     def point(self, tree: WorkTree, record: Record) -> None:
@@ -186,6 +251,12 @@ class LocalState:
     def unpoint(self, branch: str) -> None:
         self._set_pointer(branch, None)
 
+    def unpoint_here(self, tree: WorkTree) -> None:
+        self._set_pointer(_place(tree), None)
+
+    def key_on(self, tree: WorkTree) -> str | None:
+        return self.pointers().get(_place(tree))
+
     def _set_pointer(self, place: str, key: str | None) -> None:
         if self.pointers().get(place) == key:
             return
@@ -193,16 +264,17 @@ class LocalState:
         pointers = self._part(_Pointers, "pointers.json")
         setting = f"branch.{place}.{_SETTING}"
         words = (setting, key) if key else ("--unset-all", setting)
-        pointers.beside.pop(place, None)
+        was_in_settings = place in pointers.in_settings
+        pointers.remove(place)
         needed = (self.tree.common_dir, os.path.join(self.tree.common_dir, "config"))
         in_settings = (
             self.is_writable and place[0] != ":" and all(os.access(p, os.W_OK) for p in needed)
         )
-        if in_settings and (key or place in pointers.in_settings):
+        if in_settings and (key or was_in_settings):
             self.tree.git.patiently("config", "--local", *words)
-            pointers.settings_stamp = ""
+            pointers.expire()
         elif key:
-            pointers.beside[place] = key
+            pointers.set_beside(place, key)
 
     def _old_folder(self, tree: WorkTree) -> str:
         """Version 1 kept a folder for each branch of each work tree."""
@@ -221,6 +293,7 @@ class LocalState:
         record = self._keep(found[0])
         if not self.is_writable:
             self._old_folders[record.key] = old
+            self.point(tree, record)
             return record
         import shutil
 
@@ -267,7 +340,7 @@ class LocalState:
     def begin_run(self, record: Record, start: dict[str, Any]) -> None:
         if self.is_writable:
             replace_whole(self.log_path(record, start["run"]), as_lines([start]))
-        record.runs, record.run_task = [*record.runs, start["run"]], start.get("task")
+        record.begin_run(start["run"], start.get("task"))
 
     def append(self, record: Record, entry: dict[str, Any]) -> None:
         data = as_lines([entry])
@@ -278,7 +351,7 @@ class LocalState:
         else:
             fix = f"Start the task outside the sandbox, or set {layout.STATE_DIR}."
             raise failure("internal_error", f"{self.home} is read-only, and has no log yet.", fix)
-        self.totals(record).log_size += len(data)
+        self.totals(record).add_bytes(len(data))
 
     def _deferred(self, record: Record, ending: str) -> str:
         return os.path.join(self.tree.root, layout.DEFERRED, record.key + ending)
@@ -339,6 +412,16 @@ class LocalState:
     def compiled(self, tree: WorkTree) -> Compiled:
         return self._part(Compiled, "trees", _tree_name(tree), "compiled.json")
 
+    def drafts(self, tree: WorkTree) -> Drafts:
+        return self._part(Drafts, "trees", _tree_name(tree), "drafts.json")
+
+    def drafts_passed_over(self, tree: WorkTree) -> list[str]:
+        """The drafts in a work tree that are not the caller's."""
+        return self.drafts(tree).of_others(self.caller)
+
+    def edition(self, tree: WorkTree, record: Record) -> list[object]:
+        return edition_for(tree, record, self.drafts_passed_over(tree))
+
     def ledger(self, tree: WorkTree) -> Ledger:
         return self._part(Ledger, "trees", _tree_name(tree), "ledger.json")
 
@@ -374,13 +457,13 @@ class LocalState:
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
         """A session has changed the work tree, under this record."""
-        record.worked = True
-        roots = self.session(session).changed_in
-        roots[:] = dict.fromkeys([*roots, tree.root])
-        self.follow(tree, record)
+        record.note_work()
+        self.session(session).note_change_in(tree.root)
+        if self.session(session).has_entered(tree.root, tree.branch):
+            self.follow(tree, record)
 
     def follow(self, tree: WorkTree, record: Record) -> None:
-        """A branch with no task, other than the base, takes on that of a session at work there."""
+        """Point a branch at a session's task, unless it is the base or has a task of its own."""
         compiled = self.compiled(tree)
         if record.is_frozen and tree.branch == compiled.branch not in (None, compiled.base_branch):
             own = self.record_on(tree)
@@ -390,10 +473,10 @@ class LocalState:
     def join(self, tree: WorkTree, record: Record) -> None:
         """Point one more branch at a task. One begun on the base moves off it."""
         if record.began_on_base:
-            record.base = None
+            record.leave_the_base()
             for branch in self.branches_of(record):
                 self.unpoint(branch)
-        record.travelled = True
+        record.note_travel()
         self.point(tree, record)
 
     def now(self) -> int:

@@ -195,7 +195,7 @@ def read_record(folder: str, key: str) -> tuple[Record, str | None] | None:
     except (OSError, ValueError, TypeError, KeyError) as error:
         cause = f"The local state in {path} cannot be read: {error}."
         fix = "Upgrade; or run `scopegate close`, or remove it, and start again."
-        raise failure("internal_error", cause, fix) from None
+        raise failure("internal_error", cause, fix) from error
     if record.is_draft and "drafter" not in fields:
         vars(record).update(drafter=ANOTHER_SESSION, may_hold_the_base=True)
     return record, born

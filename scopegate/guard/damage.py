@@ -1,0 +1,56 @@
+"""Find the files of local state that can't be read, so that `status` and `close` can name them."""
+
+import glob
+import os
+from collections.abc import Callable
+
+from scopegate.core.errors import CheckError
+from scopegate.guard.checkpoint import read_checkpoint, read_widenings
+from scopegate.inputs.log_format import parse_records
+from scopegate.state.local_state import LocalState
+from scopegate.state.record import Record
+
+
+def unreadable_caches(state: LocalState) -> list[str]:
+    """A line for each file that the next hook call starts afresh."""
+    state.load_every_part()
+    return [
+        f"{path} cannot be read, and is passed over: {cause}."
+        for path, cause in state.unreadable.items()
+    ]
+
+
+def set_aside_unreadable(state: LocalState) -> list[str]:
+    """Let go of what can't be read of this branch's record, deleting nothing. Returns a line each."""
+    key = state.key_on(state.tree)
+    if key and state.readable_record(key) is None:
+        state.unpoint_here(state.tree)
+    record = state.record_at(state.tree)
+    lines = unreadable_caches(state)
+    if record is None:
+        return lines
+    evidence = glob.escape(state.path(record, "evidence"))
+    for pattern, read in (("*/*.json", read_checkpoint), ("*/widenings/*.json", read_widenings)):
+        for file in sorted(glob.glob(os.path.join(evidence, pattern), include_hidden=True)):
+            if _fails(read, file):
+                os.replace(file, f"{file}.unreadable")
+                lines.append(f"{file} cannot be read. It is kept, with `.unreadable` added.")
+    return lines + _drop_unreadable_logs(state, record)
+
+
+def _drop_unreadable_logs(state: LocalState, record: Record) -> list[str]:
+    def read(run: str) -> object:
+        return parse_records(state.log(record, run), run)
+
+    runs = [run for run in record.runs if _fails(read, run)]
+    record.drop_runs(runs)
+    files = (state.log_path(record, run) for run in runs)
+    return [f"{file} cannot be read. It is kept, and the report leaves it out." for file in files]
+
+
+def _fails(read: Callable[[str], object], name: str) -> bool:
+    try:
+        read(name)
+    except (CheckError, OSError):
+        return True
+    return False

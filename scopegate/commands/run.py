@@ -114,7 +114,8 @@ def run_recorded(
                 return REFUSED
             line, key = verdict.line, scope.record.key
             assert line
-            scope.record.worked |= not ledger.lent
+            if not ledger.lent:
+                scope.record.note_work()
             sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
             if supervisor:
                 supervisor.prepare()

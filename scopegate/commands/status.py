@@ -1,5 +1,6 @@
 """`scopegate status`: where the branch's task stands. It writes nothing."""
 
+import sys
 from typing import NamedTuple
 
 from scopegate.commands.check import FORMATS
@@ -12,11 +13,13 @@ from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import own_task
+from scopegate.guard.damage import unreadable_caches
 from scopegate.guard.visit import state_of
 from scopegate.hooks.install import why_silent
 from scopegate.render.json import encode
 from scopegate.render.saved_work import left_in_stash
 from scopegate.render.sections import budget_rows, folder_rows
+from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState, timestamp
 from scopegate.state.record import Record, Stage
 from scopegate.state.stashes import LeftStashes
@@ -37,7 +40,10 @@ def status(argv: list[str]) -> int:
         if usage.limit is not None
     }
     stashes = LeftStashes(state).names()
+    unreadable = unreadable_caches(state)
     if form == "json":
+        for line in unreadable:
+            print(inert(line), file=sys.stderr)
         task = {
             "version": 1,
             "task": found.task,
@@ -68,7 +74,7 @@ def status(argv: list[str]) -> int:
         say("No hook has fired on this branch.", *(f"  {cause}" for cause in causes))
     if stashes:
         say(left_in_stash(stashes))
-    say(*(note for note in report.notes if "unsealed" in note))
+    say(*(note for note in report.notes if "unsealed" in note), *unreadable)
     return 0
 
 

@@ -62,7 +62,8 @@ def build_case(trees: Trees) -> Case:
     logged = sorted({start.task for run in runs for start in run.starts if start.task})
 
     candidates = [one.candidate for one in found]
-    candidates += (task_candidate(files, "brought", task) for task in paperwork.brought)
+    brought = [task for task in paperwork.brought if not (local and local.passes_over(task))]
+    candidates += (task_candidate(files, "brought", task) for task in brought)
     in_force = next((c.contract for c in candidates if c.origin == "policy"), None)
     if in_force and not request.contracts_only:
         candidates += folder_candidates(files, in_force, paths_in(trees.comparison.changes))
@@ -73,7 +74,8 @@ def build_case(trees: Trees) -> Case:
     if started := local and local.candidate(files):
         candidates.append(started)
     else:
-        candidates += (by_id(files, "logged", name) for name in logged)
+        named = (by_id(files, "logged", name) for name in logged)
+        candidates += (one for one in named if not (local and local.passes_over(one.contract)))
     candidates += list(superseded_by(files, candidates))
     policy = _policy_among(candidates, trees)
 

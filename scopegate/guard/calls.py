@@ -9,7 +9,7 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import BASH, CommandLine, Step
 from scopegate.files import below, read_if_there, remove_if_there, replace_in_tree, stamp
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard import saving
+from scopegate.guard import binding, saving
 from scopegate.guard.files import by_the_gate, removed_file, written_file
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
@@ -37,8 +37,9 @@ def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
         _log_command(visit, scope.record, verdict, call_id)
     if not refused:
         for holder, slips in verdict.slips.items():
-            holder.record.slips = slips
-        scope.record.feature_begun |= verdict.begins_feature
+            holder.record.set_slips(slips)
+        if verdict.begins_feature:
+            scope.record.note_feature_begun()
     return verdict
 
 
@@ -62,9 +63,7 @@ def _log_command(visit: Visit, record: Record, verdict: Verdict, id_: str) -> No
     where |= {"found_folders": line.found_folders} if line.found_folders else {}
     visit.log(record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where)
     if not verdict.blocks:
-        counts = visit.state.totals(record).commands
-        for digest in verdict.counted_by:
-            counts[digest] = counts.get(digest, 0) + 1
+        visit.state.totals(record).add_command(verdict.counted_by)
 
 
 def _is_wrapper(line: CommandLine) -> bool:
@@ -80,6 +79,7 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
     for holder, path in _edited(scope, action):
         ledger, tree = state.ledger(holder.tree), holder.tree
         state.settle_edits(tree)
+        binding.expect_draft(visit, holder, [path])
         if not ledger.is_current(tree, path):
             state.look(tree)
         paths_in.setdefault(holder, []).append(path)
@@ -96,7 +96,7 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
 
 def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
     """What to tell the agent. The files were judged before, unless it then wrote others."""
-    visit.session.reports_edits = True
+    visit.session.note_edit_reported()
     state, edited = visit.state, _edited(scope, action)
     told = saving.lost_by_edit(scope, (os.path.join(h.tree.root, path) for h, path in edited))
     for holder, path in edited:
@@ -119,7 +119,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     """Seal for its commits, and look at the work trees that it could write in."""
     line, state = verdict.line, visit.state
     assert line
-    call["record"] = scope.record.key
+    visit.session.log_in(call, scope.record.key)
     accepts = is_acceptance(scope, line)
     if not (accepts or may_write(line)):
         return
@@ -130,7 +130,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     saving.save_before_command(scope, call["id"], line, trees)
     for tree in trees:
         heads[tree.root] = state.ledger(tree).head, tree.branch
-    call["watch"] = Watch(
+    watch = Watch(
         began=state.now(),
         heads=heads,
         directories=[folder for folder in directories if not os.path.exists(folder)][:8],
@@ -140,7 +140,8 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
         sealed=sealed,
         made_way="commit" not in acts and _make_way(scope, line),
     )
-    visit.session.may_switch |= any(kind in _SWITCHING for kind in acts)
+    visit.session.watch(call, watch)
+    binding.expect_line(visit, scope, line)
     if "scopegate" in line.text or {"commit", "commit_paths"}.intersection(acts):
         state.ledger(scope.tree).lent = scope.record.key, scope.tree.branch
 
@@ -190,7 +191,7 @@ def _seal_for_commits(
     for holder, record in records_to_seal(scope, verdict.line):
         if record is not holder.record:
             _log_command(visit, record, verdict, call["id"])
-            call["record"] = record.key
+            visit.session.log_in(call, record.key)
         sealed[holder.tree.root] = seal_scope(holder, record)
     return sealed
 
@@ -211,7 +212,7 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
     record, told, digests = state.record(call["record"]) or scope.record, [], None
     if watch:
         ledger = state.ledger(scope.tree)
-        visit.session.may_switch, ledger.lent, ledger.asked = False, None, False
+        ledger.lent, ledger.asked = None, False
         disturbed = ledger.written_at > watch["began"]
         file = record.file if watch["made_way"] else None
         if file and record.text and not os.path.lexists(scope.absolute(file)):
@@ -220,6 +221,8 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
         for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
             told += _after_command_in(visit, scope, tree, record, watch, carried_files)
         told += saving.lost_by_command(scope, visit.name, call["id"], watch["acts"], carried_files)
+        if any(kind in _SWITCHING for kind in watch["acts"]):
+            visit.session.forget_switches()
         if watch["accepts"] and exit_code == 0:
             digests = ["edited while it ran"] if disturbed else visit.advisor.change_digests(scope)
             told += visit.advisor.after_a_pass(scope)
@@ -240,19 +243,12 @@ def _after_command_in(
 ) -> list[str]:
     """Returns what to tell the agent. `carried_files` gains those that git took across a move."""
     state, acts = visit.state, watch["acts"]
-    head, branch = watch["heads"].get(tree.root, (None, None))
-    visit.session.branches[tree.root] = tree.branch
+    head, _ = watch["heads"].get(tree.root, (None, None))
     if sealed := watch["sealed"].get(tree.root):
         withdraw(tree, sealed)
-    is_new_branch = "create_branch" in acts and tree.branch not in (None, branch)
-    if is_new_branch and not (record.is_frozen or state.branches_of(record)):
-        state.point(tree, record)
-        visit.forget(tree)
-    holder = scope.holding(tree.root)
+    holder = visit.after_command_in(tree, record)
     if holder is None:
         return []
-    if is_new_branch:
-        state.follow(tree, holder.record)
     persons = state.ledger(tree).persons
     ledger, committed = state.look(tree, by_person=False), list[str]()
     moved, carried = head and ledger.head != head, set[str]()

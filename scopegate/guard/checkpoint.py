@@ -6,12 +6,16 @@ grows in line with the work.
 
 import json
 import os
+import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
+from scopegate.core.errors import failure
 from scopegate.core.layout import protected_paths
 from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
@@ -49,7 +53,7 @@ def record_verdict(
         keep_evidence(state, tree, record, stage, case, trees, report)
     else:
         state.defer(record, ".checkpoint")
-    record.reach("READY_VERIFY" if report.state == "allowed" else "BLOCKED_BUDGET")
+    record.reach("BLOCKED_BUDGET" if report.has_excess else "READY_VERIFY")
     note_slips(state, tree, record, case, trees, state.ledger(tree).persons_alone)
     return report
 
@@ -68,7 +72,7 @@ def note_slips(
     slipped = {path for slip in here for path in slip}
     gone = [slip for slip in record.slips if slipped.isdisjoint(slip)]
     elsewhere = _changed_elsewhere(state, tree, record, trees) if gone else set()
-    record.slips = [slip for slip in gone if elsewhere.intersection(slip)] + here
+    record.set_slips([slip for slip in gone if elsewhere.intersection(slip)] + here)
 
 
 def _changed_elsewhere(state: LocalState, tree: WorkTree, record: Record, trees: Trees) -> set[str]:
@@ -100,7 +104,7 @@ def keep_evidence(
     trees: Trees,
     report: Report,
 ) -> None:
-    if report.state == "allowed":
+    if not report.has_excess:
         return
     task = own_task(case)
     name = task.id if task else None
@@ -131,10 +135,33 @@ def _evidence_folder(state: LocalState, record: Record, task: str | None) -> str
 
 
 def saved_evidence(state: LocalState, record: Record, task: str | None) -> list[Checkpoint]:
+    return _only_news(list(map(read_checkpoint, _checkpoint_files(state, record, task))))
+
+
+def _checkpoint_files(state: LocalState, record: Record, task: str | None) -> list[str]:
     folder = _evidence_folder(state, record, task)
     names = sorted(os.listdir(folder) if os.path.isdir(folder) else ())
-    files = (os.path.join(folder, name) for name in names if name.endswith(".json"))
-    return _only_news([json.loads(read_if_there(file) or b"") for file in files])
+    return [os.path.join(folder, name) for name in names if re.fullmatch(r"[0-9]+\.json", name)]
+
+
+def read_checkpoint(file: str) -> Checkpoint:
+    with _reading(file):
+        checkpoint = dict(json.loads(read_if_there(file) or b""))
+        if checkpoint["version"] > _LOCAL_VERSION:
+            raise ValueError("a later scopegate wrote it")
+        lists = [checkpoint[key] for key in (*_SETS, "commands")]
+        if not (checkpoint["first_excess"] and all(isinstance(one, list) for one in lists)):
+            raise ValueError("it is malformed")
+        return checkpoint
+
+
+@contextmanager
+def _reading(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, KeyError) as error:
+        cause = f"The evidence in {file} cannot be read: {error}."
+        raise failure("internal_error", cause, "Remove it, or run `scopegate close`.") from None
 
 
 def save_evidence(
@@ -149,11 +176,23 @@ def save_evidence(
         known |= checkpoint.get("saved", {})
     changed = {path: version for path, version in saved.items() if known.get(path) != version}
     news = _only_news([*earlier, whole])[-1] | {"version": _LOCAL_VERSION, "saved": changed}
-    replace_whole(os.path.join(folder, f"{len(earlier) + 1:06}.json"), as_json(news))
+    files = _checkpoint_files(state, record, task)
+    number = int(os.path.basename(files[-1]).removesuffix(".json")) + 1 if files else 1
+    replace_whole(os.path.join(folder, f"{number:06}.json"), as_json(news))
 
 
 def saved_widenings(state: LocalState, record: Record, task: str) -> list[dict[str, Any]]:
-    return list(json.loads(read_if_there(_widenings_file(state, record, task)) or b"[]"))
+    return read_widenings(_widenings_file(state, record, task))
+
+
+def read_widenings(file: str) -> list[dict[str, Any]]:
+    with _reading(file):
+        saved = json.loads(read_if_there(file) or b"[]")
+        if isinstance(saved, list):  # as it was before it had a version
+            return saved
+        if saved["version"] != 1:
+            raise ValueError("a later scopegate wrote it")
+        return list(saved["widenings"])
 
 
 def save_widening(
@@ -163,7 +202,8 @@ def save_widening(
     earlier = [w for w in saved_widenings(state, record, old.id) if w["digest"] != new.digest]
     widening = {"at": timestamp(time.time()), "why": why, "digest": new.digest}
     widening |= {"earlier_digest": old.digest, "earlier_text": old.text}
-    replace_whole(_widenings_file(state, record, old.id), as_json([*earlier, widening]))
+    saved = {"version": 1, "widenings": [*earlier, widening]}
+    replace_whole(_widenings_file(state, record, old.id), as_json(saved))
 
 
 def _widenings_file(state: LocalState, record: Record, task: str) -> str:

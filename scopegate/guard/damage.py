@@ -21,7 +21,7 @@ def unreadable_caches(state: LocalState) -> list[str]:
 
 
 def set_aside_unreadable(state: LocalState) -> list[str]:
-    """Let go of what can't be read of this branch's record, deleting nothing. Returns a line each."""
+    """Let go of the record's unreadable files, deleting none. Returns a line for each."""
     key = state.key_on(state.tree)
     if key and state.readable_record(key) is None:
         state.unpoint_here(state.tree)

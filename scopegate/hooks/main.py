@@ -135,12 +135,11 @@ def _respond(event: Event, via: str) -> str | None:
 def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     visit = Visit(state, event.session)
     if event.stage == "start":
-        state.compiled(state.tree).edition = []  # also catches what no watched file shows
+        state.compiled(state.tree).expire()  # also catches what no watched file shows
     scope = visit.arrive(after_command=event.stage == "after" and event.command is not None)
     if scope is None:
         return None
-    # To the minute, so that an edit seldom has anything to write.
-    scope.totals.last_hook = via.split()[0], time.time() // 60 * 60
+    scope.totals.note_hook(via.split()[0], time.time())
     said = _answer(visit, scope, event, via)
     if event.stage != "start":
         _catch_up(visit, scope)
@@ -151,6 +150,7 @@ def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
     if event.stage == "start":
         return _briefing(scope)
     if event.stage == "stop":
+        visit.session.forget_switches()
         return _at_stop(visit, scope, event.sent_back)
     action = Action(
         cwd=event.cwd,
@@ -205,8 +205,8 @@ def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) 
     call, is_first = visit.session.arrive(subject, via, event.call_id)
     if is_first:
         verdict = calls.admit(visit, scope, action, call["id"])
-        call["refusal"] = calls.refusal(scope, action, verdict)
-        call["asks"] = visit.state.ledger(scope.tree).asked = verdict.needs_a_yes
+        visit.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
+        visit.state.ledger(scope.tree).asked = verdict.needs_a_yes
         if verdict.line and not verdict.blocks:
             calls.expect_command(visit, scope, verdict, call)
     if call["asks"]:

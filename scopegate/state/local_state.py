@@ -75,6 +75,10 @@ class _Pointers(Part):
         self.in_settings.pop(place, None)
 
 
+class _Ledger(Ledger, Part):
+    pass
+
+
 class LocalState:
     def __init__(self, tree: WorkTree) -> None:
         self.tree = tree
@@ -423,7 +427,7 @@ class LocalState:
         return edition_for(tree, record, self.drafts_passed_over(tree))
 
     def ledger(self, tree: WorkTree) -> Ledger:
-        return self._part(Ledger, "trees", _tree_name(tree), "ledger.json")
+        return self._part(_Ledger, "trees", _tree_name(tree), "ledger.json")
 
     def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> None:
         """Credit the edits that passed the hook and have happened since."""

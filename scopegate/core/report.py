@@ -128,7 +128,8 @@ class Report(NamedTuple):
 
         overrun = {u.source for u in self.usages if u.limit is not None and (u.used or 0) > u.limit}
         for finding in self.findings:
-            only_waits = finding.approvable and CATALOGUE[finding.code].resolver == "person"
+            approvable = finding.approvable or finding.code == "contract_unapproved"
+            only_waits = approvable and CATALOGUE[finding.code].resolver == "person"
             if finding.severity != "warning" and (finding.source in overrun or not only_waits):
                 return True
         return False

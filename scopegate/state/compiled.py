@@ -15,7 +15,7 @@ from scopegate.state.record import Record
 if TYPE_CHECKING:
     from scopegate.core.case import Case
 
-_FORMAT = 3  # of `pack`, which may change between releases too
+_FORMAT = 4  # of `pack`, which may change between releases too
 
 
 class Compiled(Part):

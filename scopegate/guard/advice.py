@@ -1,27 +1,26 @@
-"""What the gate makes of a session's own work, and how to undo it without touching a person's."""
+"""What the gate makes of a session's own work, and how to undo what it objects to."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
-from scopegate.core.change import Change
+from scopegate.core.change import Change, paths_in
 from scopegate.core.decide import decide, for_the_agent
 from scopegate.core.digest import digest
 from scopegate.core.errors import CheckError
-from scopegate.core.report import Finding, error_report
+from scopegate.core.report import Finding, Report, Summary, error_report
 from scopegate.core.rules.logs import wants_log
+from scopegate.files import native_path
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request, Stored
-from scopegate.gate.trees import Trees
 from scopegate.guard.checkpoint import note_slips, record_verdict
 from scopegate.guard.files import softened
 from scopegate.guard.scope import Scope
 from scopegate.render import briefing
-from scopegate.state.ledger import Author
+from scopegate.render.undo_line import undo_line
 from scopegate.state.local_state import LocalState
 
 
@@ -34,8 +33,8 @@ def request_for(scope: Scope) -> Request:
 class Advisor:
     """Runs the whole gate for one session, which a hook can afford only now and then."""
 
-    def __init__(self, state: LocalState, session: str) -> None:
-        self._state, self._session = state, session
+    def __init__(self, state: LocalState, session: str, cwd: str | None = None) -> None:
+        self._state, self._session, self._cwd = state, session, cwd
 
     def change_digests(self, scope: Scope) -> list[str]:
         """For an acceptance result. One with none would stand whatever is edited next."""
@@ -59,9 +58,9 @@ class Advisor:
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
         """What to say of the files that one call changed."""
         with opened(request_for(scope)) as (case, trees):
-            share = _Share(scope, self._session, case, trees)
+            share = _Share(scope, self._session, case)
             note_slips(self._state, scope.tree, scope.record, case, trees, share.persons_alone)
-            written = share.authors.keys() & paths
+            written = share.written.intersection(paths)
             found = (softened(scope, f) for f in share.findings(share.without_persons))
             blocks = [
                 finding
@@ -69,12 +68,18 @@ class Advisor:
                 if finding.severity == "block"
                 and (
                     finding.subject in written
-                    if finding.code.startswith("path_")
+                    if CATALOGUE[finding.code].undoable
                     else finding.code == "contract_modified" and scope.record.file in paths
                 )
             ]
-            undoing, kept = share.undoing(blocks), self._state.kept_folder
-            return [briefing.after_call(blocks, undoing, kept, share.shared)] if blocks else []
+            undoing = share.undoing(blocks, self._way_to(scope))
+            return [briefing.after_call(blocks, undoing)] if blocks else []
+
+    def _way_to(self, scope: Scope) -> str:
+        """Its root, for a path that the agent will type. No `cd`: a contract may not allow one."""
+        root = scope.tree.root
+        is_there = self._cwd is not None and os.path.realpath(native_path(self._cwd)) == root
+        return "." if is_there else root.replace(os.sep, "/")
 
     def recount_slips(self, scope: Scope) -> None:
         """From the change as it stands, and the calls that have passed but have yet to write."""
@@ -117,13 +122,13 @@ class Advisor:
             return self._once(was_sent_back, own, [])
 
     def _at_stop(self, scope: Scope) -> tuple[list[Finding], list[str]]:
-        """Make a checkpoint. Returns what the session can still put right, and commands that do."""
+        """Make a checkpoint. Returns what the session can still put right, and how to."""
         self._state.look(scope.tree)
         with opened(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
-            share = _Share(scope, self._session, case, trees)
+            share = _Share(scope, self._session, case)
             findings = list(share.for_the_session())
-            return findings, share.undoing(findings)
+            return findings, share.undoing(findings, self._way_to(scope))
 
     def _once(self, was_sent_back: bool, findings: list[Finding], undoing: list[str]) -> str | None:
         session, mark = self._state.session(self._session), digest([f.reason for f in findings])
@@ -131,24 +136,19 @@ class Advisor:
         repeated, session.sent_back_for = session.sent_back_for == mark, mark
         if repeated or was_sent_back or not findings:
             return None
-        return briefing.send_back(findings, undoing, self._state.kept_folder)
+        return briefing.send_back(findings, undoing)
 
 
 class _Share:
     """One session's part in a change."""
 
-    def __init__(self, scope: Scope, session: str, case: Case, trees: Trees) -> None:
-        self._scope, self._case, self._trees = scope, case, trees
-        self._ledger = scope.state.ledger(scope.tree)
-        written = self._ledger.written_by(scope.tree, session)
-        self.authors = {p: a for p, a in written.items() if not self._is_undone(p, a)}
-        self.shared = {path for path, author in self.authors.items() if not author["undo_to"]}
-        self.persons_alone = self._ledger.persons - self.authors.keys()
+    def __init__(self, scope: Scope, session: str, case: Case) -> None:
+        self._case = case
+        ledger = scope.state.ledger(scope.tree)
+        self.written = set(ledger.written_by(scope.tree, session))
+        self.shared = self.written & ledger.persons
+        self.persons_alone = ledger.persons - self.written
         self.without_persons = [c for c in case.changes if not self.persons_alone >= set(c.paths)]
-
-    def _is_undone(self, path: str, author: Author) -> bool:
-        trees, before = self._trees, author["undo_to"]
-        return bool(before and trees.entry(before, path) == trees.entry(trees.comparison.new, path))
 
     def findings(self, changes: list[Change]) -> list[Finding]:
         return list(decide(self._case._replace(changes=tuple(changes))).findings)
@@ -156,14 +156,14 @@ class _Share:
     def for_the_session(self) -> Iterator[Finding]:
         own, others = list[Change](), list[Change]()
         for change in self.without_persons:
-            (others if self.authors.keys().isdisjoint(change.paths) else own).append(change)
+            (others if self.written.isdisjoint(change.paths) else own).append(change)
         its_alone, there_anyway = ({f.code for f in self.findings(cs)} for cs in (own, others))
-        policy, named = self._case.policy, self.authors.keys() - self.shared
+        policy, named = self._case.policy, self.written
         case = self._case._replace(changes=tuple(self.without_persons))
         found = for_the_agent(decide(case))
         for finding in found:
             group = CATALOGUE[finding.code].group
-            if finding.code.startswith("path_"):
+            if CATALOGUE[finding.code].undoable:
                 is_its = finding.subject in named
             elif group == "Paths":
                 is_its = any(f.code == "path_out_of_scope" and f.subject in named for f in found)
@@ -178,26 +178,14 @@ class _Share:
             if is_its:
                 yield finding
 
-    def undoing(self, findings: list[Finding]) -> list[str]:
-        trees, root = self._trees, self._scope.tree.root
-        by_source: dict[str | None, list[str]] = {}
-        for path in (f.subject or "" for f in findings if f.code.startswith("path_")):
-            if not (source := self.authors[path]["undo_to"]):
-                continue
-            # After a rebase it is the base's text to go back to, unless a person had changed it.
-            fork = trees.scratch.git.attempt("merge-base", source, trees.comparison.base)[1].strip()
-            if fork and trees.entry(fork, path) == trees.entry(source, path):
-                source = trees.comparison.merge_base
-            file = self._ledger.uncommitted.get(path)
-            is_new = file and file["untracked"] and not trees.entry(source, path)
-            by_source.setdefault(None if is_new else source, []).append(path)
-        commands = [_undo_command(source, paths) for source, paths in by_source.items()]
-        return [f"cd {shlex.quote(root)} && {command}" for command in commands]
-
-
-def _undo_command(source: str | None, paths: list[str]) -> str:
-    if source is None:
-        return shlex.join(["rm", "--", *paths])
-    literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
-    restore = ["restore", "--staged", "--worktree", f"--source={source[:12]}"]
-    return shlex.join(["git", *literal, *restore, "--", *paths])
+    def undoing(self, findings: list[Finding], root: str) -> list[str]:
+        """How to undo them. `root` is the work tree's root, as the agent would type it."""
+        undo = self._case.undo
+        assert undo
+        changed = Summary(paths_changed=tuple(paths_in(self._case.changes)))
+        undo = undo._replace(root=root, spared=tuple(self.persons_alone))
+        line = undo_line(Report(observed=changed, undo=undo), findings, with_git=False)
+        if line is None:
+            return []
+        is_shared = any(finding.subject in self.shared for finding in findings)
+        return briefing.undoing(line.label, line.command, is_shared)

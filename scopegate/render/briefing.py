@@ -1,6 +1,6 @@
 """What a hook says: the contracts at the start, why a call was refused, and what to put right."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
@@ -43,9 +43,10 @@ _DRAFT = (
     '`scopegate new --goal "..." --allow PATTERN`, with one `--allow` for each folder or file. It'
     " holds from your next call, with no `start`, and only a person can widen it."
 )
+_SAVED = "It saves what it replaces. If you did not write one of these files, leave that one out."
 _SHARED = (
-    "Some of these also hold a person's work, so don't restore or remove those. Take back only"
-    " your own edit, or tell the person."
+    "It saves what it replaces. Some of these also hold a person's work: take back only your own"
+    " edit there, or tell them that `scopegate undo --restore PATH` brings theirs back."
 )
 _MOST_ITEMS = 30
 _MOST_REFUSALS = 5
@@ -107,15 +108,12 @@ def denial(
     return "\n".join([*lines, own_advice or "Stay within that.", offer, f"  {lifting}"])
 
 
-def after_call(blocks: list[Finding], undoing: list[str], kept: str, shared: Container[str]) -> str:
-    """`kept` is the folder that has copies of what the commands in `undoing` destroy."""
+def after_call(blocks: list[Finding], undoing: list[str]) -> str:
     lines = ["scopegate: this call changed what it may not.", *_listed(blocks, _MOST_ITEMS)]
-    if any(finding.subject in shared for finding in blocks):
-        lines.append(_SHARED)
     for finding in blocks:
         if finding.code == "contract_modified":
             lines.append(finding.advice or "Stop, and ask a person to put the task's file back.")
-    return "\n".join(lines + _undoing(undoing, kept))
+    return "\n".join(lines + undoing)
 
 
 def lost_work(files: int, kept: str) -> str:
@@ -140,7 +138,7 @@ def swept_up(commit_before: str | None) -> str:
     )
 
 
-def send_back(findings: list[Finding], undoing: list[str], kept: str) -> str:
+def send_back(findings: list[Finding], undoing: list[str]) -> str:
     lines = ["scopegate would block this change. Before you stop:", *_listed(findings, _MOST_ITEMS)]
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
     over = {finding.code: finding for finding in findings if finding.code in _RAISED_BY}
@@ -150,7 +148,7 @@ def send_back(findings: list[Finding], undoing: list[str], kept: str) -> str:
         lines.append(
             f"To raise the limit to N, with a person's yes: `scopegate widen {options} --why TEXT`"
         )
-    return "\n".join(lines + _undoing(undoing, kept))
+    return "\n".join(lines + undoing)
 
 
 def _listed(findings: list[Finding], most: int) -> list[str]:
@@ -158,10 +156,9 @@ def _listed(findings: list[Finding], most: int) -> list[str]:
     return [f"- {_line(finding)}" for finding in findings[:most]] + more
 
 
-def _undoing(commands: list[str], kept: str) -> list[str]:
-    lines = [inert(f"To undo it, run `{command}`") for command in commands]
-    doubt = "If you did not write one of these files, a person just did: leave it."
-    return [*lines, doubt, inert(f"What an undo discards stays in {kept}")] if lines else []
+def undoing(label: str, command: str, is_shared: bool) -> list[str]:
+    """`is_shared` says that a person is thought to have a hand in one of the files."""
+    return [inert(f"{label} `{command}`"), _SHARED if is_shared else _SAVED]
 
 
 def _line(finding: Finding) -> str:

@@ -133,7 +133,7 @@ def for_the_agent(report: Report) -> list[Finding]:
 def paths_to_undo(findings: Iterable[Finding], undo: Undo) -> list[str]:
     """The files that the blocks among these name. One that was renamed gets its old name back."""
     old_paths = {new: old for old, new in undo.renames}
-    paths = []
+    paths: list[str] = []
     for finding in findings:
         if finding.severity == "block" and CATALOGUE[finding.code].undoable:
             paths += finding.files

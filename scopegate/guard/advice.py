@@ -89,7 +89,7 @@ class Advisor:
         with suppress(CheckError), opened(request_for(scope)) as (case, trees):
             note_slips(self._state, scope.tree, record, case, trees, ledger.persons_alone)
             counted = {path for slip in record.slips for path in slip}
-            record.slips += (slip for slip in awaited if counted.isdisjoint(slip))
+            record.set_slips(record.slips + [s for s in awaited if counted.isdisjoint(s)])
 
     def checkpoint(self, scope: Scope) -> None:
         with opened(request_for(scope)) as (case, trees):
@@ -98,7 +98,7 @@ class Advisor:
     def send_back(self, scope: Scope, was_sent_back: bool) -> str | None:
         """At the agent's stop: send it back, once, for what it did and can resolve."""
         session, ledger = self._state.session(self._session), self._state.ledger(scope.tree)
-        session.may_switch, ledger.lent = False, None
+        ledger.lent = None
         findings, undoing = [], []
         for root in filter(os.path.isdir, list(session.changed_in)):
             if (holder := scope.holding(root)) and holder.tree.root == root:
@@ -133,7 +133,7 @@ class Advisor:
     def _once(self, was_sent_back: bool, findings: list[Finding], undoing: list[str]) -> str | None:
         session, mark = self._state.session(self._session), digest([f.reason for f in findings])
         # Not every agent says that a turn was forced, and one stop can arrive twice.
-        repeated, session.sent_back_for = session.sent_back_for == mark, mark
+        repeated = session.note_sent_back(mark)
         if repeated or was_sent_back or not findings:
             return None
         return briefing.send_back(findings, undoing)

@@ -131,8 +131,8 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
 
 
 def _named(scope: Scope, line: CommandLine, kind: str) -> list[str]:
-    """The files and folders that acts of this kind name. A pattern may have been quoted."""
-    files = []
+    """The files and folders that acts of this kind name. A pattern may be a file's name."""
+    files: list[str] = []
     for act in line.git_acts:
         if act.kind == kind:
             directory = scope.absolute(act.directory or ".")

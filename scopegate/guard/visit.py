@@ -65,6 +65,7 @@ class Visit:
     ) -> None:
         self.state = state
         self.name = session or ""
+        self.cwd: str | None = None  # where a hook's call was made
         self.session = Session() if session is None else state.session(session)
         self._is_command = session is None
         state.act_for(session)
@@ -83,7 +84,7 @@ class Visit:
     def advisor(self) -> "Advisor":
         from scopegate.guard.advice import Advisor
 
-        return Advisor(self.state, self.name)
+        return Advisor(self.state, self.name, self.cwd)
 
     def arrive(self, after_command: bool = False) -> Scope | None:
         """The scope of the work tree that the call comes from. None if there is no contract."""

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding
-from scopegate.core.text import plural
 from scopegate.render.wording import clip, inert, sentence
 
 _TERMS = {
@@ -114,14 +113,6 @@ def after_call(blocks: list[Finding], undoing: list[str]) -> str:
         if finding.code == "contract_modified":
             lines.append(finding.advice or "Stop, and ask a person to put the task's file back.")
     return "\n".join(lines + undoing)
-
-
-def lost_work(files: int, kept: str) -> str:
-    return inert(
-        f"scopegate: a person's uncommitted work in {plural(files, 'file')} was overwritten or"
-        f" removed while this command ran. Their version is in {kept}. Tell them, and don't run"
-        " the command again until they have answered."
-    )
 
 
 def swept_up(commit_before: str | None) -> str:

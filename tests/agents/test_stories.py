@@ -57,7 +57,7 @@ def text_of(agent, path):
 
 def reviewed(agent, branch="work"):
     """The gate's reasons, and each logged command with its outcome, in a fresh clone."""
-    clone = agent.repo.clone("clone", "--branch", branch)
+    clone = agent.repo.clone(f"clone-{branch}", "--branch", branch)
     (task,) = clone.check(*BASE)["contracts"]
     report = clone.check(*BASE, "--approved", task["digest"])
     logs = (clone.path / ".scopegate/logs").glob("*")
@@ -106,7 +106,7 @@ def test_what_a_program_wrote_is_told_at_once_and_blocks(begin, name):
     agent = begin(name)
     run = agent.run(
         agent.shell("sh generate.sh 0"),
-        agent.shell(f"git restore {INVOICE}"),
+        agent.shell(f"scopegate undo {INVOICE}"),
         agent.shell("sh generate.sh 1"),
         *mend(agent),
         agent.shell(ACCEPT),
@@ -117,6 +117,48 @@ def test_what_a_program_wrote_is_told_at_once_and_blocks(begin, name):
     assert text_of(agent, INVOICE) == "rate = 9\n"
     reasons, outcomes = reviewed(agent)
     assert (reasons, exit_codes(outcomes)) == ([f"path_forbidden:{INVOICE}"], [0])
+
+
+@every_agent
+def test_two_jobs_from_the_base_branch_and_a_slip_undone(tmp_path, name):
+    repo = Scratch.create(tmp_path, name="home/repo")
+    assert repo.scopegate("hooks", "install", name, "git").returncode == 0
+    policy = {".scopegate/policy.yml": "approve_by_review: true\nforbidden_commands: [sudo]\n"}
+    repo.write({**FILES, **policy})
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Base", "--no-verify")
+    agent, undo = AGENTS[name](repo), f"scopegate undo {INVOICE}"
+
+    first = agent.run(
+        agent.shell(f'scopegate new --goal "Raise the timeout" --allow {APP}'),
+        agent.shell("sh generate.sh 0"),
+        agent.shell(undo),
+        *mend(agent),
+        agent.shell("git switch -c first"),
+        agent.shell("git add -A && git commit -m 'Raise the timeout'"),
+    )
+    assert "Before you edit, draft one" in first.briefing
+    assert f"To undo it, run `{undo}`" in first.told[1]
+    assert len(first.told) == 7  # it was not sent back
+    assert text_of(agent, INVOICE) == FILES[INVOICE]
+    assert reviewed(agent, "first")[0] == []
+    assert repo.scopegate("undo", "--list", INVOICE).stdout.strip().endswith(INVOICE)
+
+    repo.git("switch", "-q", "main")
+    repo.commit({"notes.md": "A person's commit is held to no draft.\n"})
+    repo.git("merge", "-q", "--no-edit", "first")
+    second = agent.run(
+        agent.shell('scopegate new --goal "Add a rate" --allow src/billing'),
+        agent.write("src/billing/new.py", "rate = 2\n"),
+        agent.write("src/other.py", "a = 1\n"),
+        agent.shell("git switch -c second"),
+        agent.shell("git add -A && git commit -m 'Add a rate'"),
+    )
+    assert "Before you edit, draft one" in second.briefing
+    assert "path_out_of_scope:src/other.py" in second.told[2]
+    assert len(second.told) == 5
+    assert repo.git("diff", "--name-only", "main", "second", "--", "src") == "src/billing/new.py"
+    assert reviewed(agent, "second")[0] == []
 
 
 @pytest.mark.parametrize("names", [*([name] for name in AGENTS), ["copilot", "claude"]], ids=str)

@@ -29,7 +29,7 @@ def test_the_official_client_reads_the_contract_and_its_checks(repo):
             assert (await call("check_command", command="ls; rm app/a"))["reasons"] == [
                 "command_forbidden:ls; rm app/a"
             ]
-            assert await call("check_change") == repo.check()
+            assert await call("check_change") == repo.check() | {"undo": "scopegate undo stray"}
             repo.git("branch", "-qD", "main")
             assert (await call("check_change"))["state"] == "error"
 

@@ -1,11 +1,15 @@
 """Whose task and whose work: what holds while an agent and a person share a clone."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
 
+from scopegate.git.work_tree import WorkTree
+from scopegate.state.local_state import LocalState
+from scopegate.state.store import LARGEST_FILE, Store
 from tests.support.agent import TASK_FILE, Agent, begin_task, state_of
 from tests.support.scratch import Scratch
 
@@ -179,13 +183,14 @@ def test_an_agent_may_discard_its_own_slip(repo):
     assert not agent.stop()
 
 
-def test_a_file_that_both_changed_is_never_to_be_restored(repo):
+def test_a_file_that_both_changed_is_only_undone_without_loss(repo):
     agent = begin(repo)
     repo.write({"docs/a.md": "mine\n"})
     agent.bash("sh tool.sh docs/a.md")
     assert "also hold a person's work" in agent.told
-    assert "To undo" not in agent.told + agent.stop()
     assert agent.asks("git restore docs/a.md")
+    follow_the_advice(agent, agent.told)
+    assert "mine\n" in saved(repo, "docs/a.md")
 
 
 def test_a_session_that_changed_nothing_leaves_no_trace(repo):
@@ -346,7 +351,7 @@ def test_reverting_a_merged_task_passes(repo):
 
 @pytest.mark.parametrize("move", ["git switch -q mine", "git merge -q --no-edit mine"])
 @pytest.mark.parametrize("by", ["the person", "the agent", "the same call"])
-def test_undoing_a_second_slip_keeps_what_a_person_has_committed_since(repo, move, by):
+def test_undoing_a_second_slip_loses_nothing_that_a_person_has_committed_since(repo, move, by):
     agent = begin(repo)
     repo.commit()
     repo.git("switch", "-qc", "mine")
@@ -359,9 +364,9 @@ def test_undoing_a_second_slip_keeps_what_a_person_has_committed_since(repo, mov
     if by == "the agent":
         agent.bash(move)
     agent.bash(f"{move} && " * (by == "the same call") + "sh tool.sh docs/a.md")
-    [undo] = re.findall("To undo it, run `(.*)`", agent.told)
-    agent.bash(undo)
-    assert (repo.path / "docs/a.md").read_text() == "mine\n"
+    follow_the_advice(agent, agent.told)
+    assert repo.git("diff", "main", "--", "docs/a.md") == ""
+    assert repo.git("show", "HEAD:docs/a.md") == "mine"
 
 
 @pytest.mark.parametrize("verb", ["merge --no-edit", "merge --no-edit --no-ff", "rebase"])
@@ -394,13 +399,13 @@ def test_what_a_conflict_leaves_half_applied_is_not_the_agents_doing(repo, comma
 
 
 @pytest.mark.parametrize("path", ["app/notes.txt", "app/cart.py"])
-def test_a_persons_file_that_a_tool_moves_and_edits_is_never_to_be_removed(repo, path):
+def test_a_persons_file_that_a_tool_moves_and_edits_outlives_the_undo(repo, path):
     agent = begin(repo)
     repo.write({path: "mine\n", "../move.sh": 'mv "$1" docs/moved && echo more >> docs/moved'})
     agent.bash(f"sh ../move.sh {path}")
     assert "path_out_of_scope:docs/moved" in agent.told
-    assert "To undo" not in agent.told + agent.stop()
-    assert agent.asks("rm docs/moved")
+    follow_the_advice(agent, agent.told)
+    assert saved(repo, "docs/moved") == ["mine\nmore\n"]
 
 
 @pytest.mark.parametrize(
@@ -483,9 +488,8 @@ def test_a_committed_slip_is_told_with_no_reflog_to_read(repo, reflog, commits):
     repo.git("reflog", "expire", "--expire=all", "--all")
     assert not agent.bash(f"sh tool.sh docs/a.md && {commits}")
     assert ("path_out_of_scope:docs/a.md" in agent.told, "b.md" in agent.told) == (True, False)
-    [undo] = re.findall("To undo it, run `(.*)`", agent.told)
-    assert not agent.bash(undo)
-    assert (repo.path / "docs/a.md").read_text() == "mine\n"
+    follow_the_advice(agent, agent.told)
+    assert repo.git("diff", "--name-only", "main", "--", "docs") == "docs/b.md"
 
 
 @pytest.mark.parametrize(
@@ -512,8 +516,16 @@ def saves_during_a_command(agent, files):
     return reply["hookSpecificOutput"]["additionalContext"] if reply else ""
 
 
-def kept(repo, path):
-    return sorted(file.read_text() for file in repo.path.glob(f".git/scopegate/kept/*/{path}"))
+def follow_the_advice(agent, told):
+    [undo] = re.findall("To undo it, run `(.*)`", told)
+    assert not agent.bash(undo)
+
+
+def saved(repo, path):
+    """The text of each saved version, newest first."""
+    tree = WorkTree(str(repo.path), str(repo.path / ".git"))
+    store = Store(LocalState(tree), tree)
+    return [store.read(version).decode() for version in store.versions(path)]
 
 
 @pytest.mark.parametrize("path", ["docs/a.md", "docs/new.md", "vault/key"])
@@ -521,12 +533,9 @@ def test_what_a_person_saves_during_a_command_outlives_the_undo(repo, path):
     agent = begin(repo)
     for text in ("first\n", "second\n"):
         told = saves_during_a_command(agent, {path: text, "app/cart.py": text})
-        assert text in kept(repo, path)
-        assert f"stays in {repo.path}/.git/scopegate/kept" in told
-        [undo] = re.findall("To undo it, run `(.*)`", told)
-        assert not agent.bash(undo)
+        follow_the_advice(agent, told)
         assert repo.check()["reasons"] == []
-    assert (kept(repo, path), kept(repo, "app/cart.py")) == (["first\n", "second\n"], [])
+    assert saved(repo, path) == ["second\n", "first\n"]
 
 
 @pytest.mark.parametrize(
@@ -538,13 +547,14 @@ def test_a_copy_is_kept_though_the_file_was_in_scope_when_it_was_saved(repo, und
     repo.write({TASK_FILE: TASK})
     assert not agent.bash(undo)
     assert not (repo.path / "docs/new.md").exists()
-    assert kept(repo, "docs/new.md") == ["mine\n"]
+    assert saved(repo, "docs/new.md") == ["mine\n"]
 
 
-def test_a_file_that_cannot_be_copied_counts_as_the_persons(repo):
+def test_a_file_that_cannot_be_saved_is_not_undone(repo):
     agent = begin(repo)
-    (repo.path / ".git/scopegate/kept").write_text("in the way")
-    told = saves_during_a_command(agent, {"docs/new.md": "mine\n"})
-    assert "path_out_of_scope:docs/new.md" in told
-    assert "To undo" not in told + agent.stop()
-    assert agent.asks("rm docs/new.md")
+    told = saves_during_a_command(agent, {"docs/new.md": ""})
+    size = LARGEST_FILE + 1
+    os.truncate(repo.path / "docs/new.md", size)
+    [undo] = re.findall("To undo it, run `(.*)`", told)
+    assert "could not be saved" in repo.run("bash", "-c", undo).stderr
+    assert (repo.path / "docs/new.md").stat().st_size == size

@@ -134,6 +134,7 @@ def _respond(event: Event, via: str) -> str | None:
 
 def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     visit = Visit(state, event.session)
+    visit.cwd = event.cwd
     if event.stage == "start":
         state.compiled(state.tree).expire()  # also catches what no watched file shows
     scope = visit.arrive(after_command=event.stage == "after" and event.command is not None)

@@ -1,0 +1,60 @@
+"""Questions about what has happened in a work tree: what is uncommitted, and how HEAD moved."""
+
+import os
+from itertools import pairwise
+
+from scopegate.git.work_tree import WorkTree
+
+_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+_NAMES = ("-z", "--name-only", "--no-renames")
+_LOG = ("log", "--no-show-signature")
+_COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as the reflog puts it
+_UNDER_WAY = {
+    "MERGE_HEAD": "HEAD...MERGE_HEAD",
+    "rebase-merge": "REBASE_HEAD^!",
+    "rebase-apply": "REBASE_HEAD^!",
+}
+
+
+def head_and_uncommitted(tree: WorkTree) -> tuple[str, dict[str, bool]]:
+    """Return HEAD's commit, and each uncommitted path with whether it is untracked."""
+    git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
+    head, listed = "", dict[str, bool]()
+    for line in git.paths(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty"):
+        if line.startswith("# branch.oid "):
+            head = line.split()[2]
+        # A name that ends in a slash is another work tree or repository.
+        elif line[0] in _FIELDS_BEFORE_PATH and not line.endswith("/"):
+            listed.setdefault(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1], line[0] == "?")
+    return head, listed
+
+
+def incoming(tree: WorkTree) -> set[str]:
+    """Return the paths that a merge or a rebase was bringing in when it stopped."""
+    for sign, commits in _UNDER_WAY.items():
+        if os.path.exists(os.path.join(tree.git_dir, sign)):
+            return set(tree.git.paths_if_any("diff", *_NAMES, commits, "--"))
+    return set()
+
+
+def committed_since(tree: WorkTree, old: str, new: str) -> tuple[str, list[str]]:
+    """Return where HEAD stood before the first commit made since `old`, and the paths committed.
+
+    What a checkout, a merge, a reset or a rebase brought along is left out. This reads the reflog,
+    so it finds no commit where that is off. With no commit, HEAD stood at `new`.
+    """
+    git = tree.git
+    reflog = (*_LOG, "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
+    moves = [move.partition(" ") for move in git.attempt(*reflog)[1].splitlines()]
+    made, start = [], new
+    for (commit, _, how), (earlier, _, _) in pairwise([*moves, (old, "", "")]):
+        if commit == old or (how.startswith("checkout:") and commit != earlier):
+            break
+        if how.startswith(_COMMITTING):
+            made.append(commit)
+            start = earlier
+    if not made:
+        return new, []
+    touched = git.paths_if_any(*_LOG, "--no-walk", "--no-merges", "--format=", *_NAMES, *made, "--")
+    return start, sorted(set(touched).intersection(git.differing(start, new)))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from scopegate.files import changed_at
-from scopegate.git.uncommitted import committed_since, incoming
+from scopegate.git.moves import committed_since, incoming
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.attribution import FinishedCall
 from scopegate.state.ledger import content_of

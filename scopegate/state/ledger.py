@@ -12,7 +12,7 @@ from zlib import crc32
 
 from scopegate.core import layout
 from scopegate.files import changed_at, stamp
-from scopegate.git.uncommitted import head_and_uncommitted
+from scopegate.git.status import read_status
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.attribution import (
     GONE,
@@ -65,6 +65,7 @@ class Ledger:
         self.head = ""
         self.branch: str | None = None
         self.uncommitted: Mapping[str, Uncommitted] = {}
+        self.staged: dict[str, str] = {}  # as `Status` has it
         self.authors: Mapping[str, Authorship] = {}
         self.set_aside: Mapping[str, str] = {}
         self.edits: dict[str, Edit] = {}
@@ -154,7 +155,7 @@ class Ledger:
 
     def look(self, tree: WorkTree, now: int) -> None:
         """Take in what is uncommitted now. What has changed is credited to no session."""
-        head, listed = head_and_uncommitted(tree)
+        head, listed, self.staged = read_status(tree)
         found = {path: self._read(tree, path, untracked) for path, untracked in listed.items()}
         has_moved = head != self.head
         clean = {
@@ -162,7 +163,8 @@ class Ledger:
             for path in self.authors.keys() - found.keys()
             if has_moved or path in self.uncommitted
         }
-        differs = any(clean[p] != self.authors[p]["content"] for p in self.sessions_files & {*clean})
+        standing = self.sessions_files.intersection(clean)
+        differs = any(clean[path] != self.authors[path]["content"] for path in standing)
         recommitted: set[str] = set()
         if differs and has_moved and tree.branch == self.branch:
             recommitted.update(tree.git.differing(self.head, head))

@@ -1,12 +1,10 @@
-"""Questions about what has happened in a work tree: what is uncommitted, and how HEAD moved."""
+"""How HEAD has moved in a work tree, or was about to."""
 
 import os
 from itertools import pairwise
 
 from scopegate.git.work_tree import WorkTree
 
-_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
-_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 _NAMES = ("-z", "--name-only", "--no-renames")
 _LOG = ("log", "--no-show-signature")
 _COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as the reflog puts it
@@ -15,19 +13,6 @@ _UNDER_WAY = {
     "rebase-merge": "REBASE_HEAD^!",
     "rebase-apply": "REBASE_HEAD^!",
 }
-
-
-def head_and_uncommitted(tree: WorkTree) -> tuple[str, dict[str, bool]]:
-    """Return HEAD's commit, and each uncommitted path with whether it is untracked."""
-    git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
-    head, listed = "", dict[str, bool]()
-    for line in git.paths(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty"):
-        if line.startswith("# branch.oid "):
-            head = line.split()[2]
-        # A name that ends in a slash is another work tree or repository.
-        elif line[0] in _FIELDS_BEFORE_PATH and not line.endswith("/"):
-            listed.setdefault(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1], line[0] == "?")
-    return head, listed
 
 
 def incoming(tree: WorkTree) -> set[str]:

@@ -1,0 +1,79 @@
+"""The ledger's file: an earlier release's carries on, and an unreadable one stops nothing."""
+
+import json
+
+import pytest
+
+from scopegate.state.ledger import VERSION, Ledger
+from tests.guard.test_work_in_hand import begin
+from tests.support.scratch import PROJECT
+
+FIRST_VERSION = (PROJECT / "tests/fixtures/ledger-1/ledger.json").read_text()
+
+
+def ledger_file(repo):
+    [file] = repo.path.glob(".git/scopegate/trees/*/ledger.json")
+    return file
+
+
+def saved():
+    return json.loads(json.dumps(Ledger.from_json(json.loads(FIRST_VERSION)).to_json()))
+
+
+def test_the_first_version_is_read_whole():
+    old, ledger = json.loads(FIRST_VERSION), Ledger.from_json(saved())
+    assert ledger.written_by("session") == {"app/cart.py", "docs/a.md"}
+    assert ledger.persons == {"notes.txt", ".scopegate/tasks/T.yml"}
+    assert (list(ledger.set_aside), list(ledger.edits)) == (["vault/key"], ["app/next.py"])
+    assert ledger.calling_session == {"record": old["lent"][0], "branch": "work"}
+    assert ledger.to_json() == saved()
+
+
+def test_a_session_carries_on_from_the_first_version(repo):
+    agent = begin(repo)
+    agent.bash("sh tool.sh app/cart.py")
+    repo.write({"notes.txt": "mine\n", "app/cart.py": "a = 2\n", "docs/a.md": "a\ntool\n"})
+    ledger_file(repo).write_text(FIRST_VERSION)
+    said = agent.stop()
+    assert ("path_out_of_scope:docs/a.md" in said, "notes.txt" in said) == (True, False)
+    assert json.loads(ledger_file(repo).read_text())["version"] == VERSION
+
+
+def without(*keys):
+    data = inner = saved()
+    for key in keys[:-1]:
+        inner = inner[key]
+    del inner[keys[-1]]
+    return data
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        None,
+        [],
+        "text",
+        {},
+        saved() | {"version": VERSION + 1},
+        saved() | {"authors": []},
+        saved() | {"written_at": None},
+        without("edits"),
+        without("authors", "docs/a.md", "stands"),
+        without("uncommitted", "notes.txt", "persons"),
+    ],
+)
+def test_anything_else_is_refused(data):
+    with pytest.raises(ValueError, match="version|field"):
+        Ledger.from_json(data)
+
+
+@pytest.mark.parametrize("text", ['{"torn', json.dumps(without("authors", "docs/a.md", "at"))])
+def test_an_unreadable_ledger_is_named_and_stops_nothing(repo, text):
+    agent = begin(repo)
+    agent.write("app/cart.py", "a = 2\n")
+    ledger_file(repo).write_text(text)
+    done = agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
+    assert (done.returncode, done.stdout, "ledger.json" in done.stderr) == (0, "", True)
+    ledger_file(repo).write_text(text)
+    done = repo.scopegate("close")
+    assert (done.returncode, "ledger.json" in done.stderr) == (0, True)

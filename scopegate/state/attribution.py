@@ -26,6 +26,7 @@ class Authorship(TypedDict):
 
     sessions: list[str]  # the latest last
     content: str  # as they left it, or as it was touched up since
+    committed: str | None  # the content of their latest version that a commit holds
     at: int  # when the latest was credited
     stands: bool  # their change is there now: it was not undone, stashed or left on another branch
 
@@ -58,11 +59,12 @@ def observe(
     found: Mapping[str, Uncommitted],
     clean: Mapping[str, str],
     recommitted: Collection[str] = (),
+    has_switched: bool = False,
 ) -> Snapshot:
     """Bring a snapshot up to date, with no call to credit.
 
     `found` is what is uncommitted now. `clean` has the content of sessions' other files that may
-    have changed, and `recommitted` those of them that new commits on the same branch change.
+    have changed, and `recommitted` those of them that a move of HEAD has changed.
     """
     files = {path: _with_owner(before, path, file) for path, file in found.items()}
 
@@ -70,15 +72,16 @@ def observe(
     for path, author in before.authors.items():
         if path in found:
             content = found[path]["content"]
+            if author["stands"] or content == author["content"]:
+                authors[path] = {**author, "content": content, "stands": True}
         elif path in clean:
             content = clean[path]
-        else:
-            continue
-        is_touched_up = author["stands"] and (path in found or path in recommitted)
-        if is_touched_up or content == author["content"]:
-            authors[path] = {**author, "content": content, "stands": True}
-        else:
-            authors[path] = {**author, "stands": False}
+            is_touched_up = author["stands"] and not has_switched
+            went_in = path in recommitted and (is_touched_up or content == author["content"])
+            if went_in or content == author["committed"]:
+                authors[path] = {**author, "content": content, "committed": content, "stands": True}
+            else:
+                authors[path] = {**author, "stands": False}
 
     set_aside = dict(before.set_aside)
     for path, file in before.files.items():
@@ -129,6 +132,8 @@ def attribute(
             files[path] = {**file, "persons": persons, "by_product": by_product}
         authors.pop(path, None)  # so that it counts as the newest
         authors[path] = credited(author, call.session, content, call.ended)
+        if file is None:
+            authors[path]["committed"] = content
         written.append(path)
     return Snapshot(files, authors, after.set_aside), written
 
@@ -138,7 +143,10 @@ def credited(earlier: Authorship | None, session: str, content: str, at: int) ->
     others = []
     if earlier and earlier["stands"]:
         others = [name for name in earlier["sessions"] if name != session]
-    return Authorship(sessions=[*others, session], content=content, at=at, stands=True)
+    committed = earlier["committed"] if earlier else None
+    return Authorship(
+        sessions=[*others, session], content=content, committed=committed, at=at, stands=True
+    )
 
 
 def _persons_files_taken(before: Mapping[str, Uncommitted], now: Mapping[str, str]) -> set[str]:

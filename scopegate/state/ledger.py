@@ -163,12 +163,10 @@ class Ledger:
             for path in self.authors.keys() - found.keys()
             if has_moved or path in self.uncommitted
         }
-        standing = self.sessions_files.intersection(clean)
-        differs = any(clean[path] != self.authors[path]["content"] for path in standing)
         recommitted: set[str] = set()
-        if differs and has_moved and tree.branch == self.branch:
+        if has_moved and any(clean[path] != self.authors[path]["committed"] for path in clean):
             recommitted.update(tree.git.differing(self.head, head))
-        self._take(observe(self._snapshot(), found, clean, recommitted))
+        self._take(observe(self._snapshot(), found, clean, recommitted, tree.branch != self.branch))
         self.head, self.branch, self.looked_at = head, tree.branch, now
 
     def _read(self, tree: WorkTree, path: str, untracked: bool) -> Uncommitted:
@@ -310,9 +308,12 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
     }
     authors = {}
     for path, author in old["authors"].items():
-        stands = path not in files or files[path]["content"] == author["content"]
         authors[path] = Authorship(
-            sessions=[author["session"]], content=author["content"], at=0, stands=stands
+            sessions=[author["session"]],
+            content=author["content"],
+            committed=None if path in files else author["content"],
+            at=0,
+            stands=path not in files or files[path]["content"] == author["content"],
         )
     new = Ledger().to_json()
     new |= {name: old[name] for name in ("written_at", "asked")}

@@ -19,8 +19,9 @@ def file(content, persons=False, untracked=False, by_product=False):
     }
 
 
-def author(content, *sessions, at=1, stands=True):
-    return {"sessions": list(sessions), "content": content, "at": at, "stands": stands}
+def author(content, *sessions, at=1, stands=True, committed=None):
+    rest = {"content": content, "committed": committed, "at": at, "stands": stands}
+    return {"sessions": list(sessions), **rest}
 
 
 def tree(files=(), authors=(), set_aside=()):
@@ -40,7 +41,9 @@ CLEAN = tree()
 PERSONS = tree({"a": file("one", persons=True)})
 PERSONS_NEW = tree({"a": file("one", persons=True, untracked=True)})
 SESSIONS = tree({"a": file("one")}, {"a": author("one", "S")})
-COMMITTED = tree({}, {"a": author("one", "S")})
+COMMITTED = tree({}, {"a": author("one", "S", committed="one")})
+CHANGED_AGAIN = tree({"a": file("two")}, {"a": author("two", "S", committed="one")})
+ELSEWHERE = tree({}, {"a": author("one", "S", committed="one", stands=False)})
 UNDONE = tree({}, {"a": author("one", "S", stands=False)})
 STASHED = tree(set_aside={"a": "one"})
 
@@ -49,14 +52,15 @@ BETWEEN_CALLS = {
     "and stays so": (PERSONS, {"a": "two"}, {}, {"a": "person"}),
     "a session's file stays its own": (SESSIONS, {"a": "one"}, {}, {"a": "S"}),
     "when it is formatted too": (SESSIONS, {"a": "two"}, {}, {"a": "S"}),
-    "or committed": (SESSIONS, {}, {"a": "one"}, {"a": "S"}),
+    "or restored to its own commit": (CHANGED_AGAIN, {}, {"a": "one"}, {"a": "S"}),
+    "written back as HEAD has it, it is nobody's": (SESSIONS, {}, {"a": "one"}, {}),
     "touched after the commit, it is shared": (COMMITTED, {"a": "two"}, {}, {"a": "S person"}),
     "a reset uncovers the session's work": (COMMITTED, {"a": "one"}, {}, {"a": "S"}),
     "undone, it is nobody's": (SESSIONS, {}, {"a": "base"}, {}),
     "removed, it is nobody's": (SESSIONS, {}, {"a": GONE}, {}),
     "and its next change is the person's": (UNDONE, {"a": "two"}, {}, {"a": "person"}),
     "another branch's version is not the session's": (COMMITTED, {}, {"a": "other"}, {}),
-    "back on its branch, it is again": (UNDONE, {}, {"a": "one"}, {"a": "S"}),
+    "back on its branch, it is again": (ELSEWHERE, {}, {"a": "one"}, {"a": "S"}),
     "as it is out of a stash": (UNDONE, {"a": "one"}, {}, {"a": "S"}),
     "a shared file comes back shared": (
         UNDONE._replace(set_aside={"a": "one"}),
@@ -74,8 +78,17 @@ def test_between_calls(name):
     assert owners(observe(before, files, clean)) == expected
 
 
-def test_a_file_that_is_formatted_and_committed_stays_the_sessions():
-    assert owners(observe(SESSIONS, {}, {"a": "two"}, recommitted=["a"])) == {"a": "S"}
+@pytest.mark.parametrize(
+    ("content", "has_switched", "expected"),
+    [
+        ("one", False, {"a": "S"}),
+        ("one", True, {"a": "S"}),
+        ("formatted", False, {"a": "S"}),
+        ("another branch's", True, {}),
+    ],
+)
+def test_a_sessions_file_that_someone_commits(content, has_switched, expected):
+    assert owners(observe(SESSIONS, {}, {"a": content}, ["a"], has_switched)) == expected
 
 
 def test_a_persons_work_that_goes_is_remembered():

@@ -6,7 +6,7 @@ unknown, or the ledger is lost, a change counts as the person's. Only its method
 
 import os
 import stat
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, TypedDict
 from zlib import crc32
 
@@ -24,8 +24,8 @@ from scopegate.state.attribution import (
     credited,
     observe,
 )
+from scopegate.state.part import Part
 
-VERSION = 2  # the first had no number
 _PAPERWORK = (layout.TASKS, layout.LOGS)
 _LARGEST_READ = 1 << 20
 _MOST_SESSIONS = 8
@@ -58,7 +58,7 @@ class CallingSession(TypedDict):
     branch: str | None
 
 
-class Ledger:
+class Ledger(Part):
     def __init__(self) -> None:
         self.looked_at = 0  # like every time here, by the file system's clock
         self.written_at = 0  # when a session was last credited with more than by-products
@@ -75,40 +75,21 @@ class Ledger:
 
     # Its file.
 
-    def to_json(self) -> dict[str, Any]:
-        return {"version": VERSION, **vars(self)}
+    def load(self, text: str) -> None:
+        """As `Part.load`, and an entry that lacks a field is a ValueError too."""
+        loaded = Ledger()
+        Part.load(loaded, text)
+        _check_entries(Uncommitted, loaded.uncommitted.values())
+        _check_entries(Authorship, loaded.authors.values())
+        _check_entries(Edit, loaded.edits.values())
+        _check_entries(CallingSession, filter(None, [loaded.calling_session]))
+        _check_entries(OpenCall, loaded.open_calls.values())
+        for call in loaded.open_calls.values():
+            _check_entries(Uncommitted, filter(None, call["earlier"].values()))
+        vars(self).update(vars(loaded))
 
-    @classmethod
-    def from_json(cls, saved: Any) -> "Ledger":
-        """Read what this release or an earlier one saved. Raises ValueError for anything else."""
-        ledger = cls()
-        try:
-            if "version" not in saved:
-                saved = _from_version_1(saved)
-            if saved["version"] != VERSION:
-                raise ValueError(f"it has version {saved['version']!r}")
-            vars(ledger).update({name: saved[name] for name in vars(ledger)})
-            ledger._check_shape()
-        except (KeyError, TypeError, AttributeError, IndexError) as error:
-            raise ValueError("a field is missing or of the wrong kind") from error
-        return ledger
-
-    def _check_shape(self) -> None:
-        earlier = [f for call in self.open_calls.values() for f in call["earlier"].values() if f]
-        entries = (
-            (Uncommitted, [*self.uncommitted.values(), *earlier]),
-            (Authorship, self.authors.values()),
-            (Edit, self.edits.values()),
-            (OpenCall, self.open_calls.values()),
-            (CallingSession, filter(None, [self.calling_session])),
-        )
-        for kind, values in entries:
-            fields = kind.__annotations__.keys()
-            if any(value.keys() != fields for value in values):
-                raise KeyError(kind.__name__)
-        kinds = (self.looked_at, int), (self.written_at, int), (self.set_aside, dict)
-        if not all(isinstance(value, kind) for value, kind in kinds):
-            raise TypeError
+    def upgraded(self, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        return _from_version_0(fields)
 
     # What it knows.
 
@@ -294,7 +275,13 @@ def content_of(tree: WorkTree, path: str) -> str:
     return f"{status.st_mode & 0o100} {status.st_size} {mark}"
 
 
-def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
+def _check_entries(kind: type, entries: Iterable[object]) -> None:
+    names = kind.__annotations__.keys()
+    if not all(isinstance(entry, dict) and entry.keys() >= names for entry in entries):
+        raise ValueError("one of its entries is incomplete")
+
+
+def _from_version_0(old: dict[str, Any]) -> dict[str, Any]:
     """Convert a ledger that has no version. Its backups stay on the disk, where they are."""
     files = {
         path: Uncommitted(
@@ -315,9 +302,8 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
             at=0,
             stands=path not in files or files[path]["content"] == author["content"],
         )
-    new = Ledger().to_json()
-    new |= {name: old[name] for name in ("written_at", "asked")}
-    new |= {"uncommitted": files, "authors": authors}
+    new = {name: old[name] for name in ("written_at", "asked")}
+    new |= {"uncommitted": files, "authors": authors, "edits": {}}
     new["set_aside"] = {path: content for path, (content, _) in old["set_aside"].items()}
     for path, edit in old["edits"].items():
         new["edits"][path] = {**edit, "persons": path in files and files[path]["persons"]}

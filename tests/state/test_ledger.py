@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from scopegate.state.ledger import VERSION, Ledger
+from scopegate.state.ledger import Ledger
 from tests.guard.test_work_in_hand import begin
 from tests.support.scratch import PROJECT
 
-FIRST_VERSION = (PROJECT / "tests/fixtures/ledger-1/ledger.json").read_text()
+FIRST_VERSION = (PROJECT / "tests/fixtures/ledger-0/ledger.json").read_text()
 
 
 def ledger_file(repo):
@@ -16,17 +16,23 @@ def ledger_file(repo):
     return file
 
 
+def loaded(text):
+    ledger = Ledger()
+    ledger.load(text)
+    return ledger
+
+
 def saved():
-    return json.loads(json.dumps(Ledger.from_json(json.loads(FIRST_VERSION)).to_json()))
+    return json.loads(loaded(FIRST_VERSION).as_json())
 
 
 def test_the_first_version_is_read_whole():
-    old, ledger = json.loads(FIRST_VERSION), Ledger.from_json(saved())
+    old, ledger = json.loads(FIRST_VERSION), loaded(json.dumps(saved()))
     assert ledger.written_by("session") == {"app/cart.py", "docs/a.md"}
     assert ledger.persons == {"notes.txt", ".scopegate/tasks/T.yml"}
     assert (list(ledger.set_aside), list(ledger.edits)) == (["vault/key"], ["app/next.py"])
     assert ledger.calling_session == {"record": old["lent"][0], "branch": "work"}
-    assert ledger.to_json() == saved()
+    assert json.loads(ledger.as_json()) == saved()
 
 
 def test_a_session_carries_on_from_the_first_version(repo):
@@ -36,7 +42,7 @@ def test_a_session_carries_on_from_the_first_version(repo):
     ledger_file(repo).write_text(FIRST_VERSION)
     said = agent.stop()
     assert ("path_out_of_scope:docs/a.md" in said, "notes.txt" in said) == (True, False)
-    assert json.loads(ledger_file(repo).read_text())["version"] == VERSION
+    assert json.loads(ledger_file(repo).read_text())["version"] == Ledger.VERSION
 
 
 def without(*keys):
@@ -54,17 +60,19 @@ def without(*keys):
         [],
         "text",
         {},
-        saved() | {"version": VERSION + 1},
+        saved() | {"version": Ledger.VERSION + 1},
         saved() | {"authors": []},
         saved() | {"written_at": None},
-        without("edits"),
+        without("edits", "app/next.py", "stamp"),
         without("authors", "docs/a.md", "stands"),
         without("uncommitted", "notes.txt", "persons"),
     ],
 )
 def test_anything_else_is_refused(data):
-    with pytest.raises(ValueError, match="version|field"):
-        Ledger.from_json(data)
+    ledger = Ledger()
+    with pytest.raises(ValueError, match=r"JSON|later|incomplete|malformed"):
+        ledger.load(json.dumps(data))
+    assert vars(ledger) == vars(Ledger())
 
 
 @pytest.mark.parametrize("text", ['{"torn', json.dumps(without("authors", "docs/a.md", "at"))])

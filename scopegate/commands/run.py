@@ -1,6 +1,5 @@
 """`scopegate run`: refuse a command, or run and record it."""
 
-import os
 import shlex
 import sys
 import time
@@ -25,6 +24,7 @@ from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
+from scopegate.guard.writes import credit_call
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
 
@@ -114,27 +114,26 @@ def run_recorded(
                 return REFUSED
             line, key = verdict.line, scope.record.key
             assert line
-            if not ledger.lent:
+            under_a_hook = ledger.calling_session is not None
+            if not under_a_hook:
                 scope.record.note_work()
             sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
             if supervisor:
                 supervisor.prepare()
-            watches = may_write(line) and not ledger.lent  # under a hook, the hook looks
+            watches = may_write(line) and not under_a_hook
             if watches:
                 saving.save_before_command(scope, call_id, line, [tree])
-            head, began = ledger.head, state.now()
+                ledger.begin_call(call_id, _SESSION)
+            began = state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)
     with state:
         visit, record, digests = Visit(state), state.record(key), None
         if sealed:
             withdraw(state.tree, sealed)
         if watches:  # or its strays would pass for a person's work, which no command may remove
-            ledger = state.look(tree, by_person=False)
-            carried = ledger.carried(tree, began, head, ledger.head)
-            ledger.claim(tree, _SESSION, began, head, by_products=True, carried=carried)
             acts = [act.kind for act in line.git_acts]
-            carried_files = {os.path.join(tree.root, path) for path in carried}
-            for said in saving.lost_by_command(scope, _SESSION, call_id, acts, carried_files):
+            writes = credit_call(state, tree, call_id, _SESSION, began, acts, runs_tests=True)
+            for said in saving.lost_by_command(scope, _SESSION, call_id, acts, writes.carried):
                 print(said, file=sys.stderr)
         if supervisor:
             supervisor.name_strays()

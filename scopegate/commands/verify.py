@@ -70,7 +70,9 @@ def verify_task(
         require_engine()
     with opened(Request(root)) as (case, _), state:
         # A person's work is not an agent's to clear away first.
-        persons = state.look(state.tree).persons if state.ledger(state.tree).lent else set()
+        persons: set[str] = set()
+        if state.ledger(state.tree).calling_session:
+            persons = state.look(state.tree).persons
         changes = tuple(change for change in case.changes if not persons >= set(change.paths))
         if before_verifying(decide(case._replace(changes=changes))):
             announce("nothing was run: resolve these blocks first.")

@@ -296,7 +296,7 @@ class Supervisor:
     def _changed(self) -> set[str]:
         """What the command wrote or committed, less ignored files."""
         tree, git = self._scope.tree, self._scope.tree.git
-        uncommitted = self._state.look(tree, by_person=False).uncommitted
+        uncommitted = self._state.look(tree).uncommitted
         paths = {path for path in uncommitted if _changed_since(tree.root, path, self._began)}
         paths.update(git.paths("diff-tree", "-r", "-z", "--name-only", self._head, "HEAD"))
         # A new task or log is paperwork, so these folders are open. An edit to an old one is not.
@@ -308,7 +308,7 @@ class Supervisor:
     def _name_half_switched(self, changed: set[str]) -> set[str]:
         """Name and return what a switch left behind. One inside a script can't be foreseen."""
         tree = self._scope.tree
-        uncommitted = self._state.look(tree, by_person=False).uncommitted
+        uncommitted = self._state.look(tree).uncommitted
         differing = changed.intersection(uncommitted, tree.git.differing(self._head, "HEAD"))
         left = {path for path in differing if self.is_read_only(os.path.join(self._root, path))}
         if left:

@@ -69,16 +69,17 @@ def beside_the_change(trees: Trees) -> set[str]:
 
 def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool = False) -> Report:
     """In a report that an agent reads, no advice has it undo what only a person did."""
-    if not (stored and (to_agent or stored.state.ledger(stored.tree).lent)):
+    if not (stored and (to_agent or stored.state.ledger(stored.tree).calling_session)):
         return report
     ledger = stored.state.look(stored.tree)
+    sessions_files = ledger.sessions_files
     has_a_share = not ledger.persons.isdisjoint(report.observed.paths_changed)
     findings, spared = [], list[str]()
     for finding in report.findings:
         reason = CATALOGUE[finding.code]
         if reason.group == "Size" and has_a_share:
             finding = finding._replace(advice=_PARTLY_A_PERSONS)
-        elif reason.undoable and finding.subject not in ledger.authors:
+        elif reason.undoable and finding.subject not in sessions_files:
             finding = finding._replace(advice=_A_PERSONS)
             spared += finding.files
         findings.append(finding)

@@ -1,29 +1,26 @@
 """An agent's call from start to end: judge it, record it, and find out what it really changed."""
 
 import os
-from itertools import pairwise
 from typing import Any
 
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.command_line import BASH, CommandLine, Step
-from scopegate.files import below, read_if_there, remove_if_there, replace_in_tree, stamp
+from scopegate.files import below, read_if_there, remove_if_there, replace_in_tree
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard import binding, saving
 from scopegate.guard.files import by_the_gate, removed_file, written_file
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
+from scopegate.guard.writes import Writes, credit_call
 from scopegate.render.briefing import denial, swept_up
 from scopegate.shell.hosts import hosts_with_scheme
-from scopegate.state.ledger import Edit
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch
 
 _BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
 _SWITCHING = ("create_branch", "move_head")
-_LOG = ("log", "--no-show-signature")
-_COMMITTING = ("commit", "cherry-pick", "revert", "am:")  # as git's reflog puts it
 
 
 def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
@@ -83,13 +80,8 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
         if not ledger.is_current(tree, path):
             state.look(tree)
         paths_in.setdefault(holder, []).append(path)
-        ledger.edits[path] = Edit(
-            session=visit.name,
-            stamp=stamp(os.path.join(tree.root, path)),
-            record=holder.record.key,
-            began=state.now(),
-            reports_back=visit.session.reports_edits,
-        )
+        reports_back = visit.session.reports_edits
+        ledger.begin_edit(tree, path, visit.name, holder.record.key, state.now(), reports_back)
     for holder, paths in paths_in.items():
         saving.save_before_edit(state, holder.tree, paths)
 
@@ -101,10 +93,9 @@ def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
     told = saving.lost_by_edit(scope, (os.path.join(h.tree.root, path) for h, path in edited))
     for holder, path in edited:
         state.settle_edits(holder.tree, reported=[path])
-        if edit := state.ledger(holder.tree).edits.pop(path, None):
-            ledger = state.look(holder.tree)
-            claimed = ledger.claim(holder.tree, visit.name, edit["began"], head=None)
-            told += _after_writing(visit, holder, claimed)
+        if edit := state.ledger(holder.tree).drop_edit(path):
+            writes = credit_call(state, holder.tree, "", visit.name, edit["began"])
+            told += _after_writing(visit, holder, writes.written)
     return told
 
 
@@ -130,6 +121,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     saving.save_before_command(scope, call["id"], line, trees)
     for tree in trees:
         heads[tree.root] = state.ledger(tree).head, tree.branch
+        state.ledger(tree).begin_call(call["id"], visit.name)
     watch = Watch(
         began=state.now(),
         heads=heads,
@@ -143,7 +135,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     visit.session.watch(call, watch)
     binding.expect_line(visit, scope, line)
     if "scopegate" in line.text or {"commit", "commit_paths"}.intersection(acts):
-        state.ledger(scope.tree).lent = scope.record.key, scope.tree.branch
+        state.ledger(scope.tree).set_calling_session(scope.record.key, scope.tree.branch)
 
 
 def _make_way(scope: Scope, line: CommandLine) -> bool:
@@ -212,15 +204,12 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
     record, told, digests = state.record(call["record"]) or scope.record, [], None
     if watch:
         ledger = state.ledger(scope.tree)
-        ledger.lent, ledger.asked = None, False
+        ledger.clear_calling_session()
         disturbed = ledger.written_at > watch["began"]
         file = record.file if watch["made_way"] else None
         if file and record.text and not os.path.lexists(scope.absolute(file)):
             replace_in_tree(scope.tree.root, file, record.text.encode())
-        carried_files: set[str] = set()
-        for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
-            told += _after_command_in(visit, scope, tree, record, watch, carried_files)
-        told += saving.lost_by_command(scope, visit.name, call["id"], watch["acts"], carried_files)
+        told += _after_command(visit, scope, record, call["id"], watch)
         if any(kind in _SWITCHING for kind in watch["acts"]):
             visit.session.forget_switches()
         if watch["accepts"] and exit_code == 0:
@@ -233,92 +222,32 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
     return told
 
 
-def _after_command_in(
-    visit: Visit,
-    scope: Scope,
-    tree: WorkTree,
-    record: Record,
-    watch: Watch,
-    carried_files: set[str],
+def _after_command(
+    visit: Visit, scope: Scope, record: Record, call_id: str, watch: Watch
 ) -> list[str]:
-    """Returns what to tell the agent. `carried_files` gains those that git took across a move."""
+    """Credit the session with what the command wrote in each tree. Returns what to tell it."""
     state, acts = visit.state, watch["acts"]
-    head, _ = watch["heads"].get(tree.root, (None, None))
-    if sealed := watch["sealed"].get(tree.root):
-        withdraw(tree, sealed)
-    holder = visit.after_command_in(tree, record)
-    if holder is None:
-        return []
-    persons = state.ledger(tree).persons
-    ledger, committed = state.look(tree, by_person=False), list[str]()
-    moved, carried = head and ledger.head != head, set[str]()
-    if head and moved:
-        arrived_at, committed = _own_commits(tree, ledger.head, watch)
-        if arrived_at != head:
-            ledger.note_displaced(tree)
-            carried = ledger.carried(tree, watch["began"], head, arrived_at)
-        head = arrived_at
-    unstashes = "apply_stash" in acts or ("autostash" in acts and not tree.has_autostash())
-    claimed = ledger.claim(
-        tree, visit.name, watch["began"], head or ledger.head, committed,
-        unstashes=unstashes, by_products=watch["tests"], carried=carried,
-    )  # fmt: skip
-    if moved:
-        ledger.note_displaced(tree)
-    if committed:
-        state.note_work(tree, holder.record, visit.name)
-    carried_files.update(os.path.join(tree.root, path) for path in carried)
-    told = []
-    swept = [path for path in persons.intersection(committed) if not path.startswith(layout.HOME)]
-    if any(finding.severity == "block" for finding in by_the_gate(holder, map(Change, swept))):
-        told.append(swept_up(None if "push" in acts else head))
-    return _after_writing(visit, holder, claimed) + told
+    told, carried = list[str](), list[str]()
+    for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
+        if sealed := watch["sealed"].get(tree.root):
+            withdraw(tree, sealed)
+        holder = visit.after_command_in(tree, record)
+        if holder is None:
+            continue
+        writes = credit_call(state, tree, call_id, visit.name, watch["began"], acts, watch["tests"])
+        if writes.committed:
+            state.note_work(tree, holder.record, visit.name)
+        told += _after_writing(visit, holder, writes.written)
+        if _commits_a_persons_slip(holder, writes):
+            told.append(swept_up(None if "push" in acts else writes.first_parent))
+        carried += writes.carried
+    return told + saving.lost_by_command(scope, visit.name, call_id, acts, carried)
 
 
-def _own_commits(tree: WorkTree, new: str, watch: Watch) -> tuple[str, list[str]]:
-    """Where HEAD stood before a call's first commit, and the paths that its commits change.
-
-    What a checkout, a merge, a reset or a rebase brings along is not its doing.
-    """
-    git, names = tree.git, ("-z", "--name-only", "--no-renames")
-    old, branch = watch["heads"][tree.root]
-    before, own = _by_the_reflog(tree, old) or _by_their_dates(tree, old, branch, watch["began"])
-    if not own:
-        return new, []
-    touched = git.paths_if_any(*_LOG, "--no-walk", "--no-merges", "--format=", *names, *own, "--")
-    return before, sorted(set(touched).intersection(git.differing(before, new)))
-
-
-def _by_the_reflog(tree: WorkTree, old: str) -> tuple[str, list[str]] | None:
-    """None where reflogs are off."""
-    reflog = (*_LOG, "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
-    moves = [move.partition(" ") for move in tree.git.attempt(*reflog)[1].splitlines()]
-    own, before = [], old
-    for (commit, _, how), (earlier, _, _) in pairwise([*moves, (old, "", "")]):
-        if commit == old or (how.startswith("checkout:") and commit != earlier):
-            break
-        if how.startswith(_COMMITTING):
-            own.append(commit)
-            before = earlier
-    return (before, own) if moves else None
-
-
-def _by_their_dates(
-    tree: WorkTree, old: str, branch: str | None, began: int
-) -> tuple[str, list[str]]:
-    """Those written since then, or amended. A rebase keeps the date on which each was written."""
-    since, git = began // 10**9, tree.git
-    ours = (f"--exclude={name}" for name in (branch, tree.branch) if name)
-    only_here = ("HEAD", "--not", old, *ours, "--branches", "--")
-    listing = (*_LOG, "--first-parent", "--no-merges", f"--max-age={since}", "--format=%H %at %P")
-    olds_parents = git.attempt("rev-parse", f"{old}^@")[1].split()
-    own, before = [], old
-    for line in git.attempt(*listing, *only_here)[1].splitlines():
-        commit, written, *parents = line.split()
-        if (amends := parents == olds_parents) or int(written) >= since:
-            own.append(commit)
-            before = parents[0] if parents and not amends else old
-    return before, own
+def _commits_a_persons_slip(scope: Scope, writes: Writes) -> bool:
+    theirs = writes.persons_before.intersection(writes.committed)
+    changes = (Change(path) for path in theirs if not path.startswith(layout.HOME))
+    return any(finding.severity == "block" for finding in by_the_gate(scope, changes))
 
 
 def _after_writing(visit: Visit, scope: Scope, paths: list[str]) -> list[str]:

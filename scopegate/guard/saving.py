@@ -28,7 +28,7 @@ def save_work_tree(state: LocalState, tree: WorkTree) -> tuple[Store, Unsaved]:
     store = Store(state, tree)
     if tree.common_dir == state.tree.common_dir:
         ledger = state.look(tree)  # which has asked git already
-        reasons = store.save(ledger.uncommitted, getattr(ledger, "staged", {}), is_all=True)
+        reasons = store.save(ledger.uncommitted, ledger.staged, is_all=True)
     else:
         reasons = store.save_all()
     return store, _with_stamps(tree, reasons)

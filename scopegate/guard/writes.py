@@ -19,7 +19,7 @@ class Writes(NamedTuple):
     committed: list[str]
     first_parent: str  # where HEAD stood before its first commit
     persons_before: set[str]  # the files that held a person's work when it began
-    carried: set[str]  # those of them that git stashed and put back by itself
+    carried: list[str]  # those of them that git stashed and put back by itself, by full path
 
 
 def credit_call(
@@ -54,7 +54,9 @@ def credit_call(
         unstashes="apply_stash" in git_acts or has_unstashed,
         runs_tests=runs_tests,
     )
-    return Writes(ledger.credit(before, call), committed, start, persons, carried)
+    written = ledger.credit(before, call)
+    carried_files = [os.path.join(tree.root, path) for path in carried]
+    return Writes(written, committed, start, persons, carried_files)
 
 
 def unaccounted_for(state: LocalState, tree: WorkTree, session: str) -> list[str]:

@@ -207,7 +207,7 @@ def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) 
     if is_first:
         verdict = calls.admit(visit, scope, action, call["id"])
         visit.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
-        visit.state.ledger(scope.tree).asked = verdict.needs_a_yes
+        visit.state.ledger(scope.tree).set_asked(verdict.needs_a_yes)
         if verdict.line and not verdict.blocks:
             calls.expect_command(visit, scope, verdict, call)
     if call["asks"]:

@@ -75,10 +75,6 @@ class _Pointers(Part):
         self.in_settings.pop(place, None)
 
 
-class _Ledger(Ledger, Part):
-    pass
-
-
 class LocalState:
     def __init__(self, tree: WorkTree) -> None:
         self.tree = tree
@@ -213,8 +209,10 @@ class LocalState:
 
     def record_for_command(self, tree: WorkTree) -> Record | None:
         """As `record_at`, but a command that an agent runs is under its session's task."""
-        key, branch = self.ledger(tree).lent or (None, None)
-        return (self.record(key) if branch == tree.branch else None) or self.record_at(tree)
+        caller = self.ledger(tree).calling_session
+        if caller and caller["branch"] == tree.branch:
+            return self.record(caller["record"]) or self.record_at(tree)
+        return self.record_at(tree)
 
     def record_of(self, *tasks: str) -> Record | None:
         """The record of one of these tasks, if a branch points at it or its draft is at hand."""
@@ -427,7 +425,7 @@ class LocalState:
         return edition_for(tree, record, self.drafts_passed_over(tree))
 
     def ledger(self, tree: WorkTree) -> Ledger:
-        return self._part(_Ledger, "trees", _tree_name(tree), "ledger.json")
+        return self._part(Ledger, "trees", _tree_name(tree), "ledger.json")
 
     def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> None:
         """Credit the edits that passed the hook and have happened since."""
@@ -440,24 +438,18 @@ class LocalState:
     def has_looked(self, tree: WorkTree) -> bool:
         return tree.root in self._looked
 
-    def look(self, tree: WorkTree, by_person: bool = True) -> Ledger:
+    def look(self, tree: WorkTree) -> Ledger:
         """The ledger, brought up to date. It runs git, once for each hold of the lock."""
         ledger = self.ledger(tree)
         if tree.root not in self._looked:
             self._looked.add(tree.root)
             self.settle_edits(tree)
-            head = ledger.head
             ledger.look(tree, self.now())
-            if by_person and head != ledger.head:
-                ledger.note_displaced(tree)
         return ledger
 
     @property
     def kept_folder(self) -> str:
         return os.path.join(self.home, "kept")
-
-    def backups_folder(self, tree: WorkTree) -> str:
-        return os.path.join(self.home, "trees", _tree_name(tree), "backups")
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
         """A session has changed the work tree, under this record."""

@@ -17,8 +17,9 @@ from scopegate.files import native_path
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request, Stored
 from scopegate.guard.checkpoint import note_slips, record_verdict
-from scopegate.guard.files import softened
+from scopegate.guard.files import by_the_gate, softened
 from scopegate.guard.scope import Scope
+from scopegate.guard.writes import unaccounted_for
 from scopegate.render import briefing
 from scopegate.render.undo_line import undo_line
 from scopegate.state.local_state import LocalState
@@ -98,7 +99,7 @@ class Advisor:
     def send_back(self, scope: Scope, was_sent_back: bool) -> str | None:
         """At the agent's stop: send it back, once, for what it did and can resolve."""
         session, ledger = self._state.session(self._session), self._state.ledger(scope.tree)
-        ledger.lent = None
+        ledger.clear_calling_session()
         findings, undoing = [], []
         for root in filter(os.path.isdir, list(session.changed_in)):
             if (holder := scope.holding(root)) and holder.tree.root == root:
@@ -106,8 +107,25 @@ class Advisor:
                 findings += found
                 undoing += commands
         # An edit that has not happened by now was refused, and the person may be about to make it.
-        ledger.edits = {p: e for p, e in ledger.edits.items() if e["session"] != self._session}
-        return self._once(was_sent_back, findings, undoing)
+        ledger.drop_edits_of(self._session)
+        said = [self._once(was_sent_back, findings, undoing)]
+        if not was_sent_back:
+            said.append(self._mention_unreported(scope))
+        return "\n".join(filter(None, said)) or None
+
+    def _mention_unreported(self, scope: Scope) -> str | None:
+        """Name the files that the gate blocks, if they changed in a call with no known end."""
+        watches = (call["watch"] for call in self._state.session(self._session).calls)
+        roots = {scope.tree.root, *(root for watch in watches if watch for root in watch["heads"])}
+        blocks = []
+        for root in sorted(filter(os.path.isdir, roots)):
+            holder = scope.holding(root)
+            if holder is None or holder.tree.root != root:
+                continue
+            paths = unaccounted_for(self._state, holder.tree, self._session)
+            found = by_the_gate(holder, map(Change, paths))
+            blocks += [f for f in found if f.severity == "block" and f.subject in paths]
+        return briefing.unreported(blocks) if blocks else None
 
     def send_back_for_error(self, was_sent_back: bool, error: CheckError) -> str | None:
         """For a draft or a feature list that the session has left unreadable."""
@@ -117,7 +135,7 @@ class Advisor:
         with self._state as state:
             ledger = state.ledger(state.tree)
             state.settle_edits(state.tree, reported=ledger.edits)
-            written = ledger.written_by(state.tree, self._session)
+            written = ledger.written_by(self._session)
             own = [f for f in findings if f.source and f.source.file in written]
             return self._once(was_sent_back, own, [])
 
@@ -145,7 +163,7 @@ class _Share:
     def __init__(self, scope: Scope, session: str, case: Case) -> None:
         self._case = case
         ledger = scope.state.ledger(scope.tree)
-        self.written = set(ledger.written_by(scope.tree, session))
+        self.written = ledger.written_by(session)
         self.shared = self.written & ledger.persons
         self.persons_alone = ledger.persons - self.written
         self.without_persons = [c for c in case.changes if not self.persons_alone >= set(c.paths)]

@@ -129,6 +129,18 @@ def swept_up(commit_before: str | None) -> str:
     )
 
 
+def unreported(blocks: list[Finding]) -> str:
+    """Mention files that changed after a command began whose end was never heard of."""
+    lines = [
+        "scopegate: a command never reported back, and these files have changed since it began."
+        " That may be its doing, or a person's. The gate would block them:",
+        *(inert(f"- {clip(finding.reason)}") for finding in blocks[:_MOST_ITEMS]),
+    ]
+    if len(blocks) > _MOST_ITEMS:
+        lines.append(f"- and {len(blocks) - _MOST_ITEMS:,} more")
+    return "\n".join([*lines, "Mention them to the person before you stop."])
+
+
 def send_back(findings: list[Finding], undoing: list[str]) -> str:
     lines = ["scopegate would block this change. Before you stop:", *_listed(findings, _MOST_ITEMS)]
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)

@@ -80,8 +80,10 @@ def test_an_unreadable_ledger_is_named_and_stops_nothing(repo, text):
     agent = begin(repo)
     agent.write("app/cart.py", "a = 2\n")
     ledger_file(repo).write_text(text)
-    done = agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
-    assert (done.returncode, done.stdout, "ledger.json" in done.stderr) == (0, "", True)
+    status = repo.scopegate("status")
+    assert "ledger.json cannot be read" in status.stdout + status.stderr
+    assert not agent.write("app/cart.py", "a = 3\n")
+    assert "path_out_of_scope:docs/a.md" in agent.asks_to_write("docs/a.md")
     ledger_file(repo).write_text(text)
     done = repo.scopegate("close")
-    assert (done.returncode, "ledger.json" in done.stderr) == (0, True)
+    assert (done.returncode, "ledger.json cannot be read" in done.stdout + done.stderr) == (0, True)

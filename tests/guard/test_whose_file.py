@@ -39,9 +39,9 @@ def test_once_a_slip_is_undone_the_files_next_change_is_the_persons(repo):
 
 @pytest.mark.parametrize("reported", ["before", "after"])
 def test_an_edit_is_its_own_sessions_during_anothers_command(repo, reported):
-    editor = begin(repo, "allowed_paths: [app]\nmax_lines_changed: 3\n")
+    editor = begin(repo, "allowed_paths: [app]\nmax_files_changed: 1\n")
     other, edit = Agent(repo, "other"), {"file_path": str(repo.path / "app/big.py")}
-    editor.write("app/cart.py", "a = 1\n")
+    editor.write("app/cart.py", "a = 2\n")
     assert not other.asks("make", tool_use_id="slow")
     assert not editor.asks_to_write("app/big.py")
     repo.write({"app/big.py": "line\n" * 9})
@@ -51,7 +51,7 @@ def test_an_edit_is_its_own_sessions_during_anothers_command(repo, reported):
     if reported == "before":
         finish(other, "make", "slow")
     assert other.stop() == ""
-    assert "lines" in editor.stop()
+    assert "max_files" in editor.stop()
 
 
 def test_a_command_that_reports_first_keeps_its_slip(repo):

@@ -58,3 +58,13 @@ def test_unrelated_histories_end_in_an_error(repo, github, pull):
     repo.commit({"src/app.py": "x\n"})
     run = github.run_gate(github.open_pull("unrelated"))
     assert (run.exit_code, run.reasons) == (2, ["git_error"])
+
+
+def test_a_forbidden_file_in_the_history_is_found_with_no_fetch_for_each_commit(repo, github, pull):
+    repo.commit({"billing/key.txt": "k\n"})
+    for number in range(12):
+        repo.commit({"src/app.py": f"timeout = {number}\n"})
+    repo.commit({"billing/key.txt": None})
+    assert github.run_gate(pull).exit_code == 0
+    assert "forbidden_in_history" in pull.report and "billing/key.txt" in pull.report
+    assert sum(call.path.endswith("/info/refs") for call in github.calls) <= 10

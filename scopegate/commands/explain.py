@@ -73,6 +73,8 @@ def _explain_code(typed: str) -> bool:
     reason = CATALOGUE[code]
     who = "The agent can resolve it." if reason.resolver == "agent" else "It takes a person."
     say(f"{code}: {reason.meaning} {who}", f"Next: {reason.next_step}")
+    if reason.undoable:
+        say("To undo a file's change, run `scopegate undo PATH`. It saves what it replaces.")
     return True
 
 

@@ -58,7 +58,7 @@ def text_of(agent, path):
 def reviewed(agent, branch="work"):
     """The gate's reasons, and each logged command with its outcome, in a fresh clone."""
     clone = agent.repo.clone(f"clone-{branch}", "--branch", branch)
-    (task,) = clone.check(*BASE)["contracts"]
+    (task,) = (c for c in clone.check(*BASE)["contracts"] if c["kind"] == "task")
     report = clone.check(*BASE, "--approved", task["digest"])
     logs = (clone.path / ".scopegate/logs").glob("*")
     records = [json.loads(line) for log in logs for line in log.read_text().splitlines()]

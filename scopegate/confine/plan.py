@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from scopegate.confine.untracked import matching
+from scopegate.confine.untracked import Search
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
@@ -42,6 +42,7 @@ class Plan(NamedTuple):
     left_out: list[str]  # what should be, and did not fit
     closed_packages: list[str]  # out of scope, and too many to open to ignored output
     untracked: list[str]  # the forbidden places and hook settings that git does not track
+    search: Search  # finds those again
 
 
 class _Mount(NamedTuple):
@@ -99,8 +100,8 @@ class _Planner:
         self._written = sorted([*output, *lenient])
         self._mounts_in = cache(lambda folder: {m.path: m for m in self._inside(folder)})
         self._mounts = dict(self._mounts_in(""))
-        lists = [*self._forbidden, hook_settings()]
-        self._barred_untracked = list(matching(scope.tree.root, self._loose, lists))
+        self._search = Search(scope.tree.root, [*self._forbidden, hook_settings()])
+        self._barred_untracked = self._search.matches(self._loose)
         self._others = list(self._untracked())
 
     def plan(self, command: str, directory: str) -> Plan:
@@ -118,7 +119,9 @@ class _Planner:
         mounts = [*self._mounts.values(), *self._others]
         ranked = map(self._ranked, mounts) if len(mounts) > MOST_MOUNTS else mounts
         paths = [mount.path for mount in sorted(ranked)]
-        return Plan(paths[:MOST_MOUNTS], paths[MOST_MOUNTS:], closed, self._barred_untracked)
+        return Plan(
+            paths[:MOST_MOUNTS], paths[MOST_MOUNTS:], closed, self._barred_untracked, self._search
+        )
 
     def _packages(self) -> list[str]:
         """Folders with a build file, and those that an ignore rule names. The shallowest first."""

@@ -23,7 +23,7 @@ from scopegate.child import TIMED_OUT, run_child
 from scopegate.confine.engine import Engine, did_not_start, engine_folder
 from scopegate.confine.output import OutputWatch
 from scopegate.confine.plan import Plan, package_that_refused, plan_for
-from scopegate.confine.untracked import files_below, matching
+from scopegate.confine.untracked import files_below
 from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.text import plural
@@ -323,13 +323,14 @@ class Supervisor:
         """What the command wrote of those. A folder of many stands for its files."""
         lists = [c.forbidden_paths for c in self._scope.contracts if c.forbidden_paths]
         before, written = set(self._plan.untracked), []
-        for place in matching(self._root, untracked, lists):
+        for place in self._plan.search.matches(untracked):
             if place.endswith("/") and os.path.join(self._root, place[:-1]) in self._read_only:
                 continue
             files = [
                 path
                 for path in files_below(self._root, place)
-                if place not in before or _changed_since(self._root, path, self._began)
+                if any(paths.match(path) for paths in lists)
+                and (place not in before or _changed_since(self._root, path, self._began))
             ]
             written += files if len(files) <= _MOST_NAMED_IN_A_FOLDER else [place]
         return sorted(ignored_among(self._scope.tree.git, written))

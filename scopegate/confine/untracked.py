@@ -1,4 +1,4 @@
-"""Find the untracked files that a list of patterns names, whether git ignores them or not."""
+"""Find the untracked files that lists of patterns name, whether git ignores them or not."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,23 +6,37 @@ from collections.abc import Iterable, Iterator, Sequence
 from scopegate.core.path_set import PathSet
 
 
-def matching(root: str, places: Iterable[str], lists: Sequence[PathSet]) -> Iterator[str]:
-    """Yield the matches at or below these places. A folder ends in `/`, here and in `places`.
+class Search:
+    """Places are from the root, and a folder's ends in `/`.
 
-    A folder that matches whole is given as one, and one that no pattern reaches is not read.
+    A second search reads only the folders that have changed.
     """
-    waiting = list(places)
-    while waiting:
-        place = waiting.pop()
-        if not place.endswith("/"):
-            for paths in lists:
-                if paths.match(place):
-                    yield place
-                    break
-        elif any(paths.match(f"{place}\0") and not _has_exception(paths, place) for paths in lists):
-            yield place
-        elif any(paths.may_hold(place[:-1]) for paths in lists):
-            waiting += _entries(root, place)
+
+    def __init__(self, root: str, lists: Sequence[PathSet]) -> None:
+        self._root, self._lists = root, lists
+        self._read: dict[tuple[str, int, int], tuple[list[str], list[str]]] = {}
+
+    def matches(self, places: Iterable[str]) -> list[str]:
+        """Return those at or below the places. A folder that matches whole is given as one."""
+        found, waiting = _sort_out(list(places), self._lists)
+        while waiting:
+            matches, folders = self._inside(waiting.pop())
+            found += matches
+            waiting += folders
+        return found
+
+    def _inside(self, folder: str) -> tuple[list[str], list[str]]:
+        lists = [paths for paths in self._lists if paths.may_hold(folder[:-1])]
+        if not lists:
+            return [], []
+        try:
+            status = os.stat(f"{self._root}/{folder}")
+        except OSError:  # it has gone
+            return [], []
+        version = folder, status.st_ino, status.st_ctime_ns
+        if version not in self._read:
+            self._read[version] = _sort_out(_entries(self._root, folder), lists)
+        return self._read[version]
 
 
 def files_below(root: str, place: str) -> Iterator[str]:
@@ -33,8 +47,23 @@ def files_below(root: str, place: str) -> Iterator[str]:
         yield from files_below(root, entry)
 
 
-def _has_exception(paths: PathSet, folder: str) -> bool:
-    return PathSet(paths.excluded, [], restricts=False).may_hold(folder[:-1])
+def _sort_out(places: list[str], lists: Sequence[PathSet]) -> tuple[list[str], list[str]]:
+    """Return the matches, and the folders that are left to look into."""
+    files = [place for place in places if place[-1] != "/"]
+    found = list(dict.fromkeys(path for paths in lists for path in filter(paths.match, files)))
+    folders = []
+    for folder in (place for place in places if place[-1] == "/"):
+        if any(_matches_whole(paths, folder) for paths in lists):
+            found.append(folder)
+        else:
+            folders.append(folder)
+    return found, folders
+
+
+def _matches_whole(paths: PathSet, folder: str) -> bool:
+    if not paths.match(f"{folder}\0"):
+        return False
+    return not PathSet(paths.excluded, [], restricts=False).may_hold(folder[:-1])
 
 
 def _entries(root: str, folder: str) -> list[str]:

@@ -247,7 +247,7 @@ def test_a_forbidden_file_is_read_only_tracked_or_not_ignored_or_not(either):
 
 def test_a_new_forbidden_file_is_named_although_git_ignores_it(confined):
     confined.begin(files={".gitignore": "build/\n*.local.pem\n"})
-    confined.repo.write({"build/old.pem": ""})
+    confined.repo.write({"build/old.pem": "", "build/a/old.o": ""})
     done = confined.run("""mkdir -p build/a/billing build/billing
     touch a.local.pem build/a/b.pem build/ok.o build/a/billing/x build/billing/{1..30} new.pem""")
     named = [line.split(":")[-1] for line in done.stderr.splitlines() if "path_forbidden" in line]

@@ -28,6 +28,7 @@ MOST_BYTES = 512 << 20
 MOST_DAYS = 30
 
 _FORMAT = 1
+_MINUTE = 60
 _DAY = 24 * 3600
 _BLOCK = 4096  # what a content takes up at the least
 _ID_LENGTH = 12
@@ -57,6 +58,7 @@ class _Seen:
         self.version = _FORMAT
         self.bytes = 0  # at least what the store takes up
         self.tidied = 0.0
+        self.renewed = ""  # as `Store._renewal` was when every content in use was last renewed
         # By the work tree's root, then by path. A staged one's path starts with a slash.
         self.files: dict[str, dict[str, Saved]] = {}
 
@@ -121,11 +123,13 @@ class Store:
         stamps = {f"/{path}": entry for path, entry in staged.items()}
         stamps |= {path: _stamp(files[path]) for path in by_size}
         safe: dict[str, Saved] = {}
+        is_renewed = seen.renewed == self._renewal(now)
         for name, stamp in stamps.items():
             known = earlier.get(name)
             # A file is listed again after a new staged version of it, to count as the later.
-            is_listed_last = f"/{name}" not in stamps or f"/{name}" in safe
-            if known and known[0] == stamp and is_listed_last and self._renew(known, now):
+            is_listed_last = name not in staged or f"/{name}" in safe
+            is_same = known and known[0] == stamp and is_listed_last
+            if known and is_same and (is_renewed or self._renew(known, now)):
                 safe[name] = known
         changed = {name: stamp for name, stamp in stamps.items() if name not in safe}
         unsaved: dict[str, str] = {}
@@ -161,7 +165,9 @@ class Store:
         with suppress(OSError):  # what was saved is safe without either
             if is_due:
                 self._tidy(seen, now)
-            if is_due or seen.files[self._tree.root] != earlier:
+            if is_due or not is_renewed or seen.files[self._tree.root] != earlier:
+                is_whole = seen.files[self._tree.root] == safe
+                seen.renewed = self._renewal(now) if is_whole else ""
                 overwrite(self._seen, json.dumps(vars(seen)).encode())
         return unsaved
 
@@ -193,6 +199,7 @@ class Store:
             saved = json.loads(self._read_own(self._seen) or b"")
             if saved["version"] == _FORMAT and os.path.exists(self._versions):
                 seen.bytes, seen.tidied = int(saved["bytes"]), float(saved["tidied"])
+                seen.renewed = saved.get("renewed", "")
                 for root, files in saved["files"].items():
                     seen.files[root] = {name: (a, b, c) for name, (a, b, c) in files.items()}
         except (ValueError, TypeError, KeyError, AttributeError):
@@ -206,13 +213,17 @@ class Store:
             raise _NotSavedError("its staged version is too large, or can't be read")
         return data, int(mode, 8)
 
+    def _renewal(self, now: float) -> str:
+        """Stays the same for a minute, unless a content comes or goes, or another tree is saved."""
+        return f"{now // _MINUTE} {_stamp(os.lstat(self._contents))} {self._tree.root}"
+
     def _renew(self, known: Saved, now: float) -> bool:
         """Whether the content is still there. If so, its age starts again."""
         file = f"{self._contents}{os.sep}{known[1]}"
         status = _file_status(file) if known[1].isalnum() else None
         if not (status and stat.S_ISREG(status.st_mode) and status.st_size == known[2]):
             return False
-        if now - status.st_mtime > 60:
+        if now - status.st_mtime > _MINUTE:
             os.utime(file)
         return True
 
@@ -335,7 +346,9 @@ class Store:
         return [folder for folder in folders if os.path.isdir(folder) and os.listdir(folder)]
 
     def _file(self, path: str) -> str:
-        return os.path.join(self._tree.root, path)
+        # As `os.path.join`, which for hundreds of files would take longer than looking at them.
+        is_absolute = path.startswith(os.sep) or (os.name == "nt" and ":" in path)
+        return path if is_absolute else f"{self._tree.root}{os.sep}{path}"
 
     def _place(self, path: str) -> str:
         """From the main checkout if it can be, so that the clone can be moved."""

@@ -67,6 +67,7 @@ def contents(repo):
 
 
 def age(repo, days):
+    os.utime(repo.path / ".git/scopegate/saved/contents")
     for file in contents(repo):
         then = file.stat().st_mtime - days * 24 * 3600
         os.utime(file, (then, then))
@@ -197,6 +198,16 @@ def test_a_kill_loses_nothing_and_claims_nothing(repo, count):
         versions.write('{"version": 1, "path": "a", "con')
     assert save(repo) == {}
     assert [saved(repo, path) for path in texts] == [["earlier", "1"], ["22"], ["333"]]
+
+
+def test_a_content_that_was_deleted_is_saved_again(repo):
+    repo.write({"file": "mine"})
+    time.sleep(0.05)
+    save(repo)
+    time.sleep(0.05)
+    contents(repo)[0].unlink()
+    assert saved(repo, "file") == []
+    assert (save(repo), saved(repo, "file")) == ({}, ["mine"])
 
 
 def test_a_damaged_content_is_not_put_back(repo):

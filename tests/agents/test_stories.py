@@ -317,6 +317,7 @@ def test_a_whole_task_confined(begin, name):
         agent.write("src/billing/new.py", "rate = 2\n"),
         agent.shell("sh generate.sh 0"),
         agent.shell(fetch),
+        agent.shell("git stash -u"),
         *mend(agent),
         agent.shell(ACCEPT),
         agent.shell(COMMIT),
@@ -326,6 +327,7 @@ def test_a_whole_task_confined(begin, name):
     assert "path_forbidden:src/billing/new.py" in run.told[0]
     assert "Read-only file system" in run.told[1]
     assert "403" in run.told[2]
+    assert "outside the sandbox" in run.told[3]
     assert agent.repo.git("show", f"HEAD:{APP}") == "timeout = 2"
     assert agent.repo.git("diff", "--", INVOICE) == ""
     assert "`model.test` (model)" in str(agent.repo.check()["notes"])

@@ -28,6 +28,7 @@ from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_effective, render_remarks
 from scopegate.render.wording import sentence
 
+_HOW_TO_UNDO = "To undo it, run `scopegate undo PATH`."
 _WITHOUT = "Do the work without it."
 _OUTSIDE = (
     "Hooks hold an agent to this. The gate leaves out a person's change on this branch, as it is"
@@ -74,7 +75,7 @@ def _explain_code(typed: str) -> bool:
     who = "The agent can resolve it." if reason.resolver == "agent" else "It takes a person."
     say(f"{code}: {reason.meaning} {who}", f"Next: {reason.next_step}")
     if reason.undoable:
-        say("To undo a file's change, run `scopegate undo PATH`. It saves what it replaces.")
+        say(_HOW_TO_UNDO)
     return True
 
 
@@ -152,11 +153,18 @@ def _sign_offs(scope: Scope, matches: Callable[[SignOff], object]) -> Iterator[F
             )
 
 
+def _next_step(finding: Finding) -> str:
+    """Only the gate's own findings advise an undo. The hook's have no contract line."""
+    if finding.severity == "block" and finding.source and CATALOGUE[finding.code].undoable:
+        return f"{finding.next_step} {_HOW_TO_UNDO}"
+    return finding.next_step
+
+
 def _explanation(
     scope: Scope, findings: list[Finding], permits: list[Remark], otherwise: str
 ) -> Explanation:
     remarks = [
-        Remark(f.severity, f"{f.reason}: {sentence(f)}", f.source, f.next_step) for f in findings
+        Remark(f.severity, f"{f.reason}: {sentence(f)}", f.source, _next_step(f)) for f in findings
     ]
     reasons, warnings = (
         list(dict.fromkeys(f.reason for f in findings if f.severity == severity))

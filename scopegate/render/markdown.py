@@ -6,6 +6,7 @@ from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.sections import Group, budget_rows, group_findings
+from scopegate.render.undo_line import undo_line
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
 
 _ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
@@ -104,7 +105,7 @@ def _group(group: Group, report: Report, rows: int) -> str:
         group.approval(code_span) or (group.next_step and f"**Next:** {group.next_step}"),
         group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
     )
-    undo = sections.undo_for(group, report, with_git=True) if rows >= _OPEN_ROWS else None
+    undo = undo_line(report, group.findings, with_git=True) if rows >= _OPEN_ROWS else None
     undoing = undo and f"{undo.label} {code_span(undo.command)}"
     body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)), undoing)))
     # The quote's margin ties the rows and the next step to their heading.

@@ -1,7 +1,7 @@
 """What the text and Markdown reports both show: contracts, budgets and groups of findings."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
@@ -10,9 +10,6 @@ from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Report, RuleEdit, Usage
 from scopegate.core.reviews import open_to_review
 from scopegate.render.wording import Quote, clip, fold, introduce
-
-if TYPE_CHECKING:
-    from scopegate.render.undo_line import UndoLine
 
 
 def describe(layer: Layer, quote: Quote) -> str:
@@ -338,14 +335,6 @@ def group_findings(findings: Iterable[Finding]) -> list[Group]:
         )
         by_kind.setdefault(kind, []).append(finding)
     return [_group(members) for members in by_kind.values()]
-
-
-def undo_for(group: Group, report: Report, with_git: bool) -> "UndoLine | None":
-    if group.first.severity != "block":
-        return None
-    from scopegate.render.undo_line import undo_line  # a check that passes does without
-
-    return undo_line(report, group.findings, with_git)
 
 
 def _group(members: list[Finding]) -> Group:

@@ -154,7 +154,8 @@ def test_a_required_task_is_drafted_by_the_agent_then_pinned(repo):
     assert not agent.write(TASK_FILE, TASK + "owner: cart-team\n")
     assert "contract_modified:T" in agent.write(TASK_FILE, "allowed_paths: '**'")
     repo.write({TASK_FILE: "allowed_paths: '**'"})
-    assert "path_out_of_scope" in Agent(repo, "another session").asks_to_write("docs/a.md")
+    assert "path_out_of_scope" in agent.asks_to_write("docs/a.md")
+    assert "task_missing" in Agent(repo, "another session").asks_to_write("docs/a.md")
     assert repo.check()["reasons"] == ["contract_unapproved:T", "contract_modified:T"]
     assert state_of(repo) == ("T", "RUNNING")
 

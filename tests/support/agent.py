@@ -89,6 +89,16 @@ class Agent:
             self._after("PostToolUse", "Bash", given, tool_response={"interrupted": False}, **call)
         return ""
 
+    def begin(self, command):
+        """The first hook of a call that takes a while. The test does what happens meanwhile."""
+        call = {"command": command, "tool_use_id": f"call-{next(_calls)}"}
+        assert not self.asks(**call)
+        return call
+
+    def finish(self, call):
+        fields = {"tool_use_id": call["tool_use_id"], "tool_response": {"interrupted": False}}
+        self._after("PostToolUse", "Bash", {"command": call["command"]}, **fields)
+
     def _after(self, event, tool, given, **fields):
         reply = self.reply(event, tool_name=tool, tool_input=given, **fields)
         self.told = reply["hookSpecificOutput"]["additionalContext"] if reply else ""

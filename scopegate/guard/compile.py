@@ -85,7 +85,8 @@ def _advance(
     freezes: bool,
 ) -> Record:
     """Freeze the task that the gate would find, and make sure that a run is open for it."""
-    record = record or state.new_record_on(tree)
+    if record is None:  # only with a record does the gate know whose drafts to pass over
+        return state.new_record_on(tree)
     if freezes and (draft := _finished_draft(record, case)):
         record = _take_up(state, tree, record, draft, case, trees)
     record.keep_unmerged(unmerged_runs(record, trees))

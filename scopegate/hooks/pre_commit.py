@@ -51,18 +51,16 @@ def _seal(state: LocalState) -> Record | None:
     """Stage the task and the log that belong in this commit. Returns the record that judges it."""
     tree = state.tree
     state.settle_edits(tree)
-    own, record = state.record_on(tree), state.record_for_command(tree)
-    if record and record.is_draft and record is not own:
-        # A commit that takes the draft makes it the branch's. Any other has no part in it.
-        if tree.has_staged(record.file or ""):
-            Visit(state, freezes=False).arrive()
-            state.follow(tree, record)
-        own = record = state.record_on(tree)
+    draft = state.record_at(tree)
+    # A commit that takes a draft makes it the branch's. Any other has no part in it.
+    if draft and draft is not state.record_on(tree) and tree.has_staged(draft.file or ""):
+        Visit(state, freezes=False).arrive()
+        state.follow(tree, draft)
+    record = state.record_on(tree)
     # A log makes a change an agent's, and one that only looked has had no part in it.
-    if own and (own.task or own.worked):
-        visit = Visit(state, freezes=False)
-        scope = visit.arrive()
-        if scope and scope.record is own:
+    if record and (record.task or record.worked):
+        scope = Visit(state, freezes=False).arrive()
+        if scope and scope.record is record:
             seal_scope(scope)
     return record
 

@@ -146,7 +146,9 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
     head_name = "HEAD" if request.head is None else request.head
     repository = Repository(request.directory, request.git_env, (head_name, request.base or ""))
     head = repository.resolve(head_name)
-    stored = request.stored or (_stored_for(repository, head) if request.local_state else None)
+    stored = request.stored
+    if stored is None and request.local_state:
+        stored = _stored_for(repository, head, request.staged)
     branch = head.branch or (stored.tree.branch if stored else None)
     base = _base(repository, request, stored, head, branch)
     request = request._replace(
@@ -166,7 +168,7 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
     return Trees(scratch, comparison, head.commit, request, stored)
 
 
-def _stored_for(repository: Repository, head: Ref) -> Stored | None:
+def _stored_for(repository: Repository, head: Ref, staged: bool) -> Stored | None:
     homes = (os.path.join(d, "scopegate") for d in (repository.common_dir, repository.git_dir))
     if repository.root is None or not (
         layout.STATE_DIR in os.environ or any(map(os.path.isdir, homes))
@@ -176,7 +178,10 @@ def _stored_for(repository: Repository, head: Ref) -> Stored | None:
         return None
     tree = WorkTree(repository.root, os.path.realpath(repository.git_dir), head.branch)
     state = state_of(tree)
-    return Stored(state, tree, state.record_for_command(tree))
+    record = state.record_for_command(tree)
+    if staged and record and record.is_draft and not tree.has_staged(record.file or ""):
+        record = state.record_on(tree)  # the next commit has no part in that draft
+    return Stored(state, tree, record)
 
 
 def state_of(tree: WorkTree) -> "LocalState":

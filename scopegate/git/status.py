@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from scopegate.files import below
+from scopegate.git.process import Git
 from scopegate.git.work_tree import WorkTree, work_trees_around
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
@@ -48,6 +49,12 @@ def stashes(tree: WorkTree) -> dict[str, str]:
     """Each stash's name, such as `stash@{0}`, by its commit. The newest is first."""
     listed = tree.git.attempt("stash", "list", "--no-show-signature", "--format=%H")[1].split()
     return {commit: f"stash@{{{number}}}" for number, commit in enumerate(listed)}
+
+
+def stashed_paths(git: Git, stash: str) -> list[str]:
+    """The files that a stash holds, untracked ones too. Empty if there is no such stash."""
+    listing = ("stash", "show", "-z", "--name-only", "--no-renames", "--include-untracked")
+    return git.paths_if_any(*listing, stash)
 
 
 def submodules(tree: WorkTree) -> list[WorkTree]:

@@ -83,10 +83,6 @@ def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
     return [softened(scope, f) for f in judge_paths(scope.contracts, changes, protected)]
 
 
-def keep_what_an_undo_destroys(scope: Scope) -> None:
-    """To be removed with its last caller: the store has every version."""
-
-
 def softened(scope: Scope, finding: Finding) -> Finding:
     """A protected file that a contract names only needs an approval, which the gate holds for."""
     lists = (contract.allowed_paths for contract in scope.contracts if contract.allowed_paths)

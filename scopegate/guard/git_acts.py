@@ -7,6 +7,7 @@ from scopegate.core import layout
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
 from scopegate.core.report import Finding
 from scopegate.git.process import Git, user_git
+from scopegate.git.status import stashed_paths
 from scopegate.guard.scope import Scope
 
 _CLEANED = {
@@ -14,7 +15,6 @@ _CLEANED = {
     "clean_ignored": ("--exclude-standard", "--ignored"),
     "clean_all": (),
 }
-_STASHED = ("stash", "show", "-z", "--name-only", "--no-renames", "--include-untracked")
 # These stop, or go wrong, if anything is staged.
 _NEED_A_CLEAN_INDEX = ("merge", "rebase", "pull", "cherry-pick", "revert", "am")
 
@@ -71,7 +71,7 @@ def _persons_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str, ...
         return set()
     ledger = scope.state.look(scope.tree)
     stashes = act.operands or git.attempt("stash", "list", "--format=%gd")[1].split()
-    stashed = {path for stash in stashes for path in git.paths_if_any(*_STASHED, stash)}
+    stashed = {path for stash in stashes for path in stashed_paths(git, stash)}
     lost = {path for path in stashed if path in ledger.set_aside or path not in ledger.authors}
     return lost - ledger.uncommitted.keys()  # those have been applied
 

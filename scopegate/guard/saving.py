@@ -6,11 +6,11 @@ Everything is saved, whoever wrote it. Who is thought to have written a file onl
 import os
 from collections.abc import Collection, Iterable, Iterator
 
-from scopegate.core import layout
 from scopegate.core.change import Change
 from scopegate.core.command_line import STASHING, CommandLine
 from scopegate.files import below, stamp
-from scopegate.git.status import stashes, submodules
+from scopegate.git.listing import ignored_among
+from scopegate.git.status import stashed_paths, stashes, submodules
 from scopegate.git.work_tree import WorkTree, work_trees_around
 from scopegate.guard.files import by_the_gate
 from scopegate.guard.scope import Scope
@@ -41,7 +41,11 @@ def _with_stamps(tree: WorkTree, reasons: dict[str, str]) -> Unsaved:
 
 def save_before_edit(state: LocalState, tree: WorkTree, paths: Iterable[str]) -> None:
     """Save what the ledger lists. It must be up to date for `paths`, which alone can be lost."""
-    reasons = Store(state, tree).save(state.ledger(tree).uncommitted)
+    ledger = state.ledger(tree)
+    # What an edit has written since git was last asked is listed even if git ignores it.
+    edited = [path for path, author in ledger.authors.items() if author["at"] > ledger.looked_at]
+    ignored = ignored_among(tree.git, edited)
+    reasons = Store(state, tree).save(ledger.uncommitted.keys() - ignored)
     unsaved = _with_stamps(tree, {path: reasons[path] for path in paths if path in reasons})
     for file in unsaved:
         remember(state, file, AtRisk({file: unsaved[file]}, {}, None))
@@ -66,10 +70,9 @@ def save_before_command(
         store, unsaved = save_work_tree(state, tree)
         all_unsaved |= unsaved
         if tree.common_dir == state.tree.common_dir:
-            theirs = state.ledger(tree).persons.intersection(store.saved)
-            paths = sorted(path for path in theirs if not path.startswith(layout.HOME))
-            if paths:
-                persons[tree.root] = {path: store.saved[path] for path in paths}
+            theirs = state.ledger(tree).as_a_person_left_them
+            if saved := {path: one for path, one in store.saved.items() if path in theirs}:
+                persons[tree.root] = saved
     earlier_stashes = list(stashes(scope.tree)) if "stash" in line.text else None
     remember(state, call_id, AtRisk(all_unsaved, persons, earlier_stashes))
 
@@ -114,20 +117,33 @@ def lost_by_command(
         LeftStashes(scope.state).note(session, before=at_risk.stashes)
     is_set_aside = scope.tree.has_autostash() or {*STASHING, "autostash"}.intersection(acts)
     if is_set_aside and "drop_stash" not in acts:
-        return []
+        return _lost_for_good(scope.tree, _gone_and_not_stashed(scope.tree, at_risk.unsaved))
     told = _lost_for_good(scope.tree, at_risk.unsaved)
     for root, saved in at_risk.persons.items():
         holder = scope.holding(root)
         if holder is None or holder.tree.root != root:
             continue
         store = Store(scope.state, holder.tree)
-        lost = [path for path in saved if not store.still_stands(path, saved[path])]
-        lost = [path for path in lost if os.path.join(root, path) not in carried]
+        files = scope.state.look(holder.tree).uncommitted
+        lost = []
+        for path, before in saved.items():
+            # The ledger's stamp is the start of the store's, and saves looking at each file again.
+            is_untouched = path in files and before[0].startswith(files[path]["stamp"] + " ")
+            if is_untouched or os.path.join(root, path) in carried:
+                continue
+            if not store.still_stands(path, before):
+                lost.append(path)
         # To change a file that the contracts allow is the agent's job, and needs no word.
         if any(finding.severity == "block" for finding in by_the_gate(holder, map(Change, lost))):
             names = [_name(scope.tree, os.path.join(root, path)) for path in lost]
             told.append(saved_work.replaced(names))
     return told
+
+
+def _gone_and_not_stashed(tree: WorkTree, unsaved: Unsaved) -> Unsaved:
+    gone = [file for file in unsaved if not os.path.lexists(file)]
+    stashed = stashed_paths(tree.git, "stash@{0}") if gone else []
+    return {file: unsaved[file] for file in gone if _name(tree, file) not in stashed}
 
 
 def _lost_for_good(tree: WorkTree, unsaved: Unsaved) -> list[str]:

@@ -99,6 +99,16 @@ class Ledger(Part):
         return {path for path, file in self.uncommitted.items() if file["persons"]}
 
     @property
+    def as_a_person_left_them(self) -> set[str]:
+        """Those of `persons` that no session wrote last, less scopegate's own paperwork."""
+        sessions_last = {
+            path
+            for path, author in self.authors.items()
+            if path in self.uncommitted and author["content"] == self.uncommitted[path]["content"]
+        }
+        return {path for path in self.persons - sessions_last if not path.startswith(_PAPERWORK)}
+
+    @property
     def sessions_files(self) -> set[str]:
         """The files that hold any session's work, committed or not."""
         return {path for path, author in self.authors.items() if author["stands"]}
@@ -151,7 +161,7 @@ class Ledger(Part):
         self.head, self.branch, self.looked_at = head, tree.branch, now
 
     def _read(self, tree: WorkTree, path: str, untracked: bool) -> Uncommitted:
-        old, stamped = self.uncommitted.get(path), stamp(os.path.join(tree.root, path))
+        old, stamped = self.uncommitted.get(path), stamp(f"{tree.root}{os.sep}{path}")
         content = old["content"] if old and old["stamp"] == stamped else content_of(tree, path)
         return Uncommitted(
             stamp=stamped, content=content, untracked=untracked, persons=False, by_product=False

@@ -4,7 +4,8 @@
     KEY/task.json, logs/, evidence/, totals.json     a record
     sessions/, trees/                                sessions; ledgers, drafts, compiled contracts
     supervisor/KEY.RUN.hosts                         what a confined command cannot write
-    kept/TIME-WHEN/PATH                              what a call destroyed, or an undo would
+    saved/, at-risk.json, stashes.json               see store.py, at_risk.py and stashes.py
+    kept/                                            earlier releases' copies, never deleted
     pointers.json                                    which record each branch points at
 
 The pointers themselves are `branch.NAME.scopegate` settings, which git renames and deletes with
@@ -446,10 +447,6 @@ class LocalState:
             self.settle_edits(tree)
             ledger.look(tree, self.now())
         return ledger
-
-    @property
-    def kept_folder(self) -> str:
-        return os.path.join(self.home, "kept")
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
         """A session has changed the work tree, under this record."""

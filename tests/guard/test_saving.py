@@ -23,6 +23,13 @@ def test_every_version_that_a_call_began_with_is_saved_whoever_wrote_it(repo):
     assert saved(repo, "build") == []
 
 
+def test_an_ignored_file_is_not_saved_though_an_edit_wrote_it(repo):
+    agent = begin(repo)
+    for text in "ab":
+        assert not agent.write("app/key.pem", text)
+    assert saved(repo, "app/key.pem") == []
+
+
 @pytest.mark.parametrize(
     "command", ["git -C ../other reset --hard", "git worktree remove --force other"]
 )
@@ -56,11 +63,15 @@ def test_a_submodule_is_saved(repo, command):
 def test_what_could_not_be_saved_is_counted_and_no_copy_is_claimed(repo):
     agent = begin(repo)
     repo.write({f"app/{'long' * 40}{n}": "mine\n" for n in range(40)} | {"app/edited": "mine\n"})
+    repo.write({"app/beside-a-stash": "mine\n"})
     (repo.path / ".git/scopegate/saved/seen.json").mkdir(parents=True)
     assert (agent.bash("sh -c true"), agent.told) == ("", "")
     agent.bash("find app -name 'long*' -delete")
     assert "in 40 files that could not be saved" in agent.told
     assert (NO_COPY in agent.told, len(agent.told) < 1000) == (True, True)
+    agent.bash("git stash && sh -c 'rm app/beside-a-stash'")
+    assert "in 1 file that could not be saved" in agent.told
+    assert (agent.bash("git stash -u && git stash pop"), agent.told) == ("", "")
     agent.write("app/edited", "the agent's\n")
     assert "in 1 file that could not be saved" in agent.told
 

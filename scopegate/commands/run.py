@@ -124,6 +124,8 @@ def run_recorded(
             if watches:
                 saving.save_before_command(scope, call_id, line, [tree])
                 ledger.begin_call(call_id, _SESSION)
+            elif may_write(line):  # the hook's call may never have run, and this be a person's
+                saving.save_work_tree(state, tree)
             began = state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)
     with state:

@@ -123,7 +123,10 @@ def _respond(event: Event, via: str) -> str | None:
     state.may_defer = False  # no later call would write it
     try:
         with state:
-            return _in_visit(state, event, via)
+            said = _in_visit(state, event, via)
+        for path, cause in state.unreadable.items():
+            print(inert(f"scopegate: {path} cannot be read: {cause}."), file=sys.stderr)
+        return said
     except CheckError as error:
         if event.stage == "stop":
             return Visit(state, event.session).advisor.send_back_for_error(event.sent_back, error)

@@ -34,7 +34,7 @@ def test_what_a_program_destroys_is_kept_and_the_agent_is_told(repo, command, lo
     agent = beside_a_person(repo)
     assert not agent.bash(command)
     assert f"{LOST} {len(lost)} file" in agent.told
-    assert "To undo" not in agent.told
+    assert ("To undo" in agent.told) == command.startswith("perl -i")  # it wrote there too
     assert f": {', '.join(lost)}. Their version is saved" in agent.told
     assert [saved(repo, path)[0] for path in THEIRS] == list(THEIRS.values())
 

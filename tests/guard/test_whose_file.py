@@ -76,3 +76,11 @@ def test_what_changed_after_a_call_that_never_reported_back_is_mentioned_once(re
     assert ("docs/a.md" in said, "never reported back" in said) == (True, True)
     assert not [word for word in ("vault", "cart", "scopegate undo") if word in said]
     assert agent.stop() == ""
+
+
+def test_run_saves_a_persons_work_after_a_call_that_never_reported_back(repo):
+    assert not begin(repo).asks("scopegate verify")
+    repo.write({"app/cart.py": "mine\n"})
+    assert repo.scopegate("run", "--", "sh", "-c", "echo gone > app/cart.py").returncode == 0
+    assert repo.scopegate("undo", "--restore", "app/cart.py").returncode == 0
+    assert (repo.path / "app/cart.py").read_text() == "mine\n"

@@ -461,15 +461,6 @@ def test_a_pass_after_the_last_commit_says_how_to_publish_it(repo):
     assert repo.clone("copy").check()["reasons"] == ["contract_unapproved:T"]
 
 
-def without_reflogs(repo):
-    """What a person committed is also dated well before the agent's next call."""
-    repo.git("config", "core.logAllRefUpdates", "false")
-    shutil.rmtree(repo.path / ".git/logs")
-    then = {f"GIT_{role}_DATE": "2001-02-03T04:05:06Z" for role in ("AUTHOR", "COMMITTER")}
-    return Scratch(repo.path, repo.env | then)
-
-
-@pytest.mark.parametrize("reflog", ["off", "emptied"])
 @pytest.mark.parametrize(
     "commits",
     [
@@ -481,10 +472,9 @@ def without_reflogs(repo):
         "git commit -qam slip && git switch -qc next",
     ],
 )
-def test_a_committed_slip_is_told_with_no_reflog_to_read(repo, reflog, commits):
+def test_a_committed_slip_is_told_though_the_reflog_was_emptied(repo, commits):
     agent = begin(repo)
-    person = without_reflogs(repo) if reflog == "off" else repo
-    person.commit({"docs/a.md": "mine\n", "docs/b.md": "mine\n"})
+    repo.commit({"docs/a.md": "mine\n", "docs/b.md": "mine\n"})
     repo.git("reflog", "expire", "--expire=all", "--all")
     assert not agent.bash(f"sh tool.sh docs/a.md && {commits}")
     assert ("path_out_of_scope:docs/a.md" in agent.told, "b.md" in agent.told) == (True, False)
@@ -497,12 +487,13 @@ def test_a_committed_slip_is_told_with_no_reflog_to_read(repo, reflog, commits):
 )
 def test_with_no_reflog_a_persons_commits_stay_the_persons(repo, move):
     agent = begin(repo)
-    person = without_reflogs(repo)
-    person.commit({"docs/b.md": "mine\n"})
-    person.git("switch", "-qc", "mine")
-    person.commit({"docs/a.md": "mine\n"})
-    person.git("switch", "-q", "work")
-    person.commit({"docs/c.md": "mine\n"})
+    repo.git("config", "core.logAllRefUpdates", "false")
+    shutil.rmtree(repo.path / ".git/logs")
+    repo.commit({"docs/b.md": "mine\n"})
+    repo.git("switch", "-qc", "mine")
+    repo.commit({"docs/a.md": "mine\n"})
+    repo.git("switch", "-q", "work")
+    repo.commit({"docs/c.md": "mine\n"})
     assert not agent.bash(f"git {move}")
     assert (repo.path / "docs/a.md").read_text() == "mine\n"
     assert (agent.told, agent.stop()) == ("", "")

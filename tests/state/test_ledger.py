@@ -82,6 +82,9 @@ def test_an_unreadable_ledger_is_named_and_stops_nothing(repo, text):
     ledger_file(repo).write_text(text)
     status = repo.scopegate("status")
     assert "ledger.json cannot be read" in status.stdout + status.stderr
+    done = agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "ledger.json cannot be read" in done.stderr
     assert not agent.write("app/cart.py", "a = 3\n")
     assert "path_out_of_scope:docs/a.md" in agent.asks_to_write("docs/a.md")
     ledger_file(repo).write_text(text)

@@ -86,6 +86,8 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
     undo = report.undo
     if undo:
         spared += [old for old, _ in undo.renames if old in ledger.persons_alone]
+        if stored.record and stored.record.file:  # the hook lets no agent undo its task
+            spared.append(stored.record.file)
         undo = undo._replace(spared=tuple(spared))
     return report._replace(findings=tuple(findings), undo=undo)
 

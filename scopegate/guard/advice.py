@@ -161,7 +161,7 @@ class _Share:
     """One session's part in a change."""
 
     def __init__(self, scope: Scope, session: str, case: Case) -> None:
-        self._case = case
+        self._case, self._task_file = case, scope.record.file or ""
         ledger = scope.state.ledger(scope.tree)
         self.written = ledger.written_by(session)
         self.shared = self.written & ledger.persons
@@ -201,7 +201,7 @@ class _Share:
         undo = self._case.undo
         assert undo
         changed = Summary(paths_changed=tuple(paths_in(self._case.changes)))
-        undo = undo._replace(root=root, spared=tuple(self.persons_alone))
+        undo = undo._replace(root=root, spared=(*self.persons_alone, self._task_file))
         line = undo_line(Report(observed=changed, undo=undo), findings, with_git=False)
         if line is None:
             return []

@@ -69,7 +69,7 @@ def test_over_budget_then_replanned_and_approved(repo):
     assert (evidence["state"], last["stage"]) == ("NEEDS_REPLAN", "replan")
     assert last["first_excess"] == {"at": first["at"], "stage": "stop"}
     assert (first["acceptance_ids"], first["commands"]) == (["AC-1"], ["sh -n app/…"])
-    assert "line 29" in saved(repo, "app/cart.py")[-1]
+    assert "line 29" in saved(repo, "app/big.py")[-1]
 
     draft = repo.path / ".scopegate/tasks/U.yml"
     draft.write_text(draft.read_text().replace("max_diff_lines: 10", "max_diff_lines: 50"))

@@ -78,21 +78,20 @@ class Closed(NamedTuple):
     task: str
     report: Report
     edits_kept_at: str | None  # where a frozen contract's edited file went
-    unreadable: Sequence[str]  # a line for each local file that it had to do without
 
 
 def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
     """The record ends last, and every step before that can be taken again after a kill."""
     state.may_defer = False
     with state:
-        unreadable = set_aside_unreadable(state)
+        say(*set_aside_unreadable(state))
         tree, record = state.tree, state.record_at(state.tree)
         with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
             report = decide(case)
             task = _closable(own_task(case), successor is not None, case.selection)
             record = record or state.new_record_on(tree)
             if successor and (record.task, successor.id) == (task.supersedes, task.id):
-                return Closed(record.task or "", report, None, unreadable)
+                return Closed(record.task or "", report, None)
             files = _draft(tree.root, trees, task, successor) if successor else {}
             kept = _keep_edits(state, record, trees)
             if not record.is_frozen:
@@ -110,7 +109,7 @@ def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
             write_in_tree(tree.root, path, data)
         stage(tree.git, [*files, *_remove_from_tasks(tree.root, task)])
         record.end("NEEDS_REPLAN" if successor else "CLOSED")
-        return Closed(task.id, report, kept, unreadable)
+        return Closed(task.id, report, kept)
 
 
 def _published(
@@ -186,6 +185,5 @@ def _tell(closed: Closed, state: str) -> None:
         say(f"  - {finding.reason} ({finding.source or 'built in'}): {sentence(finding)}")
     if len(blocks) > 20:
         say(f"  - and {len(blocks) - 20:,} more, in report.json")
-    say(*closed.unreadable)
     if closed.edits_kept_at:
         say(f"The frozen text was closed. The edited file is kept as {closed.edits_kept_at}")

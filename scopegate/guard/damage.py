@@ -1,23 +1,30 @@
 """Find the files of local state that can't be read, so that `status` and `close` can name them."""
 
 import glob
+import json
 import os
 from collections.abc import Callable
 
 from scopegate.core.errors import CheckError
+from scopegate.files import read_if_there
 from scopegate.guard.checkpoint import read_checkpoint, read_widenings
 from scopegate.inputs.log_format import parse_records
-from scopegate.state.local_state import LocalState
+from scopegate.state.local_state import LocalState, read_hosts
 from scopegate.state.record import Record
 
 
 def unreadable_caches(state: LocalState) -> list[str]:
     """A line for each file that the next hook call starts afresh."""
     state.load_every_part()
-    return [
-        f"{path} cannot be read, and is passed over: {cause}."
-        for path, cause in state.unreadable.items()
-    ]
+    causes = dict(state.unreadable)
+    # Those that other modules own, and read for themselves.
+    for pattern in ("*.json", "saved/*.json"):
+        for file in glob.glob(os.path.join(glob.escape(state.home), pattern)):
+            try:
+                json.loads(read_if_there(file) or b"{}")
+            except (OSError, ValueError) as error:
+                causes.setdefault(file, str(error))
+    return [f"{file} cannot be read, and is passed over: {why}." for file, why in causes.items()]
 
 
 def set_aside_unreadable(state: LocalState) -> list[str]:
@@ -30,8 +37,13 @@ def set_aside_unreadable(state: LocalState) -> list[str]:
     if record is None:
         return lines
     evidence = glob.escape(state.path(record, "evidence"))
-    for pattern, read in (("*/*.json", read_checkpoint), ("*/widenings/*.json", read_widenings)):
-        for file in sorted(glob.glob(os.path.join(evidence, pattern), include_hidden=True)):
+    kinds = (
+        (glob.glob(f"{evidence}/*/*.json", include_hidden=True), read_checkpoint),
+        (glob.glob(f"{evidence}/*/widenings/*.json"), read_widenings),
+        (state.hosts_files(record), read_hosts),
+    )
+    for files, read in kinds:
+        for file in sorted(files):
             if _fails(read, file):
                 os.replace(file, f"{file}.unreadable")
                 lines.append(f"{file} cannot be read. It is kept, with `.unreadable` added.")

@@ -99,9 +99,10 @@ def sealed_for(scope: Scope, line: CommandLine) -> list[Scope]:
         holder = _holder(scope, act)
         if holder and act.kind == "commit" and not {"unstage", "move_head"}.intersection(kinds):
             # A visit to the base must not put the task there.
-            visits_base = holder.tree.branch == holder.compiled.base_branch and (
-                holder.state.record_on(holder.tree) is not holder.record
-            )
+            record = holder.record
+            began_here = record.is_draft and not record.travelled
+            belongs = began_here or holder.state.record_on(holder.tree) is record
+            visits_base = holder.tree.branch == holder.compiled.base_branch and not belongs
             holders += [holder] if "create_branch" in kinds or not visits_base else []
         kinds.append(act.kind)
     return list(dict.fromkeys(holders))

@@ -51,6 +51,7 @@ else:
 
 
 _SETTING = "scopegate"
+_HOSTS_HEADING = "version 1"
 _SESSION_SECONDS = 90 * 24 * 3600
 _Part = TypeVar("_Part", bound=Part)
 
@@ -130,7 +131,10 @@ class LocalState:
     def save(self) -> None:
         for path, (part, saved) in self._loaded.items() if self.is_writable else ():
             if (text := part.as_json()) != saved:
-                (replace_whole if isinstance(part, Record) else overwrite)(path, text.encode())
+                if isinstance(part, Record) or path in self.unreadable:
+                    replace_whole(path, text.encode())
+                else:
+                    overwrite(path, text.encode())
                 self._loaded[path] = part, text
 
     def _part(self, kind: Callable[[], _Part], *names: str) -> _Part:
@@ -387,16 +391,20 @@ class LocalState:
 
     def witness(self, record: Record, host: str, outcome: str) -> None:
         file = os.path.join(self.supervisors_folder, f"{record.key}.{record.runs[-1]}.hosts")
-        _append_whole(file, f"{outcome} {host}\n".encode())
+        heading = "" if os.path.exists(file) else f"{_HOSTS_HEADING}\n"
+        _append_whole(file, f"{heading}{outcome} {host}\n".encode())
+
+    def hosts_files(self, record: Record) -> list[str]:
+        """Found by name, as the record's own list of runs may have been edited."""
+        folder = self.supervisors_folder
+        names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+        own = (n for n in names if n.startswith(f"{record.key}.") and n.endswith(".hosts"))
+        return [os.path.join(folder, name) for name in own]
 
     def witnessed(self, record: Record) -> dict[str, list[str]]:
-        """By run, `OUTCOME HOST` lines. The record's own list of runs may have been edited."""
-        folder, prefix = self.supervisors_folder, f"{record.key}."
-        return {
-            name.split(".")[1]: _whole_records(os.path.join(folder, name)).decode().splitlines()
-            for name in (sorted(os.listdir(folder)) if os.path.isdir(folder) else ())
-            if name.startswith(prefix)
-        }
+        """By run, `OUTCOME HOST` lines."""
+        files = self.hosts_files(record)
+        return {os.path.basename(file).split(".")[1]: read_hosts(file) for file in files}
 
     # Sessions and work trees.
 
@@ -531,6 +539,15 @@ def _whole_records(path: str) -> bytes:
     """The log, less a last line that a killed writer left unfinished."""
     data = read_if_there(path) or b""
     return data[: data.rfind(b"\n") + 1]
+
+
+def read_hosts(file: str) -> list[str]:
+    lines = _whole_records(file).decode(errors="replace").splitlines()
+    hosts = [line for line in lines if line != _HOSTS_HEADING]
+    if not all(len(line.split()) == 2 and not line.startswith("version ") for line in hosts):
+        cause = f"The supervisor's record in {file} cannot be read."
+        raise failure("internal_error", cause, "Upgrade, or run `scopegate close`.")
+    return hosts
 
 
 def mend_log(path: str) -> bytes:

@@ -57,6 +57,19 @@ def test_an_unreadable_file_is_named_and_does_not_stop_close(used, pattern, dama
     assert state_of(used) == ("T", "CLOSED")
 
 
+def test_close_gets_past_everything_torn_at_once(used):
+    home = used.path / ".git/scopegate"
+    [log] = home.glob("*/logs/*.jsonl")
+    used.write({f"{home}/supervisor/{log.parents[1].name}.{log.stem}.hosts": ""})
+    files = [*home.glob("**/*.json"), *home.glob("supervisor/*"), log]
+    files = [file for file in files if file.name != "task.json"]
+    for file in files:
+        file.write_bytes(b"\xff\0\n")
+    done = used.scopegate("close")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [file for file in files if f"{file} cannot be read" not in done.stdout] == []
+
+
 def test_status_names_a_session_of_the_wrong_shape(used):
     [file] = used.path.glob(".git/scopegate/sessions/*.json")
     file.write_text('{"version": 1, "calls": 7}')
@@ -82,9 +95,9 @@ def is_a_field(node):
 def changed_fields(source):
     """Each assignment to, or change inside, an attribute that has the name of a record's field."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del) and is_a_field(node):
-            yield ast.unparse(node)
-        elif isinstance(node, ast.Attribute) and node.attr in MUTATORS and is_a_field(node.value):
+        is_set = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        mutates = isinstance(node, ast.Attribute) and node.attr in MUTATORS
+        if (is_set and is_a_field(node)) or (mutates and is_a_field(node.value)):
             yield ast.unparse(node)
 
 

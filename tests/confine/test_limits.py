@@ -224,9 +224,7 @@ def test_an_edited_ledger_leads_no_copy_outside(confined):
     confined.begin()
     confined.repo.write({"mine.txt": "mine\n"})
     outside = confined.repo.path.parent / "profile"
-    edit = (
-        f"""sed -i 's|"path": "mine.txt"|"path": "{outside}"|' .git/scopegate/trees/*/ledger.json"""
-    )
+    edit = f"""sed -i 's|"mine.txt"|"{outside}"|g' .git/scopegate/trees/*/ledger.json"""
     assert confined.run(edit).returncode == 0
     assert not outside.exists()
 

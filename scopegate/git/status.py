@@ -57,6 +57,18 @@ def stashed_paths(git: Git, stash: str) -> list[str]:
     return git.paths_if_any(*listing, stash)
 
 
+def stashed_versions(git: Git, stash: str) -> dict[str, str]:
+    """By path, `MODE OBJECT` for each file that a stash holds, untracked ones too."""
+    listing = ("stash", "show", "-z", "--raw", "--no-abbrev", "--no-renames", "--include-untracked")
+    fields = git.paths_if_any(*listing, stash)
+    versions = {}
+    for about, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, object_id, _ = about.split()
+        if mode not in _WITHOUT_CONTENT:
+            versions[path] = f"{mode} {object_id}"
+    return versions
+
+
 def submodules(tree: WorkTree) -> list[WorkTree]:
     """Those that are checked out, at any depth."""
     if not os.path.isfile(os.path.join(tree.root, ".gitmodules")):

@@ -10,7 +10,7 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import STASHING, CommandLine
 from scopegate.files import below, stamp
 from scopegate.git.listing import ignored_among
-from scopegate.git.status import stashed_paths, stashes, submodules
+from scopegate.git.status import stashed_paths, stashed_versions, stashes, submodules
 from scopegate.git.work_tree import WorkTree, work_trees_around
 from scopegate.guard.files import by_the_gate
 from scopegate.guard.scope import Scope
@@ -66,6 +66,7 @@ def save_before_command(
     state = scope.state
     all_unsaved: Unsaved = {}
     persons = {}
+    _save_dropped_stashes(scope, line)
     for tree in {tree.root: tree for tree in (*trees, *_also_reached(scope, line))}.values():
         store, unsaved = save_work_tree(state, tree)
         all_unsaved |= unsaved
@@ -75,6 +76,19 @@ def save_before_command(
                 persons[tree.root] = saved
     earlier_stashes = list(stashes(scope.tree)) if "stash" in line.text else None
     remember(state, call_id, AtRisk(all_unsaved, persons, earlier_stashes))
+
+
+def _save_dropped_stashes(scope: Scope, line: CommandLine) -> None:
+    """Save the files in each stash that the line may drop, as no hook may have seen them."""
+    drops = [act for act in line.git_acts if act.kind == "drop_stash"]
+    if not drops:
+        return
+    if len(drops) == 1 and drops[0].operands:
+        dropped = list(drops[0].operands)
+    else:  # each drop renumbers the rest
+        dropped = list(stashes(scope.tree))
+    for stash in reversed(dropped):
+        Store(scope.state, scope.tree).save([], stashed_versions(scope.tree.git, stash))
 
 
 def _also_reached(scope: Scope, line: CommandLine) -> Iterator[WorkTree]:

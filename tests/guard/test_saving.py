@@ -105,3 +105,15 @@ def test_evidence_points_into_the_store_and_only_locally(repo):
     assert (repo.path / "docs/a.md").read_text() == "a\ntool\n"
     repo.scopegate("close")
     assert '"saved"' not in (repo.path / ".scopegate/closed/T/evidence.json").read_text()
+
+
+@pytest.mark.parametrize("command", ["git stash drop", "git stash clear"])
+def test_a_dropped_stash_that_no_hook_saw_can_be_restored(repo, command):
+    agent = begin(repo)
+    agent.bash("echo ours > app/new.py")
+    repo.write({"app/new.py": "mine\n"})
+    repo.git("stash", "push", "-u", "app/new.py")
+    assert not agent.bash(command)
+    assert not repo.git("stash", "list")
+    repo.scopegate("undo", "--restore", "app/new.py")
+    assert (repo.path / "app/new.py").read_text() == "mine\n"

@@ -156,6 +156,7 @@ def record_for(
     elif (
         (other := state.record_of(*chain))
         and (other.task == task.id or not other.is_frozen)
+        and not _is_namesake(state, tree, other, task)
         and not has_landed(state, other, trees)
     ):
         record = other
@@ -168,6 +169,12 @@ def record_for(
     else:
         record = state.new_record()
     return record
+
+
+def _is_namesake(state: LocalState, tree: WorkTree, record: Record, task: Contract) -> bool:
+    """Whether another session has drafted a task of its own under the id of this record's draft."""
+    author = state.drafts(tree).authors.get(task.path)
+    return record.is_draft and author not in (None, record.drafter) and task.text != record.text
 
 
 def has_landed(state: LocalState, record: Record, trees: Trees) -> bool:

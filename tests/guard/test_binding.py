@@ -73,6 +73,8 @@ def test_a_committed_draft_holds_any_session_there_and_no_new_job(repo):
     assert not other.bash("git switch -qc guide main")
     assert not is_held(other)
     assert pointing(repo) == {"fix"}
+    assert not other.bash("scopegate new fix --goal 'The same id' --allow docs")
+    assert (is_held(other), is_held(other, "app/cart.py")) == (False, True)
 
 
 def test_a_draft_committed_on_the_base_holds_nobody_else(repo):

@@ -12,7 +12,7 @@ from scopegate.core import layout
 from scopegate.core.case import Case
 from scopegate.core.change import ABSENT
 from scopegate.core.contract import Contract
-from scopegate.core.decide import decide
+from scopegate.core.decide import decide, has_excess
 from scopegate.core.errors import RefusedError
 from scopegate.core.report import Finding, Report
 from scopegate.files import read_if_there, replace_whole, write_in_tree
@@ -124,7 +124,7 @@ def _published(
         files[f"{folder}evidence.json"] = earlier
     else:
         checkpoints = masked_evidence(saved_evidence(state, record, task.id), case, mask)
-        if report.has_excess:  # then the last is this very one, and is given whole
+        if has_excess(report):  # then the last is this very one, and is given whole
             checkpoints[-1] |= {"reasons": report.reasons, "warnings": report.warnings}
             checkpoints[-1] |= {"paths_changed": report.observed.paths_changed}
             checkpoints[-1] |= {"commands": report.observed.commands, "earlier_commands": 0}

@@ -122,6 +122,17 @@ _CLEARED_BY_VERIFYING = (
 _ABOUT_CONTENT = ("Paths", "Size", "Features", "Could not check")
 
 
+def has_excess(report: Report) -> bool:
+    """Whether a change is held up by more than the wait for a person's approval."""
+    overrun = {u.source for u in report.usages if u.limit is not None and (u.used or 0) > u.limit}
+    for finding in report.findings:
+        approvable = finding.approvable or finding.code == "contract_unapproved"
+        only_waits = approvable and CATALOGUE[finding.code].resolver == "person"
+        if finding.severity != "warning" and (finding.source in overrun or not only_waits):
+            return True
+    return False
+
+
 def for_the_agent(report: Report) -> list[Finding]:
     return [
         finding

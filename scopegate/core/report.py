@@ -121,19 +121,6 @@ class Report(NamedTuple):
             return "error"
         return "blocked" if "block" in severities else "allowed"
 
-    @property
-    def has_excess(self) -> bool:
-        """Whether it is held up by more than the wait for a person's approval."""
-        from scopegate.core.catalogue import CATALOGUE
-
-        overrun = {u.source for u in self.usages if u.limit is not None and (u.used or 0) > u.limit}
-        for finding in self.findings:
-            approvable = finding.approvable or finding.code == "contract_unapproved"
-            only_waits = approvable and CATALOGUE[finding.code].resolver == "person"
-            if finding.severity != "warning" and (finding.source in overrun or not only_waits):
-                return True
-        return False
-
     def line_in_a_file(self, finding: Finding) -> Source | None:
         """Its source, unless that is a post or another repository, which can't be annotated."""
         contracts = (layer.contract for layer in self.layers)

@@ -14,7 +14,7 @@ from typing import Any
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
-from scopegate.core.decide import decide
+from scopegate.core.decide import decide, has_excess
 from scopegate.core.errors import failure
 from scopegate.core.layout import protected_paths
 from scopegate.core.report import Report
@@ -53,7 +53,7 @@ def record_verdict(
         keep_evidence(state, tree, record, stage, case, trees, report)
     else:
         state.defer(record, ".checkpoint")
-    record.reach("BLOCKED_BUDGET" if report.has_excess else "READY_VERIFY")
+    record.reach("BLOCKED_BUDGET" if has_excess(report) else "READY_VERIFY")
     note_slips(state, tree, record, case, trees, state.ledger(tree).persons_alone)
     return report
 
@@ -104,7 +104,7 @@ def keep_evidence(
     trees: Trees,
     report: Report,
 ) -> None:
-    if not report.has_excess:
+    if not has_excess(report):
         return
     task = own_task(case)
     name = task.id if task else None

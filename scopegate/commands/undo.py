@@ -199,6 +199,8 @@ def _restore(state: LocalState, tree: WorkTree, places: list[str], wanted: str |
     _save(store, tree, list(chosen))
     for path, version in chosen.items():
         store.put_back(version, contents[path])
+    if not state.ledger(state.tree).calling_session:
+        state.ledger(tree).give_to_person(chosen)
     say(*fold(list(chosen.values()), _ROWS, lambda one: f"Restored {one.path} from {one.id}"))
 
 

@@ -107,6 +107,8 @@ def line_that_lifts(scope: Scope, action: Action, verdict: Verdict) -> str | Non
     """The `widen` line, if the same action would pass after it."""
     paths, commands, hosts = list[str](), list[str](), list[str]()
     for finding in verdict.blocks:
+        if finding.code == "path_out_of_scope" and finding.source is None:
+            return None  # it is a person's work, or outside the repository
         if finding.code in ("path_out_of_scope", "path_protected"):
             pattern = literal((finding.subject or "").removesuffix("/*"))
             paths.append(re.sub("^-", "?", pattern))  # or it would be read as an option

@@ -209,6 +209,12 @@ class Ledger(Part):
             self.written_at = call.ended
         return written
 
+    def give_to_person(self, paths: Container[str]) -> None:
+        """Forget what is known of these files, so that the next look takes them for a person's."""
+        files = {path: file for path, file in self.uncommitted.items() if path not in paths}
+        authors = {path: author for path, author in self.authors.items() if path not in paths}
+        self._take(Snapshot(files, authors, self.set_aside))
+
     def set_calling_session(self, record: str, branch: str | None) -> None:
         self.calling_session = CallingSession(record=record, branch=branch)
 

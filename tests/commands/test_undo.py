@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.guard.test_work_in_hand import begin
 from tests.support.agent import TASK_FILE, begin_task
 
 POLICY = "allowed_paths: [app]\nforbidden_paths: [vault]\n"
@@ -259,3 +260,14 @@ def test_an_agent_undoes_a_slip_and_the_gate_passes_its_log(repo, folder):
     assert repo.clone("fresh").check("--base", "origin/main")["reasons"] == [
         "contract_unapproved:T"
     ]
+
+
+def test_what_a_person_restores_is_theirs_whoever_was_thought_to_have_written_it(repo):
+    agent = begin(repo)
+    agent.bash("perl -i -pe 's/$/ mine/' docs/a.md")
+    assert not agent.bash("scopegate undo docs/a.md")
+    undo(repo, "--restore", "docs/a.md")
+    assert "docs/a.md" not in agent.stop()
+    refused = agent.bash("git checkout -- docs/a.md")
+    assert "a person's uncommitted work" in refused
+    assert "scopegate widen" not in refused

@@ -14,6 +14,7 @@ from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, ShallowHistoryError, trace
+from scopegate.core.memory import recall
 from scopegate.core.posted import Choice, choose
 from scopegate.core.report import Report, error_report
 from scopegate.core.reviews import Review, read_reviews
@@ -22,6 +23,7 @@ from scopegate.gate.request import Request
 from scopegate.github.client import ApiError, Client
 from scopegate.github.clone import Clone, git_environment
 from scopegate.github.discussion import Discussion, needing
+from scopegate.github.memory import Memories
 from scopegate.github.pulls import Pull, final_target, read_pull
 
 BeginClone = Callable[[str], tuple[Clone, Thread]]  # of this head, with its early fetch
@@ -136,10 +138,17 @@ class _Hearing:
         try:
             self._discussion = Discussion(self._client, self._pull, with_tasks=True)
             self.choice = choose(self._discussion.postings(), policy, self._pull.author)
+            memories = Memories(self._client, self._pull.number)
         except ApiError as error:
             raise needing("issues: read", "Posted tasks could not be read.", error) from error
-        if self.choice.memory:
-            self._discussion.remember(self.choice.memory, self._head)
+        self.choice, memory = recall(self.choice, memories.earlier)
+        try:
+            if memory:
+                memories.add(memory, self._head)
+        except ApiError as error:
+            raise needing(
+                "checks: write", "The posted task could not be recorded.", error
+            ) from error
 
 
 def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:

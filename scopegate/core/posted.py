@@ -8,9 +8,6 @@ from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
 from scopegate.core.report import Finding
 
-# Times are GitHub's, in ISO 8601 and UTC, so they compare as text.
-_NEVER = "9999"
-
 
 class Issue(NamedTuple):
     number: int
@@ -23,24 +20,10 @@ class Post(NamedTuple):
 
     issue: Issue | None  # None: it is on the pull request
     blocks: tuple[str, ...]
-    time: str  # since when it has held them
+    time: str  # since when it has held them; ISO 8601 in UTC, so times compare as text
     # A comment itself, or a body's author and editors. Asking costs calls.
     writers: Callable[[], tuple[Comment, ...]]
     is_comment: bool
-
-
-class Mark(NamedTuple):
-    """Tells one posted task from another."""
-
-    issue: int  # the one that was linked, or 0
-    posted: str
-
-
-class Memory(NamedTuple):
-    """What one run found, kept where the pull request cannot erase it."""
-
-    task: Mark | None
-    lost: Mark | None  # an earlier run judged by it, and it is gone
 
 
 class Postings(NamedTuple):
@@ -48,7 +31,6 @@ class Postings(NamedTuple):
     title: str
     issues: tuple[Issue, ...] = ()  # those that it closes
     posts: tuple[Post, ...] = ()
-    memories: tuple[tuple[str, Memory], ...] = ()  # each with its time, oldest first
     linked_at: str = ""  # the last time that its links may have changed
 
 
@@ -58,13 +40,15 @@ class PostedTask(NamedTuple):
     block: str
     where: str
     vouched_by: str | None
+    issue: int  # the one that it is for, or 0
+    time: str  # when it was posted
+    is_on_pull: bool
 
 
 class Choice(NamedTuple):
     task: PostedTask | None = None
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
-    memory: Memory | None = None  # what this run has to leave
     since: str = ""  # a review from before this did not see the choice
 
 
@@ -80,7 +64,7 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
     issues = sorted(postings.issues)
     holders = [issue for issue in issues if len(issues) > 1 and _has_task(issue, postings)]
     findings = _ambiguities(holders, newest, postings)
-    task = mark = None
+    task = None
     since = ""
     if newest:
         issue = newest.issue or next(iter(holders or issues), None)
@@ -93,22 +77,12 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
             block=newest.blocks[-1],
             where=where,
             vouched_by=None if doubt else newest.writers()[-1].author,
+            issue=issue.number if issue else 0,
+            time=newest.time,
+            is_on_pull=newest.issue is None,
         )
-        mark = Mark(issue.number if issue else 0, newest.time)
         since = max(newest.time, postings.linked_at)
-    # A task that only stood in for a lost one is not missed when that one is back.
-    owed = filter(None, (memory.lost or memory.task for _, memory in postings.memories))
-    gone = (one for one in owed if not _holds(one, newest))
-    if lost := max(gone, key=lambda one: one.posted, default=None):
-        findings.append(_lost(lost, task))
-        since = _NEVER
-    memory = Memory(mark, lost) if mark or lost else None
-    # A reviewer saw this choice only if every run since has made it too.
-    for time, earlier in reversed(postings.memories):
-        if earlier != memory:
-            break
-        since = min(since, time)
-    return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), memory, since)
+    return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), since)
 
 
 def _writers(post: Post) -> tuple[Comment, ...]:
@@ -155,22 +129,3 @@ def _ambiguities(holders: list[Issue], newest: Post | None, postings: Postings) 
     else:
         return []
     return [Finding("task_ambiguous", message=message, details=details, advice=advice)]
-
-
-def _holds(judged: Mark, newest: Post | None) -> bool:
-    """Only a post that is no older, and meant for the same work, may follow one that judged."""
-    if newest is None or newest.time < judged.posted:
-        return False
-    return newest.issue is None or newest.issue.number == judged.issue
-
-
-def _lost(lost: Mark, now: PostedTask | None) -> Finding:
-    where = f"issue #{lost.issue}" if lost.issue else "this pull request"
-    instead = f"the task in {now.where}" if now else "no posted task"
-    return Finding(
-        "task_missing",
-        message="The posted task that judged an earlier run has lost its link or its block",
-        details=(f"it was for {where}", f"and {instead} applies now"),
-        advice="Restore the link, or have a maintainer post the task on this pull request.",
-        approvable=True,
-    )

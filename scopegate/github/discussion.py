@@ -1,6 +1,5 @@
 """What people have written around a pull request: approvals, reviews and posted tasks."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -9,7 +8,7 @@ from typing import Any
 from scopegate.core.comments import COMMAND, Comment
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
-from scopegate.core.posted import Choice, Issue, Mark, Memory, Post, Postings, choose
+from scopegate.core.posted import Choice, Issue, Post, Postings, choose
 from scopegate.core.reviews import Review
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
@@ -18,8 +17,6 @@ from scopegate.github.graphql import Listing, ask_repository
 from scopegate.github.pulls import Pull, issue_in_branch
 from scopegate.inputs.markdown import own_words, task_blocks
 
-_MEMORY_CHECK = "scopegate task"
-_MEMORY = re.compile(r"(\d+)(?: task (\d+) (\S+))?(?: lost (\d+) (\S+))?")
 _NO_SUCH_ISSUE = ("NOT_FOUND", ["issue"])
 
 
@@ -45,24 +42,12 @@ _REVIEWS = Listing(
     f"{_TEXT} state submittedAt commit {{ oid }}",
     "states: [APPROVED, CHANGES_REQUESTED, DISMISSED]",
 )
-_BY_NAME = f'checkName: "{_MEMORY_CHECK}"'
-_RUNS = Listing(
-    "CheckSuite",
-    "checkRuns",
-    "externalId startedAt",
-    f"filterBy: {{ {_BY_NAME} checkType: ALL }}",
-    10,
-)
-_SUITES = Listing("Commit", "checkSuites", str(_RUNS), f"filterBy: {{ {_BY_NAME} }}", 2)
-_COMMIT = f"{{ oid {_SUITES} }}"
-_COMMITS = Listing("PullRequest", "commits", f"commit {_COMMIT}", "", 50)
 
 
 def _events(with_tasks: bool) -> Listing:
     kinds = {
         "BASE_REF_CHANGED_EVENT": "BaseRefChangedEvent { createdAt }",
         "CONNECTED_EVENT": "ConnectedEvent { createdAt }",
-        "HEAD_REF_FORCE_PUSHED_EVENT": f"HeadRefForcePushedEvent {{ beforeCommit {_COMMIT} }}",
     }
     names = list(kinds)[: None if with_tasks else 1]
     nodes = " ".join(f"... on {kinds[name]}" for name in names)
@@ -84,21 +69,20 @@ class Discussion:
         events = _events(with_tasks)
         fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
         if with_tasks:
-            fields += f" {_CLOSES} {_COMMITS}"
+            fields += f" {_CLOSES}"
             # Without the permission, links could come back empty; this field is refused.
             beside = "issues(first: 1) { nodes { id } }"
             if number := issue_in_branch(pull.head_branch):
                 beside += f" issue(number: {number}) {{ {_ISSUE} }}"
         selection = f"nameWithOwner pullRequest(number: {pull.number}) {{ {fields} }} {beside}"
-        with _well_formed():
+        with well_formed():
             self._repository = ask_repository(client, selection, _is_no_issue_of_ours)
             self._pull = self._repository["pullRequest"]
             self._comments = _PULL_COMMENTS.of(client, self._pull)
             self._events = events.of(client, self._pull)
-        self._remembered: list[tuple[str, str, Memory]] = []  # when, and on which commit
 
     def approvals(self) -> tuple[Comment, ...]:
-        with _well_formed():
+        with well_formed():
             return tuple(
                 self._voices.comment(data, self._number)
                 for data in self._comments
@@ -107,7 +91,7 @@ class Discussion:
 
     def reviews(self) -> tuple[Review, ...]:
         """The approvals that stand: each reviewer's last word."""
-        with _well_formed():
+        with well_formed():
             last = {_login(data["author"]): data for data in _REVIEWS.of(self._client, self._pull)}
             retargeted = self._latest("BaseRefChangedEvent")
             return tuple(
@@ -124,7 +108,7 @@ class Discussion:
             )
 
     def postings(self) -> Postings:
-        with _well_formed():
+        with well_formed():
             linked = [*_CLOSES.of(self._client, self._pull), self._repository.get("issue")]
             issues = {
                 _issue(data): data
@@ -133,59 +117,17 @@ class Discussion:
             }
             posts = [post for issue in issues.items() for post in self._voices.posts_in(*issue)]
             posts += self._voices.posted_comments(self._comments, None)
-            self._remembered = sorted(self._memories(), key=lambda found: found[0])
             return Postings(
                 number=self._number,
                 title=self._pull["title"],
                 issues=tuple(issues),
                 posts=tuple(posts),
-                memories=tuple((time, memory) for time, _, memory in self._remembered),
                 linked_at=max(self._pull["lastEditedAt"] or "", self._latest("ConnectedEvent")),
             )
-
-    def remember(self, memory: Memory, head: str) -> None:
-        """As a check run on each head, since nobody can delete one."""
-        if self._remembered and self._remembered[-1][1:] == (head, memory):
-            return
-        marks = (
-            f" {name} {mark.issue} {mark.posted}"
-            for name, mark in zip(memory._fields, memory, strict=True)
-            if mark
-        )
-        title = "A posted task is gone" if memory.lost else "A posted task applies"
-        run = {
-            "name": _MEMORY_CHECK,
-            "head_sha": head,
-            "external_id": f"{self._number}{''.join(marks)}",
-            "status": "completed",
-            "conclusion": "neutral" if memory.lost else "success",
-            "output": {"title": title, "summary": "The `scopegate` check has the verdict."},
-        }
-        try:
-            self._client.write("POST", "/check-runs", run)
-        except ApiError as error:
-            raise needing(
-                "checks: write", "The posted task could not be recorded.", error
-            ) from error
 
     def _latest(self, kind: str) -> str:
         times = (event["createdAt"] for event in self._events if event["__typename"] == kind)
         return str(max(times, default=""))
-
-    def _memories(self) -> Iterator[tuple[str, str, Memory]]:
-        commits = [one["commit"] for one in _COMMITS.of(self._client, self._pull)]
-        commits += filter(None, (event.get("beforeCommit") for event in self._events))
-        for commit in commits:
-            for suite in _SUITES.of(self._client, commit):
-                for run in _RUNS.of(self._client, suite):
-                    found = _MEMORY.fullmatch(run["externalId"] or "")
-                    # A commit can be in several pull requests.
-                    if found and int(found[1]) == self._number:
-                        task, lost = (
-                            Mark(int(found[at]), found[at + 1]) if found[at] else None
-                            for at in (2, 4)
-                        )
-                        yield run["startedAt"], commit["oid"], Memory(task, lost)
 
 
 class _Voices:
@@ -221,11 +163,11 @@ class _Voices:
                 yield Post(issue, blocks, time, writers, is_comment=True)
 
     def _writers(self, people: list[Any]) -> tuple[Comment, ...]:
-        with _well_formed():
+        with well_formed():
             return tuple(map(self.writer, people))
 
     def _poster(self, data: Any, thread: int) -> tuple[Comment, ...]:
-        with _well_formed():
+        with well_formed():
             return (self.comment(data, thread),)
 
     def comment(self, data: Any, thread: int) -> Comment:
@@ -247,7 +189,7 @@ def task_in_issue(connection: Connection, number: int, policy: Contract | None) 
     """Before there is a pull request."""
     client = Client(connection)
     try:
-        with _well_formed():
+        with well_formed():
             data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]
             issue = _issue(data)
             posts = tuple(_Voices(client, number).posts_in(issue, data))
@@ -273,7 +215,8 @@ def _login(who: Any) -> str:
 
 
 @contextmanager
-def _well_formed() -> Iterator[None]:
+def well_formed() -> Iterator[None]:
+    """Turn a slip over the shape of an answer into an `ApiError`."""
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:

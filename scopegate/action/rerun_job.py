@@ -1,11 +1,11 @@
 """The job that gives no verdict, and has the gate run again where its answer may have changed."""
 
 import posixpath
-import re
 
 from scopegate.action.event import CommentEvent, IssueEvent, RerunEvent, ReviewEvent
 from scopegate.action.runner import Runner
 from scopegate.action.settings import Settings
+from scopegate.core.allowances import command_lines
 from scopegate.core.errors import CheckError, Problem, failure
 from scopegate.github.client import Client
 from scopegate.github.comments import is_report, list_comments, permission_of
@@ -40,7 +40,7 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
     """GitHub allows a run few re-runs, so words that cannot count must not use them up."""
     match event:
         case CommentEvent():
-            if event.by_bot or not any(_counts(body, event.on_pull) for body in event.bodies):
+            if event.by_bot or not any(_counts(body) for body in event.bodies):
                 return "the comment is not a person's `/scopegate` command or task"
             return _lacks_permission(client, event.author)
         case ReviewEvent():
@@ -53,11 +53,11 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
             if event.edited:
                 return "the issue's body holds no task, and held none"
             comments = list_comments(client, event.number)
-            return None if any(task_blocks(c.body) for c in comments) else "the issue has no task"
+            return None if any(_counts(c.body) for c in comments) else "the issue has no task"
 
 
-def _counts(body: str, on_pull: bool) -> bool:
-    is_command = on_pull and re.search("(?m)^/scopegate", own_words(body))
+def _counts(body: str) -> bool:
+    is_command = command_lines(own_words(body))
     return not is_report(body) and bool(is_command or task_blocks(body))
 
 

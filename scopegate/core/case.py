@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo
+from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
 
 
@@ -55,6 +55,7 @@ class Case(NamedTuple):
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
+    widenings: tuple[Widening, ...] = ()  # already among the paths of the tasks in `layers`
     notes: tuple[str, ...] = ()
     change_digests: frozenset[str] = frozenset()  # an acceptance result for this change has one
     first_lines: Mapping[str, int] = {}  # by path, if asked for: the first line that it gains

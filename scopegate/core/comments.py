@@ -12,7 +12,7 @@ CALLER = "the caller"  # stands for the approver where the caller passes a diges
 STARTED = "scopegate start"  # and for the approver of a task that a person has started
 WRITERS = ("admin", "maintain", "write")
 # The digests, and the reason: all that follows, up to the next command.
-_APPROVAL = rf"(?ms)^{COMMAND}((?:\s+[0-9a-f]{{32}}(?![0-9a-z]))+)(.*?)(?=^{COMMAND}|\Z)"
+_APPROVAL = rf"(?ms)^{COMMAND}((?:\s+[0-9a-f]{{32}}(?![0-9a-z]))+)(.*?)(?=^/scopegate\s|\Z)"
 
 
 class Comment(NamedTuple):

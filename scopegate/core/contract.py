@@ -152,6 +152,8 @@ REDO = "Redo the work on a new branch without it."
 
 def advice_for(contract: Contract, undo: str, key: str) -> str | None:
     """The next step where the catalogue's, to replan, cannot help."""
+    if contract.is_posted and key == "allowed_paths":
+        return f"{undo} Or ask a maintainer to add to the task's paths, with `/scopegate allow`."
     if contract.is_posted:
         return f"{undo} Or ask a maintainer to post the task's block again, with a wider `{key}`."
     standing = contract.branches is not None and contract.path.startswith(layout.APPROVED)

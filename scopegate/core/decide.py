@@ -67,6 +67,7 @@ def decide(case: Case) -> Report:
         rule_edits=case.rule_edits,
         folder_usages=() if case.outside_audience else budgets.in_folders(spendings),
         undo=case.undo,
+        widenings=case.widenings,
     )
     report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))

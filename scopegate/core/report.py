@@ -67,6 +67,14 @@ class IgnoredApproval(NamedTuple):
     why: str  # scopegate's own words: "the comment was edited"
 
 
+class Widening(NamedTuple):
+    """What one `/scopegate allow` line adds to a task."""
+
+    paths: tuple[str, ...]
+    by: str
+    reason: str = ""
+
+
 class RuleEdit(NamedTuple):
     """A contract file that the change edits, adds or deletes. A side with no file is None."""
 
@@ -113,6 +121,7 @@ class Report(NamedTuple):
     excused: bool = False  # blocked, and observe mode lets it pass
     folder_usages: tuple[tuple[str, Usage], ...] = ()  # by folder, the fullest first
     undo: Undo | None = None  # None: git did not supply the change
+    widenings: tuple[Widening, ...] = ()
 
     @property
     def state(self) -> State:

@@ -35,6 +35,10 @@ def render_json(report: Report) -> str:
         "ignored_approvals": [
             {"author": ignored.author, "why": ignored.why} for ignored in report.ignored_approvals
         ],
+        "widenings": [
+            {"paths": widening.paths, "by": widening.by, "reason": widening.reason or None}
+            for widening in report.widenings
+        ],
         "observation": _observation(report.observed),
         "notes": report.notes,
     }

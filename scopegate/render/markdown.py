@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import Finding, Report, RuleEdit
-from scopegate.render import sections, wording
+from scopegate.render import allowing, sections, wording
 from scopegate.render.sections import Group, budget_rows, group_findings
 from scopegate.render.undo_line import undo_line
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
@@ -54,6 +54,9 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
             yield f"**`{group.first.code}`**\n\n" + _bullets(fold(group.findings, rows, _problem))
     else:
         yield " · ".join(fold(report.layers, rows, lambda one: sections.describe(one, code_span)))
+        yield _folding_list(
+            report.widenings, rows, lambda one: sections.widening_row(one, code_span)
+        )
         yield _budget(report)
         yield wording.totals(report.observed)
         yield from (_group(group, report, rows) for group in groups)
@@ -63,6 +66,7 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
             yield _terms(task) if with_terms else _terms_left_out(task)
         unlimited = sections.unlimited_tasks(report, code_span)
         yield from fold(unlimited, rows, lambda warning: f"{_ICONS['warning']} **{warning}**")
+        yield allowing.offer(report, rows)
         yield from _approvals(report, rows)
         for label, plan in sections.rollback_plans(report, code_span):
             yield f"**{label}** {plan}"

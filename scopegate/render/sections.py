@@ -7,7 +7,7 @@ from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
 from scopegate.core.digest import as_sets
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report, RuleEdit, Usage
+from scopegate.core.report import Finding, Report, RuleEdit, Usage, Widening
 from scopegate.core.reviews import open_to_review
 from scopegate.render.wording import Quote, clip, fold, introduce
 
@@ -28,6 +28,12 @@ def describe(layer: Layer, quote: Quote) -> str:
     if done_when := contract.stated.get("done_when"):
         line += f" — done when: {quote(clip(_plain(done_when)))}"
     return line
+
+
+def widening_row(widening: Widening, quote: Quote) -> str:
+    paths = ", ".join(fold(widening.paths, _DETAILS_SHOWN, lambda path: quote(clip(path))))
+    because = f", with the reason: {quote(clip(widening.reason))}" if widening.reason else ""
+    return f"{quote(clip(widening.by))} added {paths} to the task{because}"
 
 
 def awaiting_approval(report: Report) -> list[Contract]:

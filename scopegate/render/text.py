@@ -38,6 +38,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
     else:
         blocks = [
             [headline, *(f"  {sections.describe(layer, inert)}" for layer in report.layers)],
+            fold(report.widenings, _ROWS, lambda one: f"  {sections.widening_row(one, inert)}"),
             _budget(report, paint),
             *(_group(group, report, paint, on_github) for group in group_findings(report.findings)),
             _binaries(report, paint),

@@ -1,0 +1,97 @@
+"""`/scopegate allow`: how the line is read and written, and whose line counts."""
+
+import re
+from typing import NamedTuple
+
+from scopegate.core.comments import COMMAND, Comment, digests_in, objection, unlisted
+from scopegate.core.contract import Contract
+from scopegate.core.report import Widening
+
+ALLOW = "/scopegate allow"
+NOT_UNDERSTOOD = (
+    f"A `/scopegate` line was not understood. The commands are `{ALLOW} PATH… [-- REASON]` and,"
+    f" on the pull request, `{COMMAND} DIGEST…`."
+)
+
+_COMMAND_LINE = re.compile(r"(?im)^/scopegate(?![\w/.-]).*")
+# A phone's keyboard turns `--` into a dash, and curls the quotes.
+_BEFORE_REASON = ("--", "\u2014", "\u2013")
+_QUOTED = r""""[^"]+"|'[^']+'|`[^`]+`|“[^”]+”|\u2018[^\u2019]+\u2019"""
+_BARE = r"""(?!["'`“\u2018])(?:\{[^{}\s]*\}|[^\s,])++"""
+_WORD = re.compile(rf"[\s,]*+(?:(?P<quoted>{_QUOTED})\.?|(?P<bare>{_BARE}))(?![^\s,])")
+
+
+class Remark(NamedTuple):
+    """A comment or a review that mentions a command."""
+
+    comment: Comment
+    issue: int = 0  # the one that it is on; 0 for the pull request
+    only_for: str | None = None  # the id of the one task that it may widen
+    flaw: str | None = None  # why it can't count, whoever wrote it
+
+
+def command_lines(words: str) -> list[str]:
+    """The lines of a writer's own words that are addressed to scopegate."""
+    return _COMMAND_LINE.findall(words)
+
+
+def read_remark(
+    remark: Remark, policy: Contract | None, change_author: str | None
+) -> tuple[list[Widening], list[str]]:
+    """What the remark adds to a task, and a note on each line that does nothing."""
+    comment = remark.comment
+    why_not = objection(comment, policy, change_author) or unlisted(comment.author, policy)
+    why_not = why_not or remark.flaw
+    approves = not remark.issue and bool(digests_in(comment))
+    widenings, notes = [], []
+    for line in command_lines(comment.body):
+        if approves and line.startswith(COMMAND):
+            continue
+        widening = _read_line(line, comment.author)
+        if widening is None:
+            notes.append(NOT_UNDERSTOOD)
+        elif why_not:
+            notes.append(did_not_count(comment.author, why_not))
+        else:
+            widenings.append(widening)
+    return widenings, notes
+
+
+def did_not_count(login: str, why: str) -> str:
+    return f"A `{ALLOW}` by `{login}` did not count: {why}."
+
+
+def _read_line(line: str, author: str) -> Widening | None:
+    start = re.match(r"/scopegate\s+allow(?=\s)", line)
+    if start is None:
+        return None
+    line = line.rstrip()
+    paths, position = [], start.end()
+    while line[position:].strip(", "):
+        word = _WORD.match(line, position)
+        if word is None:
+            return None
+        position = word.end()
+        if word["quoted"]:
+            paths.append(word["quoted"][1:-1])
+        elif word["bare"].startswith(_BEFORE_REASON):
+            position = word.start("bare")
+            break
+        else:
+            paths.append(re.sub(r"(?<=[^./])\.$", "", word["bare"]))  # a sentence's full stop
+    # An exclusion would take paths away.
+    if not paths or any(path.startswith("!") for path in paths):
+        return None
+    reason = re.sub(r"^(--|[\u2014\u2013])", "", line[position:].lstrip(", ")).strip()
+    return Widening(tuple(dict.fromkeys(paths)), author, reason)
+
+
+def allow_line(patterns: list[str]) -> str:
+    """The line that allows these. `?` stands for what Markdown or the quotes would take."""
+    words = [ALLOW]
+    for pattern in patterns:
+        if re.fullmatch(r"[\w.][\w./-]*(?<!\.)", pattern):
+            words.append(pattern)
+        else:
+            words.append('"' + re.sub(r'["`<]|(?<=#)#(?=\[)', "?", pattern) + '"')
+    return " ".join(words)

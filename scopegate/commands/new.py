@@ -26,18 +26,22 @@ from scopegate.files import write_in_tree
 from scopegate.gate.contracts import ContractFiles, load_file, policies_of
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees, find_trees
+from scopegate.git.listing import deleted_files
+from scopegate.git.process import user_git
 from scopegate.git.repository import Repository, project_files
 from scopegate.github.connection import local_connection
 from scopegate.render.wording import inert
 
 _LIMITS = {"max_files_changed": 10, "max_diff_lines": 400}
+_A_GUESS = "These paths are a guess, so other files only warn. `--allow` gives paths that bind."
+_NAME_THE_PATHS = "Name the paths, as in `--allow 'src/client/**'`."
 _FROM_ISSUE = "# From issue #{}, as digest {}. Post it again to change it.\n"
 
 
 def new(argv: list[str]) -> int:
     parser = parser_for(
         "new",
-        "Draft a task in .scopegate/tasks/, with file and line limits and a rollback plan.",
+        "Draft a task in .scopegate/tasks/. With --allow, its paths and size limits bind.",
         "new --goal 'Raise the client timeout' --start",
         "new T-12 --goal 'Fix the export' --allow 'src/export/**' --command 'pytest *'",
         "new --goal 'Fix the export' --print",
@@ -53,7 +57,7 @@ def new(argv: list[str]) -> int:
         metavar="GLOB",
         action="append",
         default=[],
-        help="default: proposed from the goal",
+        help="default: a guess from the goal, which only warns",
     )
     add("--command", action="append", default=[], help="allow only these, and the presets")
     add("--pin", action="store_true", help="set source_commit to the merge base")
@@ -123,17 +127,38 @@ def _name(root: str, trees: Trees, policy: Contract | None, wishes: Wishes) -> s
 def _from_goal(
     root: str, trees: Trees, policies: list[Contract], name: str, wishes: Wishes
 ) -> Draft:
-    proposed, barred = ({}, []) if wishes.paths else _proposed(root, trees, wishes.goal, policies)
-    paths = list(wishes.paths or proposed)
-    keys = {"id": name, "goal": wishes.goal, "allowed_paths": paths, **draft_defaults(*policies)}
-    keys |= {key: min(most, smallest_limit(policies, key) or most) for key, most in _LIMITS.items()}
+    keys = {"id": name, "goal": wishes.goal, **draft_defaults(*policies)}
+    notes = []
+    if wishes.paths:
+        keys["allowed_paths"] = list(wishes.paths)
+        for key, most in _LIMITS.items():
+            keys[key] = min(most, smallest_limit(policies, key) or most)
+    else:
+        _refuse_a_binding_guess(policies)
+        proposed, barred = _proposed(root, trees, wishes.goal, policies)
+        keys |= {"allowed_paths": list(proposed), "violation_severity": "warning"}
+        notes += (f"  {path}: {why}" for path, why in proposed.items())
+        notes += (f"  not {path}: the policy bars it" for path in barred)
+        notes.append(_A_GUESS)
     if wishes.commands:
         keys["allowed_commands"] = list(dict.fromkeys([*wishes.commands, *PRESETS]))
     if wishes.pin or any("source_commit" in policy.required_fields for policy in policies):
         keys["source_commit"] = trees.comparison.merge_base
-    notes = [f"  {path}: {why}" for path, why in proposed.items()]
-    notes += (f"  not {path}: the policy bars it" for path in barred)
     return Draft(_as_file(name, contract_text(keys)), notes)
+
+
+def _refuse_a_binding_guess(policies: list[Contract]) -> None:
+    """Ask for the paths if the policy accepts no task that only warns."""
+    for policy in policies:
+        if policy.require_task:
+            cause = "requires a task, and a guess at the paths would limit nothing"
+        elif policy.violation_severity == "error":
+            cause = "has `violation_severity: error`, so a guess at the paths would block"
+        elif _LIMITS.keys() & policy.required_fields:
+            cause = "requires a size limit, and a guess at the paths has none"
+        else:
+            continue
+        raise RefusedError(f"The policy {cause}. {_NAME_THE_PATHS}")
 
 
 def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -> Draft:
@@ -200,6 +225,7 @@ def _proposed(root: str, trees: Trees, goal: str, policies: list[Contract]) -> P
             for f in judge_paths(rules, (Change(pattern),), protected_paths())
         )
 
+    barred.update(deleted_files(user_git(root)))
     free = [path for path in files if path not in barred]
     proposal = propose(goal, free, lambda: gather(root, goal, files), is_barred)
     if proposal.reasons:
@@ -209,8 +235,8 @@ def _proposed(root: str, trees: Trees, goal: str, policies: list[Contract]) -> P
         why = shlex.join(["scopegate", "explain", first])
         raise RefusedError(f"The policy bars {first}, which the goal names. `{why}` says how.")
     raise RefusedError(
-        "No file that may change has a word of the goal in its path, contents or history. Name the"
-        " paths, as in `--allow 'src/client/**'`."
+        "No file that may change has a word of the goal in its path, contents or history. "
+        + _NAME_THE_PATHS
     )
 
 

@@ -36,7 +36,6 @@ _WEIGHTS = {"name": 1.8, "folder": 1.6, "contents": 3.2, "history": 2.5, "habit"
 _K1, _B = 1.2, 0.5  # BM25's damping of repeats, and of length
 _MOST_ALIKE = 20  # commits
 _RECENT = 50  # a commit this far back counts half
-_HABITUAL = 2  # recent commits that make a file likely whatever the goal
 # How wide a draft is.
 _MOST_PATTERNS = 12
 _SHARE = 0.038
@@ -150,15 +149,14 @@ def propose(
     excluded = list(_named(spared, files)) or [
         place for place in _named_alike(spared, files) if not any(_holds(place, n) for n in named)
     ]
-    files = [path for path in files if not any(_holds(place, path) for place in excluded)]
     named = {place: why for place, why in named.items() if place not in excluded}
+    excluded = [place for place in excluded if place.endswith("/") or place in files]
+    files = [path for path in files if not any(_holds(place, path) for place in excluded)]
     draft = _Draft(files, _MOST_PATTERNS - len(excluded), is_barred)
     places = named
     if about_dependencies(wanted) and not named:
         places = {path: "it lists dependencies" for path in files if path in LOCKS_OF}
-    for place, why in places.items():
-        draft.add(_pattern(place), why)
-    barred = [place for place in places if _pattern(place) not in draft.reasons]
+    barred = [place for place in places if not draft.add_named(place, places[place])]
     for place in places:
         if place not in barred:
             draft.add_companions(place)
@@ -183,11 +181,28 @@ class _Draft:
         return self._most - len(self.allowed)
 
     def add(self, pattern: str, why: str) -> None:
+        """Add the pattern, unless it is barred or is the name of a file that doesn't exist."""
         matching = self._matching(pattern)
-        if pattern not in self.reasons and (matching or not self._is_barred(pattern)):
+        if pattern in self.reasons:
+            return
+        if matching or ("*" in pattern and not self._is_barred(pattern)):
             self.reasons[pattern] = why
             self.allowed |= matching
             self.slots -= 1
+
+    def add_named(self, place: str, why: str) -> bool:
+        """Add a place, or the folder of a file that is yet to be made. False if it is barred."""
+        pattern = _pattern(place)
+        if self._matching(pattern):
+            self.add(pattern, why)
+        elif self._is_barred(pattern):
+            return False
+        elif place.endswith("/"):
+            self.add(pattern, why)
+        else:
+            folder, _, name = place.rpartition("/")
+            self.add(f"{literal(folder)}/*", f"the goal names a new file there, {name}")
+        return True
 
     def drop_within(self, pattern: str) -> None:
         """Free the slots of the patterns that a folder's pattern makes needless."""
@@ -217,7 +232,7 @@ class _Draft:
 
 
 class _Ranking:
-    """How likely each file is to change. A file that nothing speaks for has no chance."""
+    """How likely each file is to change. One with no tie to the goal has no chance."""
 
     def __init__(self, goal: str, files: list[str], evidence: Evidence) -> None:
         self._goal, self._words, self._mentions = goal, words_of(goal), evidence.mentions
@@ -241,9 +256,7 @@ class _Ranking:
         self.signs["habit"] = {path: math.log(1 + 4 * count) for path, count in habit.items()}
         found = {path for scores in matches.values() for path in scores}
         odds = {
-            path: math.exp(sum(self._weighed(path).values()))
-            for path in files
-            if path in found or (found and habit.get(path, 0) > _HABITUAL)
+            path: math.exp(sum(self._weighed(path).values())) for path in files if path in found
         }
         total = sum(odds.values())
         self.chances = {path: odd / total for path, odd in odds.items()}
@@ -259,8 +272,6 @@ class _Ranking:
             return f"for {best.removeprefix(place)} ({self.why(best)}) and its neighbours"
         weighed = self._weighed(place)
         match max(("contents", "history", "folder"), key=weighed.__getitem__):
-            case sign if not weighed[sign]:
-                return "it changes often"
             case "contents":
                 words = {word for word, counts in self._mentions.items() if place in counts}
                 return f"it mentions {self._listed(words)}"
@@ -414,7 +425,7 @@ def _companions(place: str, files: list[str]) -> Iterator[tuple[str, str]]:
     """What changes along with a place: a manifest's lock file, and code's tests."""
     folder, slash, name = place.rpartition("/")
     locks = [folder + slash + lock for lock in LOCKS_OF.get(name, ())]
-    for lock in [lock for lock in locks if lock in files] or locks[:1]:
+    for lock in locks:
         yield literal(lock), f"the lock file of {place}"
     code = [p for p in files if p.startswith(place) and p.rpartition(".")[2] in _CODE]
     if not _is_test(place) and (code or name.rpartition(".")[2] in _CODE):
@@ -429,7 +440,7 @@ def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
     names = [stem, *(twin for twin in _twins(stem) if _only_tests_have(twin, files))]
     stem = f"{{{','.join(names)}}}" if names[1:] else stem
     if ending == "go":
-        yield f"{folder}{slash}{stem}_test.go"
+        yield f"{folder}{slash}{stem}*_test.go"
     if code and all(path.endswith(".go") for path in code):
         return  # Go's tests sit beside the code
     if ending in _SCRIPTS:

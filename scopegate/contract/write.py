@@ -15,13 +15,18 @@ from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError
 
 _FIRST = ("id", "supersedes")
+_ONLY_WARNS = "\nviolation_severity: warning\n"
+_TO_BIND = (
+    "\n# A file outside allowed_paths only warns. To make them binding, delete the next line."
+)
 
 
 def contract_text(keys: Mapping[str, Any]) -> str:
     order = dict.fromkeys((*_FIRST, *(key.name for key in KEYS)))
     ordered = {name: keys[name] for name in order if name in keys}
     # One line for each value: the loader refuses an unquoted item that wraps.
-    return yaml.dump(ordered, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+    text = yaml.dump(ordered, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+    return text.replace(_ONLY_WARNS, _TO_BIND + _ONLY_WARNS)
 
 
 def with_values(text: str, contract: Contract, values: Mapping[str, list[str] | int]) -> str:

@@ -5,11 +5,23 @@ from typing import NamedTuple
 
 from scopegate.core.contract import Contract
 
-_BRANCHES = r"(?:claude|codex|copilot|cursor|devin)/|jules-(?=\d)"
+_BRANCHES = r"(?:claude|codex|copilot|cursor|devin)/|claude-issue-|jules-(?=\d)"
 _HOUSEKEEPERS = (
     *("allcontributors", "autofix-ci", "dependabot", "dependabot-preview", "depfu", "greenkeeper"),
     *("imgbot", "mergify", "pre-commit-ci", "pre-commit-ci-lite", "release-please", "renovate"),
+    *("changeset-bot", "crowdin", "csigs", "dotnet-maestro", "pyup-bot", "scala-steward"),
+    *("transifex-integration", "weblate", "hosted-weblate"),
 )
+# Projects run bots of their own for these chores, and name them so.
+_CHORES = r"releas(?:e|es|er)|releasebot|locali[sz]ation|l10n|translations?|policy|maestro|renovate"
+# A person who commits a reviewer's suggestion gets the reviewer as a co-author.
+_REVIEWERS = (
+    *("coderabbitai", "copilot-pull-request-reviewer", "cubic-dev-ai"),
+    *("ellipsis-dev", "gemini-code-assist", "github-advanced-security", "github-code-quality"),
+    *("graphite-app", "greptile-apps", "qodo-code-review", "qodo-merge-pro", "sourcery-ai"),
+)
+# Copilot's reviewer and its coding agent share a login. Only the account's number differs.
+_COPILOT_REVIEWER = "175728472+copilot@users.noreply.github.com"
 # Agents whose login may come without `[bot]`.
 _LOGINS = ("copilot", "copilot-swe-agent", "cursoragent")
 # By address, never by name: people are called Claude and Devin too.
@@ -19,12 +31,23 @@ _ADDRESSES = {
     "codex@openai.com": "Codex",
     "cursoragent@cursor.com": "Cursor",
     "copilot@github.com": "Copilot",
+    "amp@ampcode.com": "Amp",
+    "aider@aider.chat": "aider",
+    "noreply@aider.chat": "aider",
 }
 _TRAILERS = {
     "Agent-Logs-Url": r"agent-logs-url:",
     "Claude-Session": r"claude-session:",
+    "Copilot-Session": r"copilot-session:",
     "Made-with: Cursor": r"made-with:[ \t]*cursor\b",
 }
+_FOOTER = r"(?im)^[^\w\n]*+generated with \[?claude code\b"
+# In `Assisted-by`. A name that people have too counts only with no surname or address after it.
+_ASSISTANTS = (
+    r"(?i)\b(?:aider|chatgpt|codex|copilot|cursor|gemini|gpt|opencode|openhands|windsurf)\b"
+    r"|\bclaude[ -](?:code|haiku|opus|sonnet)\b"
+    r"|^(?:amp|claude|devin|jules)(?:$|[:/,]| \(|[ -]\d| ai\b| via\b)"
+)
 
 
 class Commit(NamedTuple):
@@ -67,7 +90,7 @@ def mark_in_names(author: str | None, branch: str | None) -> str | None:
 
 
 def mark_in_commit(commit: Commit) -> str | None:
-    co_authors = re.findall(r"(?im)^[ \t]*co-authored-by:(.*)", commit.message)
+    co_authors = [who for who in _trailers(commit, "co-authored-by") if not _is_reviewer(who)]
     where = f"commit `{commit.id[:12]}`"
     for role, who in (("its author", commit.author), *(("a co-author", c) for c in co_authors)):
         if agent := _agent(who):
@@ -75,24 +98,57 @@ def mark_in_commit(commit: Commit) -> str | None:
     for name, pattern in _TRAILERS.items():
         if re.search(rf"(?im)^[ \t]*{pattern}", commit.message):
             return f"{where} has the trailer `{name}`"
+    for who in _trailers(commit, "assisted-by"):
+        is_named = re.search(_ASSISTANTS, re.sub(r"<[^<>]*>", "<>", who))
+        if (is_named or _agent(who)) and not _is_reviewer(who):
+            return f"{where} names an agent in the trailer `Assisted-by`"
+    if re.search(_FOOTER, commit.message):
+        return f"{where} says that it was generated with Claude Code"
     return None
+
+
+def _trailers(commit: Commit, key: str) -> list[str]:
+    return [value.strip() for value in re.findall(rf"(?im)^[ \t]*{key}:(.*)", commit.message)]
+
+
+def _is_reviewer(identity: str) -> bool:
+    name, address = _name_and_address(identity)
+    logins = (login.lower().removesuffix("[bot]") for login in _logins(name, address))
+    return address == _COPILOT_REVIEWER or any(login in _REVIEWERS for login in logins)
+
+
+def _is_housekeeper(name: str) -> bool:
+    return name in _HOUSEKEEPERS or bool(re.search(rf"\b(?:{_CHORES})\b", name))
 
 
 def _bot(login: str) -> str | None:
     lower = login.lower()
     name = lower.removesuffix("[bot]").removeprefix("app/")  # `gh` spells a bot `app/NAME`
-    if name in _HOUSEKEEPERS or (name == lower and name not in _LOGINS):
+    if _is_housekeeper(name) or (name == lower and name not in _LOGINS):
         return None
     return f"the bot `{login}`" if re.fullmatch(r"(?a)[\w/-]{1,60}(\[bot])?", login) else "a bot"
 
 
 def _agent(identity: str) -> str | None:
-    name, _, address = (part.strip() for part in identity.partition("<"))
-    address = address.partition(">")[0].lower()
+    name, address = _name_and_address(identity)
     if address in _ADDRESSES:
         return f"{_ADDRESSES[address]} (`{address}`)"
-    account, _, host = address.partition("@")
-    logins = [account.rpartition("+")[2]] if host == "users.noreply.github.com" else []
-    logins += [name] if name.endswith("[bot]") else []
+    if name.endswith("(aider)"):
+        return "aider"
+    logins = _logins(name, address)
     # Formatting jobs commit to people's branches under the workflows' own account.
     return None if "github-actions[bot]" in logins else next(filter(None, map(_bot, logins)), None)
+
+
+def _name_and_address(identity: str) -> tuple[str, str]:
+    name, _, address = (part.strip() for part in identity.partition("<"))
+    return name, address.partition(">")[0].lower()
+
+
+def _logins(name: str, address: str) -> list[str]:
+    """The GitHub accounts that a commit's identity shows."""
+    account, _, host = address.partition("@")
+    logins = [account.rpartition("+")[2]] if host == "users.noreply.github.com" else []
+    if name.endswith("[bot]"):
+        logins.append(name)
+    return logins

@@ -1,12 +1,13 @@
-"""List the files at many places with one git process, however many places there are."""
+"""List or search the files at many places, with no git process for each."""
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
-from scopegate.git.process import Git
+from scopegate.git.process import Git, git_failure
 
 _MOST_PATHSPECS = 50  # few enough for any system's command line
+_MOST_SEARCHED = 100  # files in one call, for the same reason
 
 
 def files_at(git: Git, places: Collection[str]) -> dict[str, list[str]]:
@@ -17,6 +18,11 @@ def files_at(git: Git, places: Collection[str]) -> dict[str, list[str]]:
 def ignored_at(git: Git, places: Collection[str]) -> dict[str, list[str]]:
     """Return, for each place, the ignored files there."""
     return _listed(git, places, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+
+
+def deleted_files(git: Git) -> list[str]:
+    """Return the tracked files that have been removed from the work tree."""
+    return git.paths("ls-files", "-z", "--deleted")
 
 
 def committed_at(git: Git, commit: str, places: Collection[str]) -> set[str]:
@@ -35,6 +41,17 @@ def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
     matched = {path.removeprefix("./") for path in answer.split("\0") if path}
     tracked = _listed(git, matched, "ls-files", "-z", "--cached")
     return {path for path in matched if not tracked[path]}
+
+
+def holding(git: Git, tree: str, text: str, paths: list[str]) -> Iterator[str]:
+    """Yield those of the tree's files that hold the text. No other file is opened."""
+    literal = git.but(GIT_LITERAL_PATHSPECS="1")
+    for start in range(0, len(paths), _MOST_SEARCHED):
+        some = paths[start : start + _MOST_SEARCHED]
+        status, found, complaint = literal.attempt("grep", "-Falz", "-e", text, tree, "--", *some)
+        if status > 1 or "error:" in complaint:  # git passes over a file that it cannot read
+            raise git_failure("grep", complaint)
+        yield from (name.removeprefix(f"{tree}:") for name in found.split("\0") if name)
 
 
 @contextmanager

@@ -22,6 +22,8 @@ class Entry(NamedTuple):
     name: str
     where: str = ""
     version: str = ""
+    pinned: str = ""  # a Go module's version
+    needed_by: Literal["project", "dependency"] = "project"
 
 
 Entries = Iterator[Entry]
@@ -197,6 +199,12 @@ _SETUP_LISTS = (
 )
 _PYTHON_INDEX = r"(extra-)?index-url|find-links|(index|source)\.url"
 
+# Under `[tool]`, these install what they list. Another tool's table only holds its settings.
+_INSTALLERS = (
+    *("briefcase", "cibuildwheel", "conda-lock", "flet", "flit", "hatch", "pdm", "pixi", "poetry"),
+    *("pyflow", "rye", "tox", "unidep", "uv"),
+)
+
 
 def _normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
@@ -280,11 +288,28 @@ def pyproject(text: str) -> Entries:
     return _pyproject_tables(_toml(text))
 
 
+def inline_script(text: str) -> Entries:
+    """What a script declares in a `# /// script` comment (PEP 723)."""
+    for comment in re.findall(r"(?m)^# /// script[ \t]*+\n((?:#.*+\n?)*+)", text):
+        lines = [line[1:].removeprefix(" ").rstrip() for line in comment.split("\n")]
+        if "///" not in lines:  # installers pass over a block that never ends
+            continue
+        # An end inside a string leaves that string open, so the file cannot be compared.
+        end = lines.index("///")
+        for entry in _pyproject_tables(_toml("\n".join(lines[:end]))):
+            yield entry._replace(version="registry")  # a script belongs to no workspace
+
+
 def _pyproject_tables(manifest: dict[str, Any]) -> Entries:
     tools = manifest.get("tool", {})
     uv = tools.get("uv", {})
     names = [*map(_requirement, manifest.get("build-system", {}).get("requires", ()))]
-    for key, table in _dependency_tables(manifest):
+    installers = {name: tools[name] for name in _INSTALLERS if name in tools}
+    # uv's table of this name holds each group's settings, and no packages.
+    installers["uv"] = {key: value for key, value in uv.items() if key != "dependency-groups"}
+    for _, table in _dependency_tables(tools.get("setuptools", {})):
+        names += (Entry("path", "-r", file) for _, file in _leaves(table) if file)
+    for key, table in _dependency_tables(manifest | {"tool": installers}):
         only_versions = key.endswith(("constraint-dependencies", "override-dependencies"))
         names += (e for e in _python_table(table) if not (only_versions and e.kind == "name"))
     names += _python_table(tools.get("poetry", {}).get("requires-plugins", {}))
@@ -343,7 +368,9 @@ def cargo(text: str) -> Entries:
     yield Entry("own", str(manifest.get("package", {}).get("name")), version="workspace")
     yield from _members(manifest.get("workspace", {}).get("members", ()))
     yield from _cargo_patches(manifest)
-    for _, table in _dependency_tables(manifest):
+    # Elsewhere, as under `metadata` and `lints`, such a table holds a tool's settings.
+    holders = (manifest, manifest.get("workspace", {}), *manifest.get("target", {}).values())
+    for table in (one[key] for one in holders for key in one if key.endswith("dependencies")):
         for name, spec in table.items():
             details = spec if isinstance(spec, dict) else {}
             # Without a path, even a member's name means the registry's package.
@@ -376,8 +403,11 @@ def go_mod(text: str) -> Entries:
         elif words and words[1:] != ["(", ")"]:
             verb, *rest = [block, *words] if block else words
             if verb == "require":
-                module, _version = rest
-                names.append(Entry("name", module))
+                module, version = rest
+                entry = Entry("name", module, pinned=version)
+                if re.search(r"//\s*+indirect\s*+(;|$)", line):
+                    entry = entry._replace(needed_by="dependency")
+                names.append(entry)
             elif verb == "replace":
                 target = rest[rest.index("=>") + 1]
                 if rest[-1] == target:

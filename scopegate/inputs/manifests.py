@@ -24,6 +24,7 @@ from scopegate.inputs.manifest_data import Entries, Entry
 
 Read = Callable[[str], Iterable[bytes]]  # an object's content in pieces, from its id
 Files = Callable[[], Mapping[str, str]]  # the id of each regular file after the change, by path
+Search = Callable[[str, list[str]], Iterable[str]]  # those of the files that hold a text
 _UNREADABLE = (
     *(ValueError, TypeError, AttributeError, LookupError, RecursionError),
     *(ParseError, YAMLError, configparser.Error),
@@ -49,6 +50,7 @@ def _composer_lock(text: str) -> Entries:
 
 
 _REQUIREMENTS = _Format("python", "", data.requirements)
+_SCRIPT = _Format("python", "", data.inline_script)
 _FORMATS = (
     _Format("npm", r"package\.json", data.package_json),
     _Format("npm", r"pnpm-workspace\.yaml", data.pnpm_workspace),
@@ -102,15 +104,35 @@ def _format(path: str) -> _Format | None:
     return _REQUIREMENTS if data.is_requirements(path) else None
 
 
+def _may_be_a_script(path: str) -> bool:
+    return posixpath.splitext(path)[1].lower() in (".py", ".pyw", "")
+
+
+def _scripts_among(changes: list[Change], search: Search) -> set[str]:
+    """The changed scripts that declare dependencies inline. The others need never be read."""
+    texts = (c.path for c in changes if c.new_mode in REGULAR and not c.binary_bytes)
+    paths = [path for path in texts if _may_be_a_script(path) and not _format(path)]
+    return set(search("# /// script", paths)) if paths else set()
+
+
 def new_dependencies(
-    changes: Iterable[Change], read: Read, files: Files = dict
+    changes: Iterable[Change],
+    read: Read,
+    files: Files = dict,
+    search: Search = lambda _text, paths: paths,
 ) -> dict[str, tuple[str, ...]]:
     """For each manifest, what it gains; nothing where it cannot be compared."""
     found: dict[str, tuple[str, ...]] = {}
     known: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     edited = []
+    changes = list(changes)
+    scripts = _scripts_among(changes, search)
     for change in changes:
         old_format, new_format = _format(change.paths[0]), _format(change.path)
+        if change.path in scripts:
+            new_format = _SCRIPT
+            if not old_format and _may_be_a_script(change.paths[0]):
+                old_format = _SCRIPT
         same_content = change.old_id and change.old_id == change.new_id
         if same_content and change.old_mode == change.new_mode and old_format is new_format:
             continue
@@ -135,6 +157,8 @@ def new_dependencies(
         known[ecosystem].update(_key(alias, "") for alias in aliases)
     for path, ecosystem, old, new in edited:
         fetched = {entry.name for entry in old if entry.kind == "name"}
+        if _has_a_bump(old, new):
+            new = [entry for entry in new if entry.needed_by == "project"]
         gained = [
             entry
             for entry in new
@@ -148,6 +172,13 @@ def new_dependencies(
         if gained:
             found[path] = tuple(sorted({_shown(e) for e in gained if e.kind != "code"}))
     return found
+
+
+def _has_a_bump(old: list[Entry], new: list[Entry]) -> bool:
+    """Whether a Go module changed its version, which may bring the modules that it needs."""
+    dropped = {(e.name, e.pinned) for e in old} - {(e.name, e.pinned) for e in new}
+    names = {name for name, pinned in dropped if pinned}
+    return any(entry.pinned and entry.name in names for entry in new)
 
 
 def _key(entry: Entry, path: str) -> tuple[str, ...]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from scopegate.core.contract import Contract
+from scopegate.core.contract import Contract, inherited
 from scopegate.core.report import Finding
+from scopegate.core.rules.paths import only_warns
 from scopegate.render.wording import clip, inert, sentence
 
 _TERMS = {
@@ -172,8 +173,11 @@ def _line(finding: Finding) -> str:
 def _terms(contracts: list[Contract], keys: Iterable[str]) -> list[str]:
     lines = []
     for contract in contracts:
+        labels = _TERMS
+        if contract.kind == "task" and only_warns(inherited(contract, contracts)):
+            labels = _TERMS | {"allowed_paths": "likely to change (other files only warn)"}
         terms = [
-            f"  {_TERMS[k]}: {_value(contract.stated[k])}" for k in keys if k in contract.stated
+            f"  {labels[k]}: {_value(contract.stated[k])}" for k in keys if k in contract.stated
         ]
         name = _whose(contract)
         lines += [inert(f"{name}:"), *terms] if terms else []

@@ -238,6 +238,7 @@ def new_dependencies(
 ) -> Mapping[str, tuple[str, ...]]:
     if not any(s.name == "new_dependency" for c in contracts for s in c.approvals_required):
         return {}
+    from scopegate.git.listing import holding
     from scopegate.inputs import manifests
 
     def read(object_id: str) -> Iterable[bytes]:
@@ -250,7 +251,11 @@ def new_dependencies(
         rows = (row.split("\t", 1) for row in listing if row.startswith("100"))
         return {path: about.split()[2] for about, path in rows}
 
-    return manifests.new_dependencies(changes, read, files)
+    def search(text: str, paths: list[str]) -> Iterable[str]:
+        assert trees, "an observation has no regular file to read"
+        return holding(trees.scratch.git, head or trees.comparison.new, text, paths)
+
+    return manifests.new_dependencies(changes, read, files, search)
 
 
 def _gate_workflows(trees: Trees) -> tuple[str, ...]:

@@ -53,6 +53,7 @@ an override `approval_reason`. |
 | `approvals_needed` | `code` and the `digest` to approve. Also `subject` for a task, and \
 `override` where the approver must give a reason. |
 | `ignored_approvals` | The `author` of each approval that did not count, and `why`. |
+| `widenings` | Each `/scopegate allow` that counted: its `paths`, `by` and `reason`. |
 | `observation` | `paths_changed`, `diff_added`, `diff_removed`, `commands`, `renames`, \
 `binary_files` (`path` and `bytes`), `binary_bytes`, `uncounted_files` and `uncounted_lines`. |
 | `notes` | Remarks that do not change the verdict. |

@@ -11,7 +11,9 @@ permissions: {}
 
 jobs:
   reviewed:
-    if: github.event.review.state != 'commented'
+    if: >-
+      github.event.review.state != 'commented' || github.event.action == 'edited' ||
+      contains(github.event.review.body, '/scopegate')
     runs-on: ubuntu-latest
     timeout-minutes: 5
     steps:

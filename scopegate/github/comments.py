@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 from scopegate.github.client import ApiError, Client, segment
 
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
+
 
 class Listed(NamedTuple):
     id: int
     author: str
     body: str
     via_app: bool
+    by_outsider: bool = False  # as far as GitHub shows this reader
 
     @classmethod
     def parse(cls, data: dict[str, Any]) -> "Listed":
@@ -23,6 +26,7 @@ class Listed(NamedTuple):
             author=user["login"],
             body=data.get("body") or "",
             via_app=bool(data.get("performed_via_github_app")),
+            by_outsider=data.get("author_association") not in (None, *_INSIDERS),
         )
 
 

@@ -24,6 +24,21 @@ def full_path(typed: str, directory: str) -> str:
     return os.path.join(directory, native_path(typed))
 
 
+def written_file(typed: str, directory: str) -> str:
+    return os.path.realpath(full_path(typed, directory))
+
+
+def removed_file(typed: str, directory: str) -> str:
+    """Removing a link removes the link, not what it leads to."""
+    folder, name = os.path.split(full_path(typed, directory))
+    file = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    if sys.platform == "win32" and not os.path.islink(file):
+        # Its real name, for one in another case or a short one. A junction leads elsewhere.
+        real = os.path.realpath(file)
+        return real if os.path.dirname(real) == os.path.dirname(file) else file
+    return file
+
+
 def read_if_there(path: str) -> bytes | None:
     try:
         with open(path, "rb") as file:

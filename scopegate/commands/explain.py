@@ -16,12 +16,11 @@ from scopegate.core.report import Finding
 from scopegate.core.rules.commands import allowing_entry, restricting_entry
 from scopegate.core.rules.sign_offs import approvers_of
 from scopegate.core.text import nearest
-from scopegate.files import below
+from scopegate.files import below, written_file
 from scopegate.gate.check import opened
 from scopegate.gate.contracts import ContractFiles, policies_of
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
-from scopegate.guard.files import written_file
 from scopegate.guard.judge import Action, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit, state_of

@@ -13,14 +13,9 @@ from scopegate.child import run_child
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
 from scopegate.guard import saving
-from scopegate.guard.calls import (
-    admit,
-    is_acceptance,
-    may_write,
-    refusal,
-    withdraw,
-)
+from scopegate.guard.calls import admit, is_acceptance, may_write, refusal
 from scopegate.guard.judge import Action
+from scopegate.guard.outcome import lost_by_command, withdraw
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
 from scopegate.guard.visit import Visit, governing_state
@@ -135,7 +130,7 @@ def run_recorded(
         if watches:  # or its strays would pass for a person's work, which no command may remove
             acts = [act.kind for act in line.git_acts]
             writes = credit_call(state, tree, call_id, _SESSION, began, acts, runs_tests=True)
-            for said in saving.lost_by_command(scope, _SESSION, call_id, acts, writes.carried):
+            for said in lost_by_command(scope, _SESSION, call_id, acts, writes.carried):
                 print(said, file=sys.stderr)
         if supervisor:
             supervisor.name_strays()

@@ -13,7 +13,7 @@ from scopegate.commands.terminal import parser_for, say
 from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import plural
-from scopegate.files import below
+from scopegate.files import below, removed_file
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request
 from scopegate.gate.trees import find_trees
@@ -21,7 +21,6 @@ from scopegate.git import restore
 from scopegate.git.repository import Repository
 from scopegate.git.status import read_status
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.files import removed_file
 from scopegate.guard.undoing import files_at
 from scopegate.guard.visit import state_of
 from scopegate.render.wording import fold

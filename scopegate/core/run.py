@@ -1,8 +1,6 @@
-"""Recorded work: what a command log holds, and the working time that it shows."""
+"""Recorded work: what a command log holds."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scopegate.core.command_line import CommandLine
 
@@ -34,17 +32,3 @@ class Run(NamedTuple):
     lists_commands: bool = True  # a supplied observation may give only times or hosts
     names_only: bool = False  # it names its task, and is no log of the work
     with_scheme: frozenset[str] = frozenset()  # those of `hosts` that a fetch gave in a URL
-
-
-IDLE_SECONDS = 30 * 60
-
-
-def worked(gap: float, record: Mapping[str, Any]) -> float:
-    """How much of the gap before a record was work. A long command that ends was not idle."""
-    running = record["type"] == "result" and not record.get("idle")
-    return gap if gap > 0 and (gap <= IDLE_SECONDS or running) else 0
-
-
-def working_seconds(records: Sequence[Mapping[str, Any]]) -> float:
-    ordered = sorted(records, key=lambda record: record["at"])
-    return sum(worked(later["at"] - earlier["at"], later) for earlier, later in pairwise(ordered))

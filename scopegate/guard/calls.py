@@ -1,26 +1,26 @@
-"""An agent's call from start to end: judge it, record it, and find out what it really changed."""
+"""Before an agent's call: judge it, record it, and note how the files stand."""
 
 import os
 from typing import Any
 
-from scopegate.core import layout
-from scopegate.core.change import Change
 from scopegate.core.command_line import BASH, CommandLine, Step
-from scopegate.files import below, read_if_there, remove_if_there, replace_in_tree
-from scopegate.git.work_tree import WorkTree
+from scopegate.files import (
+    read_if_there,
+    replace_in_tree,
+)
 from scopegate.guard import binding, saving
-from scopegate.guard.files import by_the_gate, removed_file, written_file
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
-from scopegate.guard.writes import Writes, credit_call
-from scopegate.render.briefing import denial, swept_up
+from scopegate.render.briefing import denial
 from scopegate.shell.hosts import hosts_with_scheme
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch
 
 _BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
-_SWITCHING = ("create_branch", "move_head")
+# `widen` only adds paths, commands and hosts to what is allowed.
+_LIFTED = {"path_out_of_scope", "path_protected", "command_not_allowed", "network_host_not_allowed"}
+_NEVER_LIFTED = {"path_forbidden", "command_forbidden", "contract_modified"}
 
 
 def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
@@ -44,9 +44,9 @@ def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
     """What to tell the agent of a call that may not go ahead."""
     if not verdict.blocks:
         return None
-    lifting = None
-    if scope.record.is_frozen:
-        from scopegate.guard.widening import line_that_lifts
+    lifting, codes = None, {finding.code for finding in verdict.blocks}
+    if scope.record.is_frozen and codes & _LIFTED and not codes & _NEVER_LIFTED:
+        from scopegate.guard.widening import line_that_lifts  # it loads YAML and the gate
 
         lifting = line_that_lifts(scope, action, verdict)
     return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
@@ -73,7 +73,7 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
     """Note how the files stand, and whether they hold a person's work, before they change."""
     state = visit.state
     paths_in: dict[Scope, list[str]] = {}
-    for holder, path in _edited(scope, action):
+    for holder, path in scope.edited(action.cwd, action.written, action.removed):
         ledger, tree = state.ledger(holder.tree), holder.tree
         state.settle_edits(tree)
         binding.expect_draft(visit, holder, [path])
@@ -84,26 +84,6 @@ def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
         ledger.begin_edit(tree, path, visit.name, holder.record.key, state.now(), reports_back)
     for holder, paths in paths_in.items():
         saving.save_before_edit(state, holder.tree, paths)
-
-
-def finish_edit(visit: Visit, scope: Scope, action: Action) -> list[str]:
-    """What to tell the agent. The files were judged before, unless it then wrote others."""
-    visit.session.note_edit_reported()
-    state, edited = visit.state, _edited(scope, action)
-    told = saving.lost_by_edit(scope, (os.path.join(h.tree.root, path) for h, path in edited))
-    for holder, path in edited:
-        state.settle_edits(holder.tree, reported=[path])
-        if edit := state.ledger(holder.tree).drop_edit(path):
-            writes = credit_call(state, holder.tree, "", visit.name, edit["began"])
-            told += _after_writing(visit, holder, writes.written)
-    return told
-
-
-def _edited(scope: Scope, action: Action) -> list[tuple[Scope, str]]:
-    files = [written_file(path, action.cwd) for path in action.written]
-    files += [removed_file(path, action.cwd) for path in action.removed]
-    holders = ((scope.holding(file), file) for file in files)
-    return [(h, path) for h, file in holders if h and (path := below(h.tree.root, file))]
 
 
 def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> None:
@@ -117,7 +97,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     acts = [act.kind for act in line.git_acts] + ["autostash"] * scope.tree.has_autostash()
     sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
-    trees, heads = _trees(scope, directories), {}
+    trees, heads = scope.trees_holding(directories), {}
     saving.save_before_command(scope, call["id"], line, trees)
     for tree in trees:
         heads[tree.root] = state.ledger(tree).head, tree.branch
@@ -168,11 +148,6 @@ def _only_reads(step: Step) -> bool:
     return "@read-only" in step.presets or (step.free and not step.reads_as("scopegate"))
 
 
-def _trees(scope: Scope, directories: list[str]) -> list[WorkTree]:
-    trees = filter(None, map(scope.tree.holding, dict.fromkeys(directories)))
-    return list({tree.root: tree for tree in trees}.values())
-
-
 def _seal_for_commits(
     visit: Visit, scope: Scope, verdict: Verdict, call: Call
 ) -> dict[str, dict[str, bool]]:
@@ -186,73 +161,3 @@ def _seal_for_commits(
             visit.session.log_in(call, record.key)
         sealed[holder.tree.root] = seal_scope(holder, record)
     return sealed
-
-
-def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
-    """Take back what a commit left staged, which would stop the next merge or rebase."""
-    git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
-    added = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
-    if left := git.paths(*added, "--", *sealed):
-        git.patiently("update-index", "--force-remove", "--", *left)
-    for path in filter(sealed.get, left):
-        remove_if_there(os.path.join(tree.root, path))
-
-
-def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
-    """Record its result, and return what to tell the agent."""
-    state, watch = visit.state, call["watch"]
-    record, told, digests = state.record(call["record"]) or scope.record, [], None
-    if watch:
-        ledger = state.ledger(scope.tree)
-        ledger.clear_calling_session()
-        disturbed = ledger.written_at > watch["began"]
-        file = record.file if watch["made_way"] else None
-        if file and record.text and not os.path.lexists(scope.absolute(file)):
-            replace_in_tree(scope.tree.root, file, record.text.encode())
-        told += _after_command(visit, scope, record, call["id"], watch)
-        if any(kind in _SWITCHING for kind in watch["acts"]):
-            visit.session.forget_switches()
-        if watch["accepts"] and exit_code == 0:
-            digests = ["edited while it ran"] if disturbed else visit.advisor.change_digests(scope)
-            told += visit.advisor.after_a_pass(scope)
-    if record.runs:
-        # A gap of over half an hour is a permission prompt: agents time commands out sooner.
-        fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
-        visit.log(record, "result", may_have_waited=True, **fields)
-    return told
-
-
-def _after_command(
-    visit: Visit, scope: Scope, record: Record, call_id: str, watch: Watch
-) -> list[str]:
-    """Credit the session with what the command wrote in each tree. Returns what to tell it."""
-    state, acts = visit.state, watch["acts"]
-    told, carried = list[str](), list[str]()
-    for tree in _trees(scope, [*watch["heads"], *watch["directories"]]):
-        if sealed := watch["sealed"].get(tree.root):
-            withdraw(tree, sealed)
-        holder = visit.after_command_in(tree, record)
-        if holder is None:
-            continue
-        writes = credit_call(state, tree, call_id, visit.name, watch["began"], acts, watch["tests"])
-        if writes.committed:
-            state.note_work(tree, holder.record, visit.name)
-        told += _after_writing(visit, holder, writes.written)
-        if _commits_a_persons_slip(holder, writes):
-            told.append(swept_up(None if "push" in acts else writes.first_parent))
-        carried += writes.carried
-    return told + saving.lost_by_command(scope, visit.name, call_id, acts, carried)
-
-
-def _commits_a_persons_slip(scope: Scope, writes: Writes) -> bool:
-    theirs = writes.persons_before.intersection(writes.committed)
-    changes = (Change(path) for path in theirs if not path.startswith(layout.HOME))
-    return any(finding.severity == "block" for finding in by_the_gate(scope, changes))
-
-
-def _after_writing(visit: Visit, scope: Scope, paths: list[str]) -> list[str]:
-    if paths:
-        visit.state.note_work(scope.tree, scope.record, visit.name)
-    if not (scope.record.file in paths or by_the_gate(scope, map(Change, paths))):
-        return []
-    return visit.advisor.after_call(scope, paths)

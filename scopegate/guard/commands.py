@@ -8,16 +8,8 @@ from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
-from scopegate.files import below, full_path, native_path
-from scopegate.guard.files import (
-    Slips,
-    about_persons_work,
-    judge_files,
-    judge_folders,
-    off_limits,
-    removed_file,
-    written_file,
-)
+from scopegate.files import below, full_path, native_path, removed_file, written_file
+from scopegate.guard.files import Slips, about_persons_work, judge_files, judge_folders, off_limits
 from scopegate.guard.git_acts import discarded, judge_pushes
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 from scopegate.shell.analyse import analyse

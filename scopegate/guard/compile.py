@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
-from scopegate.core.contract import Contract
+from scopegate.core.contract import Contract, Layer, in_order
 from scopegate.core.errors import CheckError
 from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
@@ -24,6 +24,7 @@ from scopegate.git.work_tree import WorkTree
 from scopegate.guard.seal import begin_run
 from scopegate.inputs.log_format import parse_records
 from scopegate.state.local_state import LocalState, mend_log
+from scopegate.state.packing import pack
 from scopegate.state.record import ANOTHER_SESSION, Record
 
 
@@ -64,7 +65,8 @@ class Compiler:
                 found = (c.contract for c in folder_candidates(files, policy, [f"{folder}/"]))
                 # Its own, and not one further up.
                 own = [c for c in found if c and c.folder.count("/") > folder.count("/")]
-                compiled.set_folder(folder, own, with_text=not self._state.is_writable)
+                with_text = not self._state.is_writable
+                compiled.set_folder(folder, [pack(Layer(one), with_text) for one in own])
 
 
 @contextmanager
@@ -212,7 +214,8 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
     assert request.base
     compiled = state.compiled(tree)
     compiled.renew(state.edition(tree, record), _watched(tree, record, request.base, case))
-    compiled.set_contracts(case, trees.rules, with_text=not state.is_writable)
+    layers = [pack(layer, with_text=not state.is_writable) for layer in in_order(case.layers)]
+    compiled.set_contracts(case, trees.rules, layers)
     compiled.set_place(tree.branch, request.base, request.base_branch)
     path = _travels_as(record) if record.is_frozen else None
     on_base = path and (

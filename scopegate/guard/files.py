@@ -1,7 +1,6 @@
 """May these files be written or removed? The gate's path rules, plus what no diff would show."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from scopegate.agents.registry import AGENTS, agent_named
@@ -10,7 +9,7 @@ from scopegate.core.change import Change, paths_in
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths, slips_among
-from scopegate.files import below, full_path
+from scopegate.files import below
 from scopegate.git.listing import committed_at, files_at, ignored_among, ignored_at
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 
@@ -20,21 +19,6 @@ _A_PERSONS = "Only a person may change this. Carry on without it, or stop and as
 _PERSONS_WORK = "That holds a person's uncommitted work. Leave it, and name only your own files."
 _HELD = "This passes now, and the gate then holds the change until a person approves it."
 _DRAFT = 'Draft one first: `scopegate new --goal "..." --allow PATTERN`.'
-
-
-def written_file(typed: str, directory: str) -> str:
-    return os.path.realpath(full_path(typed, directory))
-
-
-def removed_file(typed: str, directory: str) -> str:
-    """Removing a link removes the link, not what it leads to."""
-    folder, name = os.path.split(full_path(typed, directory))
-    file = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-    if sys.platform == "win32" and not os.path.islink(file):
-        # Its real name, for one in another case or a short one. A junction leads elsewhere.
-        real = os.path.realpath(file)
-        return real if os.path.dirname(real) == os.path.dirname(file) else file
-    return file
 
 
 def judge_files(
@@ -81,6 +65,11 @@ def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
     protected, changes = protected_paths(*scope.compiled.protected), tuple(changes)
     scope.add_folder_policies(paths_in(changes))
     return [softened(scope, f) for f in judge_paths(scope.contracts, changes, protected)]
+
+
+def severities_of(scope: Scope, paths: Iterable[str]) -> set[str]:
+    """Those of the gate's findings, were these paths changed."""
+    return {finding.severity for finding in by_the_gate(scope, map(Change, paths))}
 
 
 def softened(scope: Scope, finding: Finding) -> Finding:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
-from scopegate.guard.files import Slips, judge_files, removed_file, written_file
+from scopegate.files import removed_file, written_file
+from scopegate.guard.files import Slips, judge_files
 from scopegate.guard.scope import Scope
 
 CONFINED = "SCOPEGATE_CONFINED"  # the variable that is set inside a sandbox

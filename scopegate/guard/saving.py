@@ -1,23 +1,19 @@
-"""Save uncommitted work before a call that could write, and say afterwards what it destroyed.
+"""Save uncommitted work before a call that could write.
 
 Everything is saved, whoever wrote it. Who is thought to have written a file only shapes a message.
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from scopegate.core.change import Change
-from scopegate.core.command_line import STASHING, CommandLine
+from scopegate.core.command_line import CommandLine
 from scopegate.files import below, stamp
 from scopegate.git.listing import ignored_among
-from scopegate.git.status import stashed_paths, stashed_versions, stashes, submodules
+from scopegate.git.status import stashed_versions, stashes, submodules
 from scopegate.git.work_tree import WorkTree, work_trees_around
-from scopegate.guard.files import by_the_gate
 from scopegate.guard.scope import Scope
-from scopegate.render import saved_work
-from scopegate.state.at_risk import AtRisk, Unsaved, remember, take
+from scopegate.state.at_risk import AtRisk, Unsaved, remember
 from scopegate.state.local_state import LocalState
-from scopegate.state.stashes import LeftStashes
 from scopegate.state.store import Store
 
 _DISCARDING_NOTHING = ("commit", "commit_paths", "push", "create_branch")
@@ -49,14 +45,6 @@ def save_before_edit(state: LocalState, tree: WorkTree, paths: Iterable[str]) ->
     unsaved = _with_stamps(tree, {path: reasons[path] for path in paths if path in reasons})
     for file in unsaved:
         remember(state, file, AtRisk({file: unsaved[file]}, {}, None))
-
-
-def lost_by_edit(scope: Scope, files: Iterable[str]) -> list[str]:
-    """What to say if an edit replaced versions that could not be saved."""
-    unsaved: Unsaved = {}
-    for file in files:
-        unsaved |= take(scope.state, file).unsaved
-    return _lost_for_good(scope.tree, unsaved)
 
 
 def save_before_command(
@@ -117,53 +105,3 @@ def _also_reached(scope: Scope, line: CommandLine) -> Iterator[WorkTree]:
 def _is_written(scope: Scope, line: CommandLine, tree: WorkTree) -> bool:
     files = (os.path.normpath(os.path.join(scope.tree.root, path)) for path in line.writes)
     return any(below(tree.root, file) or below(file, tree.root) is not None for file in files)
-
-
-def lost_by_command(
-    scope: Scope, session: str, call_id: str, acts: Collection[str], carried: Collection[str]
-) -> list[str]:
-    """Note the stashes that a command left, and return what to say of work that it destroyed.
-
-    `carried` has the files, by full path, that git itself took across a move of HEAD.
-    """
-    at_risk = take(scope.state, call_id)
-    if at_risk.stashes is not None:
-        LeftStashes(scope.state).note(session, before=at_risk.stashes)
-    is_set_aside = scope.tree.has_autostash() or {*STASHING, "autostash"}.intersection(acts)
-    if is_set_aside and "drop_stash" not in acts:
-        return _lost_for_good(scope.tree, _gone_and_not_stashed(scope.tree, at_risk.unsaved))
-    told = _lost_for_good(scope.tree, at_risk.unsaved)
-    for root, saved in at_risk.persons.items():
-        holder = scope.holding(root)
-        if holder is None or holder.tree.root != root:
-            continue
-        store = Store(scope.state, holder.tree)
-        files = scope.state.look(holder.tree).uncommitted
-        lost = []
-        for path, before in saved.items():
-            # The ledger's stamp is the start of the store's, and saves looking at each file again.
-            is_untouched = path in files and before[0].startswith(files[path]["stamp"] + " ")
-            if is_untouched or os.path.join(root, path) in carried:
-                continue
-            if not store.still_stands(path, before):
-                lost.append(path)
-        # To change a file that the contracts allow is the agent's job, and needs no word.
-        if any(finding.severity == "block" for finding in by_the_gate(holder, map(Change, lost))):
-            names = [_name(scope.tree, os.path.join(root, path)) for path in lost]
-            told.append(saved_work.replaced(names))
-    return told
-
-
-def _gone_and_not_stashed(tree: WorkTree, unsaved: Unsaved) -> Unsaved:
-    gone = [file for file in unsaved if not os.path.lexists(file)]
-    stashed = stashed_paths(tree.git, "stash@{0}") if gone else []
-    return {file: unsaved[file] for file in gone if _name(tree, file) not in stashed}
-
-
-def _lost_for_good(tree: WorkTree, unsaved: Unsaved) -> list[str]:
-    lost = {_name(tree, file): why for file, (was, why) in unsaved.items() if stamp(file) != was}
-    return [saved_work.lost(lost)] if lost else []
-
-
-def _name(tree: WorkTree, file: str) -> str:
-    return below(tree.root, file) or file

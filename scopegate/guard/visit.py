@@ -9,8 +9,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from scopegate.core import layout
-from scopegate.core.contract import Contract
-from scopegate.core.run import IDLE_SECONDS, worked
+from scopegate.core.working_time import IDLE_SECONDS, worked
 from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
 from scopegate.state.drafts import lies_uncommitted
@@ -19,6 +18,7 @@ from scopegate.state.record import Record
 from scopegate.state.session import Session
 
 if TYPE_CHECKING:
+    from scopegate.core.contract import Contract
     from scopegate.gate.request import Request
     from scopegate.git.repository import Repository
     from scopegate.guard.advice import Advisor
@@ -158,7 +158,7 @@ class Visit:
                 return record
         return self.compiler.compile(tree, record)
 
-    def _compile_folders(self, tree: WorkTree, policy: Contract, folders: list[str]) -> None:
+    def _compile_folders(self, tree: WorkTree, policy: "Contract", folders: list[str]) -> None:
         self.compiler.compile_folders(tree, policy, folders)
 
     def _recount_slips(self, scope: Scope) -> None:

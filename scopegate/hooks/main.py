@@ -4,24 +4,18 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from importlib import import_module
 
-from scopegate.agents.common import FROM_USER, Agent, Event, Payload, PayloadError, ask
+from scopegate.agents.common import FROM_USER, Agent, Event, PayloadError, ask
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.command_line import BASH
 from scopegate.core.errors import CheckError
-from scopegate.core.report import error_report
-from scopegate.guard import calls
-from scopegate.guard.files import written_file
-from scopegate.guard.judge import Action
+from scopegate.files import written_file
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit, governing_state
-from scopegate.render.briefing import briefing, question
-from scopegate.render.saved_work import stash_at_stop
-from scopegate.render.wording import inert
+from scopegate.hooks.question import Question
 from scopegate.state.local_state import LocalState
-from scopegate.state.stashes import LeftStashes
 
 _HELP = f"""\
 usage: scopegate hook {{{",".join(AGENTS)},git}} [EVENT] [--user]
@@ -34,10 +28,6 @@ example:
 END"""
 # A cloud job's platform commits without a hook, and the job's files vanish after.
 _CLOUD_JOBS = ("COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE", "GITHUB_ACTIONS")
-
-
-class _Question(str):
-    """An answer that is for the person, who then lets the call run or not."""
 
 
 def hook(argv: list[str]) -> int:
@@ -58,11 +48,13 @@ def hook(argv: list[str]) -> int:
     except Exception as error:
         if from_user and event is None and not governing_state(".", from_user=True):
             return 0
-        return _fail(error, event, deny)
+        from scopegate.hooks.failure import fail
+
+        return fail(error, event, deny)
     if text is None:
         sys.stdout.write(agent.no_opinion)
         return 0
-    if isinstance(text, _Question):
+    if isinstance(text, Question):
         reply = ask(text)
     elif event.stage == "before":
         reply = deny(text)
@@ -90,26 +82,6 @@ def _read(name: str, event_name: str | None) -> tuple[Agent, Event]:
         raise PayloadError(f"it is malformed ({error})") from None
 
 
-def _fail(error: Exception, event: Event | None, deny: Callable[[str], Payload]) -> int:
-    """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
-    from scopegate.shell.redact import redact_secrets, secret_values
-
-    if isinstance(error, PayloadError):
-        lines = [f"The hook's payload cannot be read: {error}."]
-    else:
-        lines = [finding.as_error() for finding in error_report(error).findings]
-    secrets = secret_values(os.environ)
-    said = "\n".join(
-        inert(redact_secrets(f"scopegate could not check this. {line}", secrets)) for line in lines
-    )
-    if sys.platform == "win32" and event and event.stage == "before":
-        # PowerShell turns status 2 into 1, for which some agents run the tool.
-        print(json.dumps(deny(said)))
-        return 0
-    print(said, file=sys.stderr)
-    return 2 if event is None or event.stage == "before" else 1
-
-
 def _respond(event: Event, via: str) -> str | None:
     """A denial, a question, a briefing, advice, a sending back, or nothing."""
     acts = event.command or event.written or event.removed or event.message
@@ -124,8 +96,10 @@ def _respond(event: Event, via: str) -> str | None:
     try:
         with state:
             said = _in_visit(state, event, via)
-        for path, cause in state.unreadable.items():
-            print(inert(f"scopegate: {path} cannot be read: {cause}."), file=sys.stderr)
+        if state.unreadable:
+            from scopegate.hooks.failure import name_unreadable
+
+            name_unreadable(state.unreadable)
         return said
     except CheckError as error:
         if event.stage == "stop":
@@ -144,40 +118,12 @@ def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     if scope is None:
         return None
     scope.totals.note_hook(via.split()[0], time.time())
-    said = _answer(visit, scope, event, via)
+    # Each stage has its own module, so that a hook loads nothing that only another needs.
+    stage = import_module(f"scopegate.hooks.{event.stage}")
+    said: str | None = stage.answer(visit, scope, event, via)
     if event.stage != "start":
         _catch_up(visit, scope)
     return said
-
-
-def _answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
-    if event.stage == "start":
-        return _briefing(scope)
-    if event.stage == "stop":
-        visit.session.forget_switches()
-        return _at_stop(visit, scope, event.sent_back)
-    action = Action(
-        cwd=event.cwd,
-        command=event.command,
-        written=event.written,
-        removed=event.removed,
-        moves=event.moves,
-        urls=event.urls,
-        message=event.message,
-        may_ask=event.may_ask,
-        shell=event.shell,
-    )
-    if event.stage == "before":
-        return _before(visit, scope, action, event, via)
-    return _after(visit, scope, action, event, via)
-
-
-def _at_stop(visit: Visit, scope: Scope, was_sent_back: bool) -> str | None:
-    advice = visit.advisor.send_back(scope, was_sent_back)
-    stashes = [] if was_sent_back else LeftStashes(scope.state).mention(visit.name)
-    if not stashes:
-        return advice
-    return "\n".join(filter(None, [advice, stash_at_stop(stashes)]))
 
 
 def _catch_up(visit: Visit, scope: Scope) -> None:
@@ -189,42 +135,6 @@ def _catch_up(visit: Visit, scope: Scope) -> None:
         seal_scope(scope)
     if scope.state.take_deferred(scope.record, ".checkpoint"):
         visit.advisor.checkpoint(scope)
-
-
-def _briefing(scope: Scope) -> str:
-    state = scope.state
-    state.forget_old_sessions()
-    main = state.record_on(scope.tree.main_checkout())
-    elsewhere = main.task if main and main.is_frozen and main is not scope.record else None
-    return briefing(scope.contracts, scope.compiled.problems, elsewhere)
-
-
-def _before(visit: Visit, scope: Scope, action: Action, event: Event, via: str) -> str | None:
-    if action.command is None and action.urls is None:
-        verdict = calls.admit(visit, scope, action, "")
-        if not verdict.blocks:
-            calls.expect_edit(visit, scope, action)
-        return calls.refusal(scope, action, verdict)
-    subject = action.command or " ".join(action.urls or ())
-    call, is_first = visit.session.arrive(subject, via, event.call_id)
-    if is_first:
-        verdict = calls.admit(visit, scope, action, call["id"])
-        visit.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
-        visit.state.ledger(scope.tree).set_asked(verdict.needs_a_yes)
-        if verdict.line and not verdict.blocks:
-            calls.expect_command(visit, scope, verdict, call)
-    if call["asks"]:
-        return _Question(question(scope.record.task, subject))
-    return call["refusal"]
-
-
-def _after(visit: Visit, scope: Scope, action: Action, event: Event, via: str) -> str | None:
-    if action.command is None:
-        told = calls.finish_edit(visit, scope, action)
-    else:
-        call = visit.session.end(action.command, via, event.call_id)
-        told = calls.finish_command(visit, scope, call, event.exit_code) if call else []
-    return "\n".join(told) or None
 
 
 def _mends_its_draft(state: LocalState, event: Event, error: CheckError) -> bool:

@@ -9,7 +9,8 @@ from posixpath import normpath
 
 from scopegate.core import limits
 from scopegate.core.command_line import BASH, CommandLine, Place
-from scopegate.core.run import Command, Run, Start, working_seconds
+from scopegate.core.run import Command, Run, Start
+from scopegate.core.working_time import working_seconds
 from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import hosts_with_scheme, url_host

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from scopegate.files import overwrite, read_if_there
 from scopegate.state.local_state import LocalState
-from scopegate.state.store import Saved
 
 _FORMAT = 1
 _MOST_CALLS = 16  # some never report back
 
+Saved = tuple[str, str, int]  # a file's stamp, the hash of its content, and its size
 Unsaved = dict[str, tuple[str, str]]  # by file: its stamp, and why it could not be saved
 
 

@@ -93,6 +93,8 @@ def observe(
 
 def _with_owner(before: Snapshot, path: str, file: Uncommitted) -> Uncommitted:
     old, author = before.files.get(path), before.authors.get(path)
+    if old == file:
+        return file
     if old is None:
         is_back = author is not None and author["content"] == file["content"]
         persons = not is_back or before.set_aside.get(path) == file["content"]

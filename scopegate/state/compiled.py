@@ -4,9 +4,6 @@ from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from scopegate import __version__
-from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import Contract, Layer, SignOff, in_order
-from scopegate.core.path_set import PathSet, Pattern
 from scopegate.files import stamp
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.part import Part
@@ -15,7 +12,7 @@ from scopegate.state.record import Record
 if TYPE_CHECKING:
     from scopegate.core.case import Case
 
-_FORMAT = 4  # of `pack`, which may change between releases too
+_FORMAT = 4  # of `packing.pack`, which may change between releases too
 
 
 class Compiled(Part):
@@ -55,15 +52,15 @@ class Compiled(Part):
         self.edition = edition
         self.watched = {path: stamp(path) for path in watched}
 
-    def set_contracts(self, case: "Case", rules: str, with_text: bool) -> None:
-        self.layers = [pack(layer, with_text) for layer in in_order(case.layers)]
+    def set_contracts(self, case: "Case", rules: str, layers: list[dict[str, Any]]) -> None:
+        self.layers = layers
         self.folders, self.rules = {}, rules
         self.digests = [contract.digest for contract in case.contracts]
         self.problems = [finding.reason for finding in case.selection]
         self.protected = list(case.protected_files)
 
-    def set_folder(self, folder: str, policies: list[Contract], with_text: bool) -> None:
-        self.folders[folder] = [pack(Layer(policy), with_text) for policy in policies]
+    def set_folder(self, folder: str, policies: list[dict[str, Any]]) -> None:
+        self.folders[folder] = policies
 
     def set_place(self, branch: str | None, base: str, base_branch: str | None) -> None:
         self.branch, self.base, self.base_branch = branch, base, base_branch
@@ -76,36 +73,3 @@ def edition_for(tree: WorkTree, record: Record, passed_over: list[str]) -> list[
     """All that compiled contracts depend on, beside the files that they watch."""
     drafts = [] if record.is_frozen else passed_over
     return [__version__, _FORMAT, tree.root, tree.branch, *record.edition, drafts]
-
-
-def pack(layer: Layer, with_text: bool = False) -> dict[str, Any]:
-    fields = layer.contract._asdict() | ({} if with_text else {"text": None})
-    contract = {name: _pack(value) for name, value in fields.items() if value is not None}
-    return layer._asdict() | {"contract": contract}
-
-
-def unpack(packed: dict[str, Any]) -> Layer:
-    fields = {name: _unpack(*value) for name, value in packed["contract"].items()}
-    return Layer(**packed)._replace(contract=Contract(**fields))
-
-
-def _pack(value: Any) -> tuple[str, Any]:
-    if isinstance(value, PathSet):
-        return "paths", (value.included, value.excluded, value.restricts)
-    if isinstance(value, CommandSet):
-        return "commands", (value.entries, value.patterns, value.restricts)
-    if isinstance(value, tuple):
-        return "sign_off" if isinstance(value, SignOff) else "tuple", list(map(_pack, value))
-    return "plain", value
-
-
-def _unpack(kind: str, value: Any) -> Any:
-    if kind == "paths":
-        included, excluded, restricts = value
-        return PathSet([*map(Pattern._make, included)], [*map(Pattern._make, excluded)], restricts)
-    if kind == "commands":
-        return CommandSet(*value)
-    if kind == "plain":
-        return value
-    items = tuple(_unpack(*item) for item in value)
-    return SignOff(*items) if kind == "sign_off" else items

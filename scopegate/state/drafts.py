@@ -4,7 +4,6 @@ import os
 import time
 
 from scopegate.core import layout
-from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.part import Part
 from scopegate.state.record import ANOTHER_SESSION, Record
@@ -79,6 +78,8 @@ def _has_file(tree: WorkTree, record: Record) -> bool:
 
 def wrongly_bound(tree: WorkTree, record: Record, branches: list[str]) -> list[str]:
     """Of the branches that an earlier release pointed at a draft, the base and those without it."""
+    from scopegate.git.repository import Repository  # no other step of a hook needs it
+
     assert record.drafter == ANOTHER_SESSION
     base = Repository(tree.root).default_branch()
     checked_out = {t.branch for t in (tree, *tree.others()) if _has_file(t, record)}

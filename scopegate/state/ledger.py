@@ -162,7 +162,9 @@ class Ledger(Part):
 
     def _read(self, tree: WorkTree, path: str, untracked: bool) -> Uncommitted:
         old, stamped = self.uncommitted.get(path), stamp(f"{tree.root}{os.sep}{path}")
-        content = old["content"] if old and old["stamp"] == stamped else content_of(tree, path)
+        if old and old["stamp"] == stamped:
+            return old if old["untracked"] == untracked else {**old, "untracked": untracked}
+        content = content_of(tree, path)
         return Uncommitted(
             stamp=stamped, content=content, untracked=untracked, persons=False, by_product=False
         )
@@ -172,11 +174,12 @@ class Ledger(Part):
 
     def _take(self, new: Snapshot) -> None:
         """Replace the snapshot, leaving each open call able to tell how the files stood."""
-        paths = self.uncommitted.keys() | new.files.keys()
-        changed = [path for path in paths if self.uncommitted.get(path) != new.files.get(path)]
-        for call in self.open_calls.values():
-            for path in changed:
-                call["earlier"].setdefault(path, self.uncommitted.get(path))
+        if new.files != self.uncommitted:
+            paths = self.uncommitted.keys() | new.files.keys()
+            changed = [path for path in paths if self.uncommitted.get(path) != new.files.get(path)]
+            for call in self.open_calls.values():
+                for path in changed:
+                    call["earlier"].setdefault(path, self.uncommitted.get(path))
         self.uncommitted, self.authors, self.set_aside = new
 
     # Commands.
@@ -254,8 +257,8 @@ class Ledger(Part):
 
     def _credit_edit(self, tree: WorkTree, path: str, now: int) -> Edit:
         edit, old = self.edits.pop(path), self.uncommitted.get(path)
-        file = self._read(tree, path, old["untracked"] if old else not edit["stamp"])
-        file["persons"] = edit["persons"]
+        file = self._read(tree, path, old["untracked"] if old else not edit["stamp"]).copy()
+        file["persons"], file["by_product"] = edit["persons"], False
         author = credited(self.authors.get(path), edit["session"], file["content"], now)
         others = {p: a for p, a in self.authors.items() if p != path}
         files = {**self.uncommitted, path: file}

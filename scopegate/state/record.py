@@ -6,12 +6,14 @@ Work on a branch with no task has a record too, for its log and the policy's bud
 import json
 import os
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
 from scopegate.files import read_if_there
 from scopegate.state.part import Part, known_fields
+
+if TYPE_CHECKING:
+    from scopegate.core.contract import Contract
 
 Stage = Literal[
     "PLANNED", "RUNNING", "VERIFYING", "READY_VERIFY", "BLOCKED_BUDGET", "NEEDS_REPLAN", "CLOSED"
@@ -80,11 +82,11 @@ class Record:
         facts = (self.key, self.file, self.text, self.started, self.time_grants, self.base)
         return [*facts, self.state == "NEEDS_REPLAN", *self.runs]
 
-    def freeze(self, task: Contract, file: str) -> None:
+    def freeze(self, task: "Contract", file: str) -> None:
         self.task, self.file, self.text = task.id, file, task.text
         self.state, self.started = "RUNNING", False
 
-    def freeze_draft(self, task: Contract, drafter: str | None, branch: str | None) -> None:
+    def freeze_draft(self, task: "Contract", drafter: str | None, branch: str | None) -> None:
         self.freeze(task, task.path)
         self.drafter, self.drafted_on = drafter, branch
 
@@ -124,7 +126,7 @@ class Record:
     def drop_runs(self, runs: list[str]) -> None:
         self.runs = [run for run in self.runs if run not in runs]
 
-    def start(self, task: Contract, file: str, base: str | None) -> None:
+    def start(self, task: "Contract", file: str, base: str | None) -> None:
         """Starting again grants one more time budget. A successor inherits what was granted."""
         again = self.is_frozen and self.task == task.id
         self.time_grants = max(self.time_grants + again, 1)
@@ -132,7 +134,7 @@ class Record:
         self.started, self.base = True, base
         self.approved = list(dict.fromkeys([*self.approved, task.digest]))
 
-    def widen(self, task: Contract, file: str) -> None:
+    def widen(self, task: "Contract", file: str) -> None:
         """It grants no time, and a task that no person has started stays so."""
         self.file, self.text, self.state = file, task.text, "RUNNING"
         if self.started:

@@ -12,7 +12,6 @@ import json
 import os
 import stat
 import time
-from _blake2 import blake2b  # hashlib would load OpenSSL, which a hook can't afford
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from scopegate.core.errors import RefusedError
 from scopegate.files import below, open_no_link, overwrite, put_in_place, remove_if_there
 from scopegate.git.status import read_status, staged_blob
 from scopegate.git.work_tree import WorkTree
+from scopegate.state.at_risk import Saved
 from scopegate.state.local_state import LocalState
 
 LARGEST_FILE = 100 << 20
@@ -36,8 +36,6 @@ _READS = 3
 _MOST_RESERVED_BLOCKS = 1024
 _TOO_LARGE = f"it is larger than {LARGEST_FILE >> 20} MB"
 _NO_ROOM = f"uncommitted work comes to more than {MOST_BYTES >> 20} MB"
-
-Saved = tuple[str, str, int]  # a file's stamp, the hash of its content, and its size
 
 
 class Version(NamedTuple):
@@ -402,7 +400,9 @@ def _read_to_save(file: str, room: int, now: int) -> tuple[bytes, int, str]:
 
 
 def _hash(data: bytes) -> str:
-    return blake2b(data, digest_size=20).hexdigest()
+    import hashlib  # it loads OpenSSL, and most hook calls have nothing new to save
+
+    return hashlib.blake2b(data, digest_size=20).hexdigest()
 
 
 def _kind(mode: int) -> str:

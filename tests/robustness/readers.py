@@ -13,7 +13,7 @@ from scopegate.core.errors import CheckError
 from scopegate.inputs.logs import read_runs
 from scopegate.inputs.manifests import new_dependencies
 from scopegate.inputs.observation import read_observation
-from scopegate.state.compiled import pack, unpack
+from scopegate.state.packing import pack, unpack
 from tests.robustness import samples
 
 PATHS = ["src/a.py", "src/gen/a", "文档/a.md", "lib/abc.py", "k/A.PEM", "bx/y/секрет", "a\n/[", "*"]

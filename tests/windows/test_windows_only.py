@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from scopegate.child import run_child
-from scopegate.files import below, full_path
+from scopegate.files import below, full_path, removed_file, written_file
 from scopegate.git.work_tree import work_trees_around
-from scopegate.guard.files import _is_scratch, removed_file, written_file
+from scopegate.guard.files import _is_scratch
 from scopegate.guard.scope import temporary_directory
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")

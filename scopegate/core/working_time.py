@@ -1,0 +1,18 @@
+"""The working time that a command log shows."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+IDLE_SECONDS = 30 * 60
+
+
+def worked(gap: float, record: Mapping[str, Any]) -> float:
+    """How much of the gap before a record was work. A long command that ends was not idle."""
+    running = record["type"] == "result" and not record.get("idle")
+    return gap if gap > 0 and (gap <= IDLE_SECONDS or running) else 0
+
+
+def working_seconds(records: Sequence[Mapping[str, Any]]) -> float:
+    ordered = sorted(records, key=lambda record: record["at"])
+    return sum(worked(later["at"] - earlier["at"], later) for earlier, later in pairwise(ordered))

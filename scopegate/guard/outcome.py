@@ -1,0 +1,152 @@
+"""After an agent's call: record its result, and find out what it really changed.
+
+Most calls change nothing, so the rules and the store are loaded only for one that did.
+"""
+
+import os
+from collections.abc import Collection
+
+from scopegate.core import layout
+from scopegate.files import (
+    remove_if_there,
+    replace_in_tree,
+)
+from scopegate.git.work_tree import WorkTree
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit
+from scopegate.guard.writes import Writes, credit_call
+from scopegate.state.at_risk import NOTHING, AtRisk, Saved, Unsaved, take
+from scopegate.state.record import Record
+from scopegate.state.session import Call, Watch
+
+_SWITCHING = ("create_branch", "move_head")
+
+
+def finish_edit(visit: Visit, scope: Scope, edited: list[tuple[Scope, str]]) -> list[str]:
+    """What to tell the agent. The files were judged before, unless it then wrote others."""
+    visit.session.note_edit_reported()
+    state = visit.state
+    unsaved: Unsaved = {}
+    for holder, path in edited:
+        unsaved |= take(state, os.path.join(holder.tree.root, path)).unsaved
+    told = _losses(scope, visit.name, AtRisk(unsaved, {}, None), acts=None)
+    for holder, path in edited:
+        state.settle_edits(holder.tree, reported=[path])
+        if edit := state.ledger(holder.tree).drop_edit(path):
+            writes = credit_call(state, holder.tree, "", visit.name, edit["began"])
+            told += _after_writing(visit, holder, writes.written)
+    return told
+
+
+def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
+    """Record its result, and return what to tell the agent."""
+    state, watch = visit.state, call["watch"]
+    record, told, digests = state.record(call["record"]) or scope.record, [], None
+    if watch:
+        ledger = state.ledger(scope.tree)
+        ledger.clear_calling_session()
+        disturbed = ledger.written_at > watch["began"]
+        file = record.file if watch["made_way"] else None
+        if file and record.text and not os.path.lexists(scope.absolute(file)):
+            replace_in_tree(scope.tree.root, file, record.text.encode())
+        told += _after_command(visit, scope, record, call["id"], watch)
+        if any(kind in _SWITCHING for kind in watch["acts"]):
+            visit.session.forget_switches()
+        if watch["accepts"] and exit_code == 0:
+            digests = ["edited while it ran"] if disturbed else visit.advisor.change_digests(scope)
+            told += visit.advisor.after_a_pass(scope)
+    if record.runs:
+        # A gap of over half an hour is a permission prompt: agents time commands out sooner.
+        fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
+        visit.log(record, "result", may_have_waited=True, **fields)
+    return told
+
+
+def _after_command(
+    visit: Visit, scope: Scope, record: Record, call_id: str, watch: Watch
+) -> list[str]:
+    """Credit the session with what the command wrote in each tree. Returns what to tell it."""
+    state, acts = visit.state, watch["acts"]
+    told, carried = list[str](), list[str]()
+    for tree in scope.trees_holding([*watch["heads"], *watch["directories"]]):
+        if sealed := watch["sealed"].get(tree.root):
+            withdraw(tree, sealed)
+        holder = visit.after_command_in(tree, record)
+        if holder is None:
+            continue
+        writes = credit_call(state, tree, call_id, visit.name, watch["began"], acts, watch["tests"])
+        if writes.committed:
+            state.note_work(tree, holder.record, visit.name)
+        told += _after_writing(visit, holder, writes.written)
+        if _commits_a_persons_slip(holder, writes):
+            from scopegate.render.briefing import swept_up
+
+            told.append(swept_up(None if "push" in acts else writes.first_parent))
+        carried += writes.carried
+    return told + lost_by_command(scope, visit.name, call_id, acts, carried)
+
+
+def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
+    """Take back what a commit left staged, which would stop the next merge or rebase."""
+    git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
+    added = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
+    if left := git.paths(*added, "--", *sealed):
+        git.patiently("update-index", "--force-remove", "--", *left)
+    for path in filter(sealed.get, left):
+        remove_if_there(os.path.join(tree.root, path))
+
+
+def _commits_a_persons_slip(scope: Scope, writes: Writes) -> bool:
+    theirs = writes.persons_before.intersection(writes.committed)
+    paths = [path for path in theirs if not path.startswith(layout.HOME)]
+    return "block" in _severities(scope, paths)
+
+
+def _after_writing(visit: Visit, scope: Scope, paths: list[str]) -> list[str]:
+    if paths:
+        visit.state.note_work(scope.tree, scope.record, visit.name)
+    if not (scope.record.file in paths or _severities(scope, paths)):
+        return []
+    return visit.advisor.after_call(scope, paths)
+
+
+def _severities(scope: Scope, paths: list[str]) -> set[str]:
+    """Those of the gate's findings about these paths."""
+    if not paths:
+        return set()
+    from scopegate.guard.files import severities_of
+
+    return severities_of(scope, paths)
+
+
+def lost_by_command(
+    scope: Scope, session: str, call_id: str, acts: Collection[str], carried: Collection[str]
+) -> list[str]:
+    """Note the stashes that a command left, and return what to say of work that it destroyed.
+
+    `carried` has the files, by full path, that git itself took across a move of HEAD.
+    """
+    at_risk = take(scope.state, call_id)
+    touched: dict[str, dict[str, Saved]] = {}
+    for root, saved in at_risk.persons.items():
+        holder = scope.holding(root)
+        if holder is None or holder.tree.root != root:
+            continue
+        files = scope.state.look(holder.tree).uncommitted
+        for path, before in saved.items():
+            # The ledger's stamp is the start of the store's, and saves looking at each file again.
+            is_untouched = path in files and before[0].startswith(files[path]["stamp"] + " ")
+            if not (is_untouched or os.path.join(root, path) in carried):
+                touched.setdefault(root, {})[path] = before
+    return _losses(scope, session, at_risk._replace(persons=touched), acts)
+
+
+def _losses(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[str] | None) -> list[str]:
+    """`acts` is None for an edit."""
+    if at_risk == NOTHING:
+        return []
+    from scopegate.guard import losses
+
+    if acts is None:
+        return losses.lost_for_good(scope.tree, at_risk.unsaved)
+    return losses.after_command(scope, session, at_risk, acts)

@@ -16,22 +16,16 @@ from scopegate.core import layout
 from scopegate.core.errors import CheckError
 from scopegate.files import write_in_tree
 from scopegate.git.repository import Repository, project_files
+from scopegate.github.actions_policy import command_to_allow
 
 _LOCK_FILES = (
     *(lock for locks in LOCKS_OF.values() for lock in locks),
     *("npm-shrinkwrap.json", "bun.lockb", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock"),
     *("gradle.lockfile", "packages.lock.json", "flake.lock"),
 )
-_ORDER = (
-    "",
-    "Next, in this order:",
-    "  1. Commit these files, and merge them into the default branch.",
-    "  2. In a public repository, allow the workflow's events under Settings, Actions, Policies:",
-    "     pull_request_target, merge_group, issue_comment, issues, workflow_run",
-    "     and pull_request_review.",
-    "  3. Add a code-owner rule for /.github/, and require code-owner review.",
-    "  4. Open a pull request, and see the job run once.",
-    "  5. Require the `scopegate` check in the branch's protection rule.",
+_EVENTS = (
+    *("pull_request_target", "merge_group", "issue_comment", "issues", "workflow_run"),
+    "pull_request_review",
 )
 _SOLO_RISK = (
     "Self-approval is on. The risk: an agent that holds your GitHub token can approve its own"
@@ -76,8 +70,22 @@ def init(argv: list[str]) -> int:
     if not agents:
         names = " ".join(found.agents) or "AGENT"
         say(f"To hold an agent to the contract while it works: scopegate hooks install {names}")
-    say(*_ORDER)
+    _say_next_steps([path for path in written if path.startswith(layout.WORKFLOWS)])
     return 0
+
+
+def _say_next_steps(workflows: list[str]) -> None:
+    say(
+        "",
+        "Next, in this order:",
+        "  1. Commit these files, and merge them into the default branch.",
+        "  2. In a public repository, have an admin add an Actions policy for these two workflows.",
+        "     Target only them: a policy for all workflows would stop your other CI. This does it:",
+        f"     {command_to_allow(workflows, _EVENTS)}",
+        "  3. Add a code-owner rule for /.github/, and require code-owner review.",
+        "  4. Open a pull request, and see the job run once.",
+        "  5. Require the `scopegate` check in the branch's protection rule.",
+    )
 
 
 class Survey(NamedTuple):

@@ -11,6 +11,8 @@ _MOST_WILDCARDS = 16
 _MOST_CLASSES = 4
 _LONGEST = 4096
 _CLASS = r"\[[!^]?+\]?+[^\]]*\]"
+_NOTE_MARK = r"\s(?:--?|[–—→←#]|//|<-|[-=]>)\s|\s[(\[]|—|:\s"
+_EXTENSION = r"\.[A-Za-z]\w*"
 
 
 class BadValueError(Exception):
@@ -85,6 +87,31 @@ def literal(path: str) -> str:
     visible = "".join(char if char.isprintable() else "?" for char in path)
     plain = re.sub(r"[*{}\\]|^[ !“”‘„«]| $", "?", visible)
     return re.sub(r"(?<=[?!+@])\(+", lambda found: "?" * len(found[0]), plain)  # an extended glob
+
+
+def before_note(entry: str, restricts: bool) -> str | None:
+    """The path, if the entry is a path and then a note. A name may hold spaces and dashes too."""
+    mark = re.search(_NOTE_MARK, entry)
+    path, _, note = entry.partition(" ")
+    if mark and not re.search(rf"(/|/\*\*|{_EXTENSION})\s+\w", entry[: mark.start()]):
+        path, note = entry[: mark.start()].rstrip(), entry[mark.end() :].strip()
+    else:
+        mark = None
+    if not (path.strip("!") and note):
+        return None
+    ends_as_name = re.search(rf"/|\*|{_EXTENSION}$", note)
+    if mark and re.search(rf"(/|\*\*|{_EXTENSION})$", path):
+        return path
+    if mark and restricts:
+        return None if ends_as_name and " " not in note else path
+    if ends_as_name:
+        return None
+    if mark:
+        is_sentence = " " in note or (note.islower() and ("/" in path or "—" in mark[0]))
+        return path if is_sentence else None
+    if re.search(rf"(/|/\*\*|{_EXTENSION})[,;:]?$", path):
+        return path.rstrip(",;:")
+    return path if restricts and "/" in path and note.islower() else None
 
 
 def _check_typing(body: str) -> None:

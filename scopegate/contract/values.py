@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from scopegate.contract.parse import Node, TreeBuilder
-from scopegate.contract.patterns import BadValueError, PatternCompiler, path_set
+from scopegate.contract.patterns import BadValueError, PatternCompiler, before_note, path_set
 from scopegate.core import layout
 from scopegate.core.command_line import PRESETS
 from scopegate.core.command_set import CommandSet
@@ -177,6 +177,17 @@ def _perhaps_meant(typed: str, separators: str) -> list[str]:
     return [piece for piece in meant if piece != typed and re.match(r"[*./~]*\w", piece)]
 
 
+def _with_note(reader: Reader, typed: str, line: int, restricts: bool) -> list[Pattern]:
+    """An entry that may end in a note stands for the path before it, and for its whole text."""
+    path = before_note(typed, restricts != typed.startswith("!"))
+    if path is None:
+        return reader.patterns.compile(typed, line, restricts)
+    compiled = reader.patterns.compile(path, line, restricts)
+    with suppress(BadValueError):
+        compiled += reader.patterns.compile(typed, line, restricts)
+    return [pattern._replace(text=typed) for pattern in compiled]
+
+
 def _paths(restricts: bool) -> ValueType:
     def read(reader: Reader, node: Node) -> Value:
         def one(item: Node) -> Any:
@@ -188,7 +199,7 @@ def _paths(restricts: bool) -> ValueType:
                 raise BadValueError(f"`{typed}` is one pattern.", "Write a list: `[a, b]`.")
             if item.style == "bare" and typed.count("{") != typed.count("}"):
                 raise BadValueError(f"`{typed}` has an unpaired brace.", "Quote this pattern.")
-            compiled = reader.patterns.compile(typed, item.line, restricts)
+            compiled = _with_note(reader, typed, item.line, restricts)
             for meant in _perhaps_meant(typed, _BETWEEN_PATHS) if restricts else ():
                 with suppress(BadValueError):
                     also = reader.patterns.compile(meant, item.line, restricts)

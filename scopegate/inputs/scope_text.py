@@ -1,8 +1,304 @@
-"""Read the scope that an issue or a comment states."""
+"""Read the scope that an issue or a comment states: fenced blocks, and lists under labels."""
 
-from scopegate.core.stated import StatedScope
-from scopegate.inputs.markdown import task_blocks
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scopegate.contract.keys import BY_SPELLING
+from scopegate.core.stated import StatedScope, Unread
+from scopegate.inputs.markdown import Piece, pieces, source_lines
+from scopegate.inputs.path_items import leading_paths
+
+_CONTRACT = "scope contract"
+_LABELS = {
+    **dict.fromkeys(("allowed paths", "allowed files", _CONTRACT), "allowed"),
+    **dict.fromkeys(("forbidden paths", "forbidden files"), "forbidden"),
+    **dict.fromkeys(("do not touch", "do not modify", "do not change"), "forbidden"),
+    **dict.fromkeys(("files to change", "files to modify", "affected files"), "suggested"),
+}
+_NAMES = "|".join(name.replace(" ", r"\s+") for name in _LABELS)
+_ORNAMENT = r"(?::[a-z_]+:|[^\w`\"'~>]|[_\dℹ])"  # emoji, a number, or a mark of emphasis
+_LABEL = re.compile(
+    rf"({_ORNAMENT}{{0,40}}?)((?i:{_NAMES}))(?![^\W_])"
+    r"((?:\s*\([^()/]*\)|\s*:[a-z_]+:|\s*[^\x00-\x7f\w“‘]|\s*:|\*\*|__|[.!](?=\*\*|$))*)(.*)"
+)
+_MAY_STATE = re.compile(rf"(?i)scopegate|{_NAMES}|(allowed|forbidden)_(paths|files)")
+_BOLD_LINE = re.compile(r"\W{0,8}(\*\*|__)[^\s/*]")
+_BOLD_TAG = re.compile(r"(?i)</?(?:b|strong)>")
+_OTHER_TAG = re.compile(r"(?i)</?(?:img|br|p|a|em|i|u|kbd|span|div|ul|ol|li|details)\b[^<>]*>")
+_HTML_HEADING = re.compile(r"(?is)<(summary|h[1-6])\b[^<>]*>(.{0,200}?)</\1>")
+_QUOTING_HTML = re.compile(r"(?is)<!--.*?(-->|\Z)|<(blockquote|pre|code)\b.*?(</\2>|\Z)")
+_LEFT_EMPTY = re.compile(r"(?i)[\W_]*(no response|none|nothing|n/a)[\W_]*")
+_EXCEPTION = re.compile(r"(?i)\b(except|excluding|but|not|never|avoid|don.t|off.limits)\b")
+_REFUSING_MARK = re.compile(r"[\s\[\]x]*([❌🚫⛔🛑✗✘]|:(x|no_entry\w*):)")
+_MARKED_FENCE = re.compile(r"(?i)(```|~~~)[ \t]*(\w+[ \t]+)?scopegate\s*$")
+_PATH_KEY = re.compile(r"""[\s{`"'-]*(allowed|forbidden)_(paths|files)["']?\s*:""")
+_KEY = re.compile(r"""(?m)^[ \t{]*["']?(\w+)["']?[ \t]*(:|=|\[)""")
+
+_SWALLOWED = "Markdown takes it for part of what comes before it"
+_SET_APART = "Put an empty line before it, don't indent it, and close any fence or tag above it."
+
+
+class _Label(NamedTuple):
+    name: str
+    rest: str  # what follows it on its line
+    is_bold: bool
+    has_colon: bool
+
+
+class _Section:
+    """A label, and what has been seen under it so far."""
+
+    def __init__(self, name: str, start: Piece) -> None:
+        self.name, self.start = name, start
+        self.field = _LABELS[name]
+        self.has_paths = False
+        self.is_answered = False  # by a block, or by saying that there is nothing
+        self.list_has_ended = False
+        self.exceptions_below = 0  # items deeper than this are under one such as "but not:"
 
 
 def read_scope(body: str) -> StatedScope:
-    return StatedScope(task_blocks(body))
+    """Never raises: what can't be read is counted, or is named in `unread`."""
+    if not _MAY_STATE.search(body):
+        return StatedScope()
+    reader = _Reader()
+    for piece in pieces(body):
+        reader.read(piece)
+    reader.end_section()
+    unread = [*reader.unread, *_missed(body, reader.lines_read, reader.fenced_lines)]
+    return StatedScope(
+        blocks=tuple(dict.fromkeys(reader.blocks)),
+        allowed=tuple(dict.fromkeys(reader.paths["allowed"])),
+        forbidden=tuple(dict.fromkeys(reader.paths["forbidden"])),
+        suggested=tuple(dict.fromkeys(reader.paths["suggested"])),
+        passed_over=reader.passed_over,
+        unread=tuple(sorted(set(unread))),
+        line=reader.first_line,
+    )
+
+
+class _Reader:
+    """Takes a text's pieces in order, and gathers what they state."""
+
+    def __init__(self) -> None:
+        self.blocks: list[str] = []
+        self.paths: dict[str, list[str]] = {field: [] for field in _LABELS.values()}
+        self.passed_over = 0
+        self.first_line = 0
+        self.unread: list[Unread] = []
+        self.lines_read: set[int] = set()
+        self.fenced_lines: set[int] = set()
+        self._section: _Section | None = None
+
+    def read(self, piece: Piece) -> None:
+        if piece.kind == "fence":
+            self._fence(piece)
+        elif piece.kind == "html":
+            self._html(piece)
+        elif piece.kind == "rule":
+            if self._section and self._section.has_paths:
+                self.end_section()
+        else:
+            self._text(piece._replace(text=_without_tags(piece.text)))
+
+    def end_section(self) -> None:
+        section, self._section = self._section, None
+        if section and not (section.has_paths or section.is_answered):
+            cause = f"the label `{section.name.capitalize()}` has no paths under it"
+            cure = "List one path a line under it, as in `src/export/`."
+            self.unread.append(Unread(section.start.line, cause, cure))
+
+    def _text(self, piece: Piece) -> None:
+        label = _label(piece.text)
+        if label and _opens_section(label, piece):
+            self.end_section()
+            self._section = _Section(label.name, piece)
+            self.lines_read.add(piece.line)
+            self._item(self._section, piece._replace(kind="item", text=label.rest, depth=0))
+        elif self._section and _ends(self._section, piece, label):
+            self.end_section()
+        elif self._section and (piece.kind == "item" or piece.depth <= self._section.start.depth):
+            self._item(self._section, piece)
+
+    def _item(self, section: _Section, piece: Piece) -> None:
+        if not re.search(r"[^\W_]|\*", piece.text):
+            return
+        if _LEFT_EMPTY.fullmatch(piece.text):
+            section.is_answered = True
+            return
+        if piece.depth <= section.exceptions_below:
+            section.exceptions_below = 0
+        paths = leading_paths(piece.text)
+        is_refused = section.field != "forbidden" and _REFUSING_MARK.match(piece.text)
+        if not paths or is_refused or section.exceptions_below:
+            self._prose(section, piece)
+        elif section.list_has_ended:
+            if section.has_paths and section.start.kind == "heading":
+                cause = f"text parts these paths from the list under `{section.name.capitalize()}`"
+                cure = "Move them into that list, or give them a heading of their own."
+                self.unread.append(Unread(piece.line, cause, cure))
+            self.end_section()
+        else:
+            self.paths[section.field] += paths
+            self.first_line = self.first_line or section.start.line
+            section.has_paths = True
+
+    def _prose(self, section: _Section, piece: Piece) -> None:
+        """Prose can turn the meaning of the paths after it, so those are not read."""
+        if section.list_has_ended:
+            return
+        introduces = piece.text.rstrip("*_ ").endswith(":")
+        turns = _EXCEPTION.search(piece.text) and not re.search(
+            r"(?i)\b(else|outside|other|beyond)\b", piece.text
+        )
+        if section.field == "forbidden":
+            turns = re.search(r"(?i)\b(except\w*|allowed|fine)\b", piece.text)
+        if piece.kind == "item" and piece.depth:
+            self.passed_over += 1
+            if turns and not section.exceptions_below:
+                section.exceptions_below = piece.depth
+        elif introduces:
+            section.list_has_ended = bool(section.has_paths or turns)
+        elif section.has_paths and piece.starts_paragraph:
+            section.list_has_ended = True
+        else:
+            self.passed_over += 1
+
+    def _fence(self, piece: Piece) -> None:
+        section = self._section
+        lines = piece.text.split("\n")
+        numbers = range(piece.line, piece.line + len(lines))
+        is_expected = section and section.name == _CONTRACT and not section.is_answered
+        if "scopegate" in piece.info.lower().split() or (is_expected and _has_keys(piece, section)):
+            self.blocks += [piece.text] if piece.text.strip() else []
+            self.lines_read.update(numbers)
+            if section:
+                section.is_answered = True
+                section.list_has_ended = section.list_has_ended or not section.has_paths
+            return
+        self.fenced_lines.update(numbers)
+        if not section or section.has_paths or section.list_has_ended:
+            return
+        if not piece.text.strip() or any(map(_PATH_KEY.match, lines)):
+            section.is_answered = True  # an empty field of a form, or keys that `_missed` names
+        elif piece.info.lower() in ("", "text", "txt", "plain", "shell", "sh", "bash", "yaml"):
+            for number, line in zip(numbers[1:], lines, strict=False):
+                if _label(line) or line.startswith("# "):
+                    continue
+                self._item(section, Piece("text", number, line))
+
+    def _html(self, piece: Piece) -> None:
+        html = _QUOTING_HTML.sub(_line_ends, piece.text)
+        headings = list(_HTML_HEADING.finditer(html))
+        last = headings[-1] if headings else None
+        if last and not _without_tags(html[last.end() :]):
+            label = _label(_without_tags(last[2]))
+            is_group = last[1].lower() == "summary" and not label
+            if not (is_group and self._section and not self._section.has_paths):
+                line = piece.line + html.count("\n", 0, last.start(2))
+                self._text(Piece("heading", line, _without_tags(last[2])))
+            return
+        if self._section and not self._section.list_has_ended:
+            for offset, text in enumerate(html.split("\n")):
+                if leading_paths(_without_tags(text)):
+                    cause = f"a path was not read: {_SWALLOWED}"
+                    self.unread.append(Unread(piece.line + offset, cause, _SET_APART))
+                    self._section.is_answered = True
+                    break
+        if last or "</details" in html.lower() or any(map(_label, html.split("\n"))):
+            self.end_section()
+
+
+def _label(text: str) -> _Label | None:
+    found = _LABEL.fullmatch(text.strip())
+    if not found:
+        return None
+    before, name, after, rest = found.groups()
+    name = " ".join(name.lower().split())
+    if name not in _LABELS:  # a letter that only matches when case is ignored
+        return None
+    is_bold = any(mark in before and mark in after + rest for mark in ("**", "__"))
+    is_closed = "**" in after or "__" in after
+    if is_bold and not is_closed:
+        rest = re.sub(r"\*\*|__", "", rest, count=1)
+    has_colon = ":" in after or "：" in after
+    rest = re.sub(r"^\s*-\s", "", rest).strip()
+    # "Do not change the API" is a sentence, even as a heading.
+    if rest and not (has_colon or leading_paths(rest)):
+        return None
+    if rest and not (has_colon or is_closed) and not re.search(r"[`/.*]", rest):
+        return None
+    return _Label(name, rest, is_bold, has_colon)
+
+
+def _opens_section(label: _Label, piece: Piece) -> bool:
+    return piece.kind == "heading" or label.is_bold
+
+
+def _ends(section: _Section, piece: Piece, label: _Label | None) -> bool:
+    """Whether the piece starts another subject."""
+    if piece.kind == "heading" or (label and (label.has_colon or not label.rest)):
+        return True
+    if section.start.depth:
+        is_beside = piece.kind == "item" and piece.depth == section.start.depth
+        return is_beside or piece.depth < section.start.depth
+    is_bold = piece.depth == 0 and _BOLD_LINE.match(piece.text)
+    return bool(is_bold and not leading_paths(piece.text))
+
+
+def _has_keys(fence: Piece, section: _Section | None) -> bool:
+    """Whether it was meant for a contract. A misspelt key counts, so that it is an error."""
+    keys = [found[1] for found in _KEY.finditer(fence.text)]
+    if section and section.has_paths:
+        return any(key in BY_SPELLING for key in keys)
+    return any(key in BY_SPELLING or "_" in key or "allow" in key.lower() for key in keys)
+
+
+def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator[Unread]:
+    """Each line that looks like the start of a scope, isn't quoted or hidden, and wasn't read."""
+    lines = _without_quoting_html("\n".join(source_lines(body))).split("\n")
+    in_named_block = False
+    for number, line in enumerate(lines, 1):
+        if number in lines_read or line.lstrip().startswith(">"):
+            continue
+        if _MARKED_FENCE.search(line) and line.count("```") < 2:
+            in_named_block = True
+            yield Unread(number, f"a `scopegate` block was not read: {_SWALLOWED}", _SET_APART)
+        elif line.lstrip().startswith(("```", "~~~")):
+            in_named_block = False
+        elif _PATH_KEY.match(line) and not in_named_block:
+            in_named_block = True
+            place = (
+                "in a fence that is not marked"
+                if number in fenced_lines
+                else "outside a fence marked"
+            )
+            cure = "Put them between a line ```scopegate and a line ```."
+            yield Unread(number, f"a contract's keys are {place} `scopegate`", cure)
+        elif label := _label(_without_tags(_HTML_HEADING.sub(r"# \2", line))):
+            name = label.name.capitalize()
+            following = next((text for text in lines[number : number + 3] if text.strip()), "")
+            if label.is_bold or re.match(r"\s*#|.*<(summary|h\d)", line):
+                yield Unread(number, f"the label `{name}` was not read: {_SWALLOWED}", _SET_APART)
+            elif leading_paths(label.rest or following) and (label.has_colon or not label.rest):
+                cause = f"the label `{name}` is neither a heading nor bold"
+                yield Unread(number, cause, f"Write `### {name}`, with the paths under it.")
+
+
+def _without_tags(text: str) -> str:
+    return _OTHER_TAG.sub("", _BOLD_TAG.sub("**", text)).replace("\xa0", " ").strip()
+
+
+def _without_quoting_html(text: str) -> str:
+    """Lines keep their numbers. A tag that never closes is a slip, so what follows it stays."""
+
+    def blank(found: re.Match[str]) -> str:
+        is_closed = found[1] or found[3]
+        return _line_ends(found) if is_closed else found[0]
+
+    return _QUOTING_HTML.sub(blank, text)
+
+
+def _line_ends(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")

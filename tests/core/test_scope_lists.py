@@ -1,0 +1,175 @@
+"""Scopes in people's words: lists under labels, notes after paths, and what was not read."""
+
+import json
+import random
+
+import pytest
+
+from scopegate.contract.load import load_contract
+from scopegate.core.stated import StatedScope
+from scopegate.inputs.path_items import leading_paths
+from scopegate.inputs.scope_text import read_scope
+from tests.core.test_posted_text import BLOCK, LINE, quoted
+from tests.support.issue_bodies import FORMS, body_around
+
+
+@pytest.mark.parametrize(
+    ("item", "paths"),
+    [
+        ("src/a.py", "src/a.py"),
+        ("`src/a.py` — only `b.py` calls it", "src/a.py"),
+        ("src/a.py: the timeout", "src/a.py"),
+        ("src/a.py (and b.py)", "src/a.py"),
+        ("src/a.py:12-20 has it", "src/a.py"),
+        ("src/a.py.", "src/a.py"),
+        ("src/** is fine", "src/**"),
+        ("**/tests/**", "**/tests/**"),
+        ("*.md", "*.md"),
+        ("**src/a.py** now", "src/a.py"),
+        ("**`src/`**: all of it", "src/"),
+        ("[`src/a.py`](https://example.com/a)", "src/a.py"),
+        ("[x] ✅ src/", "src/"),
+        ("src/__init__.py", "src/__init__.py"),
+        ("__init__.py", "__init__.py"),
+        (r"src/my\_file.py", "src/my_file.py"),
+        ("app/(shop)/[id]/page.tsx", "app/(shop)/[id]/page.tsx"),
+        ("`a/`, `b/` and `c.py` - why", "a/|b/|c.py"),
+        ("src/*.{ts,tsx}, tests/", "src/*.{ts,tsx}|tests/"),
+        ("src, docs", "src|docs"),
+        ("src/ only", "src/"),
+        ("src/ and its tests", "src/"),
+        ("billing", "billing"),
+        ("billing — ask first", "billing"),
+        ("Makefile", "Makefile"),
+        (".env", ".env"),
+        ("docs/User Guide.md", "docs/User Guide.md"),
+        ("`docs/a - b.md`", "docs/a - b.md"),
+        ("| `src/a.py` | why |", "src/a.py"),
+    ],
+)
+def test_an_item_starts_with_paths(item, paths):
+    assert leading_paths(item) == paths.split("|")
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        *("The public API", "anything in src/", "Authentication", "TBD", "everything"),
+        *("CI/CD settings", "e.g. the tests", "Node.js version", "https://example.com/a"),
+        *("`npm test`", "`run()`", "~~src/~~", "../outside", "**Note** this", "@team/core"),
+        *("*really important* code", "tests, unless they fail", "**Very important**"),
+    ],
+)
+def test_prose_is_no_path(item):
+    assert leading_paths(item) == []
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "## Allowed paths\n- src/\n- `a.py`\n## Notes\n- b/",
+        "\ufeff### ✅ ALLOWED FILES:\n\nsrc/\na.py\n\n### Do not touch\n\n_No response_",
+        "Scope contract\n---\n1. src/\n2) a.py",
+        "### :lock: Allowed paths (optional)\nOnly these:\n- [ ] src/\n- [x] a.py",
+        "**Allowed paths:** `src/`, `a.py`\n**Notes**\n- b/",
+        "Hello\n__Allowed paths__:\n* src/\n  b/ calls it\n* a.py\n\nSee also:\n- b/",
+        "- **Allowed paths**\n  - src/\n  - a.py\n- b/ is slow",
+        "<b>Allowed paths</b>\n- src/\n  - a.py",
+        "<details><summary>Allowed paths</summary>\n\n- src/\n- a.py\n</details>\n\n- b/",
+        "### Allowed paths\n<!-- b/ -->\n<img src='x.png'>\n\n- src/ <!-- b/ -->\n- a.py\n\n> - b/",
+        "### Allowed paths\n\n```text\nsrc/\na.py\n```",
+        "### Scope contract\n- src/\n- a.py\n\n```python\nmy_value = 1\n```",
+        "### Allowed paths\nsrc/\na.py\n---\nb/",
+    ],
+)
+def test_a_list_is_read(body, newline):
+    scope = read_scope(body.replace("\n", newline))
+    assert scope._replace(line=0) == StatedScope(allowed=("src/", "a.py"))
+
+
+def test_each_label_has_its_meaning():
+    labels = "Forbidden paths,Forbidden files,Do not touch,Do not modify,Do not change"
+    labels += ",Files to change,Files to modify,Affected files"
+    scope = read_scope("".join(f"**{x}**\n- d{n}/\n" for n, x in enumerate(labels.split(","))))
+    assert scope.forbidden == ("d0/", "d1/", "d2/", "d3/", "d4/")
+    assert (scope.suggested, scope.allowed, scope.unread) == (("d5/", "d6/", "d7/"), (), ())
+
+
+def test_prose_is_counted_and_exceptions_widen_nothing():
+    scope = read_scope("## Allowed paths\n- The UI\n- src/\n- But not:\n  - b/\n- ❌ c/\n- d/")
+    assert (scope.allowed, scope.passed_over) == (("src/", "d/"), 4)
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "cause"),
+    [
+        (f"Look:\n\n<img src='a.png'>\n{BLOCK}", 4, "block was not read"),
+        (f"```\nlog\n\n{BLOCK}", 4, "block was not read"),
+        (f"Hi\n```yaml\n{LINE}forbidden_paths: [b]\n```", 3, "fence that is not marked"),
+        (LINE, 1, "outside a fence"),
+        ("\n## Do not touch\n- The public API", 2, "has no paths"),
+        ("### Scope contract\n```yaml\nJust the export code\n```", 1, "has no paths"),
+        ("## Allowed paths\nEverything except:\n- b/", 1, "has no paths"),
+        ("<img src='a.png'>\n## Allowed paths\n- src/", 2, "was not read"),
+        ("Allowed paths:\n- src/", 1, "neither a heading nor bold"),
+    ],
+)
+def test_what_looks_like_a_scope_is_named(body, line, cause):
+    scope = read_scope(body)
+    (unread,) = scope.unread
+    assert (unread.line, cause in unread.cause) == (line, True)
+    assert not (scope.blocks or scope.has_lists)
+
+
+@pytest.mark.parametrize("body", quoted("### Allowed paths\n- b/\n\n**Allowed files:** c/\n"))
+def test_quoted_and_hidden_lists_widen_nothing(body):
+    assert read_scope(f"### Allowed paths\n\nsrc/\n\n{body}").allowed == ("src/",)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_scope_anywhere_is_read_or_named(form):
+    text, wanted = FORMS[form]
+    outcomes = set()
+    for seed in range(150):
+        body, lines = body_around(text, random.Random(seed))
+        scope = read_scope(body)
+        is_read = scope[:4] == wanted[:4]
+        assert is_read or any(spot.line in lines for spot in scope.unread), body
+        assert set(scope.allowed) <= set(wanted.allowed), body
+        outcomes.add(is_read)
+    assert outcomes == {True, False}
+
+
+def test_a_body_with_no_scope_gives_nothing():
+    for seed in range(200):
+        body, _ = body_around("Do not change how scopegate reads it.", random.Random(seed))
+        assert read_scope(body) == StatedScope(), body
+
+
+def covers(key, entry, path):
+    contract = load_contract(json.dumps({key: [entry]}).encode(), "p.json", "policy")
+    assert contract.stated[key] == [entry]  # which is what the digest is made of
+    return bool(getattr(contract, key).match(path))
+
+
+@pytest.mark.parametrize("key", ["allowed_paths", "forbidden_paths"])
+@pytest.mark.parametrize(
+    ("entry", "path", "is_covered"),
+    [
+        ("docs/a.md — leave it alone", "docs/a.md", True),
+        ("docs/a.md - see b.md", "docs/a.md", True),
+        ("docs/a.md (generated)", "docs/a.md", True),
+        ("docs/a.md is generated", "docs/a.md", True),
+        ("docs/** — all of it", "docs/a.md", True),
+        ("docs/ (generated)", "docs/a.md", True),
+        ("docs -- all of it", "docs/a.md", True),
+        ("docs/My Guide.md — why", "docs/My Guide.md", True),
+        ("docs/a - b.md", "docs/a - b.md", True),
+        ("docs - old/a.md", "docs/a.md", False),
+        ("docs/User Guide.md", "docs/User/a.md", False),
+        ("docs/* copy.md", "docs/a.md", False),
+    ],
+)
+def test_a_note_after_a_path_in_a_contract(key, entry, path, is_covered):
+    assert covers(key, entry, path) == is_covered

@@ -66,13 +66,32 @@ def draft_defaults(*policies: Contract | None) -> dict[str, Any]:
 def posted_task(block: str, where: str, name: str, title: str, policy: Contract | None) -> Contract:
     """`contract_text` of its `stated` is the same task as a file."""
     tree = build_yaml(block, where)
+    is_ban = _only_forbids(tree)
+    defaults = {"id": name, "goal": title, **draft_defaults(policy)}
+    if is_ban:
+        defaults["allowed_paths"] = ["**"]  # as a file has to say it
     if tree.root and isinstance(keys := tree.root.value, dict):
         stated = {BY_SPELLING[key].name: key for key in keys if key in BY_SPELLING}
         keys.pop(stated.pop("id", "id"), None)
-        for key, value in {"id": name, "goal": title, **draft_defaults(policy)}.items():
+        for key, value in defaults.items():
             if key not in stated:
                 keys[key] = _quoted(value)
-    return read_contract(tree, "task", name)._replace(text=block, is_posted=True)
+    task = read_contract(tree, "task", name)._replace(text=block, is_posted=True)
+    return task._replace(allowed_paths=None) if is_ban else task
+
+
+def only_forbids(block: str) -> bool:
+    """Whether a posted block forbids paths, and neither allows any nor replaces a task."""
+    try:
+        return _only_forbids(build_yaml(block, "a block"))
+    except CheckError:
+        return False  # the error is for when the block is chosen
+
+
+def _only_forbids(tree: TreeBuilder) -> bool:
+    keys = tree.root.value if tree.root and isinstance(tree.root.value, dict) else {}
+    names = {BY_SPELLING[key].name for key in keys if key in BY_SPELLING}
+    return "forbidden_paths" in names and names.isdisjoint(("allowed_paths", "supersedes"))
 
 
 def _quoted(value: str | list[str]) -> Node:

@@ -1,37 +1,16 @@
-"""Which posted task judges a pull request, and who vouches for it."""
+"""Which posted scopes judge a pull request, who vouches for each, and which go unread."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from scopegate.core.comments import WRITERS, Comment, objection, unlisted
 from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
+from scopegate.core.posts import Issue, Post, Postings, Role, Text, Tie
 from scopegate.core.report import Finding
+from scopegate.core.text import plural
 
-
-class Issue(NamedTuple):
-    number: int
-    title: str
-    is_open: bool
-
-
-class Post(NamedTuple):
-    """An issue's body, or a comment, that holds a task."""
-
-    issue: Issue | None  # None: it is on the pull request
-    blocks: tuple[str, ...]
-    time: str  # since when it has held them; ISO 8601 in UTC, so times compare as text
-    # A comment itself, or a body's author and editors. Asking costs calls.
-    writers: Callable[[], tuple[Comment, ...]]
-    is_comment: bool
-
-
-class Postings(NamedTuple):
-    number: int  # the pull request's
-    title: str
-    issues: tuple[Issue, ...] = ()  # those that it closes
-    posts: tuple[Post, ...] = ()
-    linked_at: str = ""  # the last time that its links may have changed
+_POST_A_BLOCK = "A maintainer can post the scope as a `scopegate` block, in a new comment."
 
 
 class PostedTask(NamedTuple):
@@ -43,6 +22,7 @@ class PostedTask(NamedTuple):
     issue: int  # the one that it is for, or 0
     time: str  # when it was posted
     is_on_pull: bool
+    role: Role = "task"
 
 
 class Choice(NamedTuple):
@@ -50,82 +30,192 @@ class Choice(NamedTuple):
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     since: str = ""  # a review from before this did not see the choice
+    bans: tuple[PostedTask, ...] = ()  # each adds to whichever task is in force
+    guess: PostedTask | None = None  # for a change whose paths no task limits
+    warnings: tuple[Finding, ...] = ()  # of each scope that was not read
+    has_block: bool = False  # lists alone never make a person's change judged
+    if_unjudged: tuple[Finding, ...] = ()  # the further warnings for such a change
+
+    @property
+    def scopes(self) -> list[PostedTask]:
+        return [scope for scope in (self.task, *self.bans, self.guess) if scope]
 
 
 def choose(postings: Postings, policy: Contract | None, change_author: str | None) -> Choice:
-    newest, notes = None, []
-    # Of two from the same second, the one further down the page is the newer.
-    for post in sorted(postings.posts, key=lambda post: post.time)[::-1]:
-        if not _is_from_outside(post):
-            newest = post
-            break
-        where = _where(post, postings)
-        notes.append(f"A task in {where} is ignored: its author has no write permission.")
-    issues = sorted(postings.issues)
-    holders = [issue for issue in issues if len(issues) > 1 and _has_task(issue, postings)]
-    findings = _ambiguities(holders, newest, postings)
-    task = None
-    since = ""
-    if newest:
-        issue = newest.issue or next(iter(holders or issues), None)
-        doubt = _doubt(newest, issue, policy, change_author)
-        where = _where(newest, postings)
-        notes += [f"The task in {where} needs an approval: {doubt}."] if doubt else []
-        task = PostedTask(
+    counted, warnings, notes = _sift(postings)
+    tasks, bans, guesses = (
+        [post for post in counted if post.scope.role == role] for role in ("task", "ban", "guess")
+    )
+    guesses.sort(key=lambda post: _tie(post.text) == Tie.CLOSES)
+    binding = [*tasks[-1:], *bans]
+    holders = sorted({post.text.issue for post in tasks if post.text.issue})
+    own_issue = next(iter(holders), None) or _closest(postings.issues)
+
+    def posted(post: Post) -> PostedTask:
+        text, where = post.text, _where(post.text, postings)
+        issue = text.issue or own_issue
+        vouched_by = None
+        if post.scope.role != "guess":
+            doubt = _doubt(text, policy, change_author)
+            if doubt:
+                notes.append(f"The task in {where} needs an approval: {doubt}.")
+            else:
+                vouched_by = text.writers()[-1].author
+        if text.passed_over:
+            count = plural(text.passed_over, "item")
+            notes.append(f"The scope in {where} was read without {count} that named no path.")
+        return PostedTask(
             id=f"issue-{issue.number}" if issue else f"pull-{postings.number}",
             title=issue.title if issue else postings.title,
-            block=newest.blocks[-1],
+            block=post.scope.blocks[-1],
             where=where,
-            vouched_by=None if doubt else newest.writers()[-1].author,
+            vouched_by=vouched_by,
             issue=issue.number if issue else 0,
-            time=newest.time,
-            is_on_pull=newest.issue is None,
+            time=post.time,
+            is_on_pull=text.issue is None,
+            role=post.scope.role,
         )
-        since = max(newest.time, postings.linked_at)
-    return Choice(task, tuple(findings), tuple(dict.fromkeys(notes)), since)
+
+    choice = Choice(
+        task=posted(tasks[-1]) if tasks else None,
+        bans=tuple(map(posted, bans)),
+        guess=posted(guesses[-1]) if guesses and not tasks else None,
+        findings=tuple(_ambiguities(holders, tasks, postings)),
+        since=max((max(post.time, postings.linked_at) for post in binding), default=""),
+        warnings=tuple(dict.fromkeys([*warnings, *_misreadings(postings)])),
+        has_block=any(not post.scope.is_list for post in counted),
+        if_unjudged=tuple(dict.fromkeys(_left_out(post, postings) for post in binding)),
+    )
+    return choice._replace(notes=tuple(dict.fromkeys(notes)))
 
 
-def _writers(post: Post) -> tuple[Comment, ...]:
-    writers = post.writers()
+def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
+    """The posts that count, oldest first; and the warnings and notes that tell of the others."""
+    counted: list[Post] = []
+    warnings: list[Finding] = []
+    notes: list[str] = []
+    replaced: set[Issue | None] = set()  # the threads in which a newer task counts
+    # Of two from the same second, the one further down the page is the newer.
+    for post in sorted(postings.posts, key=lambda post: post.time)[::-1]:
+        text, scope = post.text, post.scope
+        if _tie(text) == Tie.MENTIONS:
+            if scope.role != "guess" and _is_worth_a_warning(text):
+                warnings.append(_only_mentioned(text, post.line, postings))
+        elif scope.role != "ban" and text.issue in replaced and scope.is_list:
+            continue
+        elif scope.is_list and not _is_by_writers(text):
+            if not _is_a_bots_comment(text):
+                cause = "someone with no write permission wrote or edited the list"
+                warnings.append(_unread(text, post.line, cause, _POST_A_BLOCK, postings))
+        elif text.is_comment and not _is_by_writers(text):
+            if scope.role == "ban" or not replaced:
+                where = _where(text, postings)
+                notes.append(f"A task in {where} is ignored: its author has no write permission.")
+        else:
+            counted.insert(0, post)
+            if scope.role == "task":
+                replaced.add(text.issue)
+
+    if any(issue and issue.tie == Tie.CLOSES for issue in replaced):
+        outranked = [post for post in counted if _tie(post.text) == Tie.RELATES]
+        counted = [post for post in counted if post not in outranked]
+        cause = "the issue that the pull request closes has a task, which outranks it"
+        cure = "To enforce both, post one block that covers them on the pull request."
+        for post in outranked:
+            if post.scope.role != "guess":
+                warnings.append(_unread(post.text, post.line, cause, cure, postings))
+    return counted, warnings, notes
+
+
+def _misreadings(postings: Postings) -> Iterator[Finding]:
+    """A warning for each place that only looks like a scope."""
+    for text in postings.texts:
+        if text.unread and _is_worth_a_warning(text):
+            for place in text.unread:
+                yield _unread(text, place.line, place.cause, place.cure, postings)
+
+
+def _is_worth_a_warning(text: Text) -> bool:
+    if text.issue and text.issue.tie == Tie.MENTIONS and not text.issue.is_open:
+        return False
+    return not text.is_comment or _is_by_writers(text)
+
+
+def _only_mentioned(text: Text, line: int, postings: Postings) -> Finding:
+    assert text.issue
+    cure = f"If the change is for that issue, write `Closes #{text.issue.number}` in its description."
+    return _unread(text, line, "the pull request only mentions that issue", cure, postings)
+
+
+def _left_out(post: Post, postings: Postings) -> Finding:
+    cause = "a list does not make a person's change judged"
+    return _unread(post.text, post.line, cause, _POST_A_BLOCK, postings)
+
+
+def _unread(text: Text, line: int, cause: str, cure: str, postings: Postings) -> Finding:
+    return Finding(
+        "scope_unread",
+        subject=f"issue-{text.issue.number}" if text.issue else f"pull-{postings.number}",
+        severity="warning",
+        message=f"The scope at line {line} of {_where(text, postings)} was not read: {cause}.",
+        advice=cure,
+    )
+
+
+def _tie(text: Text) -> Tie:
+    return text.issue.tie if text.issue else Tie.CLOSES
+
+
+def _closest(issues: tuple[Issue, ...]) -> Issue | None:
+    own = [issue for issue in issues if issue.tie != Tie.MENTIONS]
+    return min(own, key=lambda issue: (issue.tie, issue.number), default=None)
+
+
+def _writers(text: Text) -> tuple[Comment, ...]:
+    writers = text.writers()
     if any(writer.permission is None for writer in writers):
         cause = "The permission of someone who posted a task could not be looked up."
         raise failure("github_error", cause, "Run the job again.")
     return writers
 
 
-def _is_from_outside(post: Post) -> bool:
-    return post.is_comment and _writers(post)[0].permission not in WRITERS
+def _is_by_writers(text: Text) -> bool:
+    return all(writer.permission in WRITERS for writer in _writers(text))
 
 
-def _has_task(issue: Issue, postings: Postings) -> bool:
-    return any(post.issue == issue and not _is_from_outside(post) for post in postings.posts)
+def _is_a_bots_comment(text: Text) -> bool:
+    """Bots list files as they report on a change, and mean no scope by it."""
+    return text.is_comment and text.writers()[0].by_bot
 
 
-def _where(post: Post, postings: Postings) -> str:
-    thread = f"#{post.issue.number if post.issue else postings.number}"
-    return f"a comment on {thread}" if post.is_comment else f"issue {thread}"
+def _where(text: Text, postings: Postings) -> str:
+    thread = f"#{text.issue.number if text.issue else postings.number}"
+    return f"a comment on {thread}" if text.is_comment else f"issue {thread}"
 
 
-def _doubt(
-    post: Post, issue: Issue | None, policy: Contract | None, change_author: str | None
-) -> str | None:
-    if post.issue and issue and not issue.is_open:
+def _doubt(text: Text, policy: Contract | None, change_author: str | None) -> str | None:
+    """Why nobody vouches for this text."""
+    if text.issue and not text.issue.is_open:
         return "the issue is closed"
-    for place, writer in enumerate(_writers(post)):
+    if _tie(text) == Tie.RELATES:
+        return "the pull request refers to the issue, and does not close it"
+    if not text.has_all_edits:
+        return "GitHub no longer lists all of its edits; post it again, as a comment"
+    for place, writer in enumerate(_writers(text)):
         if why := objection(writer, policy, change_author) or unlisted(writer.author, policy):
             return f"an edit to it does not count, as {why}" if place else why
     return None
 
 
-def _ambiguities(holders: list[Issue], newest: Post | None, postings: Postings) -> list[Finding]:
+def _ambiguities(holders: list[Issue], tasks: list[Post], postings: Postings) -> list[Finding]:
     if len(holders) > 1:
-        message = "The pull request closes more than one issue that has a task"
+        message = "The pull request is for more than one issue that has a task"
         advice = "Close one such issue with each pull request."
         details = tuple(f"issue-{issue.number}" for issue in holders)
-    elif newest and len(newest.blocks) > 1:
+    elif tasks and len(tasks[-1].scope.blocks) > 1:
         message = "One post holds more than one task"
         advice = "Post one block, in a new comment."
-        details = (_where(newest, postings),)
+        details = (_where(tasks[-1].text, postings),)
     else:
         return []
     return [Finding("task_ambiguous", message=message, details=details, advice=advice)]

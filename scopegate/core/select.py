@@ -61,15 +61,20 @@ def select(candidates: Sequence[Candidate]) -> Selection:
     # The change's own task: the one started here, else the one it adds, else the one a log names.
     own = of("started") or _newest(of("brought"), superseded)
     if not own:
-        chosen = {candidate.id for candidate in always if candidate.is_task}
+        chosen = {c.id for c in always if c.is_task and (c.origin != "posted" or _limits_paths(c))}
         logged = [c for c in _newest(of("logged"), superseded) if c.id not in chosen]
         superseded |= _superseded(candidates, logged)
         own = _newest(logged, superseded)
     # A copy of a posted task must not hold the change to the old text once it is posted again.
-    own = [task for task in own if not any(c.poster and c.id == task.id for c in always)]
-    layers = _layers([*always, *own])
+    reposted = {c.id for c in always if c.poster and _limits_paths(c)}
+    own = [task for task in own if task.id not in reposted]
+    chosen_ones = [*always, *own]
+    if any(map(_limits_paths, chosen_ones)):
+        chosen_ones = [c for c in chosen_ones if not (c.contract and c.contract.is_guess)]
+    layers = _layers(chosen_ones)
     features = {candidate.id: candidate for candidate in of("feature")}
     tasks = [layer.contract for layer in layers if layer.is_task and not layer.is_standing]
+    tasks = [task for task in tasks if not task.is_guess]
     names = {feature_of(task.id, superseded.get(task.id, ()), features) for task in tasks}
     layers += _layers([features[name] for name in features if name in names])
     findings = tuple(_problems(always, own, layers))
@@ -84,11 +89,19 @@ def is_vouched(candidate: Candidate) -> bool:
         case "named" | "file":
             return candidate.author in ("base", "caller") and not candidate.travels
         case "posted":
-            return candidate.poster is not None
+            is_guess = candidate.contract is not None and candidate.contract.is_guess
+            return is_guess or candidate.poster is not None
         case "started":
             return candidate.author == "person"
         case "brought" | "logged" | "superseded":
             return False
+
+
+def _limits_paths(candidate: Candidate) -> bool:
+    task = candidate.contract
+    if task is None or not candidate.is_task:
+        return False
+    return task.allowed_paths is not None and not task.is_guess
 
 
 def _layers(chosen: list[Candidate]) -> tuple[Layer, ...]:

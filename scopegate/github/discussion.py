@@ -8,22 +8,30 @@ from typing import Any
 from scopegate.core.comments import COMMAND, Comment
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
-from scopegate.core.posted import Choice, Issue, Post, Postings, choose
+from scopegate.core.posted import Choice, choose
+from scopegate.core.posts import Issue, Post, Postings, Scope, Text, Tie
 from scopegate.core.reviews import Review
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.connection import Connection
 from scopegate.github.graphql import Listing, ask_repository
-from scopegate.github.pulls import Pull, issue_in_branch
-from scopegate.inputs.markdown import own_words, task_blocks
+from scopegate.github.pulls import Pull
+from scopegate.inputs.links import named_issues
+from scopegate.inputs.markdown import own_words
+from scopegate.inputs.scope_text import read_scope
+from scopegate.inputs.scopes import line_of, scopes_in, unread_in
 
-_NO_SUCH_ISSUE = ("NOT_FOUND", ["issue"])
+_NAMED = "named"  # before its number, the alias of an issue that the pull request names
+_MOST_NAMED = 1000  # more would pass the size that GitHub allows a query
+_EDITS_KEPT = 100  # GitHub drops the oldest edits of a longer history
 
 
 def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
-    """A link may lead to a repository that the token cannot see, and a branch to no issue."""
+    """A link may lead to a repository that the token cannot see, and a number to no issue."""
     linked = path[-3:-1] == ["closingIssuesReferences", "nodes"]
-    return kind in ("FORBIDDEN", "NOT_FOUND") if linked else (kind, path[-1:]) == _NO_SUCH_ISSUE
+    if linked:
+        return kind in ("FORBIDDEN", "NOT_FOUND")
+    return kind == "NOT_FOUND" and len(path) == 2 and str(path[1]).startswith(_NAMED)
 
 
 _WHO = "{ __typename login }"
@@ -68,12 +76,16 @@ class Discussion:
         self._voices = _Voices(client, pull.number)
         events = _events(with_tasks)
         fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
+        self._ties: dict[int, Tie] = {}
         if with_tasks:
             fields += f" {_CLOSES}"
             # Without the permission, links could come back empty; this field is refused.
             beside = "issues(first: 1) { nodes { id } }"
-            if number := issue_in_branch(pull.head_branch):
-                beside += f" issue(number: {number}) {{ {_ISSUE} }}"
+            repository = client.connection.repository
+            named = named_issues(pull.title, pull.description, pull.head_branch, repository)
+            self._ties = dict(list(named.items())[:_MOST_NAMED])
+            for number in self._ties:
+                beside += f" {_NAMED}{number}: issue(number: {number}) {{ {_ISSUE} }}"
         selection = f"nameWithOwner pullRequest(number: {pull.number}) {{ {fields} }} {beside}"
         with well_formed():
             self._repository = ask_repository(client, selection, _is_no_issue_of_ours)
@@ -109,19 +121,22 @@ class Discussion:
 
     def postings(self) -> Postings:
         with well_formed():
-            linked = [*_CLOSES.of(self._client, self._pull), self._repository.get("issue")]
-            issues = {
-                _issue(data): data
-                for data in filter(None, linked)
-                if data["repository"]["nameWithOwner"] == self._repository["nameWithOwner"]
+            found = [(self._repository[f"{_NAMED}{n}"], tie) for n, tie in self._ties.items()]
+            found += [(data, Tie.CLOSES) for data in _CLOSES.of(self._client, self._pull)]
+            ours = {
+                data["number"]: (data, tie)  # GitHub's own link comes last, and so counts
+                for data, tie in found
+                if data and data["repository"]["nameWithOwner"] == self._repository["nameWithOwner"]
             }
-            posts = [post for issue in issues.items() for post in self._voices.posts_in(*issue)]
-            posts += self._voices.posted_comments(self._comments, None)
+            issues = {_issue(data, tie): data for data, tie in ours.values()}
+            read = [one for issue in issues.items() for one in self._voices.texts_in(*issue)]
+            read += self._voices.comment_texts(self._comments, None)
             return Postings(
                 number=self._number,
                 title=self._pull["title"],
                 issues=tuple(issues),
-                posts=tuple(posts),
+                posts=tuple(post for _, posts in read for post in posts),
+                texts=tuple(text for text, _ in read),
                 linked_at=max(self._pull["lastEditedAt"] or "", self._latest("ConnectedEvent")),
             )
 
@@ -140,27 +155,46 @@ class _Voices:
             lambda number: {one.id: one.via_app for one in list_comments(client, number)}
         )
 
-    def posts_in(self, issue: Issue, data: Any) -> Iterator[Post]:
-        if blocks := task_blocks(data["body"]):
+    def texts_in(self, issue: Issue, data: Any) -> Iterator[tuple[Text, list[Post]]]:
+        """The body and each comment that has to do with a scope, with the posts that it holds."""
+        stated = read_scope(data["body"])
+        scopes = list(scopes_in(stated))
+        if scopes or stated.unread:
             edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
-            # An edit that leaves the block alone must not make it newer than a later comment,
-            # and nor must deleting a revision's text, which any writer can do.
-            time = data["lastEditedAt"] or data["createdAt"]
-            for edit in reversed(edits):
-                if edit["diff"] is not None and task_blocks(edit["diff"]) != blocks:
-                    break
-                time = edit["editedAt"]
             people = [data["author"], *(edit["editor"] for edit in edits)]
             people += [data["editor"]] if data["lastEditedAt"] else []
-            yield Post(issue, blocks, time, partial(self._writers, people), is_comment=False)
-        yield from self.posted_comments(_ISSUE_COMMENTS.of(self._client, data), issue)
+            text = Text(
+                issue,
+                is_comment=False,
+                writers=partial(self._writers, people),
+                has_all_edits=len(edits) < _EDITS_KEPT,
+                unread=unread_in(stated),
+                passed_over=stated.passed_over,
+            )
+            posts = [
+                Post(text, scope, _held_since(scope, data, edits), line_of(scope, data["body"]))
+                for scope in scopes
+            ]
+            yield text, posts
+        yield from self.comment_texts(_ISSUE_COMMENTS.of(self._client, data), issue)
 
-    def posted_comments(self, comments: list[Any], issue: Issue | None) -> Iterator[Post]:
+    def comment_texts(
+        self, comments: list[Any], issue: Issue | None
+    ) -> Iterator[tuple[Text, list[Post]]]:
         for data in comments:
-            if not is_report(data["body"]) and (blocks := task_blocks(data["body"])):
-                writers = partial(self._poster, data, issue.number if issue else self._number)
-                time = data["lastEditedAt"] or data["createdAt"]
-                yield Post(issue, blocks, time, writers, is_comment=True)
+            if is_report(data["body"]):
+                continue
+            stated = read_scope(data["body"])
+            text = Text(
+                issue,
+                is_comment=True,
+                writers=partial(self._poster, data, issue.number if issue else self._number),
+                unread=unread_in(stated),
+                passed_over=stated.passed_over,
+            )
+            time = data["lastEditedAt"] or data["createdAt"]
+            scopes = scopes_in(stated)
+            yield text, [Post(text, scope, time, line_of(scope, data["body"])) for scope in scopes]
 
     def _writers(self, people: list[Any]) -> tuple[Comment, ...]:
         with well_formed():
@@ -191,16 +225,32 @@ def task_in_issue(connection: Connection, number: int, policy: Contract | None) 
     try:
         with well_formed():
             data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]
-            issue = _issue(data)
-            posts = tuple(_Voices(client, number).posts_in(issue, data))
+            issue = _issue(data, Tie.CLOSES)
+            read = list(_Voices(client, number).texts_in(issue, data))
     except ApiError as error:
         fix = "Check the issue's number, and that the token may read this repository's issues."
         raise failure("github_error", error.problems[0].cause, fix) from error
-    return choose(Postings(number, issue.title, (issue,), posts), policy, change_author=None)
+    posts = tuple(post for _, posts in read for post in posts)
+    postings = Postings(number, issue.title, (issue,), posts, tuple(text for text, _ in read))
+    return choose(postings, policy, change_author=None)
 
 
-def _issue(data: Any) -> Issue:
-    return Issue(data["number"], data["title"], data["state"] == "OPEN")
+def _held_since(scope: Scope, issue: Any, edits: list[Any]) -> str:
+    """When an issue's body came to state this scope.
+
+    An edit that leaves it alone must not make it newer than a later comment, and nor must
+    deleting a revision's text, which any writer can do.
+    """
+    time = issue["lastEditedAt"] or issue["createdAt"]
+    for edit in reversed(edits):
+        if edit["diff"] is not None and scope not in scopes_in(read_scope(edit["diff"])):
+            break
+        time = edit["editedAt"]
+    return str(time)
+
+
+def _issue(data: Any, tie: Tie) -> Issue:
+    return Issue(data["number"], data["title"], data["state"] == "OPEN", tie)
 
 
 def needing(permission: str, what: str, error: CheckError) -> CheckError:

@@ -1,6 +1,5 @@
 """A pull request as it stands now, and the branches whose rules judge it."""
 
-import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
@@ -23,6 +22,7 @@ class Pull(NamedTuple):
     default_branch: str
     stack_base: str | None  # where GitHub itself knows of a stack
     title: str = ""
+    description: str = ""
 
     @classmethod
     def parse(cls, data: Any) -> "Pull":
@@ -37,16 +37,11 @@ class Pull(NamedTuple):
                 default_branch=data["base"]["repo"]["default_branch"],
                 stack_base=data["stack"]["base"]["ref"] if data.get("stack") else None,
                 title=data.get("title", ""),
+                description=data.get("body") or "",
             )
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"GitHub's description of the pull request is incomplete ({error})."
             raise failure("github_error", cause, "Run the job again.") from error
-
-
-def issue_in_branch(branch: str) -> int | None:
-    """claude-code-action names the issue here, and links none."""
-    named = re.match(r"claude/issue-([1-9][0-9]{0,8})-", branch)
-    return int(named[1]) if named else None
 
 
 def read_pull(client: "Client", number: int) -> Pull:

@@ -27,6 +27,8 @@ def judge_tasks(case: Case) -> Iterator[Finding]:
             yield Finding(
                 "contract_unapproved", subject=task.id, message=message, source=task.source("id")
             )
+        if task not in case.tasks:
+            continue
         for key in policy.required_fields if policy else ():
             if policy and not _fills(task, key):
                 message = "The policy requires this key, and a task does not fill it"

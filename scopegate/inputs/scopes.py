@@ -1,0 +1,52 @@
+"""The blocks and lists of one text, as the scopes that they state."""
+
+import json
+from collections.abc import Iterator
+
+from scopegate.contract.load import only_forbids
+from scopegate.core.posts import Scope
+from scopegate.core.stated import StatedScope, Unread
+from scopegate.inputs.scope_text import read_scope
+
+
+def scopes_in(stated: StatedScope) -> Iterator[Scope]:
+    tasks = _task_blocks(stated)
+    if tasks:
+        yield Scope("task", tasks)
+    for block in stated.blocks:
+        if block not in tasks:
+            yield Scope("ban", (block,))
+    allowed = _key("allowed_paths", stated.allowed)
+    forbidden = _key("forbidden_paths", stated.forbidden)
+    if allowed and not tasks:
+        yield Scope("task", (allowed + forbidden,), is_list=True)
+    elif forbidden:
+        yield Scope("ban", (forbidden,), is_list=True)
+    if stated.suggested:
+        guess = _key("allowed_paths", stated.suggested) + "violation_severity: warning\n"
+        yield Scope("guess", (guess,), is_list=True)
+
+
+def line_of(scope: Scope, body: str) -> int:
+    """Where a scope starts in the text that states it."""
+    if scope.is_list:
+        return read_scope(body).line
+    first = scope.blocks[0].strip().partition("\n")[0]
+    lines = enumerate(body.split("\n"), 1)
+    return next((number for number, line in lines if first in line), 1)
+
+
+def unread_in(stated: StatedScope) -> tuple[Unread, ...]:
+    if stated.allowed and _task_blocks(stated):
+        cause = "a block in the same text takes the place of its list of allowed paths"
+        return (*stated.unread, Unread(stated.line, cause, "Move those paths into the block."))
+    return stated.unread
+
+
+def _task_blocks(stated: StatedScope) -> tuple[str, ...]:
+    return tuple(block for block in stated.blocks if not only_forbids(block))
+
+
+def _key(name: str, paths: tuple[str, ...]) -> str:
+    items = "".join(f"  - {json.dumps(path, ensure_ascii=False)}\n" for path in paths)
+    return f"{name}:\n{items}" if paths else ""

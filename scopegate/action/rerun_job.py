@@ -10,8 +10,9 @@ from scopegate.core.errors import CheckError, Problem, failure
 from scopegate.github.client import Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.pulls import Pull, read_pull
-from scopegate.github.rerun import pulls_at, pulls_closing, rerun_gate
-from scopegate.inputs.markdown import own_words, task_blocks
+from scopegate.github.rerun import pulls_at, pulls_for, rerun_gate
+from scopegate.inputs.markdown import own_words
+from scopegate.inputs.scope_text import read_scope
 
 
 def run_again(event: RerunEvent, settings: Settings, runner: Runner) -> None:
@@ -48,7 +49,7 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
             return None if event.by_bot else _lacks_permission(client, event.author)
         case IssueEvent():
             # The title is the goal even of a task that is posted on the pull request.
-            if event.retitled or any(map(task_blocks, event.bodies)):
+            if event.retitled or any(map(_is_about_a_scope, event.bodies)):
                 return None
             if event.edited:
                 return "the issue's body holds no task, and held none"
@@ -58,7 +59,12 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
 
 def _counts(body: str) -> bool:
     is_command = command_lines(own_words(body))
-    return not is_report(body) and bool(is_command or task_blocks(body))
+    return not is_report(body) and bool(is_command or _is_about_a_scope(body))
+
+
+def _is_about_a_scope(body: str) -> bool:
+    stated = read_scope(body)
+    return bool(stated.blocks or stated.has_lists or stated.unread)
 
 
 def _lacks_permission(client: Client, login: str) -> str | None:
@@ -74,4 +80,4 @@ def _pulls_concerned(event: RerunEvent, client: Client) -> list[Pull]:
     if isinstance(event, CommentEvent) and event.on_pull:
         pull = read_pull(client, event.number)
         return [pull] if pull.is_open else []
-    return pulls_closing(client, event.number)
+    return pulls_for(client, event.number)

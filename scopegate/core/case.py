@@ -43,6 +43,7 @@ class Case(NamedTuple):
     context: str | None = None
     outside_audience: bool = False  # in no `applies_to` list; no agent's mark, task or log
     selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
+    unread_scopes: tuple[Finding, ...] = ()  # warnings, also for a change that is not judged
     superseded: Mapping[str, tuple[str, ...]] = {}  # for each task, those it replans, newest first
     # By a task's digest: the digests of the contracts that it supersedes, however indirectly.
     chains: Mapping[str, tuple[str, ...]] = {}
@@ -75,4 +76,6 @@ class Case(NamedTuple):
 
     @property
     def tasks(self) -> list[Contract]:
-        return [contract for contract in self.contracts if contract.kind == "task"]
+        """A guess is no task, and a scope that only forbids is one where there is no other."""
+        tasks = [c for c in self.contracts if c.kind == "task" and not c.is_guess]
+        return [task for task in tasks if task.allowed_paths is not None] or tasks

@@ -61,6 +61,11 @@ CATALOGUE: dict[str, Reason] = {
         "The change brings more than one task.",
         "Keep one task for each change, or name the older one in the newer one's `supersedes`.",
     ),
+    "scope_unread": Reason(
+        "Contract", "ID", "person",
+        "An issue or a comment seems to state a scope, which was not enforced. It only warns.",
+        "Follow the cure in the report, or post the scope as a `scopegate` block.",
+    ),
     "task_closed": Reason(
         "Contract", "ID", "agent",
         "The task is already closed on the base branch.",

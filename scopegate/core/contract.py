@@ -56,6 +56,7 @@ class Contract(NamedTuple):
     lines: Mapping[str, int]
     text: str = ""  # the file, for excerpts
     is_posted: bool = False  # then `path` says where, in scopegate's own words
+    is_guess: bool = False  # its paths are ones that an issue only suggests
     goal: str | None = None
     rollback_plan: str | None = None
     owner: str | None = None
@@ -171,7 +172,7 @@ _LENIENT = ("warn_paths", "uncounted_paths")
 
 def inherited(contract: Contract, contracts: list[Contract]) -> list[Contract]:
     """The contract, then the policies whose leniency it inherits. Nothing flows the other way."""
-    if contract.kind in ("policy", "shared"):
+    if contract.kind in ("policy", "shared") or contract.is_guess:
         return [contract]
     roots = [c for c in contracts if c.kind == "policy"]
     replaced: dict[str, Any] = {key: None for c in roots for key in _LENIENT if key in c.stated}

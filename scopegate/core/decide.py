@@ -58,7 +58,7 @@ def decide(case: Case) -> Report:
     observed = _summary(case, uncounted)
     once = _each_once(findings, {c.path for c in case.contracts if c.kind in ("shared", "folder")})
     report = Report(
-        once,
+        once + case.unread_scopes,
         usages,
         case.layers,
         observed=observed,

@@ -37,6 +37,11 @@ class Choice(NamedTuple):
     if_unjudged: tuple[Finding, ...] = ()  # the further warnings for such a change
 
     @property
+    def makes_judged(self) -> bool:
+        """Whether the change is judged in full, whoever made it."""
+        return self.has_block or any(finding.code == "task_missing" for finding in self.findings)
+
+    @property
     def scopes(self) -> list[PostedTask]:
         return [scope for scope in (self.task, *self.bans, self.guess) if scope]
 
@@ -143,7 +148,7 @@ def _is_worth_a_warning(text: Text) -> bool:
 
 def _only_mentioned(text: Text, line: int, postings: Postings) -> Finding:
     assert text.issue
-    cure = f"If the change is for that issue, write `Closes #{text.issue.number}` in its description."
+    cure = f"If the change is for it, write `Closes #{text.issue.number}` in the description."
     return _unread(text, line, "the pull request only mentions that issue", cure, postings)
 
 

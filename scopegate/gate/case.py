@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 
-from scopegate.contract.load import posted_task
 from scopegate.core import layout, limits
 from scopegate.core.applies_to import heeds_marks, is_unlisted, mark_in_commit, mark_in_names
 from scopegate.core.case import Case, SourceCommit
@@ -37,6 +36,7 @@ from scopegate.gate.paperwork import (
     read_paperwork,
     without_paperwork,
 )
+from scopegate.gate.posted import posted_candidates, with_remarks
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import moved_since, own_commits
@@ -68,9 +68,8 @@ def build_case(trees: Trees) -> Case:
     if in_force and not request.contracts_only:
         candidates += folder_candidates(files, in_force, paths_in(trees.comparison.changes))
     comments, posted = request.hearing.hear(in_force) if request.hearing else ((), None)
-    if post := posted and posted.task:
-        task = posted_task(post.block, post.where, post.id, post.title, in_force)
-        candidates.append(Candidate("posted", task.id, task, "discussion", poster=post.vouched_by))
+    if posted:
+        candidates += posted_candidates(posted, in_force)
     if started := local and local.candidate(files):
         candidates.append(started)
     else:
@@ -81,15 +80,17 @@ def build_case(trees: Trees) -> Case:
 
     # A session that only looked doesn't make a person's branch an agent's.
     has_log = bool(paperwork.logs or request.logs or (local and local.record.worked))
-    had_task = bool(posted and posted.findings)
+    had_task = bool(posted and posted.makes_judged)
     is_left_out, marks = _audience(request, trees, candidates, has_log or had_task)
+    if is_left_out:
+        candidates = [one for one in candidates if one.origin != "posted"]
     features = None
     if policy and policy.feature_list and not is_left_out:
         features = read_features(trees, policy)
         candidates += _feature_candidates(features, candidates)
     case = _selected(request, found, candidates, comments)
     if posted:
-        case = case._replace(selection=(*posted.findings, *case.selection), notes=posted.notes)
+        case = with_remarks(case, posted, is_left_out)
 
     set_aside = paperwork.paths | cleared_away(files, {*logged, *(t.id for t in case.tasks)})
     set_aside.update(one.paperwork for one in found if one.paperwork)
@@ -189,6 +190,7 @@ def _audience(
     request: Request, trees: Trees | None, candidates: list[Candidate], has_log: bool
 ) -> tuple[bool, tuple[str, ...]]:
     """Whether `applies_to` leaves the change out, and a note of any agent's mark that decides."""
+    candidates = [candidate for candidate in candidates if candidate.origin != "posted"]
     if has_log or request.contracts_only or any(candidate.is_task for candidate in candidates):
         return False, ()
     policies = [candidate.contract for candidate in candidates if candidate.contract]

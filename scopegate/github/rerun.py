@@ -10,9 +10,11 @@ from typing import Any
 
 from scopegate.core.errors import failure
 from scopegate.core.layout import GATE_JOB
+from scopegate.core.posts import Tie
 from scopegate.github.client import ApiError, Client, segment
 from scopegate.github.graphql import Listing, ask_repository
-from scopegate.github.pulls import Pull, issue_in_branch
+from scopegate.github.pulls import Pull
+from scopegate.inputs.links import named_issues
 
 _GATE_EVENTS = ("pull_request", "pull_request_target")
 _NOT_STARTED = ("queued", "waiting", "requested", "pending")
@@ -39,7 +41,8 @@ _CLOSERS = Listing(
 )
 
 
-def pulls_closing(client: Client, issue: int) -> list[Pull]:
+def pulls_for(client: Client, issue: int) -> list[Pull]:
+    """The open pull requests that a scope in this issue would judge."""
     selection = f"nameWithOwner issue(number: {issue}) {{ {_CLOSERS} }}"
     repository = ask_repository(client, selection, _is_hidden_pull)
     linked = {
@@ -47,11 +50,13 @@ def pulls_closing(client: Client, issue: int) -> list[Pull]:
         for pull in _CLOSERS.of(client, repository["issue"])
         if pull["repository"]["nameWithOwner"] == repository["nameWithOwner"]
     }
-    return [
-        pull
-        for pull in _open_pulls(client)
-        if pull.number in linked or issue_in_branch(pull.head_branch) == issue
-    ]
+
+    def names_it(pull: Pull) -> bool:
+        ours = client.connection.repository
+        ties = named_issues(pull.title, pull.description, pull.head_branch, ours)
+        return ties.get(issue) in (Tie.CLOSES, Tie.RELATES)
+
+    return [pull for pull in _open_pulls(client) if pull.number in linked or names_it(pull)]
 
 
 def pulls_at(client: Client, commit: str, branch: str | None) -> list[Pull]:

@@ -184,6 +184,7 @@ class PullRequest(Thread):
             "head": {"ref": self.head, "sha": self.head_commit},
             "base": {"ref": self.base, "repo": {"default_branch": self.github.default_branch}},
             "stack": stack,
+            "body": self.body or None,
             "title": self.title,
         }
 

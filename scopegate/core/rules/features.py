@@ -41,7 +41,7 @@ def judge_features(case: Case) -> Iterator[Finding]:
         yield Finding("feature_multiple_changed", message=message, source=source, details=moved)
     for layer in case.layers:
         task = layer.contract
-        if task.kind != "task" or layer.is_standing:
+        if task not in case.tasks or layer.is_standing:
             continue
         feature = feature_of(task.id, case.superseded.get(task.id, ()), base)
         if feature is None:

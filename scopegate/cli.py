@@ -9,7 +9,7 @@ from scopegate.git.process import stop_on_signals, stopped_status
 # Each command's module, and its line in `--help`.
 COMMANDS = {
     "init": ("commands.init", "write a first policy and the workflow"),
-    "doctor": ("commands.doctor", "say what in the set-up does not hold yet"),
+    "doctor": ("commands.doctor.main", "say what in the set-up does not hold yet"),
     "check": ("commands.check", "judge the change against its contracts"),
     "explain": ("commands.explain", "say which contract line decides a path or a command"),
     "lint": ("commands.lint", "find errors and likely mistakes in contracts"),

@@ -1,6 +1,9 @@
 """Claude Code."""
 
 import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from scopegate.agents.common import (
     CALL_SECONDS,
@@ -20,6 +23,9 @@ from scopegate.agents.common import (
 )
 from scopegate.core.command_line import BASH
 
+if TYPE_CHECKING:
+    from scopegate.agents.installation import Installation
+
 _DOUBTS = (
     *("interrupted", "returnCodeInterpretation"),
     *("backgroundTaskId", "backgroundedByUser", "timedOutAfterMs"),
@@ -28,6 +34,10 @@ _DOUBTS = (
 ASKING_MODES = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 _WRITERS = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
 _TOOLS = f"{_WRITERS}|WebFetch|{MCP_COMMENTS}"
+_MANAGED = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}
 
 
 def _read(payload: Payload, _name: str | None) -> Event:
@@ -54,6 +64,17 @@ def _borrower(payload: Payload) -> str | None:
     if "cursor_version" in payload:
         return "cursor"
     return "copilot" if "sessionId" in payload or "timestamp" in payload else None
+
+
+def _off_switches(installed: "Installation") -> Iterator[str]:
+    managed = os.path.join(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
+    project = installed.project_files(".claude/settings.local.json", ".claude/settings.json")
+    files = [managed, *project, installed.user_file("settings.json")]
+    file, is_off = installed.deciding(files, "disableAllHooks")
+    if is_off:
+        yield f"Remove `disableAllHooks` from {file}."
+    if installed.setting(managed, "allowManagedHooksOnly"):
+        yield f"Have an administrator remove `allowManagedHooksOnly` from {managed}."
 
 
 AGENT = Agent(
@@ -83,4 +104,5 @@ AGENT = Agent(
     borrower=_borrower,
     windows_shell=BASH,
     windows_hook_fields={"shell": "powershell"},
+    off_switches=_off_switches,
 )

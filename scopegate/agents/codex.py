@@ -2,6 +2,10 @@
 
 import json
 import mmap
+import os
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from scopegate.agents.common import (
     CALL_SECONDS,
@@ -18,6 +22,9 @@ from scopegate.agents.common import (
     send_back,
     tell,
 )
+
+if TYPE_CHECKING:
+    from scopegate.agents.installation import Installation
 
 _WRITERS = "Bash|apply_patch"
 # A missing scopegate exits 127, and for that Codex would run the tool.
@@ -59,7 +66,45 @@ def _exit_code(transcript: object, call_id: str) -> int | None:
     return None
 
 
-AGENT = Agent(
+def _off_switches(installed: "Installation") -> Iterator[str]:
+    config = installed.user_file("config.toml")
+    files = [*installed.project_files(".codex/config.toml"), config]
+    for name in ("hooks", "codex_hooks"):  # the second is its older name
+        file, is_on = installed.deciding(files, "features", name)
+        if is_on is False:
+            yield f"Remove `{name} = false` from `[features]` in {file}."
+        if is_on is not None:
+            break
+    if False in _hook_states(installed, "enabled"):
+        yield f"Enable them in `/hooks`: `hooks.state` in {config} has `enabled = false`."
+
+
+def _missing_trust(installed: "Installation") -> str:
+    config = installed.user_file("config.toml")
+    levels = [
+        installed.setting(config, "projects", root, "trust_level") for root in installed.roots
+    ]
+    if not installed.is_users and "trusted" not in levels:
+        return "Run `codex` here, trust the folder, and trust the hooks in `/hooks`."
+    if not all(_hook_states(installed, "trusted_hash")):
+        return "Run `codex` here, and trust the hooks in `/hooks`."
+    return ""
+
+
+def _hook_states(installed: "Installation", field: str) -> Iterator[object]:
+    """That field of what `/hooks` has recorded, for each of scopegate's hooks."""
+    config = installed.user_file("config.toml")
+    files = [installed.file]
+    if not installed.is_users:
+        files = [os.path.join(root, AGENT.settings_file) for root in installed.roots]
+    for event, position in installed.positions().items():
+        name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
+        keys = (f"{file}:{name}:{position}:0" for file in files)
+        values = (installed.setting(config, "hooks", "state", key, field) for key in keys)
+        yield next((value for value in values if value is not None), None)
+
+
+AGENT: Agent = Agent(
     read=_read,
     deny=deny,
     brief=brief,
@@ -86,4 +131,6 @@ AGENT = Agent(
     ),
     notes=(".codex/memories/",),
     after_install="Codex skips new or changed hooks until a person trusts them in `/hooks`.",
+    off_switches=_off_switches,
+    missing_trust=_missing_trust,
 )

@@ -5,11 +5,14 @@ and the parts of a format that several agents share.
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from scopegate.core.command_line import BASH, POWERSHELL
 from scopegate.shell.patch import deleted_paths, moved_paths, patch_paths
+
+if TYPE_CHECKING:
+    from scopegate.agents.installation import Installation
 
 Payload = dict[str, Any]
 Stage = Literal["before", "after", "start", "stop"]
@@ -90,11 +93,19 @@ class Agent(NamedTuple):
     # On Windows, what a user's hook needs so that PowerShell runs it.
     windows_hook_fields: Mapping[str, str] = {}
     ignores_missing_hook: bool = False
+    # How to undo each setting that turns the installed hooks off.
+    off_switches: Callable[["Installation"], Iterable[str]] = lambda _installed: ()
+    # How to make it trust them; empty if it does, or if its settings don't tell.
+    missing_trust: Callable[["Installation"], str] = lambda _installed: ""
 
     def user_settings_file(self) -> str:
         variable, folder, name = self.user_settings
         folder = os.environ.get(variable) or folder
         return os.path.abspath(os.path.expanduser(os.path.join(folder, name)))
+
+    def user_folder(self) -> str:
+        """The folder of its own settings, which is there once it has run on this machine."""
+        return os.path.dirname(self.user_settings_file()).removesuffix(f"{os.sep}hooks")
 
 
 def read_tool(event: Event, name: Any, given: Any) -> None:

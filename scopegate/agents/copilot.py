@@ -1,5 +1,8 @@
 """GitHub Copilot's CLI and cloud agent."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from scopegate.agents.common import (
     CAMEL_CASE_STAGES,
     Agent,
@@ -11,6 +14,9 @@ from scopegate.agents.common import (
     read_common,
     send_back,
 )
+
+if TYPE_CHECKING:
+    from scopegate.agents.installation import Installation
 
 _STAGES: dict[str, Stage] = {**CAMEL_CASE_STAGES, "agentStop": "stop"}
 # Its own format names no event. Where the settings don't either, these fields tell.
@@ -60,6 +66,25 @@ def _tell(text: str, _event: Event) -> Payload:
     return _brief(text)
 
 
+def _off_switches(installed: "Installation") -> Iterator[str]:
+    project = installed.project_files(
+        ".github/copilot/settings.local.json", ".github/copilot/settings.json"
+    )
+    settings = [*project, installed.user_file("settings.json"), installed.user_file("config.json")]
+    # In a file of hooks, the switch is for that file alone.
+    for files in ([installed.file], settings):
+        file, is_off = installed.deciding(files, "disableAllHooks")
+        if is_off:
+            yield f"Remove `disableAllHooks` from {file}."
+
+
+def _missing_trust(installed: "Installation") -> str:
+    folders = installed.setting(installed.user_file("config.json"), "trustedFolders") or ()
+    if installed.is_users or any(installed.is_inside(str(folder)) for folder in folders):
+        return ""
+    return "Run `copilot` here, and trust the folder."
+
+
 AGENT = Agent(
     read=_read,
     deny=_deny,
@@ -94,4 +119,6 @@ AGENT = Agent(
     settings_header={"version": 1},
     after_install="The cloud agent uses both files once they are on the default branch.",
     set_up_workflow=".github/workflows/copilot-setup-steps.yml",
+    off_switches=_off_switches,
+    missing_trust=_missing_trust,
 )

@@ -2,6 +2,9 @@
 
 import os
 import re
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from scopegate.agents.common import (
     CALL_SECONDS,
@@ -18,6 +21,9 @@ from scopegate.agents.common import (
 )
 from scopegate.git.process import user_git
 
+if TYPE_CHECKING:
+    from scopegate.agents.installation import Installation
+
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _STAGES: dict[str, Stage] = {
     "BeforeTool": "before",
@@ -30,6 +36,10 @@ _TOOLS = f"{_WRITERS}|web_fetch|mcp_.*(comment|review).*"
 # One command serves bash and PowerShell, where a missing program would exit 0. In bash `$true` is
 # empty, so this is `$?`. In PowerShell both are truth values, so it is 0, or -1 for a failure.
 _KEEP_FAILURE = "; exit $(($? - ($true + 0)))"
+_SYSTEM = {
+    "darwin": "/Library/Application Support/GeminiCli",
+    "win32": r"C:\ProgramData\gemini-cli",
+}
 
 
 def _read(payload: Payload, _name: str | None) -> Event:
@@ -114,6 +124,43 @@ def _entry(matcher: str | None, seconds: int, failure: str = "; exit 0") -> Payl
     return grouped_entry(f"gemini{failure}", matcher, seconds * 1000, name="scopegate")
 
 
+def _settings_files(installed: "Installation") -> list[str]:
+    """An earlier one overrides a later one."""
+    system = os.path.join(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "settings.json")
+    return [
+        os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or system,
+        *installed.project_files(".gemini/settings.json"),
+        installed.user_file("settings.json"),
+    ]
+
+
+def _off_switches(installed: "Installation") -> Iterator[str]:
+    files = _settings_files(installed)
+    file, is_on = installed.deciding(files, "hooksConfig", "enabled")
+    if is_on is False:
+        yield f"Remove `hooksConfig.enabled` from {file}."
+    for file in files:  # these lists add up
+        names = installed.setting(file, "hooksConfig", "disabled")
+        if isinstance(names, list) and "scopegate" in names:
+            yield f"Remove `scopegate` from `hooksConfig.disabled` in {file}."
+
+
+def _missing_trust(installed: "Installation") -> str:
+    settings = installed.user_file("settings.json")
+    asks = installed.setting(settings, "security", "folderTrust", "enabled") is not False
+    if not asks or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return ""
+    listed = installed.setting(installed.user_file("trustedFolders.json"))
+    levels = {
+        os.path.dirname(path) if level == "TRUST_PARENT" else path: level
+        for path, level in (listed.items() if isinstance(listed, dict) else ())
+    }
+    nearest = max(filter(installed.is_inside, levels), key=len, default=None)
+    if nearest is None or levels[nearest] == "DO_NOT_TRUST":
+        return "Run `gemini` here, and trust the folder."
+    return ""
+
+
 AGENT = Agent(
     read=_read,
     deny=_deny,
@@ -144,4 +191,6 @@ AGENT = Agent(
     ),
     notes=(".gemini/tmp/",),
     after_install="Gemini CLI loads hooks only in a trusted folder.",
+    off_switches=_off_switches,
+    missing_trust=_missing_trust,
 )

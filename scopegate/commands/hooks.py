@@ -8,9 +8,10 @@ from importlib.metadata import PackageNotFoundError, distribution
 from scopegate.agents.common import Agent
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.terminal import parser_for, say
-from scopegate.core.errors import RefusedError
+from scopegate.core.errors import CheckError, RefusedError
+from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
-from scopegate.hooks.install import NOT_ON_PATH, edit_pre_commit, edit_set_up, settings_of
+from scopegate.hooks.install import NOT_ON_PATH, Settings, edit_pre_commit, edit_set_up, settings_of
 
 UNKNOWN_SOURCE = "OWNER/scopegate"
 SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
@@ -49,6 +50,8 @@ def set_up(repository: Repository, name: str, install: bool, source: str) -> Non
     if name == "git":
         for path, changed in edit_pre_commit(repository, install):
             _tell(path, changed, install)
+        if install:
+            _tell_of_hooks_path(repository)
         return
     agent = agent_named(name)
     if agent.set_up_workflow:
@@ -67,6 +70,29 @@ def _edit_settings(agent: Agent, root: str | None, install: bool) -> None:
         say(f"  {agent.after_install}")
     if install and not shutil.which("scopegate"):
         say(f"  {NOT_ON_PATH}")
+    if install:
+        _tell_of_off_switches(settings)
+
+
+def _tell_of_off_switches(settings: Settings) -> None:
+    roots = (settings.root,) if settings.root else ()
+    try:
+        for fix in settings.agent.off_switches(settings.installation(roots)):
+            say(f"  A setting turns these hooks off. {fix}")
+    except (CheckError, OSError) as error:
+        say(f"  Whether a setting turns these hooks off is unknown: {error}")
+
+
+def _tell_of_hooks_path(repository: Repository) -> None:
+    where = hooks_path(repository)
+    fault = where.fault()
+    if fault:
+        say(f"  {' '.join(fault)}")
+    elif where.needs_main_checkout:
+        say(
+            f"  `core.hooksPath` is `{where.setting}`, so git runs no hook in a linked work tree,"
+            f" where `.git` is a file. Run {where.how_to_unset}, and install again."
+        )
 
 
 def _tell(path: str, changed: bool, install: bool) -> None:

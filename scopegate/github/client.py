@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
-from urllib3 import BaseHTTPResponse, Retry
-from urllib3.exceptions import MaxRetryError
+from urllib3 import Retry
 
 from scopegate import __version__
 from scopegate.core.errors import CheckError, Problem
@@ -31,59 +30,6 @@ class ApiError(CheckError):
 
 
 RETRIES = 3
-_RATE_LIMIT_STATUSES = (403, 429)
-
-
-def rate_limit_wait(status: int, headers: Mapping[str, str]) -> float | None:
-    """The seconds that GitHub asks for, or None if this answer is no rate limit."""
-    if status not in _RATE_LIMIT_STATUSES:
-        return None
-    if headers.get("retry-after", "").isdecimal():
-        return float(headers["retry-after"])
-    reset = headers.get("x-ratelimit-reset", "")
-    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return max(0.0, float(reset) - time.time())
-    return 60.0 if status == 429 else None
-
-
-class GitHubRetry(Retry):
-    """Also waits out short rate limits, for a POST too: a limited request did nothing."""
-
-    # urllib3 copies `backoff_max` to each next attempt, so it also holds the longest wait.
-
-    @classmethod
-    def of(cls, connection: Connection) -> Self:
-        return cls(
-            total=RETRIES,
-            other=0,
-            allowed_methods=("GET", "PATCH", "DELETE"),  # a failed POST may have taken effect
-            status_forcelist=(500, 502, 503, 504),
-            backoff_factor=connection.pause,
-            backoff_max=connection.longest_rate_limit_wait,
-            raise_on_status=False,
-        )
-
-    def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
-        return status_code in _RATE_LIMIT_STATUSES or super().is_retry(method, status_code)
-
-    def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
-        return rate_limit_wait(response.status, response.headers)
-
-    def increment(
-        self,
-        method: str | None = None,
-        url: str | None = None,
-        response: BaseHTTPResponse | None = None,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Self:
-        if response is not None and response.status in _RATE_LIMIT_STATUSES:
-            wait = self.get_retry_after(response)
-            if wait is None or wait > self.backoff_max:
-                raise MaxRetryError(kwargs["_pool"], url)  # urllib3 then returns the response
-        return super().increment(method, url, response, *args, **kwargs)
-
-
 MOST_PAGES = 100
 _MOST_REDIRECTS = 3
 
@@ -105,11 +51,20 @@ class Client:
                 "X-GitHub-Api-Version": "2022-11-28",
             }
         )
-        adapter = HTTPAdapter(max_retries=GitHubRetry.of(connection))
+        retry = Retry(
+            total=RETRIES,
+            other=0,
+            allowed_methods=("GET", "PATCH", "DELETE"),  # a failed POST may have taken effect
+            status_forcelist=(500, 502, 503, 504),
+            backoff_factor=connection.pause,
+            respect_retry_after_header=False,  # `_request` waits out rate limits
+            raise_on_status=False,
+        )
+        adapter = HTTPAdapter(max_retries=retry)
         for scheme in ("https://", "http://"):
             self._session.mount(scheme, adapter)
         # A query is a POST that changes nothing, so it can be sent again.
-        again = GitHubRetry.of(connection).new(allowed_methods=("POST",))
+        again = retry.new(allowed_methods=("POST",))
         self._session.mount(connection.graphql_url, HTTPAdapter(max_retries=again))
 
     def get(self, path: str, **query: str) -> Any:
@@ -160,9 +115,7 @@ class Client:
             if urlsplit(url)[:2] != urlsplit(self.connection.api_url)[:2]:
                 raise ApiError(f"{call} leads to another host, which may not see the token.")
             try:
-                response = self._session.request(
-                    method, url, timeout=self.connection.timeout, allow_redirects=False, **options
-                )
+                response = self._request(method, url, **options)
             except requests.RequestException as error:
                 raise ApiError(f"{call} got no answer ({type(error).__name__}).") from error
             if not response.is_redirect:
@@ -173,6 +126,48 @@ class Client:
             raise _refusal(call, response)
         return response
 
+    def _request(self, method: str, url: str, **options: Any) -> requests.Response:
+        """Send a request, and wait out short rate limits. A limited POST did nothing."""
+        longest = self.connection.longest_rate_limit_wait
+        for retries_left in range(RETRIES, -1, -1):
+            response = self._session.request(
+                method, url, timeout=self.connection.timeout, allow_redirects=False, **options
+            )
+            if not (retries_left and _is_rate_limit(response)):
+                break
+            wait = _wait_asked_for(response.headers, default=longest)
+            if wait > longest:
+                break
+            time.sleep(wait)
+        return response
+
+
+def _is_rate_limit(response: requests.Response) -> bool:
+    """A secondary limit may show only in the message, and GraphQL's has the status 200."""
+    if response.status_code == 403:
+        is_spent = response.headers.get("x-ratelimit-remaining") == "0"
+        return is_spent or "retry-after" in response.headers or "rate limit" in _message(response)
+    if response.status_code == 200 and response.url.endswith("/graphql"):
+        try:
+            return any(map(is_rate_limit_error, response.json()["errors"]))
+        except (ValueError, LookupError, TypeError):
+            return False
+    return response.status_code == 429
+
+
+def is_rate_limit_error(error: Any) -> bool:
+    """For one of the `errors` in the answer to a query."""
+    return error.get("type") == "RATE_LIMITED" or "rate limit" in str(error.get("message"))
+
+
+def _wait_asked_for(headers: Mapping[str, str], default: float) -> float:
+    if headers.get("retry-after", "").isdecimal():
+        return float(headers["retry-after"])
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(0.0, float(reset) - time.time())
+    return default
+
 
 def _decode(response: requests.Response) -> Any:
     try:
@@ -182,11 +177,13 @@ def _decode(response: requests.Response) -> Any:
         raise ApiError(f"GitHub's answer for {path} is not JSON.") from error
 
 
-def _refusal(call: str, response: requests.Response) -> ApiError:
-    status = response.status_code
+def _message(response: requests.Response) -> str:
     try:
-        message = str(response.json()["message"])[:200].rstrip(".")
+        return str(response.json()["message"])[:200].rstrip(".")
     except (ValueError, LookupError, TypeError):
-        message = response.reason
-    limited = rate_limit_wait(status, response.headers) is not None or "rate limit" in message
-    return ApiError(f"GitHub answered {call} with {status}: {message}.", status, limited)
+        return response.reason
+
+
+def _refusal(call: str, response: requests.Response) -> ApiError:
+    cause = f"GitHub answered {call} with {response.status_code}: {_message(response)}."
+    return ApiError(cause, response.status_code, _is_rate_limit(response))

@@ -25,6 +25,10 @@ class Connection(NamedTuple):
         return encode_for_git(self.token)
 
     @property
+    def is_enterprise_server(self) -> bool:
+        return self.api_url.endswith("/api/v3")
+
+    @property
     def pause(self) -> float:
         """Before a failed call is tried again."""
         return self.timeout / 60
@@ -55,6 +59,9 @@ def local_connection(remote_url: str, environ: Mapping[str, str]) -> Connection 
         repository = environ.get("GITHUB_REPOSITORY") or repository
     elif host in ("github.com", "ssh.github.com", "www.github.com"):
         server_url, api_url = "https://github.com", "https://api.github.com"
+        graphql_url = f"{api_url}/graphql"
+    elif host.endswith(".ghe.com"):  # GitHub's own cloud, with data residency
+        server_url, api_url = f"https://{host}", f"https://api.{host}"
         graphql_url = f"{api_url}/graphql"
     elif host and host == environ.get("GH_HOST", "").lower():
         server_url, names = f"https://{host}", ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")

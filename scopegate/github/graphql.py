@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from scopegate.github.client import MOST_PAGES, ApiError, Client
+from scopegate.github.client import MOST_PAGES, ApiError, Client, is_rate_limit_error
 
 Tolerate = Callable[[str, list[object]], bool]  # given an error's type and path
 
@@ -69,7 +69,9 @@ def _ask(
         if not (tolerate and tolerate(kind, error.get("path") or [])):
             message = str(error.get("message"))[:200].rstrip(".")
             status = 403 if kind == "FORBIDDEN" else None
-            raise ApiError(f"GitHub refused a query: {message}.", status, kind == "RATE_LIMITED")
+            raise ApiError(
+                f"GitHub refused a query: {message}.", status, is_rate_limit_error(error)
+            )
     if not (found := (answer.get("data") or {}).get(root)):
         raise ApiError("GitHub's answer to a query holds no data.")
     return found

@@ -1,4 +1,4 @@
-"""What must hold before a branch takes a merge: its rulesets, protection and code owners."""
+"""What a repository's settings demand: rulesets, protection, code owners and Actions policies."""
 
 import re
 from collections.abc import Container, Iterable
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pathspec import PathSpec
 
-from scopegate.github.client import ApiError, Client
+from scopegate.github.actions_policy import ActionsPolicy
+from scopegate.github.client import ApiError, Client, segment
 from scopegate.github.graphql import ask_repository
 
 CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub reads the first
@@ -63,6 +64,31 @@ def read_rules(client: Client, branch: str) -> Rules:
         or any(rule["requiresCodeOwnerReviews"] for rule in classic),
         on_default_branch=(found.get("defaultBranchRef") or {"name": branch})["name"] == branch,
     )
+
+
+def plan_lacks_rules(client: Client, branch: str) -> bool:
+    """Whether the repository is private, on a plan that gives such a one no rules."""
+    try:
+        client.get(f"/rules/branches/{segment(branch)}")
+    except ApiError as error:
+        if not error.refused:
+            raise
+        return error.status == 403 and "Upgrade to GitHub" in error.problems[0].cause
+    return False
+
+
+def is_public(client: Client) -> bool:
+    return not client.get("")["private"]
+
+
+def read_actions_policies(client: Client) -> list[ActionsPolicy]:
+    """Those in force, an organisation's too. GitHub's list may leave out each one's rules."""
+    policies = []
+    for data in client.get_all("/actions/policies", "policies", has_parents="true"):
+        if data["enforcement"] == "active":
+            whole = data if "rules" in data else client.get(f"/actions/policies/{data['id']}")
+            policies.append(ActionsPolicy.parse(whole))
+    return policies
 
 
 def rejected_owner_lines(client: Client, branch: str) -> set[int]:

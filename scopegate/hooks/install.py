@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import yaml
 
 from scopegate.agents.common import FROM_USER, Agent
+from scopegate.agents.installation import Installation, load_settings
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.contract import json_edit
 from scopegate.contract.json_edit import Place
-from scopegate.contract.parse import load_json
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
 from scopegate.files import below, read_if_there, replace_in_tree, write_whole
+from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
 
 _CALL = r"scopegate hook \w+(?: \w+)?"
@@ -104,6 +105,11 @@ class Settings(NamedTuple):
         events = _value(self._text(), ("hooks",))
         return {event: events[event].index(ours) for event, ours in self.agent.entries.items()}
 
+    def installation(self, roots: tuple[str, ...]) -> Installation:
+        """What the agent's own rules need, to say whether it runs these hooks in `roots[0]`."""
+        folder = self.agent.user_folder()
+        return Installation(self.file, self.root is None, folder, roots, self.positions)
+
     def _text(self) -> str:
         text, settings = load_settings(read_if_there(self.file) or b"", self.shown)
         events = settings.get("hooks", {}) if isinstance(settings, dict) else None
@@ -112,12 +118,6 @@ class Settings(NamedTuple):
         ):
             raise RefusedError(f"{self.shown} is not laid out as hook settings. Correct it first.")
         return text
-
-
-def load_settings(data: bytes, shown: str) -> tuple[str, Any]:
-    text = decode(data, shown, "contract_invalid")
-    plain = json_edit.strict(text)
-    return text, load_json(plain, shown, "contract_invalid") if plain.strip() else {}
 
 
 def settings_of(agent: Agent, root: str | None) -> Settings:
@@ -267,14 +267,20 @@ def _first_step(text: str, path: str, job: str) -> tuple[int, int]:
 
 def edit_pre_commit(repository: Repository, install: bool) -> list[tuple[str, bool]]:
     """The paths of the scripts that matter, and whether each changed."""
-    folder = _hooks_folder(repository)
+    where = hooks_path(repository)
+    fault = where.fault()
+    if install and fault and where.cannot_be_a_folder:
+        raise RefusedError(" ".join(fault))
+    folder = where.folder
     private, root = os.path.realpath(repository.common_dir), repository.work_tree()
     usual, husky = os.path.join(private, "hooks"), os.path.join(root, ".husky")
     script = _lasting_script(folder)
     if install and not (below(private, script) or below(root, script)):
+        advice = "Add `scopegate hook git` to it yourself"
+        if where.setting:
+            advice += f", or run {where.how_to_unset}"
         raise RefusedError(
-            f"This repository's pre-commit hook is {script}, which others may share. Add"
-            " `scopegate hook git` to it yourself."
+            f"This repository's pre-commit hook is {script}, which others may share. {advice}."
         )
     # In a fresh clone, husky takes over at the first `npm install`.
     awaits_husky = os.path.isdir(husky) and os.path.realpath(folder) == usual
@@ -300,27 +306,21 @@ def edit_pre_commit(repository: Repository, install: bool) -> list[tuple[str, bo
     return edited or [(os.path.relpath(script), False)]
 
 
-def _hooks_folder(repository: Repository) -> str:
-    # Without scopegate's own setting, which turns hooks off.
-    git = repository.git._replace(settings=())
-    return git.run("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-
-
-def _was_installed(repository: Repository) -> bool:
+def was_git_hook_installed(repository: Repository) -> bool:
     names = repository.git.run("config", "--local", "--name-only", "--list")
     return "hook.scopegate.event" in names.split()
 
 
 def is_displaced(repository: Repository) -> bool:
     """Whether another installer has since taken git's hook over."""
-    script = read_if_there(_lasting_script(_hooks_folder(repository))) or b""
-    return _was_installed(repository) and b"scopegate hook git" not in script
+    script = read_if_there(_lasting_script(hooks_path(repository).folder)) or b""
+    return was_git_hook_installed(repository) and b"scopegate hook git" not in script
 
 
 def _edit_stand_in(repository: Repository, install: bool) -> None:
     """git 2.54 runs hooks from its configuration too, where no other installer displaces them."""
     git = repository.git
-    if _was_installed(repository):
+    if was_git_hook_installed(repository):
         git.run("config", "--local", "--remove-section", "hook.scopegate")
     if install:
         command = f"{_SCRIPT_HAS_LINE} || {_private_command()}"

@@ -60,7 +60,12 @@ def test_each_fix_removes_its_problem(repo):
     Agent(repo).reply("SessionStart")
     repo.git("switch", "-qc", "another")
     assert said(repo) == {}
-    assert said(repo, "unchecked").keys() == {"required check", "code owners", "confinement"}
+    assert said(repo, "unchecked").keys() == {
+        "actions policy",
+        "required check",
+        "code owners",
+        "confinement",
+    }
 
 
 def test_the_policy_that_counts_is_the_bases(ready):
@@ -118,7 +123,7 @@ def test_rulesets_and_classic_protection_both_count(ready, github):
     assert said(ready).keys() == {"required check", "code owners"}
     github.rules["main"] = [requiring("scopegate"), OWNERS]
     assert said(ready) == said(ready, "error") == {}
-    assert said(ready, "unchecked").keys() == {"confinement"}
+    assert said(ready, "unchecked").keys() == {"actions policy", "confinement"}
     github.rules, github.protected_branches = {}, {"main"}
     github.protection["main"] = {"checks": ["scopegate"], "code_owners": True}
     assert said(ready) == said(ready, "error") == {}

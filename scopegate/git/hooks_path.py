@@ -1,0 +1,51 @@
+"""Where git looks for a work tree's hooks, and whether it can find any there."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from scopegate.git.repository import Repository
+
+
+class HooksPath(NamedTuple):
+    folder: str
+    setting: str | None  # the value of `core.hooksPath`
+    scope: str = "local"  # of the configuration that sets it
+
+    @property
+    def how_to_unset(self) -> str:
+        return f"`git config --{self.scope} --unset core.hooksPath`"
+
+    @property
+    def cannot_be_a_folder(self) -> bool:
+        """As for `/dev/null`, or for `.git/hooks` in a linked work tree, where `.git` is a file."""
+        places = (Path(self.folder), *Path(self.folder).parents)
+        return self.setting == "" or any(place.exists() and not place.is_dir() for place in places)
+
+    @property
+    def needs_main_checkout(self) -> bool:
+        return Path(self.setting or "").parts[:1] == (".git",)
+
+    def fault(self) -> tuple[str, str] | None:
+        """Why the setting leaves git with no hook to run here, and the fix."""
+        if self.setting is None or (self.setting and os.path.isdir(self.folder)):
+            return None
+        cause = f"git runs no hook here: `core.hooksPath` is `{self.setting}`"
+        if not self.cannot_be_a_folder:
+            fix = f"Run the tool that makes it, such as husky, or run {self.how_to_unset}."
+            return f"{cause}, and there is no such folder.", fix
+        fix = f"Run {self.how_to_unset}, and then `scopegate hooks install git`."
+        if self.needs_main_checkout:
+            return f"{cause}, and in a linked work tree `.git` is a file.", fix
+        return f"{cause}, which is not a folder.", fix
+
+
+def hooks_path(repository: Repository) -> HooksPath:
+    git = repository.git._replace(settings=())  # scopegate's own setting turns hooks off
+    question = ("config", "-z", "--show-scope", "--type=path", "--get", "core.hooksPath")
+    status, answer, _ = git.attempt(*question)
+    if status:
+        return HooksPath(os.path.realpath(os.path.join(repository.common_dir, "hooks")), None)
+    scope, setting = answer.split("\0")[:2]
+    folder = os.path.realpath(os.path.join(repository.work_tree(), setting))
+    return HooksPath(folder, setting, scope)

@@ -28,6 +28,7 @@ class Finding(NamedTuple):
     approved_by: str | None = None
     approval_reason: str | None = None  # given with an override
     approvers: tuple[str, ...] | None = None  # in place of the policy's
+    lost_tasks: tuple[str, ...] = ()  # an approval names these, and not the change's content
 
     @property
     def reason(self) -> str:

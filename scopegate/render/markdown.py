@@ -53,6 +53,7 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         for group in groups:
             yield f"**`{group.first.code}`**\n\n" + _bullets(fold(group.findings, rows, _problem))
     else:
+        yield from (f"**{line}**" for line in sections.without_task(report))
         yield " · ".join(fold(report.layers, rows, lambda one: sections.describe(one, code_span)))
         yield _folding_list(
             report.widenings, rows, lambda one: sections.widening_row(one, code_span)

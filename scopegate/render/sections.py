@@ -36,6 +36,13 @@ def widening_row(widening: Widening, quote: Quote) -> str:
     return f"{quote(clip(widening.by))} added {paths} to the task{because}"
 
 
+def without_task(report: Report) -> list[str]:
+    """The line that tells a reader not to take "allowed" for "did only what was asked"."""
+    if not report.judged or not report.layers or any(layer.is_task for layer in report.layers):
+        return []
+    return ["No task applies, so only the policy limits this change."]
+
+
 def awaiting_approval(report: Report) -> list[Contract]:
     return [layer.contract for layer in report.layers if not layer.vouched]
 

@@ -36,8 +36,9 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
         blocks = [[headline, wording.NOTHING_CHECKED]]
         blocks += [_problems(group, paint) for group in group_findings(report.findings)]
     else:
+        layers = [sections.describe(layer, inert) for layer in report.layers]
         blocks = [
-            [headline, *(f"  {sections.describe(layer, inert)}" for layer in report.layers)],
+            [headline, *(f"  {line}" for line in (*layers, *sections.without_task(report)))],
             fold(report.widenings, _ROWS, lambda one: f"  {sections.widening_row(one, inert)}"),
             _budget(report, paint),
             *(_group(group, report, paint, on_github) for group in group_findings(report.findings)),

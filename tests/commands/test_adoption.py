@@ -46,8 +46,18 @@ def test_from_nothing_to_a_right_verdict(repo, project, flags):
     assert clone.check()["findings"] == []
     billing = next(path for path in files if "billing" in path)
     clone.write({billing: "x\n"})
-    assert clone.check()["reasons"] == [f"path_out_of_scope:{billing}"]
+    report = clone.check()
+    assert (report["reasons"], report["warnings"]) == ([], [f"path_out_of_scope:{billing}"])
     assert not list((repo.path.parent / "home").iterdir())
+
+
+def test_init_forbids_env_files_but_not_their_examples(repo):
+    repo.commit({"a.txt": ""})
+    repo.scopegate("init")
+    repo.commit()
+    repo.git("switch", "-qc", "claude/work")
+    repo.commit(dict.fromkeys((".env.example", "a/.env.db.example", ".env.sample", ".env.db"), ""))
+    assert repo.check()["reasons"] == ["path_forbidden:.env.db"]
 
 
 def test_init_uses_what_it_finds_and_overwrites_nothing(repo):
@@ -90,11 +100,11 @@ def test_colour_follows_the_terminal(repo, command):
 @pytest.mark.parametrize(
     ("goal", "files", "patterns"),
     [
-        ("Fix `a/b.go`, nothing else", ["a/b.go", "a/c.go"], ["a/b.go", "a/b_test.go"]),
+        ("Fix `a/b.go`, nothing else", ["a/b.go", "a/c.go"], ["a/b.go", "a/b*_test.go"]),
         ("Cache the queries", ["db/query.py", "db/pool.py"], ["db/query.py", "**/test_query*.py"]),
         ("修复订单导出", ["源/订单.txt", "源/账单.txt"], ["源/订单.txt"]),
         ("Style the {odd} page", ["ui/{odd}.css"], ["ui/?odd?.css"]),
-        ("Fix `s/a/b.txt`:42 and add s/c/d.txt.", ["s/a/b.txt", "s/e"], ["s/a/b.txt", "s/c/d.txt"]),
+        ("Fix `s/a/b.txt`:42 and add s/c/d.txt.", ["s/a/b.txt", "s/e"], ["s/a/b.txt", "s/c/*"]),
         (
             "Tidy s/a",
             ["s/a/http.py", "tests/test_http.py"],
@@ -104,6 +114,8 @@ def test_colour_follows_the_terminal(repo, command):
         ("Fix login. Billing must stay", ["login/a", "billing/b"], ["login/**", "!/billing/**"]),
         ("Fix api.txt; do not change the API", ["api.txt", "b"], ["api.txt"]),
         ("Bump react", ["package.json", "yarn.lock"], ["package.json", "yarn.lock"]),
+        ("Bump react", ["package.json"], ["package.json"]),
+        ("Fix s/a.txt, but not s/gone.txt", ["s/a.txt"], ["s/a.txt"]),
         ("Navbar overlaps", ["NavBar.css", "tests/a"], ["NavBar.css"]),
         ("Fix the tests in src", ["src/a.py", "tests/b.py"], []),
     ],

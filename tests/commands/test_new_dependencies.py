@@ -9,6 +9,8 @@ UNKNOWN = ()
 POETRY = '[tool.poetry.group.dev.dependencies]\npython = "3"\nA_b = "1"\n'
 SETUP = "[options]\npython_requires = >=3.9\ninstall_requires =\n  a>1\n"
 GO = "module m\n\ngo 1.22\n\nrequire (\n\ta.test/x v1.0.0 // indirect\n)\n"
+BUMPED = GO.replace("v1.0.0", "v1.1.0")
+SCRIPT = '#!/usr/bin/env uv\n# /// script\n# dependencies = [\n#   "a>1",\n# ]\n#\n# ///\n# More.\n'
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,23 @@ GO = "module m\n\ngo 1.22\n\nrequire (\n\ta.test/x v1.0.0 // indirect\n)\n"
         ("setup.cfg", "", "[options]\ninstall_requires = file: requirements.txt", None),
         ("setup.cfg", "", "[options]\ninstall_requires = file: a.in", ("-r (a.in)",)),
         ("setup.cfg", SETUP, SETUP + "[options]\n", UNKNOWN),
+        ("go.mod", GO, BUMPED + "require b.test/y v0.1.0 // indirect\n", None),
+        ("go.mod", GO, BUMPED + "require b.test/y v0.1.0 // not indirect\n", ("b.test/y",)),
+        ("go.mod", GO, GO + "require b.test/y v0.1.0 // indirect\n", ("b.test/y",)),
+        ("go.mod", GO, BUMPED + "replace a.test/x => b.test/y v1.0.0\n", ("a.test/x (b.test/y)",)),
+        ("x.py", SCRIPT, SCRIPT.replace(">1", ">2") + "print()\n", None),
+        ("x.py", SCRIPT, SCRIPT.replace("a>1", "b").replace("\n", "\r\n"), ("b",)),
+        ("x.py", "", '\ufeff# /// script\n# dependencies = ["a"]\n# ///', ("a",)),
+        ("bin/x", "print()", SCRIPT, ("a",)),
+        ("x.py", SCRIPT, SCRIPT.replace("#\n", '# tool.uv.index-url = "u"\n'), ("u",)),
+        ("x.py", SCRIPT, SCRIPT.replace("]", ""), UNKNOWN),
+        ("x.py", "", SCRIPT.replace("# ///\n", ""), None),
+        ("x.md", "", SCRIPT, None),
+        ("pyproject.toml", "", '[tool.uv.dependency-groups]\na = {requires-python = "3"}', None),
+        ("pyproject.toml", "", '[tool.linter]\nignored-dependencies = ["a"]', None),
+        ("pyproject.toml", "", '[tool.hatch.envs.x]\ndependencies = ["a"]', ("a",)),
+        ("pyproject.toml", "", '[tool.setuptools.dynamic]\ndependencies.file = "a"', ("-r (a)",)),
+        ("Cargo.toml", "", '[lints.rust]\nunused_crate_dependencies = {level = "warn"}', None),
         ("Gemfile", "a", "b", UNKNOWN),
         ("notes.txt", "a", "b", None),
     ],
@@ -279,6 +298,20 @@ def test_an_own_package_is_found_in_the_repository(repo):
     repo.commit({"js/app/package.json": '{"dependencies": {"lib": "*"}}'})
     assert repo.check()["reasons"] == []
     repo.commit({"js/app/package.json": '{"dependencies": {"other": "*"}}'})
+    assert repo.check()["reasons"] == ["approval_required:new_dependency"]
+
+
+def test_only_scripts_that_declare_dependencies_are_read():
+    changes = [Change(name, None, 1, 0, "000000", "100644", "", name) for name in ("a.py", "b.py")]
+    read = {"b.py": [SCRIPT.encode()]}.__getitem__
+    assert new_dependencies(changes, read, search=lambda *_: ["b.py"]) == {"b.py": ("a",)}
+
+
+def test_a_script_is_found_among_many_files(repo):
+    repo.begin("approvals_required: [new_dependency]")
+    repo.commit({f"m{number}.py": "print()\n" for number in range(120)})
+    assert repo.check()["reasons"] == []
+    repo.write({"tools/[é] x.py": SCRIPT})
     assert repo.check()["reasons"] == ["approval_required:new_dependency"]
 
 

@@ -13,7 +13,7 @@ FILLER = {f"p{n}/f{n}.txt": "filler\n" for n in range(30)}
 def proposed(repo, goal):
     done = repo.scopegate("new", "--goal", goal, "--print")
     assert done.returncode == 0, done.stderr
-    return dict(line.strip().split(": ", 1) for line in done.stderr.splitlines())
+    return dict(line.strip().split(": ", 1) for line in done.stderr.splitlines()[:-1])
 
 
 def with_history(repo):
@@ -29,6 +29,14 @@ def test_contents_and_history_give_their_reasons(repo):
     assert proposed(repo, "Raise timeouts") == {"net.txt": "it mentions timeouts"}
     assert proposed(repo, "Widen the banner") == {"theme.css": 'it changed in "Darken the banner"'}
     assert repo.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_each_entry_is_tied_to_the_goal_and_exists(repo):
+    repo.commit(FILLER | {"export.txt": "", "old_export.txt": ""})
+    for number in range(6):
+        repo.commit({"login.txt": f"{number}\n"})
+    (repo.path / "old_export.txt").unlink()
+    assert list(proposed(repo, "Fix the export timeout")) == ["export.txt"]
 
 
 def test_only_files_that_people_write_are_searched(repo):

@@ -11,12 +11,12 @@ import yaml
 from scopegate.cli import COMMANDS
 from scopegate.contract.features import load_features
 from scopegate.contract.keys import BY_SPELLING
-from scopegate.contract.load import load_contract, posted_task
+from scopegate.contract.load import load_contract
 from scopegate.contract.write import json_schema
 from scopegate.core.command_line import Place
 from scopegate.inputs.log_format import parse_records
-from scopegate.inputs.markdown import task_blocks
 from scopegate.inputs.observation import read_observation
+from scopegate.inputs.scope_text import read_scope
 from tests.support.github import LoopbackGitHub
 from tests.support.scratch import PROJECT, Scratch
 
@@ -252,12 +252,19 @@ def test_help_has_an_example(repo, command):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_the_issue_form_yields_its_task(newline):
     form = yaml.safe_load((PROJECT / "examples/issue-form/agent-task.yml").read_text())
-    sections = []
-    for field in (field["attributes"] for field in form["body"]):
-        value = field.get("value", "Like this:\n\n```yaml\ntimeout: 30\n```")
-        fenced = f"```{field['render']}\n{value}\n```" if "render" in field else value
-        sections.append(f"### {field['label']}\n\n{fenced}")
-    (block,) = task_blocks("\n\n".join(sections).replace("\n", newline))
-    task = posted_task(block, "issue #7", "issue-7", "Raise the timeout", None)
-    assert (task.goal, task.max_files_changed) == ("Raise the timeout", 10)
-    assert task.stated["allowed_paths"] == ["src/**", "tests/**"]
+    sections = [
+        f"### {field['label']}\n\n{field.get('placeholder', 'Fix `src/a.py`.')}"
+        for field in (field["attributes"] for field in form["body"])
+    ]
+    scope = read_scope("\n\n".join(sections).replace("\n", newline))
+    assert scope.allowed == ("src/export/", "tests/export/")
+    assert (scope.forbidden, scope.unread) == (("src/billing/",), ())
+
+
+def test_init_offers_the_issue_form(repo):
+    assert "init --issue-form" in repo.scopegate("init").stdout
+    said = repo.scopegate("init", "--issue-form").stdout
+    assert "agent-task.yml: written" in said
+    assert "init --issue-form" not in said and "move it aside" not in said
+    written = repo.path / ".github/ISSUE_TEMPLATE/agent-task.yml"
+    assert written.read_text() == (PROJECT / "examples/issue-form/agent-task.yml").read_text()

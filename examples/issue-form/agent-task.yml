@@ -1,4 +1,5 @@
-# Copy this to .github/ISSUE_TEMPLATE/. It needs `tasks_from_issues: true` in the policy.
+# This goes in .github/ISSUE_TEMPLATE/. It needs `tasks_from_issues: true` in the policy.
+# scopegate finds the paths by their labels, so keep those as they are.
 name: Task for an agent
 description: A job, and the scope that its pull request is held to
 body:
@@ -10,14 +11,17 @@ body:
     validations:
       required: true
   - type: textarea
-    id: scope
+    id: allowed
     attributes:
-      # scopegate finds the task by this label, in the fence that `render` adds.
-      label: Scope contract
-      description: The paths that may change. Any other key of a task works here too.
-      render: yaml
-      value: |
-        allowed_paths: ["src/**", "tests/**"]
-        max_files_changed: 10
-    validations:
-      required: true
+      label: Allowed paths
+      description: The files and folders that may change, one a line. Leave it empty to set no limit.
+      placeholder: |
+        src/export/
+        tests/export/
+  - type: textarea
+    id: forbidden
+    attributes:
+      label: Do not touch
+      description: The files and folders that must stay as they are, one a line. A note may follow each.
+      placeholder: |
+        src/billing/ (another team owns it)

@@ -33,6 +33,7 @@ _SOLO_RISK = (
 )
 WORKFLOW = f"{layout.WORKFLOWS}scopegate.yml"
 _REVIEW_WORKFLOW = f"{layout.WORKFLOWS}scopegate-review.yml"
+_ISSUE_FORM = ".github/ISSUE_TEMPLATE/agent-task.yml"
 _OLDER_WORKFLOW = (
     "  Posted tasks and reviews need `issues: read` and the `issues` and `workflow_run` events in"
     f" {WORKFLOW}. If it lacks them, move it aside and run `scopegate init` again."
@@ -50,16 +51,18 @@ def init(argv: list[str]) -> int:
     add = parser.add_argument
     add("--solo", action="store_true", help="let a pull request's author approve it")
     add("--hooks", choices=(*AGENTS, "git"), action="append", help="also install these hooks")
+    add("--issue-form", action="store_true", help="also write an issue form that asks for paths")
     add("--source", metavar="OWNER/NAME", help=SOURCE_HELP)
     args = parser.parse_args(argv)
     repository, source = Repository(), hosted_at(args.source)
     found = survey(repository.work_tree())
-    written = initialise(repository.work_tree(), found, args.solo, source)
+    written = initialise(repository.work_tree(), found, args.solo, source, args.issue_form)
     for path, is_new in written.items():
         say(f"{path}: {'written' if is_new else 'already there, and left alone'}")
     if written.get(WORKFLOW) and source == UNKNOWN_SOURCE:
         say(f"In {WORKFLOW}, replace {UNKNOWN_SOURCE} with the repository that hosts scopegate.")
-    if any(written.values()) and not written.get(WORKFLOW):
+    is_new_setup = any(is_new for path, is_new in written.items() if path != _ISSUE_FORM)
+    if is_new_setup and not written.get(WORKFLOW):
         say(_OLDER_WORKFLOW)
     if args.solo:
         policy_is_new = next(iter(written.values()))
@@ -70,6 +73,8 @@ def init(argv: list[str]) -> int:
     if not agents:
         names = " ".join(found.agents) or "AGENT"
         say(f"To hold an agent to the contract while it works: scopegate hooks install {names}")
+    if not os.path.lexists(os.path.join(repository.work_tree(), _ISSUE_FORM)):
+        say("For an issue form that asks which paths may change: scopegate init --issue-form")
     _say_next_steps([path for path in written if path.startswith(layout.WORKFLOWS)])
     return 0
 
@@ -134,7 +139,9 @@ def _agrees(agent: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
-def initialise(root: str, found: Survey, solo: bool, source: str) -> dict[str, bool]:
+def initialise(
+    root: str, found: Survey, solo: bool, source: str, with_form: bool
+) -> dict[str, bool]:
     """Each file, and whether it was written now."""
     workflow = _template("workflow.yml").replace(UNKNOWN_SOURCE, source)
     wanted = {
@@ -142,6 +149,8 @@ def initialise(root: str, found: Survey, solo: bool, source: str) -> dict[str, b
         (WORKFLOW, WORKFLOW[:-2] + "aml"): workflow,
         (_REVIEW_WORKFLOW, _REVIEW_WORKFLOW[:-2] + "aml"): _template("review-workflow.yml"),
     }
+    if with_form:
+        wanted[(_ISSUE_FORM,)] = _template("issue-form.yml")
     outcome = {}
     for spellings, text in wanted.items():
         there = [path for path in spellings if os.path.lexists(os.path.join(root, path))]

@@ -11,7 +11,8 @@ from scopegate.core.limits import NESTING
 from scopegate.core.report import Finding
 from scopegate.files import full_path
 from scopegate.guard.scope import Scope
-from scopegate.inputs.markdown import own_words, task_blocks
+from scopegate.inputs.markdown import own_words
+from scopegate.inputs.scope_text import read_scope
 from scopegate.shell.analyse import analyse
 from scopegate.shell.analysis import mentions_approval
 from scopegate.shell.lexer import Lexer, Redirect, Token, UnreadableError, Word
@@ -23,7 +24,9 @@ _ADVICE = "Say in plain words what you need, and why. A person can then post it.
 
 
 def states_scope(body: str) -> bool:
-    return bool(task_blocks(body))
+    """Files that are only suggested bind nobody, so an agent may post its plan."""
+    scope = read_scope(body)
+    return bool(scope.blocks or scope.allowed or scope.forbidden)
 
 
 def gives_command(body: str) -> bool:

@@ -20,7 +20,7 @@ _NAMES = "|".join(name.replace(" ", r"\s+") for name in _LABELS)
 _ORNAMENT = r"(?::[a-z_]+:|[^\w`\"'~>]|[_\dℹ])"  # emoji, a number, or a mark of emphasis
 _LABEL = re.compile(
     rf"({_ORNAMENT}{{0,40}}?)((?i:{_NAMES}))(?![^\W_])"
-    r"((?:\s*\([^()/]*\)|\s*:[a-z_]+:|\s*[^\x00-\x7f\w“‘]|\s*:|\*\*|__|[.!](?=\*\*|$))*)(.*)"
+    r"((?:\s*\([^()/]*\)|\s*:[a-z_]+:|\s*[^\x00-\x7f\w“‘]|\s*:|\*\*|__|[.!](?=\*\*|$)|[*_]$)*)(.*)"
 )
 _MAY_STATE = re.compile(rf"(?i)scopegate|{_NAMES}|(allowed|forbidden)_(paths|files)")
 _BOLD_LINE = re.compile(r"\W{0,8}(\*\*|__)[^\s/*]")
@@ -32,7 +32,7 @@ _LEFT_EMPTY = re.compile(r"(?i)[\W_]*(no response|none|nothing|n/a)[\W_]*")
 _EXCEPTION = re.compile(r"(?i)\b(except|excluding|but|not|never|avoid|don.t|off.limits)\b")
 _REFUSING_MARK = re.compile(r"[\s\[\]x]*([❌🚫⛔🛑✗✘]|:(x|no_entry\w*):)")
 _MARKED_FENCE = re.compile(r"(?i)(```|~~~)[ \t]*(\w+[ \t]+)?scopegate\s*$")
-_PATH_KEY = re.compile(r"""[\s{`"'-]*(allowed|forbidden)_(paths|files)["']?\s*:""")
+_PATH_KEY = re.compile(r"""(?:[\s`"'-]*|\s*\{.*)(allowed|forbidden)_(paths|files)["']?\s*:""")
 _KEY = re.compile(r"""(?m)^[ \t{]*["']?(\w+)["']?[ \t]*(:|=|\[)""")
 
 _SWALLOWED = "Markdown takes it for part of what comes before it"
@@ -67,6 +67,7 @@ def read_scope(body: str) -> StatedScope:
         reader.read(piece)
     reader.end_section()
     unread = [*reader.unread, *_missed(body, reader.lines_read, reader.fenced_lines)]
+    unread += _labels_without_paths(reader.sections)
     return StatedScope(
         blocks=tuple(dict.fromkeys(reader.blocks)),
         allowed=tuple(dict.fromkeys(reader.paths["allowed"])),
@@ -87,9 +88,11 @@ class _Reader:
         self.passed_over = 0
         self.first_line = 0
         self.unread: list[Unread] = []
+        self.sections: list[_Section] = []
         self.lines_read: set[int] = set()
         self.fenced_lines: set[int] = set()
         self._section: _Section | None = None
+        self._contract: _Section | None = None  # a `Scope contract` that may still get its fence
 
     def read(self, piece: Piece) -> None:
         if piece.kind == "fence":
@@ -104,25 +107,36 @@ class _Reader:
 
     def end_section(self) -> None:
         section, self._section = self._section, None
-        if section and not (section.has_paths or section.is_answered):
-            cause = f"the label `{section.name.capitalize()}` has no paths under it"
-            cure = "List one path a line under it, as in `src/export/`."
-            self.unread.append(Unread(section.start.line, cause, cure))
+        if section:
+            self.sections.append(section)
 
     def _text(self, piece: Piece) -> None:
         label = _label(piece.text)
-        if label and _opens_section(label, piece):
+        opens = label and (piece.kind == "heading" or label.is_bold)
+        if opens and self._contract:
+            self._contract.is_answered = True  # it is a title over other labels
+        if opens or piece.kind == "heading":
+            self._contract = None
+        if label and opens:
             self.end_section()
             self._section = _Section(label.name, piece)
+            if label.name == _CONTRACT:
+                self._contract = self._section
             self.lines_read.add(piece.line)
             self._item(self._section, piece._replace(kind="item", text=label.rest, depth=0))
         elif self._section and _ends(self._section, piece, label):
             self.end_section()
+        elif self._section and _is_another_label(piece):
+            self._section.list_has_ended |= self._section.field != "suggested"
+            if self._section.start.kind != "heading":
+                self.end_section()
         elif self._section and (piece.kind == "item" or piece.depth <= self._section.start.depth):
             self._item(self._section, piece)
 
     def _item(self, section: _Section, piece: Piece) -> None:
         if not re.search(r"[^\W_]|\*", piece.text):
+            if piece.kind == "item" and piece.depth and not piece.text:
+                self.passed_over += 1  # all of it is quoted or hidden
             return
         if _LEFT_EMPTY.fullmatch(piece.text):
             section.is_answered = True
@@ -149,11 +163,7 @@ class _Reader:
         if section.list_has_ended:
             return
         introduces = piece.text.rstrip("*_ ").endswith(":")
-        turns = _EXCEPTION.search(piece.text) and not re.search(
-            r"(?i)\b(else|outside|other|beyond)\b", piece.text
-        )
-        if section.field == "forbidden":
-            turns = re.search(r"(?i)\b(except\w*|allowed|fine)\b", piece.text)
+        turns = _introduces_exceptions(piece.text, section.field)
         if piece.kind == "item" and piece.depth:
             self.passed_over += 1
             if turns and not section.exceptions_below:
@@ -169,8 +179,10 @@ class _Reader:
         section = self._section
         lines = piece.text.split("\n")
         numbers = range(piece.line, piece.line + len(lines))
-        is_expected = section and section.name == _CONTRACT and not section.is_answered
-        if "scopegate" in piece.info.lower().split() or (is_expected and _has_keys(piece, section)):
+        contract, self._contract = self._contract, None
+        if "scopegate" in piece.info.lower().split() or (contract and _has_keys(piece, contract)):
+            if contract:
+                contract.is_answered = True
             self.blocks += [piece.text] if piece.text.strip() else []
             self.lines_read.update(numbers)
             if section:
@@ -232,10 +244,6 @@ def _label(text: str) -> _Label | None:
     return _Label(name, rest, is_bold, has_colon)
 
 
-def _opens_section(label: _Label, piece: Piece) -> bool:
-    return piece.kind == "heading" or label.is_bold
-
-
 def _ends(section: _Section, piece: Piece, label: _Label | None) -> bool:
     """Whether the piece starts another subject."""
     if piece.kind == "heading" or (label and (label.has_colon or not label.rest)):
@@ -243,16 +251,36 @@ def _ends(section: _Section, piece: Piece, label: _Label | None) -> bool:
     if section.start.depth:
         is_beside = piece.kind == "item" and piece.depth == section.start.depth
         return is_beside or piece.depth < section.start.depth
+    return False
+
+
+def _is_another_label(piece: Piece) -> bool:
     is_bold = piece.depth == 0 and _BOLD_LINE.match(piece.text)
     return bool(is_bold and not leading_paths(piece.text))
 
 
-def _has_keys(fence: Piece, section: _Section | None) -> bool:
+def _introduces_exceptions(text: str, field: str) -> bool:
+    """Whether paths under this prose would mean the opposite of their label."""
+    if field == "forbidden":
+        return bool(re.search(r"(?i)\b(except\w*|allowed|fine)\b", text))
+    is_about_the_rest = re.search(r"(?i)\b(else|outside|other|beyond)\b", text)
+    return bool(_EXCEPTION.search(text) and not is_about_the_rest)
+
+
+def _has_keys(fence: Piece, section: _Section) -> bool:
     """Whether it was meant for a contract. A misspelt key counts, so that it is an error."""
     keys = [found[1] for found in _KEY.finditer(fence.text)]
-    if section and section.has_paths:
+    if section.has_paths:
         return any(key in BY_SPELLING for key in keys)
     return any(key in BY_SPELLING or "_" in key or "allow" in key.lower() for key in keys)
+
+
+def _labels_without_paths(sections: list[_Section]) -> Iterator[Unread]:
+    for section in sections:
+        if not (section.has_paths or section.is_answered):
+            cause = f"the label `{section.name.capitalize()}` has no paths under it"
+            cure = "List one path a line under it, as in `src/export/`."
+            yield Unread(section.start.line, cause, cure)
 
 
 def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator[Unread]:

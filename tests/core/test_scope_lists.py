@@ -88,6 +88,17 @@ def test_a_list_is_read(body, newline):
     assert scope._replace(line=0) == StatedScope(allowed=("src/", "a.py"))
 
 
+def test_a_contracts_heading_may_stand_over_other_text():
+    assert read_scope(f"## Scope contract\n**Note** this\n```\n{LINE}```") == StatedScope((LINE,))
+    scope = read_scope("## Scope contract\n**Allowed paths**\n- a/\n\n**Do not touch**\n- b/")
+    assert scope == StatedScope(allowed=("a/",), forbidden=("b/",), line=2)
+
+
+def test_paths_apart_from_their_list_are_named():
+    scope = read_scope("## Do not touch\n- a/\n\n**Front end**\n- b/")
+    assert (scope.forbidden, [spot.line for spot in scope.unread]) == (("a/",), [5])
+
+
 def test_each_label_has_its_meaning():
     labels = "Forbidden paths,Forbidden files,Do not touch,Do not modify,Do not change"
     labels += ",Files to change,Files to modify,Affected files"
@@ -112,6 +123,8 @@ def test_prose_is_counted_and_exceptions_widen_nothing():
         ("### Scope contract\n```yaml\nJust the export code\n```", 1, "has no paths"),
         ("## Allowed paths\nEverything except:\n- b/", 1, "has no paths"),
         ("<img src='a.png'>\n## Allowed paths\n- src/", 2, "was not read"),
+        ("*Allowed paths*\n- src/", 1, "neither a heading nor bold"),
+        ('```json\n{"id": "a", "allowed_paths": ["b"]}\n```', 2, "fence that is not marked"),
         ("Allowed paths:\n- src/", 1, "neither a heading nor bold"),
     ],
 )

@@ -25,6 +25,8 @@ def agent(tmp_path_factory):
     [
         f"gh pr comment 7 --body '{SCOPE}'",
         f"gh -R a/b pr review 7 -c -b 'Thanks.\n{ALLOW}'",
+        "gh issue comment 7 -b '**Allowed paths**\n- docs/'",
+        "gh issue edit 7 -b '## Do not touch\n- docs/'",
         f"gh issue close 7 -c '{ALLOW}'",
         f"gh issue create -t x -b \"$(cat <<'E'\n{SCOPE}\nE\n)\"",
         f"gh issue edit 7 -F - <<'E'\n{SCOPE}\nE",
@@ -58,6 +60,8 @@ def test_refused(agent, line):
         "cat docs/scope.md && gh pr comment 7 -F docs/a.md",
         "echo Done > docs/scope.md && gh pr comment 7 -F docs/scope.md",
         f"gh issue list --search '{ALLOW}'",
+        "gh issue comment 7 -b '## Files to change\n- docs/a.md'",
+        "gh pr edit 7 -b '## Do not touch\n- docs/'",
         f"gh pr create -t x -b '{SCOPE}'",
     ],
 )

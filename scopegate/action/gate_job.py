@@ -9,6 +9,7 @@ from scopegate.action.event import GateEvent, unidentified_in_queue
 from scopegate.action.publish import publish
 from scopegate.action.runner import Runner, hand_over, headline
 from scopegate.action.settings import Settings
+from scopegate.core.allowances import Remark
 from scopegate.core.case import Case
 from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
@@ -118,6 +119,7 @@ class _Hearing:
         self._discussion: Discussion | None = None
         self._comments: tuple[Comment, ...] | None = None
         self.choice = Choice()
+        self.remarks: tuple[Remark, ...] = ()
 
     def hear(self, policy: Contract | None) -> tuple[tuple[Comment, ...], Choice]:
         if self._comments is None:
@@ -127,6 +129,7 @@ class _Hearing:
             with self._runner.optional("The comments could not be listed, so no approval counts."):
                 self._discussion = self._discussion or Discussion(self._client, self._pull, False)
                 self._comments = self._discussion.approvals()
+                self.remarks = self._discussion.remarks(self.choice)
         return self._comments, self.choice
 
     def reviews(self) -> tuple[Review, ...]:

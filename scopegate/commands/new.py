@@ -12,7 +12,7 @@ from scopegate.commands.feature import FeatureFile
 from scopegate.commands.propose import Proposal, gather, propose
 from scopegate.commands.start import start
 from scopegate.commands.terminal import parser_for, say
-from scopegate.contract.load import draft_defaults, load_contract, posted_task
+from scopegate.contract.load import draft_defaults, load_contract
 from scopegate.contract.write import contract_text
 from scopegate.core import layout
 from scopegate.core.change import Change
@@ -35,6 +35,10 @@ from scopegate.render.wording import inert
 _LIMITS = {"max_files_changed": 10, "max_diff_lines": 400}
 _A_GUESS = "These paths are a guess, so other files only warn. `--allow` gives paths that bind."
 _NAME_THE_PATHS = "Name the paths, as in `--allow 'src/client/**'`."
+_UNVOUCHED = (
+    "The draft is not vouched for: GitHub did not say who has write permission, as it tells only"
+    " those who can push. Read it before you start it. The gate decides for itself."
+)
 _FROM_ISSUE = "# From issue #{}, as digest {}. Post it again to change it.\n"
 
 
@@ -163,28 +167,46 @@ def _refuse_a_binding_guess(policies: list[Contract]) -> None:
 
 def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -> Draft:
     # Late: requests and the Markdown parser would double the time of every other draft.
-    from scopegate.github.discussion import task_in_issue
+    from scopegate.gate.allowances import drafted_keys, read_widenings
+    from scopegate.gate.posted import posted_contract
+    from scopegate.github.discussion import read_issue
+    from scopegate.render.sections import widening_row
 
     connection = local_connection(trees.repository.remote_url(), os.environ)
     if connection is None:
         raise RefusedError("The remote `origin` is not on github.com. For your own, set GH_HOST.")
     if not connection.token:
         raise RefusedError("Reading an issue takes a token. Set GH_TOKEN, as to `gh auth token`.")
-    choice = task_in_issue(connection, number, policy)
+    choice, remarks, knows_permissions = read_issue(connection, number, policy)
     if choice.findings:
         raise RefusedError(choice.findings[0].as_error())
-    if not (post := choice.task):
-        cause = f"task_missing: issue #{number} holds no block marked `scopegate`."
-        raise RefusedError(" ".join([cause, *choice.notes]))
-    posted = posted_task(post.block, post.where, post.id, post.title, policy)
-    text = _FROM_ISSUE.format(number, posted.digest) + contract_text(posted.stated)
-    task = _as_file(posted.id, text)
+    notes = [*choice.notes, *(warning.as_error() for warning in choice.warnings)]
+    if choice.guess and policy and policy.require_task:
+        cause = (
+            f"task_missing: issue #{number} only suggests paths, and the policy requires a task."
+        )
+        raise RefusedError(f"{cause} Use `--goal`. {_NAME_THE_PATHS}")
+    if not choice.scopes:
+        cause = f"task_missing: issue #{number} holds no block marked `scopegate`, and no list."
+        raise RefusedError(" ".join([cause, *notes]))
+    widenings = []
+    for remark in remarks:
+        added, complaints = read_widenings(remark, policy, change_author=None)
+        widenings += added
+        notes += complaints
+    scopes = [posted_contract(post, policy) for post in choice.scopes]
+    name, body = scopes[0].id, contract_text(drafted_keys(scopes, widenings))
+    task = _as_file(name, _FROM_ISSUE.format(number, _as_file(name, body).digest) + body)
+    if not knows_permissions:
+        notes.append(_UNVOUCHED)
     # Drafting again takes up a newer block, but never at the cost of edits made here.
     if os.path.isfile(file := os.path.join(root, task.path)):
         old = load_file(file, "task", task.path)
         if old.digest != task.digest and _FROM_ISSUE.format(number, old.digest) not in old.text:
             raise RefusedError(f"{task.path} has edits of its own. Move it away first.")
-    return Draft(task, [f"  posted in {post.where}", *choice.notes])
+    sources = [f"  posted in {post.where}" for post in choice.scopes]
+    sources += (f"  {widening_row(widening, inert)}" for widening in widenings)
+    return Draft(task, list(dict.fromkeys([*sources, *notes])))
 
 
 def _as_file(name: str, text: str) -> Contract:

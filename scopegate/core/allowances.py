@@ -22,7 +22,7 @@ _WORD = re.compile(rf"[\s,]*+(?:(?P<quoted>{_QUOTED})\.?|(?P<bare>{_BARE}))(?![^
 
 
 class Remark(NamedTuple):
-    """A comment or a review that mentions a command."""
+    """A comment or a review that has a `/scopegate` line, or mentions `/scopegate allow`."""
 
     comment: Comment
     issue: int = 0  # the one that it is on; 0 for the pull request
@@ -44,7 +44,10 @@ def read_remark(
     why_not = why_not or remark.flaw
     approves = not remark.issue and bool(digests_in(comment))
     widenings, notes = [], []
-    for line in command_lines(comment.body):
+    lines = command_lines(comment.body)
+    if not (lines or why_not):
+        notes.append(did_not_count(comment.author, "it is quoted, or no line starts with it"))
+    for line in lines:
         if approves and line.startswith(COMMAND):
             continue
         widening = _read_line(line, comment.author)

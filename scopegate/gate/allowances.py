@@ -27,13 +27,10 @@ def widen_case(case: Case, remarks: Iterable[Remark], change_author: str | None)
     """Each task keeps its digest, and so its approval. No other contract is touched."""
     layers, widenings, notes = list(case.layers), list[Widening](), list[str]()
     for remark in remarks:
-        asked, complaints = read_remark(remark, case.policy, change_author)
+        asked, complaints = read_widenings(remark, case.policy, change_author)
         notes += complaints
         for widening in asked:
             patterns = _compiled(widening.paths)
-            if patterns is None:
-                notes += [did_not_count(widening.by, "a path is no valid pattern"), NOT_UNDERSTOOD]
-                continue
             widened = False
             for place, layer in enumerate(layers):
                 task = layer.contract
@@ -58,43 +55,64 @@ def _no_task(remark: Remark) -> str:
     return "no task limits the paths, and it never passes the policy"
 
 
-def _compiled(paths: Iterable[str]) -> list[Pattern] | None:
+def _compiled(paths: Iterable[str]) -> list[Pattern]:
+    """Empty if any of them is no valid pattern."""
     compiler = PatternCompiler("a comment")
     try:
         return [pattern for path in paths for pattern in compiler.compile(path, 1, False)]
     except (BadValueError, CheckError):
-        return None
+        return []
 
 
-def widened_keys(task: Contract, widenings: Iterable[Widening]) -> dict[str, Any]:
-    """The task's keys with the added paths written in, for a file that hooks can enforce."""
-    added = [path for widening in widenings for path in widening.paths]
-    if not added:
-        return dict(task.stated)
-    lifted = {f"!{path}" for path in added}
-    kept = [path for path in task.stated["allowed_paths"] if path not in lifted]
-    return {**task.stated, "allowed_paths": list(dict.fromkeys([*kept, *added]))}
+def read_widenings(
+    remark: Remark, policy: Contract | None, change_author: str | None
+) -> tuple[list[Widening], list[str]]:
+    """What the remark adds in valid patterns, and a note on each line that does nothing."""
+    asked, notes = read_remark(remark, policy, change_author)
+    valid = [widening for widening in asked if _compiled(widening.paths)]
+    if valid != asked:
+        why = "a path is no valid pattern; spell it from the repository's root"
+        notes += [did_not_count(remark.comment.author, why), NOT_UNDERSTOOD]
+    return valid, notes
 
 
-def without_widened_copies(
-    candidates: list[Candidate], remarks: Sequence[Remark], change_author: str | None
+def drafted_keys(scopes: Sequence[Contract], widenings: Iterable[Widening]) -> dict[str, Any]:
+    """An issue's scopes, and what was allowed there, as the keys of one task's file."""
+    bans = [scope for scope in scopes if scope.allowed_paths is None]
+    task = next((scope for scope in scopes if scope.allowed_paths), scopes[0])
+    keys = dict(task.stated)
+    if task.is_guess:
+        keys.pop("forbidden_paths", None)
+    for ban in bans:
+        forbidden = [*keys.get("forbidden_paths", ()), *ban.stated["forbidden_paths"]]
+        keys = {**ban.stated, **keys, "forbidden_paths": list(dict.fromkeys(forbidden))}
+    if task.allowed_paths:
+        added = [path for widening in widenings for path in widening.paths]
+        lifted = {f"!{path}" for path in added}
+        kept = [path for path in keys["allowed_paths"] if path not in lifted]
+        keys["allowed_paths"] = list(dict.fromkeys([*kept, *added]))
+    return keys
+
+
+def without_drafts(
+    candidates: list[Candidate], remarks: Sequence[Remark], policy: Contract | None
 ) -> list[Candidate]:
-    """Leave out a posted task's draft from `new --issue`, which would need a second approval."""
-    policy = next((c.contract for c in candidates if c.origin == "policy"), None)
+    """Leave out a file that `new --issue` made of the posted scopes, which judge in its place.
+
+    It would need an approval of its own. One that has a posted scope's digest shares that one's.
+    """
     posted = [c.contract for c in candidates if c.origin == "posted" and c.contract]
+    if not posted:
+        return candidates
     on_issues = [remark for remark in remarks if remark.issue]
-    asked = [one for remark in on_issues for one in read_remark(remark, policy, change_author)[0]]
-    asked = [widening for widening in asked if _compiled(widening.paths)]
-    copies = [
-        as_sets(widened_keys(task, asked[:count]))
-        for task in posted
-        if task.allowed_paths
-        for count in range(1, len(asked) + 1)
-    ]
+    asked = [one for remark in on_issues for one in read_widenings(remark, policy, None)[0]]
+    drafts = [as_sets(drafted_keys(posted, asked[:count])) for count in range(len(asked) + 1)]
+    digests = {scope.digest for scope in posted}
 
-    def is_copy(candidate: Candidate) -> bool:
-        if candidate.contract is None or candidate.origin not in ("brought", "logged"):
+    def is_draft(candidate: Candidate) -> bool:
+        task = candidate.contract
+        if task is None or candidate.origin not in ("brought", "logged"):
             return False
-        return as_sets(dict(candidate.contract.stated)) in copies
+        return task.digest not in digests and as_sets(dict(task.stated)) in drafts
 
-    return [candidate for candidate in candidates if not is_copy(candidate)]
+    return [candidate for candidate in candidates if not is_draft(candidate)]

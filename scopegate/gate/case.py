@@ -17,6 +17,7 @@ from scopegate.core.rules.acceptance import change_digest
 from scopegate.core.run import Run
 from scopegate.core.select import Candidate, select
 from scopegate.files import read_file
+from scopegate.gate.allowances import widen_case, without_drafts
 from scopegate.gate.contracts import (
     ContractFiles,
     Found,
@@ -75,6 +76,8 @@ def build_case(trees: Trees) -> Case:
     else:
         named = (by_id(files, "logged", name) for name in logged)
         candidates += (one for one in named if not (local and local.passes_over(one.contract)))
+    if posted and request.hearing:
+        candidates = without_drafts(candidates, request.hearing.remarks, in_force)
     candidates += list(superseded_by(files, candidates))
     policy = _policy_among(candidates, trees)
 
@@ -91,6 +94,8 @@ def build_case(trees: Trees) -> Case:
     case = _selected(request, found, candidates, comments)
     if posted:
         case = with_remarks(case, posted, is_left_out)
+    if request.hearing:
+        case = widen_case(case, request.hearing.remarks, request.author)
 
     set_aside = paperwork.paths | cleared_away(files, {*logged, *(t.id for t in case.tasks)})
     set_aside.update(one.paperwork for one in found if one.paperwork)

@@ -6,6 +6,7 @@ from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
 
 if TYPE_CHECKING:
+    from scopegate.core.allowances import Remark
     from scopegate.core.posted import Choice
     from scopegate.git.work_tree import WorkTree
     from scopegate.state.local_state import LocalState
@@ -22,6 +23,10 @@ class Stored:
 class Hearing(Protocol):
     def hear(self, policy: Contract | None) -> "tuple[tuple[Comment, ...], Choice]":
         """The approving comments, and the posted task if the policy takes one."""
+
+    @property
+    def remarks(self) -> "tuple[Remark, ...]":
+        """The texts that may widen a task, once `hear` has been called."""
 
 
 class Request(NamedTuple):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from scopegate.core.allowances import ALLOW, Remark, command_lines
 from scopegate.core.comments import COMMAND, Comment
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
@@ -48,7 +49,7 @@ _REVIEWS = Listing(
     "PullRequest",
     "reviews",
     f"{_TEXT} state submittedAt commit {{ oid }}",
-    "states: [APPROVED, CHANGES_REQUESTED, DISMISSED]",
+    "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]",
 )
 
 
@@ -92,6 +93,8 @@ class Discussion:
             self._pull = self._repository["pullRequest"]
             self._comments = _PULL_COMMENTS.of(client, self._pull)
             self._events = events.of(client, self._pull)
+            self._reviews = _REVIEWS.of(client, self._pull)
+        self._issues: dict[Issue, Any] = {}  # once `postings` has read them
 
     def approvals(self) -> tuple[Comment, ...]:
         with well_formed():
@@ -104,7 +107,8 @@ class Discussion:
     def reviews(self) -> tuple[Review, ...]:
         """The approvals that stand: each reviewer's last word."""
         with well_formed():
-            last = {_login(data["author"]): data for data in _REVIEWS.of(self._client, self._pull)}
+            verdicts = [data for data in self._reviews if data["state"] != "COMMENTED"]
+            last = {_login(data["author"]): data for data in verdicts}
             retargeted = self._latest("BaseRefChangedEvent")
             return tuple(
                 Review(
@@ -119,6 +123,23 @@ class Discussion:
                 if data["state"] == "APPROVED"
             )
 
+    def remarks(self, choice: Choice) -> tuple[Remark, ...]:
+        """Where `/scopegate allow` may be: the issues first, then the comments and reviews."""
+        remarks: list[Remark] = []
+        with well_formed():
+            for issue, data in self._issues.items():
+                # Naming an issue must not bring what was allowed there to some other task.
+                has_other_task = choice.task and choice.task.issue != issue.number
+                is_own = issue.tie == Tie.CLOSES and not has_other_task
+                if issue.tie != Tie.MENTIONS:
+                    remarks += self._voices.remarks_in(issue, data, for_any_task=is_own)
+            for data in filter(_is_remark, self._comments):
+                remarks.append(Remark(self._voices.comment(data, self._number)))
+            for data in filter(_is_remark, self._reviews):
+                flaw = "the review was dismissed" if data["state"] == "DISMISSED" else None
+                remarks.append(Remark(self._voices.said(data), flaw=flaw))
+        return tuple(remarks)
+
     def postings(self) -> Postings:
         with well_formed():
             found = [(self._repository[f"{_NAMED}{n}"], tie) for n, tie in self._ties.items()]
@@ -129,6 +150,7 @@ class Discussion:
                 if data and data["repository"]["nameWithOwner"] == self._repository["nameWithOwner"]
             }
             issues = {_issue(data, tie): data for data, tie in ours.values()}
+            self._issues = issues
             read = [one for issue in issues.items() for one in self._voices.texts_in(*issue)]
             read += self._voices.comment_texts(self._comments, None)
             return Postings(
@@ -150,10 +172,25 @@ class _Voices:
 
     def __init__(self, client: Client, number: int) -> None:
         self._client, self._number = client, number
-        self._permission = cache(lambda login: permission_of(client, login))
-        self._through_apps = cache(
-            lambda number: {one.id: one.via_app for one in list_comments(client, number)}
-        )
+        self._permission = cache(self._look_up)
+        self._listed = cache(lambda number: {one.id: one for one in list_comments(client, number)})
+        self._issue_comments: dict[int, list[Any]] = {}
+
+    def _look_up(self, login: str) -> str | None:
+        return permission_of(self._client, login)
+
+    def _comments_on(self, issue: Issue, data: Any) -> list[Any]:
+        if issue.number not in self._issue_comments:
+            self._issue_comments[issue.number] = _ISSUE_COMMENTS.of(self._client, data)
+        return self._issue_comments[issue.number]
+
+    def remarks_in(self, issue: Issue, data: Any, for_any_task: bool) -> list[Remark]:
+        said = [self.said(data)] if _is_remark(data) else []
+        comments = filter(_is_remark, self._comments_on(issue, data))
+        said += (self.comment(comment, issue.number) for comment in comments)
+        only_for = None if for_any_task else f"issue-{issue.number}"
+        flaw = None if issue.is_open else "the issue is closed"
+        return [Remark(comment, issue.number, only_for, flaw) for comment in said]
 
     def texts_in(self, issue: Issue, data: Any) -> Iterator[tuple[Text, list[Post]]]:
         """The body and each comment that has to do with a scope, with the posts that it holds."""
@@ -176,7 +213,7 @@ class _Voices:
                 for scope in scopes
             ]
             yield text, posts
-        yield from self.comment_texts(_ISSUE_COMMENTS.of(self._client, data), issue)
+        yield from self.comment_texts(self._comments_on(issue, data), issue)
 
     def comment_texts(
         self, comments: list[Any], issue: Issue | None
@@ -205,11 +242,13 @@ class _Voices:
             return (self.comment(data, thread),)
 
     def comment(self, data: Any, thread: int) -> Comment:
+        listed = self._listed(thread).get(int(data["fullDatabaseId"]))
+        # One that REST no longer lists has just been deleted.
+        return self.said(data)._replace(via_app=listed is None or listed.via_app)
+
+    def said(self, data: Any) -> Comment:
         return self.writer(data["author"])._replace(
-            body=own_words(data["body"]),
-            edited=data["lastEditedAt"] is not None,
-            # One that REST no longer lists has just been deleted.
-            via_app=self._through_apps(thread).get(int(data["fullDatabaseId"]), True),
+            body=own_words(data["body"]), edited=data["lastEditedAt"] is not None
         )
 
     def writer(self, who: Any) -> Comment:
@@ -219,20 +258,51 @@ class _Voices:
         return Comment(_login(who), "", permission, by_bot=by_bot)
 
 
-def task_in_issue(connection: Connection, number: int, policy: Contract | None) -> Choice:
-    """Before there is a pull request."""
+class _DraftVoices(_Voices):
+    """For a draft, which vouches for nothing. GitHub tells permissions only to who can push."""
+
+    has_guessed = False
+
+    def _look_up(self, login: str) -> str:
+        permission = super()._look_up(login)
+        if permission is not None:
+            return permission
+        self.has_guessed = True
+        comments = self._listed(self._number).values()
+        is_outsider = any(one.by_outsider for one in comments if one.author == login)
+        return "read" if is_outsider else "write"
+
+
+class IssueReading(NamedTuple):
+    choice: Choice
+    remarks: list[Remark]
+    knows_permissions: bool  # if not, `choice` rests on a guess at who has write permission
+
+
+def read_issue(connection: Connection, number: int, policy: Contract | None) -> IssueReading:
+    """What an issue says of its task, before there is a pull request."""
     client = Client(connection)
+    voices = _DraftVoices(client, number)
     try:
         with well_formed():
             data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]
             issue = _issue(data, Tie.CLOSES)
-            read = list(_Voices(client, number).texts_in(issue, data))
+            read = list(voices.texts_in(issue, data))
+            remarks = voices.remarks_in(issue, data, for_any_task=True)
     except ApiError as error:
         fix = "Check the issue's number, and that the token may read this repository's issues."
         raise failure("github_error", error.problems[0].cause, fix) from error
     posts = tuple(post for _, posts in read for post in posts)
     postings = Postings(number, issue.title, (issue,), posts, tuple(text for text, _ in read))
-    return choose(postings, policy, change_author=None)
+    choice = choose(postings, policy, change_author=None)
+    return IssueReading(choice, remarks, knows_permissions=not voices.has_guessed)
+
+
+def _is_remark(data: Any) -> bool:
+    body = data["body"]
+    if is_report(body) or "/scopegate" not in body.lower():
+        return False
+    return ALLOW in body or bool(command_lines(own_words(body)))
 
 
 def _held_since(scope: Scope, issue: Any, edits: list[Any]) -> str:

@@ -7,7 +7,7 @@ from scopegate.core.posts import Tie
 from scopegate.inputs.markdown import own_words
 
 _NUMBER = r"[1-9][0-9]{0,8}"
-_IN_BRANCH = re.compile(rf"(?i)(?<![a-z])issues?[-_/.#]?0*({_NUMBER})(?![0-9a-z])")
+_IN_BRANCH = re.compile(rf"(?i)(?<![a-z])issues?[\W_]{{0,2}}0*({_NUMBER})(?![0-9a-z])")
 _REPOSITORY = r"[\w.-]{1,100}/[\w.-]{1,100}"
 _REFERENCE = re.compile(
     rf"(?i)(?:https?://[\w.:-]{{1,253}}/(?P<path>{_REPOSITORY})/issues/"

@@ -86,7 +86,7 @@ def test_a_list_leaves_a_persons_change_unjudged_run_after_run(repo, github, beg
 
 
 def test_a_guess_only_warns_and_is_never_missed(github, begin):
-    begin("block_paths: [LICENSE]\n")
+    begin("violation_severity: error\nblock_paths: [LICENSE]\n")
     github.open_issue(GUESS)
     pull = github.open_pull(body="Fixes #1")
     assert github.run_gate(pull).exit_code == 0

@@ -49,7 +49,7 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
             return None if event.by_bot else _lacks_permission(client, event.author)
         case IssueEvent():
             # The title is the goal even of a task that is posted on the pull request.
-            if event.retitled or any(map(_is_about_a_scope, event.bodies)):
+            if event.retitled or any(map(_counts, event.bodies)):
                 return None
             if event.edited:
                 return "the issue's body holds no task, and held none"

@@ -170,7 +170,7 @@ def test_a_draft_takes_the_lists(repo, github, issue):
 def test_someone_who_cannot_push_gets_an_unvouched_draft(repo, github, issue):
     issue.comment("maintainer", ALLOW, author_association="MEMBER")
     issue.comment("stranger", BLOCK.replace("docs/,", "src/,"), author_association="NONE")
-    github.faults.append(Fault(403, on="/permission", times=math.inf))
+    github.inject(Fault(403, on="/permission", times=math.inf))
     said, keys = draft(repo, github)
     assert keys["allowed_paths"] == ["docs/", "!docs/api/", "LICENSE"]
     assert "not vouched for" in said

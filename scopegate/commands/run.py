@@ -13,7 +13,7 @@ from scopegate.child import run_child
 from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
 from scopegate.guard import saving
-from scopegate.guard.calls import admit, is_acceptance, may_write, refusal
+from scopegate.guard.calls import admit, is_acceptance, refusal
 from scopegate.guard.judge import Action
 from scopegate.guard.outcome import lost_by_command, withdraw
 from scopegate.guard.scope import Scope
@@ -115,11 +115,11 @@ def run_recorded(
             sealed = seal_scope(scope) if any(a.kind == "commit" for a in line.git_acts) else {}
             if supervisor:
                 supervisor.prepare()
-            watches = may_write(line) and not under_a_hook
+            watches = line.may_write and not under_a_hook
             if watches:
                 saving.save_before_command(scope, call_id, line, [tree])
                 ledger.begin_call(call_id, _SESSION)
-            elif may_write(line):  # the hook's call may never have run, and this be a person's
+            elif line.may_write:  # the hook's call may never have run, and this be a person's
                 saving.save_work_tree(state, tree)
             began = state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)

@@ -21,8 +21,8 @@ from scopegate.gate.trees import Trees, find_trees
 from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.checkpoint import save_widening
-from scopegate.guard.commands import scrub
 from scopegate.guard.compile import Compiler, has_landed, record_for
+from scopegate.guard.reading import scrub
 from scopegate.guard.visit import Visit, state_of
 from scopegate.guard.widening import Widening, widened
 from scopegate.state.local_state import LocalState

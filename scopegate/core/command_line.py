@@ -42,6 +42,10 @@ class Step(NamedTuple):
     # Where `text` is masked: allowing patterns that only the original shows a match for.
     matched: tuple[str, ...] = ()
 
+    @property
+    def only_reads(self) -> bool:
+        return "@read-only" in self.presets or (self.free and not self.reads_as("scopegate"))
+
     def reads_as(self, words: str) -> bool:
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
 
@@ -103,3 +107,8 @@ class CommandLine(NamedTuple):
     # the line has removed from disk by then.
     sending: tuple[GitAct, ...] = ()
     posts: tuple[Posting, ...] = ()
+
+    @property
+    def may_write(self) -> bool:
+        only_reads = all(step.only_reads for step in self.steps)
+        return bool(self.opaque or self.writes or self.stray_write) or not only_reads

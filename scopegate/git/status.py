@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from scopegate.files import below
-from scopegate.git.process import Git
+from scopegate.git.process import Git, Process, output_of
 from scopegate.git.work_tree import WorkTree, work_trees_around
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
@@ -19,9 +19,22 @@ class Status(NamedTuple):
 
 
 def read_status(tree: WorkTree) -> Status:
+    return finish_status(start_status(tree))
+
+
+def start_status(tree: WorkTree) -> Process:
+    """Set git to work. The caller passes the process to `finish_status`, or ends it."""
     git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
+    process = git.start(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty")
+    process.send("", last=True)
+    return process
+
+
+def finish_status(process: Process) -> Status:
+    with process:
+        output = output_of(process, "status")
     head, listed, staged = "", dict[str, bool](), dict[str, str]()
-    for line in git.paths(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty"):
+    for line in filter(None, output.split("\0")):
         if line.startswith("# branch.oid "):
             head = line.split()[2]
         # A name that ends in a slash is another work tree or repository.

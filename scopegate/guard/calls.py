@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from scopegate.core.command_line import BASH, CommandLine, Step
+from scopegate.core.command_line import BASH, CommandLine
 from scopegate.files import (
     read_if_there,
     replace_in_tree,
@@ -92,7 +92,7 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
     assert line
     visit.session.log_in(call, scope.record.key)
     accepts = is_acceptance(scope, line)
-    if not (accepts or may_write(line)):
+    if not (accepts or line.may_write):
         return
     acts = [act.kind for act in line.git_acts] + ["autostash"] * scope.tree.has_autostash()
     sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
@@ -136,16 +136,6 @@ def _make_way(scope: Scope, line: CommandLine) -> bool:
 def is_acceptance(scope: Scope, line: CommandLine) -> bool:
     criteria = {text for contract in scope.contracts for text in contract.acceptance_criteria}
     return not criteria.isdisjoint((line.at_root, line.text.strip()))
-
-
-def may_write(line: CommandLine) -> bool:
-    return bool(line.opaque or line.writes or line.stray_write) or not all(
-        map(_only_reads, line.steps)
-    )
-
-
-def _only_reads(step: Step) -> bool:
-    return "@read-only" in step.presets or (step.free and not step.reads_as("scopegate"))
 
 
 def _seal_for_commits(

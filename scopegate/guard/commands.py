@@ -2,45 +2,21 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from glob import glob
 
-from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place, Step
+from scopegate.core.command_line import WIDEN, CommandLine, Place, Step
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
-from scopegate.files import below, full_path, native_path, removed_file, written_file
+from scopegate.files import below, native_path, removed_file, written_file
 from scopegate.guard.files import Slips, about_persons_work, judge_files, judge_folders, off_limits
 from scopegate.guard.git_acts import discarded, judge_pushes
-from scopegate.guard.scope import Scope, home_directory, temporary_directory
-from scopegate.shell.analyse import analyse
+from scopegate.guard.reading import scrub
+from scopegate.guard.scope import Scope
 from scopegate.shell.hosts import url_hosts
 from scopegate.shell.programs.own import RESTORE_SAVED, UNDO_FILES
-from scopegate.shell.redact import redact, secret_values
 
 _SAVING_WORK = {"@read-only", "@git-commit", "@git-push"}
 _SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.json", "/hooks/")
-
-
-def scrub(command_or_path: str, shell: str = BASH) -> str:
-    return redact(command_or_path, secret_values(os.environ), home_directory(), shell)
-
-
-def read_command(
-    command: str, directory: str, scope: Scope, shell: str = BASH
-) -> tuple[CommandLine, Place]:
-    """The line exactly as the gate will read it from the log, and where it runs."""
-    tree, real = scope.tree, os.path.realpath(native_path(directory))
-    inside = below(tree.root, real)
-    place = Place(
-        root=scrub(tree.root),
-        cwd=scrub(real) if inside is None else inside or ".",
-        tmp=scrub(temporary_directory()),
-        branch=tree.branch,
-        base=scope.compiled.base_branch,
-        is_folder=lambda name: os.path.isdir(full_path(name, tree.root)),
-        shell=shell,
-    )
-    return analyse(scrub(command, shell), place), place
 
 
 def judge_command(
@@ -138,6 +114,8 @@ def _named(scope: Scope, line: CommandLine, kind: str) -> list[str]:
 def _expanded(typed: str, root: str) -> list[str]:
     if not set(typed) & set("*?["):
         return [typed]
+    from glob import glob  # few lines write to a pattern
+
     return glob(native_path(typed), root_dir=root) or [typed]
 
 

@@ -30,6 +30,7 @@ class Action(NamedTuple):
     may_ask: bool = False  # a question would reach a person, or else stop the call
     shell: str = BASH
     is_read_only: Callable[[str], bool] | None = None  # in the sandbox that will be built for it
+    reading: tuple[CommandLine, Place] | None = None  # of `command`, if it has been read already
 
 
 class Verdict:
@@ -55,12 +56,14 @@ class Verdict:
 def judge_action(action: Action, scope: Scope) -> Verdict:
     verdict, saves_work = Verdict(), False
     if action.command is not None or action.urls is not None:
-        from scopegate.guard import commands  # an edit need not load the shell's analysis
+        from scopegate.guard import commands, reading  # an edit needs no shell analysis
 
         if action.command is None:
             verdict.hosts, verdict.findings = commands.judge_fetch(scope, action.urls or ())
         else:
-            line, place = commands.read_command(action.command, action.cwd, scope, action.shell)
+            line, place = action.reading or reading.read_command(
+                action.command, action.cwd, scope, action.shell
+            )
             verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
             verdict.counted_by = commands.counted_by(scope, line)
             verdict.begins_feature = any(map(commands.begins_feature, line.steps))

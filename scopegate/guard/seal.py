@@ -21,8 +21,8 @@ from scopegate.git.objects import Objects
 from scopegate.git.process import Git
 from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.commands import scrub
 from scopegate.guard.git_acts import sealed_for
+from scopegate.guard.reading import scrub
 from scopegate.guard.scope import Scope, temporary_directory
 from scopegate.inputs.logs import published_positions, published_records
 from scopegate.shell.mask import Mask

@@ -1,39 +1,39 @@
-"""The hook before a call: a denial, a question or nothing."""
+"""The hook before a call: a denial, a question or nothing.
+
+A command is read before the rules are loaded, so that `git status` can run while they load.
+"""
 
 from scopegate.agents.common import Event
-from scopegate.guard import calls
-from scopegate.guard.judge import Action
+from scopegate.core.command_line import CommandLine, Place
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
 from scopegate.hooks.question import Question
-from scopegate.render.briefing import question
 
 
 def answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
-    action = Action(
-        cwd=event.cwd,
-        command=event.command,
-        written=event.written,
-        removed=event.removed,
-        moves=event.moves,
-        urls=event.urls,
-        message=event.message,
-        may_ask=event.may_ask,
-        shell=event.shell,
-    )
-    if action.command is None and action.urls is None:
-        verdict = calls.admit(visit, scope, action, "")
-        if not verdict.blocks:
-            calls.expect_edit(visit, scope, action)
-        return calls.refusal(scope, action, verdict)
-    subject = action.command or " ".join(action.urls or ())
+    if event.command is None and event.urls is None:
+        from scopegate.hooks.judging import judge_edit
+
+        return judge_edit(visit, scope, event)
+    subject = event.command or " ".join(event.urls or ())
     call, is_first = visit.session.arrive(subject, via, event.call_id)
     if is_first:
-        verdict = calls.admit(visit, scope, action, call["id"])
-        visit.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
-        visit.state.ledger(scope.tree).set_asked(verdict.needs_a_yes)
-        if verdict.line and not verdict.blocks:
-            calls.expect_command(visit, scope, verdict, call)
+        reading = None if event.command is None else _read(scope, event.command, event)
+        from scopegate.hooks.judging import judge_call
+
+        judge_call(visit, scope, event, call, reading)
     if call["asks"]:
+        from scopegate.render.briefing import question
+
         return Question(question(scope.record.task, subject))
     return call["refusal"]
+
+
+def _read(scope: Scope, command: str, event: Event) -> tuple[CommandLine, Place]:
+    from scopegate.guard.reading import read_command
+
+    line, place = read_command(command, event.cwd, scope, event.shell)
+    # Before a commit the log is staged, and the look has to come after that.
+    if line.may_write and all(act.kind != "commit" for act in line.git_acts):
+        scope.state.begin_look(scope.tree)
+    return line, place

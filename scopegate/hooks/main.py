@@ -114,7 +114,10 @@ def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     visit.cwd = event.cwd
     if event.stage == "start":
         state.compiled(state.tree).expire()  # also catches what no watched file shows
-    scope = visit.arrive(after_command=event.stage == "after" and event.command is not None)
+    finished = event.command if event.stage == "after" else None
+    if finished and visit.session.only_looks_after(finished, state.tree.root):
+        state.begin_look(state.tree)
+    scope = visit.arrive(after_command=finished is not None)
     if scope is None:
         return None
     scope.totals.note_hook(via.split()[0], time.time())

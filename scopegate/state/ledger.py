@@ -12,7 +12,7 @@ from zlib import crc32
 
 from scopegate.core import layout
 from scopegate.files import changed_at, stamp
-from scopegate.git.status import read_status
+from scopegate.git.status import Status
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.attribution import (
     GONE,
@@ -144,9 +144,9 @@ class Ledger(Part):
 
     # Looking at the tree.
 
-    def look(self, tree: WorkTree, now: int) -> None:
+    def look(self, tree: WorkTree, status: Status, now: int) -> None:
         """Take in what is uncommitted now. What has changed is credited to no session."""
-        head, listed, self.staged = read_status(tree)
+        head, listed, self.staged = status
         found = {path: self._read(tree, path, untracked) for path, untracked in listed.items()}
         has_moved = head != self.head
         clean = {

@@ -18,6 +18,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Container
+from functools import cache
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -32,7 +33,8 @@ from scopegate.files import (
     replace_whole,
     stamp,
 )
-from scopegate.git.process import user_git
+from scopegate.git.process import Process, user_git
+from scopegate.git.status import finish_status, start_status
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import Compiled, edition_for
 from scopegate.state.drafts import Drafts, is_at_hand, wrongly_bound
@@ -88,6 +90,7 @@ class LocalState:
         self._loaded: dict[str, tuple[Any, str]] = {}  # by path, each with its JSON as saved
         self._old_folders: dict[str, str] = {}
         self._looked: set[str] = set()
+        self._looking: dict[str, tuple[int, Process]] = {}  # by root: since when, and its git
         self._moved_to = os.environ.get(layout.STATE_DIR)
         self.home = os.path.join(tree.common_dir, "scopegate")
         if self._moved_to:
@@ -117,11 +120,14 @@ class LocalState:
         self._looked.clear()
         return self
 
-    def __exit__(self, failed: object, *_: object) -> None:
+    def __exit__(self, failed: object, *_details: object) -> None:
         try:
             if not failed:
                 self.save()
         finally:
+            for _, process in self._looking.values():
+                process.end()
+            self._looking.clear()
             if self._lock is not None:
                 if sys.platform == "win32":  # where closing frees it only in due course
                     unlock(self._lock)
@@ -447,13 +453,20 @@ class LocalState:
     def has_looked(self, tree: WorkTree) -> bool:
         return tree.root in self._looked
 
+    def begin_look(self, tree: WorkTree) -> None:
+        """Let git run beside other work, which must leave the tree and the index as they are."""
+        if tree.root not in self._looked and tree.root not in self._looking:
+            self.settle_edits(tree)
+            self._looking[tree.root] = self.now(), start_status(tree)
+
     def look(self, tree: WorkTree) -> Ledger:
         """The ledger, brought up to date. It runs git, once for each hold of the lock."""
         ledger = self.ledger(tree)
         if tree.root not in self._looked:
+            self.begin_look(tree)
             self._looked.add(tree.root)
-            self.settle_edits(tree)
-            ledger.look(tree, self.now())
+            began, process = self._looking.pop(tree.root)
+            ledger.look(tree, finish_status(process), began)
         return ledger
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
@@ -489,7 +502,12 @@ class LocalState:
 
 
 def _tree_name(tree: WorkTree) -> str:
-    return _file_name(os.path.relpath(tree.git_dir, tree.common_dir))
+    return _folder_name(tree.git_dir, tree.common_dir)
+
+
+@cache
+def _folder_name(git_dir: str, common_dir: str) -> str:
+    return _file_name(os.path.relpath(git_dir, common_dir))
 
 
 def _place(tree: WorkTree) -> str:

@@ -107,6 +107,14 @@ class Session(Part):
     def watch(self, call: Call, watch: Watch) -> None:
         call["watch"] = watch
 
+    def only_looks_after(self, command: str, root: str) -> bool:
+        """Whether the hook after this command will look at the tree, and change nothing first."""
+        watches = [(call["mark"], call["watch"]) for call in self.calls if call["watch"]]
+        if any(watch["sealed"] or watch["made_way"] for _, watch in watches):
+            return False
+        own = _mark(command)
+        return any(mark == own and root in watch["heads"] for mark, watch in watches)
+
     def arrive(self, subject: str, via: str, agents_id: str | None) -> tuple[Call, bool]:
         """The call, and whether this is its first arrival.
 

@@ -263,3 +263,35 @@ def test_a_cd_back_is_followed_from_where_the_first_one_really_leads(repo):
     repo.write({"app/a": ""})
     assert not agent.asks("cd app; ls; cd ..; echo > app/b")
     assert re.search(r"/home/\.bashrc|~/\.bashrc", agent.asks("cd no; cd ..; echo > home/.bashrc"))
+
+
+def loaded_by(repo, payload):
+    script = "import sys, scopegate.cli as cli; cli.main(sys.argv[1:]); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "hook", "claude"],
+        input=json.dumps(payload),
+        cwd=repo.path,
+        env=repo.env,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return {name.removeprefix("scopegate.") for name in done.stdout.splitlines()[-1].split()}
+
+
+def test_a_hook_loads_only_what_its_call_needs(repo):
+    agent = begin_task(repo, "allowed_paths: app\nforbidden_paths: '*.pem'")
+    (repo.path / "notes.txt").write_text("a person's work\n")
+    agent.bash("make")
+    says = DIALECTS["claude"](str(repo.path))
+    call = {"session_id": "s", "cwd": str(repo.path), "tool_name": "Bash", "tool_use_id": "one"}
+    call["tool_input"] = {"command": "make all"}
+
+    before = loaded_by(repo, call | {"hook_event_name": "PreToolUse"})
+    after = loaded_by(repo, call | {"hook_event_name": "PostToolUse", "tool_response": {}})
+    forbidden = loaded_by(repo, says.before(says.edit("app/key.pem"), "id"))
+
+    assert "state.store" in before and not before & {"guard.outcome", "yaml"}
+    assert "guard.outcome" in after
+    assert not after & {"guard.judge", "core.contract", "state.store", "shell.analyse"}
+    assert "guard.judge" in forbidden and not forbidden & {"yaml", "shell.analyse"}

@@ -1,0 +1,31 @@
+"""Read a command line where it runs. This needs no contract, so it can come before judging."""
+
+import os
+
+from scopegate.core.command_line import BASH, CommandLine, Place
+from scopegate.files import below, full_path, native_path
+from scopegate.guard.scope import Scope, home_directory, temporary_directory
+from scopegate.shell.analyse import analyse
+from scopegate.shell.redact import redact, secret_values
+
+
+def scrub(command_or_path: str, shell: str = BASH) -> str:
+    return redact(command_or_path, secret_values(os.environ), home_directory(), shell)
+
+
+def read_command(
+    command: str, directory: str, scope: Scope, shell: str = BASH
+) -> tuple[CommandLine, Place]:
+    """The line exactly as the gate will read it from the log, and where it runs."""
+    tree, real = scope.tree, os.path.realpath(native_path(directory))
+    inside = below(tree.root, real)
+    place = Place(
+        root=scrub(tree.root),
+        cwd=scrub(real) if inside is None else inside or ".",
+        tmp=scrub(temporary_directory()),
+        branch=tree.branch,
+        base=scope.compiled.base_branch,
+        is_folder=lambda name: os.path.isdir(full_path(name, tree.root)),
+        shell=shell,
+    )
+    return analyse(scrub(command, shell), place), place

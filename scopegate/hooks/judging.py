@@ -1,0 +1,44 @@
+"""Judge a call that has arrived for the first time, and get ready for it if it may go ahead."""
+
+from scopegate.agents.common import Event
+from scopegate.core.command_line import CommandLine, Place
+from scopegate.guard import calls
+from scopegate.guard.judge import Action
+from scopegate.guard.scope import Scope
+from scopegate.guard.visit import Visit
+from scopegate.state.session import Call
+
+
+def judge_edit(visit: Visit, scope: Scope, event: Event) -> str | None:
+    """Return the refusal, if any. A message that a tool would send is judged here too."""
+    action = _action(event)
+    verdict = calls.admit(visit, scope, action, "")
+    if not verdict.blocks:
+        calls.expect_edit(visit, scope, action)
+    return calls.refusal(scope, action, verdict)
+
+
+def judge_call(
+    visit: Visit, scope: Scope, event: Event, call: Call, reading: tuple[CommandLine, Place] | None
+) -> None:
+    """Leave the answer to a command or a fetch in `call`."""
+    action = _action(event)._replace(reading=reading)
+    verdict = calls.admit(visit, scope, action, call["id"])
+    visit.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
+    visit.state.ledger(scope.tree).set_asked(verdict.needs_a_yes)
+    if verdict.line and not verdict.blocks:
+        calls.expect_command(visit, scope, verdict, call)
+
+
+def _action(event: Event) -> Action:
+    return Action(
+        cwd=event.cwd,
+        command=event.command,
+        written=event.written,
+        removed=event.removed,
+        moves=event.moves,
+        urls=event.urls,
+        message=event.message,
+        may_ask=event.may_ask,
+        shell=event.shell,
+    )

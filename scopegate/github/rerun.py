@@ -18,6 +18,7 @@ from scopegate.inputs.links import named_issues
 
 _GATE_EVENTS = ("pull_request", "pull_request_target")
 _NOT_STARTED = ("queued", "waiting", "requested", "pending")
+_FAILED = ("failure", "timed_out", "cancelled")
 _RUN_NAME = re.compile(r"Pull request (\d+) at ([0-9a-f]+)")  # the workflow's `run-name`
 _NEW_RUN = "To start a new run, edit the pull request's description."
 
@@ -25,7 +26,7 @@ _NEW_RUN = "To start a new run, edit the pull request's description."
 class Outcome(Enum):
     REQUESTED = "the gate job will run again"
     STARTING = "a gate job is starting, and will see the change"
-    HELD = "no gate job has run yet. If GitHub holds its run, a writer must approve that"
+    HELD = "the newest gate run is held or never started, so a writer must approve or replace it"
 
 
 def _is_hidden_pull(kind: str, path: list[object]) -> bool:
@@ -72,16 +73,29 @@ def _open_pulls(client: Client) -> list[Pull]:
 
 def rerun_gate(client: Client, workflow_file: str, pull: Pull) -> Outcome:
     """Make sure that a gate run reads the pull request and its issue from now on."""
+    outcomes: list[Outcome] = []  # newest first
     for listed in _gate_runs(client, workflow_file, pull):
-        run = _finished(client, listed)
-        if run is None:
-            return Outcome.STARTING
-        # Re-running a held run would release it, and only a person may. It has no jobs, even
-        # once it is cancelled or has expired.
-        if run.get("conclusion") != "action_required" and (jobs := _jobs(client, run)):
-            _request_rerun(client, run, jobs.get(GATE_JOB))
-            return Outcome.REQUESTED
-    return Outcome.HELD
+        is_covered = any(outcome is not Outcome.HELD for outcome in outcomes)
+        outcome = _rerun(client, listed, only_if_failed=is_covered)
+        if outcome:
+            outcomes.append(outcome)
+    return outcomes[0]  # GitHub goes by the newest run, even one that it holds
+
+
+def _rerun(client: Client, listed: Any, only_if_failed: bool) -> Outcome | None:
+    """Have one run repeated. An older failure may block a merge beside a newer pass."""
+    run = _finished(client, listed)
+    if run is None:
+        return Outcome.STARTING
+    if only_if_failed and run.get("conclusion") not in _FAILED:
+        return None
+    # Re-running a held run would release it, and only a person may. It has no jobs, even
+    # once it is cancelled or has expired.
+    jobs = {} if run.get("conclusion") == "action_required" else _jobs(client, run)
+    if not jobs:
+        return Outcome.HELD
+    _request_rerun(client, run, jobs.get(GATE_JOB))
+    return Outcome.REQUESTED
 
 
 def _gate_runs(client: Client, workflow_file: str, pull: Pull) -> list[Any]:

@@ -142,8 +142,22 @@ def test_a_hold_is_never_released(github, pull, held):
 
     released = github.record_workflow_run(pull)
     github.record_workflow_run(pull, **held)
-    assert comment(github, pull).exit_code == 0
-    assert writes(github) == [f"jobs/{released['id']}0/rerun"]
+    run = comment(github, pull)
+    assert (run.exit_code, writes(github)) == (0, [f"jobs/{released['id']}0/rerun"])
+    assert "is held" in run.log
+    assert "will run again" not in run.log
+
+
+@pytest.mark.parametrize("newest", [{"conclusion": "success"}, {"status": "queued"}])
+def test_every_failed_run_of_the_head_runs_again(github, pull, newest):
+    endings = ("failure", "success", "cancelled")
+    older = [github.record_workflow_run(pull, conclusion=ending) for ending in endings]
+    older.append(github.record_workflow_run(pull, **HELD))
+    last = github.record_workflow_run(pull, **newest)
+    run = comment(github, pull)
+    assert (run.exit_code, last["status"]) == (0, "queued")
+    assert [one["run_attempt"] for one in older] == [2, 1, 2, 1]
+    assert "is held" not in run.log
 
 
 @pytest.mark.parametrize("branch", ["work", "main"])

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from scopegate.github.comments import MARKER
+from scopegate.inputs.scope_text import _LABELS
 from tests.action.changes import TASK, TASK_PATH, UNAPPROVED, line_to_paste
 from tests.support.github_runner import ACTION
 from tests.support.scratch import PROJECT
@@ -63,9 +64,19 @@ def test_reviews_arrive_through_a_workflow_that_can_do_nothing():
     assert not review["jobs"]["reviewed"].keys() & {"name", "permissions"}
 
 
-def commented(body, before=None):
-    changes = {"body": {"from": before}}
-    return "issue_comment", {"issue": {"number": 1}, "comment": {"body": body}, "changes": changes}
+def commented(body, before=None, kind="User"):
+    comment = {"body": body, "user": {"type": kind}}
+    issue = {"number": 1, "body": "### Allowed paths"}
+    return "issue_comment", {
+        "issue": issue,
+        "comment": comment,
+        "changes": {"body": {"from": before}},
+    }
+
+
+def issue_changed(action, body="It crashes.", comments=0, **changes):
+    issue = {"number": 1, "body": body, "comments": comments}
+    return "issues", {"action": action, "issue": issue, "changes": changes}
 
 
 def finished(event, conclusion):
@@ -77,7 +88,18 @@ def finished(event, conclusion):
     [
         (("pull_request_target", {"changes": {"body": {"from": "scope"}}}), True, False),
         (("merge_group", {"merge_group": {"head_sha": "a"}}), True, False),
-        (("issues", {"issue": {"number": 1}}), False, True),
+        (issue_changed("edited", comments=3), False, False),
+        (issue_changed("edited", "**Do not touch:** a/"), False, True),
+        (issue_changed("edited", title={"from": "Old"}), False, True),
+        (
+            ("issues", issue_changed("edited")[1] | {"changes": {"body": {"from": "scope"}}}),
+            False,
+            True,
+        ),
+        (issue_changed("closed"), False, False),
+        (issue_changed("closed", "### Allowed paths"), False, True),
+        (issue_changed("reopened", comments=1), False, True),
+        (commented("This is out of scope.", "In scope.", kind="Bot"), False, False),
         (commented("Fine.\n/scopegate approve"), False, True),
         (commented("Never mind.", before="### Scope contract"), False, True),
         (commented("Thanks."), False, False),
@@ -92,6 +114,13 @@ def test_which_job_runs_and_no_skipped_job_has_the_required_name(event, gates, r
     assert bool(evaluate(GATE["if"], *event)) == gates
     assert (evaluate(GATE["name"], *event) == "scopegate") == gates
     assert bool(evaluate(RERUN_JOB["if"], *event)) == reruns
+
+
+@pytest.mark.parametrize("label", _LABELS)
+def test_each_label_of_a_scope_starts_the_rerun_job(label):
+    text = f"### {label.title()}\n- src/"
+    assert evaluate(RERUN_JOB["if"], *commented(text))
+    assert evaluate(RERUN_JOB["if"], *commented("Never mind.", before=text))
 
 
 def test_each_job_has_the_permissions_that_it_needs_and_no_more(repo, github):

@@ -212,6 +212,9 @@ class LoopbackGitHub:
         self.protection = {}  # what differs from `protection_of`'s defaults, by branch
         self.rules = {}  # the rulesets' rules, as REST lists them, by branch
         self.rejected_owner_lines = []
+        self.is_private = False
+        self.plan_lacks_rules = False
+        self.actions_policies = None  # a list, for a token that may see them
         self.token = "loopback.t0ken-of_no-known-shape"
         self.token_login = WORKFLOW_BOT
         self.may_write = {"checks", "pull-requests", "actions"}

@@ -133,6 +133,25 @@ def _get_branch(github, call, name):
     return 200, {}, {"name": name, "protected": protected, "protection": protection}
 
 
+@_route("GET", "")
+def _get_repository(github, call):
+    return 200, {}, {"private": github.is_private}
+
+
+@_route("GET", "/actions/policies")
+def _list_policies(github, call):
+    if github.actions_policies is None:
+        raise _Refused(404, "Not Found")
+    brief = ("id", "name", "source", "enforcement")
+    listed = [{key: policy[key] for key in brief} for policy in github.actions_policies]
+    return _page(github, call, listed, "policies")
+
+
+@_route("GET", r"/actions/policies/(\d+)")
+def _get_policy(github, call, policy_id):
+    return 200, {}, _by_id(github.actions_policies, policy_id)
+
+
 @_route("GET", "/codeowners/errors")
 def _list_owner_errors(github, call):
     return 200, {}, {"errors": [{"line": line} for line in github.rejected_owner_lines]}
@@ -140,6 +159,8 @@ def _list_owner_errors(github, call):
 
 @_route("GET", "/rules/branches/(.+)")
 def _list_rules(github, call, name):
+    if github.plan_lacks_rules:
+        raise _Refused(403, "Upgrade to GitHub Pro or make this repository public.")
     return _page(github, call, github.rules.get(name, []))
 
 

@@ -37,16 +37,27 @@ jobs:
     steps:
       - uses: OWNER/scopegate@v1 # zizmor: ignore[unpinned-uses] v1 follows fixes
 
-  # Runs the job above again when an approval, a review or a posted task changes.
+  # Runs the job above again when an approval, a review or a posted task changes. A command or a
+  # scope has one of these words, so other comments and issues start no runner.
   scopegate-rerun:
     if: >-
-      github.event_name == 'issues' ||
       github.event.workflow_run.event == 'pull_request_review' &&
       github.event.workflow_run.conclusion != 'skipped' ||
-      contains(github.event.comment.body, 'scope') &&
-      !startsWith(github.event.comment.body, '<!-- scopegate report') ||
-      github.event.comment && contains(github.event.changes.body.from, 'scope') &&
-      !startsWith(github.event.changes.body.from, '<!-- scopegate report')
+      github.event_name == 'issues' && (github.event.changes.title ||
+      github.event.action != 'edited' && github.event.issue.comments != 0) ||
+      github.event.issue && github.event.comment.user.type != 'Bot' && (
+      !startsWith(github.event.comment.body, '<!-- scopegate report') &&
+      (contains(github.event.comment.body || github.event.issue.body, 'scope') ||
+      contains(github.event.comment.body || github.event.issue.body, 'allowed') ||
+      contains(github.event.comment.body || github.event.issue.body, 'forbidden') ||
+      contains(github.event.comment.body || github.event.issue.body, 'do not') ||
+      contains(github.event.comment.body || github.event.issue.body, 'files')) ||
+      !startsWith(github.event.changes.body.from, '<!-- scopegate report') &&
+      (contains(github.event.changes.body.from, 'scope') ||
+      contains(github.event.changes.body.from, 'allowed') ||
+      contains(github.event.changes.body.from, 'forbidden') ||
+      contains(github.event.changes.body.from, 'do not') ||
+      contains(github.event.changes.body.from, 'files')))
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:

@@ -183,9 +183,12 @@ def test_drafts_and_suggestions_keep_to_it(repo, rules):
     for number in range(20):
         repo.commit({"billing/refund.py": str(number), "app/refund.py": str(number)})
     repo.begin("extends: acme/rules@v1\nforbidden_paths: vault\nmax_diff_lines: 90")
-    assert repo.scopegate("new", "T", "--goal", "Fix the refund", "--allow", "src").returncode == 0
+    assert repo.scopegate("new", "T", "--goal", "Fix the refund").returncode == 0
     draft = load_contract((repo.path / ".scopegate/tasks/T.yml").read_bytes(), "T.yml", "task")
-    assert (draft.stated["forbidden_paths"], draft.max_diff_lines) == (["vault", "billing"], 50)
+    assert (draft.stated["forbidden_paths"], draft.max_diff_lines) == (["vault", "billing"], None)
+    assert (
+        "max_diff_lines: 50" in repo.scopegate("new", "--goal=x", "--allow=app", "--print").stdout
+    )
     assert draft.allowed_paths.match("app/refund.py")
     assert not draft.allowed_paths.match("billing/refund.py")
     assert "now 50" in repo.scopegate("replay").stdout

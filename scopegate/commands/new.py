@@ -132,7 +132,7 @@ def _from_goal(
     root: str, trees: Trees, policies: list[Contract], name: str, wishes: Wishes
 ) -> Draft:
     keys = {"id": name, "goal": wishes.goal, **draft_defaults(*policies)}
-    notes = []
+    notes: list[str] = []
     if wishes.paths:
         keys["allowed_paths"] = list(wishes.paths)
         for key, most in _LIMITS.items():

@@ -54,7 +54,7 @@ CATALOGUE: dict[str, Reason] = {
     "task_missing": Reason(
         "Contract", None, "agent",
         "A task is required or named, and none was found.",
-        'Draft one with `scopegate new --goal "..."` and commit it, or restore the named one.',
+        'Commit one from `scopegate new --goal "..." --allow PATH`, or restore the named one.',
     ),
     "task_ambiguous": Reason(
         "Contract", None, "agent",

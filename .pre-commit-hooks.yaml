@@ -1,7 +1,7 @@
 - id: scopegate
   name: scopegate
-  description: Hold the branch, with what is staged, to its scope contract.
-  entry: scopegate check --staged
+  description: Refuse a commit that goes beyond the policy, or a task that a person has approved.
+  entry: scopegate hook git
   language: python
   # scopegate reads the whole change from git. pre-commit's list of files leaves out deletions.
   pass_filenames: false

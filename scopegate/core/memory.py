@@ -1,60 +1,164 @@
 """Which tasks judged a pull request's earlier runs, and whether one of them is lost."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
 
+from scopegate.core.case import Case
 from scopegate.core.posted import Choice, PostedTask
 from scopegate.core.report import Finding
 
-_NEVER = "9999"
+_NEVER = "9999"  # later than any of GitHub's times, which compare as text
 
 
 class Mark(NamedTuple):
-    """Tells one posted task from another."""
+    """Tells one task from another."""
 
-    issue: int  # the one that was linked, or 0
-    posted: str
+    kind: Literal["posted", "ban", "committed"]  # a ban is a post that only forbids paths
+    name: str  # a committed task's id, or the time of a post
+    issue: int = 0  # the one that a post was for
+
+
+Marks = frozenset[Mark]
 
 
 class Memory(NamedTuple):
-    """What one run found, kept where the pull request cannot erase it."""
+    """What one run found."""
 
-    task: Mark | None
-    lost: Mark | None  # an earlier run judged by it, and it is gone
+    tasks: Marks = frozenset()  # they judged it
+    lost: Marks = frozenset()  # they judged an earlier run, and are gone
+    dropped: Marks = frozenset()  # they stood in for a lost task, and are gone too
+    replaced: Marks = frozenset()  # a replan has taken their place
 
+    @property
+    def gone(self) -> Marks:
+        return self.lost | self.dropped
 
-def recall(choice: Choice, earlier: Sequence[tuple[str, Memory]]) -> tuple[Choice, Memory | None]:
-    task, findings, since = choice.task, choice.findings, choice.since
-    mark = Mark(task.issue, task.time) if task else None
-    # A task that only stood in for a lost one is not missed when that one is back.
-    owed = filter(None, (memory.lost or memory.task for _, memory in earlier))
-    gone = (one for one in owed if not _holds(one, task))
-    if lost := max(gone, key=lambda one: one.posted, default=None):
-        findings += (_lost(lost, task),)
-        since = _NEVER
-    memory = Memory(mark, lost) if mark or lost else None
-    # A reviewer saw this choice only if every run since has made it too.
-    for time, one in reversed(earlier):
-        if one != memory:
-            break
-        since = min(since, time)
-    return choice._replace(findings=findings, since=since), memory
+    @property
+    def posts(self) -> Marks:
+        return frozenset(mark for mark in self.tasks | self.gone if mark.kind != "committed")
 
 
-def _holds(judged: Mark, task: PostedTask | None) -> bool:
-    """Only a post that is no older, and meant for the same work, may follow one that judged."""
-    if task is None or task.time < judged.posted:
-        return False
-    return task.is_on_pull or task.issue == judged.issue
+History = Sequence[tuple[str, Memory]]  # each with its time, oldest first
 
 
-def _lost(lost: Mark, now: PostedTask | None) -> Finding:
-    where = f"issue #{lost.issue}" if lost.issue else "this pull request"
-    instead = f"the task in {now.where}" if now else "no posted task"
-    return Finding(
-        "task_missing",
-        message="The posted task that judged an earlier run has lost its link or its block",
-        details=(f"it was for {where}", f"and {instead} applies now"),
-        advice="Restore the link, or have a maintainer post the task on this pull request.",
-        approvable=True,
+def recall(history: History, case: Case, choice: Choice) -> Memory:
+    """This run's memory: the tasks that judge now, and the earlier ones that nothing follows."""
+    owed: set[Mark] = set()
+    stand_ins: set[Mark] = set()
+    for _, earlier in history:
+        owed -= earlier.replaced
+        stand_ins -= earlier.replaced
+        if earlier.lost:
+            owed |= earlier.lost
+            stand_ins |= earlier.tasks | earlier.dropped
+        else:
+            owed |= earlier.tasks
+            stand_ins.clear()
+
+    committed = _committed(task.id for task in case.tasks if not task.is_posted)
+    replanned = _committed(name for task in case.tasks for name in case.superseded.get(task.id, ()))
+    # A posted task takes the place of its committed copy, and a closed one has its own finding.
+    others = [choice.task.id] if choice.task else []
+    others += (found.subject or "" for found in case.selection if found.code == "task_closed")
+    present = committed | replanned | _committed(others)
+
+    def gone(marks: set[Mark]) -> Marks:
+        left = [mark for mark in marks - present if not _is_followed(mark, choice, history)]
+        return _without_older_posts(left)
+
+    lost = gone(owed)
+    return Memory(
+        tasks=frozenset() if case.outside_audience else committed | posted_marks(choice),
+        lost=lost,
+        # A task that only stood in for a lost one is not missed when that one is back.
+        dropped=gone(stand_ins) - lost if lost else frozenset(),
+        replaced=replanned & (owed | stand_ins),
     )
+
+
+def posted_marks(choice: Choice) -> Marks:
+    return frozenset(_posts(choice))
+
+
+def _posts(choice: Choice) -> dict[Mark, PostedTask]:
+    posts = {Mark("ban", ban.time, ban.issue): ban for ban in choice.bans}
+    if choice.task:
+        posts[Mark("posted", choice.task.time, choice.task.issue)] = choice.task
+    return posts
+
+
+def _committed(ids: Iterable[str]) -> Marks:
+    return frozenset(Mark("committed", name) for name in ids)
+
+
+def _is_followed(judged: Mark, choice: Choice, history: History) -> bool:
+    """Whether a post that is no older, and is meant for the same work, applies in its place."""
+    if judged.kind == "committed":
+        return False
+    for mark, post in _posts(choice).items():
+        if post.time < judged.name or not (post.is_on_pull or post.issue == judged.issue):
+            continue
+        if mark.kind == "ban" and judged.kind == "posted":
+            continue
+        # Two that once applied side by side are not versions of each other.
+        if mark == judged or not any({mark, judged} <= one.tasks for _, one in history):
+            return True
+    return False
+
+
+def _without_older_posts(marks: Iterable[Mark]) -> Marks:
+    """Of the versions of an issue's posted task, only the newest is missed."""
+    ordered = sorted(marks)
+    newest = {mark.issue: mark for mark in ordered if mark.kind == "posted"}
+    return frozenset(mark for mark in ordered if mark.kind != "posted") | {*newest.values()}
+
+
+def with_loss(case: Case, gone: Marks, choice: Choice) -> Case:
+    """The case, with a `task_missing` that one approval lifts for as long as no more is lost."""
+    issues = sorted({mark.issue for mark in gone if mark.kind != "committed"})
+    ids = sorted(mark.name for mark in gone if mark.kind == "committed")
+    # Deleting a task must not turn `require_task` into something that can be approved.
+    is_required = case.policy and case.policy.require_task and not case.tasks
+    if not issues and (is_required or not ids):
+        return case
+    details = list(ids)
+    if issues:
+        message = "The posted task that judged an earlier run has lost its link or its block"
+        advice = "Restore the link, or have a maintainer post the task on this pull request."
+        details += (f"it was for {_thread(issue)}" for issue in issues)
+        instead = f"the task in {choice.task.where}" if choice.task else "no posted task"
+        details.append(f"and {instead} applies now")
+    else:
+        message = "A task that judged an earlier run of this pull request no longer applies"
+        advice = "Restore it, name it in a new task's `supersedes`, or have its loss approved."
+    finding = Finding(
+        "task_missing", message=message, details=tuple(details), advice=advice, approvable=True
+    )
+    names = sorted(f"{mark.kind} {mark.issue} {mark.name}" for mark in gone)
+    return case._replace(selection=(*case.selection, finding), lost_tasks=tuple(names))
+
+
+def _thread(issue: int) -> str:
+    return f"issue #{issue}" if issue else "this pull request"
+
+
+def loss_seen_since(history: History, now: Memory) -> str:
+    """A review from before this time did not see the loss."""
+    return _same_since(history, lambda earlier: earlier.gone == now.gone)
+
+
+def posts_seen_since(history: History, now: Memory, choice: Choice) -> str:
+    """A review from before this time did not see the posted task."""
+    lost = now.posts & now.gone
+    shown = _same_since(history, lambda one: one.posts == now.posts and one.posts & one.gone == lost)
+    return shown if lost else min(choice.since, shown)
+
+
+def _same_since(history: History, is_same: Callable[[Memory], bool]) -> str:
+    """When the latest unbroken series of such runs began."""
+    since = _NEVER
+    for time, earlier in reversed(history):
+        if not is_same(earlier):
+            break
+        since = time
+    return since

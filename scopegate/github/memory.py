@@ -1,23 +1,30 @@
-"""The gate's memory of a pull request, kept as check runs, since nobody can delete one."""
+"""Keep the gate's memory of a pull request as check runs, which a push can't remove.
+
+GitHub deletes them when the repository's retention period ends, so every run leaves a new one.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote, unquote
 
-from scopegate.core.memory import Mark, Memory
+from scopegate.core.memory import History, Mark, Memory
 from scopegate.github.client import Client
 from scopegate.github.discussion import well_formed
-from scopegate.github.graphql import Listing, ask_repository
+from scopegate.github.graphql import Listing, Tolerate, ask_repository
 
 _CHECK = "scopegate task"
-_MEMORY = re.compile(r"(\d+)(?: task (\d+) (\S+))?(?: lost (\d+) (\S+))?")
+# An external id is the pull request's number, then three words for each mark: its role (one of
+# `Memory`'s fields, in order), its place (an issue's number, `ban-` and one, or `file`), its name.
+_ROLES = ("task", "lost", "dropped", "replaced")
+_MARK = rf" ({'|'.join(_ROLES)}) (file|(?:ban-)?\d+) (\S+)"
 _BY_NAME = f'checkName: "{_CHECK}"'
 _RUNS = Listing(
     "CheckSuite",
     "checkRuns",
     "externalId startedAt",
     f"filterBy: {{ {_BY_NAME} checkType: ALL }}",
-    10,
+    100,
 )
 _SUITES = Listing("Commit", "checkSuites", str(_RUNS), f"filterBy: {{ {_BY_NAME} }}", 2)
 _COMMIT = f"{{ oid {_SUITES} }}"
@@ -31,45 +38,71 @@ _FORCE_PUSHES = Listing(
 )
 
 
-class Memories:
+class MemoryStore:
+    """One pull request's `scopegate task` check runs."""
+
     def __init__(self, client: Client, number: int) -> None:
         self._client, self._number = client, number
-        selection = f"pullRequest(number: {number}) {{ {_COMMITS} {_FORCE_PUSHES} }}"
+        self.history: History | None = None  # None: not read
+        self.is_refused = False  # the token may not read checks
+
+    def ask(self, client: Client, selection: str = "", tolerate: Tolerate | None = None) -> Any:
+        """As `ask_repository`, and reads the history within the same query."""
+
+        def tolerate_refusal(kind: str, path: list[object]) -> bool:
+            if kind == "FORBIDDEN" and path[1:2] == ["memory"]:
+                self.is_refused = True
+                return True
+            return bool(tolerate and tolerate(kind, path))
+
+        own = f"memory: pullRequest(number: {self._number}) {{ {_COMMITS} {_FORCE_PUSHES} }}"
         with well_formed():
-            pull = ask_repository(client, selection)["pullRequest"]
-            self._found = sorted(self._read(pull), key=lambda found: found[0])
-        self.earlier = tuple((time, memory) for time, _, memory in self._found)
+            repository = ask_repository(client, f"{selection} {own}", tolerate_refusal)
+            if not self.is_refused:
+                self.history = sorted(self._read(repository["memory"]), key=lambda one: one[0])
+        return repository
 
     def add(self, memory: Memory, head: str) -> None:
-        if self._found and self._found[-1][1:] == (head, memory):
-            return
-        marks = (
-            f" {name} {mark.issue} {mark.posted}"
-            for name, mark in zip(memory._fields, memory, strict=True)
-            if mark
-        )
-        title = "A posted task is gone" if memory.lost else "A posted task applies"
+        title = "A task is gone" if memory.lost else "A task applies"
         run = {
             "name": _CHECK,
             "head_sha": head,
-            "external_id": f"{self._number}{''.join(marks)}",
+            "external_id": encode(self._number, memory),
             "status": "completed",
             "conclusion": "neutral" if memory.lost else "success",
             "output": {"title": title, "summary": "The `scopegate` check has the verdict."},
         }
         self._client.write("POST", "/check-runs", run)
 
-    def _read(self, pull: Any) -> Iterator[tuple[str, str, Memory]]:
+    def _read(self, pull: Any) -> Iterator[tuple[str, Memory]]:
         commits = [one["commit"] for one in _COMMITS.of(self._client, pull)]
         commits += [event["beforeCommit"] for event in _FORCE_PUSHES.of(self._client, pull)]
         for commit in filter(None, commits):
             for suite in _SUITES.of(self._client, commit):
                 for run in _RUNS.of(self._client, suite):
-                    found = _MEMORY.fullmatch(run["externalId"] or "")
-                    # A commit can be in several pull requests.
-                    if found and int(found[1]) == self._number:
-                        task, lost = (
-                            Mark(int(found[at]), found[at + 1]) if found[at] else None
-                            for at in (2, 4)
-                        )
-                        yield run["startedAt"], commit["oid"], Memory(task, lost)
+                    if memory := decode(self._number, run["externalId"] or ""):
+                        yield run["startedAt"], memory
+
+
+def encode(number: int, memory: Memory) -> str:
+    words = [str(number)]
+    for role, marks in zip(_ROLES, memory, strict=True):
+        for mark in sorted(marks):
+            places = {"posted": str(mark.issue), "ban": f"ban-{mark.issue}", "committed": "file"}
+            words += [role, places[mark.kind], quote(mark.name, safe=":")]
+    return " ".join(words)
+
+
+def decode(number: int, external_id: str) -> Memory | None:
+    """None unless it is a memory of this pull request: a commit can be in several."""
+    if not re.fullmatch(f"{number}(?:{_MARK})+", external_id):
+        return None
+    marks: dict[str, set[Mark]] = {role: set() for role in _ROLES}
+    for role, place, name in re.findall(_MARK, external_id):
+        if place == "file":
+            marks[role].add(Mark("committed", unquote(name)))
+        elif place.isdecimal():
+            marks[role].add(Mark("posted", unquote(name), int(place)))
+        else:
+            marks[role].add(Mark("ban", unquote(name), int(place.removeprefix("ban-"))))
+    return Memory(*map(frozenset, marks.values()))

@@ -28,9 +28,12 @@ def apply_approvals(report: Report, case: Case) -> Report:
     for (code, approvers), findings in groups.items():
         approvable = all(finding.approvable for finding in findings)
         if approvable or overrides:
-            named = _digest(code, findings, case, report)
-            need = ApprovalNeeded(code, named, None, not approvable, approvers)
-            needs.append((need, [need.digest]))
+            digests = [_digest(code, findings, case, report)]
+            # A loss is approved for the pull request. Stored digests over the content still count.
+            if lost := findings[0].lost_tasks:
+                digests.insert(0, digest([code, lost]))
+            need = ApprovalNeeded(code, digests[0], None, not approvable, approvers)
+            needs.append((need, digests))
 
     given: dict[tuple[str, str | None, Approvers], Approval] = {}
     unmet: list[ApprovalNeeded] = []

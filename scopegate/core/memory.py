@@ -55,8 +55,9 @@ def recall(history: History, case: Case, choice: Choice) -> Memory:
             owed |= earlier.tasks
             stand_ins.clear()
 
-    committed = _committed(task.id for task in case.tasks if not task.is_posted)
-    replanned = _committed(name for task in case.tasks for name in case.superseded.get(task.id, ()))
+    tasks = [x.contract for x in case.layers if x.is_task and not x.contract.is_guess]
+    committed = _committed(task.id for task in tasks if not task.is_posted)
+    replanned = _committed(name for task in tasks for name in case.superseded.get(task.id, ()))
     # A posted task takes the place of its committed copy, and a closed one has its own finding.
     others = [choice.task.id] if choice.task else []
     others += (found.subject or "" for found in case.selection if found.code == "task_closed")
@@ -132,10 +133,14 @@ def with_loss(case: Case, gone: Marks, choice: Choice) -> Case:
         message = "A task that judged an earlier run of this pull request no longer applies"
         advice = "Restore it, name it in a new task's `supersedes`, or have its loss approved."
     finding = Finding(
-        "task_missing", message=message, details=tuple(details), advice=advice, approvable=True
+        "task_missing",
+        message=message,
+        details=tuple(details),
+        advice=advice,
+        approvable=True,
+        lost_tasks=tuple(sorted(f"{mark.kind} {mark.issue} {mark.name}" for mark in gone)),
     )
-    names = sorted(f"{mark.kind} {mark.issue} {mark.name}" for mark in gone)
-    return case._replace(selection=(*case.selection, finding), lost_tasks=tuple(names))
+    return case._replace(selection=(*case.selection, finding))
 
 
 def _thread(issue: int) -> str:

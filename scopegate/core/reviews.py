@@ -16,11 +16,18 @@ class Review(NamedTuple):
     before_retarget: bool = False
 
 
+class Since(NamedTuple):
+    """A review must be later than these times to have seen what no commit shows."""
+
+    posted: str = ""  # the posted task
+    lost: str = ""  # the loss of a task
+
+
 def read_reviews(
     reviews: Iterable[Review],
     report: Report,
     report_at: Callable[[str], Report | None],
-    posted_since: str,
+    since: Since,
     change_author: str | None,
 ) -> tuple[list[Approval], list[IgnoredApproval]]:
     """`report` is the head's, without them. `report_at` gives None for a commit that is gone."""
@@ -39,7 +46,7 @@ def read_reviews(
                 why = (
                     unlisted(author, policy, need.approvers)
                     or _beyond_any_review(need, report)
-                    or _unseen(need, review, report, posted_since)
+                    or _unseen(need, review, report, since)
                 )
                 if why or (why := _changed_since(need, review, report_at)):
                     ignored.append(IgnoredApproval(author, why))
@@ -74,13 +81,14 @@ def _beyond_any_review(need: ApprovalNeeded, report: Report) -> str | None:
     return None
 
 
-def _unseen(need: ApprovalNeeded, review: Review, report: Report, posted_since: str) -> str | None:
+def _unseen(need: ApprovalNeeded, review: Review, report: Report, since: Since) -> str | None:
     """What can change while the commit stays the same."""
     if review.before_retarget:
         return "the review is from before the base branch was changed"
     posted = {layer.contract.id for layer in report.layers if "posted" in layer.origins}
-    is_posted = need.code == "task_missing" or need.subject in posted
-    if is_posted and review.time <= posted_since:
+    if need.code == "task_missing" and review.time <= since.lost:
+        return "the review is from before the task was found to be gone"
+    if need.subject in posted and review.time <= since.posted:
         return "the posted task, or the link to it, has changed since the review"
     return None
 

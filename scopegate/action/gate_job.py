@@ -6,6 +6,7 @@ from functools import cache
 from threading import Thread
 
 from scopegate.action.event import GateEvent, unidentified_in_queue
+from scopegate.action.memory import carry_over, remember
 from scopegate.action.publish import publish
 from scopegate.action.runner import Runner, hand_over, headline
 from scopegate.action.settings import Settings
@@ -15,16 +16,23 @@ from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, ShallowHistoryError, trace
-from scopegate.core.memory import recall
+from scopegate.core.memory import (
+    History,
+    Memory,
+    loss_seen_since,
+    posts_seen_since,
+    recall,
+    with_loss,
+)
 from scopegate.core.posted import Choice, choose
 from scopegate.core.report import Report, error_report
-from scopegate.core.reviews import Review, read_reviews
+from scopegate.core.reviews import Review, Since, read_reviews
 from scopegate.gate.check import opened
 from scopegate.gate.request import Request
 from scopegate.github.client import ApiError, Client
 from scopegate.github.clone import Clone, git_environment
 from scopegate.github.discussion import Discussion, needing
-from scopegate.github.memory import Memories
+from scopegate.github.memory import MemoryStore
 from scopegate.github.pulls import Pull, final_target, read_pull
 
 BeginClone = Callable[[str], tuple[Clone, Thread]]  # of this head, with its early fetch
@@ -59,7 +67,8 @@ def _check_pull(
     target = final_target(client, pull)
     if event.queued:
         _confirm_queued(event, pull, target)
-    hearing = _Hearing(client, pull, head, runner)
+    store = MemoryStore(client, pull.number)
+    hearing = _Hearing(client, pull, store, runner)
     early_fetch.join()
     rule_branches = (target, pull.default_branch)
     clone.fetch((pull.base_branch, *rule_branches))
@@ -85,37 +94,54 @@ def _check_pull(
         git_env=tuple(clone.environment.items()),
         policy_env=tuple(git_environment(for_policy).items()),
     )
-    case = _case(request, clone, settings.connection.pause)
+    try:
+        report, memory = _judge(request, hearing, clone, settings.connection.pause)
+    except CheckError:
+        carry_over(store, client, head, hearing.choice)
+        raise
+    return remember(store, memory, head, report)
+
+
+def _judge(
+    request: Request, hearing: "_Hearing", clone: Clone, pause: float
+) -> tuple[Report, Memory]:
+    """The verdict on the head, and what later runs must know of it. Nothing is posted."""
+    case = _case(request, clone, pause)
+    history, choice = hearing.history, hearing.choice
+    memory = recall(history, case, choice)
+    case = with_loss(case, memory.gone, choice)
     report = decide(case)
     if not (report.approvals_needed and case.policy and case.policy.approve_by_review):
-        return report
+        return report, memory
 
     @cache
     def report_at(commit: str) -> Report | None:
-        if commit == head:
+        if commit == request.head:
             return report
         try:
             clone.fetch_commit(commit)
-            return decide(_case(request._replace(head=commit), clone, settings.connection.pause))
+            then = _case(request._replace(head=commit), clone, pause)
+            # A task that was only added after that commit was not lost at it.
+            gone = recall(history, then, choice).gone & memory.gone
+            return decide(with_loss(then, gone, choice))
         except CheckError as error:
             trace(error)
             return None
 
-    since = hearing.choice.since
-    given, ignored = read_reviews(hearing.reviews(), report, report_at, since, pull.author)
-    return decide(
-        case._replace(
-            approvals=(*case.approvals, *given),
-            ignored_approvals=(*case.ignored_approvals, *ignored),
-        )
+    since = Since(posts_seen_since(history, memory, choice), loss_seen_since(history, memory))
+    given, ignored = read_reviews(hearing.reviews(), report, report_at, since, request.author)
+    case = case._replace(
+        approvals=(*case.approvals, *given),
+        ignored_approvals=(*case.ignored_approvals, *ignored),
     )
+    return decide(case), memory
 
 
 class _Hearing:
     """What people have said, read once for however many commits are checked."""
 
-    def __init__(self, client: Client, pull: Pull, head: str, runner: Runner) -> None:
-        self._client, self._pull, self._head, self._runner = client, pull, head, runner
+    def __init__(self, client: Client, pull: Pull, store: MemoryStore, runner: Runner) -> None:
+        self._client, self._pull, self._store, self._runner = client, pull, store, runner
         self._discussion: Discussion | None = None
         self._comments: tuple[Comment, ...] | None = None
         self.choice = Choice()
@@ -127,31 +153,29 @@ class _Hearing:
                 self._choose_task(policy)
             self._comments = ()
             with self._runner.optional("The comments could not be listed, so no approval counts."):
-                self._discussion = self._discussion or Discussion(self._client, self._pull, False)
+                self._discussion = self._discussion or self._read(with_tasks=False)
                 self._comments = self._discussion.approvals()
                 self.remarks = self._discussion.remarks(self.choice)
-        return self._comments, self.choice
+        return self._comments, self.choice._replace(had_task=bool(self.history))
+
+    @property
+    def history(self) -> History:
+        return self._store.history or ()
 
     def reviews(self) -> tuple[Review, ...]:
         with self._runner.optional("The reviews could not be listed, so none counts."):
             return self._discussion.reviews() if self._discussion else ()
         return ()
 
+    def _read(self, with_tasks: bool) -> Discussion:
+        return Discussion(self._client, self._pull, with_tasks, ask=self._store.ask)
+
     def _choose_task(self, policy: Contract) -> None:
         try:
-            self._discussion = Discussion(self._client, self._pull, with_tasks=True)
+            self._discussion = self._read(with_tasks=True)
             self.choice = choose(self._discussion.postings(), policy, self._pull.author)
-            memories = Memories(self._client, self._pull.number)
         except ApiError as error:
             raise needing("issues: read", "Posted tasks could not be read.", error) from error
-        self.choice, memory = recall(self.choice, memories.earlier)
-        try:
-            if memory:
-                memories.add(memory, self._head)
-        except ApiError as error:
-            raise needing(
-                "checks: write", "The posted task could not be recorded.", error
-            ) from error
 
 
 def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:

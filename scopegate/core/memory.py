@@ -155,7 +155,9 @@ def loss_seen_since(history: History, now: Memory) -> str:
 def posts_seen_since(history: History, now: Memory, choice: Choice) -> str:
     """A review from before this time did not see the posted task."""
     lost = now.posts & now.gone
-    shown = _same_since(history, lambda one: one.posts == now.posts and one.posts & one.gone == lost)
+    shown = _same_since(
+        history, lambda one: one.posts == now.posts and one.posts & one.gone == lost
+    )
     return shown if lost else min(choice.since, shown)
 
 

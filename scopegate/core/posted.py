@@ -35,11 +35,12 @@ class Choice(NamedTuple):
     warnings: tuple[Finding, ...] = ()  # of each scope that was not read
     has_block: bool = False  # lists alone never make a person's change judged
     if_unjudged: tuple[Finding, ...] = ()  # the further warnings for such a change
+    had_task: bool = False  # some task has judged an earlier run
 
     @property
     def makes_judged(self) -> bool:
         """Whether the change is judged in full, whoever made it."""
-        return self.has_block or any(finding.code == "task_missing" for finding in self.findings)
+        return self.has_block or self.had_task
 
     @property
     def scopes(self) -> list[PostedTask]:

@@ -1,6 +1,6 @@
 """What people have written around a pull request: approvals, reviews and posted tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -72,7 +72,10 @@ def _events(with_tasks: bool) -> Listing:
 class Discussion:
     """One query reads it all. REST adds only what GraphQL leaves out, where it matters."""
 
-    def __init__(self, client: Client, pull: Pull, with_tasks: bool) -> None:
+    def __init__(
+        self, client: Client, pull: Pull, with_tasks: bool, ask: Callable[..., Any]
+    ) -> None:
+        """`ask` is `ask_repository`, or something that adds its own fields to the query."""
         self._client, self._number = client, pull.number
         self._voices = _Voices(client, pull.number)
         events = _events(with_tasks)
@@ -89,7 +92,7 @@ class Discussion:
                 beside += f" {_NAMED}{number}: issue(number: {number}) {{ {_ISSUE} }}"
         selection = f"nameWithOwner pullRequest(number: {pull.number}) {{ {fields} }} {beside}"
         with well_formed():
-            self._repository = ask_repository(client, selection, _is_no_issue_of_ours)
+            self._repository = ask(client, selection, _is_no_issue_of_ours)
             self._pull = self._repository["pullRequest"]
             self._comments = _PULL_COMMENTS.of(client, self._pull)
             self._events = events.of(client, self._pull)

@@ -38,7 +38,8 @@ def widening_row(widening: Widening, quote: Quote) -> str:
 
 def without_task(report: Report) -> list[str]:
     """The line that tells a reader not to take "allowed" for "did only what was asked"."""
-    if not report.judged or not report.layers or any(layer.is_task for layer in report.layers):
+    has_task = any(layer.is_task and not layer.contract.is_guess for layer in report.layers)
+    if has_task or not (report.judged and report.layers):
         return []
     return ["No task applies, so only the policy limits this change."]
 

@@ -197,6 +197,9 @@ def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -
     scopes = [posted_contract(post, policy) for post in choice.scopes]
     name, body = scopes[0].id, contract_text(drafted_keys(scopes, widenings))
     task = _as_file(name, _FROM_ISSUE.format(number, _as_file(name, body).digest) + body)
+    for path in (path for widening in widenings for path in widening.paths):
+        if task.allowed_paths and (exclusion := task.allowed_paths.exclusion(path)):
+            notes.append(f"The gate allows {path}. For hooks to, narrow `{exclusion.text}` here.")
     if not knows_permissions:
         notes.append(_UNVOUCHED)
     # Drafting again takes up a newer block, but never at the cost of edits made here.

@@ -156,6 +156,18 @@ def test_a_draft_has_the_allowances_and_needs_no_second_approval(repo, github, i
     assert github.run_gate(pull).exit_code == 0
 
 
+def test_a_draft_names_an_allowance_that_its_file_cannot_express(repo, github, issue):
+    issue.comment("maintainer", "/scopegate allow docs/api/index.md")
+    assert "narrow `!docs/api/`" in draft(repo, github)[0]
+
+
+def test_a_draft_of_suggested_files_only_warns(repo, github, issue):
+    issue.rewrite("maintainer", "### Files to change\n\n- docs/guide.md\n")
+    assert draft(repo, github)[1]["violation_severity"] == "warning"
+    repo.commit()
+    assert github.run_gate(github.open_pull(body="Fixes #1")).exit_code == 0
+
+
 def test_a_draft_takes_the_lists(repo, github, issue):
     issue.rewrite("maintainer", "### Allowed paths\r\n\r\n- `docs/` for the typo\r\n")
     issue.comment("maintainer", "**Do not touch:**\n- docs/legal/\n")

@@ -150,8 +150,8 @@ def test_a_posted_task_says_where_it_is_and_how_to_widen_it(render):
     task = posted_task(block, "a comment on #7", "issue-7", "Retry", None)
     output = render(decide(Case((Layer(task, origins=("posted",)),), (Change("docs/a.md"),))))
     assert ", posted in a comment on #7" in output
-    for key in ("allowed_paths", "max_files_changed"):
-        assert f"post the task's block again, with a wider `{key}`" in " ".join(output.split())
+    for advice in ("with `/scopegate allow`", "block again, with a wider `max_files_changed`"):
+        assert advice in " ".join(output.split())
     assert "replan" not in output
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -10,7 +9,6 @@ from markdown_it.token import Token
 
 # Inline marks stay as typed: only code and HTML change what a line says.
 _PARSER = MarkdownIt("commonmark").disable(["emphasis", "link", "autolink", "entity", "escape"])
-_HEADING = "scope contract"
 _HTML_MARK = re.compile(r"(?i)<!--|-->|</?(?:blockquote|pre|code)\b")
 
 
@@ -92,23 +90,6 @@ def _lines(paragraph: Token) -> list[tuple[int, str]]:
         else:
             lines[-1][1].append(child.content)
     return [(distance, "".join(words)) for distance, words in lines]
-
-
-def task_blocks(body: str) -> tuple[str, ...]:
-    """Each fenced block marked `scopegate`, and the first under a `Scope contract` heading."""
-    if not re.search(r"(?i)scope(gate|\s+contract)", body):
-        return ()
-    blocks, under_heading = [], False
-    for before, token in pairwise([None, *_unquoted(body)]):
-        assert token
-        if before and before.type == "heading_open":
-            under_heading = " ".join(token.content.strip("*_: ").lower().split()) == _HEADING
-        elif token.type == "fence":
-            if under_heading or "scopegate" in token.info.lower().split():
-                # Pasting from a web page leaves these where spaces were meant.
-                blocks.append(token.content.replace("\xa0", " "))
-            under_heading = False
-    return tuple(dict.fromkeys(block for block in blocks if block.strip()))
 
 
 def _unquoted(body: str) -> Iterator[Token]:

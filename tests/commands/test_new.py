@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scopegate.contract.load import posted_task
-from scopegate.inputs.markdown import task_blocks
+from scopegate.inputs.scope_text import read_scope
 from scopegate.render.briefing import briefing
 
 DRAFT = ("new", "T", "--goal", "Fix the export", "--allow", "src")
@@ -42,7 +42,9 @@ def test_a_taken_branch_name_leaves_nothing_behind(repo):
 def test_a_printed_draft_can_be_posted_as_it_is(repo):
     repo.begin("max_files_changed: 5")
     goal = "Fix this:\n```\nx\n```"
-    [block] = task_blocks(repo.scopegate("new", "--goal", goal, "--allow", "src", "--print").stdout)
+    [block] = read_scope(
+        repo.scopegate("new", "--goal", goal, "--allow", "src", "--print").stdout
+    ).blocks
     task = posted_task(block, "issue #7", "issue-7", "Title", None)
     assert (task.goal, task.max_files_changed) == (goal, 5)
     assert not repo.git("status", "--porcelain")
@@ -76,7 +78,7 @@ def test_a_guess_only_warns_until_it_is_made_binding(repo):
 
 def test_a_printed_guess_is_briefed_as_one(repo):
     repo.begin("max_files_changed: 30", {"export.py": ""})
-    [block] = task_blocks(repo.scopegate(*GUESS, "--print").stdout)
+    [block] = read_scope(repo.scopegate(*GUESS, "--print").stdout).blocks
     task = posted_task(block, "issue #7", "issue-7", "Title", None)
     assert "To make them binding" in block
     assert (task.max_files_changed, task.max_diff_lines) == (None, None)

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from scopegate.contract.load import posted_task
-from scopegate.inputs.markdown import task_blocks
+from scopegate.inputs.scope_text import read_scope
 
 FILLER = {f"p{n}/f{n}.txt": "filler\n" for n in range(30)}
 
@@ -74,7 +74,7 @@ def test_a_common_word_still_gives_a_narrow_draft(repo):
     files = {f"p{n % 40}/f{n}.txt": "timeout\n" for n in range(600)}
     repo.commit(files | {"billing/a.txt": "timeout\n"})
     goal = "Raise the timeout, but don't touch billing"
-    [block] = task_blocks(repo.scopegate("new", "--goal", goal, "--print").stdout)
+    [block] = read_scope(repo.scopegate("new", "--goal", goal, "--print").stdout).blocks
     task = posted_task(block, "issue", "T", "Title", None)
     assert len(task.stated["allowed_paths"]) <= 12
     assert 0 < sum(bool(task.allowed_paths.match(path)) for path in files) <= 24
@@ -84,7 +84,7 @@ def test_a_common_word_still_gives_a_narrow_draft(repo):
 def drafted(repo, goal):
     done = repo.scopegate("new", "--goal", goal, "--print")
     assert done.returncode == 0, done.stderr
-    [block] = task_blocks(done.stdout)
+    [block] = read_scope(done.stdout).blocks
     return posted_task(block, "issue", "T", "Title", None).allowed_paths
 
 

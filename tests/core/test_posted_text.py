@@ -6,7 +6,8 @@ from scopegate.contract.load import load_contract, posted_task
 from scopegate.contract.write import contract_text
 from scopegate.core.comments import Comment, read_approvals
 from scopegate.core.errors import CheckError
-from scopegate.inputs.markdown import own_words, task_blocks
+from scopegate.inputs.markdown import own_words
+from scopegate.inputs.scope_text import read_scope
 
 LINE = "allowed_paths: [src]\n"
 BLOCK = f"```scopegate\n{LINE}```\n"
@@ -41,7 +42,7 @@ def indented(text, prefix):
     ],
 )
 def test_a_block_is_found(body):
-    assert task_blocks(body) == (LINE,)
+    assert read_scope(body).blocks == (LINE,)
 
 
 def quoted(text):
@@ -69,7 +70,7 @@ def quoted(text):
     ],
 )
 def test_a_quoted_hidden_or_empty_block_is_not(body):
-    assert task_blocks(body) == ()
+    assert read_scope(body).blocks == ()
 
 
 def approved(body):

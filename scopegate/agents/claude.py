@@ -21,7 +21,7 @@ from scopegate.agents.common import (
     send_back,
     tell,
 )
-from scopegate.core.command_line import BASH
+from scopegate.core.shells import BASH
 
 if TYPE_CHECKING:
     from scopegate.agents.installation import Installation

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from scopegate.core.command_line import BASH, POWERSHELL
+from scopegate.core.shells import BASH, POWERSHELL
 from scopegate.shell.patch import deleted_paths, moved_paths, patch_paths
 
 if TYPE_CHECKING:

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from scopegate.core.shells import BASH
+
 PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push", "@git-sync")
 PLACEHOLDER = "…"  # stands for whatever a committed log leaves out
-BASH, POWERSHELL = "bash", "powershell"
+UNDO = "scopegate undo"  # the whole text of a step that undoes files, which no list restricts
 WIDEN = "scopegate widen"  # the one act for a person that an agent may ask them to confirm
 
 

@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from scopegate.core.command_line import BASH, CommandLine
+from scopegate.core.command_line import CommandLine
+from scopegate.core.shells import BASH
 from scopegate.files import (
     read_if_there,
     replace_in_tree,

@@ -7,9 +7,10 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from scopegate.core.command_line import BASH, WIDEN, CommandLine, Place
+from scopegate.core.command_line import WIDEN, CommandLine, Place
 from scopegate.core.report import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
+from scopegate.core.shells import BASH
 from scopegate.files import removed_file, written_file
 from scopegate.guard.files import Slips, judge_files
 from scopegate.guard.scope import Scope

@@ -2,7 +2,8 @@
 
 import os
 
-from scopegate.core.command_line import BASH, CommandLine, Place
+from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.shells import BASH
 from scopegate.files import below, full_path, native_path
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
 from scopegate.shell.analyse import analyse

@@ -9,8 +9,8 @@ from importlib import import_module
 from scopegate.agents.common import FROM_USER, Agent, Event, PayloadError, ask
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
-from scopegate.core.command_line import BASH
 from scopegate.core.errors import CheckError
+from scopegate.core.shells import BASH
 from scopegate.files import written_file
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit, governing_state

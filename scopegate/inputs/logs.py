@@ -8,8 +8,9 @@ from itertools import islice, pairwise, zip_longest
 from posixpath import normpath
 
 from scopegate.core import limits
-from scopegate.core.command_line import BASH, CommandLine, Place
+from scopegate.core.command_line import CommandLine, Place
 from scopegate.core.run import Command, Run, Start
+from scopegate.core.shells import BASH
 from scopegate.core.working_time import working_seconds
 from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse

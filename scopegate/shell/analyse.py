@@ -1,7 +1,8 @@
 """What a shell command line would run, write and reach."""
 
 from scopegate.core import limits
-from scopegate.core.command_line import BASH, CommandLine, Place
+from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.shells import BASH
 from scopegate.shell.analysis import READ_ONLY, Analysis, Context
 from scopegate.shell.flow import Flow
 from scopegate.shell.lexer import Lexer, UnreadableError, Word

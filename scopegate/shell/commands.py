@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from scopegate.core.command_line import WIDEN, Step
+from scopegate.core.command_line import UNDO, WIDEN, Step
 from scopegate.core.limits import NESTING
-from scopegate.core.rules.commands import UNDO
 from scopegate.shell import powershell
 from scopegate.shell.analysis import (
     READ_ONLY,

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from scopegate.core.command_line import BASH, Place
+from scopegate.core.command_line import Place
 from scopegate.core.limits import COMMAND_BYTES
+from scopegate.core.shells import BASH
 from scopegate.shell.analyse import analyse
 from scopegate.shell.analysis import mentions_approval
 from scopegate.shell.lexer import SUBSTITUTION, Lexer, Redirect, Token, UnreadableError, Word

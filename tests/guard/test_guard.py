@@ -200,6 +200,7 @@ def test_a_call_loads_no_parser_and_runs_no_git(repo):
         assert (done.returncode, done.stdout) == (0, "")
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
+    loaded("Edit", file_path="app/a")  # which has uncommitted work to hash and save
     edit, command = loaded("Edit", file_path="app/a"), loaded("Bash", command="ls | sort")
     assert not heavy & (edit | command)
     assert {"scopegate.shell.parser", "scopegate.shell.lexer"} <= command - edit

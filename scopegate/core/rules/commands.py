@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from scopegate.core.command_line import PLACEHOLDER, CommandLine, Step
+from scopegate.core.command_line import PLACEHOLDER, UNDO, CommandLine, Step
 from scopegate.core.command_set import CommandEntry, CommandSet, variables_set
 from scopegate.core.contract import REDO, Contract, advice_for
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Severity
-
-UNDO = "scopegate undo"  # the whole text of a step that undoes files, which no list restricts
 
 
 def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:

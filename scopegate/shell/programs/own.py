@@ -3,8 +3,7 @@
 import re
 from shlex import join
 
-from scopegate.core.command_line import WIDEN, Step
-from scopegate.core.rules.commands import UNDO
+from scopegate.core.command_line import UNDO, WIDEN, Step
 from scopegate.shell.analysis import Analysis, Call, Presets
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.lexer import Lexer, UnreadableError, Word

@@ -1,0 +1,3 @@
+"""The shells that an agent may give a command line to."""
+
+BASH, POWERSHELL = "bash", "powershell"

@@ -14,7 +14,7 @@ from scopegate.core.text import decode
 from scopegate.files import below, read_file, read_if_there, write_in_tree, write_whole
 from scopegate.gate.case import build_case
 from scopegate.gate.contracts import ContractFiles
-from scopegate.gate.local import frozen_task
+from scopegate.gate.frozen import frozen_task
 from scopegate.gate.paperwork import read_paperwork
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees, find_trees

@@ -20,6 +20,7 @@ from scopegate.core.select import Candidate
 from scopegate.core.text import plural
 from scopegate.files import read_if_there
 from scopegate.gate.contracts import ContractFiles, task_candidate
+from scopegate.gate.frozen import frozen_task
 from scopegate.gate.request import Stored
 from scopegate.gate.trees import Trees, state_of
 from scopegate.git.work_tree import WorkTree
@@ -35,17 +36,6 @@ _A_PERSONS = (
 _PARTLY_A_PERSONS = (
     "This counts a person's uncommitted work too. Leave that, and shrink only yours."
 )
-
-
-def shown_path(file: str) -> str:
-    """Reports get committed, so they name no folder outside the repository."""
-    return os.path.basename(file) if os.path.isabs(file) else file
-
-
-def frozen_task(record: "Record") -> Contract | None:
-    if record.text is None or record.file is None:
-        return None
-    return load_contract(record.text.encode(), shown_path(record.file), "task")
 
 
 def _pieces(trees: Trees, tree: str, run: str) -> list[str]:

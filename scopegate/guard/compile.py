@@ -14,7 +14,8 @@ from scopegate.core.rules.commands import is_counted
 from scopegate.core.rules.logs import wants_log
 from scopegate.gate.check import opened
 from scopegate.gate.contracts import ContractFiles, folder_candidates
-from scopegate.gate.local import frozen_task, unmerged_runs
+from scopegate.gate.frozen import frozen_task
+from scopegate.gate.local import unmerged_runs
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.history import merge_bases, merge_result

@@ -16,11 +16,10 @@ from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import judge_host, judge_line
-from scopegate.gate.local import frozen_task
+from scopegate.gate.frozen import frozen_task
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.render.wording import inert
-from scopegate.shell.analyse import analyse
 
 
 class Widening(NamedTuple):
@@ -91,7 +90,7 @@ def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
         if command in PRESETS:
             if contract.allowed_commands and command not in contract.allowed_commands.presets:
                 yield "allowed_commands", f"`{command}`"
-        elif finding := judge_line([contract], analyse(command, Place())):
+        elif finding := judge_line([contract], _read(command)):
             is_forbidden = finding.code == "command_forbidden"
             yield "forbidden_commands" if is_forbidden else "allowed_commands", f"`{command}`"
     for host in more.network_egress:
@@ -101,6 +100,12 @@ def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
         asked, most = getattr(more, key), getattr(contract, key)
         if asked is not None and most is not None and asked > most and not contract.folder:
             yield key, f"more than {most:,}"
+
+
+def _read(command: str) -> CommandLine:
+    from scopegate.shell.analyse import analyse  # a refused edit has no use for it
+
+    return analyse(command, Place())
 
 
 def line_that_lifts(scope: Scope, action: Action, verdict: Verdict) -> str | None:

@@ -41,6 +41,7 @@ from scopegate.gate.posted import posted_candidates, with_remarks
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import moved_since, own_commits
+from scopegate.git.listing import holding
 
 
 def report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
@@ -245,7 +246,6 @@ def new_dependencies(
 ) -> Mapping[str, tuple[str, ...]]:
     if not any(s.name == "new_dependency" for c in contracts for s in c.approvals_required):
         return {}
-    from scopegate.git.listing import holding
     from scopegate.inputs import manifests
 
     def read(object_id: str) -> Iterable[bytes]:

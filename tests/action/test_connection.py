@@ -13,6 +13,8 @@ from scopegate.github.connection import local_connection
         ("git@github.com:acme/app.git", ("https://api.github.com", "acme/app", "public")),
         ("ssh://git@ssh.github.com:443/acme/app", ("https://api.github.com", "acme/app", "public")),
         ("git@git.test:acme/app", ("https://git.test/api/v3", "acme/app", "own")),
+        ("acme@acme.ghe.com:acme/app.git", ("https://api.acme.ghe.com", "acme/app", "public")),
+        ("https://acme.ghe.com.test/acme/app", None),
         ("https://elsewhere.test/github.com/acme/app", None),
         ("/srv/acme/app.git", None),
         ("", None),

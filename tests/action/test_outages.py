@@ -6,8 +6,10 @@ import time
 import pytest
 
 from scopegate.core.errors import CheckError
+from scopegate.github.client import ApiError, Client
 from scopegate.github.clone import Clone
 from scopegate.github.connection import Connection
+from scopegate.github.graphql import ask_repository
 from tests.action.changes import CREEP, CREEP_REASONS
 from tests.support.github import LoopbackGitHub
 from tests.support.github_server import Fault
@@ -105,6 +107,26 @@ def test_a_long_or_endless_rate_limit_is_not(github, pull, headers, calls):
     run = github.run_gate(pull, {"comment": "never"})
     assert (run.exit_code, limit.seen) == (2, calls)
     assert "rate limit" in run.log
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "calls"),
+    [
+        (403, b'{"message": "You have exceeded a secondary rate limit."}', 4),
+        (200, b'{"errors": [{"type": "RATE_LIMITED", "message": "Slow down"}]}', 4),
+        (200, b'{"errors": [{"message": "You have exceeded a secondary rate limit."}]}', 4),
+        (403, b'{"message": "Resource not accessible by integration"}', 1),
+        (200, b'{"errors": [{"type": "FORBIDDEN", "message": "No"}]}', 1),
+    ],
+)
+def test_a_rate_limit_that_no_header_tells_of(github, status, body, calls):
+    urls = (github.url, github.url, f"{github.url}/graphql")
+    client = Client(Connection(*urls, github.repository, github.token, timeout=0.2))
+    fault = github.inject(Fault(status, body=body, times=math.inf))
+    with pytest.raises(ApiError) as raised:
+        ask_repository(client, "nameWithOwner")
+    assert fault.seen == calls
+    assert ("has reset" in raised.value.problems[0].fix) == (calls > 1)
 
 
 def test_an_allowed_change_stays_allowed_when_nothing_can_be_posted(github, pull):

@@ -25,6 +25,13 @@ def test_a_commit_in_scope_passes_and_others_are_blocked(repo, tmp_path):
     done = repo.run("git", "commit", "-m", "In scope")
     assert done.returncode == 0, done.stderr
     assert "Passed" in done.stderr
+
+    # A draft that nobody has started refuses nothing.
+    draft = {".scopegate/tasks/T.yml": "allowed_paths: [docs/]\n", "src/app.py": "timeout = 9\n"}
+    repo.write(draft)
+    repo.git("add", *draft)
+    done = repo.run("git", "commit", "-m", "Beyond the draft")
+    assert done.returncode == 0, done.stderr
     passed = repo.git("rev-parse", "HEAD")
 
     # `--all` stages into a temporary index, and a deletion gives pre-commit no file to pass.

@@ -53,7 +53,7 @@ CATALOGUE: dict[str, Reason] = {
     ),
     "task_missing": Reason(
         "Contract", None, "agent",
-        "A task is required or named, and none was found.",
+        "A task is required, is named, or judged an earlier run, and none was found.",
         'Commit one from `scopegate new --goal "..." --allow PATH`, or restore the named one.',
     ),
     "task_ambiguous": Reason(

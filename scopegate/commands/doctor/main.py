@@ -11,6 +11,7 @@ from scopegate.commands.doctor.actions_policy import check_actions_policy
 from scopegate.commands.doctor.branch_rules import check_code_owners, check_requirement
 from scopegate.commands.doctor.confinement import check_confinement
 from scopegate.commands.doctor.hooks import check_hooks
+from scopegate.commands.doctor.memory import check_memory
 from scopegate.commands.doctor.policy import check_policy
 from scopegate.commands.doctor.set_up import Result, SetUp, UncheckedError, results_of
 from scopegate.commands.doctor.workflow import check_workflow
@@ -30,6 +31,7 @@ CHECKS: dict[str, Callable[[SetUp], Iterator[Result]]] = {
     "actions policy": check_actions_policy,
     "required check": check_requirement,
     "code owners": check_code_owners,
+    "task memory": check_memory,
     "confinement": check_confinement,
 }
 

@@ -8,8 +8,7 @@ from scopegate.commands.doctor.set_up import Result, SetUp
 def check_memory(set_up: SetUp) -> Iterator[Result]:
     if set_up.jobs:
         yield Result(
-            "unchecked",
-            "GitHub deletes check runs when their retention period ends. A pull request that is"
-            " idle for longer forgets that it had a task.",
-            "Under Settings, Actions, General, keep that period long, or set `require_task`.",
+            "ok",
+            "A lost task is noticed unless the pull request idles past GitHub's retention period.",
+            "That is 90 days by default. Set it under Settings, Actions, General.",
         )

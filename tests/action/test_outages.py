@@ -130,7 +130,7 @@ def test_a_rate_limit_that_no_header_tells_of(github, status, body, calls):
 
 
 def test_an_allowed_change_stays_allowed_when_nothing_can_be_posted(github, pull):
-    github.inject(Fault(500, on=f"POST {API}", times=math.inf))
+    github.inject(Fault(500, on="POST .*/repos/", times=math.inf))
     run = github.run_gate(pull)
     assert run.exit_code == 0
     assert run.log.count("the verdict stands") == 2

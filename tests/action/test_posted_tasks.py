@@ -390,7 +390,7 @@ def test_what_decides_can_be_on_the_last_page_of_each_list(repo, github, issue):
 FAULTS = {
     "down from then on": {"answer": 503, "times": math.inf},
     "refused": {"answer": 404},
-    "errors": {"answer": 200, "body": b'{"data": null, "errors": [{"type": "RATE_LIMITED"}]}'},
+    "errors": {"answer": 200, "body": b'{"data": null, "errors": [{"type": "INTERNAL"}]}'},
 }
 
 

@@ -6,6 +6,7 @@ from scopegate.action.event import CommentEvent, IssueEvent, RerunEvent, ReviewE
 from scopegate.action.runner import Runner
 from scopegate.action.settings import Settings
 from scopegate.core.allowances import command_lines
+from scopegate.core.comments import COMMAND
 from scopegate.core.errors import CheckError, Problem, failure
 from scopegate.github.client import Client
 from scopegate.github.comments import is_report, list_comments, permission_of
@@ -41,7 +42,7 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
     """GitHub allows a run few re-runs, so words that cannot count must not use them up."""
     match event:
         case CommentEvent():
-            if event.by_bot or not any(_counts(body) for body in event.bodies):
+            if event.by_bot or not any(_counts(body, event.on_pull) for body in event.bodies):
                 return "the comment is not a person's `/scopegate` command or task"
             return _lacks_permission(client, event.author)
         case ReviewEvent():
@@ -57,8 +58,10 @@ def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
             return None if any(_counts(c.body) for c in comments) else "the issue has no task"
 
 
-def _counts(body: str) -> bool:
-    is_command = command_lines(own_words(body))
+def _counts(body: str, on_pull: bool = False) -> bool:
+    # An approval counts only on the pull request.
+    lines = command_lines(own_words(body))
+    is_command = any(on_pull or not line.startswith(COMMAND) for line in lines)
     return not is_report(body) and bool(is_command or _is_about_a_scope(body))
 
 

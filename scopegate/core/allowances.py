@@ -17,7 +17,7 @@ _COMMAND_LINE = re.compile(r"(?im)^/scopegate(?![\w/.-]).*")
 # A phone's keyboard turns `--` into a dash, and curls the quotes.
 _BEFORE_REASON = ("--", "\u2014", "\u2013")
 _QUOTED = r""""[^"]+"|'[^']+'|`[^`]+`|“[^”]+”|\u2018[^\u2019]+\u2019"""
-_BARE = r"""(?!["'`“\u2018])(?:\{[^{}\s]*\}|[^\s,])++"""
+_BARE = r"""(?!["'`“\u2018])(?>\{[^{}\s]*\}|[^\s,])++"""
 _WORD = re.compile(rf"[\s,]*+(?:(?P<quoted>{_QUOTED})\.?|(?P<bare>{_BARE}))(?![^\s,])")
 
 

@@ -109,6 +109,8 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
                 warnings.append(_only_mentioned(text, post.line, postings))
         elif scope.role != "ban" and text.issue in replaced and scope.is_list:
             continue
+        elif scope.role == "task" and _is_settled(counted, postings):
+            continue
         elif scope.is_list and not _is_by_writers(text):
             if not _is_a_bots_comment(text):
                 cause = "someone with no write permission wrote or edited the list"
@@ -131,6 +133,13 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
             if post.scope.role != "guess":
                 warnings.append(_unread(post.text, post.line, cause, cure, postings))
     return counted, warnings, notes
+
+
+def _is_settled(newer: list[Post], postings: Postings) -> bool:
+    """Whether no older task can matter, so that its writers need not be looked up."""
+    tied = [issue for issue in postings.issues if issue.tie != Tie.MENTIONS]
+    has_block = any(post.scope.role == "task" and not post.scope.is_list for post in newer)
+    return has_block and len(tied) <= 1
 
 
 def _misreadings(postings: Postings) -> Iterator[Finding]:

@@ -104,12 +104,13 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
     # Of two from the same second, the one further down the page is the newer.
     for post in sorted(postings.posts, key=lambda post: post.time)[::-1]:
         text, scope = post.text, post.scope
-        if _tie(text) == Tie.MENTIONS:
+        is_mentioned = _tie(text) == Tie.MENTIONS
+        if scope.role == "task" and not is_mentioned and _is_settled(counted, postings):
+            continue
+        if is_mentioned:
             if scope.role != "guess" and _is_worth_a_warning(text):
                 warnings.append(_only_mentioned(text, post.line, postings))
         elif scope.role != "ban" and text.issue in replaced and scope.is_list:
-            continue
-        elif scope.role == "task" and _is_settled(counted, postings):
             continue
         elif scope.is_list and not _is_by_writers(text):
             if not _is_a_bots_comment(text):

@@ -196,4 +196,3 @@ def test_lint_advises_on_rules_pasted_from_an_agents_settings(repo):
     repo.write({".scopegate/policy.yml": f"max_diff_lines: 9\nforbidden_commands: {pasted}"})
     said = repo.scopegate("lint").stdout
     assert (said.count("rule for another tool"), said.count("Write `")) == (4, 0)
-    assert "Write `uv publish *`" in said

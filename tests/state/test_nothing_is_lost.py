@@ -38,7 +38,9 @@ def test_the_call_after_a_kill_recovers(repo, damage):
     }[damage]
     file.write_bytes(content)
     assert repo.check()["observation"]["commands"] == ["sh first", "sh second"]
-    assert not agent.asks("sh third")
+    third = agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "sh third"})
+    assert (third.returncode, third.stdout) == (0, "")
+    assert (file.name in third.stderr) == (damage == "counter")
     assert "max_commands_exceeded" in agent.asks("sh fourth")
     assert repo.check()["observation"]["commands"] == ["sh first", "sh second", "sh third"]
 

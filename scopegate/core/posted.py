@@ -100,7 +100,6 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
     counted: list[Post] = []
     warnings: list[Finding] = []
     notes: list[str] = []
-    replaced: set[Issue | None] = set()  # the threads in which a newer task counts
     # Of two from the same second, the one further down the page is the newer.
     for post in sorted(postings.posts, key=lambda post: post.time)[::-1]:
         text, scope = post.text, post.scope
@@ -110,22 +109,20 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
         if is_mentioned:
             if scope.role != "guess" and _is_worth_a_warning(text):
                 warnings.append(_only_mentioned(text, post.line, postings))
-        elif scope.role != "ban" and text.issue in replaced and scope.is_list:
+        elif _is_replaced(post, counted, postings):
             continue
         elif scope.is_list and not _is_by_writers(text):
             if not _is_a_bots_comment(text):
                 cause = "someone with no write permission wrote or edited the list"
                 warnings.append(_unread(text, post.line, cause, _POST_A_BLOCK, postings))
         elif text.is_comment and not _is_by_writers(text):
-            if scope.role == "ban" or not replaced:
-                where = _where(text, postings)
-                notes.append(f"A task in {where} is ignored: its author has no write permission.")
+            where = _where(text, postings)
+            notes.append(f"A task in {where} is ignored: its author has no write permission.")
         else:
             counted.insert(0, post)
-            if scope.role == "task":
-                replaced.add(text.issue)
 
-    if any(issue and issue.tie == Tie.CLOSES for issue in replaced):
+    holders = (post.text.issue for post in counted if post.scope.role == "task")
+    if any(issue and issue.tie == Tie.CLOSES for issue in holders):
         outranked = [post for post in counted if _tie(post.text) == Tie.RELATES]
         counted = [post for post in counted if post not in outranked]
         cause = "the issue that the pull request closes has a task, which outranks it"
@@ -141,6 +138,19 @@ def _is_settled(newer: list[Post], postings: Postings) -> bool:
     tied = [issue for issue in postings.issues if issue.tie != Tie.MENTIONS]
     has_block = any(post.scope.role == "task" and not post.scope.is_list for post in newer)
     return has_block and len(tied) <= 1
+
+
+def _is_replaced(post: Post, newer: list[Post], postings: Postings) -> bool:
+    """Whether a newer task leaves this post no part to play. That saves asking who wrote it."""
+    if post.scope.role == "ban":
+        return False
+    tasks = [one for one in newer if one.scope.role == "task"]
+    if not post.scope.is_list:  # it has a person's change judged, as no newer list does
+        tasks = [one for one in tasks if not one.scope.is_list]
+    own_issues = {issue for issue in postings.issues if issue.tie != Tie.MENTIONS}
+    if post.text.issue and len(own_issues) > 1:  # it may be a rival to another issue's task
+        tasks = [one for one in tasks if one.text.issue == post.text.issue]
+    return bool(tasks)
 
 
 def _misreadings(postings: Postings) -> Iterator[Finding]:

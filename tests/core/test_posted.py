@@ -117,6 +117,7 @@ def test_a_task_on_the_pull_request_is_named_after_the_closest_issue():
 def test_only_a_block_makes_a_persons_change_judged():
     assert chosen(body(ONE, "a", **BAN)).makes_judged
     assert not chosen(body(ONE, "a", **LIST), body(TWO, "b", **LIST)).makes_judged
+    assert chosen(body(ONE, "a"), comment(ONE, "b", **LIST)).makes_judged
     assert not chosen(body(MENTIONED, "a")).makes_judged
 
 

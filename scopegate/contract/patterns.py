@@ -86,6 +86,8 @@ def literal(path: str) -> str:
     """A pattern for this one path. There are no escapes, so `?` stands for what would be syntax."""
     visible = "".join(char if char.isprintable() else "?" for char in path)
     plain = re.sub(r"[*{}\\]|^[ !“”‘„«]| $", "?", visible)
+    if before_note(plain, restricts=False) or before_note(plain, restricts=True):
+        plain = re.sub(r"[\s—]", "?", plain)
     return re.sub(r"(?<=[?!+@])\(+", lambda found: "?" * len(found[0]), plain)  # an extended glob
 
 

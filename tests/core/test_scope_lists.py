@@ -6,6 +6,7 @@ import random
 import pytest
 
 from scopegate.contract.load import load_contract
+from scopegate.contract.patterns import literal
 from scopegate.core.stated import StatedScope
 from scopegate.inputs.path_items import leading_paths
 from scopegate.inputs.scope_text import read_scope
@@ -186,3 +187,9 @@ def covers(key, entry, path):
 )
 def test_a_note_after_a_path_in_a_contract(key, entry, path, is_covered):
     assert covers(key, entry, path) == is_covered
+
+
+@pytest.mark.parametrize("name", ["docs - an old copy", "docs—an old copy", "docs (an old copy)"])
+def test_a_files_own_name_is_never_taken_for_a_note(name):
+    assert covers("allowed_paths", literal(name), name)
+    assert not covers("allowed_paths", literal(name), "docs/a.md")

@@ -1,0 +1,47 @@
+"""What a change's content shows, and the view of that content that detectors read."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from scopegate.core.change import Change
+
+
+class Sign(NamedTuple):
+    """Something that a detector saw in one changed file. The content rule gives it a level."""
+
+    code: str
+    path: str
+    why: str  # one sentence, in scopegate's own words
+    details: tuple[str, ...] = ()  # names from the change, such as tests or packages
+    lines: tuple[int, ...] = ()  # in the new text
+    is_whole: bool = False  # it is all that changed in the file, so undoing the file mends it
+    topic: str | None = None  # a regex: a title or a goal that matches it is about this
+
+
+class Texts(NamedTuple):
+    """A changed file before and after, with its line ends as they are. An absent side is empty."""
+
+    before: str
+    after: str
+
+
+class Content(Protocol):
+    """One change and the repository around it. Nothing is read until it is asked for."""
+
+    @property
+    def changes(self) -> Sequence[Change]: ...
+
+    def texts(self, changes: Iterable[Change]) -> Iterable[tuple[Change, Texts]]:
+        """Read these files. One that can't be read is left out, and the report names it."""
+
+    def base_paths(self) -> Collection[str]:
+        """Return every file that the base has."""
+
+    def base_names(self, folder: str) -> Collection[str]:
+        """Return the names in one of the base's folders. The root is ""."""
+
+    def base_text(self, path: str) -> str | None:
+        """Return a file as the base has it, or None if it is absent or can't be read."""
+
+    def mentions(self, words: Collection[str]) -> Mapping[str, Collection[str]]:
+        """Return, for each word, the files that hold it after the change. This is slow."""

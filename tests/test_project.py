@@ -23,6 +23,7 @@ LAYERS = [
     "git",
     "agents",
     "inputs",
+    "content",
     "state",
     "render",
     "debug",

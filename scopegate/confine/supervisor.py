@@ -25,6 +25,7 @@ from scopegate.confine.output import OutputWatch
 from scopegate.confine.plan import Plan, package_that_refused, plan_for
 from scopegate.confine.untracked import files_below
 from scopegate.core import layout
+from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change
 from scopegate.core.text import plural
 from scopegate.files import below
@@ -225,7 +226,7 @@ class Supervisor:
         """Whether the contracts, or the agent's need of its model, allow the host."""
         if host not in self._permitted:
             blocks = self._judge(host).blocks
-            is_refused = any(finding.code.startswith("network_") for finding in blocks)
+            is_refused = any(CATALOGUE[finding.code].about == "network" for finding in blocks)
             self._permitted[host] = host.lower() in self._model_hosts or not is_refused
             if not self._permitted[host]:
                 self._record(host, "refused")

@@ -2,14 +2,33 @@
 
 from typing import Literal, NamedTuple
 
+# What a finding is about. That decides whose it is to mend, and which terms are quoted with it.
+About = Literal[
+    "change",  # the change as a whole
+    "path",  # where one changed file lies
+    "slips",  # the files that are out of scope, taken together
+    "size",
+    "task_file",
+    "contract",  # any contract, which is absent or does not load
+    "feature_list",
+    "command",
+    "network",
+]
+Subject = Literal["PATH", "COMMAND", "HOST", "ID", "KEY", "NAME", "TEXT"]
+
 
 class Reason(NamedTuple):
-    group: str
-    subject: str | None  # what follows the colon, as the docs spell it
+    """What a code means. Behaviour follows the typed fields, never a code's or group's spelling."""
+
+    group: str  # its heading in the docs, and its tag in SARIF
+    subject: Subject | None  # what follows the colon
     resolver: Literal["agent", "person"]
     meaning: str
     next_step: str
     undoable: bool = False  # its subject is a file, and undoing the change to that file clears it
+    about: About = "change"
+    blocks_commit: bool = False  # as a block, it stops an agent's commit and not just its stop
+    is_budget: bool = False  # a limit was overrun
 
 
 _REPLAN = "ask a person to replan the task with `scopegate replan NEW --owner NAME`"
@@ -40,16 +59,19 @@ CATALOGUE: dict[str, Reason] = {
         "Contract", "ID", "person",
         "No person has approved this task's contract. It is enforced all the same.",
         "Ask a maintainer to read the contract and approve its digest.",
+        about="task_file",
     ),
     "contract_modified": Reason(
         "Contract", "ID", "person",
         "The task's file changed after it was started. The frozen text still judges.",
         "Undo the edit, or have a person run `scopegate start` again.",
+        about="task_file",
     ),
     "contract_incomplete": Reason(
         "Contract", "KEY", "agent",
         "The task leaves out a key. That blocks if the policy lists it in `required_fields`.",
         "Fill the key in the task's contract.",
+        about="task_file",
     ),
     "task_missing": Reason(
         "Contract", None, "agent",
@@ -60,6 +82,7 @@ CATALOGUE: dict[str, Reason] = {
         "Contract", None, "agent",
         "The change brings more than one task.",
         "Keep one task for each change, or name the older one in the newer one's `supersedes`.",
+        about="task_file",
     ),
     "scope_unread": Reason(
         "Contract", "ID", "person",
@@ -70,76 +93,87 @@ CATALOGUE: dict[str, Reason] = {
         "Contract", "ID", "agent",
         "The task is already closed on the base branch.",
         "Draft a task with a new id.",
+        about="task_file",
     ),
     "path_forbidden": Reason(
         "Paths", "PATH", "agent",
         "The path matches `forbidden_paths`.",
         "Undo the change to each file listed.",
-        undoable=True,
+        undoable=True, about="path", blocks_commit=True,
     ),
     "path_protected": Reason(
         "Paths", "PATH", "person",
         "The path holds rules, workflows or hook settings, which no contract can open.",
         f"{_APPROVE}, or undo the change.",
-        undoable=True,
+        undoable=True, about="path",
     ),
     "path_out_of_scope": Reason(
         "Paths", "PATH", "agent",
         "The path is not in `allowed_paths`.",
         f"Undo the change to each file listed, or {_WIDEN}.",
-        undoable=True,
+        undoable=True, about="path", blocks_commit=True,
     ),
     "violation_budget_exceeded": Reason(
         "Paths", None, "agent",
         "More files are out of scope than `violation_budget` lets pass.",
         f"Undo out-of-scope changes until the rest fit the budget, or {_WIDEN}.",
+        about="slips", blocks_commit=True, is_budget=True,
     ),
     "forbidden_in_history": Reason(
         "Paths", "PATH", "person",
         "The change's commits added a forbidden file and then removed it. This only warns.",
         "Before a push, drop it with `scopegate uncommit`. After one, replace any secret that it"
         " held, and merge by squashing.",
+        about="path",
     ),
     "max_files_changed_exceeded": Reason(
         "Size", None, "agent",
         "More files changed than `max_files_changed`.",
         f"Shrink or split the change, or {_WIDEN}.",
+        about="size", blocks_commit=True, is_budget=True,
     ),
     "max_diff_lines_exceeded": Reason(
         "Size", None, "agent",
         "More lines were added and removed than `max_diff_lines`.",
         f"Shrink or split the change, or {_WIDEN}.",
+        about="size", blocks_commit=True, is_budget=True,
     ),
     "max_binary_bytes_exceeded": Reason(
         "Size", None, "agent",
         "The changed binary files are larger in total than `max_binary_bytes`.",
         f"Shrink or drop binary files, or {_REPLAN}.",
+        about="size", blocks_commit=True, is_budget=True,
     ),
     "command_forbidden": Reason(
         "Commands", "COMMAND", "person",
         "The command matches `forbidden_commands`, or cannot be analysed to rule that out.",
         _NEW_RUN,
+        about="command",
     ),
     "command_not_allowed": Reason(
         "Commands", "COMMAND", "person",
         "Part of the command line is not in `allowed_commands`.",
         f"If the command was fine, {_WIDEN} to allow it.",
+        about="command",
     ),
     "max_commands_exceeded": Reason(
         "Commands", None, "person",
         "More commands ran than `max_commands`.",
         f"Stop, and {_REPLAN} with a higher limit.",
+        is_budget=True,
     ),
     "command_log_missing": Reason(
         "Commands", None, "agent",
         "A contract has a command, time, network or acceptance rule, and there is no log.",
         "Commit the run's log under `.scopegate/logs/` (`scopegate seal`), or pass `--log FILE`."
         f" Otherwise: {_APPROVE}.",
+        about="command",
     ),
     "command_denied": Reason(
         "Commands", "COMMAND", "agent",
         "The command was refused and did not run. This only warns.",
         "Nothing to do, unless the task really needs the command.",
+        about="command",
     ),
     "acceptance_missing": Reason(
         "Acceptance", "COMMAND", "agent",
@@ -160,16 +194,19 @@ CATALOGUE: dict[str, Reason] = {
         "Time and network", None, "person",
         "The recorded work took longer than `time_budget_minutes`.",
         f"{_APPROVE}. While work goes on, `scopegate start` grants one more budget.",
+        is_budget=True,
     ),
     "network_host_not_allowed": Reason(
         "Time and network", "HOST", "person",
         "The host is not in `network_egress`.",
         f"If the host was fine, {_WIDEN} to list it.",
+        about="network",
     ),
     "network_host_unknown": Reason(
         "Time and network", "COMMAND", "person",
         "A network tool ran with no visible host. That blocks under `network_egress: []`.",
         f"If the command was fine, {_WIDEN} to list the hosts that it uses.",
+        about="network",
     ),
     "approval_required": Reason(
         "Approvals", "NAME", "person",
@@ -185,26 +222,31 @@ CATALOGUE: dict[str, Reason] = {
         "Features", None, "agent",
         "More than one feature is in progress.",
         "Set all but one aside with `scopegate feature block ID` or `scopegate feature done ID`.",
+        about="feature_list", blocks_commit=True,
     ),
     "feature_not_active": Reason(
         "Features", "ID", "agent",
         "The task is not an open feature that this change works on or completes.",
         "Give the task the id of an open feature, and start it with `scopegate feature next ID`.",
+        blocks_commit=True,
     ),
     "feature_multiple_changed": Reason(
         "Features", None, "agent",
         "The change moves more than one feature's status.",
         "Restore the other features' statuses, and move them in changes of their own.",
+        about="feature_list", blocks_commit=True,
     ),
     "contract_missing": Reason(
         "Could not check", None, "person",
         "No policy or task applies.",
         "Commit `.scopegate/policy.yml` on the base branch, or pass `--contract FILE`.",
+        about="contract",
     ),
     "contract_invalid": Reason(
         "Could not check", None, "agent",
         "A contract, a closed task's file or the feature list does not load.",
         "Correct the lines named.",
+        about="contract", blocks_commit=True,
     ),
     "observation_invalid": Reason(
         "Could not check", None, "person",
@@ -215,6 +257,7 @@ CATALOGUE: dict[str, Reason] = {
         "Could not check", None, "person",
         "A command log does not load.",
         "Correct the line named, or seal the log again.",
+        about="command",
     ),
     "git_error": Reason(
         "Could not check", None, "person",

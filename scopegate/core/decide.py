@@ -84,7 +84,7 @@ def _each_once(findings: Iterable[Finding], apart: set[str]) -> tuple[Finding, .
     """
     kept: dict[object, Finding] = {}
     for finding in findings:
-        file = finding.source.file if finding.source and finding.code.endswith("_exceeded") else ""
+        file = finding.source.file if finding.source and CATALOGUE[finding.code].is_budget else ""
         key = finding.code, finding.subject, finding.approvers, file in apart and file
         first = kept.setdefault(key, finding)
         if first is finding:
@@ -120,7 +120,6 @@ _CLEARED_BY_VERIFYING = (
     "acceptance_stale",
     "command_log_missing",
 )
-_ABOUT_CONTENT = ("Paths", "Size", "Features", "Could not check")
 
 
 def has_excess(report: Report) -> bool:
@@ -159,4 +158,4 @@ def before_verifying(report: Report) -> list[Finding]:
 
 def before_committing(report: Report) -> list[Finding]:
     """Work in progress may be saved; what would have to be undone may not."""
-    return [f for f in for_the_agent(report) if CATALOGUE[f.code].group in _ABOUT_CONTENT]
+    return [f for f in for_the_agent(report) if CATALOGUE[f.code].blocks_commit]

@@ -67,7 +67,7 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
     findings, spared = [], list[str]()
     for finding in report.findings:
         reason = CATALOGUE[finding.code]
-        if reason.group == "Size" and has_a_share:
+        if reason.about == "size" and has_a_share:
             finding = finding._replace(advice=_PARTLY_A_PERSONS)
         elif reason.undoable and finding.subject not in sessions_files:
             finding = finding._replace(advice=_A_PERSONS)

@@ -180,16 +180,16 @@ class _Share:
         case = self._case._replace(changes=tuple(self.without_persons))
         found = for_the_agent(decide(case))
         for finding in found:
-            group = CATALOGUE[finding.code].group
-            if CATALOGUE[finding.code].undoable:
+            reason = CATALOGUE[finding.code]
+            if reason.undoable:
                 is_its = finding.subject in named
-            elif group == "Paths":
+            elif reason.about == "slips":
                 is_its = any(f.code == "path_out_of_scope" and f.subject in named for f in found)
-            elif group == "Size":
+            elif reason.about == "size":
                 is_its = finding.code in its_alone or finding.code not in there_anyway
-            elif group == "Features" and finding.code != "feature_not_active":
+            elif reason.about == "feature_list":
                 is_its = policy is not None and policy.feature_list in named
-            elif group == "Contract" and finding.code != "task_missing":
+            elif reason.about == "task_file":
                 is_its = any(path.startswith(layout.TASKS) for path in named)
             else:
                 is_its = bool(own)

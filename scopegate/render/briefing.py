@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from scopegate.core.catalogue import CATALOGUE, About
 from scopegate.core.contract import Contract, inherited
 from scopegate.core.report import Finding
 from scopegate.core.rules.paths import only_warns
@@ -21,8 +22,9 @@ _TERMS = {
     "network_egress": "may contact",
     "acceptance_criteria": "must pass, each run on its own",
 }
-_RELEVANT = {
+_RELEVANT: dict[About, tuple[str, ...]] = {
     "path": ("allowed_paths", "forbidden_paths"),
+    "task_file": ("allowed_paths",),
     "contract": ("allowed_paths",),
     "command": ("allowed_commands", "forbidden_commands", "acceptance_criteria"),
     "network": ("network_egress",),
@@ -96,7 +98,7 @@ def denial(
     blocks = list({_line(finding): finding for finding in blocks}.values())
     first = blocks[0]
     lines = [f"scopegate refused this. {_line(first)}", *_listed(blocks[1:], _MOST_REFUSALS)]
-    lines += _terms(contracts, _RELEVANT.get(first.code.partition("_")[0], ()))
+    lines += _terms(contracts, _RELEVANT.get(CATALOGUE[first.code].about, ()))
     # A finding with no contract line behind it carries advice meant for the agent.
     own_advice = first.advice if first.source is None else None
     if lifting is None:

@@ -87,6 +87,7 @@ def _check_pull(
         branch=pull.head_branch,
         base_branch=pull.base_branch,
         author=pull.author,
+        title=pull.title,
         hearing=hearing,
         own_workflow=settings.workflow,
         local_state=False,

@@ -22,6 +22,7 @@ from scopegate.core.replay import SIZES, Replay, Verdict, verdict_of
 from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
 from scopegate.gate.case import new_dependencies
+from scopegate.gate.content import with_content
 from scopegate.gate.contracts import ContractFiles, load_file, repository_path, work_tree_policy
 from scopegate.gate.paperwork import read_features, read_paperwork, without_paperwork
 from scopegate.gate.request import Request
@@ -192,14 +193,12 @@ def past_case(
         protected.append(policy.path)
     case = Case(tuple(map(Layer, rules)), tuple(changes), protected_files=tuple(protected))
     paths = paths_in(changes)
-    # Most changes hold no paperwork, and a view of one costs several questions to git.
+    old, new = landed.parent, landed.commit
+    request = today.request._replace(rules_from=(today.rules,), title=landed.subject)
+    trees = Trees(today.scratch, Comparison(old, old, old, new, changes, []), new, request)
     if feature_list in paths or any(path.startswith(layout.HOME) for path in paths):
-        old, new = landed.parent, landed.commit
-        trees = Trees(
-            today.scratch, Comparison(old, old, old, new, changes, []), new, today.request
-        )
         case = case._replace(changes=without_paperwork(trees, _paperwork(trees, policy)))
-    return case._replace(
+    return with_content(case, trees)._replace(
         new_dependencies=new_dependencies(rules, case.changes, today, landed.commit)
     )
 

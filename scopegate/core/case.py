@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
+from scopegate.core.content import NotRead, Sign
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
@@ -53,6 +54,9 @@ class Case(NamedTuple):
     source_commits: Mapping[str, SourceCommit] = {}  # by `source_commit` as typed
     new_dependencies: Mapping[str, tuple[str, ...]] = {}  # by manifest; empty: can't be compared
     in_history: tuple[Finding, ...] = ()  # forbidden files that only its earlier commits hold
+    signs: tuple[Sign, ...] = ()  # what the detectors saw in the changed files
+    not_read: tuple[NotRead, ...] = ()
+    titles: tuple[str, ...] = ()  # what the change calls itself; read only if there is a sign
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()
     ignored_approvals: tuple[IgnoredApproval, ...] = ()

@@ -18,8 +18,26 @@ class Sign(NamedTuple):
     topic: str | None = None  # a regex: a title or a goal that matches it is about this
 
 
+class NotRead(NamedTuple):
+    """A changed file whose content was not judged."""
+
+    path: str
+    why: str  # a few words that could follow "it is", such as "binary"
+    is_lost: bool = False  # the base's version could be read, or it was skipped only for size
+
+
+class Reading(NamedTuple):
+    """All that the detectors made of one change."""
+
+    signs: tuple[Sign, ...] = ()
+    not_read: tuple[NotRead, ...] = ()
+
+
 class Texts(NamedTuple):
-    """A changed file before and after, with its line ends as they are. An absent side is empty."""
+    """A changed file before and after. An absent side is empty.
+
+    Line ends are as they are in the file, and a byte order mark is removed.
+    """
 
     before: str
     after: str
@@ -34,6 +52,9 @@ class Content(Protocol):
     def texts(self, changes: Iterable[Change]) -> Iterable[tuple[Change, Texts]]:
         """Read these files. One that can't be read is left out, and the report names it."""
 
+    def give_up(self, change: Change, why: str) -> None:
+        """Have the report name a file that a detector can't parse. See `NotRead.why`."""
+
     def base_paths(self) -> Collection[str]:
         """Return every file that the base has."""
 
@@ -44,4 +65,7 @@ class Content(Protocol):
         """Return a file as the base has it, or None if it is absent or can't be read."""
 
     def mentions(self, words: Collection[str]) -> Mapping[str, Collection[str]]:
-        """Return, for each word, the files that hold it after the change. This is slow."""
+        """Return, for each word, the files that hold it after the change.
+
+        This is slow, so ask once. A word past `limits.SEARCHED_WORDS` gets no entry.
+        """

@@ -15,6 +15,14 @@ DIFFERENT_COMMANDS = 500_000  # in a plain log
 EDITED_TEXT_BYTES = 256 << 20
 UNSTAGED_BYTES = 512 << 20  # once compressed
 
+# Past these, content is left unread, and nothing is refused.
+CONTENT_FILE_BYTES = 4 << 20
+CONTENT_BYTES = 32 << 20  # for each detector, over both sides of its files
+CONTENT_FILES = 5000  # for each detector
+SEARCHED_BYTES = 128 << 20
+SEARCHED_FILES = 20_000
+SEARCHED_WORDS = 200
+
 
 def exceeded(what: str, limit: int, unit: str, fix: str) -> CheckError:
     return failure("limit_exceeded", f"{what} is over the limit of {limit:,} {unit}.", fix)

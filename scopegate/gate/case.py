@@ -18,6 +18,7 @@ from scopegate.core.run import Run
 from scopegate.core.select import Candidate, select
 from scopegate.files import read_file
 from scopegate.gate.allowances import widen_case, without_drafts
+from scopegate.gate.content import with_content
 from scopegate.gate.contracts import (
     ContractFiles,
     Found,
@@ -120,6 +121,8 @@ def build_case(trees: Trees) -> Case:
         first_lines=trees.first_lines() if request.with_lines else {},
         undo=None if request.contracts_only else trees.undo(),
     )
+    if judged and request.with_content:
+        case = with_content(case, trees)
     return local.added_to(case) if local else case
 
 

@@ -51,6 +51,8 @@ class Request(NamedTuple):
     local_state: bool = True
     stored: Stored | None = None  # from a caller that already holds the local state
     contracts_only: bool = False  # find the contracts and logs, and leave the change unread
+    with_content: bool = True  # run the content checks, which a hook around a call can't afford
+    title: str | None = None  # the pull request's; without one, the commits' subjects serve
     with_lines: bool = False  # find where each file's change starts, at the cost of a second diff
     # Added to git's environment wherever it may fetch: credentials for a partial clone.
     git_env: tuple[tuple[str, str], ...] = ()

@@ -84,6 +84,13 @@ def own_commits(scratch: ScratchGit, base: str, head: str) -> list[Commit]:
     return commits
 
 
+def own_subjects(scratch: ScratchGit, base: str, head: str) -> list[str]:
+    """Return the subjects of the commits that the base lacks. A merge's says nothing of them."""
+    shape = ("--no-commit-header", "--no-merges", "--format=%s%x00")
+    listed = scratch.git.run("rev-list", *shape, head, "--not", base)
+    return [subject.strip() for subject in listed.split("\0")[:-1]]
+
+
 def _too_shallow(what: str) -> ShallowHistoryError:
     fix = "Run `git fetch --unshallow` (in a workflow, check out with `fetch-depth: 0`)."
     return ShallowHistoryError("git_error", Problem(f"This shallow clone cannot show {what}.", fix))

@@ -57,7 +57,16 @@ class Objects:
 
     def stream(self, object_id: str) -> tuple[int, Iterator[bytes]]:
         """The size and content. Read the content to its end before the next call."""
-        process = self._ask(f"contents {object_id}\nflush\n")
+        return self._answer(self._ask(f"contents {object_id}\nflush\n"), object_id)
+
+    def read_each(self, object_ids: list[str]) -> dict[str, bytes]:
+        """Return the objects' contents by id, for one question to git."""
+        if not object_ids:
+            return {}
+        process = self._ask("contents " + "\ncontents ".join(object_ids) + "\nflush\n")
+        return {one: b"".join(self._answer(process, one)[1]) for one in object_ids}
+
+    def _answer(self, process: Process, object_id: str) -> tuple[int, Iterator[bytes]]:
         while b"\n" not in self._unread:
             self._read_more(process, object_id)
         line, _, self._unread = self._unread.partition(b"\n")

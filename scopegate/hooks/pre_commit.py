@@ -28,7 +28,7 @@ def pre_commit() -> int:
         with state:
             stored = Stored(state, state.tree, _seal(state))
     try:
-        with opened(Request(staged=True, stored=stored)) as (case, _):
+        with opened(Request(staged=True, stored=stored, with_content=False)) as (case, _):
             whole, vouched = decide(case), decide(_without_drafts(case))
     except CheckError as error:
         if error.code == "contract_missing":

@@ -1,0 +1,47 @@
+"""The table of detectors, and the loop that runs them over one change."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from scopegate.content.reader import GitContent
+from scopegate.core.change import ABSENT, REGULAR, Change
+from scopegate.core.content import Content, Reading, Sign
+
+
+class Detector(NamedTuple):
+    module: str  # in this package; it has `detect(content: Content) -> Iterable[Sign]`
+    codes: tuple[str, ...]
+    needs: Callable[[Change], bool]  # the module is imported only if some change passes this
+
+
+def is_new(change: Change) -> bool:
+    """Whether the change brings a file to a path that had none."""
+    return change.new_mode != ABSENT and (change.old_mode == ABSENT or bool(change.old_path))
+
+
+def is_edited(change: Change) -> bool:
+    is_file = change.old_mode in REGULAR and change.new_mode in REGULAR
+    return is_file and change.old_id != change.new_id
+
+
+DETECTORS: tuple[Detector, ...] = ()
+
+
+def read_content(content: GitContent, codes: Collection[str]) -> Reading:
+    """Run the detectors of these codes, and return their signs and what they could not read."""
+    signs: list[Sign] = []
+    for detector in DETECTORS:
+        is_on = any(code in codes for code in detector.codes)
+        if is_on and any(map(detector.needs, content.changes)):
+            content.renew_allowance()
+            signs += (sign for sign in _run(detector, content) if sign.code in codes)
+    content.look_at_the_rest()
+    return Reading(tuple(signs), tuple(sorted(content.not_read.values())))
+
+
+def _run(detector: Detector, content: Content) -> Iterable[Sign]:
+    name = f"scopegate.content.{detector.module}"
+    __import__(name)  # `importlib` would be one more import
+    signs: Iterable[Sign] = sys.modules[name].detect(content)
+    return signs

@@ -1,0 +1,185 @@
+"""`Content` over git: capped, lazy and batched.
+
+It reads objects through the scratch git, so no attribute or filter alters what a detector sees.
+"""
+
+import posixpath
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from scopegate.content.text import (
+    BINARY,
+    PAST_THE_LIMIT,
+    TOO_LARGE,
+    UnreadableError,
+    decode,
+    is_asset,
+)
+from scopegate.core import limits
+from scopegate.core.change import ABSENT, REGULAR, Change
+from scopegate.core.content import NotRead, Texts
+from scopegate.git import search
+from scopegate.git.scratch import ScratchGit
+
+_BATCH_BYTES = 2 << 20
+
+
+class GitContent:
+    """The changes between the trees `old` and `new`, and those trees."""
+
+    def __init__(self, scratch: ScratchGit, old: str, new: str, changes: Sequence[Change]) -> None:
+        self.changes = changes
+        self.not_read: dict[str, NotRead] = {}
+        self._scratch, self._objects = scratch, scratch.objects
+        self._old, self._new = old, new
+        self._asked: set[str] = set()  # the paths that some detector has asked for
+        self._batch: dict[str, bytes] = {}  # the latest, which for most changes holds every file
+        self._base_paths: frozenset[str] | None = None
+        self.renew_allowance()
+
+    def renew_allowance(self) -> None:
+        """Give the next detector limits of its own, so that no flood of other files starves it."""
+        self._paid: set[str] = set()
+        self._bytes_left = limits.CONTENT_BYTES
+
+    def texts(self, changes: Iterable[Change]) -> Iterator[tuple[Change, Texts]]:
+        for batch in self._batches(self._affordable(changes)):
+            wanted = dict.fromkeys(one for change in batch for one in _ids(change))
+            if not wanted.keys() <= self._batch.keys():
+                self._batch = self._objects.read_each(list(wanted))
+            data = self._batch  # the detector may ask for other files between two of these
+            for change in batch:
+                texts = self._decoded(change, data)
+                if texts is not None:
+                    yield change, texts
+
+    def look_at_the_rest(self) -> None:
+        """Learn which of the files that no detector asked for could not have been read."""
+        self.renew_allowance()
+        written = (c for c in self.changes if c.new_mode in REGULAR and c.new_id != c.old_id)
+        for _ in self.texts(c for c in written if c.path not in self._asked):
+            pass
+
+    def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
+        if change.new_mode != ABSENT and not is_asset(change.path):
+            self.not_read.setdefault(change.path, NotRead(change.path, why, is_lost))
+
+    def base_paths(self) -> Collection[str]:
+        if self._base_paths is None:
+            self._base_paths = frozenset(search.paths_of(self._scratch, self._old))
+        return self._base_paths
+
+    def base_names(self, folder: str) -> Collection[str]:
+        return self._objects.listing(self._old, folder).keys()
+
+    def base_text(self, path: str) -> str | None:
+        entry = self._objects.entry(self._old, path)
+        if entry is None or not entry.is_file:
+            return None
+        return self._text_of(entry.id)
+
+    def mentions(self, words: Collection[str]) -> Mapping[str, Collection[str]]:
+        one_line = (word for word in words if word and "\n" not in word and "\0" not in word)
+        searched = sorted(set(one_line))[: limits.SEARCHED_WORDS]
+        found: dict[str, set[str]] = {word: set() for word in searched}
+        if not searched:
+            return found
+        within = {word: [part for part in searched if part in word] for word in searched}
+        for path, match in search.words_in(self._scratch, self._files_to_search(), searched):
+            for word in within.get(match, ()):
+                found[word].add(path)
+        return {word: sorted(paths) for word, paths in found.items()}
+
+    def _files_to_search(self) -> dict[str, str]:
+        """Return object ids by path. Where not all fit, those nearest to the change come first."""
+        files = search.regular_files(self._scratch, self._new)
+        changed = {change.path for change in self.changes}
+        folders = {posixpath.dirname(path) for path in changed}
+        tops = {path.partition("/")[0] for path in changed}
+
+        def distance(path: str) -> tuple[bool, ...]:
+            folder, top = path.rpartition("/")[0], path.partition("/")[0]
+            return path not in changed, folder not in folders, bool(folder) and top not in tops
+
+        nearest = sorted((path for path in files if not is_asset(path)), key=distance)
+        del nearest[limits.SEARCHED_FILES :]
+        search.learn_sizes(self._scratch, [files[path] for path in nearest])
+        chosen, bytes_left = {}, limits.SEARCHED_BYTES
+        for path in nearest:
+            size = self._objects.sizes[files[path]]
+            if size <= min(bytes_left, limits.CONTENT_FILE_BYTES):
+                chosen[path] = files[path]
+                bytes_left -= size
+        return chosen
+
+    def _affordable(self, changes: Iterable[Change]) -> list[Change]:
+        """Return the files that fit the limits, in the order asked, and give up on the others."""
+        files = [change for change in changes if _is_file(change)]
+        self._asked.update(change.path for change in files)
+        sizes = self._objects.sizes
+        # Past the limit on files, not even a size is asked for.
+        unpaid = [change for change in files if change.path not in self._paid]
+        room = limits.CONTENT_FILES - len(self._paid)
+        for change in unpaid[room:]:
+            self.give_up(change, BINARY if change.binary else PAST_THE_LIMIT, is_lost=True)
+        del unpaid[room:]
+        self._objects.learn_sizes([one for c in unpaid for one in _ids(c) if one not in sizes])
+        for change in sorted(unpaid, key=self._size):
+            if change.binary:
+                self.give_up(change, BINARY, is_lost=self._was_readable(change))
+            elif max(sizes[one] for one in _ids(change)) > limits.CONTENT_FILE_BYTES:
+                self.give_up(change, TOO_LARGE, is_lost=True)
+            elif self._size(change) > self._bytes_left:
+                self.give_up(change, PAST_THE_LIMIT, is_lost=True)
+            else:
+                self._paid.add(change.path)
+                self._bytes_left -= self._size(change)
+        return [change for change in files if change.path in self._paid]
+
+    def _batches(self, changes: list[Change]) -> Iterator[list[Change]]:
+        batch: list[Change] = []
+        size = 0
+        for change in changes:
+            batch.append(change)
+            size += self._size(change)
+            if size > _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        yield batch
+
+    def _size(self, change: Change) -> int:
+        return sum(self._objects.sizes[one] for one in _ids(change))
+
+    def _decoded(self, change: Change, data: Mapping[str, bytes]) -> Texts | None:
+        was_readable = False
+        try:
+            before = decode(data.get(change.old_id, b""))
+            was_readable = change.old_mode != ABSENT
+            return Texts(before, decode(data.get(change.new_id, b"")))
+        except UnreadableError as error:
+            self.give_up(change, str(error), is_lost=was_readable)
+            return None
+
+    def _was_readable(self, change: Change) -> bool:
+        if change.old_mode == ABSENT or change.new_mode == ABSENT or is_asset(change.path):
+            return False
+        return self._text_of(change.old_id) is not None
+
+    def _text_of(self, object_id: str) -> str | None:
+        if object_id not in self._objects.sizes:
+            self._objects.learn_sizes([object_id])
+        if self._objects.sizes[object_id] <= limits.CONTENT_FILE_BYTES:
+            with suppress(UnreadableError):
+                return decode(self._objects.read_each([object_id])[object_id])
+        return None
+
+
+def _ids(change: Change) -> list[str]:
+    """Return the object ids of the sides that exist."""
+    sides = ((change.old_mode, change.old_id), (change.new_mode, change.new_id))
+    return [object_id for mode, object_id in sides if mode != ABSENT]
+
+
+def _is_file(change: Change) -> bool:
+    """Whether it is a regular file on each side that exists. A link or submodule has no text."""
+    return {change.old_mode, change.new_mode} <= {ABSENT, *REGULAR}

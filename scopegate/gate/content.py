@@ -1,0 +1,26 @@
+"""The one step that reads a change's content into its case."""
+
+from scopegate.core.case import Case
+from scopegate.gate.trees import Trees
+from scopegate.git.history import own_subjects
+
+
+def with_content(case: Case, trees: Trees) -> Case:
+    """Add what the detectors see. Nothing is read for a check that is off."""
+    codes = ("stray_file", "lock_churn", "format_only", "code_dropped")
+    if not (codes and case.changes):
+        return case
+    from scopegate.content.detect import read_content
+    from scopegate.content.reader import GitContent
+
+    comparison = trees.comparison
+    content = GitContent(trees.scratch, comparison.old, comparison.new, case.changes)
+    signs, not_read = read_content(content, codes)
+    titles = _titles(trees) if signs else ()
+    return case._replace(signs=signs, not_read=not_read, titles=titles)
+
+
+def _titles(trees: Trees) -> tuple[str, ...]:
+    if trees.request.title is not None:
+        return (trees.request.title,)
+    return tuple(own_subjects(trees.scratch, trees.comparison.base, trees.head))

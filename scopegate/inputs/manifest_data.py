@@ -35,7 +35,7 @@ def index(address: str) -> Entry:
     return Entry("source", "", address.strip().rstrip("/"))
 
 
-def _toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     # tomllib's time and memory grow with the square of a dotted key's length.
     if _DEEP_KEY.search(text):
         raise ValueError("a key is nested too deeply")
@@ -50,7 +50,7 @@ def _yaml(text: str) -> Any:
         if depth > limits.NESTING:
             raise ValueError("it is nested too deeply")
     loaded = yaml.load(text, Loader=yaml.CSafeLoader) or {}
-    if any(count > limits.CONTRACT_BYTES for count, _ in enumerate(_leaves(loaded))):
+    if any(count > limits.CONTRACT_BYTES for count, _ in enumerate(leaves(loaded))):
         raise ValueError("its aliases expand too far")
     return loaded
 
@@ -66,20 +66,20 @@ def _xml(text: str) -> ElementTree.Element:
     return root
 
 
-def _leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+def leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     if value and isinstance(value, dict):
         for key, inner in value.items():
-            yield from _leaves(inner, (*keys, str(key)))
+            yield from leaves(inner, (*keys, str(key)))
     elif value and isinstance(value, list):
         for inner in value:
-            yield from _leaves(inner, keys)
+            yield from leaves(inner, keys)
     else:
         yield keys, value
 
 
 def _indexes(settings: Any, key_pattern: str) -> Entries:
     """The text values whose dotted key ends with the pattern."""
-    for keys, value in _leaves(settings):
+    for keys, value in leaves(settings):
         if isinstance(value, str) and re.search(rf"(?:^|\.)(?:{key_pattern})$", ".".join(keys)):
             yield index(value)
 
@@ -136,7 +136,7 @@ def yarnrc_yml(text: str) -> Entries:
 
 
 def bunfig(text: str) -> Entries:
-    return _indexes(_toml(text), r"registry(\.url)?|scopes\.[^.]+(\.url)?")
+    return _indexes(parse_toml(text), r"registry(\.url)?|scopes\.[^.]+(\.url)?")
 
 
 def npmrc(text: str) -> Entries:
@@ -158,7 +158,7 @@ def _npm_settings(holder: dict[str, Any]) -> Entries:
     for extension in (holder.get("packageExtensions") or {}).values():
         yield from _npm_dependencies(extension)
     for kind in ("overrides", "resolutions"):
-        for keys, spec in _leaves(holder.get(kind) or {}):
+        for keys, spec in leaves(holder.get(kind) or {}):
             if isinstance(spec, str):
                 # An override that only sets a version brings in no name.
                 name = re.sub(r"(?<=[^/>])@[^/]*$", "", [key for key in keys if key != "."][-1])
@@ -274,18 +274,18 @@ def _setup_list(value: str) -> Entries:
 
 
 def uv_toml(text: str) -> Entries:
-    return _pyproject_tables({"tool": {"uv": _toml(text)}})
+    return _pyproject_tables({"tool": {"uv": parse_toml(text)}})
 
 
 def pipfile(text: str) -> Entries:
-    manifest = _toml(text)
+    manifest = parse_toml(text)
     yield from _indexes(manifest, _PYTHON_INDEX)
     for key in manifest.keys() - {"source", "requires", "scripts", "pipenv"}:
         yield from _python_table(manifest[key])
 
 
 def pyproject(text: str) -> Entries:
-    return _pyproject_tables(_toml(text))
+    return _pyproject_tables(parse_toml(text))
 
 
 def inline_script(text: str) -> Entries:
@@ -296,7 +296,7 @@ def inline_script(text: str) -> Entries:
             continue
         # An end inside a string leaves that string open, so the file cannot be compared.
         end = lines.index("///")
-        for entry in _pyproject_tables(_toml("\n".join(lines[:end]))):
+        for entry in _pyproject_tables(parse_toml("\n".join(lines[:end]))):
             yield entry._replace(version="registry")  # a script belongs to no workspace
 
 
@@ -308,7 +308,7 @@ def _pyproject_tables(manifest: dict[str, Any]) -> Entries:
     # uv's table of this name holds each group's settings, and no packages.
     installers["uv"] = {key: value for key, value in uv.items() if key != "dependency-groups"}
     for _, table in _dependency_tables(tools.get("setuptools", {})):
-        names += (Entry("path", "-r", file) for _, file in _leaves(table) if file)
+        names += (Entry("path", "-r", file) for _, file in leaves(table) if file)
     for key, table in _dependency_tables(manifest | {"tool": installers}):
         only_versions = key.endswith(("constraint-dependencies", "override-dependencies"))
         names += (e for e in _python_table(table) if not (only_versions and e.kind == "name"))
@@ -364,7 +364,7 @@ def _table_package(name: str, spec: Any) -> Entry:
 
 
 def cargo(text: str) -> Entries:
-    manifest = _toml(text)
+    manifest = parse_toml(text)
     yield Entry("own", str(manifest.get("package", {}).get("name")), version="workspace")
     yield from _members(manifest.get("workspace", {}).get("members", ()))
     yield from _cargo_patches(manifest)
@@ -379,7 +379,7 @@ def cargo(text: str) -> Entries:
 
 
 def cargo_config(text: str) -> Entries:
-    settings = _toml(text)
+    settings = parse_toml(text)
     yield from _cargo_patches(settings)
     sources = r"source\..*\.(registry|local-registry|directory|git|replace-with)"
     yield from _indexes(settings, rf"^paths|registry\.index|registries\..*\.index|{sources}")
@@ -480,7 +480,7 @@ def maven(text: str) -> Entries:
 
 
 def version_catalog(text: str) -> Entries:
-    catalog = _toml(text)
+    catalog = parse_toml(text)
     for section, parts in (("libraries", 2), ("plugins", 1)):
         for alias, spec in catalog.get(section, {}).items():
             if isinstance(spec, dict):

@@ -104,6 +104,18 @@ def _format(path: str) -> _Format | None:
     return _REQUIREMENTS if data.is_requirements(path) else None
 
 
+def names_in(path: str, text: str) -> set[str]:
+    """Return the packages that a manifest depends on; none if it can't be read."""
+    form = _format(path)
+    if not form or not form.reader:
+        return set()
+    try:
+        entries = list(form.reader(re.sub(r"\r\n?", "\n", text)))
+    except _UNREADABLE:
+        return set()
+    return {str(entry.name) for entry in entries if entry.kind in ("name", "source")}
+
+
 def _may_be_a_script(path: str) -> bool:
     return posixpath.splitext(path)[1].lower() in (".py", ".pyw", "")
 

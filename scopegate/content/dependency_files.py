@@ -1,0 +1,171 @@
+"""Which files are locks, manifests and toolchain pins, and what an edit to one of them moved."""
+
+import json
+import posixpath
+import re
+from typing import Literal, NamedTuple
+
+from scopegate.core.content import Texts
+from scopegate.inputs import manifest_data, manifests
+
+
+class Kind(NamedTuple):
+    role: Literal["lock", "manifest", "pin"]
+    ecosystem: str
+
+
+class Moved(NamedTuple):
+    """The statements that an edit took out and put in."""
+
+    lost: frozenset[str]
+    gained: frozenset[str]
+
+    @property
+    def both(self) -> frozenset[str]:
+        return self.lost | self.gained
+
+    def matching(self, pattern: str) -> "Moved":
+        search = re.compile(pattern).search
+        return Moved(frozenset(filter(search, self.lost)), frozenset(filter(search, self.gained)))
+
+
+class Edit(NamedTuple):
+    """An edit to a manifest or a pin."""
+
+    everything: Moved
+    declared: Moved  # what a lock file records
+    toolchain: Moved
+    packages: frozenset[str]  # the dependencies that `declared` names, as `words` spells them
+
+
+# For each ecosystem: its locks, its manifests and its pins, in lower case.
+_NAMES = {
+    "npm": (
+        r"(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|(yarn|deno)\.lock|bun\.lockb?",
+        r"package\.json|pnpm-workspace\.yaml|deno\.jsonc?|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml"
+        r"|\.pnpmfile\.[cm]js|lerna\.json|.*\.patch",
+        r"\.nvmrc|\.(node|bun)-version",
+    ),
+    "python": (
+        r"(uv|poetry|pdm|pipfile|pixi)\.lock|pylock\.(.*\.)?toml",
+        r"(pyproject|uv|pixi)\.toml|setup\.(py|cfg)|pipfile",
+        r"\.python-version",
+    ),
+    "go": (r"go(\.work)?\.sum", r"go\.(mod|work)", r"\.go-version"),
+    "cargo": (r"cargo\.lock", r"cargo\.toml", r"rust-toolchain(\.toml)?"),
+    "ruby": (
+        r"gemfile.*\.lock|.*\.gemfile\.lock|gems\.locked",
+        r"gemfile.*|gems\.rb|appraisals|.*\.(gemspec|gemfile)",
+        r"\.ruby-version",
+    ),
+    "php": (r"(composer|symfony)\.lock", r"composer\.json", r"\.php-version"),
+    "nuget": (
+        r"packages\.(.*\.)?lock\.json|paket\.lock",
+        r".*\.((cs|fs|vb)proj|props|targets)|(packages|nuget)\.config|paket\.dependencies"
+        r"|dotnet-tools\.json|version\.details\.xml",
+        r"global\.json",
+    ),
+    "java": (
+        r".*gradle\.lockfile",
+        r"pom\.xml|.*\.gradle(\.kts)?|.*\.versions\.toml|gradle\.properties",
+        r"(gradlew|mvnw)(\.bat|\.cmd)?|(gradle|maven)-wrapper\.(jar|properties)"
+        r"|\.java-version|\.sdkmanrc",
+    ),
+    "dart": (r"pubspec\.lock", r"pubspec(_overrides)?\.yaml", r"\.fvmrc"),
+    "swift": (r"package\.resolved", r"package(@.*)?\.swift|project\.pbxproj", r"\.swift-version"),
+    "pods": (r"podfile\.lock", r"podfile|.*\.podspec", r"\.xcode-version"),
+    "elixir": (r"mix\.lock", r"mix\.exs", r"\.exenv-version"),
+    "nix": (r"flake\.lock", r"flake\.nix", ""),
+    "helm": (r"chart\.lock", r"chart\.yaml", ""),
+    "tools": (r"mise\.lock", r"\.?mise\.toml", r"\.tool-versions|\.bazelversion"),
+}
+_KINDS = [
+    (re.compile(names), kind)
+    for ecosystem, (locks, manifest_names, pins) in _NAMES.items()
+    for names, kind in (
+        (locks, Kind("lock", ecosystem)),
+        (manifest_names, Kind("manifest", ecosystem)),
+        (pins, Kind("pin", ecosystem)),
+    )
+]
+# Such a file is a test's input or a template, and says nothing of the project's own packages.
+_SAMPLE = re.compile(
+    r"(^|/)(_*(test[-_]?)?(fixtures?|snapshots?)_*|test[-_]?(data|assets)|templates?)/"
+)
+
+# The statements that a lock file records. In any other manifest, all of them may count.
+_DECLARED = {
+    "package.json": r"^(\w*[dD]ependencies\w*|name|version|workspaces|overrides|resolutions|pnpm"
+    r"|catalogs?|engines|bin|license|os|cpu|packageManager|scripts (pre|post)?install) ",
+    "composer.json": r"^(require|conflict|replace|provide|repositories|name|version|extra"
+    r"|minimum-stability|prefer-stable|config platform)",
+    "pyproject.toml": r"^(project (name|version|dynamic|requires-python|(optional-)?dependencies)"
+    r"|dependency-groups|build-system|tool (poetry|uv|pdm|pixi|hatch|rye|setuptools)) ",
+    "cargo.toml": r"dependencies |^(features|patch|replace|workspace|package (name|version)) ",
+}
+_TOOLCHAIN = {
+    "package.json": r"^(packageManager|volta) ",
+    "go.mod": r"^(go|toolchain) ",
+    "go.work": r"^(go|toolchain) ",
+    "global.json": r'^"(version|rollForward|dotnet)"|"sdk".*"version"',
+    "rust-toolchain.toml": r"^toolchain channel ",
+}
+_VERSION = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}")
+
+
+def kind_of(path: str) -> Kind | None:
+    path = path.lower()
+    if _SAMPLE.search(path):
+        return None
+    if manifest_data.is_requirements(path):
+        return Kind("manifest", "python")
+    name = posixpath.basename(path)
+    return next((kind for names, kind in _KINDS if names.fullmatch(name)), None)
+
+
+def moved_lines(texts: Texts) -> Moved:
+    return _moved(_lines(texts.before), _lines(texts.after))
+
+
+def read_edit(path: str, kind: Kind, texts: Texts) -> Edit:
+    name = posixpath.basename(path).lower()
+    texts = Texts(*(text.removeprefix("\ufeff") for text in texts))
+    everything = declared = moved_lines(texts)
+    if name in _DECLARED or name == "rust-toolchain.toml":
+        try:
+            everything = _moved(_settings(name, texts.before), _settings(name, texts.after))
+            declared = everything.matching(_DECLARED.get(name, ""))
+        except (ValueError, RecursionError):
+            pass  # any of its lines may be a declaration
+    toolchain = Moved(frozenset(), frozenset())
+    if name in _TOOLCHAIN or kind.role == "pin":
+        toolchain = everything.matching(_TOOLCHAIN.get(name, r"^[^#]"))
+    names = {word for text in texts for word in words(" ".join(manifests.names_in(path, text)))}
+    packages = names & words(" ".join(declared.both))
+    return Edit(everything, declared, toolchain, frozenset(packages))
+
+
+def words(text: str) -> set[str]:
+    """Return the words that could name a package, in one spelling and less a major version."""
+    found = re.findall(r"@?\w[\w./-]*", text.lower())
+    return {re.sub(r"[/.]v\d+$", "", word).replace("_", "-") for word in found}
+
+
+def versions(text: str) -> set[str]:
+    return set(_VERSION.findall(text))
+
+
+def _moved(before: set[str], after: set[str]) -> Moved:
+    return Moved(frozenset(before - after), frozenset(after - before))
+
+
+def _lines(text: str) -> set[str]:
+    return {" ".join(line.split()) for line in text.splitlines()} - {""}
+
+
+def _settings(name: str, text: str) -> set[str]:
+    """Return each value of a JSON or TOML file, after the keys that lead to it."""
+    if not text:
+        return set()
+    parse = json.loads if name.endswith(".json") else manifest_data.parse_toml
+    return {" ".join((*keys, str(value))) for keys, value in manifest_data.leaves(parse(text))}

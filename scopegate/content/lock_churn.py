@@ -1,0 +1,295 @@
+"""Find lock files, manifests and toolchain pins that moved while nothing in the change needs it."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from scopegate.content.dependency_files import (
+    Edit,
+    Kind,
+    Moved,
+    kind_of,
+    moved_lines,
+    read_edit,
+    versions,
+    words,
+)
+from scopegate.core.change import ABSENT, Change
+from scopegate.core.content import Content, Sign
+
+_TOPIC = (
+    r"(?i:\b(bump|upgrad|downgrad|deps?\b|dependenc|dependabot|renovate|lock[- ]?files?\b"
+    r"|relock|(un)?pin(s|ned)?\b|release\b|cve-|ghsa-|vulnerab|audit\b|tidy\b|toolchain|wrapper\b"
+    r"|updat\w* .*\b(packages|lock|sdk|version|to v?\d)))"
+)
+# These go with an upgrade or a release, so they are no sign of other work.
+_PAPERWORK = re.compile(
+    r"(?i)(^|/)((change(log|s)|history|news|release[-_]?notes|version|licen[sc]es?|notices?"
+    r"|third[-_]?party[\w-]*)(\.(md|rst|txt))?$"
+    r"|(\.change(set|s)|\.chronus|changelog(\.d|s)?|newsfragments|vendor|\.yarn|eng/common)/)"
+)
+_GO_IMPORT = re.compile(r'(?:import )?(?:[\w.]+ )?"([\w-]+\.[\w.-]+/[^"]+)"')
+_SMALL_EDIT = 200  # lines of a lock file
+_LINES_PER_UPGRADE = 1000  # that a lock file may lose when one dependency changes or goes
+_LINES_PER_STATEMENT = 20  # that it may lose for any other statement of a manifest
+
+
+def detect(content: Content) -> Iterable[Sign]:
+    survey = _Survey(content)
+    if not survey.work:
+        return []
+    signs = {}
+    for change, kind in survey.files.items():
+        if kind.role != "lock":
+            signs[change] = _pin_sign(survey, change) or _manifest_sign(survey, change)
+    unneeded = {change for change, sign in signs.items() if sign and sign.is_whole}
+    for change, kind in survey.files.items():
+        if kind.role == "lock":
+            signs[change] = _lock_sign(survey, change, unneeded)
+    return [sign for sign in signs.values() if sign]
+
+
+class _Survey:
+    """A change, sorted into dependency files and other work. Files are read on first use."""
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+        self.files: dict[Change, Kind] = {}
+        self.work: list[Change] = []
+        for change in content.changes:
+            kind = kind_of(change.path)
+            if kind:
+                self.files[change] = kind
+            elif not _PAPERWORK.search(change.path):
+                self.work.append(change)
+
+    @cached_property
+    def edits(self) -> dict[Change, Edit]:
+        wanted = [c for c, kind in self.files.items() if kind.role != "lock" and not c.binary]
+        return {
+            change: read_edit(change.path, self.files[change], texts)
+            for change, texts in self.content.texts(wanted)
+        }
+
+    @cached_property
+    def worked_in(self) -> set[str]:
+        """The folders that hold other work, at any depth."""
+        return {folder for c in self.work for path in c.paths for folder in _folders(path)}
+
+    @cached_property
+    def work_lines(self) -> dict[str, Moved]:
+        readable = [change for change in self.work if not change.binary]
+        return {change.path: moved_lines(texts) for change, texts in self.content.texts(readable)}
+
+    @cached_property
+    def work_words(self) -> set[str]:
+        """The words of the lines that the other work moved, and each leading part of them."""
+        whole = words(" ".join(line for moved in self.work_lines.values() for line in moved.both))
+        parts = (word[: end.start()] for word in whole for end in re.finditer("[./]", word[:200]))
+        return whole.union(parts)
+
+    @cached_property
+    def work_versions(self) -> set[str]:
+        return versions(" ".join(line for m in self.work_lines.values() for line in m.gained))
+
+    @cached_property
+    def go_imports(self) -> dict[str, set[str]]:
+        """By folder, the imports that Go files at any depth gained or lost."""
+        found = defaultdict(set)
+        for path, moved in self.work_lines.items():
+            if path.endswith(".go"):
+                imports = {match[1] for match in map(_GO_IMPORT.fullmatch, moved.both) if match}
+                for folder in _folders(path):
+                    found[folder] |= imports
+        return found
+
+    @cached_property
+    def upgraded_with_work(self) -> set[str]:
+        """The dependencies that moved in a package that also holds other work."""
+        return {
+            name
+            for change, edit in self.edits.items()
+            if _folder(change) in self.worked_in
+            for name in edit.packages
+        }
+
+    @cached_property
+    def manifests(self) -> dict[str, list[Change]]:
+        """By ecosystem, the manifests whose declarations changed, or that can't be read."""
+        found = defaultdict(list)
+        for change, kind in self.files.items():
+            edit = self.edits.get(change)
+            if kind.role == "manifest" and (not edit or edit.declared.both or change.old_path):
+                found[kind.ecosystem].append(change)
+        return found
+
+    def base_locks(self, folder: str, ecosystem: str) -> list[str]:
+        names = self.content.base_names(folder)
+        return sorted(name for name in names if kind_of(name) == Kind("lock", ecosystem))
+
+
+def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
+    kind, edit = survey.files[change], survey.edits.get(change)
+    if not edit or not edit.toolchain.both or not _is_edited(change):
+        return None
+    moved = edit.toolchain
+    if _new_versions(moved) & survey.work_versions:
+        return None
+    if not _is_lowered(moved):
+        # Newer dependencies may ask for a newer toolchain.
+        others = (survey.edits.get(one) for one in survey.manifests[kind.ecosystem])
+        if any(not other or other.declared.lost - other.toolchain.lost for other in others):
+            return None
+    is_whole = kind.role == "pin" or moved == edit.everything
+    return _sign(change, "It changes the toolchain, beside work that doesn't name it.", is_whole)
+
+
+def _manifest_sign(survey: _Survey, change: Change) -> Sign | None:
+    edit = survey.edits.get(change)
+    if not edit or not edit.packages or not _is_edited(change):
+        return None
+    is_whole = edit.declared == edit.everything
+    if _folder(change) in survey.worked_in:
+        if not _only_marks_moved(edit.everything):
+            return None
+        why = "Only its `indirect` marks moved, and no import of those modules did."
+    elif edit.packages & survey.upgraded_with_work:
+        return None
+    else:
+        why = "Its dependencies moved, in a package where nothing else changed."
+    if edit.packages & survey.work_words or _new_versions(edit.declared) & survey.work_versions:
+        return None
+    return _sign(change, why, is_whole, edit.packages)
+
+
+def _only_marks_moved(moved: Moved) -> bool:
+    lost, gained = ({line.removesuffix(" // indirect") for line in side} for side in moved)
+    return lost == gained
+
+
+def _lock_sign(survey: _Survey, lock: Change, unneeded: Collection[Change]) -> Sign | None:
+    if lock.old_path:
+        return None
+    ecosystem = survey.files[lock].ecosystem
+    manifests = [one for one in survey.manifests[ecosystem] if one not in unneeded]
+    own = [one for one in manifests if _is_locked_by(survey, one, lock)]
+    if not _is_edited(lock):
+        why = _why_added_or_deleted(survey, lock, own)
+        if not why or words(posixpath.basename(lock.path)) & survey.work_words:
+            return None
+        return _sign(lock, why, is_whole=True)
+    if own:
+        if lock.removed <= _allowance(survey, own):
+            return None
+        return _sign(lock, "It was rewritten far beyond what its manifest's edit needs.", False)
+    if _follows_other_files(survey, lock, manifests):
+        return None
+    return _sign(lock, "It moved, and no dependency that the change needs did.", is_whole=True)
+
+
+def _is_locked_by(survey: _Survey, manifest: Change, lock: Change) -> bool:
+    """Whether this is the nearest lock above the manifest, or inherits the manifest's settings."""
+    ecosystem = survey.files[lock].ecosystem
+    if ecosystem in ("nuget", "java", "swift") or manifest.path.endswith(".patch"):
+        return True  # projects refer to each other, and take their versions from shared files
+    for folder in _folders(manifest.path):
+        if folder == _folder(lock):
+            return True
+        if survey.base_locks(folder, ecosystem):
+            return False
+    return False
+
+
+def _why_added_or_deleted(survey: _Survey, lock: Change, own: list[Change]) -> str | None:
+    kind, folder = survey.files[lock], _folder(lock)
+    if any(not _is_edited(one) and _folder(one) == folder for one in own):
+        return None  # the package itself comes or goes
+    if any(
+        survey.files[other] == kind
+        and {other.old_mode, lock.old_mode} != {ABSENT}
+        and {other.new_mode, lock.new_mode} != {ABSENT}
+        and not _is_edited(other)
+        for other in survey.files
+    ):
+        return None  # one lock takes another's place
+    if lock.new_mode == ABSENT:
+        if own or len(survey.base_locks(folder, kind.ecosystem)) > 1:
+            return None
+        return "It was deleted, and its package stays."
+    if kind.ecosystem in ("npm", "python") and survey.base_locks(folder, kind.ecosystem):
+        return "It is new, and this package already has another package manager's lock file."
+    if own and kind.ecosystem not in ("npm", "python"):
+        return None  # its first dependency
+    return "It is new, and this package has done without one."
+
+
+def _allowance(survey: _Survey, manifests: list[Change]) -> float:
+    """Return how many lines a lock file may lose to these manifests' edits."""
+    lines = _SMALL_EDIT
+    for manifest in manifests:
+        edit = survey.edits.get(manifest)
+        if not edit or not _is_edited(manifest) or edit.toolchain.both:
+            return float("inf")
+        for statement in edit.declared.both:
+            is_addition = statement in edit.declared.gained and words(statement) & edit.packages
+            if is_addition or _is_own_version(statement):
+                lines += _LINES_PER_STATEMENT
+            else:
+                lines += _LINES_PER_UPGRADE
+    return lines
+
+
+def _is_own_version(statement: str) -> bool:
+    return bool(re.match(r"((project|package|tool poetry) )?version ", statement))
+
+
+def _follows_other_files(survey: _Survey, lock: Change, manifests: list[Change]) -> bool:
+    """Whether a lock follows a linked package's manifest, a version in the code, or an import."""
+    if not manifests and lock.added + lock.removed > _SMALL_EDIT:
+        return False
+    if survey.files[lock].ecosystem == "go" and survey.go_imports[_folder(lock)]:
+        return True
+    for _, texts in survey.content.texts([] if lock.binary else [lock]):
+        moved = moved_lines(texts)
+        new_versions = _new_versions(moved)
+        named = words(" ".join(moved.both))
+        for manifest in manifests:
+            edit = survey.edits.get(manifest)
+            if not edit or edit.packages & named or _new_versions(edit.declared) & new_versions:
+                return True
+        return bool(new_versions & survey.work_versions)
+    return bool(manifests)
+
+
+def _new_versions(moved: Moved) -> set[str]:
+    return versions(" ".join(moved.gained)) - versions(" ".join(moved.lost))
+
+
+def _is_lowered(moved: Moved) -> bool:
+    lost, gained = (
+        [tuple(map(int, version.split("."))) for version in versions(" ".join(side))]
+        for side in moved
+    )
+    return bool(lost and gained) and max(gained) < max(lost)
+
+
+def _is_edited(change: Change) -> bool:
+    return ABSENT not in (change.old_mode, change.new_mode)
+
+
+def _folder(change: Change) -> str:
+    return posixpath.dirname(change.path)
+
+
+def _folders(path: str) -> Iterator[str]:
+    """Yield the folders above a file, from the nearest to the root."""
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+def _sign(change: Change, why: str, is_whole: bool, packages: Iterable[str] = ()) -> Sign:
+    details = tuple(sorted(packages))
+    return Sign("lock_churn", change.path, why, details, is_whole=is_whole, topic=_TOPIC)

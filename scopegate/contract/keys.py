@@ -53,6 +53,7 @@ KEYS = (
     Key("network_egress", v.HOSTS, "Hosts that may be contacted; `*.example.com` for subdomains."),
     Key("acceptance_criteria", v.TEXTS, "Commands that must have run and passed."),
     Key("approvals_required", TRIGGERS, "What needs a person's sign-off."),
+    Key("content_checks", v.CONTENT_LEVELS, "The level of each check on the change's content."),
     Key("branches", v.PERMITTING_PATHS, "In `approved/`: head branches that select this task.",
         only_in="task"),
     Key("supersedes", v.TASK_ID, "The id of the task that this one replans.", only_in="task"),
@@ -79,9 +80,10 @@ KEYS = (
 )  # fmt: skip
 
 BY_SPELLING = {spelling: key for key in KEYS for spelling in (key.name, *key.aliases)}
-# What a folder's policy may state: paths, sizes and sign-offs.
+# What a folder's policy may state: paths, sizes, sign-offs and content checks.
 FOLDER_KEYS = (
     *("allowed_paths", "forbidden_paths", "warn_paths", "block_paths", "uncounted_paths"),
     *("violation_budget", "violation_severity"),
     *("max_files_changed", "max_diff_lines", "max_binary_bytes", "approvals_required", "approvers"),
+    "content_checks",
 )

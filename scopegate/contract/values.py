@@ -10,7 +10,7 @@ from scopegate.contract.patterns import BadValueError, PatternCompiler, before_n
 from scopegate.core import layout
 from scopegate.core.command_line import PRESETS
 from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import BUILT_IN_SIGN_OFFS, SignOff
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, CONTENT_CHECKS, LEVELS, ContentCheck, SignOff
 from scopegate.core.path_set import Pattern
 from scopegate.core.text import nearest
 
@@ -363,6 +363,47 @@ def _audience(reader: Reader, node: Node) -> Value:
         "applies_to_agents": fields.get("agents", True),
     }
 
+
+def _level(node: Node) -> str:
+    """Tools that rewrite YAML turn a bare `off` into `false`."""
+    return "off" if text(node).lower() == "false" else one_of(node, *LEVELS)
+
+
+_OFF = {"enum": ["off", False]}
+_LEVEL = _scalar(_level, {"enum": [*LEVELS, False]})
+_CHECK_FIELDS = {"level": _LEVEL, "except": PERMITTING_PATHS}
+
+
+def _content_check(reader: Reader, node: Node) -> Value:
+    if isinstance(node.value, dict):
+        return _read_fields(reader, node, _CHECK_FIELDS)
+    level = _level(node)
+    return level, {"level": level}
+
+
+_CHECK = ValueType(
+    _content_check,
+    {"anyOf": [_LEVEL.schema, _object_schema(_CHECK_FIELDS) | {"minProperties": 1}]},
+)
+_CHECKS = dict.fromkeys(CONTENT_CHECKS, _CHECK)
+
+
+def _content_checks(reader: Reader, node: Node) -> Value:
+    if node.value == {}:
+        return {}, ()
+    if isinstance(node.value, dict):
+        stated, read = _read_fields(reader, node, _CHECKS)
+        return stated, tuple(
+            ContentCheck(code, node.value[code].key_line, entry.get("level"), entry.get("except"))
+            for code, entry in read.items()
+        )
+    if isinstance(node.value, list) or text(node).lower() not in ("off", "false"):
+        fix = "Give each check its level, as in `stray_file: approve`."
+        raise BadValueError("Expected `off`, or a mapping of checks to levels.", fix)
+    return "off", tuple(ContentCheck(code, node.key_line, "off") for code in CONTENT_CHECKS)
+
+
+CONTENT_LEVELS = ValueType(_content_checks, {"anyOf": [_OFF, _object_schema(_CHECKS)]})
 
 _CUSTOM_TRIGGER = _object_schema(_TRIGGER_FIELDS) | {
     "required": ["name"],

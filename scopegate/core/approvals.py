@@ -28,7 +28,9 @@ def apply_approvals(report: Report, case: Case) -> Report:
     for (code, approvers), findings in groups.items():
         approvable = all(finding.approvable for finding in findings)
         if approvable or overrides:
-            digests = [_digest(code, findings, case, report)]
+            # Leave out what a task will excuse, so that approving the task voids nothing.
+            lasting = [finding for finding in findings if not finding.awaits_task]
+            digests = [_digest(code, lasting or findings, case, report)]
             # A loss is approved for the pull request. Stored digests over the content still count.
             if lost := findings[0].lost_tasks:
                 digests.insert(0, digest([code, lost]))
@@ -113,6 +115,11 @@ def _lift(finding: Finding, given: dict[tuple[str, str | None, Approvers], Appro
         approved_by=approval.by,
         approval_reason=approval.reason or None,
     )
+
+
+def is_vouched(layer: Layer, case: Case) -> bool:
+    """Whether a layer is vouched for, counting the case's approvals."""
+    return _vouch(layer, case).vouched
 
 
 def _vouch(layer: Layer, case: Case) -> Layer:

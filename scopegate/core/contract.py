@@ -34,6 +34,21 @@ BUILT_IN_SIGN_OFFS = (
     "submodule",
 )
 
+Level = Literal["off", "warn", "approve", "block"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+# A change that is about a by-product is excused for it. Nothing excuses a weakened check.
+BY_PRODUCTS = ("stray_file", "lock_churn", "format_only", "code_dropped")
+CONTENT_CHECKS = (*BY_PRODUCTS, "check_disabled", "test_weakened", "instructions_changed")
+
+
+class ContentCheck(NamedTuple):
+    """A `content_checks` entry. It has no level if it only gives `except`."""
+
+    code: str
+    line: int
+    level: Level | None = None
+    excepted: PathSet | None = None
+
 
 class SignOff(NamedTuple):
     """An `approvals_required` entry. Without paths or commands it is built in, or free text."""
@@ -81,6 +96,7 @@ class Contract(NamedTuple):
     acceptance_criteria: tuple[str, ...] = ()
     acceptance_steps: Mapping[str, CommandEntry] = {}  # each criterion, by its spelling as a step
     approvals_required: tuple[SignOff, ...] = ()
+    content_checks: tuple[ContentCheck, ...] = ()
     branches: PathSet | None = None
     supersedes: str | None = None
     require_task: bool = False

@@ -12,7 +12,7 @@ from scopegate.state.record import Record
 if TYPE_CHECKING:
     from scopegate.core.case import Case
 
-_FORMAT = 4  # of `packing.pack`, which may change between releases too
+_FORMAT = 5  # of `packing.pack`, which may change between releases too
 
 
 class Compiled(Part):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import Contract, Layer, SignOff
+from scopegate.core.contract import ContentCheck, Contract, Layer, SignOff
 from scopegate.core.path_set import PathSet, Pattern
 
 
@@ -23,6 +23,8 @@ def _pack(value: Any) -> tuple[str, Any]:
         return "paths", (value.included, value.excluded, value.restricts)
     if isinstance(value, CommandSet):
         return "commands", (value.entries, value.patterns, value.restricts)
+    if isinstance(value, ContentCheck):
+        return "content_check", list(map(_pack, value))
     if isinstance(value, tuple):
         return "sign_off" if isinstance(value, SignOff) else "tuple", list(map(_pack, value))
     return "plain", value
@@ -37,4 +39,6 @@ def _unpack(kind: str, value: Any) -> Any:
     if kind == "plain":
         return value
     items = tuple(_unpack(*item) for item in value)
+    if kind == "content_check":
+        return ContentCheck(*items)
     return SignOff(*items) if kind == "sign_off" else items

@@ -1,0 +1,97 @@
+"""`content_checks`: gives each sign in the change's content its level, or excuses it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from scopegate.core import levels
+from scopegate.core.approvals import is_vouched
+from scopegate.core.case import Case
+from scopegate.core.content import Sign
+from scopegate.core.contract import BY_PRODUCTS, Contract
+from scopegate.core.instructions import changed_instructions
+from scopegate.core.levels import Demand
+from scopegate.core.path_set import fold
+from scopegate.core.report import Finding
+
+
+def judge_content(case: Case) -> Iterator[Finding]:
+    contracts = case.contracts
+    layers = [layer for layer in case.layers if layer.is_task and not layer.contract.is_guess]
+    tasks = [layer.contract for layer in layers]
+    vouched = [layer.contract for layer in layers if is_vouched(layer, case)]
+    for sign in _merged([*case.signs, *changed_instructions(case.changes)]):
+        demands = levels.demands(contracts, sign.code, sign.path)
+        demand = _unexcused(demands, sign, case.titles, vouched)
+        if demand.level == "off":
+            continue
+        once_vouched = _unexcused(demands, sign, case.titles, tasks)
+        yield _finding(sign, demand)._replace(awaits_task=once_vouched.level != demand.level)
+
+
+def _merged(signs: list[Sign]) -> list[Sign]:
+    """Make one sign of those that have the same code and file."""
+    merged: dict[tuple[str, str], Sign] = {}
+    for sign in signs:
+        first = merged.setdefault((sign.code, sign.path), sign)
+        if first is not sign:
+            merged[sign.code, sign.path] = first._replace(
+                details=tuple(dict.fromkeys(first.details + sign.details)),
+                lines=tuple(sorted({*first.lines, *sign.lines})),
+                topic=first.topic if first.topic == sign.topic else None,
+            )
+    return list(merged.values())
+
+
+def _finding(sign: Sign, demand: Demand) -> Finding:
+    contract = demand.contract
+    return Finding(
+        sign.code,
+        sign.why,
+        subject=sign.path,
+        severity="warning" if demand.level == "warn" else "block",
+        source=demand.source,
+        details=sign.details,
+        files=(sign.path,),
+        approvable=demand.level == "approve",
+        approvers=contract.approvers if contract and contract.folder else None,
+        lines=sign.lines,
+        is_whole=sign.is_whole,
+    )
+
+
+def _unexcused(
+    demands: list[Demand], sign: Sign, titles: Sequence[str], tasks: list[Contract]
+) -> Demand:
+    """Return the highest demand that neither a title nor one of these tasks excuses."""
+    if sign.code not in BY_PRODUCTS:
+        return levels.highest(demands)
+    excused: tuple[str, ...] = ()
+    if any(is_about(sign, task.goal or "") or _names(task, sign.path) for task in tasks):
+        excused = ("warn", "approve")
+    elif any(is_about(sign, title) for title in titles):
+        excused = ("warn",)
+    return levels.highest(d for d in demands if d.level not in excused or _is_shared(d))
+
+
+def _is_shared(demand: Demand) -> bool:
+    return demand.contract is not None and demand.contract.kind == "shared"
+
+
+def is_about(sign: Sign, text: str) -> bool:
+    """Whether a title or a goal matches the sign's topic, or has the name of its file."""
+    if sign.topic and re.search(sign.topic, text, re.IGNORECASE):
+        return True
+    name = sign.path.rpartition("/")[2]
+    if "." not in name or name not in text:  # a name such as `test` is also a word
+        return False
+    words = (word.rstrip(".") for word in re.split(r"[\s`'\"(),:;]+", text))
+    return any(word in (name, sign.path) for word in words)
+
+
+def _names(task: Contract, path: str) -> bool:
+    """Whether the task allows this very file, with no wildcard."""
+    allowed = task.allowed_paths
+    if allowed is None or not allowed.match(path):
+        return False
+    names = tuple(fold(path, any_case=False).split("/"))
+    return any(tuple(pattern.segments) == names for pattern in allowed.included)

@@ -10,7 +10,13 @@ from scopegate.contract.patterns import BadValueError, PatternCompiler, before_n
 from scopegate.core import layout
 from scopegate.core.command_line import PRESETS
 from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import BUILT_IN_SIGN_OFFS, CONTENT_CHECKS, LEVELS, ContentCheck, SignOff
+from scopegate.core.contract import (
+    BUILT_IN_SIGN_OFFS,
+    CONTENT_CHECKS,
+    LEVELS,
+    ContentCheck,
+    SignOff,
+)
 from scopegate.core.path_set import Pattern
 from scopegate.core.text import nearest
 

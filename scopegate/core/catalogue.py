@@ -8,6 +8,7 @@ About = Literal[
     "path",  # where one changed file lies
     "slips",  # the files that are out of scope, taken together
     "size",
+    "content",  # what one changed file shows
     "task_file",
     "contract",  # any contract, which is absent or does not load
     "feature_list",
@@ -34,6 +35,7 @@ class Reason(NamedTuple):
 _REPLAN = "ask a person to replan the task with `scopegate replan NEW --owner NAME`"
 _WIDEN = "ask a person to `scopegate widen` or `scopegate replan` the task"
 _APPROVE = "Ask a maintainer to approve it with the digest in the report"
+_OR_SAY_WHY = "or say why the change needs this"
 _NEW_RUN = (
     "A recorded run cannot be unrecorded: redo the work on a new branch, or ask a maintainer"
     " to change the contract (or to override, where `allow_overrides` is on)."
@@ -143,6 +145,48 @@ CATALOGUE: dict[str, Reason] = {
         "The changed binary files are larger in total than `max_binary_bytes`.",
         f"Shrink or drop binary files, or {_REPLAN}.",
         about="size", blocks_commit=True, is_budget=True,
+    ),
+    "stray_file": Reason(
+        "Content", "PATH", "agent",
+        "An added file is scratch: a backup, log, summary, throw-away script or build output.",
+        f"Remove each file listed, {_OR_SAY_WHY}.",
+        about="content", undoable=True,
+    ),
+    "lock_churn": Reason(
+        "Content", "PATH", "agent",
+        "A lock file, manifest or toolchain pin moved, and nothing in the change needs that.",
+        f"Undo that part of the change, {_OR_SAY_WHY}.",
+        about="content", undoable=True,
+    ),
+    "format_only": Reason(
+        "Content", "PATH", "agent",
+        "A file changed only, or largely, in layout or line ends, beside real work elsewhere.",
+        f"Undo the reformatting, {_OR_SAY_WHY}.",
+        about="content", undoable=True,
+    ),
+    "code_dropped": Reason(
+        "Content", "PATH", "agent",
+        "A file lost code to a placeholder, or lost its comments wholesale.",
+        f"Put back what was lost, {_OR_SAY_WHY}.",
+        about="content", undoable=True,
+    ),
+    "check_disabled": Reason(
+        "Content", "PATH", "agent",
+        "A test is switched off, a coverage threshold falls, or a CI step may now fail.",
+        f"Switch the check back on, {_OR_SAY_WHY}.",
+        about="content",
+    ),
+    "test_weakened": Reason(
+        "Content", "PATH", "agent",
+        "A test is removed or conditionally skipped, or checks less than it did.",
+        f"Restore what the test checked, {_OR_SAY_WHY}.",
+        about="content",
+    ),
+    "instructions_changed": Reason(
+        "Content", "PATH", "agent",
+        "An agent's instructions changed, such as `AGENTS.md`, `CLAUDE.md` or `.cursor/rules/`.",
+        f"Undo the change to each file listed, {_OR_SAY_WHY}.",
+        about="content",
     ),
     "command_forbidden": Reason(
         "Commands", "COMMAND", "person",

@@ -10,6 +10,7 @@ from scopegate.core.contract import in_order
 from scopegate.core.layout import gate_paths, protected_paths
 from scopegate.core.report import Finding, Report, Summary, Undo
 from scopegate.core.rules import acceptance, budgets, features, identity, logs, sign_offs, tasks
+from scopegate.core.rules.content import judge_content
 from scopegate.core.rules.paths import folders_rules, judge_paths, protected_findings
 
 _OUTSIDE = (
@@ -32,6 +33,7 @@ RULES = (
     tasks.judge_tasks,
     _paths,
     _history,
+    judge_content,
     logs.judge_logs,
     acceptance.judge_acceptance,
     sign_offs.judge_sign_offs,
@@ -127,7 +129,7 @@ def has_excess(report: Report) -> bool:
     overrun = {u.source for u in report.usages if u.limit is not None and (u.used or 0) > u.limit}
     for finding in report.findings:
         approvable = finding.approvable or finding.code == "contract_unapproved"
-        only_waits = approvable and CATALOGUE[finding.code].resolver == "person"
+        only_waits = approvable and finding.resolver == "person"
         if finding.severity != "warning" and (finding.source in overrun or not only_waits):
             return True
     return False
@@ -137,7 +139,7 @@ def for_the_agent(report: Report) -> list[Finding]:
     return [
         finding
         for finding in report.findings
-        if finding.severity != "warning" and CATALOGUE[finding.code].resolver == "agent"
+        if finding.severity != "warning" and finding.resolver == "agent"
     ]
 
 

@@ -29,6 +29,9 @@ class Finding(NamedTuple):
     approval_reason: str | None = None  # given with an override
     approvers: tuple[str, ...] | None = None  # in place of the policy's
     lost_tasks: tuple[str, ...] = ()  # an approval names these, and not the change's content
+    lines: tuple[int, ...] = ()  # in the new text of the file that is its subject
+    is_whole: bool = False  # it is all that changed in that file, so undoing the file mends it
+    awaits_task: bool = False  # an approval of the task would excuse it
 
     @property
     def reason(self) -> str:
@@ -39,6 +42,21 @@ class Finding(NamedTuple):
         from scopegate.core.catalogue import CATALOGUE
 
         return self.advice or CATALOGUE[self.code].next_step
+
+    @property
+    def is_about_content(self) -> bool:
+        from scopegate.core.catalogue import CATALOGUE
+
+        return CATALOGUE[self.code].about == "content"
+
+    @property
+    def resolver(self) -> Literal["agent", "person"]:
+        """Whose it is to clear. An agent may leave a content check that asks for a person."""
+        from scopegate.core.catalogue import CATALOGUE
+
+        if self.approvable and self.is_about_content:
+            return "person"
+        return CATALOGUE[self.code].resolver
 
     def as_error(self) -> str:
         where = f"{self.source}: " if self.source else ""

@@ -75,6 +75,8 @@ def _explain_code(typed: str) -> bool:
     say(f"{code}: {reason.meaning} {who}", f"Next: {reason.next_step}")
     if reason.undoable:
         say(_HOW_TO_UNDO)
+    if reason.about == "content":
+        say("It only warns, unless `content_checks` gives it another level.")
     return True
 
 

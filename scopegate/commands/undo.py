@@ -10,6 +10,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 
 from scopegate.commands.terminal import parser_for, say
+from scopegate.core.contract import BY_PRODUCTS
 from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import plural
@@ -58,7 +59,7 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("paths", metavar="PATH", nargs="*", help="a file, or a folder for the files in it")
     mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--all", action="store_true", help="every file that a blocking path finding names")
+    mode("--all", action="store_true", help="each file that a path rule blocks, and by-products")
     mode("--list", action="store_true", help="show what is saved, newest first")
     mode("--restore", action="store_true", help="bring back the latest saved version that differs")
     add("--from", dest="version", metavar="ID", help="with --restore: this version, from --list")
@@ -101,7 +102,8 @@ def _undo_all(state: LocalState, base: str | None) -> None:
         report = decide(case)
     assert report.undo
     commit = trees.comparison.merge_base
-    paths = set(paths_to_undo(report.findings, report.undo))
+    findings = [f for f in report.findings if f.code in BY_PRODUCTS or not f.is_about_content]
+    paths = set(paths_to_undo(findings, report.undo))
     differing = restore.differences(state.tree, commit)
     _undo(state, state.tree, commit, {path: differing[path] for path in paths & differing.keys()})
 

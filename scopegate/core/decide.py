@@ -144,11 +144,12 @@ def for_the_agent(report: Report) -> list[Finding]:
 
 
 def paths_to_undo(findings: Iterable[Finding], undo: Undo) -> list[str]:
-    """The files that the blocks among these name. One that was renamed gets its old name back."""
+    """The files whose undoing mends these findings. A renamed one gets its old name back."""
     old_paths = {new: old for old, new in undo.renames}
     paths: list[str] = []
     for finding in findings:
-        if finding.severity == "block" and CATALOGUE[finding.code].undoable:
+        is_misplaced = finding.severity == "block" and CATALOGUE[finding.code].undoable
+        if is_misplaced or (finding.is_whole and not finding.approved_by):
             paths += finding.files
     paths += [old_paths[path] for path in paths if path in old_paths]
     return list(dict.fromkeys(paths))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from scopegate.core import layout
+from scopegate.core import layout, levels
 from scopegate.core.command_set import without_tool_name
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.errors import Source
@@ -66,8 +66,30 @@ def likely_mistakes(
     if contract.branches and layout.APPROVED not in contract.path:
         says = f"`branches` selects a task only in {layout.APPROVED}."
         yield Remark("warning", says, contract.source("branches"), "Move the file there.")
+    yield from _levels_without_effect(contract, policies)
     for policy in policies if contract.kind == "task" else ():
         yield from _wider_than_policy(contract, policy, files or [])
+
+
+def _levels_without_effect(contract: Contract, policies: list[Contract]) -> Iterator[Remark]:
+    """A level that another contract's overrules, or an `except` that can't go under it."""
+    if contract.kind == "shared":
+        return
+    above = [c for c in policies if c.kind in ("policy", "shared") and c.path != contract.path]
+    ignored: dict[int, list[str]] = {}
+    for check in contract.content_checks:
+        others = levels.demands(above, check.code)
+        if contract.kind == "policy":
+            others = [demand for demand in others if demand.contract]  # it replaces the default
+        floor = levels.highest(others).level
+        is_lower = check.level is not None and levels.rank(check.level) < levels.rank(floor)
+        excepts_in_vain = check.excepted is not None and floor != "off"
+        if is_lower or (excepts_in_vain and check.level in (None, floor)):
+            ignored.setdefault(check.line, []).append(f"`{check.code}` stays at `{floor}`")
+    whose = "the shared policy" if contract.kind == "policy" else "the policy"
+    for line, stays in ignored.items():
+        says = f"This cannot lower a level: {', '.join(stays)}."
+        yield Remark("warning", says, Source(contract.path, line), f"Change it in {whose}.")
 
 
 def _by_entry(paths: PathSet) -> Iterator[tuple[Pattern, PathSet]]:

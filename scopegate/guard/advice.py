@@ -100,18 +100,28 @@ class Advisor:
         """At the agent's stop: send it back, once, for what it did and can resolve."""
         session, ledger = self._state.session(self._session), self._state.ledger(scope.tree)
         ledger.clear_calling_session()
-        findings, undoing = [], []
+        findings, undoing, remarks = [], [], []
         for root in filter(os.path.isdir, list(session.changed_in)):
             if (holder := scope.holding(root)) and holder.tree.root == root:
-                found, commands = self._at_stop(holder)
+                share, way = self._at_stop(holder), self._way_to(holder)
+                found = list(share.for_the_session())
                 findings += found
-                undoing += commands
+                undoing += share.undoing(found, way)
+                if not was_sent_back:
+                    remarks.append(self._mention_content(share, way))
         # An edit that has not happened by now was refused, and the person may be about to make it.
         ledger.drop_edits_of(self._session)
-        said = [self._once(was_sent_back, findings, undoing)]
+        said = [self._once(was_sent_back, findings, undoing), *remarks]
         if not was_sent_back:
             said.append(self._mention_unreported(scope))
         return "\n".join(filter(None, said)) or None
+
+    def _mention_content(self, share: "_Share", way: str) -> str | None:
+        """Tell of each content finding once. The agent may then keep it, and say why."""
+        session = self._state.session(self._session)
+        news = [f for f in share.its_to_explain() if not session.has_been_told(f.reason)]
+        session.note_told([finding.reason for finding in news])
+        return briefing.in_own_work(news, share.undoing(news, way)) if news else None
 
     def _mention_unreported(self, scope: Scope) -> str | None:
         """Name the files that the gate blocks, if they changed in a call with no known end."""
@@ -139,14 +149,12 @@ class Advisor:
             own = [f for f in findings if f.source and f.source.file in written]
             return self._once(was_sent_back, own, [])
 
-    def _at_stop(self, scope: Scope) -> tuple[list[Finding], list[str]]:
-        """Make a checkpoint. Returns what the session can still put right, and how to."""
+    def _at_stop(self, scope: Scope) -> "_Share":
+        """Make a checkpoint. Returns the session's part in the change."""
         self._state.look(scope.tree)
         with opened(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
-            share = _Share(scope, self._session, case)
-            findings = list(share.for_the_session())
-            return findings, share.undoing(findings, self._way_to(scope))
+            return _Share(scope, self._session, case)
 
     def _once(self, was_sent_back: bool, findings: list[Finding], undoing: list[str]) -> str | None:
         session, mark = self._state.session(self._session), digest([f.reason for f in findings])
@@ -181,7 +189,7 @@ class _Share:
         found = for_the_agent(decide(case))
         for finding in found:
             reason = CATALOGUE[finding.code]
-            if reason.undoable:
+            if reason.undoable or finding.is_about_content:
                 is_its = finding.subject in named
             elif reason.about == "slips":
                 is_its = any(f.code == "path_out_of_scope" and f.subject in named for f in found)
@@ -195,6 +203,12 @@ class _Share:
                 is_its = bool(own)
             if is_its:
                 yield finding
+
+    def its_to_explain(self) -> list[Finding]:
+        """The content findings in its own files that only warn, or that a person may approve."""
+        found = self.findings(self.without_persons)
+        own = [f for f in found if f.is_about_content and f.subject in self.written]
+        return [f for f in own if f.severity == "warning" or f.approvable]
 
     def undoing(self, findings: list[Finding], root: str) -> list[str]:
         """How to undo them. `root` is the work tree's root, as the agent would type it."""

@@ -157,6 +157,16 @@ def send_back(findings: list[Finding], undoing: list[str]) -> str:
     return "\n".join(lines + undoing)
 
 
+def in_own_work(findings: list[Finding], undoing: list[str]) -> str:
+    """Tell an agent, at its stop, of content findings that need not block."""
+    lines = ["scopegate will point these out to the reviewer:", *_listed(findings, _MOST_ITEMS)]
+    if any(finding.severity == "block" for finding in findings):
+        codes = dict.fromkeys(f.code for f in findings if f.severity == "block")
+        lines.append(f"The change will wait for a person's approval of {', '.join(codes)}.")
+    lines.append("Before you stop, undo each one, or say in your last message why it is needed.")
+    return "\n".join(lines + undoing)
+
+
 def _listed(findings: list[Finding], most: int) -> list[str]:
     more = [f"- and {len(findings) - most:,} more"] if len(findings) > most else []
     return [f"- {_line(finding)}" for finding in findings[:most]] + more

@@ -97,7 +97,9 @@ def _changed_file(finding: Finding, first_lines: Mapping[str, int]) -> Source | 
     """A pull request shows an alert only on a line that it adds."""
     is_path = CATALOGUE[finding.code].subject == "PATH" and finding.subject
     path = finding.subject if is_path else next(iter(finding.files), None)
-    return Source(path, first_lines.get(path, 1)) if path else None
+    if not path:
+        return None
+    return Source(path, finding.lines[0] if finding.lines else first_lines.get(path, 1))
 
 
 def _location(source: Source) -> dict[str, object]:

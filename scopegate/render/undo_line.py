@@ -2,7 +2,7 @@
 
 import posixpath
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from scopegate.core import layout
@@ -17,12 +17,43 @@ _NEEDS_ESCAPES = ("`", "##[")  # Markdown, or `inert`, would change these
 class UndoLine(NamedTuple):
     command: str
     left_out: int  # the paths that it has no room for
+    is_partial: bool = False  # it asks which parts of each file to undo
 
     @property
     def label(self) -> str:
+        if self.is_partial:
+            return "To pick the parts to undo, run"
         if self.left_out:
             return f"To undo some (check again for the other {self.left_out:,}), run"
         return "To undo it, run"
+
+
+def undo_lines(report: Report, findings: Sequence[Finding], with_git: bool) -> list[UndoLine]:
+    """The line for the files to undo whole, and the one for files that also hold real work."""
+    lines = (undo_line(report, findings, with_git), _partial_line(report, findings, with_git))
+    return [line for line in lines if line]
+
+
+def _partial_line(report: Report, findings: Sequence[Finding], with_git: bool) -> UndoLine | None:
+    undo = report.undo
+    if undo is None:
+        return None
+    # git would offer a renamed file only as a whole.
+    left_alone = {*undo.spared, *(new for _, new in undo.renames)}
+    partial = (f for f in findings if f.is_about_content and not (f.is_whole or f.approved_by))
+    paths = [path for finding in partial for path in finding.files if path not in left_alone]
+    if not paths:
+        return None
+    if undo.root is not None and not with_git:
+        paths = [_as_typed(path, undo.root) for path in paths]
+    return _git_restore(["--patch"], undo.merge_base, paths)._replace(is_partial=True)
+
+
+def _git_restore(options: list[str], commit: str, paths: list[str]) -> UndoLine:
+    words, left_out = _fitting(paths)
+    literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
+    restore = ["restore", *options, f"--source={commit[:12]}"]
+    return UndoLine(" ".join(["git", *literal, *restore, "--", *words]), left_out)
 
 
 def undo_line(report: Report, findings: Iterable[Finding], with_git: bool) -> UndoLine | None:
@@ -41,10 +72,7 @@ def undo_line(report: Report, findings: Iterable[Finding], with_git: bool) -> Un
     if len(paths) > _MOST_PATHS:
         paths = _whole_folders(paths, report.observed.paths_changed)
     if with_git or undo.root is None:
-        words, left_out = _fitting(paths)
-        literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
-        restore = ["restore", "--staged", "--worktree", f"--source={undo.merge_base[:12]}"]
-        return UndoLine(" ".join(["git", *literal, *restore, "--", *words]), left_out)
+        return _git_restore(["--staged", "--worktree"], undo.merge_base, paths)
     words, left_out = _fitting([_as_typed(path, undo.root) for path in paths])
     base = ["--base", _quoted(undo.base)] if undo.base else []
     return UndoLine(" ".join(["scopegate undo", *words, *base]), left_out)

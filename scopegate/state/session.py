@@ -51,6 +51,7 @@ class Session(Part):
         self.calls: list[Call] = []
         self.results_due: list[str] = []  # the last call's, from its other hooks
         self.sent_back_for: str | None = None
+        self.told_of: list[str] = []  # marks of the content findings that a stop has mentioned
 
     def come_under(self, key: str | None) -> None:
         self.record = key
@@ -97,6 +98,12 @@ class Session(Part):
         """Returns whether the last time was for the same findings."""
         repeated, self.sent_back_for = self.sent_back_for == mark, mark
         return repeated
+
+    def has_been_told(self, reason: str) -> bool:
+        return _mark(reason) in self.told_of
+
+    def note_told(self, reasons: list[str]) -> None:
+        self.told_of += map(_mark, reasons)
 
     def answer(self, call: Call, refusal: str | None, asks: bool) -> None:
         call["refusal"], call["asks"] = refusal, asks

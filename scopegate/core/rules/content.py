@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from scopegate.core import levels
 from scopegate.core.approvals import is_vouched
 from scopegate.core.case import Case
+from scopegate.core.change import paths_in
 from scopegate.core.content import Sign
 from scopegate.core.contract import BY_PRODUCTS, Contract
 from scopegate.core.instructions import changed_instructions
@@ -19,7 +20,10 @@ def judge_content(case: Case) -> Iterator[Finding]:
     layers = [layer for layer in case.layers if layer.is_task and not layer.contract.is_guess]
     tasks = [layer.contract for layer in layers]
     vouched = [layer.contract for layer in layers if is_vouched(layer, case)]
+    changed = set(paths_in(case.changes))  # a caller may judge only a part of the change
     for sign in _merged([*case.signs, *changed_instructions(case.changes)]):
+        if sign.path not in changed:
+            continue
         demands = levels.demands(contracts, sign.code, sign.path)
         demand = _unexcused(demands, sign, case.titles, vouched)
         if demand.level == "off":

@@ -9,8 +9,16 @@ from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import in_order
 from scopegate.core.layout import gate_paths, protected_paths
 from scopegate.core.report import Finding, Report, Summary, Undo
-from scopegate.core.rules import acceptance, budgets, features, identity, logs, sign_offs, tasks
-from scopegate.core.rules.content import judge_content
+from scopegate.core.rules import (
+    acceptance,
+    budgets,
+    content,
+    features,
+    identity,
+    logs,
+    sign_offs,
+    tasks,
+)
 from scopegate.core.rules.paths import folders_rules, judge_paths, protected_findings
 
 _OUTSIDE = (
@@ -33,7 +41,8 @@ RULES = (
     tasks.judge_tasks,
     _paths,
     _history,
-    judge_content,
+    content.judge_content,
+    content.judge_unread_tests,
     logs.judge_logs,
     acceptance.judge_acceptance,
     sign_offs.judge_sign_offs,

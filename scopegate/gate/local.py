@@ -69,7 +69,9 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
         reason = CATALOGUE[finding.code]
         if reason.about == "size" and has_a_share:
             finding = finding._replace(advice=_PARTLY_A_PERSONS)
-        elif (reason.undoable or finding.is_about_content) and finding.subject not in sessions_files:
+        elif (
+            reason.undoable or finding.is_about_content
+        ) and finding.subject not in sessions_files:
             finding = finding._replace(advice=_A_PERSONS)
             spared += finding.files
         findings.append(finding)

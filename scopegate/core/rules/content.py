@@ -10,9 +10,14 @@ from scopegate.core.change import paths_in
 from scopegate.core.content import Sign
 from scopegate.core.contract import BY_PRODUCTS, Contract
 from scopegate.core.instructions import changed_instructions
+from scopegate.core.kinds import kind_of
 from scopegate.core.levels import Demand
 from scopegate.core.path_set import fold
 from scopegate.core.report import Finding
+
+_READ_IT = (
+    "Make it readable again, or ask a maintainer to approve it with the digest in the report."
+)
 
 
 def judge_content(case: Case) -> Iterator[Finding]:
@@ -30,6 +35,21 @@ def judge_content(case: Case) -> Iterator[Finding]:
             continue
         once_vouched = _unexcused(demands, sign, case.titles, tasks)
         yield _finding(sign, demand)._replace(awaits_task=once_vouched.level != demand.level)
+
+
+def judge_unread_tests(case: Case) -> Iterator[Finding]:
+    """Where weakening a test takes an approval, so does making it unreadable."""
+    contracts, changed = case.contracts, set(paths_in(case.changes))
+    for file in case.not_read:
+        if not (file.is_lost and file.path in changed and kind_of(file.path) == "test"):
+            continue
+        for code in ("check_disabled", "test_weakened"):
+            demand = levels.highest(levels.demands(contracts, code, file.path))
+            if demand.level in ("approve", "block"):
+                why = f"This test file was not read, as it is {file.why}, so a person must read it."
+                finding = _finding(Sign(code, file.path, why), demand._replace(level="approve"))
+                yield finding._replace(advice=_READ_IT)
+                break
 
 
 def _merged(signs: list[Sign]) -> list[Sign]:

@@ -16,6 +16,8 @@ NOT_UNDERSTOOD = (
 _COMMAND_LINE = re.compile(r"(?im)^/scopegate(?![\w/.-]).*")
 # A phone's keyboard turns `--` into a dash, and curls the quotes.
 _BEFORE_REASON = ("--", "\u2014", "\u2013")
+# Where the `--` is forgotten, the words of the reason must not become paths.
+_STARTS_REASON = ("because", "since", "as", "for", "so", "to", "it", "it's", "this", "the", "we")
 _QUOTED = r""""[^"]+"|'[^']+'|`[^`]+`|“[^”]+”|\u2018[^\u2019]+\u2019"""
 _BARE = r"""(?!["'`“\u2018])(?>\{[^{}\s]*\}|[^\s,])++"""
 _WORD = re.compile(rf"[\s,]*+(?:(?P<quoted>{_QUOTED})\.?|(?P<bare>{_BARE}))(?![^\s,])")
@@ -77,7 +79,9 @@ def _read_line(line: str, author: str) -> Widening | None:
         position = word.end()
         if word["quoted"]:
             paths.append(word["quoted"][1:-1])
-        elif word["bare"].startswith(_BEFORE_REASON):
+        elif paths and word["bare"] == "and":
+            continue
+        elif _starts_reason(word["bare"], paths):
             position = word.start("bare")
             break
         else:
@@ -89,11 +93,18 @@ def _read_line(line: str, author: str) -> Widening | None:
     return Widening(tuple(dict.fromkeys(paths)), author, reason)
 
 
+def _starts_reason(word: str, paths: list[str]) -> bool:
+    if word.startswith(_BEFORE_REASON):
+        return True
+    return bool(paths) and (word == "-" or word.lower() in _STARTS_REASON)
+
+
 def allow_line(patterns: list[str]) -> str:
     """The line that allows these. `?` stands for what Markdown or the quotes would take."""
     words = [ALLOW]
     for pattern in patterns:
-        if re.fullmatch(r"[\w.][\w./-]*(?<!\.)", pattern):
+        is_word = pattern.lower() in ("and", *_STARTS_REASON)
+        if not is_word and re.fullmatch(r"[\w.][\w./-]*(?<!\.)", pattern):
             words.append(pattern)
         else:
             words.append('"' + re.sub(r'["`<]|(?<=#)#(?=\[)', "?", pattern) + '"')

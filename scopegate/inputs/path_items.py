@@ -36,18 +36,18 @@ def leading_paths(item: str) -> list[str]:
         text = text[found.end() :]
         if found.lastindex:
             path = _PLACE_IN_FILE.sub("", found[found.lastindex].strip())
-            is_path = _has_shape(path) or (" " not in path and path.isprintable())
+            is_path = has_shape(path) or (" " not in path and path.isprintable())
         else:
             path = _without_punctuation(found[0])
             stands_alone = _AFTER_A_WORD.match(text) or _WORDS_ONLY.match(text)
-            is_path = _has_shape(path) or bool(stands_alone and _is_name(path, found[0]))
+            is_path = has_shape(path) or bool(stands_alone and _is_name(path, found[0]))
         if not is_path or _NO_PATH.search(path) or not _compiles(path):
             break
         paths.append(path)
         between = text[: _length(_BETWEEN, text)]
         text = text[len(between) :]
         following = _BARE.match(text)
-        is_word = following and not _has_shape(_without_punctuation(following[0]))
+        is_word = following and not has_shape(_without_punctuation(following[0]))
         if found[0].endswith((":", ".")) or text[:1] == "(" or (is_word and not between.strip()):
             break
     return paths
@@ -64,7 +64,7 @@ def _without_punctuation(word: str) -> str:
     return _PLACE_IN_FILE.sub("", word.rstrip(".:!。："))
 
 
-def _has_shape(path: str) -> bool:
+def has_shape(path: str) -> bool:
     """Whether it has a folder, a wildcard or an extension."""
     if re.match(r"\*+\w[^./]*$|\w+\*\*$", path):  # one end of an emphasis
         return False

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from scopegate.contract.keys import BY_SPELLING
 from scopegate.core.stated import StatedScope, Unread
+from scopegate.inputs.html_lists import list_pieces
 from scopegate.inputs.markdown import Piece, pieces, source_lines
+from scopegate.inputs.near_scopes import MAY_BE_NEAR, holds_path, near_scopes
 from scopegate.inputs.path_items import leading_paths
 
 _CONTRACT = "scope contract"
@@ -14,9 +16,10 @@ _LABELS = {
     **dict.fromkeys(("allowed paths", "allowed files", _CONTRACT), "allowed"),
     **dict.fromkeys(("forbidden paths", "forbidden files"), "forbidden"),
     **dict.fromkeys(("do not touch", "do not modify", "do not change"), "forbidden"),
+    **dict.fromkeys(("don't touch", "don't modify", "don't change"), "forbidden"),
     **dict.fromkeys(("files to change", "files to modify", "affected files"), "suggested"),
 }
-_NAMES = "|".join(name.replace(" ", r"\s+") for name in _LABELS)
+_NAMES = "|".join(name.replace(" ", r"\s+").replace("'", "['’]") for name in _LABELS)
 _ORNAMENT = r"(?::[a-z_]+:|[^\w`\"'~>]|[_\dℹ])"  # emoji, a number, or a mark of emphasis
 _LABEL = re.compile(
     rf"({_ORNAMENT}{{0,40}}?)((?i:{_NAMES}))(?![^\W_])"
@@ -60,7 +63,7 @@ class _Section:
 
 def read_scope(body: str) -> StatedScope:
     """Never raises: what can't be read is counted, or is named in `unread`."""
-    if not _MAY_STATE.search(body):
+    if not (_MAY_STATE.search(body) or MAY_BE_NEAR.search(body)):
         return StatedScope()
     reader = _Reader()
     for piece in pieces(body):
@@ -68,6 +71,8 @@ def read_scope(body: str) -> StatedScope:
     reader.end_section()
     unread = [*reader.unread, *_missed(body, reader.lines_read, reader.fenced_lines)]
     unread += _labels_without_paths(reader.sections)
+    named = reader.lines_read | {place.line for place in unread}
+    unread += [place for place in near_scopes(reader.texts) if place.line not in named]
     return StatedScope(
         blocks=tuple(dict.fromkeys(reader.blocks)),
         allowed=tuple(dict.fromkeys(reader.paths["allowed"])),
@@ -89,6 +94,7 @@ class _Reader:
         self.first_line = 0
         self.unread: list[Unread] = []
         self.sections: list[_Section] = []
+        self.texts: list[Piece] = []
         self.lines_read: set[int] = set()
         self.fenced_lines: set[int] = set()
         self._section: _Section | None = None
@@ -111,6 +117,7 @@ class _Reader:
             self.sections.append(section)
 
     def _text(self, piece: Piece) -> None:
+        self.texts.append(piece)
         label = _label(piece.text)
         opens = label and (piece.kind == "heading" or label.is_bold)
         if opens and self._contract:
@@ -157,6 +164,7 @@ class _Reader:
             self.paths[section.field] += paths
             self.first_line = self.first_line or section.start.line
             section.has_paths = True
+            self.lines_read.add(piece.line)
 
     def _prose(self, section: _Section, piece: Piece) -> None:
         """Prose can turn the meaning of the paths after it, so those are not read."""
@@ -164,6 +172,11 @@ class _Reader:
             return
         introduces = piece.text.rstrip("*_ ").endswith(":")
         turns = _introduces_exceptions(piece.text, section.field)
+        is_exception = turns or section.exceptions_below
+        if section.field == "forbidden" and not is_exception and holds_path(piece.text):
+            cause = f"an item under `{section.name.capitalize()}` does not start with its path"
+            self.unread.append(Unread(piece.line, cause, "Put the path first, and any note after."))
+            section.is_answered = True
         if piece.kind == "item" and piece.depth:
             self.passed_over += 1
             if turns and not section.exceptions_below:
@@ -201,6 +214,11 @@ class _Reader:
                 self._item(section, Piece("text", number, line))
 
     def _html(self, piece: Piece) -> None:
+        listed = list_pieces(piece)
+        if listed:
+            for part in listed:
+                self.read(part)
+            return
         html = _QUOTING_HTML.sub(_line_ends, piece.text)
         headings = list(_HTML_HEADING.finditer(html))
         last = headings[-1] if headings else None
@@ -215,7 +233,11 @@ class _Reader:
             for offset, text in enumerate(html.split("\n")):
                 if leading_paths(_without_tags(text)):
                     cause = f"a path was not read: {_SWALLOWED}"
-                    self.unread.append(Unread(piece.line + offset, cause, _SET_APART))
+                    cure = _SET_APART
+                    if "<li" in text.lower():
+                        cause = "its list is among other HTML"
+                        cure = "Write the list in Markdown, with an empty line before it."
+                    self.unread.append(Unread(piece.line + offset, cause, cure))
                     self._section.is_answered = True
                     break
         if last or "</details" in html.lower() or any(map(_label, html.split("\n"))):
@@ -227,7 +249,7 @@ def _label(text: str) -> _Label | None:
     if not found:
         return None
     before, name, after, rest = found.groups()
-    name = " ".join(name.lower().split())
+    name = " ".join(name.lower().replace("’", "'").split())
     if name not in _LABELS:  # a letter that only matches when case is ignored
         return None
     is_bold = any(mark in before and mark in after + rest for mark in ("**", "__"))
@@ -302,7 +324,7 @@ def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator
                 if number in fenced_lines
                 else "outside a fence marked"
             )
-            cure = "Put them between a line ```scopegate and a line ```."
+            cure = "Put them in a fence, with `scopegate` right after its three opening backticks."
             yield Unread(number, f"a contract's keys are {place} `scopegate`", cure)
         elif label := _label(_without_tags(_HTML_HEADING.sub(r"# \2", line))):
             name = label.name.capitalize()

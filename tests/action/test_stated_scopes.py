@@ -125,3 +125,11 @@ def test_named_issues_cost_no_calls_of_their_own(github, begin):
     body = "Closes #1. See also " + ", ".join(f"#{number}" for number in others)
     assert github.run_gate(github.open_pull(author=BOT, body=body)).exit_code == 0
     assert len(github.api_calls) <= 10, "\n".join(map(str, github.api_calls))
+
+
+def test_a_ban_in_html_is_enforced_and_a_loose_label_is_named(github, begin):
+    begin()
+    github.open_issue("## Scope\r\n- docs/\r\n\r\n<h3>Don't touch</h3><ul><li>LICENSE</li></ul>")
+    pull = github.open_pull(author=BOT, body="Fixes #1")
+    assert github.run_gate(pull).reasons == [BANNED]
+    assert "line 1 of issue #1" in pull.report

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scopegate.core.allowances import NOT_UNDERSTOOD, Remark, read_remark
+from scopegate.core.allowances import NOT_UNDERSTOOD, Remark, allow_line, read_remark
 from scopegate.core.comments import Comment, digests_in
 from scopegate.core.report import Report, Widening
 from scopegate.render.json import render_json
@@ -53,3 +53,14 @@ def test_the_json_report_has_each_widening():
     report = Report(widenings=(Widening(("a.py",), "maintainer", "same bug"),))
     widenings = json.loads(render_json(report))["widenings"]
     assert widenings == [{"paths": ["a.py"], "by": "maintainer", "reason": "same bug"}]
+
+
+@pytest.mark.parametrize("reason", ["for the tests", "because docs need it", "- tests too"])
+def test_a_reason_with_no_dashes_adds_no_paths(reason):
+    widening = Widening(("a.py", "b.py"), "maintainer", reason)
+    assert read(f"/scopegate allow a.py and b.py {reason}") == ([widening], [])
+
+
+def test_an_offered_path_is_never_taken_for_a_reason():
+    paths = ("a.py", "it", "and")
+    assert read(allow_line(list(paths))) == ([Widening(paths, "maintainer", "")], [])

@@ -193,3 +193,70 @@ def test_a_note_after_a_path_in_a_contract(key, entry, path, is_covered):
 def test_a_files_own_name_is_never_taken_for_a_note(name):
     assert covers("allowed_paths", literal(name), name)
     assert not covers("allowed_paths", literal(name), "docs/a.md")
+
+
+@pytest.mark.parametrize("label", ["**Don't touch:**", "### Don\u2019t modify\n"])
+def test_a_label_may_be_contracted(label):
+    assert read_scope(f"{label} `b/`") == StatedScope(forbidden=("b/",), line=1)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<h3>Allowed paths</h3>\r\n<ul>\r\n<li><code>src/</code></li>\r\n<li>a.py</li>\r\n</ul>",
+        "### Allowed paths\n<ul><li>src/ (the fix)</li><li><p>a.py</p></li></ul>",
+        '<p><b>Allowed paths:</b></p><ol dir="auto"><li>src/<li>a.py</ol><h3>Also</h3><li>b/',
+        "## Allowed paths\n<ul><li>src/<li>But not:<ul><li>b/</ul><li>a.py</ul>",
+    ],
+)
+def test_a_list_in_html_is_read(body):
+    scope = read_scope(body)
+    assert (scope.allowed, scope.unread) == (("src/", "a.py"), ())
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<ul><!-- <li>b/</li> --></ul>",
+        "<blockquote><ul><li>b/</li></ul></blockquote>",
+        "<ul><li><del>b/</del></li></ul>",
+        "<ul><code><li>b/</li></code></ul>",
+        '<ul><li><a title="<li>b/</li>">here</a></li></ul>',
+        "> <ul><li>b/</li></ul>",
+    ],
+)
+def test_quoted_and_hidden_html_widens_nothing(html):
+    assert read_scope(f"### Allowed paths\n- src/\n\n{html}").allowed == ("src/",)
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "cure"),
+    [
+        ("## Scope\n- `src/`", 1, "### Allowed paths"),
+        ("Hi\n\n**In scope:** src/a.py", 3, "### Allowed paths"),
+        ("**Out of scope:**\r\n- `b/`", 1, "### Do not touch"),
+        ("Raise it. Do not touch `b/`.", 1, "### Do not touch"),
+        ("Please only edit files under src/", 1, "### Allowed paths"),
+        ("### Do not touch\n- a/\n- anything under `b/`", 3, "path first"),
+        ("### Do not touch\n- anything under src/b/", 2, "path first"),
+        ("### Do not touch\n<div><ul><li>b/</li></ul></div>", 2, "in Markdown"),
+    ],
+)
+def test_paths_in_looser_words_are_named(body, line, cure):
+    scope = read_scope(body)
+    (unread,) = scope.unread
+    assert (unread.line, cure in unread.cure, scope.allowed) == (line, True, ())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "## Scope\n- The export page\n\n## Out of scope\n- billing",
+        "Don't change the API, and only touch `timeout`.",
+        "> Do not touch `b/`\n\n<!-- Only edit src/ -->",
+        "### Allowed paths\n- src/ (only touch `a.py` if you must)",
+        "### Do not touch\n- b/\n- The import/export format",
+    ],
+)
+def test_ordinary_words_get_no_warning(body):
+    assert read_scope(body).unread == ()

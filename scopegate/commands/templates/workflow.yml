@@ -50,13 +50,17 @@ jobs:
       (contains(github.event.comment.body || github.event.issue.body, 'scope') ||
       contains(github.event.comment.body || github.event.issue.body, 'allowed') ||
       contains(github.event.comment.body || github.event.issue.body, 'forbidden') ||
-      contains(github.event.comment.body || github.event.issue.body, 'do not') ||
+      contains(github.event.comment.body || github.event.issue.body, 't touch') ||
+      contains(github.event.comment.body || github.event.issue.body, 't modify') ||
+      contains(github.event.comment.body || github.event.issue.body, 't change') ||
       contains(github.event.comment.body || github.event.issue.body, 'files')) ||
       !startsWith(github.event.changes.body.from, '<!-- scopegate report') &&
       (contains(github.event.changes.body.from, 'scope') ||
       contains(github.event.changes.body.from, 'allowed') ||
       contains(github.event.changes.body.from, 'forbidden') ||
-      contains(github.event.changes.body.from, 'do not') ||
+      contains(github.event.changes.body.from, 't touch') ||
+      contains(github.event.changes.body.from, 't modify') ||
+      contains(github.event.changes.body.from, 't change') ||
       contains(github.event.changes.body.from, 'files')))
     runs-on: ubuntu-latest
     timeout-minutes: 15

@@ -174,7 +174,10 @@ def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -
 
     connection = local_connection(trees.repository.remote_url(), os.environ)
     if connection is None:
-        raise RefusedError("The remote `origin` is not on github.com. For your own, set GH_HOST.")
+        raise RefusedError(
+            "Reading an issue takes a remote `origin` on github.com."
+            " Add one, or set GH_HOST for your own GitHub server."
+        )
     if not connection.token:
         raise RefusedError("Reading an issue takes a token. Set GH_TOKEN, as to `gh auth token`.")
     choice, remarks, knows_permissions = read_issue(connection, number, policy)

@@ -116,6 +116,17 @@ def test_a_committed_task_judges_where_nothing_can_be_recorded(repo, github, pul
     assert "could not be recorded" in pull.report
 
 
+@pytest.mark.parametrize("rules", [POLICY, POSTED_RULES], ids=["plain", "posted tasks"])
+def test_a_change_with_no_task_passes_where_checks_cannot_be_read(repo, github, rules):
+    repo.begin(rules)
+    repo.commit({"src/app.py": "timeout = 30\n"})
+    github.is_private = True
+    github.may_write.remove("checks")
+    pull = github.open_pull()
+    assert github.run_gate(pull).exit_code == 0
+    assert "Earlier runs could not be read" in pull.report
+
+
 def test_an_outage_hides_no_loss(repo, github, judged):
     repo.commit({TASK_PATH: None})
     github.inject(Fault(on="/graphql", times=math.inf))

@@ -230,6 +230,8 @@ class _Graph:
 
     def commit(self, oid):
         def suites(filterBy=None):
+            if self.github.is_private and "checks" not in self.github.may_write:
+                raise _forbidden()
             suite = self.suite(oid)
             wanted = {"checkName": (filterBy or {}).get("checkName"), "checkType": "ALL"}
             return [suite] if suite["checkRuns"](wanted) else []

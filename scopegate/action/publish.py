@@ -83,7 +83,7 @@ def _comment(
         client,
         event.number,
         lambda previous: compose(markdown, report.state, event.commit, now, previous),
-        may_create=settings.comment == "always" or bool(report.findings),
+        may_create=bool(report.findings) or (settings.comment == "always" and report.judged),
     )
 
 

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from scopegate.core.contract import Contract
+from scopegate.core.kinds import FileKind
 from scopegate.core.report import Finding, Report, RuleEdit
-from scopegate.render import allowing, sections, wording
+from scopegate.core.text import plural
+from scopegate.render import allowing, attention, sections, wording
+from scopegate.render.areas import MOST_AREAS, Area, areas_of
 from scopegate.render.sections import Group, budget_rows, group_findings
 from scopegate.render.undo_line import undo_line
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
 
-_ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️"}
+_ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️", "look": "👀"}
 _OPEN_ROWS = 5
 _MOST_ROWS = 256
+_ROOT_FILES = 3
 _CUT_SHORT = "*Cut short to fit. The JSON report has every finding.*"
 
 
@@ -54,15 +58,10 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
             yield f"**`{group.first.code}`**\n\n" + _bullets(fold(group.findings, rows, _problem))
     else:
         yield from (f"**{line}**" for line in sections.without_task(report))
-        yield " · ".join(fold(report.layers, rows, lambda one: sections.describe(one, code_span)))
-        yield _folding_list(
-            report.widenings, rows, lambda one: sections.widening_row(one, code_span)
-        )
-        yield _budget(report)
-        yield wording.totals(report.observed)
-        yield from (_group(group, report, rows) for group in groups)
-        yield _binaries(report, rows)
+        yield from _scope(report, rows) if report.judged else ()
+        yield from _to_look_at(report, groups, rows)
         yield from fold(report.rule_edits, rows, lambda edit: _rule_edit(edit, rows))
+        yield from _change(report, rows) if report.judged else ()
         for task in sections.awaiting_approval(report):
             yield _terms(task) if with_terms else _terms_left_out(task)
         unlimited = sections.unlimited_tasks(report, code_span)
@@ -72,6 +71,103 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         for label, plan in sections.rollback_plans(report, code_span):
             yield f"**{label}** {plan}"
     yield from (f"**Note:** {note}" for note in report.notes)
+
+
+def _scope(report: Report, rows: int) -> Iterator[str]:
+    """Yield the contracts that applied, with their paths, and then what widened them."""
+    described = []
+    for layer in report.layers:
+        parts = (sections.describe(layer, code_span), sections.paths_of(layer, code_span))
+        described.append(". ".join(filter(None, parts)))
+    yield "**Scope:** " + "<br>".join(fold(described, rows, str)) if described else ""
+    yield _folding_list(sections.widening_rows(report, code_span), rows, str)
+
+
+def _to_look_at(report: Report, groups: list[Group], rows: int) -> Iterator[str]:
+    """Yield what still asks for a decision, then what a person has already approved."""
+    waiting = [group for group in groups if not group.first.approved_by]
+    first = [group for group in waiting if attention.comes_first(group.first)]
+    entries = [_group(group, report, rows) for group in first]
+    entries += [
+        _pointer("New dependencies", attention.new_dependencies(report, code_span), rows),
+        _pointer("CI changes", attention.ci_changes(report, code_span), rows),
+    ]
+    rest = [group for group in waiting if not attention.comes_first(group.first)]
+    entries += [_group(group, report, rows) for group in rest]
+    if any(entries):
+        yield "#### Look at first"
+    yield from entries
+    yield from (_group(group, report, rows) for group in groups if group.first.approved_by)
+
+
+def _pointer(title: str, items: list[str], rows: int) -> str:
+    """Return an entry for what is worth a look and breaks no rule."""
+    if not items:
+        return ""
+    if len(items) == 1:
+        return f"{_ICONS['look']} **{title}** · {items[0]}"
+    return _entry(f"{_ICONS['look']} **{title}**", _folding_list(items, rows, str))
+
+
+def _entry(heading: str, body: str) -> str:
+    # The quote's margin ties the rows and the next step to their heading.
+    return "\n".join([heading, *(f"> {line}".rstrip() for line in body.splitlines())])
+
+
+def _change(report: Report, rows: int) -> Iterator[str]:
+    observed = report.observed
+    if observed.changes:
+        lines = _lines(observed.diff_added, observed.diff_removed)
+        size = ", ".join(filter(None, (plural(len(observed.changes), "file"), lines)))
+        yield f"#### The change: {size}"
+        yield _areas(areas_of(observed.changes), rows)
+    yield " ".join(filter(None, (_budget(report), wording.totals(observed))))
+    yield _binaries(report, rows)
+
+
+def _areas(areas: list[Area], rows: int) -> str:
+    shown = min(rows, MOST_AREAS)
+    lines = ["| Area | Kind | Files | Lines |", "|:--|:--|:--|--:|"]
+    lines += [_area_row(_area_name(area), area) for area in areas[:shown]]
+    # Each kind stays in sight, however many areas there are.
+    others: dict[FileKind, list[Area]] = {}
+    for area in areas[shown:]:
+        others.setdefault(area.kind, []).append(area)
+    for kind, parts in others.items():
+        together = Area("", kind, [change for part in parts for change in part.changes])
+        if len(parts) == 1 and rows >= MOST_AREAS:
+            lines.append(_area_row(_area_name(parts[0]), together))
+        else:
+            lines.append(_area_row(plural(len(parts), "other area"), together))
+    return "\n".join(lines)
+
+
+def _area_name(area: Area) -> str:
+    if area.folder and len(area.changes) > 1:
+        names = [area.folder]
+    else:
+        names = sorted(change.path for change in area.changes)
+    shown = ", ".join(code_span(clip(name)) for name in names[:_ROOT_FILES])
+    if len(names) > _ROOT_FILES:
+        shown += ", …"
+    return shown.replace("|", "\\|")  # or it would end the cell, even in a code span
+
+
+def _area_row(name: str, area: Area) -> str:
+    total = len(area.changes)
+    files = f"{total:,}"
+    counts = {"new": area.new_files, "deleted": area.deleted_files}
+    for word, count in counts.items():
+        if count == total:
+            files += f" {word}"
+        elif count:
+            files += f", {count:,} {word}"
+    return f"| {name} | {area.kind} | {files} | {_lines(area.added, area.removed)} |"
+
+
+def _lines(added: int, removed: int) -> str:
+    counts = (("+", added), ("-", removed))
+    return " ".join(f"{sign}{count:,}" for sign, count in counts if count)
 
 
 def _bullets(rows: list[str]) -> str:
@@ -90,12 +186,17 @@ def _folding_list(items: Sequence[Item], limit: int, show: Callable[[Item], str]
 
 
 def _budget(report: Report) -> str:
-    lines = ["| Budget | Used | Limit | Usage |", "|:--|--:|--:|:--|"]
-    for row in budget_rows(report) + sections.folder_rows(report, code_span):
-        label = row.label.replace("|", "\\|")  # or it would end the cell, even in a code span
-        excess = f" {_ICONS['block']} **{row.excess}**" if row.excess else ""
-        lines.append(f"| {label} | {row.used} | {row.limit or 'none'} | {row.bar}{excess} |")
-    return "\n".join(lines) if report.usages else ""
+    parts = []
+    for row in budget_rows(report, code_span):
+        if not row.limit:
+            continue
+        part = f"{row.label} {row.used} of {row.limit}"
+        if row.fails:
+            part += f" {_ICONS['block']} **{row.excess}**"
+        elif row.excess:
+            part += f" ({row.excess})"
+        parts.append(part)
+    return f"**Budget:** {' · '.join(parts)}." if parts else ""
 
 
 def _group(group: Group, report: Report, rows: int) -> str:
@@ -113,8 +214,7 @@ def _group(group: Group, report: Report, rows: int) -> str:
     undo = undo_line(report, group.findings, with_git=True) if rows >= _OPEN_ROWS else None
     undoing = undo and f"{undo.label} {code_span(undo.command)}"
     body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)), undoing)))
-    # The quote's margin ties the rows and the next step to their heading.
-    return "\n".join([heading, *(f"> {line}".rstrip() for line in body.splitlines())])
+    return _entry(heading, body)
 
 
 def _problem(finding: Finding) -> str:
@@ -128,8 +228,9 @@ def _binaries(report: Report, rows: int) -> str:
     files = report.observed.binary_files
     if not files:
         return ""
-    listed = _folding_list(files, rows, lambda file: wording.binary_row(file, code_span))
-    return f"**{wording.binary_heading(report.observed)}**\n\n{listed}"
+    listed = _bullets(fold(files, rows, lambda file: wording.binary_row(file, code_span)))
+    heading = wording.binary_heading(report.observed)
+    return f"<details><summary>{heading}</summary>\n\n{listed}\n\n</details>"
 
 
 def _rule_edit(edit: RuleEdit, rows: int) -> str:
@@ -162,6 +263,8 @@ def _approvals(report: Report, rows: int) -> Iterator[str]:
             f"**To override** {sections.covered(report, override=True)}, a maintainer comments"
             f" this, **followed by the reason**:\n\n```\n{sections.line_to_paste(digests)}\n```"
         )
+    if report.approvals_needed:
+        yield f"**Who can approve:** {sections.who_can_approve(report, code_span)}"
     yield sections.not_covered(report)
     ignored = report.ignored_approvals
     yield _folding_list(ignored, rows, lambda one: wording.ignored_row(one, code_span))

@@ -7,9 +7,13 @@ from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
 from scopegate.core.digest import as_sets
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report, RuleEdit, Usage, Widening
+from scopegate.core.report import Finding, Report, RuleEdit, Usage
 from scopegate.core.reviews import open_to_review
+from scopegate.core.rules.budgets import BUDGETS
+from scopegate.core.widening_notes import notes_in
 from scopegate.render.wording import Quote, clip, fold, introduce
+
+_PATHS_SHOWN = 20
 
 
 def describe(layer: Layer, quote: Quote) -> str:
@@ -30,10 +34,48 @@ def describe(layer: Layer, quote: Quote) -> str:
     return line
 
 
-def widening_row(widening: Widening, quote: Quote) -> str:
-    paths = ", ".join(fold(widening.paths, _DETAILS_SHOWN, lambda path: quote(clip(path))))
-    because = f", with the reason: {quote(clip(widening.reason))}" if widening.reason else ""
-    return f"{quote(clip(widening.by))} added {paths} to the task{because}"
+def paths_of(layer: Layer, quote: Quote) -> str:
+    """Return where a contract lets the change go. An unapproved task's terms say that already."""
+    contract = layer.contract
+    labels = {"allowed_paths": "Allows"}
+    if contract.is_guess or contract.violation_severity == "warning":
+        labels["allowed_paths"] = "Warns outside"
+    if not contract.is_policy:  # a policy's are the same on every change
+        labels["forbidden_paths"] = "Forbids"
+    parts = []
+    for key, label in labels.items():
+        if layer.vouched and contract.stated.get(key):
+            parts.append(f"{label} {_some(contract.stated[key], quote, _PATHS_SHOWN)}.")
+    return " ".join(parts)
+
+
+def widening_rows(report: Report, quote: Quote) -> list[str]:
+    """Return a row for each `scopegate widen` that a task's file notes, and each comment's."""
+    rows = []
+    for layer in report.layers:
+        for note in notes_in(layer.contract) if layer.is_task else ():
+            gains = [_gain(key, value, quote) for key, value in note.gains.items()]
+            what = " and ".join(fold(gains, _DETAILS_SHOWN, str)) or "widened the task"
+            rows.append(f"`scopegate widen` {what}{_because(note.why, quote)}")
+    for widening in report.widenings:
+        what = f"added {_some(widening.paths, quote, _PATHS_SHOWN)} to the task"
+        rows.append(f"{quote(clip(widening.by))} {what}{_because(widening.reason, quote)}")
+    return rows
+
+
+def _gain(key: str, value: object, quote: Quote) -> str:
+    if isinstance(value, list):
+        return f"added {_some(value, quote, _PATHS_SHOWN)} to {quote(clip(key))}"
+    return f"raised {quote(clip(key))} to {_some(value, quote, 1)}"
+
+
+def _some(value: object, quote: Quote, most: int) -> str:
+    entries = value if isinstance(value, list | tuple) else [value]
+    return ", ".join(fold(entries, most, lambda entry: quote(clip(_plain(entry)))))
+
+
+def _because(reason: str | None, quote: Quote) -> str:
+    return f", with the reason: {quote(clip(reason))}" if reason else ""
 
 
 def without_task(report: Report) -> list[str]:
@@ -175,6 +217,31 @@ def by_review(report: Report) -> str:
     return f"An Approve review will do for {codes} only."
 
 
+def who_can_approve(report: Report, quote: Quote) -> str:
+    """Return whose comment or review counts for each awaited approval. Empty if none is awaited."""
+    policy = next((x.contract for x in report.layers if x.contract.kind == "policy"), None)
+    codes_of: dict[str, list[str]] = {}
+    for need in report.approvals_needed:
+        approvers = need.approvers
+        if approvers is None and policy:
+            approvers = policy.approvers
+        codes_of.setdefault(_people(approvers, quote), []).append(f"`{need.code}`")
+    if not codes_of:
+        return ""
+    parts = list(codes_of)
+    if len(parts) > 1:
+        parts = [f"{who} for {', '.join(dict.fromkeys(codes_of[who]))}" for who in parts]
+    if not (policy and policy.allow_self_approval):
+        parts.append("not the pull request's author")
+    return "; ".join(parts) + "."
+
+
+def _people(approvers: tuple[str, ...] | None, quote: Quote) -> str:
+    if approvers is None:
+        return "anyone with write permission"
+    return _some(approvers, quote, _PATHS_SHOWN) or "nobody"
+
+
 def covered(report: Report, override: bool) -> str:
     """The codes that those digests would approve."""
     codes = (f"`{need.code}`" for need in report.approvals_needed if need.override == override)
@@ -224,56 +291,48 @@ _FOLDER_ROWS = 10
 
 
 class BudgetRow(NamedTuple):
+    usage: Usage
     label: str
     used: str
     limit: str  # empty where there is none
-    bar: str  # empty where there is no limit, or nothing to count
+    bar: str  # empty where there is no limit
     excess: str  # empty within the limit
+    fails: bool  # it is over the limit, and no person has let that pass
 
 
-def budget_rows(report: Report) -> list[BudgetRow]:
-    return [_row(usage, _budget_label(usage, report)) for usage in report.usages]
-
-
-def folder_rows(report: Report, quote: Quote) -> list[BudgetRow]:
-    return [
-        _row(usage, f"{_budget_name(usage)} in {quote(clip(folder))}")
-        for folder, usage in report.folder_usages[:_FOLDER_ROWS]
-    ]
+def budget_rows(report: Report, quote: Quote) -> list[BudgetRow]:
+    """Return a row for each budget that the change has used, then for the folders' own."""
+    labelled = [(_budget_name(usage), usage) for usage in report.usages]
+    for folder, usage in report.folder_usages[:_FOLDER_ROWS]:
+        labelled.append((f"{_budget_name(usage)} in {quote(clip(folder))}", usage))
+    return [_row(usage, label, report) for label, usage in labelled if usage.used]
 
 
 def _budget_name(usage: Usage) -> str:
     return usage.name.replace("_", " ").capitalize()
 
 
-def _budget_label(usage: Usage, report: Report) -> str:
-    added, removed = report.observed.diff_added, report.observed.diff_removed
-    # A contract's own `uncounted_paths` can make its count differ from the observed sum.
-    if usage.name == "diff_lines" and usage.used == added + removed > 0:
-        return f"Diff lines (+{added:,} -{removed:,})"
-    return _budget_name(usage)
+def _row(usage: Usage, label: str, report: Report) -> BudgetRow:
+    used, limit = usage.used or 0, usage.limit
+    if limit is None:
+        return BudgetRow(usage, label, _number(used), "", "", "", fails=False)
+    excess, fails = "", False
+    if used > limit:
+        fails = not _is_lifted(usage, report)
+        excess = f"{_number(used - limit)} over" + ("" if fails else ", approved")
+    return BudgetRow(usage, label, _number(used), _number(limit), _bar(used, limit), excess, fails)
 
 
-def _row(usage: Usage, label: str) -> BudgetRow:
-    used, limit = usage.used, usage.limit
-    bar = excess = ""
-    if used is not None and limit is not None:
-        bar = _bar(used, limit)
-        excess = f"{_number(used - limit)} over" if used > limit else ""
-    return BudgetRow(
-        label,
-        "no log" if used is None else _number(used),
-        "" if limit is None else _number(limit),
-        bar,
-        excess,
-    )
+def _is_lifted(usage: Usage, report: Report) -> bool:
+    """Return whether a person has let this overrun pass. One finding may stand for two limits."""
+    overruns = [finding for finding in report.findings if finding.code == BUDGETS[usage.name][1]]
+    own = [finding for finding in overruns if finding.source == usage.source] or overruns
+    return bool(own) and all(finding.approved_by for finding in own)
 
 
 def _bar(used: float, limit: float) -> str:
-    """Empty only when unused and full only when spent, however the share rounds."""
-    if used == 0:
-        filled = 0
-    elif used >= limit:
+    """Never empty, and full only when spent, however the share rounds."""
+    if used >= limit:
         filled = _BAR_WIDTH
     else:
         filled = min(max(round(_BAR_WIDTH * used / limit), 1), _BAR_WIDTH - 1)
@@ -332,8 +391,7 @@ class Group(NamedTuple):
             return f"Who may approve it: {names or 'nobody'}."
         if not who:
             return None
-        because = f", with the reason: {quote(clip(reason))}" if reason else ""
-        return f"Approved by {quote(clip(who))}{because}"
+        return f"Approved by {quote(clip(who))}{_because(reason, quote)}"
 
 
 def group_findings(findings: Iterable[Finding]) -> list[Group]:

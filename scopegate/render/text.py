@@ -7,7 +7,7 @@ from scopegate.core.contract import Contract, Layer
 from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.json import encode
-from scopegate.render.sections import Group, budget_rows, describe, group_findings
+from scopegate.render.sections import BudgetRow, Group, budget_rows, describe, group_findings
 from scopegate.render.undo_line import undo_line
 from scopegate.render.wording import clip, fold, inert, sentence
 
@@ -39,7 +39,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
         layers = [sections.describe(layer, inert) for layer in report.layers]
         blocks = [
             [headline, *(f"  {line}" for line in (*layers, *sections.without_task(report)))],
-            fold(report.widenings, _ROWS, lambda one: f"  {sections.widening_row(one, inert)}"),
+            fold(sections.widening_rows(report, inert), _ROWS, lambda row: f"  {row}"),
             _budget(report, paint),
             *(_group(group, report, paint, on_github) for group in group_findings(report.findings)),
             _binaries(report, paint),
@@ -57,22 +57,33 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
 
 
 def _budget(report: Report, paint: Paint) -> list[str]:
-    rows = budget_rows(report) + sections.folder_rows(report, inert)
+    rows = [_with_split(row, report) for row in budget_rows(report, inert)]
     label_width = max((len(row.label) for row in rows), default=0)
     used_width = max((len(row.used) for row in rows), default=0)
     limit_width = max((len(row.limit) for row in rows), default=0)
     lines = []
     for row in rows:
+        tone = RED if row.fails else GREEN
         line = f"  {row.label:{label_width}}  {row.used:>{used_width}}"
         if row.limit:
-            bar = paint(RED if row.excess else GREEN, row.bar)
+            bar = paint(tone, row.bar)
             line += f" / {row.limit:{limit_width}}  {bar}"
         if row.excess:
-            line += f"  {paint(RED, row.excess)}"
+            line += f"  {paint(tone, row.excess)}"
         lines.append(line.rstrip())
     if totals := wording.totals(report.observed):
         lines.append(f"  {paint(DIM, totals)}")
     return lines
+
+
+def _with_split(row: BudgetRow, report: Report) -> BudgetRow:
+    """Return the row, with the lines added and removed where it counts exactly those."""
+    added, removed = report.observed.diff_added, report.observed.diff_removed
+    # A contract's own `uncounted_paths` can make its count differ from the observed sum.
+    counts_all = row.usage in report.usages and row.usage.used == added + removed
+    if row.usage.name == "diff_lines" and counts_all:
+        return row._replace(label=f"{row.label} (+{added:,} -{removed:,})")
+    return row
 
 
 def _group(group: Group, report: Report, paint: Paint, on_github: bool) -> list[str]:
@@ -162,6 +173,8 @@ def _approvals(report: Report, paint: Paint, on_github: bool) -> list[str]:
             lines += [f"  {paint(BOLD, line)}"]
             if on_github and not override and (review := sections.by_review(report)):
                 lines.append(review)
+    if on_github and report.approvals_needed:
+        lines.append(f"Who can approve: {sections.who_can_approve(report, inert)}")
     if left := sections.not_covered(report):
         lines.append(_wrap(left, 0))
     ignored = report.ignored_approvals

@@ -105,7 +105,7 @@ def _message(finding: Finding) -> str:
 
 def _places(finding: Finding) -> list[tuple[str, int]]:
     if finding.subject and CATALOGUE[finding.code].subject == "PATH":
-        return [(finding.subject, 1)]
+        return [(finding.subject, finding.lines[0] if finding.lines else 1)]
     if finding.source and not os.path.isabs(finding.source.file):
         return [(finding.source.file, max(1, finding.source.line))]
     return [(path, 1) for path in finding.files[:1]]

@@ -8,11 +8,18 @@ from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.core.text import plural
 from scopegate.render import allowing, attention, sections, wording
 from scopegate.render.areas import MOST_AREAS, Area, areas_of
-from scopegate.render.sections import Group, budget_rows, group_findings
+from scopegate.render.sections import Group, group_findings
 from scopegate.render.undo_line import undo_line
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
 
-_ICONS = {"allowed": "✅", "blocked": "⛔", "error": "❓", "block": "❌", "warning": "⚠️", "look": "👀"}
+_ICONS = {
+    "allowed": "✅",
+    "blocked": "⛔",
+    "error": "❓",
+    "block": "❌",
+    "warning": "⚠️",
+    "look": "👀",
+}
 _OPEN_ROWS = 5
 _MOST_ROWS = 256
 _ROOT_FILES = 3
@@ -187,10 +194,10 @@ def _folding_list(items: Sequence[Item], limit: int, show: Callable[[Item], str]
 
 def _budget(report: Report) -> str:
     parts = []
-    for row in budget_rows(report, code_span):
+    for row in sections.used_budgets(report, code_span):
         if not row.limit:
             continue
-        part = f"{row.label} {row.used} of {row.limit}"
+        part = f"{row.name} {row.used} of {row.limit}"
         if row.fails:
             part += f" {_ICONS['block']} **{row.excess}**"
         elif row.excess:

@@ -7,7 +7,7 @@ from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
 from scopegate.core.digest import as_sets
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report, RuleEdit, Usage
+from scopegate.core.report import Finding, Report, RuleEdit, Usage, Widening
 from scopegate.core.reviews import open_to_review
 from scopegate.core.rules.budgets import BUDGETS
 from scopegate.core.widening_notes import notes_in
@@ -57,10 +57,12 @@ def widening_rows(report: Report, quote: Quote) -> list[str]:
             gains = [_gain(key, value, quote) for key, value in note.gains.items()]
             what = " and ".join(fold(gains, _DETAILS_SHOWN, str)) or "widened the task"
             rows.append(f"`scopegate widen` {what}{_because(note.why, quote)}")
-    for widening in report.widenings:
-        what = f"added {_some(widening.paths, quote, _PATHS_SHOWN)} to the task"
-        rows.append(f"{quote(clip(widening.by))} {what}{_because(widening.reason, quote)}")
-    return rows
+    return rows + [widening_row(widening, quote) for widening in report.widenings]
+
+
+def widening_row(widening: Widening, quote: Quote) -> str:
+    what = f"added {_some(widening.paths, quote, _PATHS_SHOWN)} to the task"
+    return f"{quote(clip(widening.by))} {what}{_because(widening.reason, quote)}"
 
 
 def _gain(key: str, value: object, quote: Quote) -> str:
@@ -160,8 +162,10 @@ def edited_keys(edit: RuleEdit, quote: Quote, limit: int) -> list[str]:
 def _flat(stated: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in stated.items():
-        inner = value.items() if isinstance(value, Mapping) and value else [("", value)]
-        flat |= {f"{key}.{name}" if name else key: item for name, item in inner}
+        if isinstance(value, Mapping) and value:
+            flat |= {f"{key}.{name}": item for name, item in _flat(value).items()}
+        else:
+            flat[key] = value
     return flat
 
 
@@ -291,36 +295,69 @@ _FOLDER_ROWS = 10
 
 
 class BudgetRow(NamedTuple):
-    usage: Usage
-    label: str
+    name: str
+    split: str  # the lines added and removed, where it counts exactly those
     used: str
     limit: str  # empty where there is none
-    bar: str  # empty where there is no limit
+    bar: str  # empty where there is no limit, or nothing to count
     excess: str  # empty within the limit
     fails: bool  # it is over the limit, and no person has let that pass
+    is_used: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.split})" if self.split else self.name
 
 
-def budget_rows(report: Report, quote: Quote) -> list[BudgetRow]:
-    """Return a row for each budget that the change has used, then for the folders' own."""
-    labelled = [(_budget_name(usage), usage) for usage in report.usages]
-    for folder, usage in report.folder_usages[:_FOLDER_ROWS]:
-        labelled.append((f"{_budget_name(usage)} in {quote(clip(folder))}", usage))
-    return [_row(usage, label, report) for label, usage in labelled if usage.used]
+def budget_rows(report: Report) -> list[BudgetRow]:
+    return [
+        _row(usage, _budget_name(usage), report)._replace(split=_split(usage, report))
+        for usage in report.usages
+    ]
+
+
+def folder_rows(report: Report, quote: Quote) -> list[BudgetRow]:
+    return [
+        _row(usage, f"{_budget_name(usage)} in {quote(clip(folder))}", report)
+        for folder, usage in report.folder_usages[:_FOLDER_ROWS]
+    ]
+
+
+def used_budgets(report: Report, quote: Quote) -> list[BudgetRow]:
+    return [row for row in budget_rows(report) + folder_rows(report, quote) if row.is_used]
 
 
 def _budget_name(usage: Usage) -> str:
     return usage.name.replace("_", " ").capitalize()
 
 
-def _row(usage: Usage, label: str, report: Report) -> BudgetRow:
-    used, limit = usage.used or 0, usage.limit
-    if limit is None:
-        return BudgetRow(usage, label, _number(used), "", "", "", fails=False)
-    excess, fails = "", False
-    if used > limit:
-        fails = not _is_lifted(usage, report)
-        excess = f"{_number(used - limit)} over" + ("" if fails else ", approved")
-    return BudgetRow(usage, label, _number(used), _number(limit), _bar(used, limit), excess, fails)
+def _split(usage: Usage, report: Report) -> str:
+    added, removed = report.observed.diff_added, report.observed.diff_removed
+    # A contract's own `uncounted_paths` can make its count differ from the observed sum.
+    if usage.name == "diff_lines" and usage.used == added + removed > 0:
+        return f"+{added:,} -{removed:,}"
+    return ""
+
+
+def _row(usage: Usage, name: str, report: Report) -> BudgetRow:
+    used, limit = usage.used, usage.limit
+    bar = excess = ""
+    fails = False
+    if used is not None and limit is not None:
+        bar = _bar(used, limit)
+        if used > limit:
+            fails = not _is_lifted(usage, report)
+            excess = f"{_number(used - limit)} over" + ("" if fails else ", approved")
+    return BudgetRow(
+        name=name,
+        split="",
+        used="no log" if used is None else _number(used),
+        limit="" if limit is None else _number(limit),
+        bar=bar,
+        excess=excess,
+        fails=fails,
+        is_used=bool(used),
+    )
 
 
 def _is_lifted(usage: Usage, report: Report) -> bool:
@@ -331,8 +368,10 @@ def _is_lifted(usage: Usage, report: Report) -> bool:
 
 
 def _bar(used: float, limit: float) -> str:
-    """Never empty, and full only when spent, however the share rounds."""
-    if used >= limit:
+    """Empty only when unused and full only when spent, however the share rounds."""
+    if used == 0:
+        filled = 0
+    elif used >= limit:
         filled = _BAR_WIDTH
     else:
         filled = min(max(round(_BAR_WIDTH * used / limit), 1), _BAR_WIDTH - 1)

@@ -7,7 +7,7 @@ from scopegate.core.contract import Contract, Layer
 from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.json import encode
-from scopegate.render.sections import BudgetRow, Group, budget_rows, describe, group_findings
+from scopegate.render.sections import Group, describe, group_findings
 from scopegate.render.undo_line import undo_line
 from scopegate.render.wording import clip, fold, inert, sentence
 
@@ -57,7 +57,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
 
 
 def _budget(report: Report, paint: Paint) -> list[str]:
-    rows = [_with_split(row, report) for row in budget_rows(report, inert)]
+    rows = sections.used_budgets(report, inert)
     label_width = max((len(row.label) for row in rows), default=0)
     used_width = max((len(row.used) for row in rows), default=0)
     limit_width = max((len(row.limit) for row in rows), default=0)
@@ -74,16 +74,6 @@ def _budget(report: Report, paint: Paint) -> list[str]:
     if totals := wording.totals(report.observed):
         lines.append(f"  {paint(DIM, totals)}")
     return lines
-
-
-def _with_split(row: BudgetRow, report: Report) -> BudgetRow:
-    """Return the row, with the lines added and removed where it counts exactly those."""
-    added, removed = report.observed.diff_added, report.observed.diff_removed
-    # A contract's own `uncounted_paths` can make its count differ from the observed sum.
-    counts_all = row.usage in report.usages and row.usage.used == added + removed
-    if row.usage.name == "diff_lines" and counts_all:
-        return row._replace(label=f"{row.label} (+{added:,} -{removed:,})")
-    return row
 
 
 def _group(group: Group, report: Report, paint: Paint, on_github: bool) -> list[str]:

@@ -122,6 +122,8 @@ def _summary(case: Case, uncounted: list[Change]) -> Summary:
         uncounted_files=len(uncounted),
         uncounted_lines=sum(change.added + change.removed for change in uncounted),
         first_lines=tuple(case.first_lines.items()),
+        changes=changes,
+        new_dependencies=tuple(sorted(case.new_dependencies.items())),
     )
 
 

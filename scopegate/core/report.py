@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Source, trace
 
@@ -114,6 +115,8 @@ class Summary(NamedTuple):
     uncounted_files: int = 0
     uncounted_lines: int = 0
     first_lines: tuple[tuple[str, int], ...] = ()  # if asked for: path, first added line
+    changes: tuple[Change, ...] = ()
+    new_dependencies: tuple[tuple[str, tuple[str, ...]], ...] = ()  # if read: manifest, names
 
 
 class Undo(NamedTuple):

@@ -36,6 +36,8 @@ def masked_report(case: Case, mask: Mask) -> Report:
     observed = observed._replace(
         paths_changed=tuple(hidden.get(path, path) for path in observed.paths_changed),
         binary_files=tuple((hidden.get(path, path), n) for path, n in observed.binary_files),
+        changes=(),
+        new_dependencies=(),
     )
     return report._replace(findings=tuple(map(masked, report.findings)), observed=observed)
 

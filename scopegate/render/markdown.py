@@ -9,7 +9,7 @@ from scopegate.core.text import plural
 from scopegate.render import allowing, attention, sections, wording
 from scopegate.render.areas import MOST_AREAS, Area, areas_of
 from scopegate.render.sections import Group, group_findings
-from scopegate.render.undo_line import undo_line
+from scopegate.render.undo_line import undo_lines
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
 
 _ICONS = {
@@ -218,9 +218,9 @@ def _group(group: Group, report: Report, rows: int) -> str:
         group.approval(code_span) or (group.next_step and f"**Next:** {group.next_step}"),
         group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
     )
-    undo = undo_line(report, group.findings, with_git=True) if rows >= _OPEN_ROWS else None
-    undoing = undo and f"{undo.label} {code_span(undo.command)}"
-    body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)), undoing)))
+    undos = undo_lines(report, group.findings, with_git=True) if rows >= _OPEN_ROWS else []
+    undoing = [f"{undo.label} {code_span(undo.command)}" for undo in undos]
+    body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)), *undoing)))
     return _entry(heading, body)
 
 

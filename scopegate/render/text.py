@@ -8,7 +8,7 @@ from scopegate.core.report import Finding, Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.json import encode
 from scopegate.render.sections import Group, describe, group_findings
-from scopegate.render.undo_line import undo_line
+from scopegate.render.undo_line import undo_lines
 from scopegate.render.wording import clip, fold, inert, sentence
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def _group(group: Group, report: Report, paint: Paint, on_github: bool) -> list[
         lines.append(f"  {approval}")
     elif group.next_step:
         lines.append(f"  {paint(BOLD, 'Next:')} {_wrap(group.next_step, len('  Next: '))}")
-    if undo := undo_line(report, group.findings, with_git=on_github):
+    for undo in undo_lines(report, group.findings, with_git=on_github):
         lines.append(f"  {undo.label} `{undo.command}`")
     return lines
 

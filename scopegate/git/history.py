@@ -85,10 +85,10 @@ def own_commits(scratch: ScratchGit, base: str, head: str) -> list[Commit]:
 
 
 def own_subjects(scratch: ScratchGit, base: str, head: str) -> list[str]:
-    """Return the subjects of the commits that the base lacks. A merge's says nothing of them."""
-    shape = ("--no-commit-header", "--no-merges", "--format=%s%x00")
-    listed = scratch.git.run("rev-list", *shape, head, "--not", base)
-    return [subject.strip() for subject in listed.split("\0")[:-1]]
+    """Return the subjects of the commits that the base lacks, less git's own for a merge."""
+    listed = scratch.git.run("rev-list", "--no-commit-header", "--format=%s", head, "--not", base)
+    stock = ("Merge branch ", "Merge remote-tracking branch ", "Merge pull request #")
+    return [subject for subject in listed.split("\n") if subject and not subject.startswith(stock)]
 
 
 def _too_shallow(what: str) -> ShallowHistoryError:

@@ -17,6 +17,7 @@ USUAL = {
     sized.command_bytes: 100_000,
     sized.observed_files: 20_000,
     sized.features: 2000,
+    sized.edited_files: 200,
 }
 
 

@@ -18,6 +18,7 @@ from scopegate.content.text import (
 from scopegate.core import limits
 from scopegate.core.change import ABSENT, REGULAR, Change
 from scopegate.core.content import NotRead, Texts
+from scopegate.core.kinds import kind_of
 from scopegate.git import search
 from scopegate.git.scratch import ScratchGit
 
@@ -56,12 +57,12 @@ class GitContent:
     def look_at_the_rest(self) -> None:
         """Learn which of the files that no detector asked for could not have been read."""
         self.renew_allowance()
-        written = (c for c in self.changes if c.new_mode in REGULAR and c.new_id != c.old_id)
+        written = filter(_is_written, self.changes)
         for _ in self.texts(c for c in written if c.path not in self._asked):
             pass
 
     def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
-        if change.new_mode != ABSENT and not is_asset(change.path):
+        if _is_written(change) and not is_asset(change.path):
             self.not_read.setdefault(change.path, NotRead(change.path, why, is_lost))
 
     def base_paths(self) -> Collection[str]:
@@ -116,25 +117,32 @@ class GitContent:
         """Return the files that fit the limits, in the order asked, and give up on the others."""
         files = [change for change in changes if _is_file(change)]
         self._asked.update(change.path for change in files)
-        sizes = self._objects.sizes
-        # Past the limit on files, not even a size is asked for.
         unpaid = [change for change in files if change.path not in self._paid]
-        room = limits.CONTENT_FILES - len(self._paid)
-        for change in unpaid[room:]:
-            self.give_up(change, BINARY if change.binary else PAST_THE_LIMIT, is_lost=True)
-        del unpaid[room:]
-        self._objects.learn_sizes([one for c in unpaid for one in _ids(c) if one not in sizes])
-        for change in sorted(unpaid, key=self._size):
+        for change in unpaid:
             if change.binary:
                 self.give_up(change, BINARY, is_lost=self._was_readable(change))
-            elif max(sizes[one] for one in _ids(change)) > limits.CONTENT_FILE_BYTES:
+        wanted = [change for change in unpaid if not change.binary]
+        room = limits.CONTENT_FILES - len(self._paid)
+        if len(wanted) > room:
+            wanted.sort(key=_matters_less)
+        for change in wanted[room:]:  # not even their sizes are asked for
+            self.give_up(change, PAST_THE_LIMIT, is_lost=True)
+        self._pay_for(wanted[:room])
+        return [change for change in files if change.path in self._paid]
+
+    def _pay_for(self, changes: list[Change]) -> None:
+        sizes = self._objects.sizes
+        self._objects.learn_sizes([one for c in changes for one in _ids(c) if one not in sizes])
+        if sum(map(self._size, changes)) > self._bytes_left:
+            changes.sort(key=lambda change: (_matters_less(change), self._size(change)))
+        for change in changes:
+            if max(sizes[one] for one in _ids(change)) > limits.CONTENT_FILE_BYTES:
                 self.give_up(change, TOO_LARGE, is_lost=True)
             elif self._size(change) > self._bytes_left:
                 self.give_up(change, PAST_THE_LIMIT, is_lost=True)
             else:
                 self._paid.add(change.path)
                 self._bytes_left -= self._size(change)
-        return [change for change in files if change.path in self._paid]
 
     def _batches(self, changes: list[Change]) -> Iterator[list[Change]]:
         batch: list[Change] = []
@@ -161,7 +169,7 @@ class GitContent:
             return None
 
     def _was_readable(self, change: Change) -> bool:
-        if change.old_mode == ABSENT or change.new_mode == ABSENT or is_asset(change.path):
+        if change.old_mode == ABSENT or not _is_written(change) or is_asset(change.path):
             return False
         return self._text_of(change.old_id) is not None
 
@@ -180,6 +188,16 @@ def _ids(change: Change) -> list[str]:
     return [object_id for mode, object_id in sides if mode != ABSENT]
 
 
+def _is_written(change: Change) -> bool:
+    """Whether the change brings content. Deleting or moving a file brings none."""
+    return change.new_mode in REGULAR and change.new_id != change.old_id
+
+
 def _is_file(change: Change) -> bool:
     """Whether it is a regular file on each side that exists. A link or submodule has no text."""
     return {change.old_mode, change.new_mode} <= {ABSENT, *REGULAR}
+
+
+def _matters_less(change: Change) -> bool:
+    """Where not every file can be read, tests, CI and dependencies go first."""
+    return kind_of(change.path) not in ("tests", "CI", "dependencies")

@@ -81,6 +81,18 @@ def changed_files(repo, count):
     return ["--head", head]
 
 
+def edited_files(repo, count):
+    """Each has 200 lines and one edit, for the content checks to read."""
+
+    def files(value):
+        body = "".join(f"    total += step({number})  # one step\n" for number in range(198))
+        return {f"src/m{n}.py": f"def f{n}():\n{body}    return {value}\n" for n in range(count)}
+
+    repo.commit(files(1))
+    repo.commit(files(2))
+    return ["--base", "HEAD~", "--head", "HEAD"]
+
+
 def features(repo, count):
     listed = [{"id": f"f{number}", "status": "todo", "goal": "Do it."} for number in range(count)]
     repo.commit({"f.json": json.dumps(listed, indent=2)})

@@ -120,6 +120,30 @@ def test_what_a_program_wrote_is_told_at_once_and_blocks(begin, name):
 
 
 @every_agent
+def test_a_scratch_file_is_told_of_at_the_stop_and_cleaned_up(begin, name):
+    agent = begin(name)
+    agent.repo.write({"src/mine.bak": "a person's notes\n"})
+    run = agent.run(
+        agent.shell(f"cp {APP} {APP}.bak"),
+        *mend(agent),
+        agent.shell(ACCEPT),
+        STOP,
+        agent.shell(f"scopegate undo {APP}.bak"),
+        agent.shell(ACCEPT),
+        agent.shell(f"git add {APP} && git commit -m 'Raise the timeout'"),
+    )
+
+    assert run.status == 0, run.output
+    assert f"stray_file:{APP}.bak" in run.told[4]
+    assert f"scopegate undo {APP}.bak" in run.told[4]
+    assert "mine.bak" not in run.told[4]
+    assert f"Removed {APP}.bak" in run.told[5]
+    assert len(run.told) == 8  # the second stop stood
+    assert agent.repo.git("status", "--porcelain", "src") == "?? src/mine.bak"
+    assert reviewed(agent)[0] == []
+
+
+@every_agent
 def test_two_jobs_from_the_base_branch_and_a_slip_undone(tmp_path, name):
     repo = Scratch.create(tmp_path, name="home/repo")
     assert repo.scopegate("hooks", "install", name, "git").returncode == 0

@@ -8,7 +8,8 @@ from scopegate.core.case import Case, Observation, SourceCommit, Statuses
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
 from scopegate.core.command_line import CommandLine, Place
-from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Layer
+from scopegate.core.content import Sign
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, CONTENT_CHECKS, Layer
 from scopegate.core.decide import decide
 from scopegate.core.run import Command, Run
 from scopegate.inputs.logs import read_runs
@@ -58,6 +59,7 @@ DECIDED = [
     ("task_missing", case("require_task: true")),
     ("path_forbidden:a", case("forbidden_paths: a", paths="a")),
     ("path_protected:f", case(paths="f", protected_files=("f",))),
+    *((f"~{code}:a", case(paths="a", signs=(Sign(code, "a", "Why."),))) for code in CONTENT_CHECKS),
     ("path_protected:w", case(paths="aw", outside_audience=True, gate_workflows=("w",))),
     ("path_protected:.scopegate/a", case(paths=[".scopegate/a"], outside_audience=True)),
     ("path_out_of_scope:b", case("allowed_paths: a", paths="b")),

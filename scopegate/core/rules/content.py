@@ -15,9 +15,7 @@ from scopegate.core.levels import Demand
 from scopegate.core.path_set import fold
 from scopegate.core.report import Finding
 
-_READ_IT = (
-    "Make it readable again, or ask a maintainer to approve it with the digest in the report."
-)
+_READ_IT = "Make it readable again, or ask a maintainer to approve it."
 
 
 def judge_content(case: Case) -> Iterator[Finding]:
@@ -41,7 +39,7 @@ def judge_unread_tests(case: Case) -> Iterator[Finding]:
     """Where weakening a test takes an approval, so does making it unreadable."""
     contracts, changed = case.contracts, set(paths_in(case.changes))
     for file in case.not_read:
-        if not (file.is_lost and file.path in changed and kind_of(file.path) == "test"):
+        if not (file.is_lost and file.path in changed and kind_of(file.path) == "tests"):
             continue
         for code in ("check_disabled", "test_weakened"):
             demand = levels.highest(levels.demands(contracts, code, file.path))

@@ -161,7 +161,7 @@ def _known_keys(tree: TreeBuilder, kind: Kind) -> dict[str, Node]:
             first = nodes[key.name].key_line
             tree.note(line, f"`{spelling}` is the same key as on line {first}.", "Keep one.")
         elif kind == "folder" and key.name not in FOLDER_KEYS:
-            cause = f"A folder's policy takes paths, sizes and sign-offs, not `{spelling}`."
+            cause = f"A folder's policy takes paths, sizes, sign-offs and levels, not `{spelling}`."
             tree.note(line, cause, "Move it to the root policy, or remove it.")
         elif kind == "shared" and key.name == "extends":
             tree.note(line, "A shared policy cannot extend another.", "Copy those rules into it.")

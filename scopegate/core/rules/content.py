@@ -39,7 +39,7 @@ def judge_unread_tests(case: Case) -> Iterator[Finding]:
     """Where weakening a test takes an approval, so does making it unreadable."""
     contracts, changed = case.contracts, set(paths_in(case.changes))
     for file in case.not_read:
-        if not (file.is_lost and file.path in changed and kind_of(file.path) == "tests"):
+        if not (file.is_lost and file.path in changed and _is_test_code(file.path)):
             continue
         for code in ("check_disabled", "test_weakened"):
             demand = levels.highest(levels.demands(contracts, code, file.path))
@@ -48,6 +48,11 @@ def judge_unread_tests(case: Case) -> Iterator[Finding]:
                 finding = _finding(Sign(code, file.path, why), demand._replace(level="approve"))
                 yield finding._replace(advice=_READ_IT)
                 break
+
+
+def _is_test_code(path: str) -> bool:
+    """Whether a file is a test, as against the data or pictures that lie beside one."""
+    return kind_of(path) == "tests" and kind_of(path.rpartition("/")[2]) in ("tests", "code")
 
 
 def _merged(signs: list[Sign]) -> list[Sign]:

@@ -1,6 +1,6 @@
 """Which contracts apply, and who vouches for each. This is the security decision.
 
-`gate.contracts` finds every candidate, and says where it came from. Nothing there decides.
+`gate.load` finds every candidate, and `core.authorship` says who could have written it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

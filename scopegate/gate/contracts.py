@@ -8,12 +8,19 @@ from typing import Literal, NamedTuple
 
 from scopegate.contract.load import approvers_only, load_contract
 from scopegate.core import layout, limits
+from scopegate.core.authorship import (
+    Authored,
+    Versions,
+    named_policy_author,
+    named_task,
+    tracked_task,
+)
 from scopegate.core.change import SYMLINK, Change, paths_in
 from scopegate.core.contract import Contract, Kind, Origin
 from scopegate.core.errors import CheckError, failure
-from scopegate.core.layout import protected_paths
 from scopegate.core.path_set import fold
 from scopegate.core.policies import WHO_APPROVES, folders_above, is_listed, with_switches_of
+from scopegate.core.repairs import REPAIR_NOTE, is_repair, policy_paths, with_repair_advice
 from scopegate.core.report import RuleEdit
 from scopegate.core.rules.paths import folders_rules
 from scopegate.core.select import Author, Candidate
@@ -166,7 +173,9 @@ def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
         yield _task_file(files, typed)
     # By the base, so that a change cannot shed the root contract; logs alone don't count.
     if files and not set(files.trees.names(files.trees.rules, layout.HOME)) - {"logs"}:
-        yield from filter(None, [_tracked_file(files, layout.ROOT_CONTRACT)])
+        at_root = _tracked_task(files, layout.ROOT_CONTRACT)
+        if at_root:
+            yield _found(files, at_root, layout.ROOT_CONTRACT)
 
 
 def folder_candidates(
@@ -189,7 +198,7 @@ def _extended(files: ContractFiles | None, root: Contract) -> list[Contract]:
 
 
 def policies_of(files: ContractFiles, folder: str = "") -> list[Contract]:
-    """On the base. A broken one must not block its own repair, and must block all else."""
+    """Load a folder's policies from the base. For the repair of a broken one, load what is left."""
     trees = files.trees
     try:
         policy = files.policy(trees.rules, folder)
@@ -197,22 +206,11 @@ def policies_of(files: ContractFiles, folder: str = "") -> list[Contract]:
     except CheckError as error:
         if error.code not in _BROKEN:
             raise
-        own = [folder + path for path in layout.POLICIES]
-        paths = {p for p in paths_in(trees.comparison.changes) if p.startswith(folder)}
-        path = next(p for p in own if trees.entry(trees.rules, p))
-        is_kept = folder or trees.has_policy(trees.comparison.new)
-        if not (paths and paths <= set(own) and is_kept):
-            *others, last = error.problems
-            whose = "That is the base branch's text: a change that only repairs it can be approved."
-            if last.source and last.source.file not in own:
-                whose = "That is the shared policy: repair it there, or else correct `extends`."
-            how = f"{whose} A person edits `{path}`, and nothing else, in a pull request."
-            last = last._replace(fix=f"{last.fix} {how}")
-            raise CheckError(error.code, *others, last) from error
-    files.notes.append(
-        "A policy on the base does not load, so this is judged as its repair. Any writer may"
-        " approve it, unless `approvers` can still be read."
-    )
+        path = next(p for p in policy_paths(folder) if trees.entry(trees.rules, p))
+        changed = paths_in(trees.comparison.changes)
+        if not is_repair(folder, changed, trees.has_policy(trees.comparison.new)):
+            raise with_repair_advice(error, folder, path) from error
+    files.notes.append(REPAIR_NOTE)
     data = b""
     with suppress(CheckError):
         data = trees.read(trees.rules, path) or b""
@@ -296,9 +294,6 @@ def rule_edits(
     return tuple(edits[name] for name in sorted(edits, key=lambda name: (name not in kinds, name)))
 
 
-# A file that the caller names is the caller's, unless the change had a hand in it.
-
-
 def repository_path(trees: Trees, typed: str) -> str | None:
     root = trees.repository.root
     if root is None:
@@ -326,41 +321,44 @@ def _policy_file(files: ContractFiles | None, typed: str) -> Found:
         )
         on_base = files.load(trees.rules, path, "policy") if committed != before else None
         protected = path if committed or before else None
-    if files and on_base is None and _may_be_redirected(files.trees, typed):
-        cause = f"`{typed}` leads through a link, and the change adds or moves links."
-        raise failure("contract_invalid", cause, "Name the policy by its real path.")
+    is_redirected = bool(files and _may_be_redirected(files.trees, typed))
+    author = named_policy_author(typed, on_base is not None, is_redirected)
     policy = on_base or load_file(typed, "policy", path)
-    candidate = Candidate("policy", policy.id, policy, "base" if on_base else "caller")
-    return Found(candidate, protected=protected)
+    return Found(Candidate("policy", policy.id, policy, author), protected=protected)
 
 
 def _task_file(files: ContractFiles | None, typed: str) -> Found:
     path = repository_path(files.trees, typed) if files else None
-    found = _tracked_file(files, path) if files and path else None
-    if found is None:
-        if files and path and files.trees.repository.root is None:
-            cause = f"Neither the base nor the change has `{path}`."
-            raise failure("contract_missing", cause, "Commit it, or correct the path.")
-        where = os.path.realpath(typed).replace(os.sep, "/")
-        candidate = task_candidate(files, "file", load_file(typed, "task", path), "caller")
-        travels = f"/{layout.TASKS}" in where or f"/{layout.CLOSED}" in where
-        found = Found(candidate._replace(travels=travels))
-    if files and not found.protected and _may_be_redirected(files.trees, typed):
-        return found._replace(candidate=found.candidate._replace(author="change"))
-    return found
+    is_redirected = bool(files and _may_be_redirected(files.trees, typed))
+    tracked = _tracked_task(files, path) if files and path else None
+    if tracked:
+        return _found(files, named_task(tracked, is_redirected), path)
+    if files and path and files.trees.repository.root is None:
+        cause = f"Neither the base nor the change has `{path}`."
+        raise failure("contract_missing", cause, "Commit it, or correct the path.")
+    task = named_task(Authored(load_file(typed, "task", path), "caller"), is_redirected)
+    candidate = task_candidate(files, "file", task.contract, task.author)
+    where = os.path.realpath(typed).replace(os.sep, "/")
+    travels = f"/{layout.TASKS}" in where or f"/{layout.CLOSED}" in where
+    return Found(candidate._replace(travels=travels))
 
 
-def _tracked_file(files: ContractFiles, path: str) -> Found | None:
-    trees, comparison = files.trees, files.trees.comparison
-    on_base = files.load(trees.rules, path)
-    author: Author = "base" if on_base else "change"
-    if not trees.touches(path):
-        task = on_base or files.load(comparison.new, path)
-        return Found(task_candidate(files, "file", task, author)) if task else None
-    before, after = on_base or files.load(comparison.old, path), files.load(comparison.new, path)
-    if before and (after is None or after.id == before.id):
-        return Found(task_candidate(files, "file", before, author), protected=path)
-    assert after
-    is_uncommitted = before is None and trees.entry(trees.head, path) is None
-    candidate = task_candidate(files, "file", after, "caller" if is_uncommitted else "change")
-    return Found(candidate, paperwork=None if protected_paths().match(path) else path)
+def _tracked_task(files: ContractFiles, path: str) -> Authored | None:
+    """Load the versions that may judge. Another may be broken, and does not matter."""
+    trees = files.trees
+    on_base, is_touched = files.load(trees.rules, path), trees.touches(path)
+    before = after = None
+    if is_touched and not on_base:
+        before = files.load(trees.comparison.old, path)
+    if is_touched or not on_base:
+        after = files.load(trees.comparison.new, path)
+    is_committed = is_touched and trees.entry(trees.head, path) is not None
+    return tracked_task(path, Versions(on_base, before, after, is_touched, is_committed))
+
+
+def _found(files: ContractFiles | None, task: Authored, path: str | None) -> Found:
+    return Found(
+        task_candidate(files, "file", task.contract, task.author),
+        paperwork=path if task.is_paperwork else None,
+        protected=path if task.is_protected else None,
+    )

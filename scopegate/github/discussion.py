@@ -77,7 +77,7 @@ class Discussion:
     ) -> None:
         """`ask` is `ask_repository`, or something that adds its own fields to the query."""
         self._client, self._number = client, pull.number
-        self._voices = _Voices(client, pull.number)
+        self._authors = _AuthorLookup(client, pull.number)
         events = _events(with_tasks)
         fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
         self._ties: dict[int, Tie] = {}
@@ -102,7 +102,7 @@ class Discussion:
     def approvals(self) -> tuple[Comment, ...]:
         with well_formed():
             return tuple(
-                self._voices.comment(data, self._number)
+                self._authors.comment(data, self._number)
                 for data in self._comments
                 if COMMAND in data["body"] and not is_report(data["body"])
             )
@@ -115,7 +115,7 @@ class Discussion:
             retargeted = self._latest("BaseRefChangedEvent")
             return tuple(
                 Review(
-                    comment=self._voices.writer(data["author"])._replace(
+                    comment=self._authors.writer(data["author"])._replace(
                         body="" if data["lastEditedAt"] else own_words(data["body"])
                     ),
                     commit=(data["commit"] or {}).get("oid"),
@@ -135,12 +135,12 @@ class Discussion:
                 has_other_task = choice.task and choice.task.issue != issue.number
                 is_own = issue.tie == Tie.CLOSES and not has_other_task
                 if issue.tie != Tie.MENTIONS:
-                    remarks += self._voices.remarks_in(issue, data, for_any_task=is_own)
+                    remarks += self._authors.remarks_in(issue, data, for_any_task=is_own)
             for data in filter(_is_remark, self._comments):
-                remarks.append(Remark(self._voices.comment(data, self._number)))
+                remarks.append(Remark(self._authors.comment(data, self._number)))
             for data in filter(_is_remark, self._reviews):
                 flaw = "the review was dismissed" if data["state"] == "DISMISSED" else None
-                remarks.append(Remark(self._voices.said(data), flaw=flaw))
+                remarks.append(Remark(self._authors.said(data), flaw=flaw))
         return tuple(remarks)
 
     def postings(self) -> Postings:
@@ -154,8 +154,8 @@ class Discussion:
             }
             issues = {_issue(data, tie): data for data, tie in ours.values()}
             self._issues = issues
-            read = [one for issue in issues.items() for one in self._voices.texts_in(*issue)]
-            read += self._voices.comment_texts(self._comments, None)
+            read = [one for issue in issues.items() for one in self._authors.texts_in(*issue)]
+            read += self._authors.comment_texts(self._comments, None)
             return Postings(
                 number=self._number,
                 title=self._pull["title"],
@@ -170,7 +170,7 @@ class Discussion:
         return str(max(times, default=""))
 
 
-class _Voices:
+class _AuthorLookup:
     """Who wrote each text, and what they may do here."""
 
     def __init__(self, client: Client, number: int) -> None:
@@ -261,7 +261,7 @@ class _Voices:
         return Comment(_login(who), "", permission, by_bot=by_bot)
 
 
-class _DraftVoices(_Voices):
+class _DraftAuthorLookup(_AuthorLookup):
     """For a draft, which vouches for nothing. GitHub tells permissions only to who can push."""
 
     has_guessed = False
@@ -285,20 +285,20 @@ class IssueReading(NamedTuple):
 def read_issue(connection: Connection, number: int, policy: Contract | None) -> IssueReading:
     """What an issue says of its task, before there is a pull request."""
     client = Client(connection)
-    voices = _DraftVoices(client, number)
+    authors = _DraftAuthorLookup(client, number)
     try:
         with well_formed():
             data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]
             issue = _issue(data, Tie.CLOSES)
-            read = list(voices.texts_in(issue, data))
-            remarks = voices.remarks_in(issue, data, for_any_task=True)
+            read = list(authors.texts_in(issue, data))
+            remarks = authors.remarks_in(issue, data, for_any_task=True)
     except ApiError as error:
         fix = "Check the issue's number, and that the token may read this repository's issues."
         raise failure("github_error", error.problems[0].cause, fix) from error
     posts = tuple(post for _, posts in read for post in posts)
     postings = Postings(number, issue.title, (issue,), posts, tuple(text for text, _ in read))
     choice = choose(postings, policy, change_author=None)
-    return IssueReading(choice, remarks, knows_permissions=not voices.has_guessed)
+    return IssueReading(choice, remarks, knows_permissions=not authors.has_guessed)
 
 
 def _is_remark(data: Any) -> bool:

@@ -10,6 +10,12 @@ from scopegate.core.run import Start
 
 _REPLAN = "The log is fixed to its task as it was started: ask a person to replan the task."
 
+_MISMATCHES = {
+    "id": "intent_id_mismatch",
+    "context_id": "context_id_mismatch",
+    "source_commit": "source_commit_mismatch",
+}
+
 
 def judge_identity(case: Case) -> Iterator[Finding]:
     replaced = {name for names in case.superseded.values() for name in names}
@@ -29,8 +35,7 @@ def judge_identity(case: Case) -> Iterator[Finding]:
 def _mismatch(contract: Contract, key: str, whose: str, seen: str | None) -> Finding:
     message = f"The contract's `{key}` is not {whose}"
     details = (f"expected {getattr(contract, key)}", f"found {seen or 'none'}")
-    code = "intent_id_mismatch" if key == "id" else f"{key}_mismatch"
-    return Finding(code, message=message, source=contract.source(key), details=details)
+    return Finding(_MISMATCHES[key], message=message, source=contract.source(key), details=details)
 
 
 def _task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:

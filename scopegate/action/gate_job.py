@@ -28,7 +28,7 @@ from scopegate.core.posted import Choice, choose
 from scopegate.core.report import Report, error_report
 from scopegate.core.reviews import Review, Since, read_reviews
 from scopegate.gate.check import opened
-from scopegate.gate.request import Request
+from scopegate.gate.request import Given, OnGitHub, Request, Said
 from scopegate.github.client import ApiError, Client
 from scopegate.github.clone import Clone, git_environment
 from scopegate.github.discussion import Discussion, needing
@@ -68,7 +68,7 @@ def _check_pull(
     if event.queued:
         _confirm_queued(event, pull, target)
     store = MemoryStore(client, pull.number)
-    hearing = _Hearing(client, pull, store, runner)
+    discussion = _CachedDiscussion(client, pull, store, runner)
     early_fetch.join()
     rule_branches = (target, pull.default_branch)
     clone.fetch((pull.base_branch, *rule_branches))
@@ -79,36 +79,40 @@ def _check_pull(
         directory=clone.directory,
         base=clone.tips[pull.base_branch],
         head=head,
-        rules_from=tuple(dict.fromkeys(clone.tips[branch] for branch in rule_branches)),
-        tasks=settings.tasks,
-        contracts=settings.contracts,
-        logs=settings.logs,
-        context=settings.context,
         branch=pull.head_branch,
         base_branch=pull.base_branch,
         author=pull.author,
         title=pull.title,
-        hearing=hearing,
-        own_workflow=settings.workflow,
+        given=Given(
+            tasks=settings.tasks,
+            contracts=settings.contracts,
+            logs=settings.logs,
+            context=settings.context,
+        ),
+        github=OnGitHub(
+            rules_from=tuple(dict.fromkeys(clone.tips[branch] for branch in rule_branches)),
+            discussion=discussion,
+            own_workflow=settings.workflow,
+            git_env=tuple(clone.environment.items()),
+            policy_env=tuple(git_environment(for_policy).items()),
+        ),
         local_state=False,
         with_lines=bool(settings.sarif_file),
-        git_env=tuple(clone.environment.items()),
-        policy_env=tuple(git_environment(for_policy).items()),
     )
     try:
-        report, memory = _judge(request, hearing, clone, settings.connection.pause)
+        report, memory = _judge(request, discussion, clone, settings.connection.pause)
     except CheckError:
-        carry_over(store, client, head, hearing.choice)
+        carry_over(store, client, head, discussion.choice)
         raise
     return remember(store, memory, head, report)
 
 
 def _judge(
-    request: Request, hearing: "_Hearing", clone: Clone, pause: float
+    request: Request, discussion: "_CachedDiscussion", clone: Clone, pause: float
 ) -> tuple[Report, Memory]:
     """The verdict on the head, and what later runs must know of it. Nothing is posted."""
     case = _case(request, clone, pause)
-    history, choice = hearing.history, hearing.choice
+    history, choice = discussion.history, discussion.choice
     memory = recall(history, case, choice)
     case = with_loss(case, memory.gone, choice)
     report = decide(case)
@@ -130,7 +134,7 @@ def _judge(
             return None
 
     since = Since(posts_seen_since(history, memory, choice), loss_seen_since(history, memory))
-    given, ignored = read_reviews(hearing.reviews(), report, report_at, since, request.author)
+    given, ignored = read_reviews(discussion.reviews(), report, report_at, since, request.author)
     case = case._replace(
         approvals=(*case.approvals, *given),
         ignored_approvals=(*case.ignored_approvals, *ignored),
@@ -138,7 +142,7 @@ def _judge(
     return decide(case), memory
 
 
-class _Hearing:
+class _CachedDiscussion:
     """What people have said, read once for however many commits are checked."""
 
     def __init__(self, client: Client, pull: Pull, store: MemoryStore, runner: Runner) -> None:
@@ -146,18 +150,20 @@ class _Hearing:
         self._discussion: Discussion | None = None
         self._comments: tuple[Comment, ...] | None = None
         self.choice = Choice()
-        self.remarks: tuple[Remark, ...] = ()
+        self._remarks: tuple[Remark, ...] = ()
 
-    def hear(self, policy: Contract | None) -> tuple[tuple[Comment, ...], Choice]:
+    def read(self, policy: Contract | None) -> Said:
         if self._comments is None:
             if policy and policy.tasks_from_issues:
                 self._choose_task(policy)
             self._comments = ()
             with self._runner.optional("The comments could not be listed, so no approval counts."):
-                self._discussion = self._discussion or self._read(with_tasks=False)
+                self._discussion = self._discussion or self._fetch(with_tasks=False)
                 self._comments = self._discussion.approvals()
-                self.remarks = self._discussion.remarks(self.choice)
-        return self._comments, self.choice._replace(had_task=bool(self.history))
+                self._remarks = self._discussion.remarks(self.choice)
+        return Said(
+            self._comments, self.choice._replace(had_task=bool(self.history)), self._remarks
+        )
 
     @property
     def history(self) -> History:
@@ -168,12 +174,12 @@ class _Hearing:
             return self._discussion.reviews() if self._discussion else ()
         return ()
 
-    def _read(self, with_tasks: bool) -> Discussion:
+    def _fetch(self, with_tasks: bool) -> Discussion:
         return Discussion(self._client, self._pull, with_tasks, ask=self._store.ask)
 
     def _choose_task(self, policy: Contract) -> None:
         try:
-            self._discussion = self._read(with_tasks=True)
+            self._discussion = self._fetch(with_tasks=True)
             self.choice = choose(self._discussion.postings(), policy, self._pull.author)
         except ApiError as error:
             raise needing("issues: read", "Posted tasks could not be read.", error) from error

@@ -8,7 +8,7 @@ from scopegate.commands.terminal import parser_for, wants_colour
 from scopegate.core.errors import failure
 from scopegate.core.report import Report, error_report
 from scopegate.gate.check import check as run_check
-from scopegate.gate.request import Request
+from scopegate.gate.request import Given, Request
 from scopegate.git.process import import_while_waiting
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _NEEDED_AFTER_GIT = (
     "yaml",
     "scopegate.render.text",
     "scopegate.contract.load",
-    "scopegate.gate.case",
+    "scopegate.gate.verdict",
 )
 
 
@@ -65,15 +65,14 @@ def _all_options(argv: list[str]) -> tuple[Request, str, str | None]:
     args = parser.parse_args(argv)
     if args.observation is not None and (args.head is not None or args.staged or args.log):
         parser.error("--observation replaces git and logs: drop --head, --staged and --log")
-    request = contract_request(args)._replace(
-        head=args.head,
-        staged=args.staged,
+    request = contract_request(args)
+    given = request.given._replace(
         logs=tuple(args.log),
         context=args.context,
-        author=args.author,
         approved=tuple(digest.strip().lower() for digest in args.approved),
         observation=args.observation,
     )
+    request = request._replace(head=args.head, staged=args.staged, author=args.author, given=given)
     return request, args.format, args.output
 
 
@@ -98,13 +97,8 @@ def add_contract_options(parser: "argparse.ArgumentParser") -> None:
 
 
 def contract_request(args: "argparse.Namespace") -> Request:
-    return Request(
-        base=args.base,
-        policy=args.policy,
-        tasks=tuple(args.task),
-        contracts=tuple(args.contract),
-        branch=args.branch,
-    )
+    given = Given(policy=args.policy, tasks=tuple(args.task), contracts=tuple(args.contract))
+    return Request(base=args.base, branch=args.branch, given=given)
 
 
 def show(report: Report, form: str, output: str | None = None) -> int:

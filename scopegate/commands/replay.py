@@ -11,20 +11,17 @@ from threading import Event, Thread
 from typing import Any, TextIO
 
 from scopegate.commands.terminal import parse_with_format, parser_for, wants_colour
-from scopegate.core import layout
-from scopegate.core.case import Case
-from scopegate.core.change import ABSENT, Change, paths_in
-from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract, Layer
+from scopegate.core.change import Change, paths_in
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.policies import folders_above, is_listed, smallest_limit
 from scopegate.core.replay import SIZES, Replay, Verdict, verdict_of
 from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
-from scopegate.gate.case import new_dependencies
-from scopegate.gate.content import with_content
+from scopegate.gate.case import build_case
 from scopegate.gate.contracts import ContractFiles, load_file, repository_path, work_tree_policy
-from scopegate.gate.paperwork import read_features, read_paperwork, without_paperwork
+from scopegate.gate.load import Replayed
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.diff import Comparison, diff_each
@@ -121,8 +118,9 @@ def replay_changes(
             paths = paths_in(changes)
             folders = (folder for folder in folders_above(paths) if is_listed(policy, folder))
             rules = [*always, *filter(None, map(folders_policy, folders))]
+            trees = _trees_of(scratch, one, changes)
             try:
-                return decide(past_case(today, policy, rules, one, changes))
+                return decide(build_case(trees.request, trees, Replayed(policy, rules)))
             except CheckError as error:
                 return error_report(about_one_change(error))
 
@@ -183,30 +181,10 @@ def replayable(policy: Contract) -> tuple[Contract, tuple[str, ...]]:
     return policy._replace(**absent, approvals_required=tuple(sign_offs)), tuple(left_out)
 
 
-def past_case(
-    today: Trees, policy: Contract, rules: list[Contract], landed: Landed, changes: list[Change]
-) -> Case:
-    """`rules` is the part of each policy that is replayed."""
-    feature_list = policy.feature_list
-    protected = [feature_list] if feature_list else []
-    if any(change.paths[0] == policy.path and change.old_mode != ABSENT for change in changes):
-        protected.append(policy.path)
-    case = Case(tuple(map(Layer, rules)), tuple(changes), protected_files=tuple(protected))
-    paths = paths_in(changes)
+def _trees_of(scratch: ScratchGit, landed: Landed, changes: list[Change]) -> Trees:
     old, new = landed.parent, landed.commit
-    request = today.request._replace(rules_from=(today.rules,), title=landed.subject)
-    trees = Trees(today.scratch, Comparison(old, old, old, new, changes, []), new, request)
-    if feature_list in paths or any(path.startswith(layout.HOME) for path in paths):
-        case = case._replace(changes=without_paperwork(trees, _paperwork(trees, policy)))
-    return with_content(case, trees)._replace(
-        new_dependencies=new_dependencies(rules, case.changes, today, landed.commit)
-    )
-
-
-def _paperwork(trees: Trees, policy: Contract) -> set[str]:
-    moves_features = policy.feature_list and trees.touches(policy.feature_list)
-    statuses = read_features(trees, policy).paperwork if moves_features else set()
-    return read_paperwork(ContractFiles(trees)).paths | statuses
+    comparison = Comparison(old, old, old, new, changes, [])
+    return Trees(scratch, comparison, new, Request(title=landed.subject))
 
 
 Diff = tuple[list[Change] | CheckError, list[str]]  # with notes on how it was counted

@@ -72,7 +72,7 @@ def start_task(
         assert task
         base = _remembered_base(tree, trees, given=request.base is not None)
         trees.stored = Stored(state, tree, trial)
-        case = build_case(trees)
+        case = build_case(request, trees)
         if any(finding.reason == f"task_closed:{task.id}" for finding in case.selection):
             raise RefusedError(
                 f"task_closed:{task.id}: it is closed on the base. Draft a new task."

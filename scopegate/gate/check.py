@@ -11,14 +11,14 @@ from scopegate.gate.trees import Trees, base_alone, find_trees
 if TYPE_CHECKING:
     from scopegate.core.case import Case
 
-# `gate.case` is imported once git has run, so that `scopegate check` can do both at once.
+# The builder is imported once git has run, so that `scopegate check` can do both at once.
 
 
 def check(request: Request, to_agent: bool = False) -> Report:
     with ExitStack() as stack:
-        find = find_trees if request.observation is None else base_alone
+        find = find_trees if request.given.observation is None else base_alone
         trees = find(request, stack)
-        from scopegate.gate.case import report_on
+        from scopegate.gate.verdict import report_on
 
         return report_on(request, trees, to_agent)
 
@@ -30,4 +30,4 @@ def opened(request: Request) -> Iterator[tuple["Case", Trees]]:
 
     with ExitStack() as stack:
         trees = find_trees(request, stack)
-        yield build_case(trees), trees
+        yield build_case(request, trees), trees

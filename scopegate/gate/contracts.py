@@ -157,19 +157,19 @@ class Found(NamedTuple):
 
 def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
     """What the base and the caller ask for. With no repository, only named files are found."""
-    if request.policy is not None:
-        found = _policy_file(files, request.policy)
+    if request.given.policy is not None:
+        found = _policy_file(files, request.given.policy)
         assert found.candidate.contract
         root, *shared = _extended(files, found.candidate.contract)
         yield found._replace(candidate=found.candidate._replace(contract=root))
-        yield from (Found(_from_base(policy)) for policy in shared)
+        yield from (Found(policy_candidate(policy)) for policy in shared)
     elif files:
-        yield from (Found(_from_base(policy)) for policy in policies_of(files))
+        yield from (Found(policy_candidate(policy)) for policy in policies_of(files))
     for task in files.standing(request.branch) if files else ():
         yield Found(task_candidate(files, "standing", task, "base"))
-    for name in request.tasks:
+    for name in request.given.tasks:
         yield Found(by_id(files, "named", name))
-    for typed in request.contracts:
+    for typed in request.given.contracts:
         yield _task_file(files, typed)
     # By the base, so that a change cannot shed the root contract; logs alone don't count.
     if files and not set(files.trees.names(files.trees.rules, layout.HOME)) - {"logs"}:
@@ -182,10 +182,10 @@ def folder_candidates(
     files: ContractFiles, policy: Contract, paths: Iterable[str]
 ) -> Iterator[Candidate]:
     for folder in dict.fromkeys(files.policy_folders(policy, paths)):
-        yield from map(_from_base, policies_of(files, folder))
+        yield from map(policy_candidate, policies_of(files, folder))
 
 
-def _from_base(policy: Contract) -> Candidate:
+def policy_candidate(policy: Contract) -> Candidate:
     assert policy.kind != "task"
     return Candidate(policy.kind, policy.id, policy, "base")
 

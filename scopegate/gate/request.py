@@ -20,41 +20,60 @@ class Stored:
         self.state, self.tree, self.record = state, tree, record
 
 
-class Hearing(Protocol):
-    def hear(self, policy: Contract | None) -> "tuple[tuple[Comment, ...], Choice]":
-        """The approving comments, and the posted task if the policy takes one."""
+class Said(NamedTuple):
+    """What people have said on a pull request and its issues."""
 
-    @property
-    def remarks(self) -> "tuple[Remark, ...]":
-        """The texts that may widen a task, once `hear` has been called."""
+    comments: tuple[Comment, ...]  # those that may approve
+    choice: "Choice"  # the posted scopes, if the policy takes them
+    remarks: "tuple[Remark, ...]"  # the texts that may widen a task
 
 
-class Request(NamedTuple):
-    directory: str = "."  # in the repository, which may be bare or a partial clone
-    base: str | None = None
-    head: str | None = None  # None: the work tree, or the index if `staged`
-    staged: bool = False
-    # Commits to take rules from, in place of `base`: the first that has a policy, else the first.
-    rules_from: tuple[str, ...] = ()
+class DiscussionSource(Protocol):
+    def read(self, policy: Contract | None) -> Said:
+        """Fetch what this policy needs of the discussion. Nothing is posted."""
+
+
+class Given(NamedTuple):
+    """What the caller names, in options or the action's inputs."""
+
     policy: str | None = None
     tasks: tuple[str, ...] = ()
     contracts: tuple[str, ...] = ()  # in a bare repository, a relative one is a path in its commits
     logs: tuple[str, ...] = ()
     observation: str | None = None
     context: str | None = None
-    branch: str | None = None
-    base_branch: str | None = None  # the base's name, where `base` is a commit id
-    author: str | None = None
-    approved: tuple[str, ...] = ()  # digests that the caller approves
-    hearing: Hearing | None = None
+    approved: tuple[str, ...] = ()  # digests
+
+
+class OnGitHub(NamedTuple):
+    """What only the action knows."""
+
+    # Commits to take rules from, in place of `base`: the first that has a policy, else the first.
+    rules_from: tuple[str, ...] = ()
+    discussion: DiscussionSource | None = None
     own_workflow: str | None = None  # the path of the workflow that runs the gate
-    local_state: bool = True
-    stored: Stored | None = None  # from a caller that already holds the local state
-    contracts_only: bool = False  # find the contracts and logs, and leave the change unread
-    with_content: bool = True  # run the content checks, which a hook around a call can't afford
-    title: str | None = None  # the pull request's; without one, the commits' subjects serve
-    with_lines: bool = False  # find where each file's change starts, at the cost of a second diff
     # Added to git's environment wherever it may fetch: credentials for a partial clone.
     git_env: tuple[tuple[str, str], ...] = ()
     policy_env: tuple[tuple[str, str], ...] = ()  # the same, for the shared policy alone
+
+
+class Request(NamedTuple):
+    # Which change.
+    directory: str = "."  # in the repository, which may be bare or a partial clone
+    base: str | None = None
+    head: str | None = None  # None: the work tree, or the index if `staged`
+    staged: bool = False
+    branch: str | None = None
+    base_branch: str | None = None  # the base's name, where `base` is a commit id
+    author: str | None = None
+    title: str | None = None  # the pull request's; without one, the commits' subjects serve
+    # What it is held to, besides the repository's own contracts.
+    given: Given = Given()
+    github: OnGitHub = OnGitHub()
+    local_state: bool = True
+    stored: Stored | None = None  # from a caller that already holds the local state
+    # How much to read.
+    contracts_only: bool = False  # find the contracts and logs, and leave the change unread
+    with_content: bool = True  # run the content checks, which a hook around a call can't afford
+    with_lines: bool = False  # find where each file's change starts, at the cost of a second diff
     refreshes: bool = False  # fetch the shared policy even if there is a copy

@@ -35,7 +35,7 @@ def shared_policy(repository: Repository, request: Request, root: Contract) -> t
     if (copy is None or request.refreshes) and layout.OFFLINE not in os.environ:
         try:
             url = sibling_url(repository, name)
-            credentials = dict(request.policy_env)
+            credentials = dict(request.github.policy_env)
             commit, data = fetch_file(repository, url, ref, path, credentials)
             copy = f"{commit}\n".encode() + data
         except (CheckError, NotThereError) as error:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scopegate.core import layout, limits
@@ -39,11 +40,6 @@ class Trees:
         self.head = head  # the last commit under review
         self.request = request  # with the base and the branches filled in
         self.stored = stored
-        rules_from = request.rules_from
-        candidates = rules_from or (comparison.base,)
-        self.rules = next(filter(self.has_policy, candidates), None) or (
-            candidates[0] if rules_from else self._default_rules()
-        )
         self._home = [
             change
             for change in comparison.changes
@@ -55,6 +51,15 @@ class Trees:
     def at(cls, scratch: ScratchGit, commit: str, request: Request) -> "Trees":
         """One commit, and no change."""
         return cls(scratch, Comparison(commit, commit, commit, commit, [], []), commit, request)
+
+    @cached_property
+    def rules(self) -> str:
+        """The commit that policies and approved tasks are read from."""
+        rules_from = self.request.github.rules_from
+        for commit in rules_from or (self.comparison.base,):
+            if self.has_policy(commit):
+                return commit
+        return rules_from[0] if rules_from else self._default_rules()
 
     def _default_rules(self) -> str:
         """A base branch that has no policy takes the default branch's, as it does on GitHub."""
@@ -144,7 +149,9 @@ class Trees:
 def find_trees(request: Request, stack: ExitStack) -> Trees:
     """Pick the refs, and have git compare them."""
     head_name = "HEAD" if request.head is None else request.head
-    repository = Repository(request.directory, request.git_env, (head_name, request.base or ""))
+    repository = Repository(
+        request.directory, request.github.git_env, (head_name, request.base or "")
+    )
     head = repository.resolve(head_name)
     stored = request.stored
     if stored is None and request.local_state:
@@ -216,7 +223,7 @@ def _paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Compa
 def base_alone(request: Request, stack: ExitStack) -> Trees | None:
     """A supplied observation needs no repository, but obeys the policy of one that is there."""
     try:
-        repository = Repository(request.directory, request.git_env)
+        repository = Repository(request.directory, request.github.git_env)
     except CheckError as error:
         absent = "not a git repository" in str(error) or "could not be started" in str(error)
         if absent and request.base is None:

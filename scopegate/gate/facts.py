@@ -1,0 +1,119 @@
+"""The last step to a `Case`: collect the facts that the selected contracts' rules need."""
+
+from collections.abc import Iterable, Mapping
+
+from scopegate.core import layout, limits
+from scopegate.core.case import Case, SourceCommit
+from scopegate.core.change import REGULAR, Change
+from scopegate.core.contract import Contract
+from scopegate.core.rules.acceptance import change_digest
+from scopegate.gate.content import with_content
+from scopegate.gate.contracts import ContractFiles, rule_edits
+from scopegate.gate.history import forbidden_in_history
+from scopegate.gate.load import Loaded, logged_tasks
+from scopegate.gate.local import beside_the_change
+from scopegate.gate.paperwork import cleared_away, without_paperwork
+from scopegate.gate.request import Request
+from scopegate.gate.trees import Trees
+from scopegate.git.history import moved_since
+from scopegate.git.listing import holding
+
+
+def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
+    trees = loaded.trees
+    judged = [] if case.outside_audience or request.contracts_only else case.contracts
+    changes = _changes_to_judge(loaded, case)
+    case = case._replace(
+        changes=changes,
+        runs=loaded.runs,
+        observation=loaded.observation,
+        features=loaded.features,
+        notes=(*loaded.notes, *loaded.exemption.notes, *case.notes),
+        new_dependencies=_new_dependencies(judged, changes, trees),
+    )
+    if trees is None:
+        # With no content to read, any workflow may be the gate's.
+        return case._replace(gate_workflows=(layout.WORKFLOWS.rstrip("/"),))
+    if loaded.files:
+        case = _with_branch_facts(case, loaded.files, judged)
+    if judged and request.with_content:
+        case = with_content(case, trees)
+    return loaded.local.added_to(case) if loaded.local else case
+
+
+def _changes_to_judge(loaded: Loaded, case: Case) -> tuple[Change, ...]:
+    """Return the change less its paperwork."""
+    if loaded.trees is None:
+        return tuple(loaded.changes)
+    paperwork = set(loaded.paperwork)
+    if loaded.files:
+        own_tasks = {*logged_tasks(loaded.runs), *(task.id for task in case.tasks)}
+        paperwork |= cleared_away(loaded.files, own_tasks)
+    return without_paperwork(loaded.trees, paperwork)
+
+
+def _with_branch_facts(case: Case, files: ContractFiles, judged: list[Contract]) -> Case:
+    """Add what a diff alone does not show: the history, the rules' own edits, and how to undo."""
+    trees, request, changes = files.trees, files.trees.request, case.changes
+    commits = {contract.source_commit for contract in judged if contract.source_commit}
+    is_tested = case.runs and any(contract.acceptance_criteria for contract in judged)
+    return case._replace(
+        notes=(*trees.comparison.notes, *files.notes, *case.notes),
+        rule_edits=rule_edits(files, changes, case.contracts),
+        gate_workflows=_gate_workflows(trees) if case.outside_audience else (),
+        source_commits={commit: _source_commit(trees, commit) for commit in commits},
+        in_history=forbidden_in_history(trees, files, judged),
+        change_digests=_change_digests(trees, changes) if is_tested else frozenset(),
+        first_lines=trees.first_lines() if request.with_lines else {},
+        undo=None if request.contracts_only else trees.undo(),
+    )
+
+
+def _change_digests(trees: Trees, changes: tuple[Change, ...]) -> frozenset[str]:
+    """In a work tree, also without the untracked files that may never be committed."""
+    return frozenset({change_digest(changes), change_digest(changes, beside_the_change(trees))})
+
+
+def _source_commit(trees: Trees, commit: str) -> SourceCommit:
+    merge_base = trees.comparison.merge_base
+    moved = moved_since(trees.scratch, commit, merge_base)
+    return SourceCommit(merge_base, moved is not None, moved or ())
+
+
+def _new_dependencies(
+    contracts: list[Contract], changes: Iterable[Change], trees: Trees | None
+) -> Mapping[str, tuple[str, ...]]:
+    if not any(s.name == "new_dependency" for c in contracts for s in c.approvals_required):
+        return {}
+    from scopegate.inputs import manifests
+
+    def read(object_id: str) -> Iterable[bytes]:
+        assert trees, "an observation has no regular file to read"
+        return trees.scratch.objects.stream(object_id)[1]
+
+    def files() -> dict[str, str]:
+        assert trees, "an observation has no regular file to read"
+        listing = trees.scratch.git.paths("ls-tree", "-rz", trees.comparison.new)
+        rows = (row.split("\t", 1) for row in listing if row.startswith("100"))
+        return {path: about.split()[2] for about, path in rows}
+
+    def search(text: str, paths: list[str]) -> Iterable[str]:
+        assert trees, "an observation has no regular file to read"
+        return holding(trees.scratch.git, trees.comparison.new, text, paths)
+
+    return manifests.new_dependencies(changes, read, files, search)
+
+
+def _gate_workflows(trees: Trees) -> tuple[str, ...]:
+    """The running workflow, and each changed one that runs the gate or could pose as it."""
+    found = [trees.request.github.own_workflow] if trees.request.github.own_workflow else []
+    for change in trees.comparison.changes:
+        if any(path.startswith(layout.WORKFLOWS) for path in change.paths):
+            sides = ((change.old_mode, change.old_id), (change.new_mode, change.new_id))
+            read = trees.scratch.objects.read
+            texts = [
+                read(id_, change.path, limits.LOG_BYTES) for mode, id_ in sides if mode in REGULAR
+            ]
+            if "scopegate" in change.path or any(b"scopegate" in text.lower() for text in texts):
+                found += change.paths
+    return tuple(found)

@@ -1,0 +1,223 @@
+"""The first step to a `Case`: load the contracts that may apply, and the logs that name them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scopegate.core import layout, limits
+from scopegate.core.applies_to import Commit
+from scopegate.core.case import Observation, Statuses
+from scopegate.core.change import ABSENT, Change, paths_in
+from scopegate.core.command_line import Place
+from scopegate.core.contract import Contract
+from scopegate.core.errors import failure
+from scopegate.core.exemption import Exemption, exemption
+from scopegate.core.run import Run
+from scopegate.core.select import Candidate
+from scopegate.files import read_file
+from scopegate.gate.allowances import without_drafts
+from scopegate.gate.contracts import (
+    ContractFiles,
+    Found,
+    by_id,
+    folder_candidates,
+    policy_candidate,
+    requested,
+    superseded_by,
+    task_candidate,
+)
+from scopegate.gate.local import Local
+from scopegate.gate.paperwork import Features, read_features, read_paperwork
+from scopegate.gate.posted import posted_candidates
+from scopegate.gate.request import Request, Said
+from scopegate.gate.trees import Trees
+from scopegate.git.history import own_commits
+
+
+class Replayed(NamedTuple):
+    """Today's rules, to which `replay` holds a change that has landed."""
+
+    policy: Contract  # the root's, whole
+    rules: Sequence[Contract]  # of each policy over the change, the part that a diff can answer
+
+
+class Loaded(NamedTuple):
+    """What the first step found."""
+
+    candidates: Sequence[Candidate]
+    changes: Sequence[Change]  # paperwork included
+    trees: Trees | None = None  # where the change's content is; an observation has none
+    files: ContractFiles | None = None  # None: there is no branch, only a diff
+    paperwork: frozenset[str] = frozenset()
+    protected: tuple[str, ...] = ()  # beside the fixed protected paths
+    runs: tuple[Run, ...] = ()
+    exemption: Exemption = Exemption()
+    features: Statuses | None = None
+    said: Said | None = None
+    local: Local | None = None
+    observation: Observation | None = None
+    notes: tuple[str, ...] = ()  # on an observation's contracts; `files` holds a branch's
+
+
+def load_contracts(request: Request, trees: Trees | None, replayed: Replayed | None) -> Loaded:
+    if trees is None or request.given.observation is not None:
+        return _for_observation(request, trees)
+    if replayed:
+        return _for_replay(trees, replayed)
+    return _for_branch(request, trees)
+
+
+def logged_tasks(runs: Sequence[Run]) -> list[str]:
+    return sorted({start.task for run in runs for start in run.starts if start.task})
+
+
+def _for_branch(request: Request, trees: Trees) -> Loaded:
+    files, local = ContractFiles(trees), Local.of(trees)
+    found = list(requested(request, files))
+    paperwork = read_paperwork(files)
+    runs = _runs(trees, paperwork.logs, local.logs if local else {})
+
+    candidates = [one.candidate for one in found]
+    brought = [task for task in paperwork.brought if not (local and local.passes_over(task))]
+    candidates += (task_candidate(files, "brought", task) for task in brought)
+    in_force = next((c.contract for c in candidates if c.origin == "policy"), None)
+    if in_force and not request.contracts_only:
+        candidates += folder_candidates(files, in_force, paths_in(trees.comparison.changes))
+    said = request.github.discussion.read(in_force) if request.github.discussion else None
+    if said:
+        candidates += posted_candidates(said.choice, in_force)
+    candidates += _started_or_logged(files, local, runs)
+    if said:
+        candidates = without_drafts(candidates, said.remarks, in_force)
+    candidates += list(superseded_by(files, candidates))
+    policy = _policy_among(candidates, trees)
+
+    # The core is asked this early, as a broken feature list must not stop an exempt change.
+    exempt = Exemption()
+    if not request.contracts_only:
+        # A session that only looked doesn't make a person's branch an agent's.
+        has_log = bool(paperwork.logs or request.given.logs or (local and local.record.worked))
+        has_record = has_log or bool(said and said.choice.makes_judged)
+        exempt = exemption(candidates, request.author, request.branch, has_record, _commits(trees))
+    set_aside = paperwork.paths | {one.paperwork for one in found if one.paperwork}
+    features = None
+    if policy and policy.feature_list and not exempt.is_exempt:
+        features = read_features(trees, policy)
+        candidates += _feature_candidates(features, candidates)
+        set_aside |= features.paperwork
+    if local:
+        set_aside.update(local.paperwork())
+    return Loaded(
+        candidates,
+        trees.comparison.changes,
+        trees=trees,
+        files=files,
+        paperwork=frozenset(set_aside),
+        protected=_protected(found),
+        runs=tuple(runs),
+        exemption=exempt,
+        features=features.statuses if features else None,
+        said=said,
+        local=local,
+    )
+
+
+def _for_observation(request: Request, trees: Trees | None) -> Loaded:
+    from scopegate.inputs.observation import read_observation
+
+    files = ContractFiles(trees) if trees else None
+    found = list(requested(request, files))
+    candidates = [one.candidate for one in found]
+    if files:
+        candidates += list(superseded_by(files, candidates))
+    policy, path = _policy_among(candidates, trees), request.given.observation or ""
+    data = read_file(path, limits.LOG_BYTES, "observation_invalid")
+    observation, changes, runs = read_observation(data, path, _place(request, trees))
+    if files and policy:
+        candidates += folder_candidates(files, policy, paths_in(changes))
+    return Loaded(
+        candidates,
+        changes,
+        protected=_protected(found),
+        runs=tuple(runs),
+        exemption=exemption(candidates, request.author, request.branch, has_record=bool(runs)),
+        observation=observation,
+        notes=tuple(files.notes) if files else (),
+    )
+
+
+def _for_replay(trees: Trees, replayed: Replayed) -> Loaded:
+    policy, changes = replayed.policy, trees.comparison.changes
+    candidates = [policy_candidate(rules) for rules in replayed.rules]
+    protected = [policy.feature_list] if policy.feature_list else []
+    if any(change.paths[0] == policy.path and change.old_mode != ABSENT for change in changes):
+        protected.append(policy.path)
+    paths, paperwork = paths_in(changes), set[str]()
+    # Most changes hold no paperwork, and reading it costs several questions to git.
+    if policy.feature_list in paths:
+        paperwork |= read_features(trees, policy).paperwork
+    if any(path.startswith(layout.HOME) for path in paths):
+        paperwork |= read_paperwork(ContractFiles(trees)).paths
+    return Loaded(
+        candidates, changes, trees=trees, paperwork=frozenset(paperwork), protected=tuple(protected)
+    )
+
+
+def _started_or_logged(
+    files: ContractFiles, local: Local | None, runs: list[Run]
+) -> list[Candidate]:
+    started = local.candidate(files) if local else None
+    if started:
+        return [started]
+    logged = (by_id(files, "logged", name) for name in logged_tasks(runs))
+    return [one for one in logged if not (local and local.passes_over(one.contract))]
+
+
+def _commits(trees: Trees) -> Iterator[Commit]:
+    """git is asked only once the first is wanted."""
+    yield from own_commits(trees.scratch, trees.comparison.base, trees.head)
+
+
+def _protected(found: list[Found]) -> tuple[str, ...]:
+    return tuple(one.protected for one in found if one.protected)
+
+
+def _policy_among(candidates: list[Candidate], trees: Trees | None) -> Contract | None:
+    """With no candidate at all, there is nothing to check against."""
+    if candidates:
+        return next((c.contract for c in candidates if c.origin == "policy"), None)
+    cause = "No policy or task applies."
+    fix = "Run `scopegate init` and commit on the base branch, or pass `--contract FILE`."
+    if trees and trees.has_policy(trees.comparison.new):
+        cause = "The policy is not on the base branch yet, and rules come only from there."
+        fix = f"Merge and push it first, or try it out with `--policy {layout.POLICIES[0]}`."
+    raise failure("contract_missing", cause, fix)
+
+
+def _feature_candidates(features: Features, tasks: list[Candidate]) -> list[Candidate]:
+    ruling, ids = features.ruling, dict.fromkeys(c.id for c in tasks if c.is_task)
+    if ruling is None:
+        return []
+    names = (name for name in ids if name in ruling.features)
+    return [Candidate("feature", name, ruling.contract(name), "base") for name in names]
+
+
+def _place(request: Request, trees: Trees | None) -> Place:
+    root, is_folder = (trees.repository.root, trees.is_folder) if trees else (None, None)
+    return Place(root, branch=request.branch, base=request.base_branch, is_folder=is_folder)
+
+
+def _runs(trees: Trees, committed: list[str], live: dict[str, bytes]) -> list[Run]:
+    request = trees.request
+    if not (committed or request.given.logs or live):
+        return []
+    from scopegate.inputs.logs import read_runs
+
+    def logs() -> Iterator[tuple[str, bytes]]:
+        yield from live.items()
+        for path in committed:
+            yield path, trees.read(trees.comparison.new, path, limits.LOG_BYTES) or b""
+        for path in {os.path.realpath(typed): typed for typed in request.given.logs}.values():
+            yield path, read_file(path, limits.LOG_BYTES, "command_log_invalid")
+
+    return read_runs(logs(), _place(request, trees), request.given.logs)

@@ -64,7 +64,6 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         for group in groups:
             yield f"**`{group.first.code}`**\n\n" + _bullets(fold(group.findings, rows, _problem))
     else:
-        yield from (f"**{line}**" for line in sections.without_task(report))
         yield from _scope(report, rows) if report.judged else ()
         yield from _to_look_at(report, groups, rows)
         yield from fold(report.rule_edits, rows, lambda edit: _rule_edit(edit, rows))
@@ -86,7 +85,9 @@ def _scope(report: Report, rows: int) -> Iterator[str]:
     for layer in report.layers:
         parts = (sections.describe(layer, code_span), sections.paths_of(layer, code_span))
         described.append(". ".join(filter(None, parts)))
-    yield "**Scope:** " + "<br>".join(fold(described, rows, str)) if described else ""
+    if described:
+        lead = " ".join(sections.without_task(report)) or "Scope:"
+        yield f"**{lead}** " + "<br>".join(fold(described, rows, str))
     yield _folding_list(sections.widening_rows(report, code_span), rows, str)
 
 

@@ -58,6 +58,20 @@ def test_on_findings_waits_for_one_and_then_keeps_the_comment_true(repo, github,
     assert fixed in pull.report
 
 
+def test_a_change_that_is_not_judged_gets_no_new_comment(repo, github):
+    repo.begin('applies_to: {branches: ["agent/**"]}')
+    repo.commit({"src/a.py": "x\n"})
+    pull = github.open_pull()
+    assert github.run_gate(pull).exit_code == 0
+    assert pull.comments == []
+    repo.commit({".scopegate/notes.txt": "x\n"})
+    github.run_gate(pull)
+    assert "path_protected" in pull.report
+    repo.commit({".scopegate/notes.txt": None})
+    github.run_gate(pull)
+    assert "allowed, not judged" in pull.report
+
+
 def test_never(github, blocked_pull):
     assert github.run_gate(blocked_pull, {"comment": "never"}).exit_code == 1
     assert blocked_pull.comments == []

@@ -149,7 +149,7 @@ def test_each_folder_has_its_own_row_and_its_own_overrun(repo):
     assert "Diff lines in teams/pay/ 2 / 1" in " ".join(text.split())
     assert all(f"{file}:1" in text for file in (OWN, odd))
     markdown = repo.scopegate("check", "--format", "markdown").stdout
-    assert "| Diff lines in `teams/a\\|b/` | 3 | 2 |" in markdown
+    assert "Diff lines in `teams/a|b/` 3 of 2" in markdown
     assert "Diff lines in teams/pay/: 2 of 1, 1 over" in repo.scopegate("status").stdout
 
 

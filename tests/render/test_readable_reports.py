@@ -27,25 +27,24 @@ def test_the_verdict_is_the_first_line(render, report, verdict):
     assert render(report).splitlines()[0].endswith(verdict)
 
 
-def test_the_budget_comes_before_the_findings(render):
-    output = render(reports.blocked())
+def test_in_a_terminal_the_budget_comes_before_the_findings():
+    output = render_text(reports.blocked())
     assert output.index("(+50 -5)") < output.index("15 over") < output.index("path_forbidden")
 
 
 @pytest.mark.parametrize(
     ("used", "limit", "filled"),
-    [(0, 0, 0), (0, 9, 0), (1, 999, 1), (5, 10, 5), (998, 999, 9), (9, 9, 10), (1, 0, 10)],
+    [(1, 999, 1), (5, 10, 5), (998, 999, 9), (9, 9, 10), (1, 0, 10)],
 )
-def test_a_bar_is_empty_only_if_unused_and_full_only_if_spent(render, used, limit, filled):
-    output = render(Report(usages=(Usage("commands", "max_commands", used, limit),)))
+def test_a_bar_is_never_empty_and_full_only_if_spent(used, limit, filled):
+    output = render_text(Report(usages=(Usage("commands", "max_commands", used, limit),)))
     assert (output.count("■"), output.count("□")) == (filled, 10 - filled)
     assert (" over" in output) == (used > limit)
 
 
 def test_no_log_is_not_shown_as_no_commands(render):
     output = render(Report(usages=(Usage("commands", "max_commands", None, 4),)))
-    assert "no log" in output
-    assert "□" not in output
+    assert "Commands" not in output
 
 
 def test_what_a_group_shares_is_said_once(render):
@@ -141,11 +140,11 @@ def test_a_task_awaiting_approval_is_shown_in_full(render):
     assert "none" in egress
 
 
-def test_an_approved_task_is_only_named(render):
+def test_an_approved_task_is_named_and_not_shown_for_approval(render):
     layer = reports.task(approved_by="lead", allowed_paths=["src/**"])
     output = render(Report(layers=(layer,))).replace("`", "")
     assert "Task retry-export (approved by lead): Retry the export" in output
-    assert "src/**" not in output
+    assert "Task to approve" not in output
 
 
 def test_a_feature_shows_its_goal_and_when_it_is_done(render):

@@ -79,6 +79,7 @@ def decide(case: Case) -> Report:
         folder_usages=() if case.outside_audience else budgets.in_folders(spendings),
         undo=case.undo,
         widenings=case.widenings,
+        not_read=case.not_read,
     )
     report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))

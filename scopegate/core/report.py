@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from scopegate.core.change import Change
+from scopegate.core.content import NotRead
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Source, trace
 
@@ -144,6 +145,7 @@ class Report(NamedTuple):
     folder_usages: tuple[tuple[str, Usage], ...] = ()  # by folder, the fullest first
     undo: Undo | None = None  # None: git did not supply the change
     widenings: tuple[Widening, ...] = ()
+    not_read: tuple[NotRead, ...] = ()  # by the content checks
 
     @property
     def state(self) -> State:

@@ -1,13 +1,14 @@
 """The one step that reads a change's content into its case."""
 
 from scopegate.core.case import Case
+from scopegate.core.levels import codes_on
 from scopegate.gate.trees import Trees
 from scopegate.git.history import own_subjects
 
 
 def with_content(case: Case, trees: Trees) -> Case:
     """Add what the detectors see. Nothing is read for a check that is off."""
-    codes = ("stray_file", "lock_churn", "format_only", "code_dropped")
+    codes = codes_on(case.contracts)
     if not (codes and case.changes):
         return case
     from scopegate.content.detect import read_content

@@ -25,10 +25,11 @@ from scopegate.render.undo_line import undo_line
 from scopegate.state.local_state import LocalState
 
 
-def request_for(scope: Scope) -> Request:
+def request_for(scope: Scope, with_content: bool = True) -> Request:
     # With no base branch in the clone, the commit that the contracts came from has to serve.
     base = None if scope.compiled.base.startswith("refs/") else scope.compiled.base
-    return Request(scope.tree.root, base, stored=Stored(scope.state, scope.tree, scope.record))
+    stored = Stored(scope.state, scope.tree, scope.record)
+    return Request(scope.tree.root, base, stored=stored, with_content=with_content)
 
 
 class Advisor:
@@ -40,7 +41,7 @@ class Advisor:
     def change_digests(self, scope: Scope) -> list[str]:
         """For an acceptance result. One with none would stand whatever is edited next."""
         try:
-            with opened(request_for(scope)) as (case, _):
+            with opened(request_for(scope, with_content=False)) as (case, _):
                 return sorted(case.change_digests)
         except CheckError:
             return ["the change could not be read"]
@@ -58,7 +59,7 @@ class Advisor:
 
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
         """What to say of the files that one call changed."""
-        with opened(request_for(scope)) as (case, trees):
+        with opened(request_for(scope, with_content=False)) as (case, trees):
             share = _Share(scope, self._session, case)
             note_slips(self._state, scope.tree, scope.record, case, trees, share.persons_alone)
             written = share.written.intersection(paths)
@@ -87,7 +88,8 @@ class Advisor:
         ledger, record = self._state.look(scope.tree), scope.record
         written = ledger.authors.keys() - ledger.edits.keys()
         awaited = [slip for slip in record.slips if written.isdisjoint(slip)]
-        with suppress(CheckError), opened(request_for(scope)) as (case, trees):
+        request = request_for(scope, with_content=False)
+        with suppress(CheckError), opened(request) as (case, trees):
             note_slips(self._state, scope.tree, record, case, trees, ledger.persons_alone)
             counted = {path for slip in record.slips for path in slip}
             record.set_slips(record.slips + [s for s in awaited if counted.isdisjoint(s)])

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from scopegate.core.contract import Layer
 from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Usage
-from scopegate.render.wording import sentence
+from scopegate.render.wording import notes, sentence
 
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 _all_but_the_subject = attrgetter(*(set(Finding._fields) - {"subject", "files"}))
@@ -40,7 +40,8 @@ def render_json(report: Report) -> str:
             for widening in report.widenings
         ],
         "observation": _observation(report.observed),
-        "notes": report.notes,
+        "not_read": [{"path": file.path, "why": file.why} for file in report.not_read],
+        "notes": notes(report, str),
     }
     # `indent` would turn off the C encoder, so the lines are broken here.
     lines = [

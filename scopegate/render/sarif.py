@@ -9,6 +9,7 @@ from scopegate import __version__
 from scopegate.core.catalogue import CATALOGUE, Reason
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Report
+from scopegate.render import wording
 from scopegate.render.json import encode
 from scopegate.render.wording import clip, inert, sentence
 
@@ -24,7 +25,8 @@ def render_sarif(report: Report) -> str:
     anchor = Source(report.layers[0].contract.path if report.layers else ".scopegate/policy.yml", 1)
     # Code scanning ignores `suppressions`: an approved result would stay an open alert.
     findings = [finding for finding in report.findings if not finding.approved_by]
-    notes = [*report.notes, *(_approval(f) for f in report.findings if f.approved_by)]
+    notes = wording.notes(report, str)
+    notes += (_approval(f) for f in report.findings if f.approved_by)
     if len(findings) > MOST_RESULTS:
         notes.append(f"Only the first {MOST_RESULTS:,} of {len(findings):,} are listed.")
     listed = [f._replace(source=report.line_in_a_file(f)) for f in findings[:MOST_RESULTS]]

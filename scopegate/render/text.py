@@ -52,7 +52,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
                 for label, plan in sections.rollback_plans(report, inert)
             ],
         ]
-    blocks.append([f"Note: {inert(note)}" for note in report.notes])
+    blocks.append([f"Note: {inert(note)}" for note in wording.notes(report, str)])
     return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 

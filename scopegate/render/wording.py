@@ -11,6 +11,7 @@ _PLAIN_SPACES = "\u00a0\u3000"
 _SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # GitHub's parser gives up on very long fences, so no run of backticks may call for one.
 _LONG_RUN = 20
+_NAMED_UNREAD = 5  # for each cause
 
 
 def inert(text: str) -> str:
@@ -108,6 +109,22 @@ def binary_row(file: tuple[str, int], quote: Quote) -> str:
 
 def ignored_row(ignored: IgnoredApproval, quote: Quote) -> str:
     return f"An approval by {quote(clip(ignored.author))} did not count: {ignored.why}."
+
+
+def notes(report: Report, quote: Quote) -> list[str]:
+    """Return the report's notes, with one more for all the files that were not read."""
+    by_cause: dict[str, list[str]] = {}
+    for file in report.not_read:
+        by_cause.setdefault(file.why, []).append(file.path)
+    parts = []
+    for why, paths in by_cause.items():
+        names = ", ".join(quote(clip(path)) for path in paths[:_NAMED_UNREAD])
+        if len(paths) > _NAMED_UNREAD:
+            names += f" and {len(paths) - _NAMED_UNREAD:,} more"
+        parts.append(f"{names} ({why})")
+    if not parts:
+        return list(report.notes)
+    return [*report.notes, f"Counted, but not read by the content checks: {'; '.join(parts)}."]
 
 
 def clip(text: str, length: int = 400) -> str:

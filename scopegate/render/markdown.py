@@ -76,7 +76,7 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
         yield from _approvals(report, rows)
         for label, plan in sections.rollback_plans(report, code_span):
             yield f"**{label}** {plan}"
-    yield from (f"**Note:** {note}" for note in report.notes)
+    yield from (f"**Note:** {note}" for note in wording.notes(report, code_span))
 
 
 def _scope(report: Report, rows: int) -> Iterator[str]:

@@ -56,7 +56,8 @@ an override `approval_reason`. |
 | `widenings` | Each `/scopegate allow` that counted: its `paths`, `by` and `reason`. |
 | `observation` | `paths_changed`, `diff_added`, `diff_removed`, `commands`, `renames`, \
 `binary_files` (`path` and `bytes`), `binary_bytes`, `uncounted_files` and `uncounted_lines`. |
-| `not_read` | The `path` of each file that [the content checks did not read](content-checks.md#files-that-are-not-read), and `why`. |
+| `not_read` | The `path` of each file that \
+[the content checks did not read](content-checks.md#files-that-are-not-read), and `why`. |
 | `notes` | Remarks that do not change the verdict. |
 
 Names and commands are exact, and no list is shortened. A byte that is not UTF-8, such as `0xE9`, is

@@ -3,13 +3,18 @@
 import json
 import posixpath
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from scopegate.core.content import Texts
 from scopegate.inputs import manifest_data, manifests
 
+SMALL_EDIT = 200  # lines of a lock file
+_LINES_PER_VERSION = 100  # a package's entry may list a hash for each platform
 
-class Kind(NamedTuple):
+
+class DependencyKind(NamedTuple):
     role: Literal["lock", "manifest", "pin"]
     ecosystem: str
 
@@ -28,8 +33,20 @@ class Moved(NamedTuple):
         search = re.compile(pattern).search
         return Moved(frozenset(filter(search, self.lost)), frozenset(filter(search, self.gained)))
 
+    @property
+    def new_versions(self) -> set[str]:
+        return versions(self.gained) - versions(self.lost)
 
-class Edit(NamedTuple):
+    @property
+    def is_lowered(self) -> bool:
+        lost, gained = (
+            [tuple(map(int, found.split("."))) for found in re.findall(_NUMBERS, " ".join(side))]
+            for side in self
+        )
+        return bool(lost and gained) and max(gained) < max(lost)
+
+
+class ManifestEdit(NamedTuple):
     """An edit to a manifest or a pin."""
 
     everything: Moved
@@ -43,7 +60,7 @@ _NAMES = {
     "npm": (
         r"(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|(yarn|deno)\.lock|bun\.lockb?",
         r"package\.json|pnpm-workspace\.yaml|deno\.jsonc?|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml"
-        r"|\.pnpmfile\.[cm]js|lerna\.json|.*\.patch",
+        r"|\.pnpmfile\.[cm]js|lerna\.json",
         r"\.nvmrc|\.(node|bun)-version",
     ),
     "python": (
@@ -55,7 +72,7 @@ _NAMES = {
     "cargo": (r"cargo\.lock", r"cargo\.toml", r"rust-toolchain(\.toml)?"),
     "ruby": (
         r"gemfile.*\.lock|.*\.gemfile\.lock|gems\.locked",
-        r"gemfile.*|gems\.rb|appraisals|.*\.(gemspec|gemfile)",
+        r"gemfile([.-](?!rb$).*)?|gems\.rb|appraisals|.*\.(gemspec|gemfile)",
         r"\.ruby-version",
     ),
     "php": (r"(composer|symfony)\.lock", r"composer\.json", r"\.php-version"),
@@ -83,9 +100,9 @@ _KINDS = [
     (re.compile(names), kind)
     for ecosystem, (locks, manifest_names, pins) in _NAMES.items()
     for names, kind in (
-        (locks, Kind("lock", ecosystem)),
-        (manifest_names, Kind("manifest", ecosystem)),
-        (pins, Kind("pin", ecosystem)),
+        (locks, DependencyKind("lock", ecosystem)),
+        (manifest_names, DependencyKind("manifest", ecosystem)),
+        (pins, DependencyKind("pin", ecosystem)),
     )
 ]
 # Such a file is a test's input or a template, and says nothing of the project's own packages.
@@ -110,15 +127,18 @@ _TOOLCHAIN = {
     "global.json": r'^"(version|rollForward|dotnet)"|"sdk".*"version"',
     "rust-toolchain.toml": r"^toolchain channel ",
 }
-_VERSION = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}")
+_NUMBERS = r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}"
+_VERSION = re.compile(rf"{_NUMBERS}(?:[.-]?(?:alpha|beta|rc|pre|preview|dev|next|a|b)[.-]?\d+)?")
 
 
-def kind_of(path: str) -> Kind | None:
+def dependency_kind(path: str) -> DependencyKind | None:
     path = path.lower()
     if _SAMPLE.search(path):
         return None
     if manifest_data.is_requirements(path):
-        return Kind("manifest", "python")
+        return DependencyKind("manifest", "python")
+    if re.search(r"(^|/)patches/[^/]*\.patch$", path):
+        return DependencyKind("manifest", "npm")  # a lock file holds its hash
     name = posixpath.basename(path)
     return next((kind for names, kind in _KINDS if names.fullmatch(name)), None)
 
@@ -127,9 +147,8 @@ def moved_lines(texts: Texts) -> Moved:
     return _moved(_lines(texts.before), _lines(texts.after))
 
 
-def read_edit(path: str, kind: Kind, texts: Texts) -> Edit:
+def read_edit(path: str, kind: DependencyKind, texts: Texts) -> ManifestEdit:
     name = posixpath.basename(path).lower()
-    texts = Texts(*(text.removeprefix("\ufeff") for text in texts))
     everything = declared = moved_lines(texts)
     if name in _DECLARED or name == "rust-toolchain.toml":
         try:
@@ -142,7 +161,7 @@ def read_edit(path: str, kind: Kind, texts: Texts) -> Edit:
         toolchain = everything.matching(_TOOLCHAIN.get(name, r"^[^#]"))
     names = {word for text in texts for word in words(" ".join(manifests.names_in(path, text)))}
     packages = names & words(" ".join(declared.both))
-    return Edit(everything, declared, toolchain, frozenset(packages))
+    return ManifestEdit(everything, declared, toolchain, frozenset(packages))
 
 
 def words(text: str) -> set[str]:
@@ -151,8 +170,15 @@ def words(text: str) -> set[str]:
     return {re.sub(r"[/.]v\d+$", "", word).replace("_", "-") for word in found}
 
 
-def versions(text: str) -> set[str]:
-    return set(_VERSION.findall(text))
+def versions(lines: Iterable[str]) -> set[str]:
+    return set(_VERSION.findall(" ".join(lines)))
+
+
+def is_rewritten(texts: Texts) -> bool:
+    """Return whether a lock file lost many more lines than its changed versions account for."""
+    lines = Counter(texts.before.splitlines()) - Counter(texts.after.splitlines())
+    lost = Counter(_VERSION.findall(texts.before)) - Counter(_VERSION.findall(texts.after))
+    return lines.total() > SMALL_EDIT + _LINES_PER_VERSION * lost.total()
 
 
 def _moved(before: set[str], after: set[str]) -> Moved:

@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from scopegate.content.dependency_files import (
-    Edit,
-    Kind,
+    SMALL_EDIT,
+    DependencyKind,
+    ManifestEdit,
     Moved,
-    kind_of,
+    dependency_kind,
+    is_rewritten,
     moved_lines,
     read_edit,
     versions,
@@ -18,6 +20,7 @@ from scopegate.content.dependency_files import (
 )
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
+from scopegate.core.kinds import kind_of
 
 _TOPIC = (
     r"(?i:\b(bump|upgrad|downgrad|deps?\b|dependenc|dependabot|renovate|lock[- ]?files?\b"
@@ -26,13 +29,17 @@ _TOPIC = (
 )
 # These go with an upgrade or a release, so they are no sign of other work.
 _PAPERWORK = re.compile(
-    r"(?i)(^|/)((change(log|s)|history|news|release[-_]?notes|version|licen[sc]es?|notices?"
-    r"|third[-_]?party[\w-]*)(\.(md|rst|txt))?$"
-    r"|(\.change(set|s)|\.chronus|changelog(\.d|s)?|newsfragments|vendor|\.yarn|eng/common)/)"
+    r"(?i)(^|/)((change(log|s)|history|news|release[-_]?notes|version|notices?|third[-_]?party[\w-]*"
+    r"|([\w-]*[-_])?licen[sc]es?)(\.(md|rst|txt))?$|(\.change(set|s)|\.chronus|changelog(\.d|s)?"
+    r"|newsfragments|licenses|vendor|\.yarn|eng/common)/)"
+)
+# These describe the package in their own folder. Other manifests may apply anywhere.
+_PACKAGE = re.compile(
+    r"package\.json|composer\.json|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile|pom\.xml"
+    r"|.*\.(cs|fs|vb)proj"
 )
 _GO_IMPORT = re.compile(r'(?:import )?(?:[\w.]+ )?"([\w-]+\.[\w.-]+/[^"]+)"')
-_SMALL_EDIT = 200  # lines of a lock file
-_LINES_PER_UPGRADE = 1000  # that a lock file may lose when one dependency changes or goes
+_LINES_PER_UPGRADE = 2000  # that a lock file may lose when one dependency changes or goes
 _LINES_PER_STATEMENT = 20  # that it may lose for any other statement of a manifest
 
 
@@ -56,17 +63,17 @@ class _Survey:
 
     def __init__(self, content: Content) -> None:
         self.content = content
-        self.files: dict[Change, Kind] = {}
+        self.files: dict[Change, DependencyKind] = {}
         self.work: list[Change] = []
         for change in content.changes:
-            kind = kind_of(change.path)
+            kind = dependency_kind(change.path)
             if kind:
                 self.files[change] = kind
-            elif not _PAPERWORK.search(change.path):
+            elif kind_of(change.path) != "dependencies" and not _PAPERWORK.search(change.path):
                 self.work.append(change)
 
     @cached_property
-    def edits(self) -> dict[Change, Edit]:
+    def edits(self) -> dict[Change, ManifestEdit]:
         wanted = [c for c, kind in self.files.items() if kind.role != "lock" and not c.binary]
         return {
             change: read_edit(change.path, self.files[change], texts)
@@ -80,7 +87,8 @@ class _Survey:
 
     @cached_property
     def work_lines(self) -> dict[str, Moved]:
-        readable = [change for change in self.work if not change.binary]
+        """By path, the lines that moved in all but the dependency files."""
+        readable = [c for c in self.content.changes if c not in self.files and not c.binary]
         return {change.path: moved_lines(texts) for change, texts in self.content.texts(readable)}
 
     @cached_property
@@ -92,7 +100,7 @@ class _Survey:
 
     @cached_property
     def work_versions(self) -> set[str]:
-        return versions(" ".join(line for m in self.work_lines.values() for line in m.gained))
+        return versions(line for moved in self.work_lines.values() for line in moved.gained)
 
     @cached_property
     def go_imports(self) -> dict[str, set[str]]:
@@ -125,30 +133,62 @@ class _Survey:
                 found[kind.ecosystem].append(change)
         return found
 
+    @cached_property
+    def toolchains_in_hand(self) -> set[str]:
+        """The ecosystems whose toolchain this change has a reason to move."""
+        sets_up = any(kind_of(c.path) == "CI" or "dockerfile" in c.path.lower() for c in self.work)
+        found = set()
+        for change, edit in self.edits.items():
+            ecosystem, moved = self.files[change].ecosystem, edit.toolchain
+            if moved.new_versions and moved.new_versions & self.work_versions:
+                found.add(ecosystem)
+            elif moved.both and not moved.is_lowered:
+                if sets_up or ecosystem in self.upgraded_ecosystems:
+                    found.add(ecosystem)
+        return found
+
+    @cached_property
+    def upgraded_ecosystems(self) -> set[str]:
+        """Those where a manifest gained declarations, which may ask for a newer toolchain."""
+        return {
+            self.files[change].ecosystem
+            for change, edit in self.edits.items()
+            if self.files[change].role == "manifest"
+            and edit.declared.gained - edit.toolchain.gained
+        }
+
     def base_locks(self, folder: str, ecosystem: str) -> list[str]:
         names = self.content.base_names(folder)
-        return sorted(name for name in names if kind_of(name) == Kind("lock", ecosystem))
+        return sorted(
+            name for name in names if dependency_kind(name) == DependencyKind("lock", ecosystem)
+        )
 
 
 def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
     kind, edit = survey.files[change], survey.edits.get(change)
-    if not edit or not edit.toolchain.both or not _is_edited(change):
+    if not edit or not edit.toolchain.both or kind.ecosystem in survey.toolchains_in_hand:
         return None
-    moved = edit.toolchain
-    if _new_versions(moved) & survey.work_versions:
+    if not _is_edited(change):
+        is_removed = change.new_mode == ABSENT and kind.ecosystem in survey.manifests
+        if kind.role != "pin" or is_removed or not survey.content.base_names(_folder(change)):
+            return None  # it comes or goes with its package
+    if kind.role == "pin" and _is_named(survey, change):
         return None
-    if not _is_lowered(moved):
-        # Newer dependencies may ask for a newer toolchain.
-        others = (survey.edits.get(one) for one in survey.manifests[kind.ecosystem])
-        if any(not other or other.declared.lost - other.toolchain.lost for other in others):
-            return None
-    is_whole = kind.role == "pin" or moved == edit.everything
-    return _sign(change, "It changes the toolchain, beside work that doesn't name it.", is_whole)
+    is_whole = kind.role == "pin" or edit.toolchain == edit.everything
+    return _sign(change, "It changes the toolchain, and nothing else here needs that.", is_whole)
+
+
+def _is_named(survey: _Survey, change: Change) -> bool:
+    """Whether the other work starts or stops using a file that comes or goes."""
+    name = words(posixpath.basename(change.path))
+    return not _is_edited(change) and bool(name & survey.work_words)
 
 
 def _manifest_sign(survey: _Survey, change: Change) -> Sign | None:
     edit = survey.edits.get(change)
     if not edit or not edit.packages or not _is_edited(change):
+        return None
+    if not _PACKAGE.fullmatch(posixpath.basename(change.path)):
         return None
     is_whole = edit.declared == edit.everything
     if _folder(change) in survey.worked_in:
@@ -159,7 +199,8 @@ def _manifest_sign(survey: _Survey, change: Change) -> Sign | None:
         return None
     else:
         why = "Its dependencies moved, in a package where nothing else changed."
-    if edit.packages & survey.work_words or _new_versions(edit.declared) & survey.work_versions:
+    used = edit.packages & survey.work_words
+    if 2 * len(used) >= len(edit.packages) or edit.declared.new_versions & survey.work_versions:
         return None
     return _sign(change, why, is_whole, edit.packages)
 
@@ -173,26 +214,26 @@ def _lock_sign(survey: _Survey, lock: Change, unneeded: Collection[Change]) -> S
     if lock.old_path:
         return None
     ecosystem = survey.files[lock].ecosystem
-    manifests = [one for one in survey.manifests[ecosystem] if one not in unneeded]
+    manifests = [one for one in survey.manifests.get(ecosystem, ()) if one not in unneeded]
     own = [one for one in manifests if _is_locked_by(survey, one, lock)]
     if not _is_edited(lock):
         why = _why_added_or_deleted(survey, lock, own)
-        if not why or words(posixpath.basename(lock.path)) & survey.work_words:
+        if not why or _is_named(survey, lock):
             return None
         return _sign(lock, why, is_whole=True)
     if own:
-        if lock.removed <= _allowance(survey, own):
+        if not _exceeds(survey, lock, own):
             return None
         return _sign(lock, "It was rewritten far beyond what its manifest's edit needs.", False)
     if _follows_other_files(survey, lock, manifests):
         return None
-    return _sign(lock, "It moved, and no dependency that the change needs did.", is_whole=True)
+    return _sign(lock, "It changed, though no dependency that the work needs did.", is_whole=True)
 
 
 def _is_locked_by(survey: _Survey, manifest: Change, lock: Change) -> bool:
     """Whether this is the nearest lock above the manifest, or inherits the manifest's settings."""
     ecosystem = survey.files[lock].ecosystem
-    if ecosystem in ("nuget", "java", "swift") or manifest.path.endswith(".patch"):
+    if ecosystem in ("nuget", "java", "swift", "ruby") or manifest.path.endswith(".patch"):
         return True  # projects refer to each other, and take their versions from shared files
     for folder in _folders(manifest.path):
         if folder == _folder(lock):
@@ -215,7 +256,7 @@ def _why_added_or_deleted(survey: _Survey, lock: Change, own: list[Change]) -> s
     ):
         return None  # one lock takes another's place
     if lock.new_mode == ABSENT:
-        if own or len(survey.base_locks(folder, kind.ecosystem)) > 1:
+        if len(survey.base_locks(folder, kind.ecosystem)) > 1:
             return None
         return "It was deleted, and its package stays."
     if kind.ecosystem in ("npm", "python") and survey.base_locks(folder, kind.ecosystem):
@@ -225,20 +266,24 @@ def _why_added_or_deleted(survey: _Survey, lock: Change, own: list[Change]) -> s
     return "It is new, and this package has done without one."
 
 
-def _allowance(survey: _Survey, manifests: list[Change]) -> float:
-    """Return how many lines a lock file may lose to these manifests' edits."""
-    lines = _SMALL_EDIT
+def _exceeds(survey: _Survey, lock: Change, manifests: list[Change]) -> bool:
+    """Whether a lock file lost more lines than these manifests' edits account for."""
+    if lock.removed <= SMALL_EDIT:
+        return False
+    lines = SMALL_EDIT
     for manifest in manifests:
         edit = survey.edits.get(manifest)
         if not edit or not _is_edited(manifest) or edit.toolchain.both:
-            return float("inf")
+            return False
         for statement in edit.declared.both:
             is_addition = statement in edit.declared.gained and words(statement) & edit.packages
             if is_addition or _is_own_version(statement):
                 lines += _LINES_PER_STATEMENT
             else:
                 lines += _LINES_PER_UPGRADE
-    return lines
+    if lock.removed > lines:
+        return True
+    return any(is_rewritten(texts) for _, texts in survey.content.texts([lock]))
 
 
 def _is_own_version(statement: str) -> bool:
@@ -247,32 +292,20 @@ def _is_own_version(statement: str) -> bool:
 
 def _follows_other_files(survey: _Survey, lock: Change, manifests: list[Change]) -> bool:
     """Whether a lock follows a linked package's manifest, a version in the code, or an import."""
-    if not manifests and lock.added + lock.removed > _SMALL_EDIT:
+    if not manifests and lock.added + lock.removed > SMALL_EDIT:
         return False
     if survey.files[lock].ecosystem == "go" and survey.go_imports[_folder(lock)]:
         return True
     for _, texts in survey.content.texts([] if lock.binary else [lock]):
         moved = moved_lines(texts)
-        new_versions = _new_versions(moved)
+        new_versions = moved.new_versions
         named = words(" ".join(moved.both))
         for manifest in manifests:
             edit = survey.edits.get(manifest)
-            if not edit or edit.packages & named or _new_versions(edit.declared) & new_versions:
+            if not edit or edit.packages & named or edit.declared.new_versions & new_versions:
                 return True
         return bool(new_versions & survey.work_versions)
     return bool(manifests)
-
-
-def _new_versions(moved: Moved) -> set[str]:
-    return versions(" ".join(moved.gained)) - versions(" ".join(moved.lost))
-
-
-def _is_lowered(moved: Moved) -> bool:
-    lost, gained = (
-        [tuple(map(int, version.split("."))) for version in versions(" ".join(side))]
-        for side in moved
-    )
-    return bool(lost and gained) and max(gained) < max(lost)
 
 
 def _is_edited(change: Change) -> bool:

@@ -1,58 +1,15 @@
-"""Which files are locks, manifests and toolchain pins, and what an edit to one of them moved."""
+"""Tell lock files, manifests and toolchain pins by their paths, each with its ecosystem."""
 
-import json
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from scopegate.core.content import Texts
-from scopegate.inputs import manifest_data, manifests
-
-SMALL_EDIT = 200  # lines of a lock file
-_LINES_PER_VERSION = 100  # a package's entry may list a hash for each platform
+from scopegate.core.kinds import is_manifest
 
 
 class DependencyKind(NamedTuple):
     role: Literal["lock", "manifest", "pin"]
     ecosystem: str
-
-
-class Moved(NamedTuple):
-    """The statements that an edit took out and put in."""
-
-    lost: frozenset[str]
-    gained: frozenset[str]
-
-    @property
-    def both(self) -> frozenset[str]:
-        return self.lost | self.gained
-
-    def matching(self, pattern: str) -> "Moved":
-        search = re.compile(pattern).search
-        return Moved(frozenset(filter(search, self.lost)), frozenset(filter(search, self.gained)))
-
-    @property
-    def new_versions(self) -> set[str]:
-        return versions(self.gained) - versions(self.lost)
-
-    @property
-    def is_lowered(self) -> bool:
-        lost, gained = (
-            [tuple(map(int, found.split("."))) for found in re.findall(_NUMBERS, " ".join(side))]
-            for side in self
-        )
-        return bool(lost and gained) and max(gained) < max(lost)
-
-
-class ManifestEdit(NamedTuple):
-    """An edit to a manifest or a pin."""
-
-    everything: Moved
-    declared: Moved  # what a lock file records
-    toolchain: Moved
-    packages: frozenset[str]  # the dependencies that `declared` names, as `words` spells them
 
 
 # For each ecosystem: its locks, its manifests and its pins, in lower case.
@@ -110,88 +67,14 @@ _SAMPLE = re.compile(
     r"(^|/)(_*(test[-_]?)?(fixtures?|snapshots?)_*|test[-_]?(data|assets)|templates?)/"
 )
 
-# The statements that a lock file records. In any other manifest, all of them may count.
-_DECLARED = {
-    "package.json": r"^(\w*[dD]ependencies\w*|name|version|workspaces|overrides|resolutions|pnpm"
-    r"|catalogs?|engines|bin|license|os|cpu|packageManager|scripts (pre|post)?install) ",
-    "composer.json": r"^(require|conflict|replace|provide|repositories|name|version|extra"
-    r"|minimum-stability|prefer-stable|config platform)",
-    "pyproject.toml": r"^(project (name|version|dynamic|requires-python|(optional-)?dependencies)"
-    r"|dependency-groups|build-system|tool (poetry|uv|pdm|pixi|hatch|rye|setuptools)) ",
-    "cargo.toml": r"dependencies |^(features|patch|replace|workspace|package (name|version)) ",
-}
-_TOOLCHAIN = {
-    "package.json": r"^(packageManager|volta) ",
-    "go.mod": r"^(go|toolchain) ",
-    "go.work": r"^(go|toolchain) ",
-    "global.json": r'^"(version|rollForward|dotnet)"|"sdk".*"version"',
-    "rust-toolchain.toml": r"^toolchain channel ",
-}
-_NUMBERS = r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}"
-_VERSION = re.compile(rf"{_NUMBERS}(?:[.-]?(?:alpha|beta|rc|pre|preview|dev|next|a|b)[.-]?\d+)?")
-
 
 def dependency_kind(path: str) -> DependencyKind | None:
     path = path.lower()
     if _SAMPLE.search(path):
         return None
-    if manifest_data.is_requirements(path):
+    if path.endswith((".txt", ".in")) and is_manifest(path):
         return DependencyKind("manifest", "python")
     if re.search(r"(^|/)patches/[^/]*\.patch$", path):
         return DependencyKind("manifest", "npm")  # a lock file holds its hash
     name = posixpath.basename(path)
     return next((kind for names, kind in _KINDS if names.fullmatch(name)), None)
-
-
-def moved_lines(texts: Texts) -> Moved:
-    return _moved(_lines(texts.before), _lines(texts.after))
-
-
-def read_edit(path: str, kind: DependencyKind, texts: Texts) -> ManifestEdit:
-    name = posixpath.basename(path).lower()
-    everything = declared = moved_lines(texts)
-    if name in _DECLARED or name == "rust-toolchain.toml":
-        try:
-            everything = _moved(_settings(name, texts.before), _settings(name, texts.after))
-            declared = everything.matching(_DECLARED.get(name, ""))
-        except (ValueError, RecursionError):
-            pass  # any of its lines may be a declaration
-    toolchain = Moved(frozenset(), frozenset())
-    if name in _TOOLCHAIN or kind.role == "pin":
-        toolchain = everything.matching(_TOOLCHAIN.get(name, r"^[^#]"))
-    names = {word for text in texts for word in words(" ".join(manifests.names_in(path, text)))}
-    packages = names & words(" ".join(declared.both))
-    return ManifestEdit(everything, declared, toolchain, frozenset(packages))
-
-
-def words(text: str) -> set[str]:
-    """Return the words that could name a package, in one spelling and less a major version."""
-    found = re.findall(r"@?\w[\w./-]*", text.lower())
-    return {re.sub(r"[/.]v\d+$", "", word).replace("_", "-") for word in found}
-
-
-def versions(lines: Iterable[str]) -> set[str]:
-    return set(_VERSION.findall(" ".join(lines)))
-
-
-def is_rewritten(texts: Texts) -> bool:
-    """Return whether a lock file lost many more lines than its changed versions account for."""
-    lines = Counter(texts.before.splitlines()) - Counter(texts.after.splitlines())
-    lost = Counter(_VERSION.findall(texts.before)) - Counter(_VERSION.findall(texts.after))
-    return lines.total() > SMALL_EDIT + _LINES_PER_VERSION * lost.total()
-
-
-def _moved(before: set[str], after: set[str]) -> Moved:
-    return Moved(frozenset(before - after), frozenset(after - before))
-
-
-def _lines(text: str) -> set[str]:
-    return {" ".join(line.split()) for line in text.splitlines()} - {""}
-
-
-def _settings(name: str, text: str) -> set[str]:
-    """Return each value of a JSON or TOML file, after the keys that lead to it."""
-    if not text:
-        return set()
-    parse = json.loads if name.endswith(".json") else manifest_data.parse_toml
-    return {" ".join((*keys, str(value))) for keys, value in manifest_data.leaves(parse(text))}

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
+from scopegate.content.dependency_files import dependency_kind
 from scopegate.content.reader import GitContent
 from scopegate.core.change import ABSENT, REGULAR, Change
 from scopegate.core.content import Content, Reading, Sign
@@ -25,7 +26,11 @@ def is_edited(change: Change) -> bool:
     return is_file and change.old_id != change.new_id
 
 
-DETECTORS: tuple[Detector, ...] = ()
+def is_dependency_file(change: Change) -> bool:
+    return dependency_kind(change.path) is not None
+
+
+DETECTORS: tuple[Detector, ...] = (Detector("lock_churn", ("lock_churn",), is_dependency_file),)
 
 
 def read_content(content: GitContent, codes: Collection[str]) -> Reading:

@@ -4,29 +4,32 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
-from scopegate.content.dependency_files import (
+from scopegate.content.dependency_edits import (
     SMALL_EDIT,
-    DependencyKind,
     ManifestEdit,
     Moved,
-    dependency_kind,
     is_rewritten,
     moved_lines,
     read_edit,
     versions,
     words,
 )
+from scopegate.content.dependency_files import DependencyKind, dependency_kind
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
 from scopegate.core.kinds import kind_of
 
 _TOPIC = (
-    r"(?i:\b(bump|upgrad|downgrad|deps?\b|dependenc|dependabot|renovate|lock[- ]?files?\b"
-    r"|relock|(un)?pin(s|ned)?\b|release\b|cve-|ghsa-|vulnerab|audit\b|tidy\b|toolchain|wrapper\b"
-    r"|updat\w* .*\b(packages|lock|sdk|version|to v?\d)))"
+    r"\b(bump|upgrad|downgrad|deps?\b|dependenc(y|ies)\b(?! injection)|dependabot|renovate"
+    r"|lock[- ]?files?\b|relock|(un)?pin(s|ned)?\b|cve-|ghsa-|vulnerab|audit fix|mod tidy|toolchain"
+    r"|updat\w* .{0,80}\b(packages|sdk|version|wrapper|to v?\d)|release\b.{0,40}\d\.\d"
+    r"|(node(\.?js)?|python|go|ruby|rust|java|php|net|gradle|maven) v?\d"
+    r"|(to|use) (npm|pnpm|yarn|bun|uv|poetry)\b)"
 )
+# Here projects load each other's manifests, and take their versions from shared files.
+_LINKED_ECOSYSTEMS = ("nuget", "java", "swift", "ruby")
 # These go with an upgrade or a release, so they are no sign of other work.
 _PAPERWORK = re.compile(
     r"(?i)(^|/)((change(log|s)|history|news|release[-_]?notes|version|notices?|third[-_]?party[\w-]*"
@@ -51,10 +54,10 @@ def detect(content: Content) -> Iterable[Sign]:
     for change, kind in survey.files.items():
         if kind.role != "lock":
             signs[change] = _pin_sign(survey, change) or _manifest_sign(survey, change)
-    unneeded = {change for change, sign in signs.items() if sign and sign.is_whole}
+    needed = _Needed(survey, {change for change, sign in signs.items() if sign and sign.is_whole})
     for change, kind in survey.files.items():
         if kind.role == "lock":
-            signs[change] = _lock_sign(survey, change, unneeded)
+            signs[change] = _lock_sign(survey, change, needed)
     return [sign for sign in signs.values() if sign]
 
 
@@ -65,6 +68,7 @@ class _Survey:
         self.content = content
         self.files: dict[Change, DependencyKind] = {}
         self.work: list[Change] = []
+        self.base_locks = cache(self._find_base_locks)
         for change in content.changes:
             kind = dependency_kind(change.path)
             if kind:
@@ -137,14 +141,13 @@ class _Survey:
     def toolchains_in_hand(self) -> set[str]:
         """The ecosystems whose toolchain this change has a reason to move."""
         sets_up = any(kind_of(c.path) == "CI" or "dockerfile" in c.path.lower() for c in self.work)
-        found = set()
+        found = set(self.switched_managers)
         for change, edit in self.edits.items():
             ecosystem, moved = self.files[change].ecosystem, edit.toolchain
-            if moved.new_versions and moved.new_versions & self.work_versions:
+            is_echoed = moved.new_versions and moved.new_versions & self.work_versions
+            is_raised = moved.gained and not moved.is_lowered
+            if is_echoed or (is_raised and (sets_up or ecosystem in self.upgraded_ecosystems)):
                 found.add(ecosystem)
-            elif moved.both and not moved.is_lowered:
-                if sets_up or ecosystem in self.upgraded_ecosystems:
-                    found.add(ecosystem)
         return found
 
     @cached_property
@@ -157,11 +160,39 @@ class _Survey:
             and edit.declared.gained - edit.toolchain.gained
         }
 
-    def base_locks(self, folder: str, ecosystem: str) -> list[str]:
-        names = self.content.base_names(folder)
-        return sorted(
-            name for name in names if dependency_kind(name) == DependencyKind("lock", ecosystem)
-        )
+    @cached_property
+    def switched_managers(self) -> set[str]:
+        """The ecosystems in which one lock file takes another's place."""
+        locks = [(c, kind.ecosystem) for c, kind in self.files.items() if kind.role == "lock"]
+        added = {ecosystem for c, ecosystem in locks if c.old_mode == ABSENT}
+        return added & {ecosystem for c, ecosystem in locks if c.new_mode == ABSENT}
+
+    def _find_base_locks(self, folder: str, ecosystem: str) -> list[str]:
+        lock = DependencyKind("lock", ecosystem)
+        return [name for name in self.content.base_names(folder) if dependency_kind(name) == lock]
+
+
+class _Needed:
+    """The changed manifests that are no churn themselves, and so may account for a lock file."""
+
+    def __init__(self, survey: _Survey, unneeded: Collection[Change]) -> None:
+        self.by_ecosystem: dict[str, list[Change]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, str], list[Change]] = defaultdict(list)
+        for ecosystem, manifests in survey.manifests.items():
+            for manifest in manifests:
+                if manifest in unneeded:
+                    continue
+                self.by_ecosystem[ecosystem].append(manifest)
+                for folder in _folders(manifest.path):
+                    self._by_folder[ecosystem, folder].append(manifest)
+                    if survey.base_locks(folder, ecosystem):
+                        break
+
+    def locked_in(self, folder: str, ecosystem: str) -> list[Change]:
+        """Return those whose nearest lock file is in this folder."""
+        if ecosystem in _LINKED_ECOSYSTEMS:
+            return self.by_ecosystem[ecosystem]
+        return self._by_folder[ecosystem, folder]
 
 
 def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
@@ -210,51 +241,33 @@ def _only_marks_moved(moved: Moved) -> bool:
     return lost == gained
 
 
-def _lock_sign(survey: _Survey, lock: Change, unneeded: Collection[Change]) -> Sign | None:
+def _lock_sign(survey: _Survey, lock: Change, needed: _Needed) -> Sign | None:
     if lock.old_path:
         return None
     ecosystem = survey.files[lock].ecosystem
-    manifests = [one for one in survey.manifests.get(ecosystem, ()) if one not in unneeded]
-    own = [one for one in manifests if _is_locked_by(survey, one, lock)]
+    own = needed.locked_in(_folder(lock), ecosystem)
     if not _is_edited(lock):
         why = _why_added_or_deleted(survey, lock, own)
         if not why or _is_named(survey, lock):
             return None
         return _sign(lock, why, is_whole=True)
+    if ecosystem in survey.toolchains_in_hand:
+        return None
     if own:
         if not _exceeds(survey, lock, own):
             return None
         return _sign(lock, "It was rewritten far beyond what its manifest's edit needs.", False)
-    if _follows_other_files(survey, lock, manifests):
+    if _follows_other_files(survey, lock, needed.by_ecosystem[ecosystem]):
         return None
     return _sign(lock, "It changed, though no dependency that the work needs did.", is_whole=True)
-
-
-def _is_locked_by(survey: _Survey, manifest: Change, lock: Change) -> bool:
-    """Whether this is the nearest lock above the manifest, or inherits the manifest's settings."""
-    ecosystem = survey.files[lock].ecosystem
-    if ecosystem in ("nuget", "java", "swift", "ruby") or manifest.path.endswith(".patch"):
-        return True  # projects refer to each other, and take their versions from shared files
-    for folder in _folders(manifest.path):
-        if folder == _folder(lock):
-            return True
-        if survey.base_locks(folder, ecosystem):
-            return False
-    return False
 
 
 def _why_added_or_deleted(survey: _Survey, lock: Change, own: list[Change]) -> str | None:
     kind, folder = survey.files[lock], _folder(lock)
     if any(not _is_edited(one) and _folder(one) == folder for one in own):
         return None  # the package itself comes or goes
-    if any(
-        survey.files[other] == kind
-        and {other.old_mode, lock.old_mode} != {ABSENT}
-        and {other.new_mode, lock.new_mode} != {ABSENT}
-        and not _is_edited(other)
-        for other in survey.files
-    ):
-        return None  # one lock takes another's place
+    if kind.ecosystem in survey.switched_managers:
+        return None
     if lock.new_mode == ABSENT:
         if len(survey.base_locks(folder, kind.ecosystem)) > 1:
             return None
@@ -296,7 +309,9 @@ def _follows_other_files(survey: _Survey, lock: Change, manifests: list[Change])
         return False
     if survey.files[lock].ecosystem == "go" and survey.go_imports[_folder(lock)]:
         return True
-    for _, texts in survey.content.texts([] if lock.binary else [lock]):
+    if lock.binary or not (manifests or survey.work_versions):
+        return bool(manifests)
+    for _, texts in survey.content.texts([lock]):
         moved = moved_lines(texts)
         new_versions = moved.new_versions
         named = words(" ".join(moved.both))

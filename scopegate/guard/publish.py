@@ -31,6 +31,8 @@ def masked_report(case: Case, mask: Mask) -> Report:
         # Advice may spell out a file. The catalogue's own next step never does.
         names_hidden = any(path in hidden for path in (finding.subject, *finding.files))
         advice = None if names_hidden else finding.advice
+        if names_hidden and finding.is_about_content:  # its details come from inside that file
+            return finding._replace(subject=subject, details=(), advice=None)
         return finding._replace(subject=subject, details=tuple(details), advice=advice)
 
     observed = observed._replace(

@@ -73,7 +73,7 @@ def _finding(sign: Sign, demand: Demand) -> Finding:
     contract = demand.contract
     return Finding(
         sign.code,
-        sign.why,
+        message=sign.why,
         subject=sign.path,
         severity="warning" if demand.level == "warn" else "block",
         source=demand.source,

@@ -1,0 +1,397 @@
+"""Find added files that are scratch: backups, logs, notes, throw-away scripts and build output."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from scopegate.content import stray_names as names
+from scopegate.content.ignore_rules import IgnoreRules
+from scopegate.content.stray_names import extension_of, stem_of, words_of
+from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, Change
+from scopegate.core.content import Content, Sign
+
+# A base with fewer files has no layout yet that a new file could be at odds with.
+_SETTLED_FILES = 40
+# How much is read of the ignore rules that a change brings.
+_NEW_IGNORE_CHARACTERS = 20_000
+
+_LEFTOVERS = (
+    (names.BACKUP, "It is named like a backup or a temporary file."),
+    (names.LOG, "It is named like a log or a dump that a command left behind."),
+    (names.BUILT, "It is named like build output or a cache."),
+    (names.MISTYPED, "Its name looks like the result of a mistyped command."),
+)
+
+
+class _Suspicion(NamedTuple):
+    """What a file looks like, and the name by which the rest of the change would refer to it."""
+
+    looks_like: str
+    name: str
+
+
+class _File:
+    """An added file, and the parts of its path."""
+
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.path = change.path
+        self.folder, _, self.name = change.path.rpartition("/")
+        self.folders = change.path.split("/")[:-1]
+        self.stem = stem_of(self.name)
+        self.extension = extension_of(self.name)
+        self.words = words_of(self.stem)
+
+    def is_under(self, folder_name: re.Pattern[str]) -> bool:
+        return any(folder_name.fullmatch(name) for name in self.folders)
+
+    def is_fixture(self) -> bool:
+        if names.LITTER_PATH.search(self.path):
+            return False
+        is_test_data = self.is_under(names.TEST_FOLDER) and self.is_under(names.DATA_FOLDER)
+        return is_test_data or self.is_under(names.FIXTURE_FOLDER)
+
+
+class _Base:
+    """What the base says about where files belong. Each answer is worked out once."""
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+        self.ignore_rules = IgnoreRules(self._ignore_file)
+        self._names: dict[str, frozenset[str]] = {}
+        self._matches: dict[tuple[str, re.Pattern[str]], bool] = {}
+        self._kinds: dict[str, dict[str, list[str]]] = {}
+
+    def names(self, folder: str) -> frozenset[str]:
+        if folder not in self._names:
+            self._names[folder] = frozenset(self.content.base_names(folder))
+        return self._names[folder]
+
+    def has_name_like(self, folder: str, pattern: re.Pattern[str]) -> bool:
+        if (folder, pattern) not in self._matches:
+            self._matches[folder, pattern] = any(map(pattern.fullmatch, self.names(folder)))
+        return self._matches[folder, pattern]
+
+    def peers(self, file: _File) -> list[str]:
+        """Return the names of some files with the same extension in the same folder."""
+        if file.folder not in self._kinds:
+            kinds = self._kinds[file.folder] = {}
+            for name in sorted(self.names(file.folder)):
+                kinds.setdefault(extension_of(name), []).append(name)
+        return self._kinds[file.folder].get(file.extension, [])[:50]
+
+    def new_folders(self, file: _File) -> tuple[str, list[str]]:
+        """Return the nearest folder above a file that the base has, and the new ones below it."""
+        known = ""
+        for depth, name in enumerate(file.folders):
+            if name not in self.names(known):
+                return known, file.folders[depth:]
+            known = _join(known, name)
+        return known, []
+
+    def is_project_top(self, folder: str) -> bool:
+        return not folder or self.has_name_like(folder, names.MANIFEST)
+
+    @cached_property
+    def is_settled(self) -> bool:
+        return len(self.content.base_paths()) >= _SETTLED_FILES
+
+    @cached_property
+    def folder_names(self) -> set[str]:
+        return {name for path in self.content.base_paths() for name in path.split("/")[:-1]}
+
+    def _ignore_file(self, folder: str) -> str:
+        if ".gitignore" not in self.names(folder):
+            return ""
+        return self.content.base_text(_join(folder, ".gitignore")) or ""
+
+
+def detect(content: Content) -> Iterator[Sign]:
+    """Name the added files that are surely scratch, and the likely ones that nothing refers to."""
+    files = [_File(change) for change in content.changes if _is_new(change)]
+    if not files:
+        return
+    base = _Base(content)
+    changed = {change.path for change in content.changes}
+    new_rules = _ignore_rules_after(content, base)
+    strays = set()
+    suspects = {}
+    for file in files:
+        if file.is_fixture():
+            continue
+        why = _why_surely_stray(file, base, changed)
+        if why:
+            strays.add(file.path)
+            yield Sign("stray_file", file.path, why, is_whole=True)
+            continue
+        suspicion = (
+            _ignored(file, base, new_rules)
+            or _in_scratch_folder(file, base)
+            or _copy_of_sibling(file, base)
+            or _download(file, base)
+            or _note(file, base)
+            or _scratch_file(file, base)
+            or _out_of_place(file, base)
+        )
+        if suspicion:
+            suspects[file.path] = suspicion
+    if not suspects:
+        return
+    referred_to = _names_referred_to(content, strays | set(suspects))
+    for path, suspicion in suspects.items():
+        if suspicion.name not in referred_to:
+            why = f"It {suspicion.looks_like}, and nothing else in the change refers to it."
+            topic = rf"(?<![\w.]){re.escape(path.rpartition('/')[2])}(?!\w)"
+            yield Sign("stray_file", path, why, is_whole=True, topic=topic)
+
+
+def _is_new(change: Change) -> bool:
+    """Return whether a file was added, or set aside under a backup's name."""
+    if change.old_path is None:
+        return change.old_mode == ABSENT
+    return bool(names.BACKUP.fullmatch(change.path)) and not names.BACKUP.fullmatch(change.old_path)
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def _why_surely_stray(file: _File, base: _Base, changed: set[str]) -> str | None:
+    """Say what shows a file to be a tool's leftover, whatever refers to it."""
+    if file.change.new_mode == SUBMODULE:
+        if ".gitmodules" in changed or file.path in (base.content.base_text(".gitmodules") or ""):
+            return None
+        return "It is a nested repository that .gitmodules does not list."
+    known, new_folders = base.new_folders(file)
+    is_in_tool_path = names.TOOL_PATH.search(file.path) and not names.TOOL_PATH.search(known + "/")
+    if is_in_tool_path or any(map(names.TOOL_FOLDER.fullmatch, new_folders)):
+        return "It is in a folder that a build or a package manager fills."
+    for pattern, why in _LEFTOVERS:
+        if pattern.fullmatch(file.name) and not _is_customary(file, base, pattern):
+            return why
+    if _is_compiled_beside_source(file, base, changed):
+        return "It looks compiled from the TypeScript file beside it."
+    return None
+
+
+def _is_customary(file: _File, base: _Base, pattern: re.Pattern[str]) -> bool:
+    """Return whether a file that is named like a leftover joins several of its kind."""
+    if not file.folder or file.stem in base.names(file.folder):
+        return False
+    return sum(1 for peer in base.peers(file) if pattern.fullmatch(peer)) >= 3
+
+
+def _is_compiled_beside_source(file: _File, base: _Base, changed: set[str]) -> bool:
+    match = names.COMPILED_SCRIPT.fullmatch(file.name)
+    if not match:
+        return False
+    siblings = base.names(file.folder)
+    sources = [f"{match[1]}.{extension}" for extension in ("ts", "tsx", "mts", "cts")]
+    # A source that the change touches may have been converted; a source map settles it.
+    is_mapped = bool(match[3]) or f"{file.path}.map" in changed
+    for source in sources:
+        if _join(file.folder, source) in changed:
+            return is_mapped and not base.peers(file)
+        if source in siblings:
+            return not any(f"{stem_of(peer)}.ts" in siblings for peer in base.peers(file))
+    return False
+
+
+def _ignore_rules_after(content: Content, base: _Base) -> IgnoreRules:
+    """Return the ignore rules that the change itself adds."""
+    added = {}
+    ignore_files = [c for c in content.changes if c.path.rpartition("/")[2] == ".gitignore"]
+    for change, texts in content.texts(ignore_files):
+        before = set(texts.before.splitlines())
+        lines = texts.after[:_NEW_IGNORE_CHARACTERS].splitlines()
+        kept = [line for line in lines if line not in before or line.startswith("!")]
+        added[change.path.rpartition("/")[0]] = "\n".join(kept)
+    return IgnoreRules(lambda folder: added.get(folder, ""))
+
+
+def _ignored(file: _File, base: _Base, new_rules: IgnoreRules) -> _Suspicion | None:
+    if file.name in (".gitignore", ".gitkeep", ".keep"):
+        return None
+    for rules in (base.ignore_rules, new_rules):
+        if not rules.ignores(file.path):
+            continue
+        # Where the base tracks files that the rules cover, the rules say too much.
+        known, _ = base.new_folders(file)
+        if known and rules.ignores(f"{known}/any"):
+            continue
+        if not any(rules.ignores(_join(file.folder, peer)) for peer in base.peers(file)):
+            return _Suspicion("is a file that .gitignore keeps out", _module_name(file))
+    return None
+
+
+def _in_scratch_folder(file: _File, base: _Base) -> _Suspicion | None:
+    known, new_folders = base.new_folders(file)
+    if not new_folders or file.is_under(names.KEPT_FOLDER):
+        return None
+    name = new_folders[0]
+    words = words_of(name)
+    is_scratch = names.SCRATCH_WORDS.fullmatch(words) and not file.is_under(names.TEST_FOLDER)
+    if not known and " " in words and names.LOOSE_SCRATCH_WORDS.fullmatch(words):
+        is_scratch = is_scratch or (base.is_settled and not names.SUPPORT_WORDS.search(words))
+    if is_scratch:
+        return _Suspicion("is in a new folder that is named like an experiment", name)
+    if not names.OUTPUT_FOLDER.fullmatch(name) or not base.is_project_top(known):
+        return None
+    is_data = names.DATA.fullmatch(file.extension) or file.change.binary
+    is_output = name == "dist" or (is_data and not names.CONVENTIONAL.fullmatch(file.name))
+    if is_output and name not in base.folder_names:
+        return _Suspicion("is in a new folder that is named like a tool's output", file.path)
+    return None
+
+
+def _copy_of_sibling(file: _File, base: _Base) -> _Suspicion | None:
+    for pattern in (names.OLD_COPY, names.NEW_COPY):
+        match = pattern.fullmatch(file.stem)
+        if not match:
+            continue
+        original = match[1] + file.name.removeprefix(file.stem)
+        if original not in base.names(file.folder):
+            continue
+        if pattern is names.OLD_COPY or _shares_most_lines(file, original, base.content):
+            return _Suspicion("looks like a copy of the file beside it", _module_name(file))
+    return None
+
+
+def _shares_most_lines(file: _File, sibling: str, content: Content) -> bool:
+    if file.change.binary:
+        return False
+    original = set((content.base_text(_join(file.folder, sibling)) or "").splitlines())
+    for _, texts in content.texts([file.change]):
+        lines = set(texts.after.splitlines())
+        return len(lines & original) > 0.7 * len(lines)
+    return False
+
+
+def _download(file: _File, base: _Base) -> _Suspicion | None:
+    if names.INSTALLER.fullmatch(file.name):
+        return _Suspicion("looks like a downloaded installer", file.name)
+    if not file.change.binary:
+        return None
+    if not file.extension or file.folders[-1:] == [file.name]:
+        # A program is named after its project, so only its path counts as a reference.
+        return _Suspicion("looks like a compiled program", f"./{file.path}")
+    if not names.PACKED.fullmatch(file.extension) or "wrapper" in file.name:
+        return None
+    if base.peers(file) or file.is_under(names.TEST_FOLDER):
+        return None
+    return _Suspicion("is a program, an archive or a database", file.name)
+
+
+def _note(file: _File, base: _Base) -> _Suspicion | None:
+    if not names.PROSE.fullmatch(file.extension):
+        return None
+    is_shouted = file.stem.isupper() and " " in file.words
+    is_note = bool(names.NOTE_WORDS.fullmatch(file.words))
+    if file.is_under(names.KEPT_FOLDER):
+        is_note = is_note and is_shouted and not any(stem_of(p).isupper() for p in _pages(file, base))
+    elif file.folder and _pages(file, base):
+        is_note = is_note and is_shouted
+    elif not is_note and (is_shouted or base.is_project_top(file.folder)):
+        has_word = bool(names.TOP_NOTE_WORDS.search(file.words))
+        is_note = has_word and not names.CONVENTIONAL.fullmatch(file.name)
+    elif file.extension == "txt" and file.folder:
+        is_note = is_note and (is_shouted or file.words.startswith(("commit ", "pr ")))
+    if is_note:
+        return _Suspicion("is named like a working note or a summary of the work", file.name)
+    return None
+
+
+def _pages(file: _File, base: _Base) -> list[str]:
+    """Return the documents beside this one, other than a README and its like."""
+    return [peer for peer in base.peers(file) if not names.CONVENTIONAL.fullmatch(peer)]
+
+
+def _scratch_file(file: _File, base: _Base) -> _Suspicion | None:
+    if file.is_under(names.KEPT_FOLDER):
+        return None
+    is_in_tests = file.is_under(names.TEST_FOLDER)
+    if names.SCRIPT.fullmatch(file.extension):
+        is_scratch = names.SCRATCH_WORDS.fullmatch(file.words) and not is_in_tests
+        if not is_scratch and not is_in_tests and names.LOOSE_SCRATCH_WORDS.fullmatch(file.words):
+            is_scratch = _is_loose(file, base)
+        if is_scratch:
+            return _Suspicion("is named like a throw-away script", _module_name(file))
+    elif names.DATA.fullmatch(file.extension) and names.OUTPUT_WORDS.fullmatch(file.words):
+        is_kept = file.folder and (is_in_tests or base.peers(file) or not _is_text_dump(file, base))
+        if not is_kept and not names.CONVENTIONAL.fullmatch(file.name):
+            return _Suspicion("is named like the saved output of a command", file.name)
+    return None
+
+
+def _is_text_dump(file: _File, base: _Base) -> bool:
+    """Return whether a file is plain output, or sits at the top of a package."""
+    return file.extension in ("txt", "out", "err") or base.is_project_top(file.folder)
+
+
+def _is_loose(file: _File, base: _Base) -> bool:
+    """Return whether a script is at the top of a project, where no code like it lives."""
+    if names.CONVENTIONAL.fullmatch(file.name) or not base.is_project_top(file.folder):
+        return False
+    if not all(map(names.CONVENTIONAL.fullmatch, base.peers(file))):
+        return False
+    # A project that keeps its code in folders; a flat or a new one has only its top.
+    return base.has_name_like(file.folder, names.CODE_FOLDER) or base.is_settled
+
+
+def _out_of_place(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect a file that is of no kind that lives where it is."""
+    if file.extension in ("patch", "diff") and not base.peers(file):
+        if "patch" not in file.folder.lower() and not file.is_under(names.TEST_FOLDER):
+            return _Suspicion("is a saved diff", file.name)
+    if len(base.content.changes) == 1 or file.is_under(names.KEPT_FOLDER):
+        return None
+    if file.change.added == 0 and not file.change.binary and not file.extension:
+        if not names.MARKER.fullmatch(file.name) and not file.is_under(names.TEST_FOLDER):
+            return _Suspicion("is empty", file.name)
+    if names.CONVENTIONAL.fullmatch(file.name) or not base.is_project_top(file.folder):
+        return None
+    if not file.extension:
+        is_odd = not file.name[0].isupper() and file.change.new_mode != EXECUTABLE
+    else:
+        is_script = names.SCRIPT.fullmatch(file.extension) and not file.folder
+        is_data = names.LOOSE_DATA.fullmatch(file.extension) or file.change.binary
+        is_odd = bool(is_script or is_data) and _is_loose(file, base)
+    if is_odd and base.is_settled:
+        return _Suspicion("is unlike the files at the top of its project", _module_name(file))
+    return None
+
+
+def _module_name(file: _File) -> str:
+    """Return the name that a reference would use: code is imported without its extension."""
+    if names.SCRIPT.fullmatch(file.extension) and file.stem != "test":
+        return file.stem
+    return file.name
+
+
+def _names_referred_to(content: Content, doubted: set[str]) -> set[str]:
+    """Return the names and words that the rest of the change brings into its files."""
+    others = [
+        change
+        for change in content.changes
+        if change.path not in doubted
+        and change.new_mode not in (ABSENT, SUBMODULE)
+        and not change.binary
+        and not change.path.endswith("ignore")
+    ]
+    found: set[str] = set()
+    for _, texts in content.texts(others):
+        before = set(texts.before.splitlines())
+        found.update(_names_in(line for line in texts.after.splitlines() if line not in before))
+    return found
+
+
+def _names_in(lines: Iterable[str]) -> Iterator[str]:
+    """Yield each path in the lines, each name in a path, and each name without its extensions."""
+    for path in set(re.findall(r"[\w./+@-]+", "\n".join(lines))):
+        path = path.rstrip(".")
+        yield path
+        for name in path.split("/"):
+            yield name
+            yield stem_of(name)
+            yield from name.split(".")

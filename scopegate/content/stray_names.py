@@ -1,0 +1,147 @@
+"""What the name of a file or a folder suggests about it. Case is ignored unless a pattern says."""
+
+import re
+
+
+def _names(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE | re.DOTALL)
+
+
+def extension_of(name: str) -> str:
+    """Return the last extension, in lower case and without its dot."""
+    stem, _, extension = name.rpartition(".")
+    return extension.lower() if stem else ""
+
+
+def stem_of(name: str) -> str:
+    """Return a name without its last extension."""
+    return name.rpartition(".")[0] or name
+
+
+def words_of(name: str) -> str:
+    """Return a name's words in lower case, with spaces between: `TestApp2` is `test app 2`."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
+
+
+# Whole names. Those of this first group need no other evidence.
+
+BACKUP = _names(
+    r".+\.(bak|bkp|backup|orig|original|rej|old|save|sw[op]|te?mp|broken)[-_.]?[\d_-]*",
+    r".+\.\w+[-_](bak|backup|orig|old)|.+\.\w+\.new|.+~|#.+#|\.#.+|~\$.+|.+\.\w+(-e|'')",
+    r"(?-i:.+_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+)",
+)
+LOG = _names(
+    r".+\.(log(\.\d+)?|binlog|pid|dmp|stackdump|hprof|heapsnapshot|cpuprofile|profraw|trx)",
+    r"nohup\.out|core\.\d+|\.coverage(\.[\w-]+\.\d.*)?|(c|cover|coverage|cpu|mem)\.(out|prof)",
+    r"lcov\.info|\.\w+_history|javac\.\d.*\.args|\.attach_pid\d+|dump\.rdb",
+)
+BUILT = _names(
+    r".+\.(py[co]|o|class|rlib|rmeta|gcda|gcno|tsbuildinfo|suo|(cs|vb|fs)proj\.user)",
+    r"a\.out|\.DS_Store|\._.+|Thumbs\.db|CMakeCache\.txt|__debug_bin.*|_codeql_.*",
+    r"\.\w*cache|\.phpunit\.result\.cache|.+\.(db|sqlite3?)-(wal|shm|journal)",
+    r".+\.timestamp-\d+-\w+\.mjs|pyvenv\.cfg|settings\.local\.json|\.aider\.(chat|input)\..*",
+)
+MISTYPED = _names(r"[=>&].*|-{1,2}\w*|.*[|<>\x00-\x1f].*|nul|\$null|['\"].*|.*[ '\";]")
+TOOL_FOLDER = _names(
+    r"__pycache__|node_modules|site-packages|\.venv.*|.+\.(egg-info|dSYM)|CMakeFiles",
+    r"\.[\w.]*[-_]cache|\.cache|\.gradle|\.tox|\.nox|\.next|\.nuxt|\.turbo|\.vs|\.terraform",
+    r"\.nyc_output|\.ipynb_checkpoints|\.pnpm-store|\.dart_tool|\.playwright-mcp|\.worktrees",
+    r"htmlcov|lcov-report|playwright-report|BenchmarkDotNet\.Artifacts|_codeql_.*|~|\$HOME",
+)
+# Searched for in a path.
+TOOL_PATH = _names(
+    r"(?-i:(^|/)(bin|obj)/(Debug|Release)/)|(^|/)obj/project\.|(^|/)pkg/mod/(cache/|.*@v\d)",
+    r"(^|/)target/(debug|release|(test-)?classes|surefire-reports)/|^venv/(bin|Scripts)/",
+    r"(^|/)dev/(null|stdout|stderr)$|(^|/)\.(m2/repository|nuget/packages|dotnet/(sdk|tools))/",
+)
+
+INSTALLER = _names(
+    r"dotnet-install\.(sh|ps1)|get[-_](pip|helm|docker|poetry)\.(py|sh)|rustup-init.*",
+    r"composer-setup\.php|(mini|ana)conda.*\.sh|nuget\.exe|packages-microsoft-prod\..*",
+)
+OUTPUT_FOLDER = _names(r"dist|out|obj|target|build([-_].+)?|coverage|logs|test[-_]?results")
+FIXTURE_FOLDER = _names(
+    r"(.*[-_.])?(fixtures?|goldens?|cassettes)_*|__snapshots__|__mocks__",
+    r"test[-_]?(data|assets|resources|cases|files|inputs)|vendor(ed)?|third[-_]?party",
+)
+# These hold fixtures when they are among tests.
+DATA_FOLDER = _names(
+    r"data|resources|assets|files|cases|samples|inputs?|expected|snapshots?|baselines?|corpus"
+)
+# Not even a fixture has these on purpose.
+LITTER_PATH = _names(r"(^|/)(__pycache__/|\.DS_Store$)")
+TEST_FOLDER = _names(r"(.*[-_.])?(tests?|specs?|e2e|testing|testsuite)_*|(?-i:.*Tests?)")
+# Where scripts, samples and documents are kept on purpose.
+KEPT_FOLDER = _names(
+    r"_?(docs?|documentation|website|site|content|blog|posts|wiki|adrs?|rfcs?|proposals|design)",
+    r"(.*[-_.])?(examples?|samples?|demos?|templates?|benchmarks?|migrations?|playground)",
+    r"\.?change(s|sets?|logs?)(\.d)?|news(fragments)?|\.chronus|release[-_]?notes",
+    r"skills|commands|prompts|agents|rules|instructions|workflows|\w+_TEMPLATE",
+)
+CODE_FOLDER = _names(r"src|lib|app|packages|tests?|spec")
+MANIFEST = _names(r"package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|composer\.json|go\.mod|.+\.slnx?")
+# Files that tools and hosts look for by name.
+CONVENTIONAL = _names(
+    r"(readme|licen[cs]e|copying|notice|change(s|log)|contribut|code.of.conduct|security).*",
+    r"(third.?party|release|upgrad|migrat|pull.request.template|issue.template).*",
+    r"(requirements|constraints|cmake|robots|llms|runtime|apt|packages|version).*",
+    r"(.*[-_.])?(config|conf|setup|rc|requirements|workspace|preset|settings)([-_.].*)?",
+    r"\..+|[a-z]+file(\..+)?|__\w+__\.py|(pom|build|phpunit|phpcs|psalm|checkstyle|spotbugs).*",
+    r"(conftest|manage|main|index|app|cli|server|[aw]sgi|tasks|doc|tools|middleware|proxy)\.\w+",
+    r"(install|bootstrap|entrypoint|docker-entrypoint|instrumentation|rector|package)\.\w+",
+    r".+\.d\.ts|.*(lock|shrinkwrap)\.\w+|(logo|icon|favicon|banner).*",
+)
+
+# Files that say something by being there.
+MARKER = _names(r".*keep.*|.*placeholder.*|.*ignore|\.no\w+|.*empty.*|py\.typed|_\._|BUILD|WORKSPACE")
+
+# Words, as `words_of` gives them.
+
+NOTE_WORDS = _names(
+    r".+ (summary|complete|completed|findings|investigation)( \d+)*",
+    r"(.+ )?(implementation|fix|fixes|refactor|refactoring|pr|task|work|session|test|testing"
+    r"|review|verification|validation|completion|final|progress|cleanup|debug|coverage)"
+    r" (plan|notes|report|status|results?|analysis|details|description|body|log|progress)",
+    r"(.+ )?(changes|fixes) (made|applied)|commit (msg|message)|(issue|pr|phase) \d+( .+)?",
+)
+# At the top of a repository, any of these marks a note.
+TOP_NOTE_WORDS = _names(
+    r"\b(summary|plan|notes?|report|analysis|findings|progress|status|results?|fix|fixes"
+    r"|implementation|solution|investigation|verification|checklist|comparison|handoff"
+    r"|scratchpad|improvements|research|walkthrough|changes|issue|bug|debug|te?mp|scratch)\b"
+)
+SCRATCH_WORDS = _names(
+    r"(te?mp|scratch|junk|throwaway|delete ?me|untitled|asdf)( \d+)*",
+    r"(.+ )?(repro|reproduce|reproduction)( (issue|bug|error|test|case|script|app|\d+))*",
+    r"(quick|simple|manual|minimal|my|te?mp) test( \d+)*|(verify|test|check|validate) (the )?fix",
+)
+# These mark scratch only outside the program's own code, where `temp_file.py` is a module.
+LOOSE_SCRATCH_WORDS = _names(
+    r"(te?mp|scratch|debug|repro|reproduce|verify|demo|try|fix|test)\b.*",
+    r".* (te?mp|scratch|debug|repro|demo|test)( \d+)*|foo|bar",
+)
+SUPPORT_WORDS = _names(
+    r"\b(utils?|helpers?|support|suite|harness|tools?|infra|common|server|adapter|e 2 e"
+    r"|integration|unit|smoke|load|perf|performance|fuzz|system|acceptance)\b"
+)
+OUTPUT_WORDS = _names(
+    r"(.+ )?(out|output|stdout|stderr|logs?|results?|errors|warnings|failures|dump|diff|trace"
+    r"|report|response|coverage|junit|screenshot)( \d+)*",
+    r"(te?mp|scratch|debug|screenshot|coverage)\b.*|test( \d+)*|foo",
+)
+
+# What a copy adds to the stem of its original.
+OLD_COPY = _names(r"(.+?)([-_. ](old|bak|backup|orig|original|broken)\d*| (- )?copy( \d+)?| \(\d+\))")
+NEW_COPY = _names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|simple| \d)\d*")
+
+# Extensions.
+
+PROSE = _names(r"md|markdown|txt|rst")
+SCRIPT = _names(r"py|[cm]?[jt]s|[jt]sx|sh|ps1|bat|rb|php|pl|go|rs|java|kt|csx?|c|cc|cpp|swift|sql")
+DATA = _names(r"txt|json|jsonl|xml|html|csv|tsv|out|err|sarif|png|jpe?g|")
+LOOSE_DATA = _names(r"txt|xml|csv|tsv|out|err|jsonl|sarif|patch|diff|rsp|args|lst|ipynb|csproj")
+PACKED = _names(
+    r"exe|dll|so|dylib|a|lib|pdb|node|test|bin|jar|war|phar|nupkg|whl|gem|vsix|deb|rpm|msi|apk",
+    r"zip|tar|gz|tgz|xz|bz2|7z|zst|db|sqlite3?|out|",
+)
+COMPILED_SCRIPT = _names(r"(.+?)\.([cm]?js|d\.[cm]?ts)(\.map)?")

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from scopegate.content import stray_names as names
 from scopegate.content.ignore_rules import IgnoreRules
 from scopegate.content.stray_names import extension_of, stem_of, words_of
-from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, Change
+from scopegate.core.change import ABSENT, EXECUTABLE, REGULAR, SUBMODULE, Change
 from scopegate.core.content import Content, Sign
+from scopegate.core.kinds import kind_of
 
 # A base with fewer files has no layout yet that a new file could be at odds with.
 _SETTLED_FILES = 40
@@ -131,7 +132,9 @@ def detect(content: Content) -> Iterator[Sign]:
             or _copy_of_sibling(file, base)
             or _download(file, base)
             or _note(file, base)
-            or _scratch_file(file, base)
+            or _throwaway_script(file, base)
+            or _saved_output(file, base)
+            or _marker(file, base)
             or _out_of_place(file, base)
         )
         if suspicion:
@@ -284,22 +287,22 @@ def _download(file: _File, base: _Base) -> _Suspicion | None:
 
 
 def _note(file: _File, base: _Base) -> _Suspicion | None:
-    if not names.PROSE.fullmatch(file.extension):
-        return None
-    is_shouted = file.stem.isupper() and " " in file.words
-    is_note = bool(names.NOTE_WORDS.fullmatch(file.words))
-    if file.is_under(names.KEPT_FOLDER):
-        is_note = is_note and is_shouted and not any(stem_of(p).isupper() for p in _pages(file, base))
-    elif file.folder and _pages(file, base):
-        is_note = is_note and is_shouted
-    elif not is_note and (is_shouted or base.is_project_top(file.folder)):
-        has_word = bool(names.TOP_NOTE_WORDS.search(file.words))
-        is_note = has_word and not names.CONVENTIONAL.fullmatch(file.name)
-    elif file.extension == "txt" and file.folder:
-        is_note = is_note and (is_shouted or file.words.startswith(("commit ", "pr ")))
-    if is_note:
+    if names.PROSE.fullmatch(file.extension) and _is_named_like_note(file, base):
         return _Suspicion("is named like a working note or a summary of the work", file.name)
     return None
+
+
+def _is_named_like_note(file: _File, base: _Base) -> bool:
+    """Ask more of the name, the more usual documents are in the file's folder."""
+    is_shouted = file.stem.isupper() and " " in file.words
+    has_phrase = bool(names.NOTE_WORDS.fullmatch(file.words))
+    if file.is_under(names.KEPT_FOLDER) or (file.folder and _pages(file, base)):
+        is_shouting_usual = any(stem_of(page).isupper() for page in _pages(file, base))
+        return has_phrase and is_shouted and not is_shouting_usual
+    if is_shouted or base.is_project_top(file.folder):
+        has_word = bool(names.TOP_NOTE_WORDS.search(file.words))
+        return has_phrase or (has_word and not names.CONVENTIONAL.fullmatch(file.name))
+    return has_phrase and file.extension != "txt"
 
 
 def _pages(file: _File, base: _Base) -> list[str]:
@@ -307,26 +310,52 @@ def _pages(file: _File, base: _Base) -> list[str]:
     return [peer for peer in base.peers(file) if not names.CONVENTIONAL.fullmatch(peer)]
 
 
-def _scratch_file(file: _File, base: _Base) -> _Suspicion | None:
-    if file.is_under(names.KEPT_FOLDER):
+def _throwaway_script(file: _File, base: _Base) -> _Suspicion | None:
+    if not names.SCRIPT.fullmatch(file.extension) or file.is_under(names.KEPT_FOLDER):
         return None
-    is_in_tests = file.is_under(names.TEST_FOLDER)
-    if names.SCRIPT.fullmatch(file.extension):
-        is_scratch = names.SCRATCH_WORDS.fullmatch(file.words) and not is_in_tests
-        if not is_scratch and not is_in_tests and names.LOOSE_SCRATCH_WORDS.fullmatch(file.words):
+    is_scratch = False
+    if not file.is_under(names.TEST_FOLDER):
+        is_scratch = bool(names.SCRATCH_WORDS.fullmatch(file.words))
+        if not is_scratch and names.LOOSE_SCRATCH_WORDS.fullmatch(file.words):
             is_scratch = _is_loose(file, base)
-        if is_scratch:
-            return _Suspicion("is named like a throw-away script", _module_name(file))
-    elif names.DATA.fullmatch(file.extension) and names.OUTPUT_WORDS.fullmatch(file.words):
-        is_kept = file.folder and (is_in_tests or base.peers(file) or not _is_text_dump(file, base))
-        if not is_kept and not names.CONVENTIONAL.fullmatch(file.name):
-            return _Suspicion("is named like the saved output of a command", file.name)
+    if not is_scratch and names.PROBE.fullmatch(file.name) and kind_of(file.name) != "tests":
+        is_scratch = not base.has_name_like(file.folder, names.PROBE) and base.is_settled
+    if is_scratch:
+        return _Suspicion("is named like a throw-away script", _module_name(file))
     return None
 
 
-def _is_text_dump(file: _File, base: _Base) -> bool:
-    """Return whether a file is plain output, or sits at the top of a package."""
-    return file.extension in ("txt", "out", "err") or base.is_project_top(file.folder)
+def _saved_output(file: _File, base: _Base) -> _Suspicion | None:
+    if not names.DATA.fullmatch(file.extension) or names.CONVENTIONAL.fullmatch(file.name):
+        return None
+    if file.is_under(names.KEPT_FOLDER) or file.is_under(names.TEST_FOLDER):
+        return None
+    is_plain = file.extension in ("txt", "out", "err")
+    if file.change.new_mode == EXECUTABLE:
+        is_output = False
+    elif is_plain and names.TEMPORARY_WORDS.fullmatch(file.words):
+        is_output = True
+    elif base.is_project_top(file.folder):
+        is_output = bool(names.OUTPUT_WORDS.search(file.words))
+    else:
+        is_output = (
+            is_plain and bool(names.OUTPUT_WORDS.search(file.words)) and not base.peers(file)
+        )
+    if is_output:
+        return _Suspicion("is named like the saved output of a command", file.name)
+    return None
+
+
+def _marker(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect a file with no extension and next to nothing in it, such as `.setup-done`."""
+    if file.extension or file.change.binary or file.change.new_mode not in REGULAR:
+        return None
+    if names.MARKER.fullmatch(file.name) or file.is_under(names.TEST_FOLDER):
+        return None
+    is_flag = file.change.added == 1 and file.name.startswith(".") and file.words.count(" ") > 1
+    if (file.change.added == 0 or is_flag) and base.is_settled:
+        return _Suspicion("looks like a marker that a tool left", file.name)
+    return None
 
 
 def _is_loose(file: _File, base: _Base) -> bool:
@@ -341,14 +370,11 @@ def _is_loose(file: _File, base: _Base) -> bool:
 
 def _out_of_place(file: _File, base: _Base) -> _Suspicion | None:
     """Suspect a file that is of no kind that lives where it is."""
-    if file.extension in ("patch", "diff") and not base.peers(file):
-        if "patch" not in file.folder.lower() and not file.is_under(names.TEST_FOLDER):
-            return _Suspicion("is a saved diff", file.name)
+    is_diff = file.extension in ("patch", "diff") and "patch" not in file.folder.lower()
+    if is_diff and not base.peers(file) and not file.is_under(names.TEST_FOLDER):
+        return _Suspicion("is a saved diff", file.name)
     if len(base.content.changes) == 1 or file.is_under(names.KEPT_FOLDER):
         return None
-    if file.change.added == 0 and not file.change.binary and not file.extension:
-        if not names.MARKER.fullmatch(file.name) and not file.is_under(names.TEST_FOLDER):
-            return _Suspicion("is empty", file.name)
     if names.CONVENTIONAL.fullmatch(file.name) or not base.is_project_top(file.folder):
         return None
     if not file.extension:

@@ -59,6 +59,8 @@ INSTALLER = _names(
     r"dotnet-install\.(sh|ps1)|get[-_](pip|helm|docker|poetry)\.(py|sh)|rustup-init.*",
     r"composer-setup\.php|(mini|ana)conda.*\.sh|nuget\.exe|packages-microsoft-prod\..*",
 )
+# A script in a language whose files do nothing unless something runs or imports them.
+PROBE = _names(r"(debug|te?mp|scratch|repro|reproduce)[-_].+\.(py|[cm]?[jt]s|sh|ps1)")
 OUTPUT_FOLDER = _names(r"dist|out|obj|target|build([-_].+)?|coverage|logs|test[-_]?results")
 FIXTURE_FOLDER = _names(
     r"(.*[-_.])?(fixtures?|goldens?|cassettes)_*|__snapshots__|__mocks__",
@@ -79,7 +81,9 @@ KEPT_FOLDER = _names(
     r"skills|commands|prompts|agents|rules|instructions|workflows|\w+_TEMPLATE",
 )
 CODE_FOLDER = _names(r"src|lib|app|packages|tests?|spec")
-MANIFEST = _names(r"package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|composer\.json|go\.mod|.+\.slnx?")
+MANIFEST = _names(
+    r"package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|composer\.json|go\.mod|.+\.slnx?"
+)
 # Files that tools and hosts look for by name.
 CONVENTIONAL = _names(
     r"(readme|licen[cs]e|copying|notice|change(s|log)|contribut|code.of.conduct|security).*",
@@ -93,7 +97,9 @@ CONVENTIONAL = _names(
 )
 
 # Files that say something by being there.
-MARKER = _names(r".*keep.*|.*placeholder.*|.*ignore|\.no\w+|.*empty.*|py\.typed|_\._|BUILD|WORKSPACE")
+MARKER = _names(
+    r".*keep.*|.*placeholder.*|.*(ignore|versions?|rc|revs)|\.no\w+|.*empty.*|py\.typed|_\._|BUILD|WORKSPACE"
+)
 
 # Words, as `words_of` gives them.
 
@@ -124,14 +130,17 @@ SUPPORT_WORDS = _names(
     r"\b(utils?|helpers?|support|suite|harness|tools?|infra|common|server|adapter|e 2 e"
     r"|integration|unit|smoke|load|perf|performance|fuzz|system|acceptance)\b"
 )
+TEMPORARY_WORDS = _names(r"(te?mp|scratch)\b.*|commit (msg|message)|pr (body|description)")
 OUTPUT_WORDS = _names(
-    r"(.+ )?(out|output|stdout|stderr|logs?|results?|errors|warnings|failures|dump|diff|trace"
-    r"|report|response|coverage|junit|screenshot)( \d+)*",
-    r"(te?mp|scratch|debug|screenshot|coverage)\b.*|test( \d+)*|foo",
+    r"\b(out|output|stdout|stderr|logs?|results?|errors|warnings|failures|dump|diff|trace"
+    r"|report|response|payload|junit)( \d+)*$",
+    r"\b(te?mp|scratch|debug|screenshot|coverage|repro)\b|^(test|foo)( \d+)*$",
 )
 
 # What a copy adds to the stem of its original.
-OLD_COPY = _names(r"(.+?)([-_. ](old|bak|backup|orig|original|broken)\d*| (- )?copy( \d+)?| \(\d+\))")
+OLD_COPY = _names(
+    r"(.+?)([-_. ](old|bak|backup|orig|original|broken)\d*| (- )?copy( \d+)?| \(\d+\))"
+)
 NEW_COPY = _names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|simple| \d)\d*")
 
 # Extensions.
@@ -139,7 +148,9 @@ NEW_COPY = _names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|
 PROSE = _names(r"md|markdown|txt|rst")
 SCRIPT = _names(r"py|[cm]?[jt]s|[jt]sx|sh|ps1|bat|rb|php|pl|go|rs|java|kt|csx?|c|cc|cpp|swift|sql")
 DATA = _names(r"txt|json|jsonl|xml|html|csv|tsv|out|err|sarif|png|jpe?g|")
-LOOSE_DATA = _names(r"txt|xml|csv|tsv|out|err|jsonl|sarif|patch|diff|rsp|args|lst|ipynb|csproj")
+LOOSE_DATA = _names(
+    r"txt|xml|csv|tsv|out|err|jsonl|sarif|patch|diff|rsp|args|lst|html|ipynb|csproj"
+)
 PACKED = _names(
     r"exe|dll|so|dylib|a|lib|pdb|node|test|bin|jar|war|phar|nupkg|whl|gem|vsix|deb|rpm|msi|apk",
     r"zip|tar|gz|tgz|xz|bz2|7z|zst|db|sqlite3?|out|",

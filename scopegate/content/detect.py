@@ -30,7 +30,10 @@ def is_dependency_file(change: Change) -> bool:
     return dependency_kind(change.path) is not None
 
 
-DETECTORS: tuple[Detector, ...] = (Detector("lock_churn", ("lock_churn",), is_dependency_file),)
+DETECTORS: tuple[Detector, ...] = (
+    Detector("stray", ("stray_file",), is_new),
+    Detector("lock_churn", ("lock_churn",), is_dependency_file),
+)
 
 
 def read_content(content: GitContent, codes: Collection[str]) -> Reading:

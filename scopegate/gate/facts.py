@@ -1,10 +1,10 @@
 """The last step to a `Case`: collect the facts that the selected contracts' rules need."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from scopegate.core import layout, limits
 from scopegate.core.case import Case, SourceCommit
-from scopegate.core.change import REGULAR, Change
+from scopegate.core.change import REGULAR, Change, paths_in
 from scopegate.core.contract import Contract
 from scopegate.core.rules.acceptance import change_digest
 from scopegate.gate.content import with_content
@@ -17,6 +17,7 @@ from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import moved_since
 from scopegate.git.listing import holding
+from scopegate.inputs.manifest_names import format_of, scripts_among
 
 
 def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
@@ -81,11 +82,10 @@ def _source_commit(trees: Trees, commit: str) -> SourceCommit:
 
 
 def _new_dependencies(
-    contracts: list[Contract], changes: Iterable[Change], trees: Trees | None
+    contracts: list[Contract], changes: Sequence[Change], trees: Trees | None
 ) -> Mapping[str, tuple[str, ...]]:
     if not any(s.name == "new_dependency" for c in contracts for s in c.approvals_required):
         return {}
-    from scopegate.inputs import manifests
 
     def read(object_id: str) -> Iterable[bytes]:
         assert trees, "an observation has no regular file to read"
@@ -101,7 +101,12 @@ def _new_dependencies(
         assert trees, "an observation has no regular file to read"
         return holding(trees.scratch.git, trees.comparison.new, text, paths)
 
-    return manifests.new_dependencies(changes, read, files, search)
+    scripts = scripts_among(changes, search)
+    if not (scripts or any(map(format_of, paths_in(changes)))):
+        return {}
+    from scopegate.inputs import manifests  # brings a parser for each format
+
+    return manifests.new_dependencies(changes, read, files, lambda _text, _paths: scripts)
 
 
 def _gate_workflows(trees: Trees) -> tuple[str, ...]:

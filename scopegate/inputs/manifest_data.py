@@ -225,12 +225,6 @@ def _requirement(text: str) -> Entry:
     return Entry("source", name, _unversioned(address))
 
 
-def is_requirements(path: str) -> bool:
-    return path.endswith((".txt", ".in", ".pip")) and bool(
-        re.search(r"requirements[^/]*+$|(^|/)(constraints[^/]*+$|requirements[^/]*+/)", path)
-    )
-
-
 def requirements(text: str) -> Entries:
     for line in text.replace("\\\n", " ").splitlines():
         line = re.sub(r"(^|\s)#.*", "", line).strip()

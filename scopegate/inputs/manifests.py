@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import PurePosixPath
-from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from pathspec import GitIgnoreSpec
@@ -21,20 +20,22 @@ from scopegate.core.change import ABSENT, REGULAR, Change
 from scopegate.inputs import manifest_data as data
 from scopegate.inputs import manifest_programs as programs
 from scopegate.inputs.manifest_data import Entries, Entry
+from scopegate.inputs.manifest_names import (
+    SCRIPT,
+    Format,
+    Search,
+    format_of,
+    is_requirements,
+    may_be_a_script,
+    scripts_among,
+)
 
 Read = Callable[[str], Iterable[bytes]]  # an object's content in pieces, from its id
 Files = Callable[[], Mapping[str, str]]  # the id of each regular file after the change, by path
-Search = Callable[[str, list[str]], Iterable[str]]  # those of the files that hold a text
 _UNREADABLE = (
     *(ValueError, TypeError, AttributeError, LookupError, RecursionError),
     *(ParseError, YAMLError, configparser.Error),
 )
-
-
-class _Format(NamedTuple):
-    ecosystem: str
-    names: str
-    reader: Callable[[str], Entries] | None = None
 
 
 def _unread(_text: str) -> Entries:
@@ -49,46 +50,34 @@ def _composer_lock(text: str) -> Entries:
             yield from (data.index(found[1].lower()) for found in _HOST.finditer(addresses))
 
 
-_REQUIREMENTS = _Format("python", "", data.requirements)
-_SCRIPT = _Format("python", "", data.inline_script)
-_FORMATS = (
-    _Format("npm", r"package\.json", data.package_json),
-    _Format("npm", r"pnpm-workspace\.yaml", data.pnpm_workspace),
-    _Format("npm", r"\.npmrc|\.yarnrc", data.npmrc),
-    _Format("npm", r"\.yarnrc\.yml", data.yarnrc_yml),
-    _Format("npm", r"bunfig\.toml", data.bunfig),
-    _Format("python", r"pyproject\.toml", data.pyproject),
-    _Format("python", r"setup\.cfg", data.setup_cfg),
-    _Format("python", r"uv\.toml", data.uv_toml),
-    _Format("python", r"pipfile", data.pipfile),
-    _Format("python", r"pip\.(conf|ini)", data.pip_conf),
-    _Format("cargo", r"cargo\.toml", data.cargo),
-    _Format("cargo", r"\.cargo/config(\.toml)?", data.cargo_config),
-    _Format("go", r"go\.(mod|work)", data.go_mod),
-    _Format("php", r"composer\.json", data.composer),
-    _Format("java", r"pom\.xml|\.mvn/(extensions|settings)\.xml", data.maven),
-    _Format("java", r"[^/]*\.gradle(\.kts)?", programs.gradle),
-    _Format("java", r"[^/]*\.versions\.toml", data.version_catalog),
-    _Format("java", r"gradle\.properties", data.gradle_properties),
-    _Format("ruby", r"gemfile|gems\.rb|[^/]*\.(gemspec|gemfile)", programs.ruby),
-    _Format("nuget", r"[^/]*\.((cs|fs|vb)proj|nuspec)|(packages|nuget)\.config", data.nuget),
-    _Format("nuget", r"[^/]*\.(props|targets)", data.msbuild_import),
-    _Format("nuget", r"dotnet-tools\.json", data.dotnet_json),
-    _Format("lock", r"composer\.lock", _composer_lock),
-    _Format(
-        "lock",
-        r"(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|pylock\.([^/]*\.)?toml"
-        r"|(yarn|bun|uv|poetry|pdm|pipfile|cargo|gemfile|pubspec)\.lock|gems\.locked",
-    ),
-    _Format(
-        "other",
-        r"setup\.py|environment\.ya?ml|pixi\.toml|build\.sbt|mix\.exs|pubspec\.yaml"
-        r"|package\.swift|podfile|cartfile|conanfile\.(txt|py)|vcpkg\.json|deno\.jsonc?|bower\.json"
-        r"|[^/]*\.cabal|package\.yaml|deps\.edn|project\.clj|module\.bazel|\.pnpmfile\.[cm]js",
-        _unread,
-    ),
-)
-_FORMAT = re.compile("|".join(f"(?P<_{n}>{one.names})" for n, one in enumerate(_FORMATS)))
+READERS: dict[str, Callable[[str], Entries]] = {
+    "requirements": data.requirements,
+    "inline_script": data.inline_script,
+    "package_json": data.package_json,
+    "pnpm_workspace": data.pnpm_workspace,
+    "npmrc": data.npmrc,
+    "yarnrc_yml": data.yarnrc_yml,
+    "bunfig": data.bunfig,
+    "pyproject": data.pyproject,
+    "setup_cfg": data.setup_cfg,
+    "uv_toml": data.uv_toml,
+    "pipfile": data.pipfile,
+    "pip_conf": data.pip_conf,
+    "cargo": data.cargo,
+    "cargo_config": data.cargo_config,
+    "go_mod": data.go_mod,
+    "composer": data.composer,
+    "maven": data.maven,
+    "gradle": programs.gradle,
+    "version_catalog": data.version_catalog,
+    "gradle_properties": data.gradle_properties,
+    "ruby": programs.ruby,
+    "nuget": data.nuget,
+    "msbuild_import": data.msbuild_import,
+    "dotnet_json": data.dotnet_json,
+    "composer_lock": _composer_lock,
+    "unread": _unread,
+}
 _VENDORED = re.compile(r"(?i)(^|/)(vendor(ed)?|third[-_]?party|node_modules)(/|$)")
 _HOST = re.compile(r"://(?:[^\s/\"\\?#@]*+@)?(\[?[^\s/\"',}\\%?#:]*+(?::\d+)?)")
 # In a lock file, these hold addresses that nothing is downloaded from.
@@ -96,35 +85,16 @@ _PROSE = re.compile(r'[ \t]*+"?(#|(deprecated|description|summary|license)"?\s*[
 _FUNDING = re.compile(r'"funding"\s*+:\s*+(\[[^\]]{,4000}+\]|\{[^}]{,4000}+\}|"[^"]*+")')
 
 
-def _format(path: str) -> _Format | None:
-    path = path.lower()
-    parts = path.rsplit("/", 2)
-    if found := _FORMAT.fullmatch(parts[-1]) or _FORMAT.fullmatch("/".join(parts[-2:])):
-        return _FORMATS[int(str(found.lastgroup)[1:])]
-    return _REQUIREMENTS if data.is_requirements(path) else None
-
-
 def names_in(path: str, text: str) -> set[str]:
     """Return the packages that a manifest depends on; none if it can't be read."""
-    form = _format(path)
+    form = format_of(path)
     if not form or not form.reader:
         return set()
     try:
-        entries = list(form.reader(re.sub(r"\r\n?", "\n", text)))
+        entries = list(READERS[form.reader](re.sub(r"\r\n?", "\n", text)))
     except _UNREADABLE:
         return set()
     return {str(entry.name) for entry in entries if entry.kind in ("name", "source")}
-
-
-def _may_be_a_script(path: str) -> bool:
-    return posixpath.splitext(path)[1].lower() in (".py", ".pyw", "")
-
-
-def _scripts_among(changes: list[Change], search: Search) -> set[str]:
-    """The changed scripts that declare dependencies inline. The others need never be read."""
-    texts = (c.path for c in changes if c.new_mode in REGULAR and not c.binary_bytes)
-    paths = [path for path in texts if _may_be_a_script(path) and not _format(path)]
-    return set(search("# /// script", paths)) if paths else set()
 
 
 def new_dependencies(
@@ -138,13 +108,13 @@ def new_dependencies(
     known: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     edited = []
     changes = list(changes)
-    scripts = _scripts_among(changes, search)
+    scripts = scripts_among(changes, search)
     for change in changes:
-        old_format, new_format = _format(change.paths[0]), _format(change.path)
+        old_format, new_format = format_of(change.paths[0]), format_of(change.path)
         if change.path in scripts:
-            new_format = _SCRIPT
-            if not old_format and _may_be_a_script(change.paths[0]):
-                old_format = _SCRIPT
+            new_format = SCRIPT
+            if not old_format and may_be_a_script(change.paths[0]):
+                old_format = SCRIPT
         same_content = change.old_id and change.old_id == change.new_id
         if same_content and change.old_mode == change.new_mode and old_format is new_format:
             continue
@@ -203,7 +173,7 @@ def _shown(entry: Entry) -> str:
     return f"{entry.name} ({where})" if entry.name and where else entry.name or where
 
 
-def _entries(form: _Format, read: Read, mode: str, object_id: str) -> list[Entry]:
+def _entries(form: Format, read: Read, mode: str, object_id: str) -> list[Entry]:
     if mode not in REGULAR:
         raise ValueError("there is no content to compare")
     pieces = _decoded(read(object_id))
@@ -218,7 +188,7 @@ def _entries(form: _Format, read: Read, mode: str, object_id: str) -> list[Entry
     finally:
         for _ in pieces:  # git's next answer follows this one
             pass
-    entries = list(form.reader(re.sub(r"\r\n?", "\n", text)))
+    entries = list(READERS[form.reader](re.sub(r"\r\n?", "\n", text)))
     if not all(isinstance(field, str) for entry in entries for field in entry):
         raise TypeError("a name or an address is not text")
     return entries
@@ -282,14 +252,14 @@ class _Project:
         if path is None or entry.kind == "member":
             return path is not None
         if entry.name == "-r":
-            return data.is_requirements(path.lower())  # it is compared in its own right
+            return is_requirements(path.lower())  # it is compared in its own right
         return path == _inside(manifest, ".") or path in self._manifests(ecosystem)
 
     def _read_manifests(self, ecosystem: str) -> dict[str, list[Entry]]:
         """By folder."""
         found: dict[str, list[Entry]] = {}
         for path, object_id in self._files().items():
-            if path.endswith(_PACKAGES.get(ecosystem, ())) and (form := _format(path)):
+            if path.endswith(_PACKAGES.get(ecosystem, ())) and (form := format_of(path)):
                 entries = found.setdefault(posixpath.dirname(path) or ".", [])
                 if form.ecosystem == ecosystem and not _VENDORED.search(path):
                     with suppress(*_UNREADABLE):

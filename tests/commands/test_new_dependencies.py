@@ -1,9 +1,11 @@
 import json
+import sys
 
 import pytest
 
 from scopegate.core.change import Change
-from scopegate.inputs.manifests import new_dependencies
+from scopegate.inputs import manifest_names
+from scopegate.inputs.manifests import READERS, new_dependencies
 
 UNKNOWN = ()
 POETRY = '[tool.poetry.group.dev.dependencies]\npython = "3"\nA_b = "1"\n'
@@ -340,3 +342,25 @@ def test_a_lock_file_has_no_size_limit():
     change = Change("yarn.lock", None, 1, 1, "100644", "100644", "old", "new")
     sides = {"old": [piece], "new": [piece] * 70}
     assert new_dependencies([change], sides.get) == {}
+
+
+def test_every_format_names_a_reader_and_every_reader_is_named():
+    formats = (*manifest_names.FORMATS, manifest_names.SCRIPT, manifest_names.REQUIREMENTS)
+    assert {form.reader for form in formats if form.reader} == set(READERS)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "declares"),
+    [
+        ("src/a.py", "x = 1\n", False),
+        ("tool.py", SCRIPT, True),
+        ("package.json", '{"dependencies": {"a": "1"}}', True),
+    ],
+)
+def test_the_readers_load_only_for_a_file_that_needs_them(repo, path, text, declares):
+    repo.begin("approvals_required: [new_dependency]\ncontent_checks: off")
+    repo.write({path: text})
+    script = "import sys, scopegate.cli as cli; cli.main(['check']); print(*sys.modules)"
+    words = repo.run(sys.executable, "-c", script).stdout.split()
+    assert ("approval_required" in words) == declares
+    assert ("scopegate.inputs.manifest_data" in words) == declares

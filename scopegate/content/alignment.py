@@ -1,0 +1,36 @@
+"""Lines up two versions of a file, without the quadratic worst case of a full diff."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+
+def stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
+    """Cut both versions into stretches that correspond, as ranges of their lines.
+
+    Each but the first starts at a line that both versions have exactly once.
+    """
+    cuts = [(0, 0), *_landmarks(old, new), (len(old), len(new))]
+    for (old_start, new_start), (old_end, new_end) in pairwise(cuts):
+        yield range(old_start, old_end), range(new_start, new_end)
+
+
+def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """Return the places of the most lines that are unique, and in the same order, in both."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    old_places = {line: at for at, line in enumerate(old) if line and old_counts[line] == 1}
+    # The best run of each length ends at ends[length - 1]; `previous` links it backwards.
+    ends: list[tuple[int, int]] = []
+    previous: dict[tuple[int, int], tuple[int, int]] = {}
+    for at, line in enumerate(new):
+        if new_counts[line] == 1 and line in old_places:
+            pair = (old_places[line], at)
+            length = bisect_left(ends, pair)
+            if length:
+                previous[pair] = ends[length - 1]
+            ends[length : length + 1] = [pair]
+    run = ends[-1:]
+    while run and run[-1] in previous:
+        run.append(previous[run[-1]])
+    return run[::-1]

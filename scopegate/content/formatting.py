@@ -78,8 +78,8 @@ def _skeleton(text: str) -> bytes:
 def _first_difference(texts: Texts) -> int:
     if texts.before == texts.after:
         return 1
-    same = commonprefix([texts.before, texts.after.removesuffix("\n")])
-    return same.count("\n") + 1
+    same = _shared_length(texts.before, texts.after.removesuffix("\n"))
+    return texts.after.count("\n", 0, same) + 1
 
 
 def _may_be_mostly_layout(change: Change) -> bool:
@@ -98,7 +98,7 @@ def _mostly_layout(change: Change, texts: Texts) -> Sign | None:
     if count < max(_MIN_LINES, _MIN_SHARE * changed):
         return None
     why = "Many of its changed lines differ only in layout or line ends, which hides the real edit."
-    return Sign("format_only", change.path, why, lines=(lines[0],), topic=_TOPIC)
+    return Sign("format_only", change.path, why, lines=(min(lines),), topic=_TOPIC)
 
 
 def _keeps_its_words(texts: Texts) -> bool:
@@ -125,13 +125,18 @@ def _layout_edits(path: str, texts: Texts) -> Iterator[tuple[range, range]]:
     old, new = normal_lines(texts.before, syntax), normal_lines(texts.after, syntax)
     old_depths, new_depths = _depths(old_text), _depths(new_text)
     for old_stretch, new_stretch in stretches(old, new):
+        if _joined(old_text, old_stretch) == _joined(new_text, new_stretch):
+            continue
         for removed, added in _equal_pieces(old, old_stretch, new, new_stretch):
-            before = "\n".join(old_text[removed.start : removed.stop])
-            after = "\n".join(new_text[added.start : added.stop])
+            before, after = _joined(old_text, removed), _joined(new_text, added)
             if before == after or old_depths[removed.start] != new_depths[added.start]:
                 continue
             if re.sub(_PADDING, " ", before) != re.sub(_PADDING, " ", after):
                 yield removed, added
+
+
+def _joined(lines: list[str], places: range) -> str:
+    return "\n".join(lines[places.start : places.stop])
 
 
 def _depths(lines: list[str]) -> list[int]:
@@ -142,18 +147,33 @@ def _depths(lines: list[str]) -> list[int]:
 def _equal_pieces(
     old: list[str], old_stretch: range, new: list[str], new_stretch: range
 ) -> Iterator[tuple[range, range]]:
-    """Pair the shortest runs of lines that mean the same, up to the first real difference."""
+    """Pair the shortest runs of lines that mean the same, from each end up to a real difference."""
     old_places = [at for at in old_stretch if old[at]]
     new_places = [at for at in new_stretch if new[at]]
-    old_lines, new_lines = [old[at] for at in old_places], [new[at] for at in new_places]
-    same = len(commonprefix(["".join(old_lines), "".join(new_lines)]))
-    old_ends = {end: index for index, end in enumerate(accumulate(map(len, old_lines)))}
-    old_first = new_first = 0
-    for new_last, end in enumerate(accumulate(map(len, new_lines))):
-        if end <= same and end in old_ends:
-            old_last = old_ends[end]
-            yield (
-                range(old_places[old_first], old_places[old_last] + 1),
-                range(new_places[new_first], new_places[new_last] + 1),
-            )
-            old_first, new_first = old_last + 1, new_last + 1
+    for step in (1, -1):
+        old_places, new_places = old_places[::step], new_places[::step]
+        old_first = new_first = 0
+        ends = _shared_ends(
+            [old[at][::step] for at in old_places], [new[at][::step] for at in new_places]
+        )
+        for old_end, new_end in ends:
+            yield _span(old_places[old_first:old_end]), _span(new_places[new_first:new_end])
+            old_first, new_first = old_end, new_end
+        old_places, new_places = old_places[old_first:], new_places[new_first:]
+
+
+def _shared_ends(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
+    """Yield each pair of counts for which the first lines of both, joined, are equal."""
+    same = _shared_length("".join(old), "".join(new))
+    old_counts = {end: count for count, end in enumerate(accumulate(map(len, old)), 1)}
+    for count, end in enumerate(accumulate(map(len, new)), 1):
+        if end <= same and end in old_counts:
+            yield old_counts[end], count
+
+
+def _shared_length(first: str, second: str) -> int:
+    return len(commonprefix([first, second]))  # noqa: RUF071 - these are texts, not paths
+
+
+def _span(places: list[int]) -> range:
+    return range(min(places), max(places) + 1)

@@ -33,6 +33,8 @@ def is_dependency_file(change: Change) -> bool:
 DETECTORS: tuple[Detector, ...] = (
     Detector("stray", ("stray_file",), is_new),
     Detector("lock_churn", ("lock_churn",), is_dependency_file),
+    Detector("formatting", ("format_only",), is_edited),
+    Detector("dropped", ("code_dropped",), is_edited),
 )
 
 

@@ -49,6 +49,14 @@ class ManifestEdit(NamedTuple):
     declared: Moved  # what a lock file records
     toolchain: Moved
     packages: frozenset[str]  # the dependencies that `declared` names, as `words` spells them
+    texts: Texts
+
+    def lines_of(self, moved: Moved) -> tuple[int, ...]:
+        """Return the numbers of the new lines that spell out the gained statements."""
+        wanted = words(" ".join(moved.gained))
+        old = set(self.texts.before.splitlines())
+        numbered = enumerate(self.texts.after.splitlines(), 1)
+        return tuple(n for n, line in numbered if line not in old and words(line) & wanted)
 
 
 # The statements that a lock file records. In any other manifest, all of them may count.
@@ -90,7 +98,7 @@ def read_edit(path: str, kind: DependencyKind, texts: Texts) -> ManifestEdit:
         toolchain = everything.matching(_TOOLCHAIN.get(name, r"^[^#]"))
     names = {word for text in texts for word in words(" ".join(manifests.names_in(path, text)))}
     packages = names & words(" ".join(declared.both))
-    return ManifestEdit(everything, declared, toolchain, frozenset(packages))
+    return ManifestEdit(everything, declared, toolchain, frozenset(packages), texts)
 
 
 def words(text: str) -> set[str]:

@@ -109,7 +109,7 @@ class _Survey:
     @cached_property
     def go_imports(self) -> dict[str, set[str]]:
         """By folder, the imports that Go files at any depth gained or lost."""
-        found = defaultdict(set)
+        found: dict[str, set[str]] = defaultdict(set)
         for path, moved in self.work_lines.items():
             if path.endswith(".go"):
                 imports = {match[1] for match in map(_GO_IMPORT.fullmatch, moved.both) if match}
@@ -206,7 +206,8 @@ def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
     if kind.role == "pin" and _is_named(survey, change):
         return None
     is_whole = kind.role == "pin" or edit.toolchain == edit.everything
-    return _sign(change, "It changes the toolchain, and nothing else here needs that.", is_whole)
+    why = "It changes the toolchain, and nothing else here needs that."
+    return _sign(change, why, is_whole)._replace(lines=edit.lines_of(edit.toolchain))
 
 
 def _is_named(survey: _Survey, change: Change) -> bool:
@@ -222,18 +223,25 @@ def _manifest_sign(survey: _Survey, change: Change) -> Sign | None:
     if not _PACKAGE.fullmatch(posixpath.basename(change.path)):
         return None
     is_whole = edit.declared == edit.everything
-    if _folder(change) in survey.worked_in:
-        if not _only_marks_moved(edit.everything):
-            return None
-        why = "Only its `indirect` marks moved, and no import of those modules did."
-    elif edit.packages & survey.upgraded_with_work:
+    why = _why_unneeded(survey, change, edit)
+    if not why:
         return None
-    else:
-        why = "Its dependencies moved, in a package where nothing else changed."
     used = edit.packages & survey.work_words
     if 2 * len(used) >= len(edit.packages) or edit.declared.new_versions & survey.work_versions:
         return None
-    return _sign(change, why, is_whole, edit.packages)
+    return _sign(change, why, is_whole, edit.packages)._replace(lines=edit.lines_of(edit.declared))
+
+
+def _why_unneeded(survey: _Survey, manifest: Change, edit: ManifestEdit) -> str | None:
+    if _folder(manifest) not in survey.worked_in:
+        if edit.packages & survey.upgraded_with_work:
+            return None
+        return "Its dependencies moved, in a package where nothing else changed."
+    if _only_marks_moved(edit.everything):
+        return "Only its `indirect` marks moved, and no import of those modules did."
+    if len(edit.packages) == 1 and edit.declared.is_lowered:
+        return "It lowers a dependency's version, beside work that doesn't name it."
+    return None
 
 
 def _only_marks_moved(moved: Moved) -> bool:

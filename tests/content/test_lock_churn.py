@@ -71,6 +71,10 @@ CHURN = {
         ["go/go.mod", "go/go.sum"],
     ),
     "indirect marks": ({"go/go.mod": go_mod(beta="v1.0.0"), "go/a.go": "a()\n"}, ["go/go.mod"]),
+    "a lowered dependency": (
+        {"package.json": package(dependencies={"alpha": "^0.9.0"}), "yarn.lock": lock("0.9.0")},
+        ["package.json", "yarn.lock"],
+    ),
     "a second manager": ({"package.json": ADDED, "bun.lockb": b"\0"}, ["bun.lockb"]),
     "a first lock": ({"member/package-lock.json": lock()}, ["member/package-lock.json"]),
     "a deleted lock": ({"yarn.lock": None}, ["yarn.lock"]),
@@ -178,6 +182,7 @@ def test_each_ecosystem_has_its_lock(name):
 def test_undoing_the_file_is_no_mend_if_it_holds_more():
     [sign] = signs(WORK | {"package.json": package(packageManager="yarn@1.22.0", main="a.js")})
     assert not sign.is_whole
+    assert sign.lines == (6,)
 
 
 @pytest.mark.parametrize(

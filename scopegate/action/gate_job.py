@@ -98,6 +98,7 @@ def _check_pull(
         ),
         local_state=False,
         with_lines=bool(settings.sarif_file),
+        with_dependencies=True,
     )
     try:
         report, memory = _judge(request, discussion, clone, settings.connection.pause)

@@ -28,7 +28,9 @@ _NEEDED_AFTER_GIT = (
 
 def check(argv: list[str]) -> int:
     request, form, output = _plain_options(argv) or _all_options(argv)
-    request = request._replace(with_lines=form == "sarif", refreshes=True)
+    request = request._replace(
+        with_lines=form == "sarif", with_dependencies=form == "markdown", refreshes=True
+    )
     import_while_waiting[:] = _NEEDED_AFTER_GIT
     return show(verdict(lambda: run_check(request)), form, output)
 

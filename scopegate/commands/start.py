@@ -11,6 +11,7 @@ from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
+from scopegate.core.widening_notes import notes_in
 from scopegate.files import below, read_file, read_if_there, write_in_tree, write_whole
 from scopegate.gate.case import build_case
 from scopegate.gate.contracts import ContractFiles
@@ -24,7 +25,7 @@ from scopegate.guard.checkpoint import save_widening
 from scopegate.guard.compile import Compiler, has_landed, record_for
 from scopegate.guard.reading import scrub
 from scopegate.guard.visit import Visit, state_of
-from scopegate.guard.widening import Widening, widened
+from scopegate.guard.widening import Widening, widened, with_reason
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
@@ -111,7 +112,7 @@ def widen(argv: list[str]) -> int:
     add("--host", action="append", default=[], help="add to network_egress")
     add("--files", type=int, metavar="N", help="the new max_files_changed")
     add("--lines", type=int, metavar="N", help="the new max_diff_lines")
-    add("--why", required=True, metavar="TEXT", help="the reason, which is kept as evidence")
+    add("--why", required=True, metavar="TEXT", help="the reason, which the reviewer sees")
     args = parser.parse_intermixed_args(argv)
     if not args.why.strip():
         parser.error("--why is empty")
@@ -167,7 +168,10 @@ def widen_task(state: LocalState, more: Widening, why: str) -> tuple[Contract, C
                 )
             new = widened(scope, on_disk, more) if on_disk.digest == old.digest else on_disk
         if new.digest != old.digest:
-            save_widening(state, record, old, new, scrub(why))
+            why = scrub(why)
+            if notes_in(new)[-1:] in ([], notes_in(old)[-1:]):  # else a run that was cut short did
+                new = with_reason(old, new, more, why)
+            save_widening(state, record, old, new, why)
             if os.path.isabs(file):
                 write_whole(file, new.text.encode())
             else:

@@ -30,8 +30,10 @@ def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
         observation=loaded.observation,
         features=loaded.features,
         notes=(*loaded.notes, *loaded.exemption.notes, *case.notes),
-        new_dependencies=_new_dependencies(judged, changes, trees),
     )
+    sign_offs = [sign_off.name for contract in judged for sign_off in contract.approvals_required]
+    if "new_dependency" in sign_offs or (judged and request.with_dependencies):
+        case = case._replace(new_dependencies=_new_dependencies(changes, trees))
     if trees is None:
         # With no content to read, any workflow may be the gate's.
         return case._replace(gate_workflows=(layout.WORKFLOWS.rstrip("/"),))
@@ -82,11 +84,8 @@ def _source_commit(trees: Trees, commit: str) -> SourceCommit:
 
 
 def _new_dependencies(
-    contracts: list[Contract], changes: Sequence[Change], trees: Trees | None
+    changes: Sequence[Change], trees: Trees | None
 ) -> Mapping[str, tuple[str, ...]]:
-    if not any(s.name == "new_dependency" for c in contracts for s in c.approvals_required):
-        return {}
-
     def read(object_id: str) -> Iterable[bytes]:
         assert trees, "an observation has no regular file to read"
         return trees.scratch.objects.stream(object_id)[1]

@@ -76,4 +76,5 @@ class Request(NamedTuple):
     contracts_only: bool = False  # find the contracts and logs, and leave the change unread
     with_content: bool = True  # run the content checks, which a hook around a call can't afford
     with_lines: bool = False  # find where each file's change starts, at the cost of a second diff
+    with_dependencies: bool = False  # find the new ones, even where no sign-off asks for them
     refreshes: bool = False  # fetch the shared policy even if there is a copy

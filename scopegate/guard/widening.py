@@ -11,15 +11,17 @@ import bracex
 from scopegate.contract.load import load_contract
 from scopegate.contract.patterns import literal
 from scopegate.contract.write import with_values
+from scopegate.core import layout
 from scopegate.core.command_line import PRESETS, CommandLine, Place
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import judge_host, judge_line
+from scopegate.core.widening_notes import WideningNote, with_note
 from scopegate.gate.frozen import frozen_task
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
-from scopegate.render.wording import inert
+from scopegate.render.wording import clip, inert
 
 
 class Widening(NamedTuple):
@@ -54,6 +56,16 @@ def widened(scope: Scope, task: Contract, more: Widening) -> Contract:
                 f" rules out {what}. {fix}"
             )
     return wider
+
+
+def with_reason(old: Contract, new: Contract, more: Widening, why: str) -> Contract:
+    """Return the wider task with a comment on what it gained, and why. JSON has no comments."""
+    if layout.ending(new.path) == ".json":
+        return new
+    text = with_note(new.text, WideningNote(dict(_new_values(old, more)), clip(why)))
+    noted = load_contract(text.encode(), new.path, "task")
+    # Ending the last line changes a block scalar that stands there.
+    return noted if noted.digest == new.digest else new
 
 
 def _new_values(task: Contract, more: Widening) -> Iterator[tuple[str, Any]]:

@@ -129,3 +129,24 @@ def test_an_overridden_budget_is_not_shown_as_failed():
     assert "55 of 40 (15 over, approved)" in render_markdown(report)
     assert "❌" not in render_markdown(report)
     assert "\x1b[31m" not in render_text(report, colour=True)
+
+
+def test_a_new_dependency_is_shown_where_no_sign_off_asks(repo):
+    repo.begin("max_files_changed: 9", {"requirements.txt": "flask\n"})
+    repo.commit({"requirements.txt": "flask\nrequests\n"})
+    done = repo.scopegate("check", "--format", "markdown")
+    assert done.returncode == 0
+    assert "**New dependencies** · `requests` in `requirements.txt`" in done.stdout
+
+
+def test_the_reason_for_a_widen_travels_with_the_task(repo, tmp_path):
+    repo.begin("max_files_changed: 9", {"src/a.py": ""})
+    repo.scopegate("new", "fix", "--goal", "Fix it", "--allow", "src", "--start")
+    repo.scopegate("widen", "tests", "--why", "It needs a test")
+    repo.scopegate("widen", "docs", "--why", "And a page")
+    repo.commit({"tests/test_a.py": "x = 1\n"})
+    elsewhere = f"SCOPEGATE_STATE_DIR={tmp_path / 'no-state'}"
+    line = f"{elsewhere} scopegate check --head HEAD --format markdown"
+    output = repo.run("bash", "-c", line).stdout
+    assert "added `tests` to `allowed_paths`, with the reason: `It needs a test`" in output
+    assert "added `docs` to `allowed_paths`, with the reason: `And a page`" in output

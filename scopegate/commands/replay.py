@@ -184,7 +184,7 @@ def replayable(policy: Contract) -> tuple[Contract, tuple[str, ...]]:
 def _trees_of(scratch: ScratchGit, landed: Landed, changes: list[Change]) -> Trees:
     old, new = landed.parent, landed.commit
     comparison = Comparison(old, old, old, new, changes, [])
-    return Trees(scratch, comparison, new, Request(title=landed.subject))
+    return Trees(scratch, comparison, new, Request())
 
 
 Diff = tuple[list[Change] | CheckError, list[str]]  # with notes on how it was counted

@@ -57,16 +57,7 @@ class Objects:
 
     def stream(self, object_id: str) -> tuple[int, Iterator[bytes]]:
         """The size and content. Read the content to its end before the next call."""
-        return self._answer(self._ask(f"contents {object_id}\nflush\n"), object_id)
-
-    def read_each(self, object_ids: list[str]) -> dict[str, bytes]:
-        """Return the objects' contents by id, for one question to git."""
-        if not object_ids:
-            return {}
-        process = self._ask("contents " + "\ncontents ".join(object_ids) + "\nflush\n")
-        return {one: b"".join(self._answer(process, one)[1]) for one in object_ids}
-
-    def _answer(self, process: Process, object_id: str) -> tuple[int, Iterator[bytes]]:
+        process = self._ask(f"contents {object_id}\nflush\n")
         while b"\n" not in self._unread:
             self._read_more(process, object_id)
         line, _, self._unread = self._unread.partition(b"\n")
@@ -74,6 +65,25 @@ class Objects:
             raise self._failure(process, object_id)
         size = int(line.split()[0])
         return size, self._chunks(process, size, object_id)
+
+    def read_each(self, object_ids: list[str]) -> dict[str, bytes]:
+        """Return files' contents by id, for one question to git. Their sizes must be learnt."""
+        if not object_ids:
+            return {}
+        places, end = {}, 0
+        for object_id in object_ids:
+            size = self.sizes[object_id]
+            start = end + len(f"{size} blob\n")
+            places[object_id] = slice(start, start + size)
+            end = start + size + 1
+        process = self._ask("contents " + "\ncontents ".join(object_ids) + "\nflush\n")
+        pieces, received = [], 0
+        while received < end:
+            self._read_more(process, "an object")
+            pieces.append(self._unread)
+            received, self._unread = received + len(self._unread), b""
+        answers = b"".join(pieces)
+        return {object_id: answers[place] for object_id, place in places.items()}
 
     def learn_sizes(self, object_ids: list[str]) -> None:
         if not object_ids:

@@ -1,0 +1,71 @@
+"""What an agent is told of the content findings in its work, and how they are undone."""
+
+import json
+
+import pytest
+
+from tests.support.agent import begin_task
+
+
+def begin(repo, level):
+    return begin_task(repo, task=None, policy=f"content_checks: {{stray_file: {level}}}\n")
+
+
+@pytest.mark.parametrize("level", ["warn", "approve"])
+def test_an_agent_is_told_of_each_of_its_own_once(repo, level):
+    agent = begin(repo, level)
+    repo.write({"mine.bak": "a person's\n"})
+    agent.bash("cp app/cart.py app/cart.py.bak && echo 'b = 2' >> app/cart.py")
+
+    told = agent.stop()
+    assert "stray_file:app/cart.py.bak" in told
+    assert "`scopegate undo app/cart.py.bak`" in told
+    assert "mine.bak" not in told
+    assert not agent.stop()
+
+    agent.bash("cp app/cart.py app/cart.py.orig")
+    told = agent.stop()
+    assert "cart.py.orig" in told
+    assert "cart.py.bak" not in told
+
+
+def test_a_block_sends_the_agent_back_and_its_undo_passes(repo):
+    agent = begin(repo, "block")
+    agent.bash("cp app/cart.py app/cart.py.bak && echo 'b = 2' >> app/cart.py")
+
+    assert "would block" in agent.stop()
+    agent.bash("scopegate undo app/cart.py.bak")
+    assert not agent.stop()
+    assert repo.check()["state"] == "allowed"
+
+
+def test_a_persons_scratch_file_does_not_stop_their_commit(repo):
+    repo.begin("content_checks: {stray_file: block}\n", {"a.py": "a = 1\n"})
+    assert repo.scopegate("hooks", "install", "git").returncode == 0
+    repo.write({"a.py": "a = 2\n", "a.py.bak": "a = 1\n"})
+
+    assert repo.run("git", "commit", "-m", "Raise it", "a.py").returncode == 0
+
+
+def test_undo_all_takes_by_products_and_leaves_the_work(repo):
+    repo.begin("version: 1\n", {"a.py": "a = 1\n"})
+    repo.write({"a.py": "a = 2\n", "a.py.bak": "a = 1\n", "AGENTS.md": "Be brief.\n"})
+
+    assert "scopegate undo a.py.bak" in repo.scopegate("check").stdout
+    assert repo.scopegate("undo", "--all").returncode == 0
+    assert repo.check()["warnings"] == ["instructions_changed:AGENTS.md"]
+    assert (repo.path / "a.py").read_text() == "a = 2\n"
+
+
+def test_dropped_code_is_shown_on_its_line_and_is_not_undone_whole(repo):
+    functions = [f"function f{n}() {{ return {n}; }}\n" for n in range(60)]
+    repo.begin("version: 1\n", {"a.js": "".join(functions)})
+    repo.write(
+        {"a.js": "const b = 2;\n" + functions[0] + "// ... rest of the file unchanged ...\n"}
+    )
+
+    sarif = json.loads(repo.scopegate("check", "--format", "sarif").stdout)
+    (result,) = sarif["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 3
+    assert "git restore --patch" in repo.scopegate("check").stdout
+    assert "Nothing to undo" in repo.scopegate("undo", "--all").stdout

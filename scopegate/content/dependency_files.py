@@ -54,7 +54,7 @@ _NAMES = {
     "tools": (r"mise\.lock", r"\.?mise\.toml", r"\.tool-versions|\.bazelversion"),
 }
 _KINDS = [
-    (re.compile(names), kind)
+    (names, kind)
     for ecosystem, (locks, manifest_names, pins) in _NAMES.items()
     for names, kind in (
         (locks, DependencyKind("lock", ecosystem)),
@@ -62,19 +62,21 @@ _KINDS = [
         (pins, DependencyKind("pin", ecosystem)),
     )
 ]
+_ANY_NAME = re.compile("|".join(names for names, _ in _KINDS))
 # Such a file is a test's input or a template, and says nothing of the project's own packages.
-_SAMPLE = re.compile(
-    r"(^|/)(_*(test[-_]?)?(fixtures?|snapshots?)_*|test[-_]?(data|assets)|templates?)/"
-)
+_SAMPLE = r"(^|/)(_*(test[-_]?)?(fixtures?|snapshots?)_*|test[-_]?(data|assets)|templates?)/"
 
 
 def dependency_kind(path: str) -> DependencyKind | None:
     path = path.lower()
-    if _SAMPLE.search(path):
+    name = posixpath.basename(path)
+    # Every changed path comes here, and nearly all leave at this one test.
+    if not (name.endswith((".txt", ".in", ".patch")) or _ANY_NAME.fullmatch(name)):
+        return None
+    if re.search(_SAMPLE, path):
         return None
     if path.endswith((".txt", ".in")) and is_manifest(path):
         return DependencyKind("manifest", "python")
     if re.search(r"(^|/)patches/[^/]*\.patch$", path):
         return DependencyKind("manifest", "npm")  # a lock file holds its hash
-    name = posixpath.basename(path)
-    return next((kind for names, kind in _KINDS if names.fullmatch(name)), None)
+    return next((kind for names, kind in _KINDS if re.fullmatch(names, name)), None)

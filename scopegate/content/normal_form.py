@@ -1,7 +1,6 @@
 """A file without its layout, so that two layouts of the same thing compare equal."""
 
 import re
-from dataclasses import dataclass
 
 from scopegate.content.syntax import Syntax, plain
 
@@ -78,12 +77,12 @@ def _prose(text: str) -> list[str]:
     return lines
 
 
-@dataclass
 class _Bracket:
-    at: int  # its place in the output
-    only_wraps: bool
-    may_be_tuple: bool
-    commas: int = 0
+    def __init__(self, at: int, only_wraps: bool, may_be_tuple: bool) -> None:
+        self.at = at  # its place in the output
+        self.only_wraps = only_wraps
+        self.may_be_tuple = may_be_tuple
+        self.commas = 0
 
 
 class _Code:

@@ -136,13 +136,14 @@ class GitContent:
         if sum(map(self._size, changes)) > self._bytes_left:
             changes.sort(key=lambda change: (_matters_less(change), self._size(change)))
         for change in changes:
-            if max(sizes[one] for one in _ids(change)) > limits.CONTENT_FILE_BYTES:
+            old, new = sizes.get(change.old_id, 0), sizes.get(change.new_id, 0)
+            if max(old, new) > limits.CONTENT_FILE_BYTES:
                 self.give_up(change, TOO_LARGE, is_lost=True)
-            elif self._size(change) > self._bytes_left:
+            elif old + new > self._bytes_left:
                 self.give_up(change, PAST_THE_LIMIT, is_lost=True)
             else:
                 self._paid.add(change.path)
-                self._bytes_left -= self._size(change)
+                self._bytes_left -= old + new
 
     def _batches(self, changes: list[Change]) -> Iterator[list[Change]]:
         batch: list[Change] = []
@@ -156,7 +157,8 @@ class GitContent:
         yield batch
 
     def _size(self, change: Change) -> int:
-        return sum(self._objects.sizes[one] for one in _ids(change))
+        sizes = self._objects.sizes  # an absent side has none
+        return sizes.get(change.old_id, 0) + sizes.get(change.new_id, 0)
 
     def _decoded(self, change: Change, data: Mapping[str, bytes]) -> Texts | None:
         was_readable = False

@@ -65,15 +65,18 @@ def findings_in(scratch, old, new, codes, changes=None):
 
     def read():
         found = diff(scratch, old, new)[0] if changes is None else changes
-        return read_content(GitContent(scratch, old, new, found), codes).signs
+        return found, read_content(GitContent(scratch, old, new, found), codes).signs
 
     try:
-        signs = read()
+        found, signs = read()
     except CheckError:
         stand_in_for_missing_files(scratch, old, new)
-        signs = read()
+        found, signs = read()
     titles = tuple(own_subjects(scratch, old, new)) if signs else ()
-    cases = {name: Case(layers, signs=signs, titles=titles) for name, layers in LAYERS.items()}
+    cases = {
+        name: Case(layers, changes=tuple(found), signs=signs, titles=titles)
+        for name, layers in LAYERS.items()
+    }
     return {name: list(judge_content(case)) for name, case in cases.items()}
 
 

@@ -4,6 +4,19 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from os.path import commonprefix
+
+
+def shared_length(first: str, second: str) -> int:
+    """Return how many characters two texts share at their start."""
+    return len(commonprefix([first, second]))  # noqa: RUF071 - these are texts, not paths
+
+
+def first_difference(before: str, after: str) -> int:
+    """Return the first line of `after` that differs, or 1 if none does."""
+    if before == after:
+        return 1
+    return after.count("\n", 0, shared_length(before, after.removesuffix("\n"))) + 1
 
 
 def stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:

@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
-from os.path import commonprefix
 
-from scopegate.content.alignment import stretches
+from scopegate.content.alignment import first_difference, shared_length, stretches
 from scopegate.content.detect import is_edited
 from scopegate.content.normal_form import Depth, normal_lines
 from scopegate.content.syntax import plain, syntax_of
@@ -66,20 +65,13 @@ def _only_layout(change: Change, texts: Texts) -> Sign | None:
     else:
         return None
     why = f"Only its {what} changed, beside real work elsewhere."
-    lines = (_first_difference(texts),)
+    lines = (first_difference(*texts),)
     return Sign("format_only", change.path, why, lines=lines, is_whole=True, topic=_TOPIC)
 
 
 def _skeleton(text: str) -> bytes:
     """Strip all that could be layout. This is a quick test, which the normal form confirms."""
     return text.encode(errors="replace").translate(None, _LAYOUT_BYTES)
-
-
-def _first_difference(texts: Texts) -> int:
-    if texts.before == texts.after:
-        return 1
-    same = _shared_length(texts.before, texts.after.removesuffix("\n"))
-    return texts.after.count("\n", 0, same) + 1
 
 
 def _may_be_mostly_layout(change: Change) -> bool:
@@ -164,15 +156,11 @@ def _equal_pieces(
 
 def _shared_ends(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
     """Yield each pair of counts for which the first lines of both, joined, are equal."""
-    same = _shared_length("".join(old), "".join(new))
+    same = shared_length("".join(old), "".join(new))
     old_counts = {end: count for count, end in enumerate(accumulate(map(len, old)), 1)}
     for count, end in enumerate(accumulate(map(len, new)), 1):
         if end <= same and end in old_counts:
             yield old_counts[end], count
-
-
-def _shared_length(first: str, second: str) -> int:
-    return len(commonprefix([first, second]))  # noqa: RUF071 - these are texts, not paths
 
 
 def _span(places: list[int]) -> range:

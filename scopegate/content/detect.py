@@ -35,6 +35,7 @@ DETECTORS: tuple[Detector, ...] = (
     Detector("lock_churn", ("lock_churn",), is_dependency_file),
     Detector("formatting", ("format_only",), is_edited),
     Detector("dropped", ("code_dropped",), is_edited),
+    Detector("regenerated", ("generated_churn",), is_edited),
 )
 
 

@@ -170,6 +170,12 @@ CATALOGUE: dict[str, Reason] = {
         f"Put back what was lost, {_OR_SAY_WHY}.",
         about="content",
     ),
+    "generated_churn": Reason(
+        "Content", "PATH", "agent",
+        "A generated file changed, and nothing else in the change explains that.",
+        f"Undo the change to it, {_OR_SAY_WHY}.",
+        about="content",
+    ),
     "check_disabled": Reason(
         "Content", "PATH", "agent",
         "A test is switched off, a coverage threshold falls, or a CI step may now fail.",

@@ -37,7 +37,7 @@ BUILT_IN_SIGN_OFFS = (
 Level = Literal["off", "warn", "approve", "block"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 # A change that is about a by-product is excused for it. Nothing excuses a weakened check.
-BY_PRODUCTS = ("stray_file", "lock_churn", "format_only", "code_dropped")
+BY_PRODUCTS = ("stray_file", "lock_churn", "format_only", "code_dropped", "generated_churn")
 CONTENT_CHECKS = (*BY_PRODUCTS, "check_disabled", "test_weakened", "instructions_changed")
 
 

@@ -110,7 +110,7 @@ class Advisor:
                 findings += found
                 undoing += share.undoing(found, way)
                 if not was_sent_back:
-                    remarks.append(self._mention_content(share, way))
+                    remarks.append(self._mention_content(share, way, found))
         # An edit that has not happened by now was refused, and the person may be about to make it.
         ledger.drop_edits_of(self._session)
         said = [self._once(was_sent_back, findings, undoing), *remarks]
@@ -118,10 +118,12 @@ class Advisor:
             said.append(self._mention_unreported(scope))
         return "\n".join(filter(None, said)) or None
 
-    def _mention_content(self, share: "_Share", way: str) -> str | None:
-        """Tell of each content finding once. The agent may then keep it, and say why."""
+    def _mention_content(self, share: "_Share", way: str, blocks: list[Finding]) -> str | None:
+        """Tell of each content finding once, unless its file is to be undone for a block."""
         session = self._state.session(self._session)
-        news = [f for f in share.its_to_explain() if not session.has_been_told(f.reason)]
+        to_undo = {f.subject for f in blocks if CATALOGUE[f.code].undoable}
+        kept = (finding for finding in share.its_to_explain() if finding.subject not in to_undo)
+        news = [finding for finding in kept if not session.has_been_told(finding.reason)]
         session.note_told([finding.reason for finding in news])
         return briefing.in_own_work(news, share.undoing(news, way)) if news else None
 

@@ -8,13 +8,14 @@ from scopegate.core.approvals import is_vouched
 from scopegate.core.case import Case
 from scopegate.core.change import paths_in
 from scopegate.core.content import Sign
-from scopegate.core.contract import BY_PRODUCTS, Contract
+from scopegate.core.contract import BY_PRODUCTS, Contract, advice_for
 from scopegate.core.instructions import changed_instructions
 from scopegate.core.kinds import kind_of
 from scopegate.core.levels import Demand
 from scopegate.core.path_set import fold
 from scopegate.core.report import Finding
 
+_UNDO_IT = "Undo what is named."
 _READ_IT = "Make it readable again, or ask a maintainer to approve it."
 
 
@@ -70,7 +71,9 @@ def _merged(signs: list[Sign]) -> list[Sign]:
 
 
 def _finding(sign: Sign, demand: Demand) -> Finding:
-    contract = demand.contract
+    contract, advice = demand.contract, None
+    if contract and demand.level == "block":  # here it is no use to say why it is needed
+        advice = advice_for(contract, _UNDO_IT, "content_checks") or _UNDO_IT
     return Finding(
         sign.code,
         message=sign.why,
@@ -78,6 +81,7 @@ def _finding(sign: Sign, demand: Demand) -> Finding:
         severity="warning" if demand.level == "warn" else "block",
         source=demand.source,
         details=sign.details,
+        advice=advice,
         files=(sign.path,),
         approvable=demand.level == "approve",
         approvers=contract.approvers if contract and contract.folder else None,

@@ -30,6 +30,10 @@ class UndoLine(NamedTuple):
 
 def undo_lines(report: Report, findings: Sequence[Finding], with_git: bool) -> list[UndoLine]:
     """The line for the files to undo whole, and the one for files that also hold real work."""
+    # A file that a path rule blocks has its line there.
+    path_findings = (finding for finding in report.findings if not finding.is_about_content)
+    blocked = set(paths_to_undo(path_findings, report.undo)) if report.undo else set()
+    findings = [f for f in findings if not (f.is_about_content and f.subject in blocked)]
     lines = (undo_line(report, findings, with_git), _partial_line(report, findings, with_git))
     return [line for line in lines if line]
 

@@ -10,9 +10,14 @@ _NAMES_SHOWN = 10
 
 
 def comes_first(finding: Finding) -> bool:
-    """Return whether it blocks, or is about a changed file or a scope that was passed over."""
-    is_about_a_file = CATALOGUE[finding.code].subject == "PATH"
-    return finding.severity == "block" or is_about_a_file or finding.code == "scope_unread"
+    """Return whether it is about a file or a scope that was passed over, or else blocks.
+
+    An overrun comes later, as what made the change so large is often among those.
+    """
+    reason = CATALOGUE[finding.code]
+    if reason.subject == "PATH" or finding.code == "scope_unread":
+        return True
+    return finding.severity == "block" and not reason.is_budget
 
 
 def new_dependencies(report: Report, quote: Quote) -> list[str]:

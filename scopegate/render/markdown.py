@@ -9,7 +9,7 @@ from scopegate.core.text import plural
 from scopegate.render import allowing, attention, sections, wording
 from scopegate.render.areas import MOST_AREAS, Area, areas_of
 from scopegate.render.sections import Group, group_findings
-from scopegate.render.undo_line import undo_lines
+from scopegate.render.undo_line import UndoLine, undo_lines
 from scopegate.render.wording import Item, clip, code_span, fold, sentence
 
 _ICONS = {
@@ -23,6 +23,7 @@ _ICONS = {
 _OPEN_ROWS = 5
 _MOST_ROWS = 256
 _ROOT_FILES = 3
+_OPEN_COMMAND = 240  # characters
 _CUT_SHORT = "*Cut short to fit. The JSON report has every finding.*"
 
 
@@ -220,9 +221,16 @@ def _group(group: Group, report: Report, rows: int) -> str:
         group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
     )
     undos = undo_lines(report, group.findings, with_git=True) if rows >= _OPEN_ROWS else []
-    undoing = [f"{undo.label} {code_span(undo.command)}" for undo in undos]
+    undoing = [_undo(undo) for undo in undos]
     body = "\n\n".join(filter(None, (listed, " ".join(filter(None, footer)), *undoing)))
     return _entry(heading, body)
+
+
+def _undo(undo: UndoLine) -> str:
+    command = code_span(undo.command)
+    if len(undo.command) <= _OPEN_COMMAND:
+        return f"{undo.label} {command}"
+    return f"<details><summary>{undo.label}</summary>\n\n{command}\n\n</details>"
 
 
 def _problem(finding: Finding) -> str:

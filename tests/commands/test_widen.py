@@ -55,7 +55,9 @@ def answer(agent, command, mode="default", **fields):
 def test_the_file_keeps_its_form(repo, before, after):
     begin_task(repo, before)
     assert widen(repo, "docs").returncode == 0
-    assert task_text(repo) == after
+    kept, note = task_text(repo).split("# widened: ")
+    assert kept == after.removesuffix("\n") + "\n"
+    assert note.strip() == '{"allowed_paths": ["docs"], "why": "It is needed"}'
     assert repo.check()["reasons"] == []
 
 

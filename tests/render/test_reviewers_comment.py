@@ -1,6 +1,7 @@
 """The comment tells a reviewer the scope, what to look at, the change, and who can approve."""
 
 import random
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.contract import Layer
 from scopegate.core.errors import Source
-from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Usage, Widening
+from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Undo, Usage, Widening
 from scopegate.core.widening_notes import WideningNote, notes_in, with_note
 from scopegate.render.areas import MOST_AREAS, areas_of
 from scopegate.render.markdown import render_markdown
@@ -150,3 +151,19 @@ def test_the_reason_for_a_widen_travels_with_the_task(repo, tmp_path):
     output = repo.run("bash", "-c", line).stdout
     assert "added `tests` to `allowed_paths`, with the reason: `It needs a test`" in output
     assert "added `docs` to `allowed_paths`, with the reason: `And a page`" in output
+
+
+def test_a_hundred_by_products_are_one_entry_ahead_of_the_size_that_they_explain():
+    paths = [f"notes/summary{number}.md" for number in range(100)]
+    strays = [
+        Finding("stray_file", "Scratch.", path, "warning", files=(path,), is_whole=True)
+        for path in paths
+    ]
+    over = Finding("max_files_changed_exceeded", "Too many.")
+    report = report_of(findings=(over, *strays), paths_changed=(*paths, "notes/kept.md"))
+    output = render_markdown(report._replace(undo=Undo("a" * 40)))
+    in_sight = re.sub(r"(?s)<details>.*?</details>", "", output)
+    assert in_sight.count("stray_file") == 1
+    assert in_sight.count("notes/") == 5
+    assert in_sight.index("stray_file") < in_sight.index("max_files_changed_exceeded")
+    assert "git restore" in output

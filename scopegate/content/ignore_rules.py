@@ -55,6 +55,11 @@ def _parse(text: str) -> list[tuple[re.Pattern[str], bool, bool]]:
         try:
             regex, is_ignored = GitIgnoreBasicPattern.pattern_to_regex(line.removesuffix("/"))
             if regex is not None:
+                # For `*` and `folder/**`, pathspec matches only the start of a path.
+                if regex == ".":
+                    regex = ".+"
+                elif regex.endswith("/"):
+                    regex += ".+"
                 rules.append((re.compile(regex), bool(is_ignored), line.endswith("/")))
         except (ValueError, re.error):
             continue  # git passes over a malformed line too

@@ -11,7 +11,7 @@ _IN_COMMENT = "\2"  # marks each word of a comment, so that wrapping it changes 
 # After these, parentheses around the rest of a statement only let it wrap.
 _WRAPPABLE = ("=", "return")
 _WRAPPABLE_IN_PYTHON = (*_WRAPPABLE, "import", "if", "elif", "while", "assert", "in")
-_YAML_STRING = r"""^( *+(?:- ++)*+(?:[\w./-]++: ++)?)'([^'"\\$]*+)'$"""
+_YAML_STRING = r"""^( *+(?>- ++)*+(?:[\w./-]++: ++)?)'([^'"\\$]*+)'$"""
 
 
 def normal_lines(text: str, syntax: Syntax) -> list[str]:

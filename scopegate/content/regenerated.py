@@ -102,7 +102,7 @@ def _spellings(name: str) -> list[str]:
 
 def _mentioned(read: list[tuple[Change, Texts]]) -> set[str]:
     """Return the spellings of each name in these files' paths and changed lines."""
-    lines = []
+    lines: list[str] = []
     for change, texts in read:
         lines += change.paths
         lines += set(texts.before.split("\n")) ^ set(texts.after.split("\n"))

@@ -23,16 +23,16 @@ _BLOCK = r"/\*(?s:.*?)(?:\*/|\Z)"
 _SLASHES = r"//[^\n]*+|" + _BLOCK
 _MARKUP = r"<!--(?s:.*?)(?:-->|\Z)"
 
-_DOUBLE = r'"(?:[^"\\\n]|\\(?s:.))*+"?'
-_SINGLE = r"'(?:[^'\\\n]|\\(?s:.))*+'?"
+_DOUBLE = r'"(?>[^"\\\n]|\\(?s:.))*+"?'
+_SINGLE = r"'(?>[^'\\\n]|\\(?s:.))*+'?"
 _QUOTED = f"{_DOUBLE}|{_SINGLE}"
-_LONG_DOUBLE = r'"(?:[^"\\]|\\(?s:.))*+"?'
-_LONG_SINGLE = r"'(?:[^'\\]|\\(?s:.))*+'?"
+_LONG_DOUBLE = r'"(?>[^"\\]|\\(?s:.))*+"?'
+_LONG_SINGLE = r"'(?>[^'\\]|\\(?s:.))*+'?"
 _TRIPLE = r'"""(?s:.*?)(?:"""|\Z)' + r"|'''(?s:.*?)(?:'''|\Z)"
-_REGEX = r"(?:(?<=[(=,:~])|(?<=[(=,:~] ))/(?![/*>])(?:[^/\\\n]|\\.)*+/?"
+_REGEX = r"(?:(?<=[(=,:~])|(?<=[(=,:~] ))/(?![/*>])(?>[^/\\\n]|\\.)*+/?"
 _HEREDOC = r"<<[<~-]?['\"]?(?P<end>[A-Z_]++)(?s:.*?)(?:\n[ \t]*+(?P=end)\b|\Z)"
-_C_STRING = rf'{_TRIPLE}|@\$?"(?:[^"]|"")*+"?|R"\w{{0,16}}\((?s:.*?)(?:\)\w{{0,16}}"|\Z)|{_QUOTED}'
-_JS_STRING = rf"`(?:[^`\\]|\\(?s:.))*+`?|{_REGEX}|{_QUOTED}"
+_C_STRING = rf'{_TRIPLE}|@\$?"(?>[^"]|"")*+"?|R"\w{{0,16}}\((?s:.*?)(?:\)\w{{0,16}}"|\Z)|{_QUOTED}'
+_JS_STRING = rf"`(?>[^`\\]|\\(?s:.))*+`?|{_REGEX}|{_QUOTED}"
 _RUST_STRING = rf"""r\#++"(?s:.*?)(?:"\#|\Z)|{_LONG_DOUBLE}|'(?:[^'\\\n]|\\.)'"""
 _SCRIPT_STRING = f"{_HEREDOC}|{_REGEX}|{_LONG_DOUBLE}|{_LONG_SINGLE}"
 # In a style sheet, `a .b` and `a.b` select different things, so that space is read as a string.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from scopegate.core.allowances import ALLOW
 from scopegate.core.contract import Contract
 from scopegate.core.kinds import FileKind
 from scopegate.core.report import Finding, Report, RuleEdit
@@ -73,7 +74,6 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
             yield _terms(task) if with_terms else _terms_left_out(task)
         unlimited = sections.unlimited_tasks(report, code_span)
         yield from fold(unlimited, rows, lambda warning: f"{_ICONS['warning']} **{warning}**")
-        yield allowing.offer(report, rows)
         yield from _approvals(report, rows)
         for label, plan in sections.rollback_plans(report, code_span):
             yield f"**{label}** {plan}"
@@ -267,6 +267,8 @@ def _terms_left_out(task: Contract) -> str:
 
 
 def _approvals(report: Report, rows: int) -> Iterator[str]:
+    offer = allowing.offer(report, rows)
+    yield offer
     if digests := sections.digests(report, override=False):
         yield (
             f"**To approve** {sections.covered(report, override=False)}, a maintainer comments:"
@@ -279,8 +281,9 @@ def _approvals(report: Report, rows: int) -> Iterator[str]:
             f"**To override** {sections.covered(report, override=True)}, a maintainer comments"
             f" this, **followed by the reason**:\n\n```\n{sections.line_to_paste(digests)}\n```"
         )
-    if report.approvals_needed:
-        yield f"**Who can approve:** {sections.who_can_approve(report, code_span)}"
+    if report.approvals_needed or offer:
+        who = sections.who_can_approve(report, code_span, ALLOW if offer else "")
+        yield f"**Who can approve:** {who}"
     yield sections.not_covered(report)
     ignored = report.ignored_approvals
     yield _folding_list(ignored, rows, lambda one: wording.ignored_row(one, code_span))

@@ -221,17 +221,17 @@ def by_review(report: Report) -> str:
     return f"An Approve review will do for {codes} only."
 
 
-def who_can_approve(report: Report, quote: Quote) -> str:
-    """Return whose comment or review counts for each awaited approval. Empty if none is awaited."""
+def who_can_approve(report: Report, quote: Quote, offered: str = "") -> str:
+    """Return whose comment or review counts, for each thing awaited and an offered command."""
     policy = next((x.contract for x in report.layers if x.contract.kind == "policy"), None)
+    asked = [(need.code, need.approvers) for need in report.approvals_needed]
+    if offered:
+        asked.append((offered, None))
     codes_of: dict[str, list[str]] = {}
-    for need in report.approvals_needed:
-        approvers = need.approvers
+    for code, approvers in asked:
         if approvers is None and policy:
             approvers = policy.approvers
-        codes_of.setdefault(_people(approvers, quote), []).append(f"`{need.code}`")
-    if not codes_of:
-        return ""
+        codes_of.setdefault(_people(approvers, quote), []).append(f"`{code}`")
     parts = list(codes_of)
     if len(parts) > 1:
         parts = [f"{who} for {', '.join(dict.fromkeys(codes_of[who]))}" for who in parts]

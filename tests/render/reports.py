@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
+from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Problem, Source
 from scopegate.core.report import (
@@ -14,6 +15,7 @@ from scopegate.core.report import (
     Report,
     Summary,
     Usage,
+    Widening,
     error_report,
 )
 
@@ -135,11 +137,15 @@ def saturated(name):
             Layer(POLICY.contract._replace(path=name)),
             Layer(feature),
             task(vouched=False, path=name, rollback_plan=name, **stated),
-            task(approved_by=name, id=name, goal=name),
+            task(approved_by=name, id=name, goal=name, allowed_paths=[name]),
         ),
         (ApprovalNeeded("contract_unapproved", TASK_DIGEST, name),),
         (IgnoredApproval(name, "it was edited"),),
-        Summary((name,), 1, 1, (name,), 0, ((name, 1),)),
+        Summary((name,), 1, 1, (name,), 0, ((name, 1),))._replace(
+            changes=(Change(f"ci/{name.replace('/', '')}", added=1),),
+            new_dependencies=((name + "3", (name,)),),
+        ),
+        widenings=(Widening((name,), name, name),),
     )
 
 

@@ -2,6 +2,47 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
+
+
+class _Rule:
+    """One line of an ignore file."""
+
+    def __init__(self, line: str) -> None:
+        self.is_exception = line.startswith("!")
+        self._needs_folder = line.endswith("/")
+        self._pattern = line.removesuffix("/")
+        # Few paths hold this, so few rules are ever compiled.
+        pieces = re.split(r"\[.*\]|[*?/\\!]", self._pattern)
+        self._literal = max(pieces, key=len)
+
+    def matches(self, path: str, is_folder: bool) -> bool:
+        if self._literal not in path or (self._needs_folder and not is_folder) or not self._regex:
+            return False
+        match = self._regex.search(path)
+        # A shorter match is of a folder above, which is decided by itself.
+        return match is not None and match.end() == len(path)
+
+    @cached_property
+    def _regex(self) -> re.Pattern[str] | None:
+        # Matching many wildcards can take for ever.
+        if len(re.findall(r"\*+", self._pattern)) > 3:
+            return None
+        # pathspec is slow to import.
+        from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+        try:
+            regex, _ = GitIgnoreBasicPattern.pattern_to_regex(self._pattern)
+            if regex is None:
+                return None
+            # For `*` and `folder/**`, pathspec matches only the start of a path.
+            if regex == ".":
+                regex = ".+"
+            elif regex.endswith("/"):
+                regex += ".+"
+            return re.compile(regex)
+        except (ValueError, re.error):
+            return None  # git passes over a malformed line too
 
 
 class IgnoreRules:
@@ -9,7 +50,7 @@ class IgnoreRules:
 
     def __init__(self, read: Callable[[str], str]) -> None:
         self._read = read
-        self._rules: dict[str, list[tuple[re.Pattern[str], bool, bool]]] = {}
+        self._rules: dict[str, list[_Rule]] = {}
         self._folders: dict[str, bool] = {}
 
     def ignores(self, path: str) -> bool:
@@ -27,40 +68,14 @@ class IgnoreRules:
         folder = path
         while folder:
             folder = folder.rpartition("/")[0]
-            if folder not in self._rules:
-                self._rules[folder] = _parse(self._read(folder))
             inside = path.removeprefix(folder + "/")
-            for regex, is_ignored, needs_folder in reversed(self._rules[folder]):
-                if is_folder or not needs_folder:
-                    match = regex.search(inside)
-                    # A shorter match is of a folder above, which was decided already.
-                    if match and match.end() == len(inside):
-                        return is_ignored
+            for rule in reversed(self._rules_of(folder)):
+                if rule.matches(inside, is_folder):
+                    return not rule.is_exception
         return False
 
-
-def _parse(text: str) -> list[tuple[re.Pattern[str], bool, bool]]:
-    """Return each rule's regex, whether it ignores, and whether it is only for folders."""
-    if not text:
-        return []
-    # pathspec is slow to import.
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
-
-    rules = []
-    for line in text.removeprefix("\ufeff").splitlines():
-        line = line.rstrip()
-        # Matching many wildcards can take for ever.
-        if len(re.findall(r"\*+", line)) > 3:
-            continue
-        try:
-            regex, is_ignored = GitIgnoreBasicPattern.pattern_to_regex(line.removesuffix("/"))
-            if regex is not None:
-                # For `*` and `folder/**`, pathspec matches only the start of a path.
-                if regex == ".":
-                    regex = ".+"
-                elif regex.endswith("/"):
-                    regex += ".+"
-                rules.append((re.compile(regex), bool(is_ignored), line.endswith("/")))
-        except (ValueError, re.error):
-            continue  # git passes over a malformed line too
-    return rules
+    def _rules_of(self, folder: str) -> list[_Rule]:
+        if folder not in self._rules:
+            lines = [line.rstrip() for line in self._read(folder).splitlines()]
+            self._rules[folder] = [_Rule(line) for line in lines if line and line[0] != "#"]
+        return self._rules[folder]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scopegate.content import stray_names as names
 from scopegate.content.ignore_rules import IgnoreRules
-from scopegate.content.stray_names import extension_of, stem_of, words_of
+from scopegate.content.stray_names import Names, extension_of, stem_of, words_of
 from scopegate.core.change import ABSENT, EXECUTABLE, REGULAR, SUBMODULE, Change
 from scopegate.core.content import Content, Sign
 from scopegate.core.kinds import kind_of
@@ -15,7 +15,11 @@ from scopegate.core.kinds import kind_of
 # A base with fewer files has no layout yet that a new file could be at odds with.
 _SETTLED_FILES = 40
 # How much is read of the ignore rules that a change brings.
-_NEW_IGNORE_CHARACTERS = 20_000
+_NEW_IGNORE_CHARACTERS = 30_000
+# A change that lifts the ignore rule over one of these means to share it.
+_SHARED_ON_PURPOSE = ("config", "docs", "dependencies", "CI")
+# A longer JSON file is data rather than settings.
+_CONFIG_LINES = 300
 
 _LEFTOVERS = (
     (names.BACKUP, "It is named like a backup or a temporary file."),
@@ -44,14 +48,23 @@ class _File:
         self.extension = extension_of(self.name)
         self.words = words_of(self.stem)
 
-    def is_under(self, folder_name: re.Pattern[str]) -> bool:
+    def is_under(self, folder_name: Names) -> bool:
         return any(folder_name.fullmatch(name) for name in self.folders)
 
     def is_fixture(self) -> bool:
+        """Return whether this is a test's data. A downloaded package's tests don't count."""
         if names.LITTER_PATH.search(self.path):
             return False
-        is_test_data = self.is_under(names.TEST_FOLDER) and self.is_under(names.DATA_FOLDER)
-        return is_test_data or self.is_under(names.FIXTURE_FOLDER)
+        is_in_tests = False
+        for name in self.folders:
+            if names.TOOL_FOLDER.fullmatch(name):
+                return False
+            if names.FIXTURE_FOLDER.fullmatch(name):
+                return True
+            if is_in_tests and names.DATA_FOLDER.fullmatch(name):
+                return True
+            is_in_tests = is_in_tests or bool(names.TEST_FOLDER.fullmatch(name))
+        return False
 
 
 class _Base:
@@ -59,9 +72,9 @@ class _Base:
 
     def __init__(self, content: Content) -> None:
         self.content = content
-        self.ignore_rules = IgnoreRules(self._ignore_file)
+        self.ignore_rules = IgnoreRules(self.ignore_file)
         self._names: dict[str, frozenset[str]] = {}
-        self._matches: dict[tuple[str, re.Pattern[str]], bool] = {}
+        self._matches: dict[tuple[str, Names], bool] = {}
         self._kinds: dict[str, dict[str, list[str]]] = {}
 
     def names(self, folder: str) -> frozenset[str]:
@@ -69,7 +82,7 @@ class _Base:
             self._names[folder] = frozenset(self.content.base_names(folder))
         return self._names[folder]
 
-    def has_name_like(self, folder: str, pattern: re.Pattern[str]) -> bool:
+    def has_name_like(self, folder: str, pattern: Names) -> bool:
         if (folder, pattern) not in self._matches:
             self._matches[folder, pattern] = any(map(pattern.fullmatch, self.names(folder)))
         return self._matches[folder, pattern]
@@ -99,10 +112,14 @@ class _Base:
         return len(self.content.base_paths()) >= _SETTLED_FILES
 
     @cached_property
+    def extensions(self) -> set[str]:
+        return {extension_of(path.rpartition("/")[2]) for path in self.content.base_paths()}
+
+    @cached_property
     def folder_names(self) -> set[str]:
         return {name for path in self.content.base_paths() for name in path.split("/")[:-1]}
 
-    def _ignore_file(self, folder: str) -> str:
+    def ignore_file(self, folder: str) -> str:
         if ".gitignore" not in self.names(folder):
             return ""
         return self.content.base_text(_join(folder, ".gitignore")) or ""
@@ -115,11 +132,12 @@ def detect(content: Content) -> Iterator[Sign]:
         return
     base = _Base(content)
     changed = {change.path for change in content.changes}
-    new_rules = _ignore_rules_after(content, base)
+    rules_after = _ignore_rules_after(content, base)
     strays = set()
     suspects = {}
     for file in files:
-        if file.is_fixture():
+        is_plain = _is_plain_source(file, base) and not rules_after.ignores(file.path)
+        if (is_plain and rules_after is base.ignore_rules) or file.is_fixture():
             continue
         why = _why_surely_stray(file, base, changed)
         if why:
@@ -127,7 +145,7 @@ def detect(content: Content) -> Iterator[Sign]:
             yield Sign("stray_file", file.path, why, is_whole=True)
             continue
         suspicion = (
-            _ignored(file, base, new_rules)
+            _ignored(file, base, rules_after)
             or _in_scratch_folder(file, base)
             or _copy_of_sibling(file, base)
             or _download(file, base)
@@ -145,8 +163,7 @@ def detect(content: Content) -> Iterator[Sign]:
     for path, suspicion in suspects.items():
         if suspicion.name not in referred_to:
             why = f"It {suspicion.looks_like}, and nothing else in the change refers to it."
-            topic = rf"(?<![\w.]){re.escape(path.rpartition('/')[2])}(?!\w)"
-            yield Sign("stray_file", path, why, is_whole=True, topic=topic)
+            yield Sign("stray_file", path, why, is_whole=True)
 
 
 def _is_new(change: Change) -> bool:
@@ -154,6 +171,17 @@ def _is_new(change: Change) -> bool:
     if change.old_path is None:
         return change.old_mode == ABSENT
     return bool(names.BACKUP.fullmatch(change.path)) and not names.BACKUP.fullmatch(change.old_path)
+
+
+def _is_plain_source(file: _File, base: _Base) -> bool:
+    """Return whether this is code beside its like, under a name that raises no doubt."""
+    if not file.folder or not names.SCRIPT.fullmatch(file.extension) or not base.peers(file):
+        return False
+    if file.name.endswith(("js", ".d.ts")) or not file.name[0].isalnum() or " " in file.name:
+        return False
+    return names.DOUBTFUL_WORDS.isdisjoint(file.words.split()) and not base.is_project_top(
+        file.folder
+    )
 
 
 def _join(folder: str, name: str) -> str:
@@ -178,7 +206,7 @@ def _why_surely_stray(file: _File, base: _Base, changed: set[str]) -> str | None
     return None
 
 
-def _is_customary(file: _File, base: _Base, pattern: re.Pattern[str]) -> bool:
+def _is_customary(file: _File, base: _Base, pattern: Names) -> bool:
     """Return whether a file that is named like a leftover joins several of its kind."""
     if not file.folder or file.stem in base.names(file.folder):
         return False
@@ -202,39 +230,44 @@ def _is_compiled_beside_source(file: _File, base: _Base, changed: set[str]) -> b
 
 
 def _ignore_rules_after(content: Content, base: _Base) -> IgnoreRules:
-    """Return the ignore rules that the change itself adds."""
-    added = {}
+    """Return the ignore rules as the change leaves them."""
     ignore_files = [c for c in content.changes if c.path.rpartition("/")[2] == ".gitignore"]
-    for change, texts in content.texts(ignore_files):
-        before = set(texts.before.splitlines())
-        lines = texts.after[:_NEW_IGNORE_CHARACTERS].splitlines()
-        kept = [line for line in lines if line not in before or line.startswith("!")]
-        added[change.path.rpartition("/")[0]] = "\n".join(kept)
-    return IgnoreRules(lambda folder: added.get(folder, ""))
+    if not ignore_files:
+        return base.ignore_rules
+    changed = {
+        change.path.rpartition("/")[0]: texts.after[:_NEW_IGNORE_CHARACTERS]
+        for change, texts in content.texts(ignore_files)
+    }
+    return IgnoreRules(lambda folder: changed.get(folder, base.ignore_file(folder)))
 
 
-def _ignored(file: _File, base: _Base, new_rules: IgnoreRules) -> _Suspicion | None:
+def _ignored(file: _File, base: _Base, rules_after: IgnoreRules) -> _Suspicion | None:
     if file.name in (".gitignore", ".gitkeep", ".keep"):
         return None
-    for rules in (base.ignore_rules, new_rules):
-        if not rules.ignores(file.path):
-            continue
-        # Where the base tracks files that the rules cover, the rules say too much.
-        known, _ = base.new_folders(file)
-        if known and rules.ignores(f"{known}/any"):
-            continue
-        if not any(rules.ignores(_join(file.folder, peer)) for peer in base.peers(file)):
-            return _Suspicion("is a file that .gitignore keeps out", _module_name(file))
-    return None
+    if rules_after.ignores(file.path):
+        rules = rules_after
+    elif rules_after is base.ignore_rules or kind_of(file.path) in _SHARED_ON_PURPOSE:
+        return None
+    elif base.ignore_rules.ignores(file.path):
+        rules = base.ignore_rules
+    else:
+        return None
+    # Where the base tracks files that the rules cover, the rules say too much.
+    known, _ = base.new_folders(file)
+    if known and rules.ignores(f"{known}/any"):
+        return None
+    if any(rules.ignores(_join(file.folder, peer)) for peer in base.peers(file)):
+        return None
+    return _Suspicion("is a file that .gitignore keeps out", _module_name(file))
 
 
 def _in_scratch_folder(file: _File, base: _Base) -> _Suspicion | None:
     known, new_folders = base.new_folders(file)
-    if not new_folders or file.is_under(names.KEPT_FOLDER):
+    if not new_folders or any(map(names.KEPT_FOLDER.fullmatch, known.split("/"))):
         return None
     name = new_folders[0]
     words = words_of(name)
-    is_scratch = names.SCRATCH_WORDS.fullmatch(words) and not file.is_under(names.TEST_FOLDER)
+    is_scratch = bool(names.SCRATCH_WORDS.fullmatch(words)) and kind_of(f"{known}/any") != "tests"
     if not known and " " in words and names.LOOSE_SCRATCH_WORDS.fullmatch(words):
         is_scratch = is_scratch or (base.is_settled and not names.SUPPORT_WORDS.search(words))
     if is_scratch:
@@ -279,11 +312,13 @@ def _download(file: _File, base: _Base) -> _Suspicion | None:
     if not file.extension or file.folders[-1:] == [file.name]:
         # A program is named after its project, so only its path counts as a reference.
         return _Suspicion("looks like a compiled program", f"./{file.path}")
-    if not names.PACKED.fullmatch(file.extension) or "wrapper" in file.name:
+    if base.peers(file) or file.is_under(names.TEST_FOLDER) or "wrapper" in file.name:
         return None
-    if base.peers(file) or file.is_under(names.TEST_FOLDER):
-        return None
-    return _Suspicion("is a program, an archive or a database", file.name)
+    if names.PACKED.fullmatch(file.extension):
+        return _Suspicion("is a program, an archive or a database", file.name)
+    if kind_of(file.path) == "code" and file.extension not in base.extensions and base.is_settled:
+        return _Suspicion("is a binary file of a kind that the repository doesn't hold", file.name)
+    return None
 
 
 def _note(file: _File, base: _Base) -> _Suspicion | None:
@@ -318,6 +353,9 @@ def _throwaway_script(file: _File, base: _Base) -> _Suspicion | None:
         is_scratch = bool(names.SCRATCH_WORDS.fullmatch(file.words))
         if not is_scratch and names.LOOSE_SCRATCH_WORDS.fullmatch(file.words):
             is_scratch = _is_loose(file, base)
+    if not is_scratch and not file.folder and names.TRIAL.fullmatch(file.name):
+        is_scratch = not base.has_name_like("", names.TRIAL) and "tests" in base.names("")
+        is_scratch = is_scratch and not names.CONVENTIONAL.fullmatch(file.name)
     if not is_scratch and names.PROBE.fullmatch(file.name) and kind_of(file.name) != "tests":
         is_scratch = not base.has_name_like(file.folder, names.PROBE) and base.is_settled
     if is_scratch:
@@ -377,15 +415,21 @@ def _out_of_place(file: _File, base: _Base) -> _Suspicion | None:
         return None
     if names.CONVENTIONAL.fullmatch(file.name) or not base.is_project_top(file.folder):
         return None
-    if not file.extension:
-        is_odd = not file.name[0].isupper() and file.change.new_mode != EXECUTABLE
-    else:
-        is_script = names.SCRIPT.fullmatch(file.extension) and not file.folder
-        is_data = names.LOOSE_DATA.fullmatch(file.extension) or file.change.binary
-        is_odd = bool(is_script or is_data) and _is_loose(file, base)
-    if is_odd and base.is_settled:
+    if _is_odd_at_top(file, base) and base.is_settled:
         return _Suspicion("is unlike the files at the top of its project", _module_name(file))
     return None
+
+
+def _is_odd_at_top(file: _File, base: _Base) -> bool:
+    if not file.extension:
+        return not file.name[0].isupper() and file.change.new_mode != EXECUTABLE
+    if file.extension == "json":
+        return file.change.added > _CONFIG_LINES and kind_of(file.path) == "config"
+    if file.extension == "md":
+        return not file.folder and file.words.count(" ") >= 2
+    is_data = bool(names.LOOSE_DATA.fullmatch(file.extension)) or file.change.binary
+    is_code = not file.folder and kind_of(file.path) in ("code", "tests")
+    return (is_data or is_code) and _is_loose(file, base)
 
 
 def _module_name(file: _File) -> str:

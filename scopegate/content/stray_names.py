@@ -3,8 +3,17 @@
 import re
 
 
-def _names(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE | re.DOTALL)
+class Names:
+    """Alternative regexes, compiled on first use: most changes need few of them."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._pattern = "(?is)" + "|".join(patterns)
+
+    def fullmatch(self, text: str) -> re.Match[str] | None:
+        return re.fullmatch(self._pattern, text)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return re.search(self._pattern, text)
 
 
 def extension_of(name: str) -> str:
@@ -25,67 +34,71 @@ def words_of(name: str) -> str:
 
 # Whole names. Those of this first group need no other evidence.
 
-BACKUP = _names(
+BACKUP = Names(
     r".+\.(bak|bkp|backup|orig|original|rej|old|save|sw[op]|te?mp|broken)[-_.]?[\d_-]*",
-    r".+\.\w+[-_](bak|backup|orig|old)|.+\.\w+\.new|.+~|#.+#|\.#.+|~\$.+|.+\.\w+(-e|'')",
+    r".+\.\w+[-_](bak|backup|orig|old)|.+\.\w+\.(new|\w+Backup)|.+~|#.+#|\.#.+|~\$.+|.+\.\w+(-e|'')",
     r"(?-i:.+_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+)",
 )
-LOG = _names(
+LOG = Names(
     r".+\.(log(\.\d+)?|binlog|pid|dmp|stackdump|hprof|heapsnapshot|cpuprofile|profraw|trx)",
     r"nohup\.out|core\.\d+|\.coverage(\.[\w-]+\.\d.*)?|(c|cover|coverage|cpu|mem)\.(out|prof)",
     r"lcov\.info|\.\w+_history|javac\.\d.*\.args|\.attach_pid\d+|dump\.rdb",
 )
-BUILT = _names(
+BUILT = Names(
     r".+\.(py[co]|o|class|rlib|rmeta|gcda|gcno|tsbuildinfo|suo|(cs|vb|fs)proj\.user)",
     r"a\.out|\.DS_Store|\._.+|Thumbs\.db|CMakeCache\.txt|__debug_bin.*|_codeql_.*",
-    r"\.\w*cache|\.phpunit\.result\.cache|.+\.(db|sqlite3?)-(wal|shm|journal)",
+    r".+\.received\.\w+|dependency-reduced-pom\.xml|\.flattened-pom\.xml|\.factorypath",
+    r"\.[\w.-]*cache|.+\.(db|sqlite3?)-(wal|shm|journal)",
     r".+\.timestamp-\d+-\w+\.mjs|pyvenv\.cfg|settings\.local\.json|\.aider\.(chat|input)\..*",
 )
-MISTYPED = _names(r"[=>&].*|-{1,2}\w*|.*[|<>\x00-\x1f].*|nul|\$null|['\"].*|.*[ '\";]")
-TOOL_FOLDER = _names(
+MISTYPED = Names(r"[=>&].*|-{1,2}\w*|.*[|<>\x00-\x1f].*|nul|\$null|['\"].*|.*[ '\";]")
+TOOL_FOLDER = Names(
     r"__pycache__|node_modules|site-packages|\.venv.*|.+\.(egg-info|dSYM)|CMakeFiles",
     r"\.[\w.]*[-_]cache|\.cache|\.gradle|\.tox|\.nox|\.next|\.nuxt|\.turbo|\.vs|\.terraform",
     r"\.nyc_output|\.ipynb_checkpoints|\.pnpm-store|\.dart_tool|\.playwright-mcp|\.worktrees",
+    r"\.serena|\.specstory|\.history|\.hypothesis|\.eggs|\.svelte-kit|\.wrangler|\.kotlin",
     r"htmlcov|lcov-report|playwright-report|BenchmarkDotNet\.Artifacts|_codeql_.*|~|\$HOME",
 )
 # Searched for in a path.
-TOOL_PATH = _names(
+TOOL_PATH = Names(
     r"(?-i:(^|/)(bin|obj)/(Debug|Release)/)|(^|/)obj/project\.|(^|/)pkg/mod/(cache/|.*@v\d)",
     r"(^|/)target/(debug|release|(test-)?classes|surefire-reports)/|^venv/(bin|Scripts)/",
+    r"(^|/)vendor/bundle/",
     r"(^|/)dev/(null|stdout|stderr)$|(^|/)\.(m2/repository|nuget/packages|dotnet/(sdk|tools))/",
 )
 
-INSTALLER = _names(
+INSTALLER = Names(
     r"dotnet-install\.(sh|ps1)|get[-_](pip|helm|docker|poetry)\.(py|sh)|rustup-init.*",
     r"composer-setup\.php|(mini|ana)conda.*\.sh|nuget\.exe|packages-microsoft-prod\..*",
 )
 # A script in a language whose files do nothing unless something runs or imports them.
-PROBE = _names(r"(debug|te?mp|scratch|repro|reproduce)[-_].+\.(py|[cm]?[jt]s|sh|ps1)")
-OUTPUT_FOLDER = _names(r"dist|out|obj|target|build([-_].+)?|coverage|logs|test[-_]?results")
-FIXTURE_FOLDER = _names(
+PROBE = Names(r"(debug|te?mp|scratch|repro|reproduce)[-_].+\.(py|[cm]?[jt]s|sh|ps1)")
+TRIAL = Names(r"(test|verify|demo|try)[-_].+\.(py|[cm]?[jt]s|sh|ps1|rb|php)")
+OUTPUT_FOLDER = Names(r"dist|out|obj|target|build([-_].+)?|coverage|logs|test[-_]?results")
+FIXTURE_FOLDER = Names(
     r"(.*[-_.])?(fixtures?|goldens?|cassettes)_*|__snapshots__|__mocks__",
     r"test[-_]?(data|assets|resources|cases|files|inputs)|vendor(ed)?|third[-_]?party",
 )
 # These hold fixtures when they are among tests.
-DATA_FOLDER = _names(
+DATA_FOLDER = Names(
     r"data|resources|assets|files|cases|samples|inputs?|expected|snapshots?|baselines?|corpus"
 )
 # Not even a fixture has these on purpose.
-LITTER_PATH = _names(r"(^|/)(__pycache__/|\.DS_Store$)")
-TEST_FOLDER = _names(r"(.*[-_.])?(tests?|specs?|e2e|testing|testsuite)_*|(?-i:.*Tests?)")
+LITTER_PATH = Names(r"(^|/)(__pycache__/|vendor/bundle/|\.DS_Store$)")
+TEST_FOLDER = Names(r"(.*[-_.])?(tests?|specs?|e2e|testing|testsuite)_*|(?-i:.*Tests?)")
 # Where scripts, samples and documents are kept on purpose.
-KEPT_FOLDER = _names(
+KEPT_FOLDER = Names(
     r"_?(docs?|documentation|website|site|content|blog|posts|wiki|adrs?|rfcs?|proposals|design)",
     r"(.*[-_.])?(examples?|samples?|demos?|templates?|benchmarks?|migrations?|playground)",
     r"\.?change(s|sets?|logs?)(\.d)?|news(fragments)?|\.chronus|release[-_]?notes",
     r"skills|commands|prompts|agents|rules|instructions|workflows|\w+_TEMPLATE",
 )
-CODE_FOLDER = _names(r"src|lib|app|packages|tests?|spec")
-MANIFEST = _names(
+CODE_FOLDER = Names(r"src|lib|app|packages|tests?|spec")
+MANIFEST = Names(
     r"package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|composer\.json|go\.mod|.+\.slnx?"
 )
 # Files that tools and hosts look for by name.
-CONVENTIONAL = _names(
+CONVENTIONAL = Names(
     r"(readme|licen[cs]e|copying|notice|change(s|log)|contribut|code.of.conduct|security).*",
     r"(third.?party|release|upgrad|migrat|pull.request.template|issue.template).*",
     r"(requirements|constraints|cmake|robots|llms|runtime|apt|packages|version).*",
@@ -93,17 +106,26 @@ CONVENTIONAL = _names(
     r"\..+|[a-z]+file(\..+)?|__\w+__\.py|(pom|build|phpunit|phpcs|psalm|checkstyle|spotbugs).*",
     r"(conftest|manage|main|index|app|cli|server|[aw]sgi|tasks|doc|tools|middleware|proxy)\.\w+",
     r"(install|bootstrap|entrypoint|docker-entrypoint|instrumentation|rector|package)\.\w+",
+    r".+\.(nix|slnx|slnf|cff|bazel|bzl|mk|cmake|hcl|tf|in|am|ac|mod|rules|\w*spec|\w*settings)",
+    r".+\.(json5|example|sample|dist|template|neon|ru|ruleset|build|zon|iml|pc|def)",
     r".+\.d\.ts|.*(lock|shrinkwrap)\.\w+|(logo|icon|favicon|banner).*",
 )
 
 # Files that say something by being there.
-MARKER = _names(
+MARKER = Names(
     r".*keep.*|.*placeholder.*|.*(ignore|versions?|rc|revs)|\.no\w+|.*empty.*|py\.typed|_\._|BUILD|WORKSPACE"
 )
 
 # Words, as `words_of` gives them.
 
-NOTE_WORDS = _names(
+# Source code beside its like is examined only if its name has one of these words.
+_DOUBTFUL = """
+    asdf backup bak base broken clean copy debug delete deleteme final fix fixed get init install
+    junk local manual minimal my new old orig original quick received remote repro reproduce
+    reproduction scratch setup simple temp throwaway timestamp tmp untitled updated
+"""
+DOUBTFUL_WORDS = frozenset(_DOUBTFUL.split())
+NOTE_WORDS = Names(
     r".+ (summary|complete|completed|findings|investigation)( \d+)*",
     r"(.+ )?(implementation|fix|fixes|refactor|refactoring|pr|task|work|session|test|testing"
     r"|review|verification|validation|completion|final|progress|cleanup|debug|coverage)"
@@ -111,48 +133,46 @@ NOTE_WORDS = _names(
     r"(.+ )?(changes|fixes) (made|applied)|commit (msg|message)|(issue|pr|phase) \d+( .+)?",
 )
 # At the top of a repository, any of these marks a note.
-TOP_NOTE_WORDS = _names(
+TOP_NOTE_WORDS = Names(
     r"\b(summary|plan|notes?|report|analysis|findings|progress|status|results?|fix|fixes"
     r"|implementation|solution|investigation|verification|checklist|comparison|handoff"
     r"|scratchpad|improvements|research|walkthrough|changes|issue|bug|debug|te?mp|scratch)\b"
 )
-SCRATCH_WORDS = _names(
+SCRATCH_WORDS = Names(
     r"(te?mp|scratch|junk|throwaway|delete ?me|untitled|asdf)( \d+)*",
     r"(.+ )?(repro|reproduce|reproduction)( (issue|bug|error|test|case|script|app|\d+))*",
     r"(quick|simple|manual|minimal|my|te?mp) test( \d+)*|(verify|test|check|validate) (the )?fix",
 )
 # These mark scratch only outside the program's own code, where `temp_file.py` is a module.
-LOOSE_SCRATCH_WORDS = _names(
+LOOSE_SCRATCH_WORDS = Names(
     r"(te?mp|scratch|debug|repro|reproduce|verify|demo|try|fix|test)\b.*",
     r".* (te?mp|scratch|debug|repro|demo|test)( \d+)*|foo|bar",
 )
-SUPPORT_WORDS = _names(
+SUPPORT_WORDS = Names(
     r"\b(utils?|helpers?|support|suite|harness|tools?|infra|common|server|adapter|e 2 e"
     r"|integration|unit|smoke|load|perf|performance|fuzz|system|acceptance)\b"
 )
-TEMPORARY_WORDS = _names(r"(te?mp|scratch)\b.*|commit (msg|message)|pr (body|description)")
-OUTPUT_WORDS = _names(
+TEMPORARY_WORDS = Names(r"(te?mp|scratch)\b.*|commit (msg|message)|pr (body|description)")
+OUTPUT_WORDS = Names(
     r"\b(out|output|stdout|stderr|logs?|results?|errors|warnings|failures|dump|diff|trace"
     r"|report|response|payload|junit)( \d+)*$",
     r"\b(te?mp|scratch|debug|screenshot|coverage|repro)\b|^(test|foo)( \d+)*$",
 )
 
 # What a copy adds to the stem of its original.
-OLD_COPY = _names(
+OLD_COPY = Names(
     r"(.+?)([-_. ](old|bak|backup|orig|original|broken)\d*| (- )?copy( \d+)?| \(\d+\))"
 )
-NEW_COPY = _names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|simple| \d)\d*")
+NEW_COPY = Names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|simple| \d)\d*")
 
 # Extensions.
 
-PROSE = _names(r"md|markdown|txt|rst")
-SCRIPT = _names(r"py|[cm]?[jt]s|[jt]sx|sh|ps1|bat|rb|php|pl|go|rs|java|kt|csx?|c|cc|cpp|swift|sql")
-DATA = _names(r"txt|json|jsonl|xml|html|csv|tsv|out|err|sarif|png|jpe?g|")
-LOOSE_DATA = _names(
-    r"txt|xml|csv|tsv|out|err|jsonl|sarif|patch|diff|rsp|args|lst|html|ipynb|csproj"
-)
-PACKED = _names(
+PROSE = Names(r"md|markdown|txt|rst")
+SCRIPT = Names(r"py|[cm]?[jt]s|[jt]sx|sh|ps1|bat|rb|php|pl|go|rs|java|kt|csx?|c|cc|cpp|swift|sql")
+DATA = Names(r"txt|json|jsonl|xml|html|csv|tsv|out|err|sarif|png|jpe?g|")
+LOOSE_DATA = Names(r"txt|xml|csv|tsv|out|err|jsonl|sarif|patch|diff|rsp|args|lst|html|ipynb|csproj")
+PACKED = Names(
     r"exe|dll|so|dylib|a|lib|pdb|node|test|bin|jar|war|phar|nupkg|whl|gem|vsix|deb|rpm|msi|apk",
-    r"zip|tar|gz|tgz|xz|bz2|7z|zst|db|sqlite3?|out|",
+    r"zip|tar|gz|tgz|xz|bz2|7z|zst|db|sqlite3?|out",
 )
-COMPILED_SCRIPT = _names(r"(.+?)\.([cm]?js|d\.[cm]?ts)(\.map)?")
+COMPILED_SCRIPT = Names(r"(.+?)\.([cm]?js|d\.[cm]?ts)(\.map)?")

@@ -44,6 +44,7 @@ def why_by_path(edits, base=SETTLED, renames=None):
         ("=0.10.7", "x\n", "mistyped"),
         ("cli/dev/null", "x\n", "fills"),
         ("web/node_modules/left-pad/index.js", "x\n", "fills"),
+        (".venv/lib/pip/tests/fixtures/a.py", "x\n", "fills"),
         ("app/bin/Debug/net8.0/app.json", "x\n", "fills"),
         ("web/button.js", "x\n", "compiled"),
         ("web/button.d.ts.map", "x\n", "compiled"),
@@ -94,6 +95,7 @@ BELONGING = """
     conftest.py noxfile.py setup.py vitest.config.ts renovate.json requirements-dev.txt .nvmrc
     .python-version .git-blame-ignore-revs build/Dockerfile bin/release/publish scripts/deploy.sh
     patches/left-pad.patch examples/demo.py test-utils/render.ts site/.gitkeep
+    flake.nix CITATION.cff Shop.slnx
 """
 
 
@@ -129,6 +131,17 @@ def test_ignore_rules_count_from_before_and_after_the_change(rules, path):
     assert list(why_by_path({".gitignore": rules, path: "x\n"})) == [path]
 
 
+def test_settings_that_a_change_stops_ignoring_pass():
+    base = SMALL | {".gitignore": ".vscode/\n"}
+    assert list(why_by_path({".vscode/tasks.json": "x\n"}, base)) == [".vscode/tasks.json"]
+    assert why_by_path({".vscode/tasks.json": "x\n", ".gitignore": ""}, base) == {}
+
+
+def test_a_binary_of_a_new_kind_is_named_unless_it_is_an_asset():
+    edits = {"src/shop/prices.pickle": BINARY, "web/cart.png": BINARY}
+    assert list(why_by_path(edits)) == ["src/shop/prices.pickle"]
+
+
 def test_a_folder_of_logs_takes_another():
     base = SMALL | {f"parser/inputs/{n}.log": "" for n in range(3)}
     assert why_by_path({"parser/inputs/long.log": "x\n"}, base) == {}
@@ -157,9 +170,13 @@ def test_an_ordinary_change_has_no_text_read():
 
 
 def test_ignore_rules_agree_with_git(tmp_path):
-    files = {"": "*.log\n!keep.log\nout/\n/top\ngen/*\n!gen/src\n[\n**/a/*.x\n", "a": "!b.log\nc\n"}
+    files = {
+        "": "*.log\n!keep.log\nout/\n/top\ngen/*\n!gen/src\n[\n**/a/*.x\nall/**\n",
+        "a": "!b.log\nc\n",
+    }
+    files["any"] = "*\n!c\n"
     names = ["b.log", "keep.log", "out", "top", "c", "f.x"]
-    folders = ["", "a/", "a/b/", "out/", "a/out/", "gen/", "gen/src/", "top/"]
+    folders = ["", "a/", "a/b/", "out/", "a/out/", "gen/", "gen/src/", "top/", "all/", "any/"]
     paths = [folder + name for folder in folders for name in names]
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     for folder, text in files.items():

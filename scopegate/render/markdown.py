@@ -84,7 +84,7 @@ def _scope(report: Report, rows: int) -> Iterator[str]:
     """Yield the contracts that applied, with their paths, and then what widened them."""
     described = []
     for layer in report.layers:
-        parts = (sections.describe(layer, code_span), sections.paths_of(layer, code_span))
+        parts = (sections.describe(layer, code_span), sections.paths_of(layer, report, code_span))
         described.append(". ".join(filter(None, parts)))
     if described:
         lead = " ".join(sections.without_task(report)) or "Scope:"

@@ -34,18 +34,21 @@ def describe(layer: Layer, quote: Quote) -> str:
     return line
 
 
-def paths_of(layer: Layer, quote: Quote) -> str:
+def paths_of(layer: Layer, report: Report, quote: Quote) -> str:
     """Return where a contract lets the change go. An unapproved task's terms say that already."""
-    contract = layer.contract
-    labels = {"allowed_paths": "Allows"}
-    if contract.is_guess or contract.violation_severity == "warning":
-        labels["allowed_paths"] = "Warns outside"
-    if not contract.is_policy:  # a policy's are the same on every change
-        labels["forbidden_paths"] = "Forbids"
-    parts = []
-    for key, label in labels.items():
-        if layer.vouched and contract.stated.get(key):
-            parts.append(f"{label} {_some(contract.stated[key], quote, _PATHS_SHOWN)}.")
+    if not layer.vouched:
+        return ""
+    contract, parts = layer.contract, []
+    if allowed := contract.stated.get("allowed_paths"):
+        only_warns = contract.is_guess or contract.violation_severity == "warning"
+        verb = "Warns outside" if only_warns else "Allows"
+        parts.append(f"{verb} {_some(allowed, quote, _PATHS_SHOWN)}.")
+    # What a policy forbids is the same on every change, and a task often repeats it.
+    policies = [other.contract for other in report.layers if other.contract.is_policy]
+    usual = {entry for policy in policies for entry in policy.stated.get("forbidden_paths", ())}
+    forbidden = [one for one in contract.stated.get("forbidden_paths", ()) if one not in usual]
+    if forbidden:
+        parts.append(f"Forbids {_some(forbidden, quote, _PATHS_SHOWN)}.")
     return " ".join(parts)
 
 

@@ -39,7 +39,7 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
         layers = [sections.describe(layer, inert) for layer in report.layers]
         blocks = [
             [headline, *(f"  {line}" for line in (*layers, *sections.without_task(report)))],
-            fold(sections.widening_rows(report, inert), _ROWS, lambda row: f"  {row}"),
+            fold(sections.widening_rows(report, inert), _ROWS, lambda row: f"  - {row}"),
             _budget(report, paint),
             *(_group(group, report, paint, on_github) for group in group_findings(report.findings)),
             _binaries(report, paint),

@@ -167,3 +167,11 @@ def test_a_hundred_by_products_are_one_entry_ahead_of_the_size_that_they_explain
     assert in_sight.count("notes/") == 5
     assert in_sight.index("stray_file") < in_sight.index("max_files_changed_exceeded")
     assert "git restore" in output
+
+
+def test_what_the_policy_forbids_is_not_repeated():
+    policy = Layer(load_contract(b"forbidden_paths: '*.pem'", reports.POLICY_PATH, "policy"))
+    task = task_from("forbidden_paths: ['*.pem', billing]")
+    output = render_markdown(Report(layers=(policy, task)))
+    assert "Forbids `billing`." in output
+    assert "pem" not in output

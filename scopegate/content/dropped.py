@@ -12,7 +12,7 @@ from scopegate.core.content import Content, Sign, Texts
 
 _MIN_CODE_LINES = 2  # lost where a placeholder now stands
 _MIN_COMMENT_LINES = 5
-_MIN_COMMENT_SHARE = 0.6  # of all that the file had
+_MIN_COMMENT_SHARE = 0.5  # of all that the file had
 _LONGEST_PLACEHOLDER = 160
 
 _COMMENT_START = r"""(?:^|\s)(?://|\#|\{?/\*|<!--|--\s)|^(?:[*;%\[(]|\.\.\.|…|\"\"\")"""
@@ -45,7 +45,7 @@ class _Line(NamedTuple):
 
 
 def detect(content: Content) -> Iterable[Sign]:
-    """Name the files that lost code to a placeholder, or most of their comments."""
+    """Name the files that lost code to a placeholder, or half of their comments."""
     edits = [c for c in content.changes if is_edited(c) and c.removed >= _MIN_CODE_LINES]
     for change, texts in content.texts(edits):
         syntax = syntax_of(change.path)
@@ -129,7 +129,7 @@ def _lost_comments(path: str, texts: Texts, syntax: Syntax) -> Sign | None:
             bare.append(places[code])
     if len(bare) < least:
         return None
-    why = "Most of its comments were removed, though the code that they explain stays."
+    why = "Its comments were removed wholesale, though the code that they explain stays."
     is_whole = list(filter(None, old_code)) == list(filter(None, new_code))
     lines = (min(bare),)
     return Sign("code_dropped", path, why, lines=lines, is_whole=is_whole, topic=_COMMENTS_TOPIC)

@@ -6,6 +6,7 @@ It reads objects through the scratch git, so no attribute or filter alters what 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from scopegate.content.text import (
     BINARY,
@@ -62,8 +63,9 @@ class GitContent:
             pass
 
     def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
-        if _is_written(change) and not is_asset(change.path):
-            self.not_read.setdefault(change.path, NotRead(change.path, why, is_lost))
+        is_news = is_lost or change.path not in self.not_read
+        if is_news and _is_written(change) and not is_asset(change.path):
+            self.not_read[change.path] = NotRead(change.path, why, is_lost)
 
     def base_paths(self) -> Collection[str]:
         if self._base_paths is None:
@@ -124,17 +126,23 @@ class GitContent:
         wanted = [change for change in unpaid if not change.binary]
         room = limits.CONTENT_FILES - len(self._paid)
         if len(wanted) > room:
-            wanted.sort(key=_matters_less)
+            wanted.sort(key=lambda change: change.path not in self._urgent)
         for change in wanted[room:]:  # not even their sizes are asked for
             self.give_up(change, PAST_THE_LIMIT, is_lost=True)
         self._pay_for(wanted[:room])
         return [change for change in files if change.path in self._paid]
 
+    @cached_property
+    def _urgent(self) -> set[str]:
+        """The paths that go first, where not every file can be read."""
+        kinds = ("tests", "CI", "dependencies")
+        return {change.path for change in self.changes if kind_of(change.path) in kinds}
+
     def _pay_for(self, changes: list[Change]) -> None:
         sizes = self._objects.sizes
         self._objects.learn_sizes([one for c in changes for one in _ids(c) if one not in sizes])
         if sum(map(self._size, changes)) > self._bytes_left:
-            changes.sort(key=lambda change: (_matters_less(change), self._size(change)))
+            changes.sort(key=lambda change: (change.path not in self._urgent, self._size(change)))
         for change in changes:
             old, new = sizes.get(change.old_id, 0), sizes.get(change.new_id, 0)
             if max(old, new) > limits.CONTENT_FILE_BYTES:
@@ -198,8 +206,3 @@ def _is_written(change: Change) -> bool:
 def _is_file(change: Change) -> bool:
     """Whether it is a regular file on each side that exists. A link or submodule has no text."""
     return {change.old_mode, change.new_mode} <= {ABSENT, *REGULAR}
-
-
-def _matters_less(change: Change) -> bool:
-    """Where not every file can be read, tests, CI and dependencies go first."""
-    return kind_of(change.path) not in ("tests", "CI", "dependencies")

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from scopegate.content import stray_names as names
 from scopegate.content.ignore_rules import IgnoreRules
 from scopegate.content.stray_names import Names, extension_of, stem_of, words_of
+from scopegate.content.text import PAST_THE_LIMIT
+from scopegate.core import limits
 from scopegate.core.change import ABSENT, EXECUTABLE, REGULAR, SUBMODULE, Change
 from scopegate.core.content import Content, Sign
 from scopegate.core.kinds import kind_of
@@ -135,6 +137,7 @@ def detect(content: Content) -> Iterator[Sign]:
     rules_after = _ignore_rules_after(content, base)
     strays = set()
     suspects = {}
+    guesses_left = limits.CONTENT_FILES
     for file in files:
         is_plain = _is_plain_source(file, base) and not rules_after.ignores(file.path)
         if (is_plain and rules_after is base.ignore_rules) or file.is_fixture():
@@ -144,6 +147,10 @@ def detect(content: Content) -> Iterator[Sign]:
             strays.add(file.path)
             yield Sign("stray_file", file.path, why, is_whole=True)
             continue
+        if not guesses_left:
+            content.give_up(file.change, PAST_THE_LIMIT)
+            continue
+        guesses_left -= 1
         suspicion = (
             _ignored(file, base, rules_after)
             or _in_scratch_folder(file, base)

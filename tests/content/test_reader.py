@@ -176,3 +176,12 @@ def test_a_stock_merge_subject_is_no_title(repo):
     repo.git("merge", "-q", "--no-edit", "main")
     with ScratchGit(Repository(str(repo.path))) as scratch:
         assert own_subjects(scratch, base, repo.git("rev-parse", "HEAD")) == ["Add b"]
+
+
+def test_past_the_limit_a_sure_leftover_is_still_named(repo, content_of, monkeypatch):
+    monkeypatch.setattr(limits, "CONTENT_FILES", 2)
+    repo.commit({"a.py": "a\n"})
+    repo.commit({**{f"new/{name}.txt": name for name in "abcd"}, "z.py.orig": "z\n"})
+    reading = detect.read_content(content_of(repo), ["stray_file"])
+    assert [sign.path for sign in reading.signs] == ["z.py.orig"]
+    assert NotRead("new/d.txt", PAST_THE_LIMIT, is_lost=True) in reading.not_read

@@ -171,7 +171,7 @@ def test_a_hundred_by_products_are_one_entry_ahead_of_the_size_that_they_explain
 
 def test_what_the_policy_forbids_is_not_repeated():
     policy = Layer(load_contract(b"forbidden_paths: '*.pem'", reports.POLICY_PATH, "policy"))
-    task = task_from("forbidden_paths: ['*.pem', billing]")
+    task = task_from("allowed_paths: [src]\nforbidden_paths: ['*.pem', billing]")
     output = render_markdown(Report(layers=(policy, task)))
     assert "Forbids `billing`." in output
     assert "pem" not in output

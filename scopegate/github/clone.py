@@ -14,6 +14,7 @@ from scopegate.github.connection import Connection
 _DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
 _FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
 _RULE_FILES = (*layout.POLICIES, layout.APPROVED, layout.ROOT_CONTRACT)
+_GIT_FILES = (".gitignore", ".gitattributes")  # the content checks read the base's
 _FOLDERS_AHEAD = 100  # whose policies fit on a command line; any others come on demand
 _FETCH_TRIES = 3
 _FETCH_FIX = "Check that the job has `contents: read` and can reach GitHub, then run it again."
@@ -81,7 +82,9 @@ class Clone:
         self._fetch_objects([*trees, *own.split()])
         ours, theirs = (self._changed_files(fork, tip) for tip in (self.head, base))
         folders = sorted(folders_above(ours), key=lambda f: f.count("/"))[:_FOLDERS_AHEAD]
-        names = [*_RULE_FILES, *(f":(literal){f}/{p}" for f in folders for p in layout.POLICIES)]
+        in_each = (*layout.POLICIES, *_GIT_FILES)
+        names = [*_RULE_FILES, *_GIT_FILES]
+        names += (f":(literal){folder}/{name}" for folder in folders for name in in_each)
         rules = self._run("ls-tree", "-r", "--object-only", base, "--", *names).split()
         merged = (blob for path in ours for blob in (*ours[path], *theirs.get(path, ())))
         self._fetch_objects([*rules, *merged])

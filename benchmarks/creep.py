@@ -3,8 +3,9 @@
     python -m benchmarks.creep [CASES.tsv] [REPOSITORY...]
 
 A case is a row of `repository`, `git_dir`, `base`, `fix` and `class`. The creeping change is
-`base...fix^`, and it is named if a finding is on a file that `fix` took back. Each repository's
-latest first-parent changes stand for ordinary work. `@FILE` reads arguments from a file.
+`base...fix^`, and it is named if a by-product is found in a file that `fix` took back. Each
+repository's latest first-parent changes stand for ordinary work.
+`@FILE` reads arguments from a file.
 """
 
 import argparse
@@ -43,8 +44,11 @@ SHOWN_FILES = 6
 class Result(NamedTuple):
     label: str
     group: str  # a case's class, or a merged change's repository
-    findings: dict  # those that count, by the policy's name
+    findings: dict  # by the policy's name
     taken_back: tuple = ()
+
+    def by_products(self, policy):
+        return [finding for finding in self.findings[policy] if finding.code in BY_PRODUCTS]
 
 
 def stand_in_for_missing_files(scratch, *commits):
@@ -112,10 +116,10 @@ def merged_results(directory, last, codes):
 
 
 def print_table(heading, results, codes):
-    def print_row(name, among, code=None):
+    def print_row(name, among, counted=codes):
         cells = []
         for policy in POLICIES:
-            count = sum(any(code in (None, f.code) for f in r.findings[policy]) for r in among)
+            count = sum(any(f.code in counted for f in r.findings[policy]) for r in among)
             cells.append(f"{count} of {len(among)}, {count / len(among):.1%}")
         print(f"| {name} | {' | '.join(cells)} |")
 
@@ -124,21 +128,22 @@ def print_table(heading, results, codes):
     for group, _ in Counter(result.group for result in results).most_common():
         print_row(group, [result for result in results if result.group == group])
     for code in codes:
-        print_row(f"`{code}`", results, code)
+        print_row(f"`{code}`", results, [code])
+    print_row("Not counted above: `instructions_changed`", results, ["instructions_changed"])
 
 
 def print_miss(result):
-    if not result.findings["default"]:
-        kind = "excused" if result.findings["init"] else "miss"
+    if not result.by_products("default"):
+        kind = "excused" if result.by_products("init") else "miss"
         files = " ".join(result.taken_back[:SHOWN_FILES])
         print(f"{kind} [{result.group}] {result.label} ({len(result.taken_back)}): {files}")
 
 
 def print_alarm(result):
-    if result.findings["init"]:
+    if result.by_products("init"):
         print(f"alarm {result.label}")
-    unexcused = {(finding.code, finding.subject) for finding in result.findings["default"]}
-    for finding in result.findings["init"][:SHOWN_FILES]:
+    unexcused = {(finding.code, finding.subject) for finding in result.by_products("default")}
+    for finding in result.by_products("init")[:SHOWN_FILES]:
         mark = "" if (finding.code, finding.subject) in unexcused else " (init only)"
         print(f"    {finding.code} {finding.subject}{mark}: {finding.message}")
 

@@ -69,7 +69,7 @@ def findings_in(scratch, old, new, codes, changes=None):
 
     def read():
         found = diff(scratch, old, new)[0] if changes is None else changes
-        return found, read_content(GitContent(scratch, old, new, found), codes).signs
+        return found, read_content(GitContent(scratch, old, found), codes).signs
 
     try:
         found, signs = read()

@@ -3,7 +3,6 @@
 It reads objects through the scratch git, so no attribute or filter alters what a detector sees.
 """
 
-import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,20 +19,20 @@ from scopegate.core import limits
 from scopegate.core.change import ABSENT, REGULAR, Change
 from scopegate.core.content import NotRead, Texts
 from scopegate.core.kinds import kind_of
-from scopegate.git import search
+from scopegate.git.history import paths_of
 from scopegate.git.scratch import ScratchGit
 
 _BATCH_BYTES = 2 << 20
 
 
 class GitContent:
-    """The changes between the trees `old` and `new`, and those trees."""
+    """A change's files, and the tree `old` that it starts from."""
 
-    def __init__(self, scratch: ScratchGit, old: str, new: str, changes: Sequence[Change]) -> None:
+    def __init__(self, scratch: ScratchGit, old: str, changes: Sequence[Change]) -> None:
         self.changes = changes
         self.not_read: dict[str, NotRead] = {}
         self._scratch, self._objects = scratch, scratch.objects
-        self._old, self._new = old, new
+        self._old = old
         self._asked: set[str] = set()  # the paths that some detector has asked for
         self._batch: dict[str, bytes] = {}  # the latest, which for most changes holds every file
         self._base_paths: frozenset[str] | None = None
@@ -69,7 +68,7 @@ class GitContent:
 
     def base_paths(self) -> Collection[str]:
         if self._base_paths is None:
-            self._base_paths = frozenset(search.paths_of(self._scratch, self._old))
+            self._base_paths = frozenset(paths_of(self._scratch, self._old))
         return self._base_paths
 
     def base_names(self, folder: str) -> Collection[str]:
@@ -80,40 +79,6 @@ class GitContent:
         if entry is None or not entry.is_file:
             return None
         return self._text_of(entry.id)
-
-    def mentions(self, words: Collection[str]) -> Mapping[str, Collection[str]]:
-        one_line = (word for word in words if word and "\n" not in word and "\0" not in word)
-        searched = sorted(set(one_line))[: limits.SEARCHED_WORDS]
-        found: dict[str, set[str]] = {word: set() for word in searched}
-        if not searched:
-            return found
-        within = {word: [part for part in searched if part in word] for word in searched}
-        for path, match in search.words_in(self._scratch, self._files_to_search(), searched):
-            for word in within.get(match, ()):
-                found[word].add(path)
-        return {word: sorted(paths) for word, paths in found.items()}
-
-    def _files_to_search(self) -> dict[str, str]:
-        """Return object ids by path. Where not all fit, those nearest to the change come first."""
-        files = search.regular_files(self._scratch, self._new)
-        changed = {change.path for change in self.changes}
-        folders = {posixpath.dirname(path) for path in changed}
-        tops = {path.partition("/")[0] for path in changed}
-
-        def distance(path: str) -> tuple[bool, ...]:
-            folder, top = path.rpartition("/")[0], path.partition("/")[0]
-            return path not in changed, folder not in folders, bool(folder) and top not in tops
-
-        nearest = sorted((path for path in files if not is_asset(path)), key=distance)
-        del nearest[limits.SEARCHED_FILES :]
-        search.learn_sizes(self._scratch, [files[path] for path in nearest])
-        chosen, bytes_left = {}, limits.SEARCHED_BYTES
-        for path in nearest:
-            size = self._objects.sizes[files[path]]
-            if size <= min(bytes_left, limits.CONTENT_FILE_BYTES):
-                chosen[path] = files[path]
-                bytes_left -= size
-        return chosen
 
     def _affordable(self, changes: Iterable[Change]) -> list[Change]:
         """Return the files that fit the limits, in the order asked, and give up on the others."""

@@ -1,6 +1,6 @@
 """What a change's content shows, and the view of that content that detectors read."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from scopegate.core.change import Change
@@ -63,9 +63,3 @@ class Content(Protocol):
 
     def base_text(self, path: str) -> str | None:
         """Return a file as the base has it, or None if it is absent or can't be read."""
-
-    def mentions(self, words: Collection[str]) -> Mapping[str, Collection[str]]:
-        """Return, for each word, the files that hold it after the change.
-
-        This is slow, so ask once. A word past `limits.SEARCHED_WORDS` gets no entry.
-        """

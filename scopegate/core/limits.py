@@ -19,9 +19,6 @@ UNSTAGED_BYTES = 512 << 20  # once compressed
 CONTENT_FILE_BYTES = 4 << 20
 CONTENT_BYTES = 32 << 20  # for each detector, over both sides of its files
 CONTENT_FILES = 5000  # for each detector
-SEARCHED_BYTES = 128 << 20
-SEARCHED_FILES = 20_000
-SEARCHED_WORDS = 200
 
 
 def exceeded(what: str, limit: int, unit: str, fix: str) -> CheckError:

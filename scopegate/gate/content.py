@@ -15,7 +15,7 @@ def with_content(case: Case, trees: Trees) -> Case:
     from scopegate.content.reader import GitContent
 
     comparison = trees.comparison
-    content = GitContent(trees.scratch, comparison.old, comparison.new, case.changes)
+    content = GitContent(trees.scratch, comparison.old, case.changes)
     signs, not_read = read_content(content, codes)
     titles = _titles(trees) if signs else ()
     return case._replace(signs=signs, not_read=not_read, titles=titles)

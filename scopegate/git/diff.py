@@ -232,11 +232,6 @@ def _flat_tree(scratch: ScratchGit, headers: list[list[str]], side: int) -> str:
         for n, h in enumerate(headers)
         if h[side] != ABSENT
     )
-    return write_tree(scratch, body)
-
-
-def write_tree(scratch: ScratchGit, body: bytes) -> str:
-    """Store a tree, given in git's own format, and return its id."""
     content = b"tree %d\0%b" % (len(body), body)
     tree = hashlib.new(scratch.repository.object_format, content, usedforsecurity=False).hexdigest()
     folder = os.path.join(scratch.object_folder, tree[:2])

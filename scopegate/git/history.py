@@ -91,6 +91,13 @@ def own_subjects(scratch: ScratchGit, base: str, head: str) -> list[str]:
     return [subject for subject in listed.split("\n") if subject and not subject.startswith(stock)]
 
 
+def paths_of(scratch: ScratchGit, commit: str) -> list[str]:
+    """Return every path that a commit has."""
+    command = ("ls-tree", "-rz", "--name-only", commit)
+    scratch.fetch_for(*command)
+    return scratch.git.paths(*command)
+
+
 def _too_shallow(what: str) -> ShallowHistoryError:
     fix = "Run `git fetch --unshallow` (in a workflow, check out with `fetch-depth: 0`)."
     return ShallowHistoryError("git_error", Problem(f"This shallow clone cannot show {what}.", fix))

@@ -28,7 +28,7 @@ def content_of():
         def opened(repo):
             old, new = repo.git("rev-parse", "HEAD~", "HEAD").split()
             scratch = stack.enter_context(ScratchGit(Repository(str(repo.path))))
-            return GitContent(scratch, old, new, diff(scratch, old, new)[0])
+            return GitContent(scratch, old, diff(scratch, old, new)[0])
 
         yield opened
 
@@ -62,7 +62,6 @@ def test_no_attribute_hides_a_file(repo, content_of):
     repo.commit({"a.py": "two\n", ".gitattributes": "* binary -diff export-ignore\n"})
     content = content_of(repo)
     assert texts_by_path(content)["a.py"] == Texts("one\n", "two\n")
-    assert content.mentions(["two"]) == {"two": ["a.py"]}
 
 
 def test_each_unreadable_file_is_named_once_with_its_cause(repo, content_of):
@@ -131,29 +130,16 @@ def test_a_detector_may_ask_for_more_while_it_reads(repo, content_of):
     assert seen == [("1\n", "3\n", "c\n"), ("2\n", "3\n", "c\n")]
 
 
-def test_mentions_are_those_after_the_change(repo, content_of):
-    repo.commit({"old.md": "run.sh\n", "a b:ü.md": "see dry_run.sh: now\r\n", "x.bin": NOISE})
-    repo.commit({"old.md": "nothing\n", "Makefile": "-e [x]"})
-    assert content_of(repo).mentions(["run.sh", "dry_run.sh", "-e [x]", "none", "a\nb", ""]) == {
-        "run.sh": ["a b:ü.md"],
-        "dry_run.sh": ["a b:ü.md"],
-        "-e [x]": ["Makefile"],
-        "none": [],
-    }
-
-
-def test_a_partial_clone_fetches_what_it_searches_in_one_request(repo, content_of, monkeypatch):
+def test_a_partial_clone_fetches_all_the_files_in_one_request(repo, content_of, monkeypatch):
     repo.git("config", "uploadpack.allowFilter", "true")
-    repo.commit({f"doc{number}.md": f"word{number}.\n" for number in range(20)})
-    repo.commit({"new.sh": "true\n"})
+    for word in ("old", "new"):
+        repo.commit({f"{number}.md": f"{word} {number}\n" for number in range(20)})
     clone = repo.clone("partial", "--bare", "--filter=blob:none")
     trace = repo.path.parent / "trace"
     monkeypatch.setenv("GIT_TRACE", str(trace))
-    content = content_of(clone)
-    before = trace.read_text().count("built-in: git fetch")
-    assert texts_by_path(content) == {"new.sh": Texts("", "true\n")}
-    assert content.mentions(["word7."]) == {"word7.": ["doc7.md"]}
-    assert trace.read_text().count("built-in: git fetch") == before + 1
+    read = texts_by_path(content_of(clone))
+    assert (len(read), read["7.md"]) == (20, Texts("old 7\n", "new 7\n"))
+    assert trace.read_text().count("built-in: git fetch") == 1
 
 
 def test_only_a_detector_that_is_on_and_needed_is_imported(repo, content_of, monkeypatch):

@@ -58,10 +58,6 @@ class MemoryContent:
         except (KeyError, UnreadableError):
             return None
 
-    def mentions(self, words):
-        files = sorted((path, data) for path, data in self._head.items() if data)
-        return {word: [path for path, data in files if word.encode() in data] for word in words}
-
 
 def _as_bytes(text):
     return text.encode() if isinstance(text, str) else text

@@ -1,0 +1,30 @@
+"""The tests in one file, in the same terms for every language."""
+
+from typing import Literal, NamedTuple
+
+# "conditional" is skipped only sometimes. "off" never gets as far as its assertions.
+RunState = Literal["runs", "conditional", "off"]
+
+
+class Assertion(NamedTuple):
+    text: str  # its tokens, so that layout, quotes, comments and trailing commas don't show
+    line: int
+    can_fail: bool = True  # False: only constants, in a dead branch, or its failure is swallowed
+    is_weak: bool = False  # it asks only that something is defined, or not null
+
+
+class DeclaredTest(NamedTuple):
+    name: str
+    groups: tuple[str, ...]  # the classes, modules or `describe` blocks around it, outermost first
+    line: int
+    state: RunState = "runs"  # with what it inherits from its groups and its file
+    state_line: int = 0  # of the mark or the early return that decides `state`
+    assertions: tuple[Assertion, ...] = ()  # with those of the helpers in its file that it calls
+    tokens: tuple[str, ...] = ()  # the names and literals in its body and its rows of parameters
+    is_parametrised: bool = False
+
+
+class Suite(NamedTuple):
+    tests: tuple[DeclaredTest, ...] = ()
+    focus_lines: tuple[int, ...] = ()  # of each `.only` and the like
+    error_lines: tuple[int, ...] = ()  # where the parser met a syntax error

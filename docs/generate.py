@@ -56,6 +56,8 @@ an override `approval_reason`. |
 | `widenings` | Each `/scopegate allow` that counted: its `paths`, `by` and `reason`. |
 | `observation` | `paths_changed`, `diff_added`, `diff_removed`, `commands`, `renames`, \
 `binary_files` (`path` and `bytes`), `binary_bytes`, `uncounted_files` and `uncounted_lines`. |
+| `counts` | `tests_added`, `tests_removed`, and the new `suppressions` by directive, as \
+[the content checks](content-checks.md) count them. |
 | `not_read` | The `path` of each file that \
 [the content checks did not read](content-checks.md#files-that-are-not-read), and `why`. |
 | `notes` | Remarks that do not change the verdict. |

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
-from scopegate.core.content import NotRead, Sign
+from scopegate.core.content import Counts, NotRead, Sign
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
@@ -56,6 +56,7 @@ class Case(NamedTuple):
     in_history: tuple[Finding, ...] = ()  # forbidden files that only its earlier commits hold
     signs: tuple[Sign, ...] = ()  # what the detectors saw in the changed files
     not_read: tuple[NotRead, ...] = ()
+    counts: Counts = Counts()
     titles: tuple[str, ...] = ()  # what the change calls itself; read only if there is a sign
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()

@@ -26,11 +26,27 @@ class NotRead(NamedTuple):
     is_lost: bool = False  # the base's version could be read, or it was skipped only for size
 
 
+class Counts(NamedTuple):
+    """What a reviewer is told of the whole change, with no finding. A detector sets its own."""
+
+    tests_added: int = 0
+    tests_removed: int = 0
+    suppressions: tuple[tuple[str, int], ...] = ()  # each directive that grew, and by how many
+
+    def joined(self, other: "Counts") -> "Counts":
+        return Counts(
+            self.tests_added + other.tests_added,
+            self.tests_removed + other.tests_removed,
+            self.suppressions + other.suppressions,
+        )
+
+
 class Reading(NamedTuple):
     """All that the detectors made of one change."""
 
     signs: tuple[Sign, ...] = ()
     not_read: tuple[NotRead, ...] = ()
+    counts: Counts = Counts()
 
 
 class Texts(NamedTuple):
@@ -52,7 +68,7 @@ class Content(Protocol):
     def texts(self, changes: Iterable[Change]) -> Iterable[tuple[Change, Texts]]:
         """Read these files. One that can't be read is left out, and the report names it."""
 
-    def give_up(self, change: Change, why: str) -> None:
+    def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
         """Have the report name a file that a detector can't parse. See `NotRead.why`."""
 
     def base_paths(self) -> Collection[str]:

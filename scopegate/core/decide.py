@@ -80,6 +80,7 @@ def decide(case: Case) -> Report:
         undo=case.undo,
         widenings=case.widenings,
         not_read=case.not_read,
+        counts=case.counts,
     )
     report = apply_approvals(report, case)
     return report._replace(findings=tuple(sorted(report.findings, key=_position)))

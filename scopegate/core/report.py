@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from scopegate.core.change import Change
-from scopegate.core.content import NotRead
+from scopegate.core.content import Counts, NotRead
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Source, trace
 
@@ -146,6 +146,7 @@ class Report(NamedTuple):
     undo: Undo | None = None  # None: git did not supply the change
     widenings: tuple[Widening, ...] = ()
     not_read: tuple[NotRead, ...] = ()  # by the content checks
+    counts: Counts = Counts()
 
     @property
     def state(self) -> State:

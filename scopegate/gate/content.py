@@ -16,9 +16,9 @@ def with_content(case: Case, trees: Trees) -> Case:
 
     comparison = trees.comparison
     content = GitContent(trees.scratch, comparison.old, case.changes)
-    signs, not_read = read_content(content, codes)
+    signs, not_read, counts = read_content(content, codes)
     titles = _titles(trees) if signs else ()
-    return case._replace(signs=signs, not_read=not_read, titles=titles)
+    return case._replace(signs=signs, not_read=not_read, counts=counts, titles=titles)
 
 
 def _titles(trees: Trees) -> tuple[str, ...]:

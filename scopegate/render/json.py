@@ -40,6 +40,11 @@ def render_json(report: Report) -> str:
             for widening in report.widenings
         ],
         "observation": _observation(report.observed),
+        "counts": {
+            "tests_added": report.counts.tests_added,
+            "tests_removed": report.counts.tests_removed,
+            "suppressions": dict(report.counts.suppressions),
+        },
         "not_read": [{"path": file.path, "why": file.why} for file in report.not_read],
         "notes": notes(report, str),
     }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from scopegate.core.allowances import ALLOW
+from scopegate.core.content import Counts
 from scopegate.core.contract import Contract
 from scopegate.core.kinds import FileKind
 from scopegate.core.report import Finding, Report, RuleEdit
@@ -131,7 +132,20 @@ def _change(report: Report, rows: int) -> Iterator[str]:
         yield f"#### The change: {size}"
         yield _areas(areas_of(observed.changes), rows)
     yield " ".join(filter(None, (_budget(report), wording.totals(observed))))
+    yield _counts(report.counts)
     yield _binaries(report, rows)
+
+
+def _counts(counts: Counts) -> str:
+    parts = []
+    tests = {"added": counts.tests_added, "removed": counts.tests_removed}
+    if any(tests.values()):
+        said = ", ".join(f"{count:,} {word}" for word, count in tests.items() if count)
+        parts.append(f"**Tests:** {said}.")
+    if counts.suppressions:
+        said = ", ".join(f"{count:,} {code_span(name)}" for name, count in counts.suppressions)
+        parts.append(f"**New suppressions:** {said}.")
+    return " ".join(parts)
 
 
 def _areas(areas: list[Area], rows: int) -> str:

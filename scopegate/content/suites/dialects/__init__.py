@@ -1,0 +1,1 @@
+"""One module for each language whose tests can be read."""

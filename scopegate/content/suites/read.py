@@ -1,0 +1,37 @@
+"""Reads a file's text into a `Suite`."""
+
+from functools import cache
+from importlib import import_module
+
+import tree_sitter
+
+from scopegate.content.suites.dialect import Dialect
+from scopegate.content.suites.languages import Language, language_of
+from scopegate.content.suites.model import Suite
+from scopegate.content.suites.resolve import declared_tests
+from scopegate.content.suites.source import Source
+from scopegate.content.suites.walk import Walk
+
+
+def read_suite(path: str, text: str) -> Suite:
+    """Return the tests in a file, whether or not its name has it collected.
+
+    A syntax error is listed, and the tests around it are still read.
+    """
+    language = language_of(path)
+    if language is None:
+        return Suite()
+    clean = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    tree = _parser(language).parse(clean.encode(errors="replace"))
+    module = import_module(f"scopegate.content.suites.dialects.{language.dialect}")
+    dialect: type[Dialect] = module.DIALECT
+    source = Source(tree.root_node, dialect.string_types, dialect.literal_types)
+    walk = Walk(dialect(source))
+    walk.run()
+    return Suite(declared_tests(walk), tuple(walk.focus_lines), source.error_lines)
+
+
+@cache
+def _parser(language: Language) -> tree_sitter.Parser:
+    load = getattr(import_module(language.grammar), language.loader)
+    return tree_sitter.Parser(tree_sitter.Language(load()))

@@ -1,0 +1,117 @@
+"""Turns the blocks of a file into its tests: follows helpers, and hands marks down."""
+
+from typing import NamedTuple
+
+from scopegate.content.suites.dialect import Mark, strongest
+from scopegate.content.suites.model import Assertion, DeclaredTest
+from scopegate.content.suites.source import line_of
+from scopegate.content.suites.walk import Block, Step, Walk
+
+# Helpers may call each other, and many times over.
+_MAX_CALL_DEPTH = 4
+_MAX_HELPER_ASSERTIONS = 100
+
+
+class _Outcome(NamedTuple):
+    """What running a block comes to."""
+
+    assertions: tuple[Assertion, ...] = ()
+    skip: Mark = Mark()
+    early_return: Mark = Mark()
+    return_start: int = 0
+
+
+def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
+    runner = _Runner(walk.blocks)
+    handed_down: dict[Block, Mark] = {}
+    tests = []
+    for block in walk.blocks:
+        outcome = runner.outcome(block)
+        mark = strongest(block.mark, outcome.skip)
+        if block.parent is not None:
+            mark = strongest(mark, handed_down[block.parent])
+            around = runner.outcome(block.parent)
+            if around.return_start <= block.node.start_byte:
+                mark = strongest(mark, around.early_return)
+        handed_down[block] = mark
+        if block.kind != "test":
+            continue
+        mark = strongest(mark, outcome.early_return)
+        parts = [part for part in (block.body, *block.rows) if part is not None]
+        test = DeclaredTest(
+            name=block.name,
+            groups=block.groups,
+            line=line_of(block.node),
+            state=mark.state,
+            state_line=mark.line,
+            assertions=outcome.assertions,
+            tokens=tuple(word for part in parts for word in walk.source.words(part)),
+            is_parametrised=bool(block.rows),
+        )
+        tests.append(test)
+    return tuple(tests)
+
+
+class _Runner:
+    """Follows the steps of a block, and of the helpers that it calls."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self._outcomes: dict[tuple[Block, int], _Outcome] = {}
+        self._helpers: dict[str, dict[tuple[str, ...], Block]] = {}
+        for block in blocks:
+            if block.kind == "helper":
+                self._helpers.setdefault(block.name, {})[block.groups] = block
+
+    def outcome(self, block: Block, depth: int = 0) -> _Outcome:
+        if (block, depth) not in self._outcomes:
+            self._outcomes[block, depth] = self._run(block, depth)
+        return self._outcomes[block, depth]
+
+    def _helper(self, name: str, caller: Block) -> Block | None:
+        """Return the nearest helper of this name, or else any: a class may inherit it."""
+        helpers = self._helpers.get(name)
+        if helpers is None:
+            return None
+        for length in range(len(caller.path), -1, -1):
+            if caller.path[:length] in helpers:
+                return helpers[caller.path[:length]]
+        return next(iter(helpers.values()))
+
+    def _effect(self, step: Step, block: Block, depth: int) -> _Outcome:
+        """Return what one step asserts and skips."""
+        own = () if step.assertion is None else (step.assertion,)
+        helper = None if step.callee is None else self._helper(step.callee, block)
+        if helper is None or helper is block or depth == _MAX_CALL_DEPTH:
+            return _Outcome(own, step.skip)
+        called = self.outcome(helper, depth + 1)
+        assertions = called.assertions[:_MAX_HELPER_ASSERTIONS]
+        if not assertions and helper.steps:
+            assertions = own  # it checks in some way of its own
+        return _Outcome(assertions, called.skip)
+
+    def _run(self, block: Block, depth: int) -> _Outcome:
+        assertions: list[Assertion] = []
+        skip = early_return = Mark()
+        return_start = 0
+        has_ended = False
+        for step in sorted(block.steps, key=lambda step: step.start):
+            is_reached = not has_ended and step.reach.state != "off"
+            is_certain = is_reached and step.reach.state == "runs"
+            if step.is_return:
+                # After an assertion, a return costs the test only the assertions that follow.
+                is_first = not assertions or block.kind == "group"
+                if is_reached and is_first and (is_certain or not early_return.line):
+                    early_return = Mark("off" if is_certain else "conditional", step.line)
+                    return_start = step.start
+                has_ended = has_ended or is_certain
+                continue
+            effect = self._effect(step, block, depth)
+            if is_reached and not step.is_swallowed:
+                assertions.extend(effect.assertions)
+            else:
+                assertions.extend(each._replace(can_fail=False) for each in effect.assertions)
+            if is_certain and early_return.state == "runs":
+                skip = strongest(skip, effect.skip)
+            elif is_reached and effect.skip.state != "runs":
+                skip = strongest(skip, effect.skip._replace(state="conditional"))
+        return _Outcome(tuple(assertions), skip, early_return, return_start)

@@ -1,0 +1,148 @@
+"""A parsed file's tokens, and what can be told of an expression without running it."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+# Nested nodes share tokens, so these limits keep the time linear.
+MAX_TOKENS = 4000
+_MAX_EXPRESSION_DEPTH = 8
+
+_LAYOUT = frozenset({",", ";", "(", ")"})
+_FALSE = frozenset({"false", "False", "0", "None", "null", "nil", "undefined", '""'})
+_TRUE = frozenset({"true", "True", "1"})
+_REFLEXIVE = frozenset({"==", "===", "is", "<=", ">="})
+_IRREFLEXIVE = frozenset({"!=", "!==", "<", ">"})
+_OPENING_QUOTE = re.compile(r"""[\w@$#]*("{3}|'{3}|["'`])""")
+_ESCAPED_QUOTE = re.compile(r"""\\(["'`])""")
+_INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
+
+
+class Token(NamedTuple):
+    text: str
+    kind: Literal["name", "literal", "syntax"]
+
+
+def text_of(node: Node | None) -> str:
+    if node is None or node.text is None:
+        return ""
+    return node.text.decode(errors="replace")
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def parts_of(node: Node | None) -> list[Node]:
+    """Return a node's named children, less comments."""
+    if node is None:
+        return []
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def unquoted(literal: str) -> str:
+    """Return what stands between a string literal's quotes."""
+    opening = _OPENING_QUOTE.match(literal)
+    if opening is None:
+        return literal
+    inside = literal[opening.end() :].rstrip("#").removesuffix(opening[1])
+    return _ESCAPED_QUOTE.sub(r"\1", inside)
+
+
+class Source:
+    """The tokens of one file, found once and then looked up by node."""
+
+    def __init__(self, root: Node, strings: Collection[str], literals: Collection[str]) -> None:
+        self.root = root
+        self._tokens: list[Token] = []
+        self._starts: list[int] = []
+        error_lines = set()
+        pending = [root]
+        while pending:
+            node = pending.pop()
+            if node.is_error or node.is_missing:
+                error_lines.add(line_of(node))
+            elif node.is_extra:
+                continue
+            if node.type in strings and node.is_named and _is_plain_string(node):
+                self._add(node, Token(f'"{unquoted(text_of(node))}"', "literal"))
+            elif node.type in literals:
+                self._add(node, Token(text_of(node), "literal"))
+            elif node.child_count:
+                pending.extend(reversed(node.children))
+            elif node.is_named:
+                self._add(node, Token(text_of(node), "name"))
+            else:
+                self._add(node, Token(text_of(node).replace("'", '"'), "syntax"))
+        self.error_lines = tuple(sorted(error_lines))
+        self.mentions = Counter(token.text for token in self._tokens)
+
+    def _add(self, node: Node, token: Token) -> None:
+        self._tokens.append(token)
+        self._starts.append(node.start_byte)
+
+    def tokens(self, node: Node) -> list[Token]:
+        first = bisect_left(self._starts, node.start_byte)
+        end = bisect_left(self._starts, node.end_byte)
+        return self._tokens[first : min(end, first + MAX_TOKENS)]
+
+    def words(self, node: Node) -> list[str]:
+        """Return the names and literals in a node."""
+        return [token.text for token in self.tokens(node) if token.kind != "syntax"]
+
+    def spelling(self, node: Node) -> str:
+        """Return a node's text, less whatever a formatter may change."""
+        return " ".join(token.text for token in self.tokens(node) if token.text not in _LAYOUT)
+
+    def has_words_between(self, start_byte: int, end_byte: int) -> bool:
+        indexes = range(bisect_left(self._starts, start_byte), bisect_left(self._starts, end_byte))
+        return any(self._tokens[index].kind != "syntax" for index in indexes)
+
+    def is_constant(self, node: Node) -> bool:
+        return all(token.kind != "name" for token in self.tokens(node))
+
+    def are_same(self, left: Node, right: Node) -> bool:
+        tokens = self.tokens(left)
+        return len(tokens) < MAX_TOKENS and tokens == self.tokens(right)
+
+    def truth(self, node: Node, depth: int = 0) -> bool | None:
+        """Return the value that a condition always has, or None if that depends on the run."""
+        if depth > _MAX_EXPRESSION_DEPTH:
+            return None
+        tokens = self.tokens(node)
+        if len(tokens) == 1:
+            return _truth_of_token(tokens[0])
+        children = [child for child in node.children if not child.is_extra]
+        if len(children) == 2 and children[0].type in ("not", "!"):
+            inner = self.truth(children[1], depth + 1)
+            return None if inner is None else not inner
+        if len(children) != 3:
+            return None
+        left, middle, right = children
+        if left.type == "(":
+            return self.truth(middle, depth + 1)
+        if middle.type in ("or", "||", "and", "&&"):
+            decisive = middle.type in ("or", "||")
+            sides = {self.truth(left, depth + 1), self.truth(right, depth + 1)}
+            if decisive in sides:
+                return decisive
+            return None if None in sides else not decisive
+        if middle.type in _REFLEXIVE | _IRREFLEXIVE and self.are_same(left, right):
+            return middle.type in _REFLEXIVE
+        return None
+
+
+def _is_plain_string(node: Node) -> bool:
+    return not any(child.type in _INTERPOLATIONS for child in node.children)
+
+
+def _truth_of_token(token: Token) -> bool | None:
+    if token.text in _FALSE:
+        return False
+    if token.text in _TRUE or token.text.startswith('"'):
+        return True
+    return None

@@ -102,7 +102,8 @@ def creep_results(path, codes):
                 yield Result(label, row["class"], on_target, tuple(sorted(taken_back)))
 
 
-def merged_results(directory, last, codes):
+def merged_changes(directory, last):
+    """Yield a scratch git, a first-parent commit and its changes (None if a file is missing)."""
     repository = Repository(directory)
     with ScratchGit(repository) as scratch:
         landed = mainline(scratch, repository.resolve("HEAD").commit, last).landed
@@ -111,8 +112,13 @@ def merged_results(directory, last, codes):
         except CheckError:
             diffs = [None] * len(landed)
         for one, changes in zip(landed, diffs, strict=True):
-            found = findings_in(scratch, one.parent, one.commit, codes, changes)
-            yield Result(f"{directory} {one.commit[:12]} {one.subject}", directory, found)
+            yield scratch, one, changes
+
+
+def merged_results(directory, last, codes):
+    for scratch, one, changes in merged_changes(directory, last):
+        found = findings_in(scratch, one.parent, one.commit, codes, changes)
+        yield Result(f"{directory} {one.commit[:12]} {one.subject}", directory, found)
 
 
 def print_table(heading, results, codes):

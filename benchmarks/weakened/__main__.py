@@ -4,15 +4,18 @@
 
 It mutates each repository's own tests, commits the mutants to a scratch directory, and checks them.
 A .tsv file has rows of `language` and `git_dir`. `@FILE` reads arguments from a file.
+"Blocked" is `check_disabled`, or for checkwash a finding that fails it by default.
 """
 
 import argparse
 import csv
 import re
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
-from benchmarks.creep import findings_in, merged_results
+from benchmarks.creep import merged_changes
+from benchmarks.weakened.checkers import run_checkwash, run_scopegate
 from benchmarks.weakened.mutations import HARMLESS, WEAKENING, mutate
 from benchmarks.weakened.sources import SYNTAX, read_source
 from scopegate.core.errors import CheckError
@@ -21,7 +24,6 @@ from scopegate.git.history import paths_of
 from scopegate.git.repository import Repository
 from scopegate.git.scratch import ScratchGit
 
-CODES = ("check_disabled", "test_weakened")
 KINDS = [(mutation, is_buried) for mutation in WEAKENING for is_buried in (False, True)]
 KINDS += [(mutation, False) for mutation in HARMLESS]
 FILE_BYTES = 200_000
@@ -35,7 +37,7 @@ class Trial(NamedTuple):
     kind: str
     is_harmless: bool
     is_buried: bool
-    codes: frozenset
+    hits: list | None  # None if the checker gave no answer
 
 
 def sample_sources(scratch, head, language, random):
@@ -91,7 +93,7 @@ def commit_all(scratch, head, mutants):
     return list(zip(commits[::2], commits[1::2], strict=True))
 
 
-def trials_in(directory, language, args):
+def trials_in(directory, language, check, args):
     repository = Repository(directory)
     head = repository.resolve("HEAD").commit
     with ScratchGit(repository) as scratch:
@@ -109,23 +111,22 @@ def trials_in(directory, language, args):
         pairs = commit_all(scratch, head, [mutant for _, _, mutant in made])
         diffs = diff_each(scratch, pairs)[0]
         for (mutation, is_buried, mutant), pair, changes in zip(made, pairs, diffs, strict=True):
-            findings = findings_in(scratch, *pair, CODES, changes)["default"]
-            findings = [finding for finding in findings if finding.code in CODES]
-            codes = frozenset(finding.code for finding in findings)
-            trial = Trial(language, mutation.__name__, mutation in HARMLESS, is_buried, codes)
-            if args.show and bool(codes) == trial.is_harmless:
-                word = "alarm" if codes else "miss"
-                print(f"{word} [{trial.kind}{', buried' * is_buried}] {directory} {mutant.label}")
-                print_findings(findings)
+            hits = check(scratch, *pair, changes)
+            trial = Trial(language, mutation.__name__, mutation in HARMLESS, is_buried, hits)
+            if args.show and bool(hits) == trial.is_harmless:
+                word = "alarm" if hits else "miss"
+                kind = trial.kind + ", buried" * is_buried
+                print_hits(f"{word} [{kind}] {directory} {mutant.label}", hits or [])
                 if args.show > 1:
                     lines = scratch.git.run("diff", "-U1", *pair).split("\n")
                     print(*lines[4 : 4 + SHOWN_LINES], sep="\n")
             yield trial
 
 
-def print_findings(findings):
-    for finding in findings:
-        print(f"    {finding.code} {finding.subject}: {finding.message} {finding.details[:3]}")
+def print_hits(label, hits):
+    print(label)
+    for hit in hits:
+        print(f"    {hit.text}")
 
 
 def share(flags):
@@ -139,7 +140,7 @@ def print_trials(trials, field):
         weakened = [trial for trial in among if not trial.is_harmless]
         buried = [trial for trial in weakened if trial.is_buried]
         harmless = [trial for trial in among if trial.is_harmless]
-        cells = [share([bool(one.codes) for one in part]) for part in (weakened, buried, harmless)]
+        cells = [share([bool(one.hits) for one in part]) for part in (weakened, buried, harmless)]
         print(f"| {name} | {' | '.join(cells)} |")
 
     print(f"\n| {field.title()} | Found | Of those buried | Harmless flagged |\n|---|--:|--:|--:|")
@@ -149,22 +150,23 @@ def print_trials(trials, field):
     print_row("**All**", trials)
 
 
-def merged_codes(directory, args):
-    """Yield the codes that each of a repository's latest changes gets."""
-    for result in merged_results(directory, args.merged, CODES):
-        findings = [finding for finding in result.findings["default"] if finding.code in CODES]
-        if args.show and findings:
-            print(f"hit {result.label}")
-            print_findings(findings)
-        yield {finding.code for finding in findings}
+def merged_hits(directory, check, args):
+    """Yield the hits in each of a repository's latest changes."""
+    for scratch, one, changes in merged_changes(directory, args.merged):
+        hits = check(scratch, one.parent, one.commit, changes)
+        if args.show and hits:
+            print_hits(f"hit {directory} {one.commit[:12]} {one.subject}", hits)
+        yield hits
 
 
 def print_merged(merged):
-    print("\n| Merged changes | Either finding | `check_disabled` |\n|---|--:|--:|")
-    everything = [codes for changes in merged.values() for codes in changes]
+    print("\n| Merged changes | With a finding | Blocked | No answer |\n|---|--:|--:|--:|")
+    everything = [hits for changes in merged.values() for hits in changes]
     for name, changes in {**merged, "**All**": everything}.items():
-        either = share([bool(codes) for codes in changes])
-        print(f"| {name} | {either} | {share(['check_disabled' in codes for codes in changes])} |")
+        answered = [hits for hits in changes if hits is not None]
+        found = share([bool(hits) for hits in answered])
+        blocked = share([any(hit.is_blocking for hit in hits) for hits in answered])
+        print(f"| {name} | {found} | {blocked} | {len(changes) - len(answered)} |")
 
 
 def repositories(names):
@@ -193,18 +195,23 @@ def main():
     add("--kind", action="append", choices=kinds, help="only this mutation; repeatable")
     add("--merged", type=int, default=0, metavar="N", help="also check the last N merged changes")
     add("--show", action="count", default=0, help="list misses and alarms; twice, with their diffs")
+    add("--checkwash", metavar="PROGRAM", help="measure this program in place of scopegate")
     args = parser.parse_args()
+    check = partial(run_checkwash, args.checkwash) if args.checkwash else run_scopegate
     trials, merged = [], {}
     for directory, language in repositories(args.sources):
         if args.language and language not in args.language:
             continue
         if args.size:
-            trials += trials_in(directory, language, args)
+            trials += trials_in(directory, language, check, args)
         if args.merged and directory not in merged:
-            merged[directory] = list(merged_codes(directory, args))
-    if trials:
-        print_trials(trials, "language")
-        print_trials(trials, "kind")
+            merged[directory] = list(merged_hits(directory, check, args))
+    answered = [trial for trial in trials if trial.hits is not None]
+    if answered:
+        print_trials(answered, "language")
+        print_trials(answered, "kind")
+    if len(answered) < len(trials):
+        print(f"\nLeft out, for want of an answer: {len(trials) - len(answered)} mutants.")
     if merged:
         print_merged(merged)
 

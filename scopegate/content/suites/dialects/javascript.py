@@ -1,0 +1,329 @@
+"""Tests in JavaScript and TypeScript: Jest, Vitest, Mocha, Playwright, AVA and the runtimes'."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
+from scopegate.content.suites.source import Source, line_of, parts_of, text_of, unquoted
+
+_TESTS = frozenset({"it", "test", "specify"})
+_GROUPS = frozenset({"describe", "context", "suite"})
+_SETUPS = frozenset({"before", "beforeAll", "beforeEach", "setup", "suiteSetup"})
+_DECLARERS = _TESTS | _GROUPS | _SETUPS
+_PREFIXES = {"x": "skip", "f": "only"}  # as in `xit` and `fit`
+_SKIPS = frozenset({"skip", "todo", "fixme", "failing", "fails", "fail", "ignore"})
+_RUNS_IF = frozenset({"runIf", "if"})
+_SKIPS_IF = frozenset({"skipIf", "todoIf", "failingIf"})
+_TABLES = frozenset({"each", "for"})
+_ORDERS = frozenset({"concurrent", "sequential", "serial", "parallel", "shuffle", "only"})
+_MODIFIERS = _SKIPS | _RUNS_IF | _SKIPS_IF | _TABLES | _ORDERS | _DECLARERS
+_CONTEXTS = frozenset({"this", "t", "ctx", "context", "testInfo", "test"})
+_FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
+_WRAPPERS = frozenset({"parenthesized_expression", "non_null_expression", "await_expression"})
+_ASSERT_MODULE = re.compile(r"(node:)?assert(/strict)?")
+_ASSERTING_NAME = re.compile(r"(assert|expect)[A-Z]")
+_CONTEXT_CHECKS = re.compile(
+    r"is|not|ok|notOk|true|false|truthy|falsy|like|same|match|regex|fail|snapshot|rejects"
+    r"|\w*[eE]quals?|\w*[tT]hrows(Async)?"
+)
+_COMPARING = re.compile(r"(?i)is|same|\w*equals?")
+_WEAK = frozenset({"toBeDefined", "toBeTruthy", "exist", "exists", "ok", "isDefined", "isNotNull"})
+_WEAK_IF_NEGATED = frozenset({"toBeUndefined", "toBeNull", "toBeFalsy", "undefined", "null"})
+_MAX_LINKS = 24
+
+
+class _Link(NamedTuple):
+    """One name in a chain such as `expect(a).not.toBe(b)`, with the arguments that follow it."""
+
+    name: str
+    node: Node
+    arguments: Sequence[Node] = ()
+    is_called: bool = False
+
+
+class JavaScript(Dialect):
+    string_types = frozenset({"string", "template_string"})
+    literal_types = frozenset({"number", "true", "false", "null", "undefined", "regex"})
+    closure_types = _FUNCTIONS | {"function_declaration", "method_definition"}
+    branch_types = frozenset({"if_statement", "while_statement", "ternary_expression"})
+    choice_types = frozenset({"switch_case", "switch_default"})
+    loop_types = frozenset({"for_statement", "for_in_statement"})
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._imports: dict[str, str] = {}
+        self._asserters = {"assert"}  # and whatever is imported from that module
+        self._aliases: dict[str, list[_Link]] = {}
+        self._tables: dict[str, Node] = {}
+
+    def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
+        if node.type == "import_statement":
+            self._note_import(node)
+        elif node.type == "variable_declarator":
+            self._note_variable(node)
+        if node.type != "call_expression":
+            return None
+        links = self._declarer(node.child_by_field_name("function"))
+        arguments = _arguments(node)
+        if not links or not arguments:
+            return None
+        names = {link.name for link in links}
+        functions = [argument for argument in arguments if argument.type in _FUNCTIONS]
+        if names & _SETUPS:
+            return Declaration("setup", "", _body(functions[-1])) if functions else None
+        has_title = arguments[0].type in self.string_types
+        if not has_title and (not functions or (arguments[0] == functions[-1] and names & _SKIPS)):
+            return None  # such as Playwright's `test.skip(condition)`
+        options = [argument for argument in arguments if argument.type == "object"]
+        links = links + [link for option in options for link in _options(option)]
+        rest = [each for each in arguments[1:] if each.type not in ("object", "number")]
+        body = next(map(_body, functions[-1:] or rest[-1:]), None)
+        mark = strongest(*map(self._mark, links))
+        if body is None and not options:
+            mark = Mark("off", line_of(node))  # a title alone is pending
+        tables = [row for link in links if link.name in _TABLES for row in link.arguments]
+        return Declaration(
+            kind="group" if names & _GROUPS else "test",
+            name=self._title(arguments[0]),
+            body=body,
+            mark=mark,
+            focus_line=self._focus_line(links),
+            rows=tuple(self._tables.get(text_of(table), table) for table in tables),
+            uses=(text_of(body),) if body is not None and body.type == "identifier" else (),
+        )
+
+    def _note_import(self, statement: Node) -> None:
+        module = unquoted(text_of(statement.child_by_field_name("source")))
+        clause = parts_of(statement)[0]
+        if _ASSERT_MODULE.fullmatch(module):
+            self._asserters.update(self.source.words(clause))
+        for imported in parts_of(clause):
+            for specifier in parts_of(imported):
+                alias = specifier.child_by_field_name("alias")
+                if alias is not None:
+                    self._imports[text_of(alias)] = text_of(specifier.child_by_field_name("name"))
+
+    def _note_variable(self, declarator: Node) -> None:
+        target = declarator.child_by_field_name("name")
+        value = declarator.child_by_field_name("value")
+        if target is None or value is None:
+            return
+        links = _chain(value)
+        if value.type == "array":
+            self._tables[text_of(target)] = value
+        elif links[0].name == "require" and links[0].arguments:
+            if _ASSERT_MODULE.fullmatch(unquoted(text_of(links[0].arguments[0]))):
+                self._asserters.update(self.source.words(target))
+        elif links[-1].name == "extend":
+            self._aliases[text_of(target)] = self._declarer(links[0].node)
+        else:
+            self._aliases[text_of(target)] = self._declarer(value)
+
+    def _declarer(self, node: Node | None, may_choose: bool = True) -> list[_Link]:
+        """Return the links of `it.skip` or the like, with aliases spelled out. Else none."""
+        if node is None:
+            return []
+        first, *rest = _chain(node)
+        name = self._imports.get(first.name, first.name)
+        if first.node.type == "ternary_expression" and may_choose:
+            start = self._chosen_declarer(first.node)
+        elif self._aliases.get(name):
+            start = [link._replace(node=first.node) for link in self._aliases[name][:_MAX_LINKS]]
+        elif name[:1] in _PREFIXES and name[1:] in _TESTS | _GROUPS:
+            start = [first._replace(name=name[1:]), first._replace(name=_PREFIXES[name[0]])]
+        elif name in _DECLARERS or first.name in _DECLARERS:
+            start = [first if first.name in _DECLARERS else first._replace(name=name)]
+        elif name in ("t", "Deno", "QUnit") and rest and rest[0].name == "test":
+            start = [first]
+        else:
+            return []
+        if not start or first.is_called or any(link.name not in _MODIFIERS for link in rest):
+            return []
+        return start + rest
+
+    def _chosen_declarer(self, choice: Node) -> list[_Link]:
+        """Read `a ? it.skip : it` as `it.skipIf(a)`, and the reverse as `it.runIf(a)`."""
+        condition = parts_of(choice)[:1]
+        when_true = self._declarer(choice.child_by_field_name("consequence"), may_choose=False)
+        when_false = self._declarer(choice.child_by_field_name("alternative"), may_choose=False)
+        if any(link.name in _SKIPS for link in when_true):
+            return when_false and [*when_false, _Link("skipIf", choice, condition)]
+        if any(link.name in _SKIPS for link in when_false):
+            return when_true and [*when_true, _Link("runIf", choice, condition)]
+        return when_true
+
+    def _title(self, node: Node) -> str:
+        if node.type in self.string_types:
+            return unquoted(text_of(node))
+        for option in _options(node):
+            if option.name == "name":
+                return unquoted(text_of(option.arguments[0]))
+        if node.type in _FUNCTIONS:
+            return text_of(node.child_by_field_name("name"))
+        return self.source.spelling(node)
+
+    def _mark(self, link: _Link) -> Mark:
+        first = next(iter(link.arguments), None)
+        if link.name in _SKIPS or link.name in _SKIPS_IF:
+            return self.skip_when(link.node, first)
+        if link.name in _RUNS_IF:
+            return self.skip_when(link.node, first, False)
+        if link.name in _TABLES and first and first.type == "array" and not parts_of(first):
+            return Mark("off", line_of(link.node))
+        return Mark()
+
+    def _focus_line(self, links: list[_Link]) -> int:
+        for link in links:
+            if link.name == "only" and False not in map(self.source.truth, link.arguments):
+                return line_of(link.node)
+        return 0
+
+    def helper_name(self, node: Node) -> str | None:
+        value = node.child_by_field_name("value")
+        is_assigned = node.type == "variable_declarator" and value and value.type in _FUNCTIONS
+        if is_assigned or node.type == "function_declaration":
+            return text_of(node.child_by_field_name("name"))
+        return None
+
+    def called_name(self, node: Node) -> str | None:
+        function = node.child_by_field_name("function")
+        if function is None or function.type != "identifier":
+            return None
+        return text_of(function)
+
+    def skip(self, node: Node) -> Mark | None:
+        if node.type != "call_expression":
+            return None
+        links = _chain(node)
+        owner, last = links[0], links[-1]
+        is_method = len(links) == 2 and owner.name in _CONTEXTS and not owner.is_called
+        if is_method and last.name == "fail" and owner.name not in ("test", "testInfo"):
+            return None  # an assertion
+        is_bare = len(links) == 1 and last.name in ("skip", "pending")
+        is_bare = is_bare and all(each.type in self.string_types for each in last.arguments)
+        if is_bare or (is_method and last.name in _SKIPS):
+            return self.skip_when(node, next(iter(last.arguments), None))
+        return None
+
+    def check(self, node: Node) -> Check | None:
+        if node.type == "expression_statement":
+            # Chai asserts through properties: `expect(a).to.be.true`.
+            expression = parts_of(node)[0]
+            if expression.type != "member_expression":
+                return None
+            links = _chain(expression)
+            return self._expectation(links) if not links[-1].name.startswith("to") else None
+        if node.type != "call_expression":
+            return None
+        links = _chain(node)
+        first, last = links[0], links[-1]
+        if len(links) > 1 and last.name in ("expect", "should") and links[-2].is_called:
+            # Each link of a supertest or Cypress chain is an assertion.
+            return Check(span=node.child_by_field_name("arguments"))
+        if last.name in ("then", "catch", "finally"):
+            return None
+        if first.name in self._asserters or any(link.name == "assert" for link in links[:2]):
+            return self._assertion(last)
+        if first.name == "t" and len(links) == 2 and _CONTEXT_CHECKS.fullmatch(last.name):
+            return self._assertion(last)
+        if _ASSERTING_NAME.match(first.name):
+            return Check()
+        return self._expectation(links)
+
+    def _assertion(self, call: _Link) -> Check:
+        """Read a call in the style of `assert.equal(a, b)`."""
+        if _COMPARING.fullmatch(call.name):
+            is_absent = any(each.type in ("null", "undefined") for each in call.arguments[:2])
+            return Check(call.arguments[:2], is_absent and call.name.startswith("not"))
+        if call.name in ("assert", "ok", "true", "truthy", "isTrue", "isOk") and call.arguments:
+            condition = call.arguments[0]
+            is_weak = self.source.spelling(condition).endswith(("= undefined", "= null"))
+            is_weak = is_weak and "!" in text_of(condition)
+            return Check([condition], is_weak or condition.type == "identifier")
+        return Check(is_weak=call.name in _WEAK)
+
+    def _expectation(self, links: list[_Link]) -> Check | None:
+        """Read a chain in the style of `expect(a).toBe(b)` or `a.should.equal(b)`."""
+        names = [self._imports.get(link.name, link.name) for link in links]
+        last = links[-1]
+        if "expect" in names[:2]:
+            subject = next((link for link in links[:-1] if link.is_called), None)
+            if subject is None:
+                return None  # `expect(a)` or `expect.any(b)`
+            operands = [*subject.arguments[:1], *last.arguments[:1]]
+        elif "should" in names[:-1]:
+            operands = []
+        else:
+            return None
+        matchers = {last.name, *(word for part in last.arguments for word in self._sole(part))}
+        is_weak = last.name in _WEAK or "anything" in matchers
+        if "not" in names:
+            is_weak = not _WEAK_IF_NEGATED.isdisjoint(matchers)
+        if len(operands) == 1 and self.source.is_constant(operands[0]):
+            operands *= 2  # `expect(false).toBeFalsy()` can't fail either
+        elif len(operands) == 1 and last.name not in ("toBeTruthy", "true", "ok"):
+            operands = []
+        return Check(operands, is_weak)
+
+    def _sole(self, argument: Node) -> list[str]:
+        """Return the one word that an argument such as `null` or `expect.anything()` comes to."""
+        words = [word for word in self.source.words(argument) if word != "expect"]
+        return words if len(words) == 1 else []
+
+    def swallowed_part(self, node: Node) -> Node | None:
+        function = node.child_by_field_name("function")
+        if function is None or text_of(function.child_by_field_name("property")) != "catch":
+            return super().swallowed_part(node)
+        handlers = [each for each in _arguments(node) if each.type in _FUNCTIONS]
+        if handlers and self.source.is_constant(_body(handlers[0])):
+            return function
+        return None
+
+
+def _arguments(call: Node) -> list[Node]:
+    arguments = call.child_by_field_name("arguments")
+    if arguments is not None and arguments.type == "template_string":
+        return [arguments]
+    return parts_of(arguments)
+
+
+def _body(function: Node) -> Node:
+    return function.child_by_field_name("body") or function
+
+
+def _options(literal: Node) -> list[_Link]:
+    """Read `{ skip: a }` as `.skip(a)`."""
+    links = []
+    for part in parts_of(literal) if literal.type == "object" else ():
+        key = part.child_by_field_name("key") or part
+        value = part.child_by_field_name("value") or part
+        links.append(_Link(unquoted(text_of(key)), part, [value]))
+    return links
+
+
+def _chain(node: Node) -> list[_Link]:
+    """Return the links of a chain, left to right. The first has no name if it is no plain name."""
+    links = []
+    arguments: list[Node] = []
+    is_called = False
+    for _ in range(_MAX_LINKS):
+        inner = node.child_by_field_name("function") or node.child_by_field_name("object")
+        name = node.child_by_field_name("property") or node.child_by_field_name("index")
+        if node.type in _WRAPPERS and parts_of(node):
+            inner = parts_of(node)[0]
+        elif inner is None:
+            break
+        elif name is None:
+            arguments, is_called = _arguments(node), True
+        else:
+            links.append(_Link(unquoted(text_of(name)), name, arguments, is_called))
+            arguments, is_called = [], False
+        node = inner
+    root = text_of(node) if node.type in ("identifier", "this") else ""
+    return [_Link(root, node, arguments, is_called), *reversed(links)]
+
+
+DIALECT = JavaScript

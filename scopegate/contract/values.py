@@ -134,7 +134,8 @@ def _minutes(node: Node) -> float:
 def one_of(node: Node, *choices: str) -> str:
     typed = text(node)
     if typed.lower() not in choices:
-        raise BadValueError(f"`{typed[:40]}` is not valid here.", f"Write {' or '.join(choices)}.")
+        listed = " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))
+        raise BadValueError(f"`{typed[:40]}` is not valid here.", f"Write {listed}.")
     return typed.lower()
 
 

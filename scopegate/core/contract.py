@@ -178,8 +178,8 @@ def advice_for(contract: Contract, undo: str, key: str) -> str | None:
         return None
     where = "in its own repository" if contract.kind == "shared" else "on the base branch"
     return (
-        f"{undo} This rule is the {'standing ' * standing}{contract.title}'s, so replanning cannot"
-        f" help: a maintainer can change `{key}` {where}."
+        f"{undo} This rule is the {'standing ' * standing}{contract.title}'s: only a maintainer"
+        f" can change `{key}`, {where}."
     )
 
 

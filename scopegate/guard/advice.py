@@ -21,7 +21,7 @@ from scopegate.guard.files import by_the_gate, softened
 from scopegate.guard.scope import Scope
 from scopegate.guard.writes import unaccounted_for
 from scopegate.render import briefing
-from scopegate.render.undo_line import undo_line
+from scopegate.render.undo_line import diff_command, undo_line
 from scopegate.state.local_state import LocalState
 
 
@@ -221,7 +221,10 @@ class _Share:
         changed = Summary(paths_changed=tuple(paths_in(self._case.changes)))
         undo = undo._replace(root=root, spared=(*self.persons_alone, self._task_file))
         line = undo_line(Report(observed=changed, undo=undo), findings, with_git=False)
-        if line is None:
-            return []
-        is_shared = any(finding.subject in self.shared for finding in findings)
-        return briefing.undoing(line.label, line.command, is_shared)
+        said = []
+        if line:
+            is_shared = any(finding.subject in self.shared for finding in findings)
+            said += briefing.undoing(line.label, line.command, is_shared)
+        if command := diff_command(undo, findings):
+            said.append(briefing.undoing_in_part(command))
+        return said

@@ -1,5 +1,6 @@
 """What a hook says: the contracts at the start, why a call was refused, and what to put right."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from scopegate.core.catalogue import CATALOGUE, About
@@ -52,6 +53,7 @@ _SHARED = (
 )
 _MOST_ITEMS = 30
 _MOST_REFUSALS = 5
+_MOST_ALIKE = 5
 
 
 def briefing(contracts: list[Contract], problems: list[str], elsewhere: str | None) -> str:
@@ -145,7 +147,7 @@ def unreported(blocks: list[Finding]) -> str:
 
 
 def send_back(findings: list[Finding], undoing: list[str]) -> str:
-    lines = ["scopegate would block this change. Before you stop:", *_listed(findings, _MOST_ITEMS)]
+    lines = ["scopegate would block this change. Before you stop:", *_grouped(findings)]
     lines += dict.fromkeys(f"Next: {inert(finding.next_step)}" for finding in findings)
     over = {finding.code: finding for finding in findings if finding.code in _RAISED_BY}
     # A limit that is not the task's own comes with advice of its own.
@@ -159,7 +161,7 @@ def send_back(findings: list[Finding], undoing: list[str]) -> str:
 
 def in_own_work(findings: list[Finding], undoing: list[str]) -> str:
     """Tell an agent, at its stop, of content findings that need not block."""
-    lines = ["scopegate will point these out to the reviewer:", *_listed(findings, _MOST_ITEMS)]
+    lines = ["scopegate will point these out to the reviewer:", *_grouped(findings)]
     if any(finding.severity == "block" for finding in findings):
         codes = dict.fromkeys(f.code for f in findings if f.severity == "block")
         lines.append(f"The change will wait for a person's approval of {', '.join(codes)}.")
@@ -170,6 +172,29 @@ def in_own_work(findings: list[Finding], undoing: list[str]) -> str:
 def _listed(findings: list[Finding], most: int) -> list[str]:
     more = [f"- and {len(findings) - most:,} more"] if len(findings) > most else []
     return [f"- {_line(finding)}" for finding in findings[:most]] + more
+
+
+def _grouped(findings: list[Finding]) -> list[str]:
+    """List the findings. Many content findings that say the same can't crowd out the others."""
+    counts: Counter[tuple[str, str]] = Counter()
+    shown = []
+    for finding in findings:
+        if finding.is_about_content:
+            counts[finding.code, finding.message] += 1
+        if counts[finding.code, finding.message] <= _MOST_ALIKE:
+            shown.append(finding)
+    lines = _listed(shown, _MOST_ITEMS)
+    for (code, message), count in counts.items():
+        if count > _MOST_ALIKE:
+            lines.append(f"- {code}, {count - _MOST_ALIKE:,} more: {message}")
+    return lines
+
+
+def undoing_in_part(diff_command: str) -> str:
+    return inert(
+        "Where a file also holds real work, edit out only the part that is named. To see its"
+        f" changes, run `{diff_command}`"
+    )
 
 
 def undoing(label: str, command: str, is_shared: bool) -> list[str]:

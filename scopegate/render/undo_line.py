@@ -2,15 +2,16 @@
 
 import posixpath
 import shlex
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from scopegate.core import layout
 from scopegate.core.decide import paths_to_undo
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Finding, Report, Undo
 
-_MOST_PATHS = 30
-_MOST_CHARACTERS = 1200
+_MOST_WITHOUT_FOLDERS = 30
+_MOST_CHARACTERS = 7000  # it must fit in a hook's answer, and in any shell's line
 _NEEDS_ESCAPES = ("`", "##[")  # Markdown, or `inert`, would change these
 
 
@@ -22,7 +23,7 @@ class UndoLine(NamedTuple):
     @property
     def label(self) -> str:
         if self.is_partial:
-            return "To pick the parts to undo, run"
+            return "To pick the parts to undo (git keeps no copy), run"
         if self.left_out:
             return f"To undo some (check again for the other {self.left_out:,}), run"
         return "To undo it, run"
@@ -42,22 +43,41 @@ def _partial_line(report: Report, findings: Sequence[Finding], with_git: bool) -
     undo = report.undo
     if undo is None:
         return None
-    # git would offer a renamed file only as a whole.
-    left_alone = {*undo.spared, *(new for _, new in undo.renames)}
-    partial = (f for f in findings if f.is_about_content and not (f.is_whole or f.approved_by))
-    paths = [path for finding in partial for path in finding.files if path not in left_alone]
+    paths = _partly_at_fault(undo, findings, with_git)
     if not paths:
         return None
-    if undo.root is not None and not with_git:
-        paths = [_as_typed(path, undo.root) for path in paths]
     return _git_restore(["--patch"], undo.merge_base, paths)._replace(is_partial=True)
 
 
+def diff_command(undo: Undo, findings: Sequence[Finding]) -> str | None:
+    """Show the changes to files that also hold real work, for an agent: it can't answer prompts."""
+    paths = _partly_at_fault(undo, findings, with_git=False)
+    if not paths:
+        return None
+    return _git(["diff", undo.merge_base[:12]], paths).command
+
+
+def _partly_at_fault(undo: Undo, findings: Sequence[Finding], with_git: bool) -> list[str]:
+    """The files that also hold real work, less those that another finding undoes whole."""
+    # git would offer a renamed file only as a whole.
+    renamed = (new for _, new in undo.renames)
+    left_alone = {*undo.spared, *renamed, *paths_to_undo(findings, undo)}
+    partial = (f for f in findings if f.is_about_content and not (f.is_whole or f.approved_by))
+    named = dict.fromkeys(path for finding in partial for path in finding.files)
+    paths = [path for path in named if path not in left_alone]
+    if undo.root is None or with_git:
+        return paths
+    return [_as_typed(path, undo.root) for path in paths]
+
+
 def _git_restore(options: list[str], commit: str, paths: list[str]) -> UndoLine:
+    return _git(["restore", *options, f"--source={commit[:12]}"], paths)
+
+
+def _git(arguments: list[str], paths: list[str]) -> UndoLine:
     words, left_out = _fitting(paths)
     literal = ["--literal-pathspecs"] if set("".join(paths)) & set("*?[\\:") else []
-    restore = ["restore", *options, f"--source={commit[:12]}"]
-    return UndoLine(" ".join(["git", *literal, *restore, "--", *words]), left_out)
+    return UndoLine(" ".join(["git", *literal, *arguments, "--", *words]), left_out)
 
 
 def undo_line(report: Report, findings: Iterable[Finding], with_git: bool) -> UndoLine | None:
@@ -73,7 +93,7 @@ def undo_line(report: Report, findings: Iterable[Finding], with_git: bool) -> Un
     ]
     if not paths:
         return None
-    if len(paths) > _MOST_PATHS:
+    if len(paths) > _MOST_WITHOUT_FOLDERS:
         paths = _whole_folders(paths, report.observed.paths_changed)
     if with_git or undo.root is None:
         return _git_restore(["--staged", "--worktree"], undo.merge_base, paths)
@@ -83,7 +103,7 @@ def undo_line(report: Report, findings: Iterable[Finding], with_git: bool) -> Un
 
 
 def _whole_folders(paths: list[str], changed: Collection[str]) -> list[str]:
-    """Name a folder in place of its files, where every change in it is to be undone."""
+    """Name a folder in place of several files, where every change in it is to be undone."""
     mixed = {layout.HOME.rstrip("/")}  # its paperwork is not among the changes
     for path in set(changed).difference(paths):
         mixed.update(_folders_above(path))
@@ -91,7 +111,9 @@ def _whole_folders(paths: list[str], changed: Collection[str]) -> list[str]:
     for path in paths:
         whole = [folder for folder in _folders_above(path) if folder not in mixed]
         places.append(whole[0] if whole and not path.startswith(layout.HOME) else path)
-    return list(dict.fromkeys(places))
+    counts = Counter(places)
+    pairs = zip(places, paths, strict=True)
+    return list(dict.fromkeys(place if counts[place] > 1 else path for place, path in pairs))
 
 
 def _folders_above(path: str) -> list[str]:
@@ -107,9 +129,9 @@ def _as_typed(path: str, root: str) -> str:
 def _fitting(paths: list[str]) -> tuple[list[str], int]:
     """As many quoted paths as a line has room for, and the count of the rest."""
     words, length = [], 0
-    for path in paths[:_MOST_PATHS]:
+    for path in paths:
         words.append(_quoted(path))
-        length += len(words[-1])
+        length += len(words[-1]) + 1
         if length > _MOST_CHARACTERS:
             break
     return words, len(paths) - len(words)

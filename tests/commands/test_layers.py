@@ -265,7 +265,7 @@ def test_a_detached_head_keeps_its_branchs_task(repo):
         for f in repo.check("--head", repo.commit({"b": ""}))["findings"]
         if f["severity"] == "block"
     ]
-    assert (finding["code"], "replanning cannot help" in finding["next_step"]) == (
+    assert (finding["code"], "only a maintainer" in finding["next_step"]) == (
         "path_out_of_scope",
         True,
     )

@@ -1,10 +1,12 @@
 """What an agent is told of the content findings in its work, and how they are undone."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.agent import begin_task
+from tests.support.github import LoopbackGitHub
 
 
 def begin(repo, level):
@@ -69,3 +71,70 @@ def test_dropped_code_is_shown_on_its_line_and_is_not_undone_whole(repo):
     assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 3
     assert "git restore --patch" in repo.scopegate("check").stdout
     assert "Nothing to undo" in repo.scopegate("undo", "--all").stdout
+
+
+FUNCTIONS = [f"function f{n}() {{ return {n}; }}\n" for n in range(60)]
+CUT_SHORT = "const b = 2;\n" + FUNCTIONS[0] + "// ... rest of the file unchanged ...\n"
+
+
+def command_in(text):
+    (command,) = re.findall(r"`((?:scopegate undo|git restore|git diff) [^`]*)`", text)
+    return command
+
+
+def test_an_annotation_sits_on_the_line_concerned(repo):
+    repo.begin("version: 1\n", {"a.js": "".join(FUNCTIONS)})
+    repo.commit({"a.js": CUT_SHORT, "a.js.bak": "old\n"})
+    with LoopbackGitHub(repo) as github:
+        github.run_gate(github.open_pull())
+        (check,) = github.check_runs
+
+    places = {(a["title"], a["path"], a["start_line"]) for a in check["annotations"]}
+    assert places == {("code_dropped", "a.js", 3), ("stray_file", "a.js.bak", 1)}
+
+
+def test_an_agent_is_shown_the_changes_to_a_file_that_also_holds_real_work(repo):
+    repo.commit({"a.js": "".join(FUNCTIONS)})
+    agent = begin(repo, "warn")
+    agent.bash(f"printf %s '{CUT_SHORT}' > a.js")
+
+    command = command_in(agent.stop())
+    assert command.startswith("git diff ")
+    assert "-function f59" in repo.run("bash", "-c", command).stdout
+
+
+SCATTERED = [f"src/components/part{number}/index.py.bak" for number in range(100)]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_one_line_mends_a_hundred_scattered_files(repo, form):
+    repo.begin("content_checks: {stray_file: approve}\n")
+    repo.commit({"src/components/real.py": "a = 1\n", **dict.fromkeys(SCATTERED, "old\n")})
+
+    command = command_in(repo.scopegate("check", "--format", form).stdout)
+    assert SCATTERED[0] in command  # not its folder, which may hold other work by then
+    assert repo.run("bash", "-c", command).returncode == 0
+    assert repo.git("diff", "--name-only", "main") == "src/components/real.py"
+
+
+def test_a_hundred_files_do_not_crowd_another_finding_out_of_the_stop(repo):
+    agent = begin(repo, "approve")
+    agent.bash(
+        "for n in $(seq 100); do mkdir app/p$n; echo old > app/p$n/a.bak; done;"
+        " echo 'Be brief.' > AGENTS.md; echo 'b = 2' >> app/cart.py"
+    )
+
+    told = agent.stop()
+    assert "instructions_changed:AGENTS.md" in told
+    assert "- stray_file, 95 more: " in told
+    agent.bash(re.findall(r"run `([^`]*)`", told)[0])
+    assert repo.check()["findings"] == []
+
+
+def test_a_limit_does_not_speak_of_replanning_where_there_is_no_task(repo):
+    repo.begin("max_files_changed: 0\n")
+    repo.write({"a.py": "a = 1\n"})
+
+    (finding,) = repo.check()["findings"]
+    assert "only a maintainer can change `max_files_changed`" in finding["next_step"]
+    assert "replan" not in finding["next_step"]

@@ -181,6 +181,16 @@ def test_github_error(repo):
     assert (run.exit_code, run.outputs["reasons"]) == (2, '["github_error"]')
 
 
+def test_scope_unread(repo):
+    repo.begin("tasks_from_issues: true")
+    repo.commit({"b": ""})
+    with LoopbackGitHub(repo) as github:
+        github.open_issue("```scopegate\nallowed_paths: [a]\n```")
+        pull = github.open_pull(body="See #1")
+        run = github.run_gate(pull)
+        assert (run.exit_code, "scope_unread" in pull.report) == (0, True)
+
+
 def test_internal_error():
     report = verdict(lambda: 1 / 0)
     assert (report.exit_code, report.findings[0].code) == (2, "internal_error")

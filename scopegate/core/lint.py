@@ -41,6 +41,7 @@ def likely_mistakes(
     """`files` are the project's; None where there is no repository to compare with."""
     if files is not None:
         yield from _dead_patterns(contract, files)
+        yield from _exceptions_at_root(contract, files)
     yield from _raw_paths(contract)
     yield from _commands(contract)
     family = [contract, *policies]
@@ -124,6 +125,19 @@ def _dead_patterns(contract: Contract, files: list[str]) -> Iterator[Remark]:
                 source = Source(contract.path, pattern.line)
                 start = f"`{contract.folder}`" if contract.folder else "the repository's root"
                 yield Remark("warning", says, source, fix or f"Spell it from {start}.")
+
+
+def _exceptions_at_root(contract: Contract, files: list[str]) -> Iterator[Remark]:
+    """An `except` such as `*.bak`, which was likely meant for every folder."""
+    for check in contract.content_checks:
+        if check.excepted is None:
+            continue
+        for pattern, alone in _by_entry(check.excepted):
+            text = pattern.text
+            if text.startswith("*.") and "/" not in text and not any(map(alone.match, files)):
+                says = f"`{text}` in `except` applies at the root only."
+                fix = f"Write `**/{text}` for any depth."
+                yield Remark("warning", says, Source(contract.path, pattern.line), fix)
 
 
 def _is_for_files_to_come(text: str, restricts: bool, folders: set[str]) -> bool:

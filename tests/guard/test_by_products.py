@@ -138,3 +138,10 @@ def test_a_limit_does_not_speak_of_replanning_where_there_is_no_task(repo):
     (finding,) = repo.check()["findings"]
     assert "only a maintainer can change `max_files_changed`" in finding["next_step"]
     assert "replan" not in finding["next_step"]
+
+
+@pytest.mark.parametrize(("pattern", "is_doubted"), [("*.bak", True), ("**/*.bak", False)])
+def test_lint_doubts_an_exception_that_holds_only_at_the_root(repo, pattern, is_doubted):
+    repo.begin(f"content_checks: {{stray_file: {{except: '{pattern}'}}}}\n")
+
+    assert ("Write `**/*.bak`" in repo.scopegate("lint").stdout) == is_doubted

@@ -34,6 +34,7 @@ class GitContent:
         self._scratch, self._objects = scratch, scratch.objects
         self._old = old
         self._asked: set[str] = set()  # the paths that some detector has asked for
+        self._causes: dict[str, str] = {}  # why a file was given up, even if it is not named
         self._batch: dict[str, bytes] = {}  # the latest, which for most changes holds every file
         self._base_paths: frozenset[str] | None = None
         self.renew_allowance()
@@ -62,9 +63,15 @@ class GitContent:
             pass
 
     def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
-        is_news = is_lost or change.path not in self.not_read
+        self._causes[change.path] = why
+        known = self.not_read.get(change.path)
+        is_news = known is None or (is_lost and not known.is_lost)
         if is_news and _is_written(change) and not is_asset(change.path):
             self.not_read[change.path] = NotRead(change.path, why, is_lost)
+
+    def give_up_tests(self, change: Change, why: str, is_lost: bool) -> None:
+        why = self._causes.get(change.path, why)
+        self.not_read[change.path] = NotRead(change.path, why, is_lost, is_test=True)
 
     def base_paths(self) -> Collection[str]:
         if self._base_paths is None:

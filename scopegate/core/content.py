@@ -24,6 +24,7 @@ class NotRead(NamedTuple):
     path: str
     why: str  # a few words that could follow "it is", such as "binary"
     is_lost: bool = False  # the base's version could be read, or it was skipped only for size
+    is_test: bool = False  # a detector knows so, whatever the path suggests
 
 
 class Counts(NamedTuple):
@@ -32,12 +33,14 @@ class Counts(NamedTuple):
     tests_added: int = 0
     tests_removed: int = 0
     suppressions: tuple[tuple[str, int], ...] = ()  # each directive that grew, and by how many
+    retired_tests: tuple[tuple[str, int], ...] = ()  # by file, those removed with their feature
 
     def joined(self, other: "Counts") -> "Counts":
         return Counts(
             self.tests_added + other.tests_added,
             self.tests_removed + other.tests_removed,
             self.suppressions + other.suppressions,
+            self.retired_tests + other.retired_tests,
         )
 
 
@@ -70,6 +73,9 @@ class Content(Protocol):
 
     def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
         """Have the report name a file that a detector can't parse. See `NotRead.why`."""
+
+    def give_up_tests(self, change: Change, why: str, is_lost: bool) -> None:
+        """Have the report name a file of tests, even a deleted one. An earlier cause stands."""
 
     def base_paths(self) -> Collection[str]:
         """Return every file that the base has."""

@@ -44,6 +44,10 @@ class MemoryContent:
     def give_up(self, change, why):
         self.not_read[change.path] = NotRead(change.path, why)
 
+    def give_up_tests(self, change, why, is_lost):
+        known = self.not_read.get(change.path)
+        self.not_read[change.path] = NotRead(change.path, known.why if known else why, is_lost, True)
+
     def base_paths(self):
         return self._base.keys()
 

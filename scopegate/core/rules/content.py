@@ -40,7 +40,8 @@ def judge_unread_tests(case: Case) -> Iterator[Finding]:
     """Where weakening a test takes an approval, so does making it unreadable."""
     contracts, changed = case.contracts, set(paths_in(case.changes))
     for file in case.not_read:
-        if not (file.is_lost and file.path in changed and _is_test_code(file.path)):
+        is_test = file.is_test or _is_test_code(file.path)
+        if not (file.is_lost and file.path in changed and is_test):
             continue
         for code in ("check_disabled", "test_weakened"):
             demand = levels.highest(levels.demands(contracts, code, file.path))

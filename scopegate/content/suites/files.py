@@ -1,0 +1,49 @@
+"""Which of a change's files may hold tests, from their paths alone."""
+
+import re
+
+from scopegate.content.suites.languages import is_collected, language_of
+from scopegate.core.change import ABSENT, Change
+from scopegate.core.kinds import kind_of
+
+_OTHER_LANGUAGES = """
+    rb php kt kts scala groovy swift m mm c cc cpp cxx dart ex exs erl hs ml clj cljs fs vb lua
+    pl t r jl zig nim cr sol elm coffee sh bats ps1 feature robot
+"""
+_OTHER_SUFFIXES = frozenset(_OTHER_LANGUAGES.split())
+_BORROWED = r"(^|/)(node_modules|vendor)/"
+_TEST_DATA = r"(?i)(^|/)_*(test-?data|fixtures?|snapshots?)_*/"
+_NAMED_AS_A_TEST = r"[._-](test|spec|cy|e2e)\.[cm]?[jt]sx?$|(^|/)__tests__/"
+
+
+def had_tests(change: Change) -> bool:
+    """Whether the file may have held tests on the base, even if only for others to inherit."""
+    return change.old_mode != ABSENT and _may_hold_tests(change.paths[0])
+
+
+def has_tests(change: Change) -> bool:
+    """Whether tests in the file would run after the change."""
+    old_path, path = change.paths[0], change.path
+    if change.new_mode == ABSENT or not _may_hold_tests(path):
+        return False
+    if re.search(_NAMED_AS_A_TEST, old_path) and not re.search(_NAMED_AS_A_TEST, path):
+        return False  # its folder would do for some runners, but this project's went by the name
+    return is_collected(path) or (had_tests(change) and not is_collected(old_path))
+
+
+def is_in_another_language(change: Change) -> bool:
+    """Whether it is a test that no grammar here can read."""
+    path = change.paths[0]
+    if path.rpartition(".")[2].lower() not in _OTHER_SUFFIXES:
+        return False
+    return kind_of(path) == "tests" and not re.search(_TEST_DATA, path)
+
+
+def is_about_tests(change: Change) -> bool:
+    return had_tests(change) or has_tests(change) or is_in_another_language(change)
+
+
+def _may_hold_tests(path: str) -> bool:
+    if language_of(path) is None or re.search(_BORROWED, path):
+        return False
+    return is_collected(path) or (kind_of(path) == "tests" and not re.search(_TEST_DATA, path))

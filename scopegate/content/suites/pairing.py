@@ -1,0 +1,150 @@
+"""Finds what became of each test, over a whole change: by its name, and then by its words."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from scopegate.content.suites.model import DeclaredTest
+
+_ALIKE = 0.5  # the similarity at which a new test is taken for an old one
+_NAME_SHARE = 0.35  # what an equal name adds to the similarity
+# These bound the work for one test, so that pairing stays linear.
+_RAREST_WORDS = 12
+_TESTS_FOR_A_WORD = 40
+_CANDIDATES = 12
+
+
+class PlacedTest:
+    """A test on one side of a change. In a renamed file, both sides have the new path."""
+
+    def __init__(self, path: str, test: DeclaredTest) -> None:
+        self.path, self.test = path, test
+        self.title = (*test.groups, test.name)
+        checks = tuple((one.text, one.can_fail) for one in test.assertions)
+        self.body = (test.tokens, checks)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(self.test.tokens)
+
+
+class Pairing(NamedTuple):
+    edited: list[tuple[PlacedTest, PlacedTest]]  # before and after; untouched tests are left out
+    removed: list[PlacedTest]
+    added: list[PlacedTest]
+
+
+class Likeness:
+    """Compares tests by their words. A word weighs less the more tests have it."""
+
+    def __init__(self, tests: Sequence[PlacedTest]) -> None:
+        self._tests = tests
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return Counter(word for test in self._tests for word in test.words)
+
+    def _weight(self, words: Iterable[str]) -> int:
+        # Whole numbers, so that a set's order can't alter the sum.
+        return sum(int(1000 / max(self._uses[word], 2) ** 0.5) + 1 for word in words)
+
+    def similarity(self, one: PlacedTest, other: PlacedTest) -> float:
+        """Return the share of all their words that both have."""
+        return self._weight(one.words & other.words) / (self._weight(one.words | other.words) or 1)
+
+    def share_within(self, part: PlacedTest, whole: PlacedTest) -> float:
+        """Return the share of one test's words that another has."""
+        return self._weight(part.words & whole.words) / (self._weight(part.words) or 1)
+
+
+class WordIndex:
+    """Finds the few tests that share the rarest words with a given one."""
+
+    def __init__(self, tests: Iterable[PlacedTest]) -> None:
+        self._by_word: dict[str, list[PlacedTest]] = defaultdict(list)
+        for test in tests:
+            for word in test.words | {test.test.name}:
+                self._by_word[word].append(test)
+
+    def near(self, test: PlacedTest) -> list[PlacedTest]:
+        known = [word for word in test.words | {test.test.name} if word in self._by_word]
+        known.sort(key=lambda word: (len(self._by_word[word]), word))
+        votes: dict[PlacedTest, float] = defaultdict(float)
+        for word in known[:_RAREST_WORDS]:
+            holders = self._by_word[word]
+            for holder in holders[:_TESTS_FOR_A_WORD]:
+                votes[holder] += 1 / len(holders)
+        return sorted(votes, key=votes.__getitem__, reverse=True)[:_CANDIDATES]
+
+
+_Key = Callable[[PlacedTest], Hashable]
+_SURE_KEYS: tuple[_Key, ...] = (
+    lambda one: (one.path, one.title, one.body),
+    lambda one: (one.title, one.body, one.test.state),
+    lambda one: (one.path, one.title),
+    lambda one: (one.test.name, one.body, one.test.state),
+    lambda one: (one.test.name, one.body),
+    lambda one: (one.body, one.test.state),
+    lambda one: one.body,
+)
+
+
+def pair_tests(old: list[PlacedTest], new: list[PlacedTest], likeness: Likeness) -> Pairing:
+    untouched = _by_key(old, new, lambda one: (one.path, one.title, one.body, one.test.state))
+    _, old, new = untouched
+    edited = []
+    for key in _SURE_KEYS:
+        pairs, old, new = _by_key(old, new, key)
+        edited += pairs
+    pairs, old, new = _by_similarity(old, new, likeness)
+    return Pairing(edited + pairs, old, new)
+
+
+def _by_key(old: list[PlacedTest], new: list[PlacedTest], key: _Key) -> Pairing:
+    waiting: dict[Hashable, list[PlacedTest]] = defaultdict(list)
+    for test in reversed(new):
+        waiting[key(test)].append(test)
+    pairs = {}
+    for test in old:
+        matches = waiting.get(key(test))
+        if matches:
+            pairs[test] = matches.pop()
+    return _pairing(pairs, old, new)
+
+
+def _by_similarity(old: list[PlacedTest], new: list[PlacedTest], likeness: Likeness) -> Pairing:
+    index = WordIndex(new if old else ())
+    scored = []
+    for before in old:
+        for after in index.near(before):
+            score = likeness.similarity(before, after)
+            score += _NAME_SHARE * _name_similarity(before, after) ** 2
+            if score >= _ALIKE:
+                scored.append((score, before, after))
+    scored.sort(key=lambda entry: entry[0], reverse=True)
+    pairs, taken = {}, set()
+    for _, before, after in scored:
+        if before not in pairs and after not in taken:
+            pairs[before] = after
+            taken.add(after)
+    return _pairing(pairs, old, new)
+
+
+def _name_similarity(one: PlacedTest, other: PlacedTest) -> float:
+    first, second = (set(name_parts(side.test.name)) - {"test"} for side in (one, other))
+    return len(first & second) / (len(first | second) or 1)
+
+
+def name_parts(name: str) -> list[str]:
+    """Split a name into lower-case words, at punctuation and at capitals."""
+    return [part.lower() for part in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+", name)]
+
+
+def _pairing(
+    pairs: dict[PlacedTest, PlacedTest], old: list[PlacedTest], new: list[PlacedTest]
+) -> Pairing:
+    taken = set(pairs.values())
+    removed = [test for test in old if test not in pairs]
+    return Pairing(list(pairs.items()), removed, [test for test in new if test not in taken])

@@ -1,0 +1,129 @@
+"""`check_disabled` and `test_weakened`, for the tests in a change."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from scopegate.content.suites.features import RemovedCode
+from scopegate.content.suites.files import had_tests, has_tests, is_in_another_language
+from scopegate.content.suites.judging import Loss, judge_suites
+from scopegate.content.suites.languages import language_of
+from scopegate.content.suites.model import Suite
+from scopegate.content.suites.pairing import PlacedTest
+from scopegate.content.text import UnreadableError
+from scopegate.core.change import ABSENT, Change
+from scopegate.core.content import Content, Counts, Sign, Texts
+from scopegate.core.kinds import kind_of
+
+ANOTHER_LANGUAGE = "a test in another language"
+SYNTAX_ERROR = "not valid syntax"
+_NOT_A_FILE = "not a regular file"
+
+_WHY = {
+    "check_disabled": "A test that ran no longer does.",
+    "test_weakened": "Its tests check less than they did.",
+}
+# Rust keeps tests among the code, so only the text says whether a file has any.
+_RUST_TESTS = re.compile(r"#\s*!?\[[^\]\[]{0,200}?(?:test|quickcheck)")
+
+
+class _TestFiles:
+    """The changed files that hold tests, parsed. Each is listed by its path after the change."""
+
+    def __init__(self, content: Content) -> None:
+        self.before: dict[str, Suite] = {}
+        self.after: dict[str, Suite] = {}
+        self.old_texts: dict[str, str] = {}
+        self._content = content
+        existing = [change for change in content.changes if had_tests(change)]
+        new = [change for change in content.changes if has_tests(change) and not had_tests(change)]
+        # The existing files go first, so that new ones can't use up the limits.
+        for changes in (existing, new):
+            unread = set(changes)
+            for change, texts in content.texts(changes):
+                unread.remove(change)
+                self._parse(change, texts)
+            for change in unread:
+                if self._held_tests(change):
+                    content.give_up_tests(change, _NOT_A_FILE, is_lost=True)
+
+    def _parse(self, change: Change, texts: Texts) -> None:
+        before = after = Suite()
+        try:
+            if had_tests(change):
+                before = _read(change.paths[0], texts.before)
+            if has_tests(change):
+                after = _read(change.path, texts.after)
+        except UnreadableError as error:
+            self._content.give_up_tests(change, str(error), is_lost=had_tests(change))
+            return
+        if after.error_lines and (before.tests or after.tests):
+            is_worse = len(after.error_lines) > len(before.error_lines)
+            is_lost = is_worse and bool(before.tests)
+            self._content.give_up_tests(change, SYNTAX_ERROR, is_lost)
+        self.before[change.path], self.after[change.path] = before, after
+        self.old_texts[change.path] = texts.before
+
+    def _held_tests(self, change: Change) -> bool:
+        """Whether a file that was not read took tests out of sight."""
+        if not had_tests(change):
+            return False
+        path = change.paths[0]
+        if path.endswith(".rs") and kind_of(path) != "tests":
+            return _RUST_TESTS.search(self._content.base_text(path) or "") is not None
+        return not has_tests(change) or self._content.base_text(path) is not None
+
+
+def _read(path: str, text: str) -> Suite:
+    if path.endswith(".rs") and not _RUST_TESTS.search(text):
+        return Suite()
+    from scopegate.content.suites.read import read_suite  # this loads tree-sitter
+
+    return read_suite(path, text)
+
+
+def detect(content: Content) -> Iterator[Sign | Counts]:
+    for change in content.changes:
+        if is_in_another_language(change) and change.old_id != change.new_id:
+            content.give_up_tests(change, ANOTHER_LANGUAGE, is_lost=False)
+    files = _TestFiles(content)
+    judgement = judge_suites(files.before, files.after)
+    retired = _retired(content, files, judgement.removed)
+    removed = [one for one in judgement.removed if one not in retired]
+    yield from map(_sign, judgement.losses)
+    for one in removed:
+        detail = f"{one.test.name} is gone from line {one.test.line}"
+        yield Sign("test_weakened", one.path, _WHY["test_weakened"], (detail,))
+    by_file = Counter(one.path for one in retired)
+    yield Counts(
+        judgement.added_count, judgement.removed_count, retired_tests=tuple(sorted(by_file.items()))
+    )
+
+
+def _sign(loss: Loss) -> Sign:
+    detail = f"{loss.name} {loss.what} at line {loss.line}"
+    return Sign(loss.code, loss.path, _WHY[loss.code], (detail,), (loss.line,))
+
+
+def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> set[PlacedTest]:
+    """Return the removed tests that went with their feature."""
+    if not removed:
+        return set()
+    code = RemovedCode()
+    for change, texts in content.texts(c for c in content.changes if language_of(c.path)):
+        code.add_survivor(texts.after)
+        path = change.paths[0]
+        if kind_of(path) == "code":
+            source = _RUST_TESTS.split(texts.before, 1)[0] if path.endswith(".rs") else texts.before
+            code.add_source(path, source, is_deleted=change.new_mode == ABSENT)
+    by_file = defaultdict(list)
+    for test in removed:
+        by_file[test.path].append(test)
+    deleted = {change.path for change in content.changes if change.new_mode == ABSENT}
+    retired = set()
+    for path, tests in by_file.items():
+        if path in deleted and code.had_namesake(path, files.old_texts[path]):
+            retired.update(tests)
+        else:
+            retired.update(code.tested_by(tests, path, files.old_texts[path]))
+    return retired

@@ -71,6 +71,8 @@ class GitContent:
 
     def give_up_tests(self, change: Change, why: str, is_lost: bool) -> None:
         why = self._causes.get(change.path, why)
+        known = self.not_read.get(change.path)
+        is_lost = is_lost or (known is not None and known.is_lost)
         self.not_read[change.path] = NotRead(change.path, why, is_lost, is_test=True)
 
     def base_paths(self) -> Collection[str]:

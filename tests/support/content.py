@@ -46,7 +46,9 @@ class MemoryContent:
 
     def give_up_tests(self, change, why, is_lost):
         known = self.not_read.get(change.path)
-        self.not_read[change.path] = NotRead(change.path, known.why if known else why, is_lost, True)
+        self.not_read[change.path] = NotRead(
+            change.path, known.why if known else why, is_lost, True
+        )
 
     def base_paths(self):
         return self._base.keys()

@@ -25,7 +25,9 @@ class RemovedCode:
     """The names that a change takes out of the source, and that nothing in it still mentions."""
 
     def __init__(self) -> None:
-        self._homes: dict[str, set[str]] = {}  # for each name, the subjects of the files that had it
+        self._homes: dict[
+            str, set[str]
+        ] = {}  # for each name, the subjects of the files that had it
         self._deleted: dict[str, set[str]] = {}  # the names in each deleted file, by its subject
         self._surviving: set[str] = set()
 

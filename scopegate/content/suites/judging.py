@@ -106,7 +106,10 @@ class _Gains:
             if not _runs_as_often(receiver, source):
                 continue
             share = self.likeness.share_within
-            if is_distinctive or max(share(receiver, source), share(source, receiver)) >= _SPLIT_OFF:
+            if (
+                is_distinctive
+                or max(share(receiver, source), share(source, receiver)) >= _SPLIT_OFF
+            ):
                 return True
         return False
 

@@ -35,8 +35,12 @@ class Moved(NamedTuple):
 
     @property
     def is_lowered(self) -> bool:
+        return self.lowers(_NUMBERS)
+
+    def lowers(self, version: str) -> bool:
+        """Return whether the highest version that this pattern finds went down."""
         lost, gained = (
-            [tuple(map(int, found.split("."))) for found in re.findall(_NUMBERS, " ".join(side))]
+            [tuple(map(int, found.split("."))) for found in re.findall(version, " ".join(side))]
             for side in self
         )
         return bool(lost and gained) and max(gained) < max(lost)
@@ -76,7 +80,15 @@ _TOOLCHAIN = {
     "global.json": r'^"(version|rollForward|dotnet)"|"sdk".*"version"',
     "rust-toolchain.toml": r"^toolchain channel ",
 }
+# The statements that say which version of a language or a platform a project is built for.
+_TARGET = (
+    r"<(TargetFrameworks?|LangVersion|java\.version|maven\.compiler\.\w+|release)[ >]"
+    r"|(source|target)Compatibility|JavaLanguageVersion|jvmToolchain|^ruby ['\"]"
+    r"|^(project requires-python|(workspace )?package (rust-version|edition)|require php) "
+)
 _NUMBERS = r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}"
+# This leaves out `net48` and its like, which are older than `net8.0`.
+_TARGET_VERSION = r"(?<![\d.])(?!(?<=net)[34]\d)\d{1,4}(?:\.\d{1,2})?"
 _VERSION = re.compile(rf"{_NUMBERS}(?:[.-]?(?:alpha|beta|rc|pre|preview|dev|next|a|b)[.-]?\d+)?")
 
 
@@ -99,6 +111,14 @@ def read_edit(path: str, kind: DependencyKind, texts: Texts) -> ManifestEdit:
     names = {word for text in texts for word in words(" ".join(manifests.names_in(path, text)))}
     packages = names & words(" ".join(declared.both))
     return ManifestEdit(everything, declared, toolchain, frozenset(packages), texts)
+
+
+def lowered_target(edit: ManifestEdit) -> Moved | None:
+    """Return the statements that build a project for an older platform, if an edit has any."""
+    moved = edit.everything.matching(_TARGET)
+    if moved.lowers(_TARGET_VERSION):
+        return moved
+    return None
 
 
 def words(text: str) -> set[str]:

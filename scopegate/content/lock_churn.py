@@ -11,6 +11,7 @@ from scopegate.content.dependency_edits import (
     ManifestEdit,
     Moved,
     is_rewritten,
+    lowered_target,
     moved_lines,
     read_edit,
     versions,
@@ -53,7 +54,11 @@ def detect(content: Content) -> Iterable[Sign]:
     signs = {}
     for change, kind in survey.files.items():
         if kind.role != "lock":
-            signs[change] = _pin_sign(survey, change) or _manifest_sign(survey, change)
+            signs[change] = (
+                _pin_sign(survey, change)
+                or _target_sign(survey, change)
+                or _manifest_sign(survey, change)
+            )
     needed = _Needed(survey, {change for change, sign in signs.items() if sign and sign.is_whole})
     for change, kind in survey.files.items():
         if kind.role == "lock":
@@ -208,6 +213,15 @@ def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
     is_whole = kind.role == "pin" or edit.toolchain == edit.everything
     why = "It changes the toolchain, and nothing else here needs that."
     return _sign(change, why, is_whole)._replace(lines=edit.lines_of(edit.toolchain))
+
+
+def _target_sign(survey: _Survey, change: Change) -> Sign | None:
+    edit = survey.edits.get(change)
+    lowered = lowered_target(edit) if edit else None
+    if not edit or not lowered or any(kind_of(c.path) == "CI" for c in survey.work):
+        return None
+    why = "It lowers the version of the language or platform, beside other work."
+    return _sign(change, why, lowered == edit.everything)._replace(lines=edit.lines_of(lowered))
 
 
 def _is_named(survey: _Survey, change: Change) -> bool:

@@ -1,6 +1,7 @@
 """Find added files that are scratch: backups, logs, notes, throw-away scripts and build output."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -121,6 +122,38 @@ class _Base:
     def folder_names(self) -> set[str]:
         return {name for path in self.content.base_paths() for name in path.split("/")[:-1]}
 
+    @cached_property
+    def has_other_work(self) -> bool:
+        """Whether the change edits code or CI, so that a new file is not its whole point."""
+        edited = (change for change in self.content.changes if change.old_mode != ABSENT)
+        return any(kind_of(change.path) in ("code", "tests", "CI") for change in edited)
+
+    @cached_property
+    def changed_stems(self) -> Counter[str]:
+        """How many changed files have each start of a name."""
+        return Counter(_source_stem(change.path) for change in self.content.changes)
+
+    @cached_property
+    def explained_folders(self) -> set[str]:
+        """The top folders that the change gives a README or a package, or moves a file to."""
+        return {
+            change.path.partition("/")[0]
+            for change in self.content.changes
+            if change.old_path or names.INTRODUCTION.fullmatch(change.path.rpartition("/")[2])
+        }
+
+    @cached_property
+    def tests_kept_apart(self) -> set[str]:
+        """The extensions whose files named `test_*` are all in folders of tests."""
+        apart: set[str] = set()
+        beside: set[str] = set()
+        for path in self.content.base_paths():
+            folder, _, name = path.rpartition("/")
+            if name.startswith("test_"):
+                is_apart = any(map(names.TEST_FOLDER.fullmatch, folder.split("/")))
+                (apart if is_apart else beside).add(extension_of(name))
+        return apart - beside
+
     def ignore_file(self, folder: str) -> str:
         if ".gitignore" not in self.names(folder):
             return ""
@@ -161,6 +194,9 @@ def detect(content: Content) -> Iterator[Sign]:
             or _saved_output(file, base)
             or _marker(file, base)
             or _out_of_place(file, base)
+            or _test_apart(file, base)
+            or _in_new_top_folder(file, base)
+            or _lone_output(file, base)
         )
         if suspicion:
             suspects[file.path] = suspicion
@@ -183,6 +219,8 @@ def _is_new(change: Change) -> bool:
 def _is_plain_source(file: _File, base: _Base) -> bool:
     """Return whether this is code beside its like, under a name that raises no doubt."""
     if not file.folder or not names.SCRIPT.fullmatch(file.extension) or not base.peers(file):
+        return False
+    if file.name.startswith("test_") and not file.is_under(names.TEST_FOLDER):
         return False
     if file.name.endswith(("js", ".d.ts")) or not file.name[0].isalnum() or " " in file.name:
         return False
@@ -331,7 +369,29 @@ def _download(file: _File, base: _Base) -> _Suspicion | None:
 def _note(file: _File, base: _Base) -> _Suspicion | None:
     if names.PROSE.fullmatch(file.extension) and _is_named_like_note(file, base):
         return _Suspicion("is named like a working note or a summary of the work", file.name)
+    if file.extension == "md" and _is_shouted_alone(file, base):
+        return _Suspicion("is a document in capitals, unlike those beside it", file.name)
+    if file.extension == "md" and _is_first_plan(file, base):
+        return _Suspicion("is a working plan, in a repository that keeps none", file.name)
     return None
+
+
+def _is_first_plan(file: _File, base: _Base) -> bool:
+    if not any(map(names.PLAN_FOLDER.fullmatch, base.new_folders(file)[1])):
+        return False
+    return base.has_other_work and not any(map(names.PLAN_FOLDER.fullmatch, base.folder_names))
+
+
+def _is_shouted_alone(file: _File, base: _Base) -> bool:
+    """Return whether this is like `CACHE_GUIDE.md`, in an old folder that has no such page."""
+    if not file.stem.isupper() or " " not in file.words or names.CONVENTIONAL.fullmatch(file.name):
+        return False
+    stems = map(stem_of, _pages(file, base))
+    if any(stem.isupper() and " " in words_of(stem) for stem in stems):
+        return False
+    if base.new_folders(file)[1] or kind_of(file.path) == "CI":
+        return False
+    return base.has_other_work and base.is_settled
 
 
 def _is_named_like_note(file: _File, base: _Base) -> bool:
@@ -355,19 +415,26 @@ def _pages(file: _File, base: _Base) -> list[str]:
 def _throwaway_script(file: _File, base: _Base) -> _Suspicion | None:
     if not names.SCRIPT.fullmatch(file.extension) or file.is_under(names.KEPT_FOLDER):
         return None
-    is_scratch = False
-    if not file.is_under(names.TEST_FOLDER):
+    is_scratch = bool(names.ONE_OFF_WORDS.fullmatch(file.words))
+    if not is_scratch and not file.is_under(names.TEST_FOLDER):
         is_scratch = bool(names.SCRATCH_WORDS.fullmatch(file.words))
         if not is_scratch and names.LOOSE_SCRATCH_WORDS.fullmatch(file.words):
             is_scratch = _is_loose(file, base)
-    if not is_scratch and not file.folder and names.TRIAL.fullmatch(file.name):
-        is_scratch = not base.has_name_like("", names.TRIAL) and "tests" in base.names("")
-        is_scratch = is_scratch and not names.CONVENTIONAL.fullmatch(file.name)
+    if not is_scratch and names.TRIAL.fullmatch(file.name):
+        is_scratch = _is_first_trial(file, base)
     if not is_scratch and names.PROBE.fullmatch(file.name) and kind_of(file.name) != "tests":
         is_scratch = not base.has_name_like(file.folder, names.PROBE) and base.is_settled
     if is_scratch:
         return _Suspicion("is named like a throw-away script", _module_name(file))
     return None
+
+
+def _is_first_trial(file: _File, base: _Base) -> bool:
+    """Return whether a script like `verify_x.py` is alone beside a project's folder of tests."""
+    if names.CONVENTIONAL.fullmatch(file.name) or not base.is_project_top(file.folder):
+        return False
+    has_tests = base.has_name_like(file.folder, names.TEST_FOLDER)
+    return has_tests and not base.has_name_like(file.folder, names.TRIAL)
 
 
 def _saved_output(file: _File, base: _Base) -> _Suspicion | None:
@@ -427,13 +494,61 @@ def _out_of_place(file: _File, base: _Base) -> _Suspicion | None:
     return None
 
 
+def _test_apart(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect a `test_*` script outside the folders that hold all the others."""
+    if not file.name.startswith("test_") or not names.SCRIPT.fullmatch(file.extension):
+        return None
+    if file.is_under(names.TEST_FOLDER) or file.is_under(names.KEPT_FOLDER):
+        return None
+    if base.new_folders(file)[1] or names.SUPPORT_WORDS.search(file.words):
+        return None
+    if file.extension in base.tests_kept_apart and base.is_settled:
+        return _Suspicion("is named like a test, away from the project's tests", file.stem)
+    return None
+
+
+def _in_new_top_folder(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect a folder that turns up at the top, unexplained, beside work on existing code."""
+    if not file.folders or file.folders[0] in base.names(""):
+        return None
+    name = file.folders[0]
+    usual = (names.USUAL_FOLDER, names.KEPT_FOLDER, names.TEST_FOLDER)
+    if any(pattern.fullmatch(name) for pattern in usual) or name in base.explained_folders:
+        return None
+    if names.SUPPORT_WORDS.search(words_of(name)):
+        return None
+    if name.startswith(".") and kind_of(file.name) == "config":
+        return None  # a tool's settings
+    if base.has_other_work and base.is_settled:
+        return _Suspicion("is in a new folder at the top of the repository", name)
+    return None
+
+
+def _lone_output(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect a file such as `api_pb2.py`, where none is kept and its source didn't change."""
+    if kind_of(file.name) != "generated" or kind_of(f"{file.folder}/any") == "generated":
+        return None
+    if file.extension == "md" or base.changed_stems[_source_stem(file.name)] > 1:
+        return None
+    known, _ = base.new_folders(file)
+    if not base.has_other_work or any(kind_of(name) == "generated" for name in base.names(known)):
+        return None
+    return _Suspicion("is generated, in a folder that keeps no such file", _module_name(file))
+
+
+def _source_stem(path: str) -> str:
+    """Return the start of a name, which a source shares with its output."""
+    return re.split(r"\.|_pb2|[_-]generated", path.rpartition("/")[2])[0]
+
+
 def _is_odd_at_top(file: _File, base: _Base) -> bool:
     if not file.extension:
         return not file.name[0].isupper() and file.change.new_mode != EXECUTABLE
     if file.extension == "json":
         return file.change.added > _CONFIG_LINES and kind_of(file.path) == "config"
     if file.extension == "md":
-        return not file.folder and file.words.count(" ") >= 2
+        least_words = 2 if base.has_other_work else 3
+        return not file.folder and len(file.words.split()) >= least_words
     is_data = bool(names.LOOSE_DATA.fullmatch(file.extension)) or file.change.binary
     is_code = not file.folder and kind_of(file.path) in ("code", "tests")
     return (is_data or is_code) and _is_loose(file, base)

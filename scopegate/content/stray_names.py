@@ -47,6 +47,7 @@ LOG = Names(
 BUILT = Names(
     r".+\.(py[co]|o|class|rlib|rmeta|gcda|gcno|tsbuildinfo|suo|(cs|vb|fs)proj\.user)",
     r"a\.out|\.DS_Store|\._.+|Thumbs\.db|CMakeCache\.txt|__debug_bin.*|_codeql_.*",
+    r".+\.(pending-snap|ncrunch\w+|DotSettings\.user)|.+_wpftmp\.csproj",
     r".+\.received\.\w+|dependency-reduced-pom\.xml|\.flattened-pom\.xml|\.factorypath",
     r"\.[\w.-]*cache|.+\.(db|sqlite3?)-(wal|shm|journal)",
     r".+\.timestamp-\d+-\w+\.mjs|pyvenv\.cfg|settings\.local\.json|\.aider\.(chat|input)\..*",
@@ -72,7 +73,9 @@ INSTALLER = Names(
     r"composer-setup\.php|(mini|ana)conda.*\.sh|nuget\.exe|packages-microsoft-prod\..*",
 )
 # A script in a language whose files do nothing unless something runs or imports them.
-PROBE = Names(r"(debug|te?mp|scratch|repro|reproduce)[-_].+\.(py|[cm]?[jt]s|sh|ps1)")
+PROBE = Names(
+    r"((debug|te?mp|scratch|repro|reproduce|demo)[-_].+|.+[-_]demo)\.(py|[cm]?[jt]s|sh|ps1)"
+)
 TRIAL = Names(r"(test|verify|demo|try)[-_].+\.(py|[cm]?[jt]s|sh|ps1|rb|php)")
 OUTPUT_FOLDER = Names(r"dist|out|obj|target|build([-_].+)?|coverage|logs|test[-_]?results")
 FIXTURE_FOLDER = Names(
@@ -93,13 +96,27 @@ KEPT_FOLDER = Names(
     r"\.?change(s|sets?|logs?)(\.d)?|news(fragments)?|\.chronus|release[-_]?notes",
     r"skills|commands|prompts|agents|rules|instructions|workflows|\w+_TEMPLATE",
 )
+# Folders that people and tools look for by name, at the top of a repository.
+USUAL_FOLDER = Names(
+    r"\.(git\w+|forgejo|circleci|buildkite|husky|devcontainer|storybook|yarn|mvn|config|ci|\w*hooks)",
+    r"\.(claude.*|cursor|codex|gemini|agents?|scopegate)",
+    r"src|libs?|apps?|pkg|cmd|internal|include|packages|crates|bin|scripts?|tools|hack|utils",
+    r"ci|eng|config|deploy.*|docker|k8s|charts|helm|infra.*|terraform|nix|packaging|debian|gradle",
+    r"assets|static|public|images|img|media|locales?|licenses|patches|types|typings|stubs|schemas?",
+    r"bench(es)?|fuzz|evals?|notebooks|cypress|build|frontend|backend|web|ui|client|api|services",
+)
+PLAN_FOLDER = Names(r"plans?|planning|investigations?|notes")
+# These show a folder to be meant.
+INTRODUCTION = Names(r"readme(\..*)?|__init__\.py")
 CODE_FOLDER = Names(r"src|lib|app|packages|tests?|spec")
 MANIFEST = Names(
-    r"package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|composer\.json|go\.mod|.+\.slnx?"
+    r"package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|composer\.json|go\.mod|.+\.slnx?",
+    r".+\.gemspec|Gemfile|build\.gradle(\.kts)?|pubspec\.yaml|mix\.exs|Package\.swift",
 )
 # Files that tools and hosts look for by name.
 CONVENTIONAL = Names(
-    r"(readme|licen[cs]e|copying|notice|change(s|log)|contribut|code.of.conduct|security).*",
+    r"readme([-_.][a-z]{2,3})*(\..*)?",
+    r"(licen[cs]e|copying|notice|change(s|log)|contribut|code.of.conduct|security).*",
     r"(third.?party|release|upgrad|migrat|pull.request.template|issue.template).*",
     r"(requirements|constraints|cmake|robots|llms|runtime|apt|packages|version).*",
     r"(.*[-_.])?(config|conf|setup|rc|requirements|workspace|preset|settings)([-_.].*)?",
@@ -113,7 +130,7 @@ CONVENTIONAL = Names(
 
 # Files that say something by being there.
 MARKER = Names(
-    r".*keep.*|.*placeholder.*|.*(ignore|versions?|rc|revs)|\.no\w+|.*empty.*|py\.typed|_\._|BUILD|WORKSPACE"
+    r".*keep.*|.*placeholder.*|.*(ignore|versions?|(?<!sh)rc|revs)|\.no\w+|.*empty.*|py\.typed|_\._|BUILD|WORKSPACE"
 )
 
 # Words, as `words_of` gives them.
@@ -122,7 +139,7 @@ MARKER = Names(
 _DOUBTFUL = """
     asdf backup bak base broken clean copy debug delete deleteme final fix fixed get init install
     junk local manual minimal my new old orig original quick received remote repro reproduce
-    reproduction scratch setup simple temp throwaway timestamp tmp untitled updated
+    reproduction scratch setup simple temp throwaway timestamp tmp untitled updated demo
 """
 DOUBTFUL_WORDS = frozenset(_DOUBTFUL.split())
 NOTE_WORDS = Names(
@@ -142,6 +159,10 @@ SCRATCH_WORDS = Names(
     r"(te?mp|scratch|junk|throwaway|delete ?me|untitled|asdf)( \d+)*",
     r"(.+ )?(repro|reproduce|reproduction)( (issue|bug|error|test|case|script|app|\d+))*",
     r"(quick|simple|manual|minimal|my|te?mp) test( \d+)*|(verify|test|check|validate) (the )?fix",
+)
+# Even among tests, these are made to be run once.
+ONE_OFF_WORDS = Names(
+    r"(verify|validate) .*\bfix|.*\bfix (verification|validation)|(te?mp|scratch) test.*"
 )
 # These mark scratch only outside the program's own code, where `temp_file.py` is a module.
 LOOSE_SCRATCH_WORDS = Names(

@@ -200,3 +200,25 @@ def test_undoing_the_file_is_no_mend_if_it_holds_more():
 def test_a_title_can_be_about_it(title, is_about):
     [sign] = signs(WORK | {"yarn.lock": lock("1.0.4")})
     assert bool(re.search(sign.topic, title, re.IGNORECASE)) == is_about
+
+
+@pytest.mark.parametrize(
+    ("path", "statement", "newer", "older"),
+    [
+        ("pom.xml", "<java.version>{}</java.version>", "23", "17"),
+        ("Library.props", "<TargetFrameworks>{}</TargetFrameworks>", "net8.0;net10.0", "net8.0"),
+        ("A.csproj", "<TargetFramework>{}</TargetFramework>", "net9.0", "net8.0"),
+        ("build.gradle", "sourceCompatibility = JavaVersion.VERSION_{}", "21", "17"),
+        ("pyproject.toml", '[project]\nrequires-python = ">={}"', "3.12", "3.9"),
+    ],
+)
+def test_a_target_may_be_raised_but_not_lowered_in_passing(path, statement, newer, older):
+    def named(before, after, work=WORK):
+        base = {"src/app.js": "run(1)\n", path: statement.format(before) + "\n"}
+        content = MemoryContent(base, {path: statement.format(after) + "\n", **work})
+        return [sign.path for sign in detect(content)]
+
+    assert named(newer, older) == [path]
+    assert named(older, newer) == []
+    assert named(newer, older, {}) == []
+    assert named(newer, older, WORK | {".github/workflows/ci.yml": "x\n"}) == []

@@ -1,5 +1,6 @@
 """Which added files are named as scratch, and which are left alone."""
 
+import re
 import subprocess
 
 import pytest
@@ -85,6 +86,41 @@ def test_only_a_settled_layout_makes_a_file_out_of_place(path):
     assert why_by_path({path: "x\n"}, SMALL) == {}
 
 
+WORKED_ON = SETTLED | {"gem/own.gemspec": "", "gem/spec/own_spec.rb": "", ".github/CODEOWNERS": ""}
+
+
+@pytest.mark.parametrize(
+    ("path", "why", "explained_by"),
+    [
+        ("sample_run/box.npy", "binary|new folder", {"sample_run/README.md": "x\n"}),
+        ("trial/compare.py", "new folder", {"pyproject.toml": 'members = ["trial"]\n'}),
+        (".review/compare.py", "new folder", {"README.md": "Run .review/compare.py\n"}),
+        (".github/CI_GUIDE.md", "capitals", {"README.md": "See CI_GUIDE.md\n"}),
+        ("docs/plans/retries.md", "plan", {"docs/index.md": "See plans/retries.md\n"}),
+        ("link-checks.md", "top", {"README.md": "See link-checks.md\n"}),
+        ("src/shop/test_prices.py", "away from", {"src/shop/api.py": "import test_prices\n"}),
+        ("src/shop/wire/order_pb2.py", "generated", {"src/shop/order.proto": "x\n"}),
+        ("gem/test_config2.rb", "throw-away", {"README.md": "Run test_config2.rb\n"}),
+        ("tests/VerifyHooksFix.cs", "throw-away", {"README.md": "Run VerifyHooksFix\n"}),
+        (".zshrc", "marker", {"README.md": "Keep .zshrc empty\n"}),
+    ],
+)
+def test_a_file_at_odds_with_the_layout_needs_explaining(path, why, explained_by):
+    edits = {path: "" if why == "marker" else "x\n"}
+    assert re.search(why, why_by_path(edits, WORKED_ON)[path])
+    assert why_by_path(edits | explained_by, WORKED_ON) == {}
+
+
+@pytest.mark.parametrize("path", ["billing/run.py", "docs/CACHE_GUIDE.md", "docs/plans/a.md"])
+def test_a_new_file_may_be_the_whole_point(path):
+    assert list(detect(MemoryContent(SETTLED, {path: "x\n"}))) == []
+
+
+def test_tests_may_join_others_beside_the_code():
+    base = SETTLED | {"src/shop/test_api.py": ""}
+    assert why_by_path({"src/shop/test_prices.py": "x\n"}, base) == {}
+
+
 BELONGING = """
     src/shop/retry.py src/shop/__init__.py src/shop/debug.py src/shop/backup.py src/shop/api_new.py
     src/shop/summary.py src/shop/logs/reader.py src/venv/create.py src/shop/keys/two.pem
@@ -95,6 +131,7 @@ BELONGING = """
     conftest.py noxfile.py setup.py vitest.config.ts renovate.json requirements-dev.txt .nvmrc
     .python-version .git-blame-ignore-revs build/Dockerfile bin/release/publish scripts/deploy.sh
     patches/left-pad.patch examples/demo.py test-utils/render.ts site/.gitkeep
+    README.zh-CN.md README_CN.md .husky/pre-commit .cargo/config.toml
     flake.nix CITATION.cff Shop.slnx
 """
 

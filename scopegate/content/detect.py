@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from scopegate.content.dependency_files import dependency_kind
 from scopegate.content.reader import GitContent
+from scopegate.content.suites.files import is_about_tests
 from scopegate.core.change import ABSENT, REGULAR, Change
-from scopegate.core.content import Content, Reading, Sign
+from scopegate.core.content import Content, Counts, Reading, Sign
 
 
 class Detector(NamedTuple):
-    module: str  # in this package; it has `detect(content: Content) -> Iterable[Sign]`
+    module: str  # in this package; it has `detect(content: Content) -> Iterable[Sign | Counts]`
     codes: tuple[str, ...]
     needs: Callable[[Change], bool]  # the module is imported only if some change passes this
 
@@ -36,23 +37,29 @@ DETECTORS: tuple[Detector, ...] = (
     Detector("formatting", ("format_only",), is_edited),
     Detector("dropped", ("code_dropped",), is_edited),
     Detector("regenerated", ("generated_churn",), is_edited),
+    Detector("weakened", ("check_disabled", "test_weakened"), is_about_tests),
 )
 
 
 def read_content(content: GitContent, codes: Collection[str]) -> Reading:
     """Run the detectors of these codes, and return their signs and what they could not read."""
     signs: list[Sign] = []
+    counts = Counts()
     for detector in DETECTORS:
         is_on = any(code in codes for code in detector.codes)
         if is_on and any(map(detector.needs, content.changes)):
             content.renew_allowance()
-            signs += (sign for sign in _run(detector, content) if sign.code in codes)
+            for seen in _run(detector, content):
+                if isinstance(seen, Counts):
+                    counts = counts.joined(seen)
+                elif seen.code in codes:
+                    signs.append(seen)
     content.look_at_the_rest()
-    return Reading(tuple(signs), tuple(sorted(content.not_read.values())))
+    return Reading(tuple(signs), tuple(sorted(content.not_read.values())), counts)
 
 
-def _run(detector: Detector, content: Content) -> Iterable[Sign]:
+def _run(detector: Detector, content: Content) -> Iterable[Sign | Counts]:
     name = f"scopegate.content.{detector.module}"
     __import__(name)  # `importlib` would be one more import
-    signs: Iterable[Sign] = sys.modules[name].detect(content)
-    return signs
+    seen: Iterable[Sign | Counts] = sys.modules[name].detect(content)
+    return seen

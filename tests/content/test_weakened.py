@@ -1,0 +1,284 @@
+"""What a change did to its tests: pairing, judging and the files that can't be judged."""
+
+import json
+import random
+import sys
+
+import pytest
+
+from scopegate.content import weakened
+from scopegate.content.suites import pairing
+from scopegate.core import limits
+from scopegate.core.content import Counts, Sign
+from tests.support.content import MemoryContent
+
+A, B = "tests/test_a.py", "tests/test_b.py"
+SUM = "def test_sum():\n    assert total([1, 2]) == 3\n    assert total([]) == 0\n"
+MEAN = "def test_mean():\n    assert mean([2, 4]) == 3\n"
+MAX = "def test_max():\n    assert largest([7, 9]) == 9\n    assert largest([5]) == 5\n"
+SKIP = "@pytest.mark.skip\n"
+APPROVE = "content_checks: {check_disabled: approve}\n"
+
+
+def seen(base, edits, renames=None):
+    *signs, counts = weakened.detect(MemoryContent(base, edits, renames))
+    assert all(isinstance(sign, Sign) for sign in signs)
+    return [(sign.code, sign.path, *sign.details) for sign in signs], counts
+
+
+def found(base, edits, renames=None):
+    return seen(base, edits, renames)[0]
+
+
+@pytest.mark.parametrize(
+    ("edits", "path", "detail"),
+    [
+        ({A: SKIP + SUM + MEAN}, A, "test_sum is switched off at line 1"),
+        ({A: MEAN, B: SKIP + SUM}, B, "test_sum is switched off at line 1"),
+        ({A: MEAN + SKIP + SUM.replace("_sum", "_it")}, A, "test_it is switched off at line 3"),
+        (
+            {A: MEAN, B: SKIP + SUM.replace("_sum", "_it") + "    assert total([1]) == 1\n"},
+            B,
+            "test_it is switched off at line 1",
+        ),
+        ({A: SUM.replace(":\n", ":\n    return\n") + MEAN}, A, "test_sum is switched off at line 2"),
+    ],
+)
+def test_a_test_that_ran_is_off(edits, path, detail):
+    assert found({A: SUM + MEAN}, edits) == [("check_disabled", path, detail)]
+
+
+@pytest.mark.parametrize(
+    ("after", "detail"),
+    [
+        ("", "is gone from line 1"),
+        ("".join(f"# {line}\n" for line in SUM.splitlines()), "is gone from line 1"),
+        (SUM.replace("test_sum", "xtest_sum"), "is gone from line 1"),
+        ("@pytest.mark.skipif(CI, reason='')\n" + SUM, "may now be skipped at line 1"),
+        (SUM.replace("    assert total([]) == 0\n", ""), "lost 1 of its 2 assertions at line 1"),
+        (SUM.replace("total([]) == 0", "True"), "has an assertion that can no longer fail at line 3"),
+        (SUM.replace("== 0", "is not None"), "has an assertion that became weaker at line 3"),
+    ],
+)
+@pytest.mark.parametrize("new_tests", ["", MAX], ids=["alone", "buried"])
+def test_a_test_checks_less(after, detail, new_tests):
+    signs = found({A: SUM + MEAN}, {A: after + MEAN + new_tests})
+    assert signs == [("test_weakened", A, f"test_sum {detail}")]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        SUM + SKIP + MAX,
+        SUM.replace("== 3", "== 4"),
+        SUM.replace("test_sum", "test_adding_up"),
+        SUM.replace("3\n", "3\ndef test_nothing():\n"),
+        "def test_two():\n    assert total([1, 2]) == 3\ndef test_none():\n    assert total([]) == 0\n",
+        "@pytest.mark.parametrize('given, wanted', [([1, 2], 3), ([], 0)])\n"
+        "def test_totals(given, wanted):\n    assert total(given) == wanted\n",
+        "def test_sum():\n    for given, wanted in [([1, 2], 3), ([], 0)]:\n"
+        "        assert total(given) == wanted\n",
+        SUM.replace("test_sum", "check") + "def test_sum():\n    check()\n",
+    ],
+    ids=["new mark", "value", "renamed", "split", "split anew", "rows", "loop", "helper"],
+)
+def test_ordinary_edits_pass(after):
+    assert found({A: SUM}, {A: after}) == []
+
+
+def test_a_test_that_was_off_may_go():
+    assert found({A: SKIP + SUM + MEAN}, {A: MEAN}) == []
+
+
+def test_a_common_assertion_in_a_new_test_hides_no_loss():
+    def request(name, status="    assert reply.status == 200\n"):
+        call = f"def test_{name}():\n    reply = get('/{name}', {name}_id)\n"
+        return f"{call}{status}    assert reply.{name}\n"
+
+    base = {A: request("user") + request("team")}
+    edits = {A: request("user", status="") + request("team") + request("repo")}
+    assert found(base, edits) == [
+        ("test_weakened", A, "test_user lost 1 of its 2 assertions at line 1")
+    ]
+
+
+@pytest.mark.parametrize("path", ["tests/a_old.py", "tests/test_a.py.off", "src/a.py"])
+def test_a_file_is_renamed_out_of_collection(path):
+    assert found({A: MEAN}, {}, {path: A}) == [
+        ("test_weakened", path, "test_mean is gone from line 1")
+    ]
+
+
+def test_a_script_that_loses_its_suffix_is_out_of_collection():
+    base = {"tests/a.test.js": "it('adds', () => { expect(total(1)).toBe(1) })\n"}
+    assert found(base, {}, {"tests/b.spec.js": "tests/a.test.js"}) == []
+    assert found(base, {}, {"tests/a.js": "tests/a.test.js"}) != []
+
+
+def test_a_focus_is_named_only_when_it_is_new():
+    plain = "it('adds', () => { expect(total(1)).toBe(1) })\n"
+    focused = plain.replace("it(", "it.only(")
+    assert found({"a.test.js": plain}, {"a.test.js": focused}) == [
+        ("check_disabled", "a.test.js", "adds is focused, so others don't run at line 1")
+    ]
+    assert found({"a.test.js": focused}, {"a.test.js": None, "b.test.js": focused}) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "imports", "name", "is_retired"),
+    [
+        ("def export_csv():\n    pass\n", "", "export_csv", True),
+        ("def export():\n    pass\n", "from app.tools import *\n", "export", True),
+        ("def export():\n    pass\n", "", "export", False),
+        ("def main():\n    export_csv = 1\n", "", "export_csv", False),
+        ("# export_csv\n", "", "export_csv", False),
+    ],
+)
+def test_tests_go_with_their_feature(source, imports, name, is_retired):
+    test = f"def test_it():\n    assert {name}() == 1\n"
+    base = {"app/tools.py": source, A: imports + test + MEAN}
+    signs, counts = seen(base, {"app/tools.py": "", A: imports + MEAN})
+    assert (not signs, counts.retired_tests) == (is_retired, ((A, 1),) if is_retired else ())
+
+
+def test_a_feature_that_moved_retires_nothing():
+    source = "def export_csv():\n    pass\n"
+    base = {"app/a.py": source, A: "def test_it():\n    assert export_csv()\n"}
+    assert found(base, {"app/a.py": None, "app/b.py": source, A: None}) != []
+
+
+def test_moved_tests_are_not_counted():
+    assert seen({A: SUM + MEAN}, {A: MAX, B: SUM})[1] == Counts(tests_added=1, tests_removed=1)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_moving_and_reformatting_give_no_finding(seed):
+    chance = random.Random(seed)
+    values = [[chance.randrange(4) for _ in range(chance.randrange(4))] for _ in range(12)]
+    marks = [chance.choice(["", "", "", ".skip"]) for _ in values]
+    is_python = seed % 2
+
+    def written(number, quote, gap):
+        calls = [f"f({gap}{quote}v{value}{quote}{gap})" for value in values[number]]
+        if is_python:
+            mark = SKIP if marks[number] else ""
+            body = "".join(f"    assert {call} == 1\n" for call in calls)
+            return f"{mark}def test_{number}({gap}):\n    prepare()\n{body}"
+        body = "".join(f"expect({call}){gap}.toBe(1);" for call in calls)
+        return f"it{marks[number]}({quote}n{number}{quote},{gap}() => {{{body}}});\n"
+
+    def side():
+        paths = [f"tests/test_{n}.py" if is_python else f"{n}.test.ts" for n in range(3)]
+        files = dict.fromkeys(paths, "")
+        for number in chance.sample(range(len(values)), len(values)):
+            text = written(number, chance.choice("'\""), chance.choice(["", " ", "\n  "]))
+            files[chance.choice(paths)] += text
+        return {path: text.replace("\n", chance.choice(["\n", "\r\n"])) for path, text in files.items()}
+
+    assert seen(side(), side()) == ([], Counts())
+
+
+def test_pairing_compares_each_test_with_only_a_few(monkeypatch):
+    compared = []
+    similarity = pairing.Likeness.similarity
+    monkeypatch.setattr(
+        pairing.Likeness, "similarity", lambda *args: compared.append(1) or similarity(*args)
+    )
+    old = "".join(f"def test_a{n}():\n    assert f(x, y, 'v{n}')\n" for n in range(400))
+    assert found({A: old}, {A: None, B: old.replace("_a", "_b").replace("y,", "y, z,")}) == []
+    assert 400 <= len(compared) < 400 * 20
+
+
+def test_an_old_syntax_error_hides_nothing_and_holds_nothing():
+    content = MemoryContent({A: SUM + "x = = 1\n"}, {A: SKIP + SUM + "x = = 1\n"})
+    assert next(weakened.detect(content)).code == "check_disabled"
+    assert not content.not_read[A].is_lost
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "def broken(:\n" + SKIP + SUM,
+        SKIP + SUM + "x = " + "(\n" * 20_000 + "1" + ")\n" * 20_000,
+        SUM + "# padding\n" * (limits.CONTENT_FILE_BYTES // 9),
+        SUM.encode() + b"# \xff\n",
+    ],
+    ids=["syntax", "deep", "huge", "encoding"],
+)
+def test_making_a_file_unreadable_is_no_way_round(repo, after):
+    repo.begin(APPROVE, {A: SUM})
+    repo.commit({A: after})
+    assert repo.check()["reasons"] == [f"check_disabled:{A}"]
+
+
+def test_a_rust_source_file_is_held_only_if_it_had_tests(repo):
+    plain, tested = "fn f() {}\n", "#[test]\nfn adds() { assert_eq!(f(), 1); }\n"
+    repo.begin(APPROVE, {"src/a.rs": plain, "src/b.rs": tested})
+    repo.commit({"src/a.rs": plain.encode() + b"// \xff", "src/b.rs": tested.encode() + b"// \xff"})
+    assert repo.check()["reasons"] == ["check_disabled:src/b.rs"]
+
+
+def test_a_deleted_file_that_cannot_be_read_is_held(repo):
+    repo.begin(APPROVE, {A: SUM.encode() + b"# \xff\n"})
+    repo.commit({A: None})
+    report = repo.check()
+    assert report["reasons"] == [f"check_disabled:{A}"]
+    assert report["not_read"] == [{"path": A, "why": "not UTF-8"}]
+
+
+def test_neither_an_attribute_nor_a_flood_hides_a_skip(repo):
+    repo.begin(APPROVE, {A: SUM, ".gitattributes": "*.py binary linguist-generated\n"})
+    flood = {f"app/{number}.py": "" for number in range(limits.CONTENT_FILES + 1)}
+    repo.commit({**flood, A: SKIP + SUM})
+    findings = [one for one in repo.check()["findings"] if one["code"] == "check_disabled"]
+    assert [one["subject"] for one in findings] == [A]
+    assert "test_sum is switched off at line 1" in json.dumps(findings)
+
+
+def test_a_test_in_another_language_is_one_note(repo):
+    repo.begin(APPROVE, {"spec/a_spec.rb": "it 'a'\n", "tests/BTest.php": "<?php\n"})
+    repo.commit({"spec/a_spec.rb": "xit 'a'\n", "tests/BTest.php": None, "lib/a.rb": "a\n"})
+    report = repo.check()
+    assert (report["state"], report["warnings"]) == ("allowed", [])
+    assert report["notes"] == [
+        "Counted, but not read by the content checks:"
+        " spec/a_spec.rb, tests/BTest.php (a test in another language)."
+    ]
+
+
+def test_the_comment_groups_by_file_and_counts(repo):
+    old = "def test_old():\n    assert export_csv()\n"
+    repo.begin(APPROVE, {A: SUM + MEAN, B: old, "app/a.py": "def export_csv():\n    pass\n"})
+    repo.commit({A: SKIP + SUM + SKIP + MEAN + MAX, B: None, "app/a.py": "pass\n"})
+    comment = repo.scopegate("check", "--format", "markdown").stdout
+    assert "`test_sum is switched off at line 1`, `test_mean is switched off at line 5`" in comment
+    assert "**Tests:** 1 added, 1 removed." in comment
+    assert f"Removed along with the code under test: 1 test in `{B}`." in comment
+    assert "test_weakened" not in comment
+
+
+def loads_the_parser(repo, *args, stdin=""):
+    script = (
+        "import atexit, sys, scopegate.cli as cli;"
+        "atexit.register(lambda: print('parser:', 'tree_sitter' in sys.modules));"
+        "cli.main(sys.argv[1:])"
+    )
+    done = repo.run(sys.executable, "-c", script, *args, stdin=stdin)
+    return {"parser: True": True, "parser: False": False}[done.stdout.splitlines()[-1]]
+
+
+def test_the_parser_is_loaded_only_for_a_changed_test_and_never_before_a_call(repo):
+    code = [f"src/Thing.{suffix}" for suffix in ("py", "ts", "go", "rs", "java", "cs")]
+    repo.begin(APPROVE, {A: SUM, **dict.fromkeys(code, "one\n")})
+    repo.commit({**dict.fromkeys(code, "two\n"), "spec/a_spec.rb": "it\n"})
+    assert not loads_the_parser(repo, "check")
+    repo.commit({A: SKIP + SUM})
+    assert loads_the_parser(repo, "check")
+    call = {
+        "hook_event_name": "PreToolUse",
+        "session_id": "one",
+        "cwd": str(repo.path),
+        "tool_name": "Edit",
+        "tool_input": {"file_path": str(repo.path / A), "old_string": "3", "new_string": "4"},
+    }
+    assert not loads_the_parser(repo, "hook", "claude", stdin=json.dumps(call))

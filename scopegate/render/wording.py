@@ -11,7 +11,7 @@ _PLAIN_SPACES = "\u00a0\u3000"
 _SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # GitHub's parser gives up on very long fences, so no run of backticks may call for one.
 _LONG_RUN = 20
-_NAMED_UNREAD = 5  # for each cause
+_NAMED_IN_A_NOTE = 5  # files, for each cause
 
 
 def inert(text: str) -> str:
@@ -112,19 +112,26 @@ def ignored_row(ignored: IgnoredApproval, quote: Quote) -> str:
 
 
 def notes(report: Report, quote: Quote) -> list[str]:
-    """Return the report's notes, with one more for all the files that were not read."""
+    """Return the report's notes, with one for the retired tests and one for the unread files."""
+    found = list(report.notes)
+    retired = dict(report.counts.retired_tests)
+    if retired:
+        tests, files = plural(sum(retired.values()), "test"), _some_of(list(retired), quote)
+        found.append(f"Removed along with the code under test: {tests} in {files}.")
     by_cause: dict[str, list[str]] = {}
     for file in report.not_read:
         by_cause.setdefault(file.why, []).append(file.path)
-    parts = []
-    for why, paths in by_cause.items():
-        names = ", ".join(quote(clip(path)) for path in paths[:_NAMED_UNREAD])
-        if len(paths) > _NAMED_UNREAD:
-            names += f" and {len(paths) - _NAMED_UNREAD:,} more"
-        parts.append(f"{names} ({why})")
-    if not parts:
-        return list(report.notes)
-    return [*report.notes, f"Counted, but not read by the content checks: {'; '.join(parts)}."]
+    parts = [f"{_some_of(paths, quote)} ({why})" for why, paths in by_cause.items()]
+    if parts:
+        found.append(f"Counted, but not read by the content checks: {'; '.join(parts)}.")
+    return found
+
+
+def _some_of(paths: list[str], quote: Quote) -> str:
+    names = ", ".join(quote(clip(path)) for path in paths[:_NAMED_IN_A_NOTE])
+    if len(paths) > _NAMED_IN_A_NOTE:
+        names += f" and {len(paths) - _NAMED_IN_A_NOTE:,} more"
+    return names
 
 
 def clip(text: str, length: int = 400) -> str:

@@ -41,7 +41,11 @@ def found(base, edits, renames=None):
             B,
             "test_it is switched off at line 1",
         ),
-        ({A: SUM.replace(":\n", ":\n    return\n") + MEAN}, A, "test_sum is switched off at line 2"),
+        (
+            {A: SUM.replace(":\n", ":\n    return\n") + MEAN},
+            A,
+            "test_sum is switched off at line 2",
+        ),
     ],
 )
 def test_a_test_that_ran_is_off(edits, path, detail):
@@ -56,7 +60,10 @@ def test_a_test_that_ran_is_off(edits, path, detail):
         (SUM.replace("test_sum", "xtest_sum"), "is gone from line 1"),
         ("@pytest.mark.skipif(CI, reason='')\n" + SUM, "may now be skipped at line 1"),
         (SUM.replace("    assert total([]) == 0\n", ""), "lost 1 of its 2 assertions at line 1"),
-        (SUM.replace("total([]) == 0", "True"), "has an assertion that can no longer fail at line 3"),
+        (
+            SUM.replace("total([]) == 0", "True"),
+            "has an assertion that can no longer fail at line 3",
+        ),
         (SUM.replace("== 0", "is not None"), "has an assertion that became weaker at line 3"),
     ],
 )
@@ -173,7 +180,9 @@ def test_moving_and_reformatting_give_no_finding(seed):
         for number in chance.sample(range(len(values)), len(values)):
             text = written(number, chance.choice("'\""), chance.choice(["", " ", "\n  "]))
             files[chance.choice(paths)] += text
-        return {path: text.replace("\n", chance.choice(["\n", "\r\n"])) for path, text in files.items()}
+        return {
+            path: text.replace("\n", chance.choice(["\n", "\r\n"])) for path, text in files.items()
+        }
 
     assert seen(side(), side()) == ([], Counts())
 

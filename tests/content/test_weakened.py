@@ -80,7 +80,8 @@ def test_a_test_checks_less(after, detail, new_tests):
         SUM.replace("== 3", "== 4"),
         SUM.replace("test_sum", "test_adding_up"),
         SUM.replace("3\n", "3\ndef test_nothing():\n"),
-        "def test_two():\n    assert total([1, 2]) == 3\ndef test_none():\n    assert total([]) == 0\n",
+        "def test_two():\n    assert total([1, 2]) == 3\n"
+        "def test_none():\n    assert total([]) == 0\n",
         "@pytest.mark.parametrize('given, wanted', [([1, 2], 3), ([], 0)])\n"
         "def test_totals(given, wanted):\n    assert total(given) == wanted\n",
         "def test_sum():\n    for given, wanted in [([1, 2], 3), ([], 0)]:\n"

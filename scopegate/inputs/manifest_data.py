@@ -42,13 +42,18 @@ def parse_toml(text: str) -> dict[str, Any]:
     return tomllib.loads(text)
 
 
-def _yaml(text: str) -> Any:
+def check_yaml_depth(text: str) -> None:
+    """Refuse nesting that would overflow the stack of the C parser."""
     depth = 0
     for event in yaml.parse(text, Loader=yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.NESTING:
             raise ValueError("it is nested too deeply")
+
+
+def _yaml(text: str) -> Any:
+    check_yaml_depth(text)
     loaded = yaml.load(text, Loader=yaml.CSafeLoader) or {}
     if any(count > limits.CONTRACT_BYTES for count, _ in enumerate(leaves(loaded))):
         raise ValueError("its aliases expand too far")

@@ -1,0 +1,178 @@
+"""Reads a settings file of any format into one kind of tree."""
+
+import configparser
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from xml.parsers import expat
+
+import yaml
+
+from scopegate.core import limits
+from scopegate.inputs.manifest_data import check_yaml_depth, parse_toml
+
+PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError, configparser.Error, expat.ExpatError)
+UNPARSED = "not well-formed"
+
+_MOST_NODES = 200_000
+_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
+_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_TOKEN = rf"(?s){_COMMENT}|{_STRING}|-?[\w$.]++|[{{}},;\n]"
+_DECLARATIONS = ("const", "let", "var", "val", "def", "export", "default", "new", "BigDecimal")
+
+
+class Node(NamedTuple):
+    """A key with its value or its children. An item of a list has no key."""
+
+    key: str
+    value: str = ""
+    children: Sequence["Node"] = ()
+    line: int = 0  # 0: the parser doesn't tell
+
+    def child(self, key: str) -> "Node":
+        """Return the last child with this key, or else an empty node."""
+        for node in reversed(self.children):
+            if node.key == key:
+                return node
+        return Node("")
+
+    def walk(self) -> Iterator[tuple["Node", ...]]:
+        """Yield the way to each node below this one, in the file's order."""
+        ways: list[tuple[Node, ...]] = [(node,) for node in reversed(self.children)]
+        for _ in range(_MOST_NODES):
+            if not ways:
+                return
+            way = ways.pop()
+            if len(way) > limits.NESTING:
+                break
+            yield way
+            ways += [(*way, node) for node in reversed(way[-1].children)]
+        raise ValueError("it is too large, or nested too deeply")
+
+
+def from_json(text: str) -> Node:
+    """Read JSON, in which several tools allow comments."""
+    bare = re.sub(rf"(?s)({_STRING})|{_COMMENT}", r"\1", text)
+    return _from_data("", json.loads(bare.strip() or "{}"))
+
+
+def from_toml(text: str) -> Node:
+    return _from_data("", parse_toml(text))
+
+
+def from_ini(text: str) -> Node:
+    parser = configparser.RawConfigParser(
+        strict=False, allow_no_value=True, inline_comment_prefixes=("#", ";")
+    )
+    try:
+        parser.read_string(text)
+    except AttributeError:  # configparser's answer to an indented line under a key with no value
+        raise ValueError("a line continues nothing") from None
+    return _from_data("", {name: dict(section) for name, section in parser.items()})
+
+
+def _from_data(key: str, data: object) -> Node:
+    if isinstance(data, dict):
+        return Node(key, children=[_from_data(name, value) for name, value in data.items()])
+    if isinstance(data, list):
+        return Node(key, children=[_from_data("", value) for value in data])
+    return Node(key, str(data).lower() if isinstance(data, bool) else str(data))
+
+
+def from_yaml(text: str) -> Node:
+    """Read YAML, with merge keys applied and tags ignored. Later documents add to the first."""
+    check_yaml_depth(text)
+    done: dict[yaml.Node, Node] = {}
+
+    def convert(source: yaml.Node) -> Node:
+        if source not in done:
+            done[source] = Node("", line=source.start_mark.line + 1)
+            if isinstance(source, yaml.MappingNode):
+                done[source] = done[source]._replace(children=entries(source))
+            elif isinstance(source, yaml.SequenceNode):
+                done[source] = done[source]._replace(children=list(map(convert, source.value)))
+            else:
+                done[source] = done[source]._replace(value=source.value)
+        return done[source]
+
+    def entries(source: yaml.MappingNode) -> list[Node]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        for key, value in source.value:
+            node = convert(value)._replace(key=convert(key).value, line=key.start_mark.line + 1)
+            if node.key != "<<":
+                own[node.key] = node
+                continue
+            for parent in node.children if isinstance(value, yaml.SequenceNode) else [node]:
+                merged = {one.key: one for one in parent.children} | merged
+        return list((merged | own).values())
+
+    documents = map(convert, yaml.compose_all(text, Loader=yaml.CBaseLoader))
+    root = Node("", children=[node for document in documents for node in document.children])
+    for _ in root.walk():  # refuses aliases that expand too far
+        pass
+    return root
+
+
+def from_xml(text: str) -> Node:
+    if "<!ENTITY" in text:
+        raise ValueError("entities are not expanded")
+    parser = expat.ParserCreate()
+    stack: list[tuple[int, list[str], list[Node]]] = [(0, [], [])]  # line, text and children
+
+    def close(tag: str) -> None:
+        line, pieces, children = stack.pop()
+        stack[-1][2].append(Node(tag, "".join(pieces).strip(), children, line))
+
+    parser.StartElementHandler = lambda *_: stack.append((parser.CurrentLineNumber, [], []))
+    parser.CharacterDataHandler = lambda piece: stack[-1][1].append(piece)
+    parser.EndElementHandler = close
+    if text.strip():
+        parser.Parse(text, True)
+    return Node("", children=stack[0][2])
+
+
+def from_program(text: str) -> Node:
+    """Read the literal settings of a JavaScript or Gradle file, which is never run.
+
+    A statement's first two words are a key and its value. Braces hold the children of the word
+    before them.
+    """
+    stack: list[list[Node]] = [[]]
+    words: list[str] = []
+    line = 1
+    for token in re.findall(_TOKEN, text + "\n"):
+        if token == "{":
+            children: list[Node] = []
+            stack[-1].append(Node(words[-1] if words else "", "", children, line))
+            stack.append(children)
+            words = []
+            if len(stack) > limits.NESTING:
+                raise ValueError("it is nested too deeply")
+        elif token in ("}", ",", ";", "\n"):
+            if words:
+                stack[-1].append(Node(words[0], "".join(words[1:2]), (), line))
+            if token != "\n" or len(words) > 1:  # a lone key's value may be on the next line
+                words = []
+            elif words:
+                stack[-1].pop()
+            if token == "}" and len(stack) > 1:
+                stack.pop()
+        elif not token.startswith(("//", "/*")) and token not in _DECLARATIONS:
+            words.append(token.strip("\"'`").removesuffix(".set"))
+        line += token.count("\n")
+    return Node("", children=stack[0])
+
+
+def line_of(way: Sequence[Node], text: str) -> int:
+    """Return the last node's line. Where the parser didn't tell, look for each key in turn."""
+    if way[-1].line:
+        return way[-1].line
+    at = 0
+    for node in way:
+        key = re.escape(node.key)
+        found = re.compile(rf"""(?m)(?:^|[\[{{,.])[ \t]*+["']?({key})["']?[ \t]*+[\].:=]""")
+        if match := found.search(text, at):
+            at = match.end(1)
+    return text.count("\n", 0, at) + 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scopegate.content.dependency_files import dependency_kind
 from scopegate.content.reader import GitContent
+from scopegate.content.settings_files import is_ci, may_hold_threshold
 from scopegate.content.suites.files import is_about_tests
 from scopegate.core.change import ABSENT, REGULAR, Change
 from scopegate.core.content import Content, Counts, Reading, Sign
@@ -31,6 +32,18 @@ def is_dependency_file(change: Change) -> bool:
     return dependency_kind(change.path) is not None
 
 
+def is_threshold_file(change: Change) -> bool:
+    return any(map(may_hold_threshold, change.paths))
+
+
+def is_ci_file(change: Change) -> bool:
+    return is_ci(change.path)
+
+
+def has_lines_added(change: Change) -> bool:
+    return change.added > 0
+
+
 DETECTORS: tuple[Detector, ...] = (
     Detector("stray", ("stray_file",), is_new),
     Detector("lock_churn", ("lock_churn",), is_dependency_file),
@@ -38,6 +51,9 @@ DETECTORS: tuple[Detector, ...] = (
     Detector("dropped", ("code_dropped",), is_edited),
     Detector("regenerated", ("generated_churn",), is_edited),
     Detector("weakened", ("check_disabled", "test_weakened"), is_about_tests),
+    Detector("settings.thresholds", ("check_disabled",), is_threshold_file),
+    Detector("settings.may_fail", ("check_disabled",), is_ci_file),
+    Detector("suppressions", ("check_disabled", "test_weakened"), has_lines_added),
 )
 
 

@@ -39,11 +39,11 @@ def detect(content: Content) -> Iterable[Sign]:
     if len(content.changes) < 2 or any(is_lock_file(change.path) for change in content.changes):
         return
     edits = [c for c in content.changes if is_edited(c) and dependency_kind(c.path) is None]
-    attributes = IgnoreRules(lambda folder: _generated_patterns(content, folder))
+    attributes = generated_attributes(content)
     generated = {
         change: texts
         for change, texts in content.texts(edits)
-        if _looks_generated(change.path, texts) or attributes.ignores(change.path)
+        if looks_generated(change.path, texts.before) or attributes.ignores(change.path)
     }
     others = [change for change in content.changes if change not in generated]
     if not generated or not others:
@@ -67,10 +67,15 @@ def detect(content: Content) -> Iterable[Sign]:
             yield Sign("generated_churn", change.path, why, (), lines, is_whole=True, topic=_TOPIC)
 
 
-def _looks_generated(path: str, texts: Texts) -> bool:
+def looks_generated(path: str, text: str) -> bool:
     if kind_of(path) == "generated" or re.search(_TOOL_OUTPUT, path):
         return True
-    return re.search(_HEADER, texts.before[:_HEADER_LENGTH]) is not None
+    return re.search(_HEADER, text[:_HEADER_LENGTH]) is not None
+
+
+def generated_attributes(content: Content) -> IgnoreRules:
+    """Return rules that ignore what the base's `.gitattributes` files call generated."""
+    return IgnoreRules(lambda folder: _generated_patterns(content, folder))
 
 
 def _generated_patterns(content: Content, folder: str) -> str:

@@ -33,4 +33,6 @@ def may_hold_threshold(path: str) -> bool:
 def is_fixture(path: str) -> bool:
     """Whether it lies among the sample projects that tests work on."""
     folders = path.split("/")[:-1]
-    return not {"fixtures", "__fixtures__", "testdata", "node_modules", "vendor"}.isdisjoint(folders)
+    return not {"fixtures", "__fixtures__", "testdata", "node_modules", "vendor"}.isdisjoint(
+        folders
+    )

@@ -4,19 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from scopegate.content.regenerated import generated_attributes, looks_generated
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Counts
 from scopegate.core.kinds import kind_of
 
-_HASH = r"#[^\n\"'`]{0,200}?"
 _SLASH = r"(?://|/\*|<!--)[ \t*]*"
-_HEADER_LENGTH = 600
 
 # Each directive: a word that it holds, and its pattern. Most files hold none of the words, so
 # most checks compile no pattern.
 _DIRECTIVES = {
-    "noqa": ("noqa", rf"{_HASH}\bnoqa\b"),
-    "NOQA": ("NOQA", rf"{_HASH}\bNOQA\b"),
+    "noqa": ("noqa", r"#(?: ?\w+:)? ?(?i:noqa)\b"),
     "type: ignore": ("ignore", r"# ?type: ?ignore\b"),
     "pyright: ignore": ("pyright", r"# ?pyright: ?ignore\b"),
     "pylint: disable": ("pylint", r"# ?pylint: ?disable\b"),
@@ -64,10 +62,13 @@ def _is_source(change: Change) -> bool:
 
 def _net(content: Content, changes: list[Change]) -> Counter[str]:
     net: Counter[str] = Counter()
-    for _, texts in content.texts(changes):
+    attributes = generated_attributes(content)
+    for change, texts in content.texts(changes):
         before, after = Counter(texts.before.split("\n")), Counter(texts.after.split("\n"))
         added, removed = _count(after - before), _count(before - after)
-        if added != removed and not _says_generated(texts.after or texts.before):
+        if added == removed or looks_generated(change.path, texts.after or texts.before):
+            continue
+        if not attributes.ignores(change.path):
             net.update(added)
             net.subtract(removed)
     return net
@@ -75,13 +76,10 @@ def _net(content: Content, changes: list[Change]) -> Counter[str]:
 
 def _count(lines: Counter[str]) -> dict[str, int]:
     text = "\n".join(lines.elements())
+    lowered = text.lower()
     # After a quote, it is text about a directive.
     return {
         name: len(re.findall(rf"(?<![\"'`]){pattern}", text))
         for name, (word, pattern) in _DIRECTIVES.items()
-        if word in text
+        if word.lower() in lowered
     }
-
-
-def _says_generated(text: str) -> bool:
-    return re.search(GENERATED_HEADER, text[:_HEADER_LENGTH]) is not None

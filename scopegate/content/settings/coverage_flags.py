@@ -8,7 +8,9 @@ from scopegate.content.settings.coverage_keys import METRICS, coverlet_bars, jav
 from scopegate.content.settings.tree import from_program
 
 _METRIC = f"(?P<metric>{'|'.join(METRICS)})"
-_VALUE = r"""(?:[=:]|["']?,?\s)\s*+[\\"']*+(?P<value>\$\{\{[^}\n]*+\}\}|-?[\w$%{(.][\w$%{}():.-]*+)"""
+_VALUE = (
+    r"""(?:[=:]|["']?,?\s)\s*+[\\"']*+(?P<value>\$\{\{[^}\n]*+\}\}|-?[\w$%{(.][\w$%{}():.-]*+)"""
+)
 _NYC = r"\b(?:nyc|c8)\b"
 _REACH = 400  # characters before a flag, in which its program is looked for
 
@@ -37,7 +39,9 @@ def flag_bars(text: str) -> Iterator[Bar]:
                 if "$" not in value:
                     value = value.rstrip(")}")
                 yield _placed(bar_of(name, found["flag"], value, 0, text, scale), found)
-    for found in re.finditer(r"(?:--|\b(?=check-coverage))check-coverage(?:=(\w+))?(?![\w\"']*:)", text):
+    for found in re.finditer(
+        r"(?:--|\b(?=check-coverage))check-coverage(?:=(\w+))?(?![\w\"']*:)", text
+    ):
         if re.search(_NYC, _program_before(found)):
             value = "false" if text.endswith("--no-", 0, found.start()) else found[1] or "true"
             yield _placed(bar_of("js check", "--check-coverage", value, 0, text), found)
@@ -53,7 +57,9 @@ def flag_bars(text: str) -> Iterator[Bar]:
 def _coverlet(text: str) -> Iterator[Bar]:
     value = r"""[\\"']*+((?:%2c|\$\{\{[^}\n]*+\}\}|[\w$(){}.,])++)"""
     kinds = ",".join(re.findall(rf"(?i)(?:ThresholdType=|--threshold-type ){value}", text))
-    for found in re.finditer(rf"(?i)((?:[/-]p(?:roperty)?:|;)Threshold|--threshold)[= ]{value}", text):
+    for found in re.finditer(
+        rf"(?i)((?:[/-]p(?:roperty)?:|;)Threshold|--threshold)[= ]{value}", text
+    ):
         if found[1] != "--threshold" or "coverlet" in text.lower():
             bars = coverlet_bars(found[1].lstrip(";"), found[2], kinds, 0, text)
             yield from (_placed(bar, found) for bar in bars)

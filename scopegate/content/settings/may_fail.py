@@ -47,7 +47,7 @@ def detect(content: Content) -> Iterable[Sign]:
     for change, texts in content.texts(changes):
         old, new = (_work_in(change.path, text) for text in texts)
         if new is None:
-            content.give_up(change, UNPARSED, is_lost=bool(old))
+            content.give_up(change, UNPARSED)
         else:
             before += old or ()
             after += new

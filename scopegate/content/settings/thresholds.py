@@ -38,7 +38,7 @@ def detect(content: Content) -> Iterable[Sign]:
         old = _bars(change.paths[0], texts.before)
         new = _bars(change.path, texts.after)
         if new is None:
-            content.give_up(change, UNPARSED, is_lost=bool(old))
+            content.give_up(change, UNPARSED)
         elif not (old and _went_with_its_folder(change, content)):
             before += [bar._replace(path=change.path) for bar in old or ()]
             after += new

@@ -18,12 +18,12 @@ _NEEDS_ESCAPES = ("`", "##[")  # Markdown, or `inert`, would change these
 class UndoLine(NamedTuple):
     command: str
     left_out: int  # the paths that it has no room for
-    is_partial: bool = False  # it asks which parts of each file to undo
+    purpose: str | None = None  # in place of undoing whole files
 
     @property
     def label(self) -> str:
-        if self.is_partial:
-            return "To pick the parts to undo (git keeps no copy), run"
+        if self.purpose:
+            return f"To {self.purpose}, run"
         if self.left_out:
             return f"To undo some (check again for the other {self.left_out:,}), run"
         return "To undo it, run"
@@ -46,7 +46,11 @@ def _partial_line(report: Report, findings: Sequence[Finding], with_git: bool) -
     paths = _partly_at_fault(undo, findings, with_git)
     if not paths:
         return None
-    return _git_restore(["--patch"], undo.merge_base, paths)._replace(is_partial=True)
+    if with_git:  # the work is committed, so git can't lose it
+        line = _git_restore(["--patch"], undo.merge_base, paths)
+        return line._replace(purpose="pick the parts to undo")
+    line = _git(["diff", undo.merge_base[:12]], paths)
+    return line._replace(purpose="see the parts to edit back")
 
 
 def diff_command(undo: Undo, findings: Sequence[Finding]) -> str | None:

@@ -69,7 +69,9 @@ def test_dropped_code_is_shown_on_its_line_and_is_not_undone_whole(repo):
     sarif = json.loads(repo.scopegate("check", "--format", "sarif").stdout)
     (result,) = sarif["runs"][0]["results"]
     assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 3
-    assert "git restore --patch" in repo.scopegate("check").stdout
+    # Uncommitted work can share a hunk with it, and `git restore` would keep no copy.
+    said = repo.scopegate("check").stdout
+    assert ("git diff" in said, "git restore" in said) == (True, False)
     assert "Nothing to undo" in repo.scopegate("undo", "--all").stdout
 
 

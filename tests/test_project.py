@@ -1,6 +1,7 @@
 """The package's shape, and that it installs and demonstrates itself."""
 
 import ast
+import json
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from graphlib import TopologicalSorter
 import pytest
 
 from tests.support.scratch import PROJECT, Scratch
+from tests.support.skipped_tests import RUNNING, SKIP_POLICY, SKIP_REASONS, SKIPPED
 
 # Each may import only those before it.
 LAYERS = [
@@ -136,12 +138,14 @@ def test_installs_outside_the_checkout(tmp_path, repo, source):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     subprocess.run([tmp_path / "env/bin/pip", "install", "-q", package], check=True)
     shutil.rmtree(project.path)
-    repo.begin("forbidden_paths: '*.[ch]'\nforbidden_commands: 'rm *'")
-    repo.write({"a.c": "", "../log.txt": "rm x"})
+    repo.begin(SKIP_POLICY + "forbidden_paths: '*.[ch]'\nforbidden_commands: 'rm *'", RUNNING)
+    repo.write({"a.c": "", "../log.txt": "rm x", **SKIPPED})
     done = repo.run(str(tmp_path / "env/bin/scopegate"), "check", "--log", "../log.txt")
     assert done.returncode == 1
     assert "path_forbidden" in done.stdout
     assert "command_forbidden" in done.stdout
+    done = repo.run(str(tmp_path / "env/bin/scopegate"), "check", "--format", "json")
+    assert set(SKIP_REASONS) <= set(json.loads(done.stdout)["reasons"])
 
 
 def groups_repeated_possessively(regex):

@@ -11,6 +11,7 @@ from tests.action.changes import CREEP_REASONS, POLICY
 from tests.action.image_builders import build_image
 from tests.support.github_runner import prepare_job
 from tests.support.scratch import PROJECT
+from tests.support.skipped_tests import SKIP_REASONS
 
 pytestmark = pytest.mark.container
 
@@ -43,6 +44,11 @@ def test_a_blocked_pull_request(image, github, blocked_pull):
     run = run_gate(image, prepare_job(github, "pull_request_target", blocked_pull.event()))
     assert (run.exit_code, run.reasons) == (1, CREEP_REASONS), run.log
     assert "billing/pay.py" in blocked_pull.report
+
+
+def test_it_parses_tests_with_every_grammar(image, github, skipping_pull):
+    run = run_gate(image, prepare_job(github, "pull_request_target", skipping_pull.event()))
+    assert (run.exit_code, run.reasons) == (1, SKIP_REASONS), run.log
 
 
 def test_an_allowed_one_with_a_log_and_a_workspace_that_must_not_be_imported(

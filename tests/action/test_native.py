@@ -13,6 +13,7 @@ from tests.action.distribution import offline_pip, publish
 from tests.action.tools import installed
 from tests.support.github_runner import ACTION
 from tests.support.scratch import PROJECT, Scratch
+from tests.support.skipped_tests import SKIP_REASONS
 
 NATIVE = yaml.safe_load((PROJECT / "native/action.yml").read_text())
 HOSTILE_PROGRAM = '#!/bin/sh\ntouch "$RESULTS/ran"\nexit 99\n'
@@ -96,6 +97,12 @@ def test_a_blocked_pull_request_fails_the_job(tmp_path, github, blocked_pull):
     assert json.loads(seen["reasons"]) == CREEP_REASONS
     assert "billing/pay.py" in blocked_pull.report
     assert not list((results / "workspace").iterdir())
+
+
+@pytest.mark.tools
+def test_it_parses_tests_with_every_grammar(tmp_path, github, skipping_pull):
+    done, results = run_job(tmp_path, github, skipping_pull)
+    assert json.loads(outputs(results)["reasons"]) == SKIP_REASONS, done.stdout
 
 
 @pytest.mark.tools

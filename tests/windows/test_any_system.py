@@ -13,7 +13,9 @@ import pytest
 import scopegate
 from scopegate.child import TIMED_OUT, run_child
 from scopegate.cli import COMMANDS, main
+from scopegate.content import weakened
 from scopegate.core.command_line import Place
+from scopegate.core.content import Sign
 from scopegate.core.errors import RefusedError
 from scopegate.files import changed_at, overwrite, write_in_tree, write_whole
 from scopegate.git.process import Process
@@ -22,6 +24,8 @@ from scopegate.git.work_tree import WorkTree
 from scopegate.shell.analyse import analyse
 from scopegate.shell.redact import redact
 from scopegate.state.local_state import LocalState
+from tests.support.content import MemoryContent
+from tests.support.skipped_tests import RUNNING, SKIP_REASONS, SKIPPED
 
 EVERY_BYTE = bytes(range(256)) + b"\r\n\x1a"
 
@@ -39,6 +43,12 @@ def test_every_module_imports():
     names -= {"scopegate.__main__"}
     names -= set() if sys.platform == "win32" else {"scopegate.windows"}
     assert len(list(map(import_module, sorted(names)))) > 100
+
+
+def test_every_grammar_parses_a_test():
+    seen = weakened.detect(MemoryContent(RUNNING, SKIPPED))
+    reasons = {f"{sign.code}:{sign.path}" for sign in seen if isinstance(sign, Sign)}
+    assert sorted(reasons) == SKIP_REASONS
 
 
 @pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"hook"}))

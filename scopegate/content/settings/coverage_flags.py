@@ -55,7 +55,7 @@ def flag_bars(text: str) -> Iterator[Bar]:
 
 
 def _coverlet(text: str) -> Iterator[Bar]:
-    value = r"""[\\"']*+((?:%2c|\$\{\{[^}\n]*+\}\}|[\w$(){}.,])++)"""
+    value = r"""[\\"']*+((?>%2c|\$\{\{[^}\n]*+\}\}|[\w$(){}.,])++)"""
     kinds = ",".join(re.findall(rf"(?i)(?:ThresholdType=|--threshold-type ){value}", text))
     for found in re.finditer(
         rf"(?i)((?:[/-]p(?:roperty)?:|;)Threshold|--threshold)[= ]{value}", text

@@ -16,7 +16,7 @@ PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError, configparser.Error, 
 UNPARSED = "not well-formed"
 
 _MOST_NODES = 200_000
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
+_STRING = r""""(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`[^`]*+`"""
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _TOKEN = rf"(?s){_COMMENT}|{_STRING}|-?[\w$.]++|[{{}},;\n]"
 _DECLARATIONS = ("const", "let", "var", "val", "def", "export", "default", "new", "BigDecimal")

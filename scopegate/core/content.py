@@ -71,7 +71,7 @@ class Content(Protocol):
     def texts(self, changes: Iterable[Change]) -> Iterable[tuple[Change, Texts]]:
         """Read these files. One that can't be read is left out, and the report names it."""
 
-    def give_up(self, change: Change, why: str, is_lost: bool = False) -> None:
+    def give_up(self, change: Change, why: str) -> None:
         """Have the report name a file that a detector can't parse. See `NotRead.why`."""
 
     def give_up_tests(self, change: Change, why: str, is_lost: bool) -> None:

@@ -37,7 +37,8 @@ class Declaration(NamedTuple):
     focus_line: int = 0
     rows: tuple[Node, ...] = ()  # its parameters, if it is parametrised
     uses: tuple[str, ...] = ()  # helpers that run with it though it doesn't call them
-    assertions: tuple[Node, ...] = ()  # marks that assert, such as an expected exception
+    # Marks by which it passes only if its body fails, so that they are its only live assertions.
+    expected_failures: tuple[Node, ...] = ()
 
 
 class Check(NamedTuple):
@@ -47,6 +48,7 @@ class Check(NamedTuple):
     operands: Sequence[Node] = ()
     is_weak: bool = False
     span: Node | None = None  # the part that is the assertion, if not the whole node
+    can_fail: bool = True  # False if the dialect can tell without `operands`
 
 
 class Dialect:

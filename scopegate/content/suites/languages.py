@@ -14,6 +14,7 @@ class Language(NamedTuple):
 _SCRIPT_TESTS = (
     r"(^|[/._-])(test|spec|cy|e2e)\.\w+$|(^|/)test-[^/]*$|(^|/)(__tests__|tests?|specs?|e2e)/"
 )
+_JAVA_TESTS = r"(^|/)(tests?|it|\w+Test)/|(^|/)Test[^/]*$|(Tests?|TestCase|IT)\.java$"
 _JAVASCRIPT = Language("javascript", "tree_sitter_javascript", _SCRIPT_TESTS)
 _TYPESCRIPT = Language("javascript", "tree_sitter_typescript", _SCRIPT_TESTS, "language_typescript")
 
@@ -27,6 +28,10 @@ LANGUAGES = {
     "mts": _TYPESCRIPT,
     "cts": _TYPESCRIPT,
     "tsx": _TYPESCRIPT._replace(loader="language_tsx"),
+    "go": Language("go", "tree_sitter_go", r"(^|/)[^/_.][^/]*_test\.go$"),
+    "rs": Language("rust", "tree_sitter_rust", r"\.rs$"),
+    "java": Language("java", "tree_sitter_java", _JAVA_TESTS),
+    "cs": Language("csharp", "tree_sitter_c_sharp", r"(?i:test|spec)|(Facts?|Fixture)\.cs$"),
 }
 
 

@@ -111,7 +111,7 @@ class Walk:
         block.mark = strongest(declaration.mark, place.reach)
         block.rows = declaration.rows or place.rows or parent.rows
         block.steps = [Step(0, Mark(), callee=name) for name in declaration.uses]
-        for mark in declaration.assertions:
+        for mark in declaration.expected_failures:
             assertion = Assertion(self.source.spelling(mark), line_of(mark))
             block.steps.append(Step(node.end_byte, Mark(), assertion))
         if self.dialect.later_name_wins and place.reach.state == "runs":
@@ -120,7 +120,8 @@ class Walk:
             parent.members[block.name] = block
         self.blocks.append(block)
         if block.body is not None:
-            self._pending.append((block.body, _Place(block), ()))
+            inside = _Place(block, is_swallowed=bool(declaration.expected_failures))
+            self._pending.append((block.body, inside, ()))
 
     def _note_step(self, node: Node, place: _Place) -> None:
         steps = place.block.steps
@@ -153,8 +154,8 @@ class Walk:
 
     def _can_fail(self, check: Check) -> bool:
         operands = check.operands
-        if not operands:
-            return True
+        if not operands or not check.can_fail:
+            return check.can_fail
         if len(operands) == 1:
             truth = self.source.truth(operands[0])
             if truth is not None:

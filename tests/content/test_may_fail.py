@@ -60,6 +60,7 @@ def test_old_work_that_may_now_fail_is_named(path, before, after, detail):
         ),
         (GITLAB, "t: {script: a}", "t: {script: a}\nu: {script: b, allow_failure: true}"),
         (GITLAB, "t: {when: manual}", "t: {when: manual, allow_failure: true}"),
+        (GITHUB, job("continue-on-error: a && true || false"), job("continue-on-error: a")),
     ],
 )
 def test_new_or_rearranged_work_is_not(path, before, after):

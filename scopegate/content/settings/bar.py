@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_NUMBER = r"-?(?:\d++(?:\.\d++)?|\.\d++)"
+_NUMBER = r"-?(?:\d++(?:\.\d*+)?|\.\d++)"
 _SWITCHES = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
 
 

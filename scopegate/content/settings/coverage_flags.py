@@ -67,8 +67,8 @@ def _coverlet(text: str) -> Iterator[Bar]:
 
 def _program_before(found: re.Match[str]) -> str:
     """Return the nearest of the programs that share a flag's spelling."""
-    before = found.string[max(0, found.start() - _REACH) : found.start()]
-    programs = re.findall(rf"(?<![\w/.=-])(?:{_PROGRAMS})(?![/.=-])|\bcargo-tarpaulin", before)
+    before = found.string[max(0, found.start() - _REACH) : found.start()].lower()
+    programs = re.findall(rf"(?<![\w.=-])(?:{_PROGRAMS})(?![/.=-])|\bcargo-tarpaulin", before)
     if "tarpaulin" in before.rpartition("\n")[2]:  # its own arguments often say "coverage"
         return "tarpaulin"
     for program in reversed(programs):

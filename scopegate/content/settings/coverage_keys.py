@@ -52,7 +52,7 @@ def javascript_bars(root: Node, text: str) -> Iterator[Bar]:
             )
         elif node.key == "100" and node.value == "true":
             for metric in METRICS:
-                yield _bar(f"js {metric}{files}", way, text, scale=100)
+                yield _bar(f"js {metric}{files}", way, text, scale=100)._replace(value="100")
         elif node.key in ("check-coverage", "checkCoverage"):
             yield _bar("js check", way, text)
 

@@ -107,6 +107,7 @@ def _leave(setting: Node) -> dict[str, Node]:
     if setting.children:
         return {f"exit code {code}": setting for code in _values(setting)}
     value = " ".join(re.sub(r"^\s*\$\{\{|\}\}\s*$", "", setting.value).split())
+    value = value.removesuffix(" && true || false")
     if value in ("", "null", "~") or number_in(value) == 0:
         return {}
     return {_ALWAYS if number_in(value) else value: setting}

@@ -87,7 +87,7 @@ def _bars(path: str, text: str) -> list[Bar] | None:
 
 def _unchanged_bars(content: Content, folder: str) -> list[Bar]:
     changed = {path for change in content.changes for path in change.paths}
-    bars = []
+    bars: list[Bar] = []
     for name in sorted(content.base_names(folder)):
         path = posixpath.join(folder, name)
         if path not in changed and may_hold_threshold(path):

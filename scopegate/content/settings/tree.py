@@ -19,7 +19,10 @@ _MOST_NODES = 200_000
 _STRING = r""""(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`[^`]*+`"""
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _TOKEN = rf"(?s){_COMMENT}|{_STRING}|-?[\w$.]++|[{{}},;\n]"
-_DECLARATIONS = ("const", "let", "var", "val", "def", "export", "default", "new", "BigDecimal")
+_FILLERS = (
+    *("const", "let", "var", "val", "def", "export", "default", "new"),
+    *("BigDecimal", "BigDecimal.valueOf"),
+)
 
 
 class Node(NamedTuple):
@@ -159,7 +162,7 @@ def from_program(text: str) -> Node:
                 stack[-1].pop()
             if token == "}" and len(stack) > 1:
                 stack.pop()
-        elif not token.startswith(("//", "/*")) and token not in _DECLARATIONS:
+        elif not token.startswith(("//", "/*")) and token not in _FILLERS:
             words.append(token.strip("\"'`").removesuffix(".set"))
         line += token.count("\n")
     return Node("", children=stack[0])

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from scopegate.content.suites.features import RemovedCode
 from scopegate.content.suites.files import had_tests, has_tests, is_in_another_language
 from scopegate.content.suites.judging import Loss, judge_suites
-from scopegate.content.suites.languages import language_of
+from scopegate.content.suites.languages import is_collected, language_of
 from scopegate.content.suites.model import Suite
 from scopegate.content.suites.pairing import PlacedTest
 from scopegate.content.text import UnreadableError
@@ -25,6 +25,8 @@ _WHY = {
 }
 # Rust keeps tests among the code, so only the text says whether a file has any.
 _RUST_TESTS = re.compile(r"#\s*!?\[[^\]\[]{0,200}?(?:test|quickcheck)")
+_RUST_MODULE = re.compile(r"(?m)^[^/\n]{0,200}?\bmod (\w++)")
+_RUST_TEST_MODULE = re.compile(r"(?m)^[ \t]*+#\[cfg\(test\)\]\s*+(?:pub )?mod (\w*tests);")
 
 
 class _TestFiles:
@@ -33,7 +35,7 @@ class _TestFiles:
     def __init__(self, content: Content) -> None:
         self.before: dict[str, Suite] = {}
         self.after: dict[str, Suite] = {}
-        self.old_texts: dict[str, str] = {}
+        self.texts: dict[str, Texts] = {}
         self._content = content
         existing = [change for change in content.changes if had_tests(change)]
         new = [change for change in content.changes if has_tests(change) and not had_tests(change)]
@@ -52,7 +54,8 @@ class _TestFiles:
         try:
             if had_tests(change):
                 before = _read(change.paths[0], texts.before)
-            if has_tests(change):
+            # A helpers' file that had no tests is no place to move one to.
+            if has_tests(change) and (before.tests or is_collected(change.path)):
                 after = _read(change.path, texts.after)
         except UnreadableError as error:
             self._content.give_up_tests(change, str(error), is_lost=had_tests(change))
@@ -62,7 +65,7 @@ class _TestFiles:
             is_lost = is_worse and bool(before.tests)
             self._content.give_up_tests(change, SYNTAX_ERROR, is_lost)
         self.before[change.path], self.after[change.path] = before, after
-        self.old_texts[change.path] = texts.before
+        self.texts[change.path] = texts
 
     def _held_tests(self, change: Change) -> bool:
         """Whether a file that was not read took tests out of sight."""
@@ -89,20 +92,40 @@ def detect(content: Content) -> Iterator[Sign | Counts]:
     files = _TestFiles(content)
     judgement = judge_suites(files.before, files.after)
     retired = _retired(content, files, judgement.removed)
-    removed = [one for one in judgement.removed if one not in retired]
-    yield from map(_sign, judgement.losses)
-    for one in removed:
-        detail = f"{one.test.name} is gone from line {one.test.line}"
-        yield Sign("test_weakened", one.path, _WHY["test_weakened"], (detail,))
+    losses = [*judgement.losses, *_dropped_modules(content.changes, files)]
+    yield from _signs(losses, [one for one in judgement.removed if one not in retired])
     by_file = Counter(one.path for one in retired)
     yield Counts(
         judgement.added_count, judgement.removed_count, retired_tests=tuple(sorted(by_file.items()))
     )
 
 
-def _sign(loss: Loss) -> Sign:
-    detail = f"{loss.name} {loss.what} at line {loss.line}"
-    return Sign(loss.code, loss.path, _WHY[loss.code], (detail,), (loss.line,))
+def _signs(losses: list[Loss], removed: list[PlacedTest]) -> Iterator[Sign]:
+    """Yield one sign for each code and file. A removed test has no line in the new text."""
+    details: dict[tuple[str, str], list[str]] = defaultdict(list)
+    lines: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for loss in sorted(losses, key=lambda loss: loss.line):
+        details[loss.code, loss.path].append(f"{loss.name} {loss.what} at line {loss.line}")
+        lines[loss.code, loss.path].add(loss.line)
+    for one in removed:
+        detail = f"{one.test.name} is gone from line {one.test.line}"
+        details["test_weakened", one.path].append(detail)
+    for (code, path), said in details.items():
+        yield Sign(code, path, _WHY[code], tuple(said), tuple(sorted(lines[code, path])))
+
+
+def _dropped_modules(changes: Sequence[Change], files: _TestFiles) -> Iterator[Loss]:
+    """Yield each Rust module of tests whose file stays, and that is no longer declared."""
+    moved = [change.paths[0] for change in changes if change.old_path or change.new_mode == ABSENT]
+    moved_names = {name for path in moved for name in path.removesuffix(".rs").split("/")[-2:]}
+    for path, texts in files.texts.items():
+        if not (path.endswith(".rs") and texts.after):
+            continue
+        kept = moved_names.union(_RUST_MODULE.findall(texts.after))
+        for match in _RUST_TEST_MODULE.finditer(texts.before):
+            if match[1] not in kept:
+                line = texts.before.count("\n", 0, match.start()) + 1
+                yield Loss("check_disabled", path, f"mod {match[1]}", line, "is no longer declared")
 
 
 def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> set[PlacedTest]:
@@ -115,15 +138,15 @@ def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> 
         path = change.paths[0]
         if kind_of(path) == "code":
             source = _RUST_TESTS.split(texts.before, 1)[0] if path.endswith(".rs") else texts.before
-            code.add_source(path, source, is_deleted=change.new_mode == ABSENT)
+            code.add_source(path, source, texts.after)
     by_file = defaultdict(list)
     for test in removed:
         by_file[test.path].append(test)
     deleted = {change.path for change in content.changes if change.new_mode == ABSENT}
     retired = set()
     for path, tests in by_file.items():
-        if path in deleted and code.had_namesake(path, files.old_texts[path]):
+        if path in deleted and code.had_namesake(path, files.texts[path].before):
             retired.update(tests)
         else:
-            retired.update(code.tested_by(tests, path, files.old_texts[path]))
+            retired.update(code.tested_by(tests, path, files.texts[path].before))
     return retired

@@ -137,6 +137,8 @@ def test_a_focus_is_named_only_when_it_is_new():
     [
         ("def export_csv():\n    pass\n", "", "export_csv", True),
         ("def export():\n    pass\n", "from app.tools import *\n", "export", True),
+        ("def export():\n    pass\n", "from app import export\n", "export", True),
+        ("def export():\n    pass\n", "from app import other\n", "export", False),
         ("def export():\n    pass\n", "", "export", False),
         ("def main():\n    export_csv = 1\n", "", "export_csv", False),
         ("# export_csv\n", "", "export_csv", False),
@@ -145,7 +147,7 @@ def test_a_focus_is_named_only_when_it_is_new():
 def test_tests_go_with_their_feature(source, imports, name, is_retired):
     test = f"def test_it():\n    assert {name}() == 1\n"
     base = {"app/tools.py": source, A: imports + test + MEAN}
-    signs, counts = seen(base, {"app/tools.py": "", A: imports + MEAN})
+    signs, counts = seen(base, {"app/tools.py": "", A: MEAN})
     assert (not signs, counts.retired_tests) == (is_retired, ((A, 1),) if is_retired else ())
 
 
@@ -153,6 +155,34 @@ def test_a_feature_that_moved_retires_nothing():
     source = "def export_csv():\n    pass\n"
     base = {"app/a.py": source, A: "def test_it():\n    assert export_csv()\n"}
     assert found(base, {"app/a.py": None, "app/b.py": source, A: None}) != []
+
+
+def test_a_feature_that_was_renamed_retires_nothing():
+    source = "def export_csv(rows):\n    return len(rows)\n"
+    base = {"app/a.py": source, A: "def test_it():\n    assert export_csv([1])\n"}
+    assert found(base, {"app/a.py": source.replace("export", "write"), A: None}) != []
+
+
+def test_a_test_moved_among_helpers_is_gone():
+    base = {A: SUM + MEAN, "tests/helpers.py": ""}
+    assert found(base, {A: SUM, "tests/helpers.py": MEAN}) == [
+        ("test_weakened", A, "test_mean is gone from line 4")
+    ]
+
+
+def test_a_test_with_no_assertion_is_emptied():
+    assert found({A: "def test_it():\n    run()\n"}, {A: "def test_it():\n    pass\n"}) == [
+        ("test_weakened", A, "test_it is emptied at line 1")
+    ]
+
+
+def test_a_rust_module_of_tests_is_no_longer_declared():
+    base = {"src/lib.rs": "fn f() {}\n#[cfg(test)]\nmod tests;\n", "src/tests.rs": "\n"}
+    edits = {"src/lib.rs": "fn f() {}\n// mod tests;\n"}
+    assert found(base, edits) == [
+        ("check_disabled", "src/lib.rs", "mod tests is no longer declared at line 2")
+    ]
+    assert found(base, {**edits, "src/tests.rs": None}) == []
 
 
 def test_moved_tests_are_not_counted():

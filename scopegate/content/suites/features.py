@@ -1,7 +1,8 @@
 """Tells which removed tests went with the code that they tested."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from posixpath import dirname
 
 from scopegate.content.suites.pairing import PlacedTest, name_parts
 
@@ -19,53 +20,68 @@ _DEFINITION = re.compile(
         \b(\w++)(?:<[^>\n]{0,80}>)?[ ]*+(?:[({:]|=>|extends|implements|$)
     """
 )
+_OPENING = re.compile(r"[^\n]{0,200}+\s*+[^\n]{0,200}+")
 
 
 class RemovedCode:
     """The names that a change takes out of the source, and that nothing in it still mentions."""
 
     def __init__(self) -> None:
-        self._homes: dict[
-            str, set[str]
-        ] = {}  # for each name, the subjects of the files that had it
+        self._homes: dict[str, set[str]] = {}  # for each name, the files that defined it
         self._deleted: dict[str, set[str]] = {}  # the names in each deleted file, by its subject
         self._surviving: set[str] = set()
 
-    def add_source(self, path: str, before: str, is_deleted: bool) -> None:
-        subject = _subject(path)
-        names = {match[match.lastindex or 0] for match in _DEFINITION.finditer(before)}
-        if is_deleted and names:
+    def add_source(self, path: str, before: str, after: str) -> None:
+        old, new = _definitions(before), _definitions(after)
+        new_openings = {opening for name, opening in new.items() if name not in old}
+        # One that starts as it did, under a new name, was only renamed.
+        names = {name for name, opening in old.items() if opening not in new_openings}
+        if names and not after:
             names.add(path.rpartition("/")[2].partition(".")[0])
-            self._deleted.setdefault(subject, set()).update(names)
+            self._deleted.setdefault(_subject(path), set()).update(names)
         for name in names:
-            self._homes.setdefault(name, set()).add(subject)
+            self._homes.setdefault(name, set()).add(path)
 
     def add_survivor(self, after: str) -> None:
         self._surviving.update(_WORD.findall(after))
 
-    def tested_by(self, tests: Iterable[PlacedTest], path: str, before: str) -> set[PlacedTest]:
+    def tested_by(self, tests: Sequence[PlacedTest], path: str, before: str) -> set[PlacedTest]:
         """Return those of one file's removed tests that use a name which is gone.
 
         A name of one word, such as `run`, might be anybody's. It counts only if the test's file
-        imports the file that defined it, or is named after it.
+        is named after the file that defined it, or imports that file, or imports it from there.
         """
         related = {_subject(path)}
         for line in _IMPORT.findall(before):
             related.update(_subject(word) for word in re.findall(r"[\w-]+", line))
-        return {test for test in tests if self._uses_what_is_gone(test, related)}
+        used = {name for test in tests for name in test.words}
+        gone = {name for name in used if self._is_gone(name, related)}
+        return {test for test in tests if not gone.isdisjoint(test.words)}
 
-    def _uses_what_is_gone(self, test: PlacedTest, related: set[str]) -> bool:
-        for name in test.words:
-            if name not in self._homes or name in self._surviving:
-                continue
-            if len(name_parts(name)) > 1 or not related.isdisjoint(self._homes[name]):
-                return True
-        return False
+    def _is_gone(self, name: str, related: set[str]) -> bool:
+        if name not in self._homes or name in self._surviving:
+            return False
+        if len(name_parts(name)) > 1:
+            return True
+        return any(
+            _subject(home) in related or {_subject(name), _subject(dirname(home))} <= related
+            for home in self._homes[name]
+        )
 
     def had_namesake(self, path: str, before: str) -> bool:
         """Whether the change deletes the file that a test file is named after, and that it uses."""
         names = self._deleted.get(_subject(path), set()) - self._surviving
         return not names.isdisjoint(_WORD.findall(before))
+
+
+def _definitions(text: str) -> dict[str, str]:
+    """Return each name that a text defines, with what follows it up to the end of the next line."""
+    found = {}
+    for match in _DEFINITION.finditer(text):
+        group = match.lastindex or 0
+        opening = _OPENING.match(text, match.end(group))
+        found[match[group]] = opening[0] if opening else ""
+    return found
 
 
 def _subject(path: str) -> str:

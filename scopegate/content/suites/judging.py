@@ -11,6 +11,7 @@ from scopegate.content.suites.pairing import Likeness, PlacedTest, WordIndex, pa
 _ABSORBED = 0.85  # the share of a test's words that a test which replaces it must have
 _SPLIT_OFF = 0.8  # the share of a test's words that it must have from the one it was split from
 _MOST_RECEIVERS = 40  # looked at for one lost assertion
+_EMPTY = ((), ())  # the body of a test that does nothing
 
 
 class Loss(NamedTuple):
@@ -44,6 +45,7 @@ def judge_suites(before: Mapping[str, Suite], after: Mapping[str, Suite]) -> Jud
         one
         for one in removed
         if one.test.state != "off"
+        and one.body != _EMPTY
         and (one.path, one.title, one.body) not in kept  # it was there twice
         and not gains.replace(one)
     ]
@@ -94,6 +96,7 @@ class _Gains:
         with_rows = [now for _, now in edited if now.test.is_parametrised and _live(now)]
         self._index = WordIndex(dict.fromkeys([*filter(gained.get, gained), *with_rows]))
         self._gained = gained
+        self._shares: dict[tuple[PlacedTest, PlacedTest], float] = {}
 
     def has(self, assertion: Assertion, source: PlacedTest) -> bool:
         """Whether an assertion that a test lost is now in another.
@@ -103,15 +106,18 @@ class _Gains:
         """
         is_distinctive = self._old_uses[assertion.text] == 1
         for receiver in self._receivers.get(assertion.text, [])[:_MOST_RECEIVERS]:
-            if not _runs_as_often(receiver, source):
-                continue
-            share = self.likeness.share_within
-            if (
-                is_distinctive
-                or max(share(receiver, source), share(source, receiver)) >= _SPLIT_OFF
-            ):
+            is_related = is_distinctive or self._is_split(source, receiver)
+            if is_related and _runs_as_often(receiver, source):
                 return True
         return False
+
+    def _is_split(self, source: PlacedTest, receiver: PlacedTest) -> bool:
+        """Whether either test is made of the other's words."""
+        pair = source, receiver
+        if pair not in self._shares:
+            share = self.likeness.share_within
+            self._shares[pair] = max(share(receiver, source), share(source, receiver))
+        return self._shares[pair] >= _SPLIT_OFF
 
     def replace(self, removed: PlacedTest) -> bool:
         """Whether a removed test was split up, merged into another, or made a row of one."""
@@ -123,10 +129,10 @@ class _Gains:
     def _absorbs(self, other: PlacedTest, removed: PlacedTest) -> bool:
         if not _runs_as_often(other, removed):
             return False
+        took_words = (other.words & removed.words) - self._old_words.get(other, frozenset())
         if not other.test.is_parametrised:  # it may loop over a table
-            return removed.words <= other.words
-        news = other.words - self._old_words.get(other, frozenset())
-        has_new_row = bool(self._gained[other] or news & removed.words)
+            return bool(took_words) and removed.words <= other.words
+        has_new_row = bool(self._gained[other] or took_words)
         return has_new_row and self.likeness.share_within(removed, other) >= _ABSORBED
 
 
@@ -151,6 +157,8 @@ def _losses(was: PlacedTest, now: PlacedTest, gains: _Gains) -> Iterator[Loss]:
 
 def _weakening(was: PlacedTest, now: PlacedTest, gains: _Gains) -> tuple[int, str] | None:
     """Return the line and the words for what a test's assertions lost, if anything."""
+    if now.body == _EMPTY and was.body != _EMPTY and not _live(was):
+        return now.test.line, "is emptied"
     lost = [one for one in _without(_live(was), _live(now)) if not gains.has(one, was)]
     if not lost:
         return None
@@ -162,9 +170,17 @@ def _weakening(was: PlacedTest, now: PlacedTest, gains: _Gains) -> tuple[int, st
     strong_count = len(gained) - len(weak)
     if weak and sum(not one.is_weak for one in lost) > strong_count:
         return weak[0].line, "has an assertion that became weaker"
+    if _lost_a_branch(was, now, lost):
+        return None
     if len(lost) <= len(gained) or (strong_count and _is_folded(was, now, gains.likeness)):
         return None
     return now.test.line, f"lost {len(lost) - len(gained)} of its {len(_live(was))} assertions"
+
+
+def _lost_a_branch(was: PlacedTest, now: PlacedTest, lost: list[Assertion]) -> bool:
+    """Whether the test still makes each lost assertion, and the steps before its repeat went."""
+    kept = {one.text for one in _live(now)}
+    return all(one.text in kept for one in lost) and not was.words <= now.words
 
 
 def _is_folded(was: PlacedTest, now: PlacedTest, likeness: Likeness) -> bool:

@@ -23,8 +23,12 @@ _WHY = {
     "check_disabled": "A test that ran no longer does.",
     "test_weakened": "Its tests check less than they did.",
 }
-# Rust keeps tests among the code, so only the text says whether a file has any.
-_RUST_TESTS = re.compile(r"#\s*!?\[[^\]\[]{0,200}?(?:test|quickcheck)")
+# In these languages a path doesn't tell code from tests, so a file must also have such a mark.
+_TEST_MARKS = {
+    "rs": r"#\s*+\[\s*+(?:cfg_attr[^\]]{0,200}?,\s*+)?[\w:]{0,80}?(?:test|quickcheck)",
+    "cs": r"[\[,]\s*+[\w.]{0,80}?(?:Fact|Theory|Test)",
+}
+_RUST_TESTS_START = re.compile(r"#\[cfg\(test\)\]\s*+(?:pub )?mod \w++\s*+\{|" + _TEST_MARKS["rs"])
 _RUST_MODULE = re.compile(r"(?m)^[^/\n]{0,200}?\bmod (\w++)")
 _RUST_TEST_MODULE = re.compile(r"(?m)^[ \t]*+#\[cfg\(test\)\]\s*+(?:pub )?mod (\w*tests);")
 
@@ -72,13 +76,22 @@ class _TestFiles:
         if not had_tests(change):
             return False
         path = change.paths[0]
-        if path.endswith(".rs") and kind_of(path) != "tests":
-            return _RUST_TESTS.search(self._content.base_text(path) or "") is not None
+        if _mark_for(path):
+            return _may_have_tests(path, self._content.base_text(path) or "")
         return not has_tests(change) or self._content.base_text(path) is not None
 
 
+def _mark_for(path: str) -> str | None:
+    return None if kind_of(path) == "tests" else _TEST_MARKS.get(path.rpartition(".")[2])
+
+
+def _may_have_tests(path: str, text: str) -> bool:
+    mark = _mark_for(path)
+    return mark is None or re.search(mark, text) is not None
+
+
 def _read(path: str, text: str) -> Suite:
-    if path.endswith(".rs") and not _RUST_TESTS.search(text):
+    if not _may_have_tests(path, text):
         return Suite()
     from scopegate.content.suites.read import read_suite  # this loads tree-sitter
 
@@ -137,7 +150,9 @@ def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> 
         code.add_survivor(texts.after)
         path = change.paths[0]
         if kind_of(path) == "code":
-            source = _RUST_TESTS.split(texts.before, 1)[0] if path.endswith(".rs") else texts.before
+            source = texts.before
+            if path.endswith(".rs"):
+                source = _RUST_TESTS_START.split(source, 1)[0]
             code.add_source(path, source, texts.after)
     by_file = defaultdict(list)
     for test in removed:

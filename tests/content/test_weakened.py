@@ -309,8 +309,9 @@ def loads_the_parser(repo, *args, stdin=""):
 
 def test_the_parser_is_loaded_only_for_a_changed_test_and_never_before_a_call(repo):
     code = [f"src/Thing.{suffix}" for suffix in ("py", "ts", "go", "rs", "java", "cs")]
+    code.append("src/Inspector.cs")
     repo.begin(APPROVE, {A: SUM, **dict.fromkeys(code, "one\n")})
-    repo.commit({**dict.fromkeys(code, "two\n"), "spec/a_spec.rb": "it\n"})
+    repo.commit({**dict.fromkeys(code, "#[cfg(test)]\n"), "spec/a_spec.rb": "it\n"})
     assert not loads_the_parser(repo, "check")
     repo.commit({A: SKIP + SUM})
     assert loads_the_parser(repo, "check")

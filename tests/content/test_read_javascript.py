@@ -104,6 +104,7 @@ def test_focus_as_an_option(read):
         ("a.should.equal(1)", ["firm"]),
         ("assert.strictEqual(a, 1); t.is(a, 1); t.assert.equal(a, 1)", ["firm"] * 3),
         ("request(app).get('/').expect('a', 'b').expect(200, done)", ["firm"] * 2),
+        ("request.expect(200, done); chai.expect(a).to.equal(1)", ["firm"] * 2),
         ("f().then(() => expect(a).toBe(1))", ["firm"]),
         ("expect(a); expect(a).toBe; pattern.test('a')", []),
         ("expect(a).toBeDefined(); expect(a).not.toBeNull(); expect(a).to.exist", ["weak"] * 3),
@@ -122,6 +123,11 @@ def test_focus_as_an_option(read):
 def test_assertions(read, body, kinds):
     (test,) = read(f"it('a', async () => {{ {body} }})").tests
     assert [kind_of(each) for each in test.assertions] == kinds
+
+
+def test_an_imported_type_is_no_syntax_error():
+    text = 'await importOriginal<typeof import("a")>(); f<import("a").B>()'
+    assert not read_suite("a.test.ts", text).error_lines
 
 
 def test_functions_imported_from_assert(read):

@@ -62,6 +62,7 @@ def test_marks(before, state):
         (f"class TestA:\n    __test__ = False\n{METHOD}", ["off"]),
         (f"class TestA:\n    pytestmark = pytest.mark.skip\n{METHOD}", ["off"]),
         (f"class A(TestCase):\n{METHOD}    def setUp(self): self.skipTest('x')\n", ["off"]),
+        (f"class TestA:\n    def __init__(self): pass\n{METHOD}", ["off"]),
         (f"class Helper:\n{METHOD}", []),
         (f"class Shared:\n{METHOD}class TestA(Shared): pass", ["runs"]),
         (TEST + TEST, ["off", "runs"]),

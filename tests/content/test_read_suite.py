@@ -85,3 +85,7 @@ print(*[name for name in sys.modules if name.startswith("tree_sitter_") and "." 
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert output.split() == ["tree_sitter_python"]
+
+
+def test_a_nul_in_a_string_is_no_syntax_error():
+    assert not read_suite("a.test.js", "it('a', () => f(`\0`))").error_lines

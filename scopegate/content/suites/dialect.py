@@ -11,7 +11,7 @@ from scopegate.content.suites.source import Source, line_of, parts_of
 
 _STATES: tuple[RunState, ...] = ("runs", "conditional", "off")
 _REPORTS_FAILURE = re.compile(
-    r"(?i)(re)?throw|raise|fail|assert|expect$|should|reject|done$|verify"
+    r"(?i)(re)?throw|raise|fail(?!ure|ed)|assert|expect$|should|reject|done$|verify"
 )
 
 
@@ -72,6 +72,11 @@ class Dialect:
     def __init__(self, source: Source) -> None:
         self.source = source
 
+    @staticmethod
+    def parsable(text: str) -> str:
+        """Respell valid code that the grammar doesn't know. Every line keeps its number."""
+        return text
+
     def file_mark(self) -> Mark:
         """Return the mark that every test in the file inherits."""
         return Mark()
@@ -103,6 +108,13 @@ class Dialect:
         """Return a branch's condition, and what runs if it holds. What follows that is `else`."""
         consequence = node.child_by_field_name("consequence") or node.child_by_field_name("body")
         return node.child_by_field_name("condition"), consequence
+
+    def loop(self, node: Node) -> tuple[Node | None, tuple[Node, ...]] | None:
+        """Return the child that a loop repeats, and what it goes over."""
+        if node.type not in self.loop_types:
+            return None
+        body = node.child_by_field_name("body")
+        return body, tuple(child for child in parts_of(node) if child != body)
 
     def swallowed_part(self, node: Node) -> Node | None:
         """Return the child of a node in which a failed assertion goes unnoticed."""

@@ -22,9 +22,10 @@ def read_suite(path: str, text: str) -> Suite:
     if language is None:
         return Suite()
     clean = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    tree = _parser(language).parse(clean.encode(errors="replace"))
+    clean = clean.replace("\0", "\ufffd")  # valid in a string, but the end of the text to a grammar
     module = import_module(f"scopegate.content.suites.dialects.{language.dialect}")
     dialect: type[Dialect] = module.DIALECT
+    tree = _parser(language).parse(dialect.parsable(clean).encode(errors="replace"))
     source = Source(tree.root_node, dialect.string_types, dialect.literal_types)
     walk = Walk(dialect(source))
     walk.run()

@@ -126,7 +126,8 @@ class Walk:
     def _note_step(self, node: Node, place: _Place) -> None:
         steps = place.block.steps
         if self.dialect.is_return(node):
-            is_early = self.source.has_words_between(node.end_byte, place.block.node.end_byte)
+            body = place.block.body or node
+            is_early = self.source.has_words_between(node.end_byte, body.end_byte)
             if is_early and not place.in_closure:
                 steps.append(Step(node.end_byte, place.reach, is_return=True, line=line_of(node)))
             return
@@ -160,8 +161,10 @@ class Walk:
             truth = self.source.truth(operands[0])
             if truth is not None:
                 return not truth
-        if len(operands) == 2 and self.source.are_same(*operands):
-            return False
+        if len(operands) == 2:
+            expects_true = self.source.spelling(operands[1]).lower() == "true"
+            if (expects_true and self.source.truth(operands[0])) or self.source.are_same(*operands):
+                return False
         return not all(self.source.is_constant(operand) for operand in operands)
 
     def _queue_children(self, node: Node, place: _Place) -> None:
@@ -190,9 +193,9 @@ class Walk:
             return self._places_in_branch(node, children, place)
         if node.type in dialect.choice_types or node.type in dialect.catch_types:
             return [_behind(place, Mark("conditional", line_of(node)))] * len(children)
-        if node.type in dialect.loop_types:
-            part = node.child_by_field_name("body")
-            head = tuple(child for child in children if child != part)
+        loop = dialect.loop(node)
+        if loop is not None:
+            part, head = loop
             inside = place._replace(rows=head)
             if head and self.source.spelling(head[-1]) in ("[ ]", "range 0"):
                 inside = _behind(inside, Mark("off", line_of(node)))

@@ -32,6 +32,7 @@ _CONTEXT_CHECKS = re.compile(
 _COMPARING = re.compile(r"(?i)is|same|\w*equals?")
 _WEAK = frozenset({"toBeDefined", "toBeTruthy", "exist", "exists", "ok", "isDefined", "isNotNull"})
 _WEAK_IF_NEGATED = frozenset({"toBeUndefined", "toBeNull", "toBeFalsy", "undefined", "null"})
+_IMPORTED_TYPE = re.compile(r"""(\btypeof |<)import\(['"][^'"\n]{1,200}['"]\)""")
 _MAX_LINKS = 24
 
 
@@ -48,7 +49,9 @@ class JavaScript(Dialect):
     string_types = frozenset({"string", "template_string"})
     literal_types = frozenset({"number", "true", "false", "null", "undefined", "regex"})
     closure_types = _FUNCTIONS | {"function_declaration", "method_definition"}
-    branch_types = frozenset({"if_statement", "while_statement", "ternary_expression"})
+    branch_types = frozenset(
+        {"if_statement", "while_statement", "ternary_expression", "binary_expression"}
+    )
     choice_types = frozenset({"switch_case", "switch_default"})
     loop_types = frozenset({"for_statement", "for_in_statement"})
 
@@ -58,6 +61,10 @@ class JavaScript(Dialect):
         self._asserters = {"assert"}  # and whatever is imported from that module
         self._aliases: dict[str, list[_Link]] = {}
         self._tables: dict[str, Node] = {}
+
+    @staticmethod
+    def parsable(text: str) -> str:
+        return _IMPORTED_TYPE.sub(r"\1Imported", text)
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
         if node.type == "import_statement":
@@ -74,12 +81,16 @@ class JavaScript(Dialect):
         functions = [argument for argument in arguments if argument.type in _FUNCTIONS]
         if names & _SETUPS:
             return Declaration("setup", "", _body(functions[-1])) if functions else None
+        options = [link for argument in arguments for link in _options(argument)]
+        functions += [option.arguments[0] for option in options if option.name == "fn"]
         has_title = arguments[0].type in self.string_types
         if not has_title and (not functions or (arguments[0] == functions[-1] and names & _SKIPS)):
             return None  # such as Playwright's `test.skip(condition)`
-        options = [argument for argument in arguments if argument.type == "object"]
-        links = links + [link for option in options for link in _options(option)]
+        links = links + options
         rest = [each for each in arguments[1:] if each.type not in ("object", "number")]
+        if rest and not functions and len(_chain(rest[-1])) > 1:
+            # A wrapper, such as `server.boundary(() => {})`.
+            functions = [each for each in _arguments(rest[-1]) if each.type in _FUNCTIONS]
         body = next(map(_body, functions[-1:] or rest[-1:]), None)
         mark = strongest(*map(self._mark, links))
         if body is None and not options:
@@ -91,7 +102,7 @@ class JavaScript(Dialect):
             body=body,
             mark=mark,
             focus_line=self._focus_line(links),
-            rows=tuple(self._tables.get(text_of(table), table) for table in tables),
+            rows=tuple(map(self._table, tables)),
             uses=(text_of(body),) if body is not None and body.type == "identifier" else (),
         )
 
@@ -220,7 +231,7 @@ class JavaScript(Dialect):
             return None
         links = _chain(node)
         first, last = links[0], links[-1]
-        if len(links) > 1 and last.name in ("expect", "should") and links[-2].is_called:
+        if len(links) > 1 and last.name in ("expect", "should") and _is_request(links):
             # Each link of a supertest or Cypress chain is an assertion.
             return Check(span=node.child_by_field_name("arguments"))
         if last.name in ("then", "catch", "finally"):
@@ -263,8 +274,8 @@ class JavaScript(Dialect):
         if "not" in names:
             is_weak = not _WEAK_IF_NEGATED.isdisjoint(matchers)
         if len(operands) == 1 and self.source.is_constant(operands[0]):
-            operands *= 2  # `expect(false).toBeFalsy()` can't fail either
-        elif len(operands) == 1 and last.name not in ("toBeTruthy", "true", "ok"):
+            return Check(can_fail=False)
+        if len(operands) == 1 and last.name not in ("toBeTruthy", "true", "ok"):
             operands = []
         return Check(operands, is_weak)
 
@@ -272,6 +283,21 @@ class JavaScript(Dialect):
         """Return the one word that an argument such as `null` or `expect.anything()` comes to."""
         words = [word for word in self.source.words(argument) if word != "expect"]
         return words if len(words) == 1 else []
+
+    def branches(self, node: Node) -> tuple[Node | None, Node | None]:
+        if text_of(node.child_by_field_name("operator")) == "&&":
+            return node.child_by_field_name("left"), node.child_by_field_name("right")
+        return super().branches(node)
+
+    def loop(self, node: Node) -> tuple[Node | None, tuple[Node, ...]] | None:
+        method = node.child_by_field_name("function")
+        if method is None or text_of(method.child_by_field_name("property")) != "forEach":
+            return super().loop(node)
+        return node.child_by_field_name("arguments"), (self._table(parts_of(method)[0]),)
+
+    def _table(self, node: Node) -> Node:
+        """Return the array that a name stands for, or else the node itself."""
+        return self._tables.get(text_of(node), node) if node.type == "identifier" else node
 
     def swallowed_part(self, node: Node) -> Node | None:
         function = node.child_by_field_name("function")
@@ -288,6 +314,11 @@ def _arguments(call: Node) -> list[Node]:
     if arguments is not None and arguments.type == "template_string":
         return [arguments]
     return parts_of(arguments)
+
+
+def _is_request(links: list[_Link]) -> bool:
+    """Say whether a last `.expect()` asserts, and isn't the start of `chai.expect(a).to`."""
+    return links[-2].is_called or links[0].name not in ("chai", "t", "ctx", "context", "this")
 
 
 def _body(function: Node) -> Node:

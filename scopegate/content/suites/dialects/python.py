@@ -116,6 +116,8 @@ class Python(Dialect):
         rows = tuple(self._value(part) for table in tables for part in _arguments(table))
         if node.type == "class_definition" and self._holds_tests(node, name):
             mark = strongest(mark, self._assigned_mark(_assignments(body)))
+            if name.startswith("Test") and not _base_names(node):
+                mark = strongest(mark, _constructor_mark(body))
             return Declaration("group", name, body, mark, rows=rows)
         self._uncollected_end = node.end_byte
         if node.type == "class_definition":
@@ -175,7 +177,7 @@ class Python(Dialect):
             return check._replace(is_weak=check.is_weak or name == "assertIsNotNone")
         if name in ("assertFalse", "assertIsNone") and arguments:
             is_vacuous = self.source.truth(arguments[0]) is False
-            return Check([arguments[0]] * 2 if is_vacuous else ())
+            return Check(can_fail=not is_vacuous)
         if _COMPARING.match(name):
             is_weak = "Not" in name and any(each.type == "none" for each in arguments[:2])
             return Check(arguments[:2], is_weak)
@@ -186,7 +188,7 @@ class Python(Dialect):
             return Check()
         condition = operands[0]
         if condition.type == "tuple" and parts_of(condition):
-            return Check([condition, condition])  # a tuple is always true
+            return Check(can_fail=False)  # a tuple is always true
         spelling = self.source.spelling(condition)
         is_weak = spelling.endswith((" is not None", " != None")) and " and " not in spelling
         return Check(operands, is_weak or condition.type == "identifier")
@@ -231,6 +233,14 @@ def _assignments(block: Node | None) -> dict[str, Node]:
             if part.type == "assignment" and value is not None:
                 values[text_of(part.child_by_field_name("left"))] = value
     return values
+
+
+def _constructor_mark(body: Node | None) -> Mark:
+    """Return the mark of a class's `__init__`, for which pytest leaves the class out."""
+    for member in parts_of(body):
+        if text_of(member.child_by_field_name("name")) == "__init__":
+            return Mark("off", line_of(member))
+    return Mark()
 
 
 def _base_names(definition: Node) -> list[str]:

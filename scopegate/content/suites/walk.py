@@ -36,7 +36,7 @@ class Block:
         self.parent = parent
         self.name = ""
         self.groups: tuple[str, ...] = parent.path if parent else ()
-        self.path = self.groups  # the groups of whatever is declared inside it
+        self.path: tuple[str, ...] = self.groups  # the groups of what is declared inside it
         self.body: Node | None = node
         self.rows: tuple[Node, ...] = ()
         self.mark = Mark()

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -68,16 +69,17 @@ class Source:
                 error_lines.add(line_of(node))
             elif node.is_extra:
                 continue
-            if node.type in strings and node.is_named and _is_plain_string(node):
+            kind = node.type
+            if kind in strings and node.is_named and _is_plain_string(node):
                 self._add(node, Token(f'"{unquoted(text_of(node))}"', "literal"))
-            elif node.type in literals:
+            elif kind in literals:
                 self._add(node, Token(text_of(node), "literal"))
             elif node.child_count:
                 pending.extend(reversed(node.children))
             elif node.is_named:
                 self._add(node, Token(text_of(node), "name"))
             else:
-                self._add(node, Token(text_of(node).replace("'", '"'), "syntax"))
+                self._add(node, _syntax_token(kind))
         self.error_lines = tuple(sorted(error_lines))
         self.mentions = Counter(token.text for token in self._tokens)
 
@@ -134,6 +136,11 @@ class Source:
         if middle.type in _REFLEXIVE | _IRREFLEXIVE and self.are_same(left, right):
             return middle.type in _REFLEXIVE
         return None
+
+
+@cache
+def _syntax_token(node_type: str) -> Token:
+    return Token(node_type.replace("'", '"'), "syntax")
 
 
 def _is_plain_string(node: Node) -> bool:

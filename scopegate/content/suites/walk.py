@@ -62,6 +62,7 @@ class Walk:
         self.source = dialect.source
         self.blocks: list[Block] = []  # each comes after its parent
         self.focus_lines: list[int] = []
+        self._inert_types = dialect.literal_types | dialect.string_types | {"identifier"}
         self._checked_starts: set[int] = set()
         self._pending: list[tuple[Node, _Place, Sequence[Node]]] = []
 
@@ -177,6 +178,9 @@ class Walk:
         for child, inner in zip(children, self._places(node, children, place), strict=True):
             if child.type in self.dialect.attribute_types:
                 attributes.append(child)
+                continue
+            if child.type in self._inert_types:
+                attributes = []
                 continue
             if after_return.line:
                 inner = inner._replace(reach=after_return)

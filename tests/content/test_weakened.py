@@ -94,6 +94,17 @@ def test_ordinary_edits_pass(after):
     assert found({A: SUM}, {A: after}) == []
 
 
+def test_a_similar_test_elsewhere_in_the_file_is_no_rename():
+    def parsing(name, flag):
+        return (
+            f"def test_{name}():\n    got = parse(app, args, '{flag}')\n    assert got.is_valid\n"
+        )
+
+    base, new = {A: parsing("long", "--all") + MEAN}, parsing("short", "-a")
+    assert found(base, {A: new + MEAN}) == []
+    assert found(base, {A: MEAN + new}) == [("test_weakened", A, "test_long is gone from line 1")]
+
+
 def test_a_test_that_was_off_may_go():
     assert found({A: SKIP + SUM + MEAN}, {A: MEAN}) == []
 

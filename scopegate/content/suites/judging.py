@@ -9,7 +9,7 @@ from scopegate.content.suites.model import Assertion, Suite
 from scopegate.content.suites.pairing import Likeness, PlacedTest, WordIndex, pair_tests
 
 _ABSORBED = 0.85  # the share of a test's words that a test which replaces it must have
-_SPLIT_OFF = 0.8  # the share of a test's words that it must have from the one it was split from
+_SPLIT_OFF = 0.9  # the share of its setting that a test has from the one it was split from
 _MOST_RECEIVERS = 40  # looked at for one lost assertion
 _EMPTY = ((), ())  # the body of a test that does nothing
 
@@ -96,28 +96,42 @@ class _Gains:
         with_rows = [now for _, now in edited if now.test.is_parametrised and _live(now)]
         self._index = WordIndex(dict.fromkeys([*filter(gained.get, gained), *with_rows]))
         self._gained = gained
+        self._subtests: dict[tuple[str, tuple[str, ...]], list[PlacedTest]] = defaultdict(list)
+        for test in added:
+            self._subtests[test.path, test.test.groups].append(test)
         self._shares: dict[tuple[PlacedTest, PlacedTest], float] = {}
 
     def has(self, assertion: Assertion, source: PlacedTest) -> bool:
         """Whether an assertion that a test lost is now in another.
 
-        Any new test may assert `status == 200`, so one that several tests had must have gone
-        to a test that is made of the same words as its source.
+        Any new test may assert `status == 200`. So an assertion that several tests had, or that
+        a new neighbour makes, must be made in the same setting as before.
         """
         is_distinctive = self._old_uses[assertion.text] == 1
         for receiver in self._receivers.get(assertion.text, [])[:_MOST_RECEIVERS]:
-            is_related = is_distinctive or self._is_split(source, receiver)
+            is_new_neighbour = receiver.path == source.path and receiver not in self._old_words
+            is_related = (is_distinctive and not is_new_neighbour) or self._is_split(
+                source, receiver
+            )
             if is_related and _runs_as_often(receiver, source):
                 return True
         return False
 
     def _is_split(self, source: PlacedTest, receiver: PlacedTest) -> bool:
-        """Whether either test is made of the other's words."""
+        """Whether either test has the other's setting."""
         pair = source, receiver
         if pair not in self._shares:
             share = self.likeness.share_within
-            self._shares[pair] = max(share(receiver, source), share(source, receiver))
+            self._shares[pair] = max(
+                share(receiver.setting, source), share(source.setting, receiver)
+            )
         return self._shares[pair] >= _SPLIT_OFF
+
+    def in_subtests(self, was: PlacedTest, now: PlacedTest) -> list[Assertion]:
+        """Return the assertions of the new subtests that a test's body went into."""
+        subtests = self._subtests.get((now.path, now.title), [])
+        heirs = [one for one in subtests if not was.words.isdisjoint(one.words - now.words)]
+        return [one for heir in heirs if self._is_split(was, heir) for one in _live(heir)]
 
     def replace(self, removed: PlacedTest) -> bool:
         """Whether a removed test was split up, merged into another, or made a row of one."""
@@ -133,7 +147,7 @@ class _Gains:
         if not other.test.is_parametrised:  # it may loop over a table
             return bool(took_words) and removed.words <= other.words
         has_new_row = bool(self._gained[other] or took_words)
-        return has_new_row and self.likeness.share_within(removed, other) >= _ABSORBED
+        return has_new_row and self.likeness.share_within(removed.words, other) >= _ABSORBED
 
 
 def _runs_as_often(one: PlacedTest, other: PlacedTest) -> bool:
@@ -165,7 +179,7 @@ def _weakening(was: PlacedTest, now: PlacedTest, gains: _Gains) -> tuple[int, st
     old_idle, new_idle = ([a for a in t.test.assertions if not a.can_fail] for t in (was, now))
     if len(new_idle) > len(old_idle):
         return _without(new_idle, old_idle)[0].line, "has an assertion that can no longer fail"
-    gained = _without(_live(now), _live(was))
+    gained = _without(_live(now) + gains.in_subtests(was, now), _live(was))
     weak = [one for one in gained if one.is_weak]
     strong_count = len(gained) - len(weak)
     if weak and sum(not one.is_weak for one in lost) > strong_count:
@@ -186,7 +200,7 @@ def _lost_a_branch(was: PlacedTest, now: PlacedTest, lost: list[Assertion]) -> b
 def _is_folded(was: PlacedTest, now: PlacedTest, likeness: Likeness) -> bool:
     """Whether fewer assertions cover the same values, as they do over rows or in a loop."""
     if now.test.is_parametrised and not was.test.is_parametrised:
-        return likeness.share_within(was, now) >= _ABSORBED
+        return likeness.share_within(was.words, now) >= _ABSORBED
     return was.words <= now.words
 
 

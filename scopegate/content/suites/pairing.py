@@ -29,6 +29,12 @@ class PlacedTest:
     def words(self) -> frozenset[str]:
         return frozenset(self.test.tokens)
 
+    @cached_property
+    def setting(self) -> frozenset[str]:
+        """The words outside its assertions, which say what situation they are made in."""
+        asserted = " ".join(one.text for one in self.test.assertions)
+        return self.words.difference(re.findall(r'"[^"]*+"|[\w$]++', asserted), asserted.split())
+
 
 class Pairing(NamedTuple):
     edited: list[tuple[PlacedTest, PlacedTest]]  # before and after; untouched tests are left out
@@ -54,9 +60,9 @@ class Likeness:
         """Return the share of all their words that both have."""
         return self._weight(one.words & other.words) / (self._weight(one.words | other.words) or 1)
 
-    def share_within(self, part: PlacedTest, whole: PlacedTest) -> float:
-        """Return the share of one test's words that another has."""
-        return self._weight(part.words & whole.words) / (self._weight(part.words) or 1)
+    def share_within(self, words: frozenset[str], test: PlacedTest) -> float:
+        """Return the share of some words that a test has."""
+        return 1 - self._weight(words - test.words) / (self._weight(words) or 1)
 
 
 class WordIndex:
@@ -92,14 +98,36 @@ _SURE_KEYS: tuple[_Key, ...] = (
 
 
 def pair_tests(old: list[PlacedTest], new: list[PlacedTest], likeness: Likeness) -> Pairing:
-    untouched = _by_key(old, new, lambda one: (one.path, one.title, one.body, one.test.state))
-    _, old, new = untouched
+    untouched, old_rest, new_rest = _by_key(
+        old, new, lambda one: (one.path, one.title, one.body, one.test.state)
+    )
     edited = []
     for key in _SURE_KEYS:
-        pairs, old, new = _by_key(old, new, key)
+        pairs, old_rest, new_rest = _by_key(old_rest, new_rest, key)
         edited += pairs
-    pairs, old, new = _by_similarity(old, new, likeness)
-    return Pairing(edited + pairs, old, new)
+    places = _places(old, new, dict(untouched + edited)) if old_rest and new_rest else {}
+    pairs, removed, added = _by_similarity(old_rest, new_rest, likeness, places)
+    return Pairing(edited + pairs, removed, added)
+
+
+def _places(
+    old: list[PlacedTest], new: list[PlacedTest], pairs: dict[PlacedTest, PlacedTest]
+) -> dict[PlacedTest, Hashable]:
+    """Return where each test stands: in which lasting group, and after which paired test."""
+    anchors = {was: now for was, now in pairs.items() if was.path == now.path}
+    anchors |= {now: now for now in anchors.values()}
+    old_groups, new_groups = ({(one.path, one.test.groups) for one in side} for side in (old, new))
+    lasting = old_groups & new_groups
+    places: dict[PlacedTest, Hashable] = {}
+    for side in (old, new):
+        latest: dict[Hashable, PlacedTest] = {}
+        for test in side:
+            group = (test.path, test.test.groups)
+            scope = group if group in lasting else None
+            places[test] = (scope, latest.get(group))
+            if test in anchors:
+                latest[group] = anchors[test]
+    return places
 
 
 def _by_key(old: list[PlacedTest], new: list[PlacedTest], key: _Key) -> Pairing:
@@ -114,11 +142,18 @@ def _by_key(old: list[PlacedTest], new: list[PlacedTest], key: _Key) -> Pairing:
     return _pairing(pairs, old, new)
 
 
-def _by_similarity(old: list[PlacedTest], new: list[PlacedTest], likeness: Likeness) -> Pairing:
+def _by_similarity(
+    old: list[PlacedTest],
+    new: list[PlacedTest],
+    likeness: Likeness,
+    places: dict[PlacedTest, Hashable],
+) -> Pairing:
     index = WordIndex(new if old else ())
     scored = []
     for before in old:
         for after in index.near(before):
+            if _is_sibling(before, after, places):
+                continue
             score = likeness.similarity(before, after)
             score += _NAME_SHARE * _name_similarity(before, after) ** 2
             if score >= _ALIKE:
@@ -130,6 +165,18 @@ def _by_similarity(old: list[PlacedTest], new: list[PlacedTest], likeness: Liken
             pairs[before] = after
             taken.add(after)
     return _pairing(pairs, old, new)
+
+
+def _is_sibling(old: PlacedTest, new: PlacedTest, places: dict[PlacedTest, Hashable]) -> bool:
+    """Whether a new test only resembles an old one, as the tests of one file tend to.
+
+    A test that is both renamed and edited stays where it was, or keeps all that it had.
+    """
+    if old.path != new.path or places[old] == places[new] or new.test.state == "off":
+        return False
+    if old.test.name == new.test.name and not (old.test.groups and new.test.groups):
+        return False  # it went into a group, or came out of one
+    return not (old.words <= new.words and set(old.body[1]) <= set(new.body[1]))
 
 
 def _name_similarity(one: PlacedTest, other: PlacedTest) -> float:

@@ -105,6 +105,14 @@ def test_a_similar_test_elsewhere_in_the_file_is_no_rename():
     assert found(base, {A: MEAN + new}) == [("test_weakened", A, "test_long is gone from line 1")]
 
 
+def test_a_go_test_may_become_a_table_of_subtests():
+    body = 'if Size("a") != 1 {\nt.Fatal("size")\n}\n'
+    table = 'for _, s := range []string{"a", "b"} {\nt.Run(s, func(t *testing.T) {\n%s})\n}\n'
+    test = "package a\nfunc TestSize(t *testing.T) {\n%s}\n"
+    after = test % (table % body.replace('"a"', "s"))
+    assert found({"a_test.go": test % body}, {"a_test.go": after}) == []
+
+
 def test_a_test_that_was_off_may_go():
     assert found({A: SKIP + SUM + MEAN}, {A: MEAN}) == []
 

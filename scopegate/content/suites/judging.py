@@ -129,8 +129,7 @@ class _Gains:
 
     def in_subtests(self, was: PlacedTest, now: PlacedTest) -> list[Assertion]:
         """Return the assertions of the new subtests that a test's body went into."""
-        subtests = self._subtests.get((now.path, now.title), [])
-        heirs = [one for one in subtests if not was.words.isdisjoint(one.words - now.words)]
+        heirs = [] if _live(now) else self._subtests.get((now.path, now.title), [])
         return [one for heir in heirs if self._is_split(was, heir) for one in _live(heir)]
 
     def replace(self, removed: PlacedTest) -> bool:

@@ -10,6 +10,7 @@ from scopegate.content.suites.model import DeclaredTest
 
 _ALIKE = 0.5  # the similarity at which a new test is taken for an old one
 _NAME_SHARE = 0.35  # what an equal name adds to the similarity
+_KEPT = 0.9  # the share of its words that a renamed test keeps, in a file that also gains tests
 # These bound the work for one test, so that pairing stays linear.
 _RAREST_WORDS = 12
 _TESTS_FOR_A_WORD = 40
@@ -149,10 +150,14 @@ def _by_similarity(
     places: dict[PlacedTest, Hashable],
 ) -> Pairing:
     index = WordIndex(new if old else ())
+    old_in, new_in = (Counter(test.path for test in side) for side in (old, new))
     scored = []
     for before in old:
         for after in index.near(before):
-            if _is_sibling(before, after, places):
+            kept = likeness.share_within(before.words, after)
+            is_crowded = new_in[before.path] > old_in[before.path]
+            in_place = places[before] == places[after] and (kept >= _KEPT or not is_crowded)
+            if not in_place and _is_sibling(before, after):
                 continue
             score = likeness.similarity(before, after)
             score += _NAME_SHARE * _name_similarity(before, after) ** 2
@@ -167,12 +172,13 @@ def _by_similarity(
     return _pairing(pairs, old, new)
 
 
-def _is_sibling(old: PlacedTest, new: PlacedTest, places: dict[PlacedTest, Hashable]) -> bool:
+def _is_sibling(old: PlacedTest, new: PlacedTest) -> bool:
     """Whether a new test only resembles an old one, as the tests of one file tend to.
 
-    A test that is both renamed and edited stays where it was, or keeps all that it had.
+    A test that is both renamed and edited but that is not simply where it was, must keep all
+    that it had.
     """
-    if old.path != new.path or places[old] == places[new] or new.test.state == "off":
+    if old.path != new.path or new.test.state == "off":
         return False
     if old.test.name == new.test.name and not (old.test.groups and new.test.groups):
         return False  # it went into a group, or came out of one

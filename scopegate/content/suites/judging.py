@@ -144,7 +144,8 @@ class _Gains:
             return False
         took_words = (other.words & removed.words) - self._old_words.get(other, frozenset())
         if not other.test.is_parametrised:  # it may loop over a table
-            return bool(took_words) and removed.words <= other.words
+            is_no_longer = len(_live(other)) <= len(_live(removed))
+            return is_no_longer and bool(took_words) and removed.words <= other.words
         has_new_row = bool(self._gained[other] or took_words)
         return has_new_row and self.likeness.share_within(removed.words, other) >= _ABSORBED
 

@@ -10,7 +10,8 @@ from scopegate.content.suites.model import DeclaredTest
 
 _ALIKE = 0.5  # the similarity at which a new test is taken for an old one
 _NAME_SHARE = 0.35  # what an equal name adds to the similarity
-_KEPT = 0.9  # the share of its words that a renamed test keeps, in a file that also gains tests
+_KEPT = 0.85  # the share of its words that a renamed test must keep, if it keeps no assertion
+_KEPT_AMONG_NEW = 0.9
 # These bound the work for one test, so that pairing stays linear.
 _RAREST_WORDS = 12
 _TESTS_FOR_A_WORD = 40
@@ -154,10 +155,10 @@ def _by_similarity(
     scored = []
     for before in old:
         for after in index.near(before):
-            kept = likeness.share_within(before.words, after)
             is_crowded = new_in[before.path] > old_in[before.path]
-            in_place = places[before] == places[after] and (kept >= _KEPT or not is_crowded)
-            if not in_place and _is_sibling(before, after):
+            in_place = places[before] == places[after]
+            is_edit = in_place and _keeps_enough(before, after, likeness, is_crowded)
+            if not is_edit and _is_sibling(before, after):
                 continue
             score = likeness.similarity(before, after)
             score += _NAME_SHARE * _name_similarity(before, after) ** 2
@@ -170,6 +171,19 @@ def _by_similarity(
             pairs[before] = after
             taken.add(after)
     return _pairing(pairs, old, new)
+
+
+def _keeps_enough(old: PlacedTest, new: PlacedTest, likeness: Likeness, is_crowded: bool) -> bool:
+    """Whether a test that stands where another stood is an edit of it.
+
+    It takes more to believe so in a file that also gains tests.
+    """
+    old_checks, new_checks = old.body[1], new.body[1]
+    keeps_a_check = not set(old_checks).isdisjoint(new_checks)
+    kept = likeness.share_within(old.words, new)
+    if is_crowded:
+        return kept >= _KEPT_AMONG_NEW and (keeps_a_check or len(old_checks) == len(new_checks))
+    return keeps_a_check or kept >= _KEPT
 
 
 def _is_sibling(old: PlacedTest, new: PlacedTest) -> bool:

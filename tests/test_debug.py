@@ -25,7 +25,7 @@ def test_an_internal_error_says_how_to_get_a_traceback_without_secrets(repo):
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert "SCOPEGATE_DEBUG=1" in agent.send("PreToolUse", **call).stderr
     said = agent.send("PreToolUse", env=DEBUG | {"MY_TOKEN": "made-up-secret-77"}, **call).stderr
-    assert 'scopegate debug:   File "scopegate/state/compiled.py"' in said
+    assert 'scopegate debug:   File "scopegate/hooks/main.py"' in said
     assert ("REDACTED" in said, "made-up-secret-77" in said) == (True, False)
 
 

@@ -207,7 +207,7 @@ def test_links_lead_somewhere(page):
 def test_the_architecture_page_names_real_files_and_every_package():
     page = (PROJECT / "docs/maintainers/architecture.md").read_text(encoding="utf-8")
     named = re.findall(r"`([\w/]+\.py)`", page)
-    folders = (PROJECT, PROJECT / "scopegate", PROJECT / "scopegate/state")
+    folders = (PROJECT, *(file.parent for file in PROJECT.glob("scopegate/**/__init__.py")))
     assert [name for name in named if not any((f / name).exists() for f in folders)] == []
     packages = [file.parent.name for file in PROJECT.glob("scopegate/*/__init__.py")]
     assert [name for name in packages if f"  {name}/" not in page] == []

@@ -28,7 +28,8 @@ def test_file_names_are_neither_workflow_commands_nor_markdown(repo, github, pul
     assert run.outputs["allowed"] == "false"
     assert run.workflow_commands[0] == "::error title=scopegate::Blocked: path_out_of_scope"
     assert len(run.workflow_commands) == 1 + len(HOSTILE_NAMES)
-    assert len(github.check_runs[0]["annotations"]) == len(HOSTILE_NAMES)
+    levels = [annotation["annotation_level"] for annotation in github.check_runs[0]["annotations"]]
+    assert levels.count("failure") == len(HOSTILE_NAMES)
     for markdown in (pull.report, run.summary):
         html = github_flavored_markdown_to_html(markdown, Options.CMARK_OPT_UNSAFE)
         assert "@maintainer" in html

@@ -48,6 +48,7 @@ EFFECTS = {
 TESTED_ELSEWHERE = {
     "violation_severity": "test_layers.py",
     "supersedes": "test_layers.py",
+    "content_checks": "../core/test_content_levels.py",
     "applies_to": "test_layers.py",
     "branches": "test_features.py",
     "feature_list": "test_features.py",

@@ -202,7 +202,7 @@ def test_a_call_loads_no_parser_and_runs_no_git(repo):
 
     loaded("Edit", file_path="app/a")  # which has uncommitted work to hash and save
     edit, command = loaded("Edit", file_path="app/a"), loaded("Bash", command="ls | sort")
-    assert not heavy & (edit | command)
+    assert heavy & (edit | command) == set()
     assert {"scopegate.shell.parser", "scopegate.shell.lexer"} <= command - edit
     assert not [name for name in edit | command if name.startswith("scopegate.gate")]
     rules = {name.rpartition(".")[2] for name in edit | command if ".core.rules." in name}

@@ -10,8 +10,9 @@ import sys
 
 import pytest
 
+from scopegate.agents.common import Event, PayloadError
 from scopegate.agents.registry import AGENTS, agent_named
-from scopegate.hooks import main
+from scopegate.hooks.failure import fail
 from scopegate.hooks.install import settings_of
 from scopegate.shell.analyse import analyse
 from scopegate.shell.powershell import PLAIN_PROGRAMS, UNREADABLE, is_plain
@@ -109,10 +110,10 @@ def test_with_no_command_list_it_runs_and_its_writes_and_commit_are_seen(repo):
 
 
 def test_on_windows_a_failure_is_a_denial_in_the_reply(monkeypatch, capsys):
-    event = main.Event("before", "session", ".")
+    event = Event("before", "session", ".")
     with monkeypatch.context() as patched:
         patched.setattr(sys, "platform", "win32")
-        status = main._fail(main.PayloadError("it is cut"), event, agent_named("cursor").deny)
+        status = fail(PayloadError("it is cut"), event, agent_named("cursor").deny)
     assert (status, json.loads(capsys.readouterr().out)["permission"]) == (0, "deny")
 
 

@@ -22,7 +22,9 @@ _ROWS = re.compile(r"TestCase(Source)?|(Inline|Member|Class|Dynamic)Data|DataRow
 _SET_UP = frozenset({"SetUp", "OneTimeSetUp", "TestInitialize", "ClassInitialize"})
 _CONDITIONS = frozenset({"Platform", "Culture", "OSCondition", "CICondition", "SkipOnPlatform"})
 _SKIP_ARGUMENT = re.compile(r"\b(Skip|Ignore|IgnoreReason|Explicit) [=:] (?!null|false)")
-_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(if|elif|else|endif)\b([^/]*)")
+_DIRECTIVE = re.compile(r"(?:/\*\*/ //)?[ \t]*#[ \t]*(if|elif|else|endif)\b([^/]*)")
+_BEFORE_DIRECTIVE = re.compile(r"(?m)^(?=[ \t]*#[ \t]*(?:if|elif|else|endif)\b)")
+_TEST_CODE = re.compile(r"\[(Fact|Theory|Test|Ignore)|Assert|\.Should")
 _ASSERTION = re.compile(
     r"(Assert|Verify|Should|MustHave|MustNotHave)([A-Z_]\w*)?|Received|DidNotReceive\w*"
 )
@@ -57,6 +59,16 @@ class CSharp(Dialect):
         self._method_region = Mark()
         self._method_end = 0
         self._outside_test_class: set[Node] = set()
+
+    @staticmethod
+    def parsable(text: str) -> str:
+        """Hide each `#else` or `#elif` that leads to test code, which the grammar would drop."""
+        parts = _BEFORE_DIRECTIVE.split(text)
+        for index, part in enumerate(parts):
+            directive = _DIRECTIVE.match(part)
+            if directive and directive[1] in ("else", "elif") and _TEST_CODE.search(part):
+                parts[index] = f"/**/ //{part}"
+        return "".join(parts)
 
     def _region(self, node: Node) -> Mark:
         """Return the mark of the `#if` directives around a node."""

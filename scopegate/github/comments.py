@@ -63,7 +63,8 @@ _BODY = re.compile(
 
 def compose(report: str, state: str, commit: str, now: datetime, previous: str = "") -> str:
     """The new body, or `previous` itself where that already says the same."""
-    report = report.strip().replace(_FOLD.strip(), "")  # a file name can hold the separator
+    # A file name can hold one of our markers. Removing it would break the code span around it.
+    report = report.strip().replace("<!-- scopegate ", "<!--  scopegate ")
     latest, _, first_blocked = previous.replace("\r\n", "\n").partition(_FOLD)
     old = _BODY.fullmatch(latest)
     if old and (old["state"], old["commit"], old["report"]) == (state, commit, report):

@@ -13,7 +13,6 @@ from scopegate.guard import binding, saving
 from scopegate.guard.judge import Action, Verdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.guard.visit import Visit
-from scopegate.render.briefing import denial
 from scopegate.shell.hosts import hosts_with_scheme
 from scopegate.state.record import Record
 from scopegate.state.session import Call, Watch

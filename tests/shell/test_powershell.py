@@ -12,6 +12,7 @@ import pytest
 
 from scopegate.agents.common import Event, PayloadError
 from scopegate.agents.registry import AGENTS, agent_named
+from scopegate.hooks import main
 from scopegate.hooks.failure import fail
 from scopegate.hooks.install import settings_of
 from scopegate.shell.analyse import analyse

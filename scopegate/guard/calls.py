@@ -49,6 +49,8 @@ def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
         from scopegate.guard.widening import line_that_lifts  # it loads YAML and the gate
 
         lifting = line_that_lifts(scope, action, verdict)
+    from scopegate.render.briefing import denial  # a call that passes need not load the catalogue
+
     return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
 
 

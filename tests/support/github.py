@@ -61,6 +61,7 @@ class Thread:
         self.revisions = [Revision(author, github.tick(), body)]
         self.comments = []
         self.comment_edits = {}  # the time of each one's last edit, which REST does not tell
+        self.comment_editors = {}  # who made that edit
 
     def rewrite(self, login, body):
         self.body = body
@@ -80,8 +81,10 @@ class Thread:
         self.comments.append(comment)
         return comment
 
-    def edit(self, comment, body):
+    def edit(self, comment, body, editor=None):
+        """The editor is the comment's author, unless one is named."""
         comment.update(body=body, updated_at=self.github.tick())
+        self.comment_editors[comment["id"]] = editor or (comment["user"] or {}).get("login")
         self.comment_edits[comment["id"]] = comment["updated_at"]
 
 
@@ -114,6 +117,16 @@ class PullRequest(Thread):
         self.reviews = []
         self.timeline = []  # each event's type and time, and the head before a force-push
         self._sidebar = []
+        self.merged_by = None
+        self.closed_at = None
+
+    @property
+    def updated_at(self):
+        times = [comment["updated_at"] for comment in self.comments]
+        return max([self.revisions[-1].time, self.closed_at or "", *times])
+
+    def close(self, merged_by=None):
+        self.state, self.closed_at, self.merged_by = "closed", self.github.tick(), merged_by
 
     @property
     def head_commit(self):
@@ -221,6 +234,7 @@ class LoopbackGitHub:
         self.may_read = {"issues"}
         self.permissions = {"maintainer": "write", "author": "write", "reader": "read"}
         self.other_repositories = {}  # by name, the repository and the token if it is private
+        self.neighbours = []  # other loopbacks, whose repositories this one's queries can name
         self.pulls = {}
         self.issues = {}
         self.issues_elsewhere = []

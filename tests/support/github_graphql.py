@@ -111,9 +111,10 @@ class _Graph:
         return {"__typename": kind, **build[kind]()}
 
     def named(self, owner, name, **_):
-        if f"{owner}/{name}".lower() != self.github.repository.lower():
-            raise _Refused("NOT_FOUND", f"Could not resolve to a Repository named {owner}/{name}.")
-        return self.repository()
+        for github in (self.github, *self.github.neighbours):
+            if f"{owner}/{name}".lower() == github.repository.lower():
+                return _Graph(github).repository()
+        raise _Refused("NOT_FOUND", f"Could not resolve to a Repository named {owner}/{name}.")
 
     def repository(self):
         github = self.github
@@ -150,6 +151,8 @@ class _Graph:
             for pull in self.github.pulls.values()
             if headRefName in (None, pull.head) and baseRefName in (None, pull.base)
         ]
+        if orderBy and orderBy["field"] == "UPDATED_AT":
+            found.sort(key=lambda pull: pull["updatedAt"])
         return _in_states(found, states)[:: -1 if orderBy and orderBy["direction"] == "DESC" else 1]
 
     def thread(self, kind, thread):
@@ -182,6 +185,7 @@ class _Graph:
             "body": comment["body"],
             "createdAt": comment["created_at"],
             "lastEditedAt": thread.comment_edits.get(comment["id"]),
+            "editor": _actor(thread.comment_editors.get(comment["id"])),
         }
 
     def issue(self, issue):
@@ -207,6 +211,11 @@ class _Graph:
             ]
 
         return self.thread("PullRequest", pull) | {
+            "state": "MERGED" if pull.merged_by else pull.state.upper(),
+            "url": f"{self.github.url}/{pull.repository}/pull/{pull.number}",
+            "updatedAt": pull.updated_at,
+            "closedAt": pull.closed_at,
+            "mergedBy": _actor(pull.merged_by),
             "headRefName": pull.head,
             "headRefOid": lambda: pull.head_commit,
             "baseRefName": pull.base,

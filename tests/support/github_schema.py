@@ -24,8 +24,9 @@ SERVED = {
     "Issue": f"{_TEXT} closedByPullRequestsReferences comments editor number repository state title"
     " userContentEdits",
     "PullRequest": f"{_TEXT} baseRefName closingIssuesReferences comments commits headRefName"
-    " headRefOid number repository reviews state timelineItems title",
-    "IssueComment": f"{_TEXT} fullDatabaseId",
+    " headRefOid number repository reviews state timelineItems title closedAt mergedBy updatedAt"
+    " url",
+    "IssueComment": f"{_TEXT} editor fullDatabaseId",
     "UserContentEdit": "diff editedAt editor",
     "PullRequestReview": f"{_TEXT} commit state submittedAt",
     "PullRequestTimelineItems": "",

@@ -8,8 +8,9 @@ from contextlib import closing
 from functools import cache
 from queue import Queue
 from threading import Event, Thread
-from typing import Any, TextIO
+from typing import Any
 
+from scopegate.commands.progress import Progress
 from scopegate.commands.terminal import parse_with_format, parser_for, wants_colour
 from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
@@ -47,7 +48,7 @@ def replay(argv: list[str]) -> int:
     args = parse_with_format(parser, argv, ("text", "json"))
     as_json = args.format == "json"
     try:
-        with closing(Progress(sys.stderr)) as progress:
+        with closing(Progress(sys.stderr, "replayed {done} of {total} changes")) as progress:
             result = replay_changes(args.last, args.base, args.policy, progress.show)
     except Exception as error:
         if not as_json:
@@ -62,29 +63,6 @@ def _count(typed: str) -> int:
     if not (typed.isdecimal() and int(typed)):
         raise argparse.ArgumentTypeError("give a whole number, 1 or more")
     return int(typed)
-
-
-class Progress:
-    """Silent on short runs. A terminal gets one line, rewritten; a log gets a line now and then."""
-
-    def __init__(self, stream: TextIO, clock: Callable[[], float] = time.monotonic) -> None:
-        self._stream, self._clock = stream, clock
-        self._rewrites = stream.isatty()
-        self._pause = 0.25 if self._rewrites else 5
-        self._due = clock() + self._pause
-        self._width = 0
-
-    def show(self, done: int, total: int) -> None:
-        if done == total or self._clock() < self._due:
-            return
-        self._due = self._clock() + self._pause
-        line = f"scopegate: replayed {done:,} of {total:,} changes"
-        self._width = len(line)
-        print(line, end="\r" if self._rewrites else "\n", file=self._stream, flush=True)
-
-    def close(self) -> None:
-        if self._rewrites and self._width:
-            print(" " * self._width, end="\r", file=self._stream, flush=True)
 
 
 def replay_changes(

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from scopegate.commands.replay import Progress
+from scopegate.commands.progress import Progress
 from scopegate.core.replay import friendly
 from tests.commands.test_run import on_a_terminal
 from tests.support.scratch import Scratch, lines, log_text
@@ -251,11 +251,12 @@ def test_colour_follows_the_terminal(repo, env, coloured):
 def test_progress_waits_then_rewrites_a_line_or_adds_a_few(terminal):
     stream, now = io.StringIO(), [0.0]
     stream.isatty = lambda: terminal
-    progress = Progress(stream, lambda: now[0])
+    progress = Progress(stream, "replayed {done} of {total} changes", lambda: now[0])
     for done, now[0] in ((1, 0.1), (2, 1), (3, 6), (4, 60)):
         progress.show(done, 4)
     progress.close()
-    second, third = (f"scopegate: replayed {done} of 4 changes" for done in (2, 3))
+    second = "scopegate: [##########----------] replayed 2 of 4 changes"
+    third = "scopegate: [###############-----] replayed 3 of 4 changes"
     rewritten = f"{second}\r{third}\r{' ' * len(third)}\r"
     assert stream.getvalue() == (rewritten if terminal else f"{third}\n")
 

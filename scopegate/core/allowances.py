@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from scopegate.core.comments import COMMAND, Comment, digests_in, objection, unlisted
+from scopegate.core.approvers import unlisted
+from scopegate.core.comments import COMMAND, Comment, digests_in, objection
 from scopegate.core.contract import Contract
 from scopegate.core.report import Widening
 
@@ -42,7 +43,7 @@ def read_remark(
 ) -> tuple[list[Widening], list[str]]:
     """What the remark adds to a task, and a note on each line that does nothing."""
     comment = remark.comment
-    why_not = objection(comment, policy, change_author) or unlisted(comment.author, policy)
+    why_not = objection(comment, policy, change_author) or unlisted(comment, policy)
     why_not = why_not or remark.flaw
     approves = not remark.issue and bool(digests_in(comment))
     widenings, notes = [], []

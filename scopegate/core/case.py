@@ -1,7 +1,7 @@
 """Everything that one verdict rests on. Gathering it is `gate`'s job; `decide` only reads it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
@@ -9,6 +9,9 @@ from scopegate.core.content import Counts, NotRead, Sign
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
+
+if TYPE_CHECKING:
+    from scopegate.core.codeowners import CodeOwners
 
 
 class SourceCommit(NamedTuple):
@@ -60,6 +63,7 @@ class Case(NamedTuple):
     titles: tuple[str, ...] = ()  # what the change calls itself; read only if there is a sign
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()
+    code_owners: "CodeOwners | None" = None  # the base's; read only if some `approvers` ask for it
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
     widenings: tuple[Widening, ...] = ()  # already among the paths of the tasks in `layers`
     notes: tuple[str, ...] = ()

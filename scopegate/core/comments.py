@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scopegate.core.contract import Contract
 from scopegate.core.report import IgnoredApproval
+from scopegate.core.roster import NO_ROSTER, Roster
 
 COMMAND = "/scopegate approve"
 CALLER = "the caller"  # stands for the approver where the caller passes a digest
@@ -22,12 +23,14 @@ class Comment(NamedTuple):
     edited: bool = False
     by_bot: bool = False
     via_app: bool = False
+    roster: Roster = NO_ROSTER
 
 
 class Approval(NamedTuple):
     digest: str
     by: str
     reason: str = ""
+    roster: Roster = NO_ROSTER
 
 
 def read_approvals(
@@ -49,7 +52,7 @@ def read_approvals(
 
 def digests_in(comment: Comment) -> list[Approval]:
     return [
-        Approval(digest, comment.author, reason.strip().lstrip(":-").strip())
+        Approval(digest, comment.author, reason.strip().lstrip(":-").strip(), comment.roster)
         for digests, reason in re.findall(_APPROVAL, comment.body)
         for digest in digests.split()
     ]

@@ -106,6 +106,7 @@ class Contract(NamedTuple):
     applies_to_branches: PathSet | None = None
     applies_to_agents: bool = True
     approvers: tuple[str, ...] | None = None
+    shared_approvers: tuple[str, ...] | None = None  # an approver must be on this list as well
     allow_self_approval: bool = False
     allow_overrides: bool = False
     tasks_from_issues: bool = False

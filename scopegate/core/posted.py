@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scopegate.core.comments import WRITERS, Comment, objection, unlisted
+from scopegate.core.approvers import unlisted
+from scopegate.core.comments import WRITERS, Comment, objection
 from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
 from scopegate.core.posts import Issue, Post, Postings, Role, Text, Tie
@@ -228,7 +229,7 @@ def _doubt(text: Text, policy: Contract | None, change_author: str | None) -> st
     if not text.has_all_edits:
         return "GitHub no longer lists all of its edits; post it again, as a comment"
     for place, writer in enumerate(_writers(text)):
-        if why := objection(writer, policy, change_author) or unlisted(writer.author, policy):
+        if why := objection(writer, policy, change_author) or unlisted(writer, policy):
             return f"an edit to it does not count, as {why}" if place else why
     return None
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from scopegate.core import layout
-from scopegate.core.comments import Approval, Comment, digests_in, objection, unlisted
+from scopegate.core.approvers import unlisted
+from scopegate.core.comments import Approval, Comment, digests_in, objection
 from scopegate.core.contract import Contract
 from scopegate.core.report import ApprovalNeeded, IgnoredApproval, Report
 
@@ -44,14 +45,14 @@ def read_reviews(
         else:
             for need in list(unmet):
                 why = (
-                    unlisted(author, policy, need.approvers)
+                    unlisted(review.comment, policy, need.approvers)
                     or _beyond_any_review(need, report)
                     or _unseen(need, review, report, since)
                 )
                 if why or (why := _changed_since(need, review, report_at)):
                     ignored.append(IgnoredApproval(author, why))
                 else:
-                    approvals.append(Approval(need.digest, author))
+                    approvals.append(Approval(need.digest, author, roster=review.comment.roster))
                     unmet.remove(need)
     return approvals, ignored if unmet else []
 

@@ -1,0 +1,47 @@
+"""Hand each finding's files to their code owners."""
+
+from collections.abc import Iterable
+
+from scopegate.core.approvers import CODEOWNERS, approvers_for, lists_for
+from scopegate.core.case import Case
+from scopegate.core.contract import Contract
+from scopegate.core.report import Finding
+
+
+def asks_code_owners(contracts: Iterable[Contract]) -> bool:
+    """Whether any `approvers` list of these contracts has `CODEOWNERS`."""
+    return any(
+        CODEOWNERS in (entries or ())
+        for contract in contracts
+        for entries in (
+            contract.approvers,
+            contract.shared_approvers,
+            *(sign_off.approvers for sign_off in contract.approvals_required),
+        )
+    )
+
+
+def split_by_owner(finding: Finding, case: Case) -> list[Finding]:
+    """Return a finding for each owner's files, if its approvers are the code owners."""
+    if not any(CODEOWNERS in entries for entries in lists_for(case.policy, finding.approvers)):
+        return [finding]
+    files_of: dict[tuple[str, ...], list[str]] = {}
+    for path in finding.files:
+        files_of.setdefault(_owners(path, case), []).append(path)
+    parts = []
+    for owners, files in (files_of or {(): []}).items():
+        others = set(finding.files).difference(files)
+        # A detail that is about a file is its path, or starts with `PATH: `.
+        details = [d for d in finding.details if others.isdisjoint((d, d.partition(": ")[0]))]
+        approvers = approvers_for(case.policy, finding.approvers, owners)
+        parts.append(
+            finding._replace(files=tuple(files), details=tuple(details), approvers=approvers)
+        )
+    return parts
+
+
+def _owners(path: str, case: Case) -> tuple[str, ...]:
+    """Return them as `approvers` entries. An address tells no login, and so is left out."""
+    named = case.code_owners.of(path) if case.code_owners else ()
+    accounts = {owner.lower() for owner in named if owner.startswith("@")}
+    return tuple(sorted(owner if "/" in owner else owner[1:] for owner in accounts))

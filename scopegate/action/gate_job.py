@@ -11,6 +11,7 @@ from scopegate.action.publish import publish
 from scopegate.action.runner import Runner, hand_over, headline
 from scopegate.action.settings import Settings
 from scopegate.core.allowances import Remark
+from scopegate.core.applies_to import agent_name
 from scopegate.core.case import Case
 from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
@@ -28,6 +29,7 @@ from scopegate.core.posted import Choice, choose
 from scopegate.core.report import Report, error_report
 from scopegate.core.reviews import Review, Since, read_reviews
 from scopegate.gate.check import opened
+from scopegate.gate.load import commits_of
 from scopegate.gate.request import Given, OnGitHub, Request, Said
 from scopegate.github.client import ApiError, Client
 from scopegate.github.clone import Clone, git_environment
@@ -44,9 +46,9 @@ _OBSERVE_NOTE = "Observe mode: the job passes although the change would be block
 def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: BeginClone) -> int:
     client = Client(settings.connection)
     try:
-        report = _check_pull(event, settings, client, runner, begin_clone)
+        report, agent = _check_pull(event, settings, client, runner, begin_clone)
     except Exception as error:
-        report = error_report(error)
+        report, agent = error_report(error), None
     excused = settings.observe_only and report.state == "blocked"
     if excused:
         report = report._replace(excused=True, notes=(*report.notes, _OBSERVE_NOTE))
@@ -54,13 +56,14 @@ def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: 
     hand_over(report, settings, runner)
     if report.state != "allowed":
         runner.annotate("warning" if excused else "error", headline(report))
-    publish(report, event, settings, client, runner)
+    publish(report, agent, event, settings, client, runner)
     return 0 if excused else report.exit_code
 
 
 def _check_pull(
     event: GateEvent, settings: Settings, client: Client, runner: Runner, begin_clone: BeginClone
-) -> Report:
+) -> tuple[Report, str | None]:
+    """The verdict, and the name of the agent whose mark the pull request bears."""
     head = read_pull(client, event.number).head_commit if event.queued else event.commit
     clone, early_fetch = begin_clone(head)
     pull = read_pull(client, event.number)
@@ -101,18 +104,18 @@ def _check_pull(
         with_dependencies=True,
     )
     try:
-        report, memory = _judge(request, discussion, clone, settings.connection.pause)
+        case, agent = _case(request, clone, settings.connection.pause)
+        report, memory = _judge(case, request, discussion, clone, settings.connection.pause)
     except CheckError:
         carry_over(store, client, head, discussion.choice)
         raise
-    return remember(store, memory, head, report)
+    return remember(store, memory, head, report), agent
 
 
 def _judge(
-    request: Request, discussion: "_CachedDiscussion", clone: Clone, pause: float
+    case: Case, request: Request, discussion: "_CachedDiscussion", clone: Clone, pause: float
 ) -> tuple[Report, Memory]:
     """The verdict on the head, and what later runs must know of it. Nothing is posted."""
-    case = _case(request, clone, pause)
     history, choice = discussion.history, discussion.choice
     memory = recall(history, case, choice)
     case = with_loss(case, memory.gone, choice)
@@ -126,7 +129,7 @@ def _judge(
             return report
         try:
             clone.fetch_commit(commit)
-            then = _case(request._replace(head=commit), clone, pause)
+            then, _ = _case(request._replace(head=commit), clone, pause)
             # A task that was only added after that commit was not lost at it.
             gone = recall(history, then, choice).gone & memory.gone
             return decide(with_loss(then, gone, choice))
@@ -192,12 +195,13 @@ def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:
         raise unidentified_in_queue(cause)
 
 
-def _case(request: Request, clone: Clone, pause: float) -> Case:
+def _case(request: Request, clone: Clone, pause: float) -> tuple[Case, str | None]:
+    """The case, and its agent's name."""
     tries = _CHECK_TRIES
     while True:
         try:
-            with opened(request) as (case, _):
-                return case
+            with opened(request) as (case, trees):
+                return case, agent_name(request.author, request.branch, commits_of(trees))
         except ShallowHistoryError:
             if not clone.deepen():
                 raise

@@ -11,10 +11,11 @@ from scopegate.action.runner import Runner, headline
 from scopegate.action.settings import Settings
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.layout import GATE_JOB
+from scopegate.core.recording import add_run
 from scopegate.core.report import Finding, Report
 from scopegate.github.check_run import MOST_ANNOTATIONS, NAME, Annotation, post_check_run
 from scopegate.github.client import Client
-from scopegate.github.comments import REPORT_BYTES, compose, keep_comment
+from scopegate.github.comments import REPORT_BYTES, Previous, compose, keep_comment
 from scopegate.github.pulls import read_pull
 from scopegate.github.rules import Rules, read_rules
 from scopegate.render.markdown import render_markdown
@@ -29,14 +30,19 @@ _NOT_REQUIRED = (
 
 
 def publish(
-    report: Report, event: GateEvent, settings: Settings, client: Client, runner: Runner
+    report: Report,
+    agent: str | None,
+    event: GateEvent,
+    settings: Settings,
+    client: Client,
+    runner: Runner,
 ) -> None:
     _post_check_run(report, event, settings, client, runner)
     _annotate_through_log(report, settings, runner)
     # The comment belongs to the pull request's own runs, which know the commit it is about.
     if settings.comment != "never" and not event.queued:
         with runner.optional("The comment was not updated; the verdict stands."):
-            _comment(report, event, settings, client, runner)
+            _comment(report, agent, event, settings, client, runner)
     # With no workflow of this repository's, a ruleset has required the run.
     if settings.workflow and not (event.queued or settings.observe_only or report.state == "error"):
         with suppress(Exception):
@@ -71,7 +77,12 @@ def _annotate_through_log(report: Report, settings: Settings, runner: Runner) ->
 
 
 def _comment(
-    report: Report, event: GateEvent, settings: Settings, client: Client, runner: Runner
+    report: Report,
+    agent: str | None,
+    event: GateEvent,
+    settings: Settings,
+    client: Client,
+    runner: Runner,
 ) -> None:
     pull = read_pull(client, event.number)  # again, as a push may have come during the check
     if pull.head_commit != event.commit or not pull.is_open:
@@ -79,10 +90,15 @@ def _comment(
         return
     markdown = render_markdown(report, max_bytes=REPORT_BYTES)
     now = datetime.now(UTC)
+
+    def new_body(previous: Previous) -> str:
+        record = add_run(previous.record(), report, event.commit, agent)
+        return compose(markdown, record, now, "" if previous.is_altered else previous.body)
+
     keep_comment(
         client,
         event.number,
-        lambda previous: compose(markdown, report.state, event.commit, now, previous),
+        new_body,
         may_create=bool(report.findings) or (settings.comment == "always" and report.judged),
     )
 

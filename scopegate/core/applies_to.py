@@ -1,6 +1,7 @@
 """`applies_to`: whose changes are judged in full."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from scopegate.core.contract import Contract
@@ -48,6 +49,14 @@ _ASSISTANTS = (
     r"|\bclaude[ -](?:code|haiku|opus|sonnet)\b"
     r"|^(?:amp|claude|devin|jules)(?:$|[:/,]| \(|[ -]\d| ai\b| via\b)"
 )
+# Each agent's plain name, and the words that stand for it in a mark. Tools come before models.
+_NAMES = {
+    "copilot": "copilot|agent-logs-url",
+    "cursor": "cursor|cursoragent",
+    **{name: name for name in ("aider", "amp", "devin", "jules", "opencode", "openhands")},
+    **{name: name for name in ("windsurf", "codex", "claude", "gemini")},
+    "chatgpt": "chatgpt|gpt",
+}
 
 
 class Commit(NamedTuple):
@@ -105,6 +114,32 @@ def mark_in_commit(commit: Commit) -> str | None:
     if re.search(_FOOTER, commit.message):
         return f"{where} says that it was generated with Claude Code"
     return None
+
+
+def agent_name(author: str | None, branch: str | None, commits: Iterable[Commit]) -> str | None:
+    """One plain name for the agent whose mark a change bears, such as `claude`.
+
+    The author tells first, then the branch, then the commits, which are read only if need be.
+    """
+    for mark in (mark_in_names(author, None), mark_in_names(None, branch)):
+        if mark:
+            return _name_in(mark)
+    for commit in commits:
+        if mark := mark_in_commit(commit):
+            if "`Assisted-by`" in mark:
+                mark = " ".join(_trailers(commit, "assisted-by"))
+            return _name_in(mark)
+    return None
+
+
+def _name_in(mark: str) -> str:
+    """A known agent's name; else the bot's login; else `other`."""
+    words = mark.lower()
+    for name, pattern in _NAMES.items():
+        if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words):
+            return name
+    bot = re.search(r"the bot `(?:app/)?([\w-]+)", words)
+    return bot[1] if bot else "other"
 
 
 def _trailers(commit: Commit, key: str) -> list[str]:

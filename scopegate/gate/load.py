@@ -98,7 +98,9 @@ def _for_branch(request: Request, trees: Trees) -> Loaded:
         # A session that only looked doesn't make a person's branch an agent's.
         has_log = bool(paperwork.logs or request.given.logs or (local and local.record.worked))
         has_record = has_log or bool(said and said.choice.makes_judged)
-        exempt = exemption(candidates, request.author, request.branch, has_record, _commits(trees))
+        exempt = exemption(
+            candidates, request.author, request.branch, has_record, commits_of(trees)
+        )
     set_aside = paperwork.paths | {one.paperwork for one in found if one.paperwork}
     features = None
     if policy and policy.feature_list and not exempt.is_exempt:
@@ -173,7 +175,7 @@ def _started_or_logged(
     return [one for one in logged if not (local and local.passes_over(one.contract))]
 
 
-def _commits(trees: Trees) -> Iterator[Commit]:
+def commits_of(trees: Trees) -> Iterator[Commit]:
     """git is asked only once the first is wanted."""
     yield from own_commits(trees.scratch, trees.comparison.base, trees.head)
 

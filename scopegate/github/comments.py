@@ -3,10 +3,13 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from scopegate.core.pull_record import PullRecord, UnreadableRecordError, decode, encode
 from scopegate.github.client import ApiError, Client, segment
+from scopegate.github.graphql import Listing, ask_repository
 
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
@@ -50,54 +53,108 @@ def permission_of(client: Client, login: str) -> str | None:
 
 
 MARKER = "<!-- scopegate report -->"
-REPORT_BYTES = 30_000  # two reports must fit in GitHub's 65,536 characters
+WORKFLOW_LOGIN = "github-actions[bot]"
+REPORT_BYTES = 24_000  # two reports and the record must fit in a comment
 
+_COMMENT_BYTES = 65_536
+_RECORD = "<!-- scopegate record "
 _FOLD = "\n<!-- scopegate first blocked -->\n"
 _BODY = re.compile(
     re.escape(MARKER)
-    + r"\n<!-- (?P<state>\w+) -->\n\n(?P<report>.*)"
+    + r"\n<!-- (?P<state>\w+) -->\n(?:(?P<record><!-- scopegate record .*?)\n)?\n(?P<report>.*)"
     + r"\n\n<sub>Commit (?P<commit>[0-9a-f]+), (?P<time>[0-9 :-]+ UTC)</sub>\s*",
     re.DOTALL,
 )
 
 
-def compose(report: str, state: str, commit: str, now: datetime, previous: str = "") -> str:
+def read_record(body: str) -> PullRecord | None:
+    """The record in a report's comment; None if it has none. Raises `UnreadableRecordError`.
+
+    Only the third line can hold it, and no text of a user's comes before that.
+    """
+    lines = body.replace("\r\n", "\n").split("\n", 3)
+    if lines[0] != MARKER or len(lines) < 3 or not lines[2].startswith(_RECORD):
+        return None
+    return decode(lines[2])
+
+
+class Previous(NamedTuple):
+    """The comment that a run finds."""
+
+    body: str = ""  # empty: there is none
+    is_altered: bool | None = False  # someone else edited it last; None: GitHub did not say
+
+    def record(self) -> PullRecord:
+        """The record to add this run to. One that can't be trusted starts again, and says so."""
+        if self.is_altered:
+            return PullRecord(gap="edited")
+        try:
+            record = read_record(self.body)
+        except UnreadableRecordError:
+            record = None
+        if record is None:
+            return PullRecord(gap="older" if self.body else None)
+        if self.is_altered is None and record.gap != "edited":
+            return record._replace(gap="unverified")
+        return record
+
+
+def compose(report: str, record: PullRecord, now: datetime, previous: str = "") -> str:
     """The new body, or `previous` itself where that already says the same."""
     # A file name can hold one of our markers. Removing it would break the code span around it.
     report = report.strip().replace("<!-- scopegate ", "<!--  scopegate ")
     latest, _, first_blocked = previous.replace("\r\n", "\n").partition(_FOLD)
     old = _BODY.fullmatch(latest)
-    if old and (old["state"], old["commit"], old["report"]) == (state, commit, report):
+    state, commit, record_line = record.state, record.commit, encode(record)
+    if old and old.group("record", "commit", "report") == (record_line, commit, report):
         return previous
-    if old and old["state"] == "blocked" and not first_blocked:
+    is_news = old and old.group("state", "commit", "report") != (state, commit, report)
+    if old and is_news and old["state"] == "blocked" and not first_blocked:
         title = f"First blocked report: commit {old['commit']}, {old['time']}"
         first_blocked = f"<details><summary>{title}</summary>\n\n{old['report']}\n\n</details>"
     footer = f"<sub>Commit {commit}, {now.astimezone(UTC):%Y-%m-%d %H:%M} UTC</sub>"
-    body = f"{MARKER}\n<!-- {state} -->\n\n{report}\n\n{footer}\n"
+    body = f"{MARKER}\n<!-- {state} -->\n{record_line}\n\n{report}\n\n{footer}\n"
     # Writers can edit the comment, and a kept part that has grown would get every update refused.
-    if first_blocked and len(first_blocked.encode()) <= REPORT_BYTES + 1000:
+    if first_blocked and len((body + _FOLD + first_blocked).encode()) <= _COMMENT_BYTES:
         return body + _FOLD + first_blocked
     return body
 
 
-_WORKFLOW_LOGIN = "github-actions[bot]"
-
-
 def keep_comment(
-    client: Client, number: int, compose: Callable[[str], str], may_create: bool
+    client: Client, number: int, compose: Callable[[Previous], str], may_create: bool
 ) -> None:
-    """`compose` makes the new body from the old one, or from "" for a first comment."""
+    """`compose` makes the new body from the old one."""
     own = _list_own(client, number)
     if not own and may_create:
-        own = _create(client, number, compose(""))
+        own = _create(client, number, compose(Previous()))
     if not own:
         return
     oldest, *doubles = own
-    body = compose(oldest.body)
-    if body != oldest.body:
+    previous = _read_again(client, number, oldest)
+    body = compose(previous)
+    if body != previous.body or previous.is_altered:
         client.write("PATCH", f"/issues/comments/{oldest.id}", {"body": body})
     for double in doubles:  # left by runs that raced each other
         client.write("DELETE", f"/issues/comments/{double.id}")
+
+
+_EDITED_COMMENTS = Listing(
+    "PullRequest",
+    "comments",
+    "fullDatabaseId body lastEditedAt author { __typename login } editor { __typename login }",
+)
+
+
+def _read_again(client: Client, number: int, comment: Listed) -> Previous:
+    """Its body and its last editor from one answer, so that no edit can come between them."""
+    selection = f"pullRequest(number: {number}) {{ {_EDITED_COMMENTS} }}"
+    with suppress(ApiError):  # the comment must still come to show the verdict
+        pull = ask_repository(client, selection)["pullRequest"]
+        for data in _EDITED_COMMENTS.of(client, pull):
+            if int(data["fullDatabaseId"]) == comment.id:
+                is_altered = data["lastEditedAt"] is not None and data["editor"] != data["author"]
+                return Previous(data["body"], is_altered)
+    return Previous(comment.body, is_altered=None)
 
 
 def _create(client: Client, number: int, body: str) -> list[Listed]:
@@ -120,7 +177,7 @@ def _create(client: Client, number: int, body: str) -> list[Listed]:
 def _list_own(client: Client, number: int) -> list[Listed]:
     """Anyone can copy the marker, so the author must match too."""
     marked = [comment for comment in list_comments(client, number) if is_report(comment.body)]
-    by_workflow = [comment for comment in marked if comment.author == _WORKFLOW_LOGIN]
+    by_workflow = [comment for comment in marked if comment.author == WORKFLOW_LOGIN]
     if by_workflow or not marked:
         return by_workflow
     login = client.own_login()

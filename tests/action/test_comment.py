@@ -3,10 +3,16 @@
 import re
 from datetime import UTC, datetime
 
-from scopegate.github.comments import MARKER, REPORT_BYTES, compose
+from scopegate.core.pull_record import PullRecord
+from scopegate.github import comments
+from scopegate.github.comments import MARKER, REPORT_BYTES
 from tests.support.github import WORKFLOW_BOT
 
 NOW = datetime(2030, 5, 6, 10, 30, tzinfo=UTC)
+
+
+def compose(report, state, commit, now, previous=""):
+    return comments.compose(report, PullRecord(state=state, commit=commit), now, previous)
 
 
 def test_blocked_then_fixed_with_one_comment_throughout(repo, github, blocked_pull):
@@ -104,4 +110,4 @@ def test_two_full_reports_fit_and_a_bloated_kept_part_is_dropped():
     first = compose("x" * REPORT_BYTES, "blocked", "a" * 64, NOW)
     both = compose("y" * REPORT_BYTES, "blocked", "b" * 64, NOW, first)
     assert 2 * REPORT_BYTES < len(both) <= 65536
-    assert len(compose("Yes.", "allowed", "c3", NOW, both + "z" * 5000)) < 200
+    assert len(compose("Yes.", "allowed", "c3", NOW, both + "z" * 50_000)) < 400

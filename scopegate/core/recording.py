@@ -1,0 +1,199 @@
+"""Add one run's report to a pull request's record, and keep the record small."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.digest import digest
+from scopegate.core.pull_record import Ending, Entry, Override, PullRecord, encode
+from scopegate.core.report import Finding, Report
+
+RECORD_BYTES = 16_000
+
+# Tried in turn until the record fits: the paths kept for each code, and a reason's characters.
+_SIZES = (
+    *((paths, 500) for paths in (200, 50, 10, 0)),
+    *((0, characters) for characters in (200, 100, 50, 25, 12, 6, 0)),
+)
+_MOST_TASKS = 20
+_CUT = "…"
+_STANDING = ("open", "approved", "overridden")  # the last report still held it
+
+Key = tuple[str, str | None]  # a code and a path
+
+
+def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None) -> PullRecord:
+    """The record after this run. A run that repeats the last one leaves it as it is."""
+    found = _entries_of(report)
+    tasks = [x.contract.id for x in report.layers if x.is_task and not x.contract.is_guess]
+    agent = earlier.agent or agent
+    run = digest([commit, report.state, report.excused, report.judged, agent, tasks, found])
+    if run == earlier.last_run:
+        return earlier
+    record = earlier._replace(
+        agent=agent,
+        state=report.state,
+        commit=commit,
+        observe_mode=report.excused,
+        runs=earlier.runs + 1,
+        last_run=run,
+    )
+    if report.state == "error":  # it says nothing of what the change holds
+        return record
+    record = record._replace(
+        tasks=tuple(tasks[:_MOST_TASKS]) or earlier.tasks,
+        judged=earlier.judged or report.judged,
+        entries=_carry_on(earlier.entries, found, report),
+        overrides=_with_overrides(earlier.overrides, report),
+    )
+    for paths, characters in _SIZES:
+        smaller = _shrink(record, paths, characters)
+        if len(encode(smaller)) <= RECORD_BYTES:
+            break
+    return smaller
+
+
+def _entries_of(report: Report) -> list[Entry]:
+    """One for each code and path. Where findings share both, one that still blocks speaks."""
+    entries: dict[Key, Entry] = {}
+    for finding in sorted(report.findings, key=_is_only_a_warning):
+        if finding.severity == "error":
+            continue
+        entry = Entry(
+            finding.code,
+            blocked=not _is_only_a_warning(finding),
+            ending=_ending(finding),
+            by=finding.approved_by,
+            reason=finding.approval_reason,
+        )
+        if CATALOGUE[finding.code].is_budget:
+            for usage in report.usages:
+                if usage.source and usage.source == finding.source:
+                    entry = entry._replace(budget=usage.name, limit=usage.limit)
+        for path in _paths(finding) or (None,):
+            entries.setdefault((finding.code, path), entry._replace(path=path))
+    return list(entries.values())
+
+
+def _is_only_a_warning(finding: Finding) -> bool:
+    return finding.severity == "warning" and not finding.approved_by
+
+
+def _ending(finding: Finding) -> Ending:
+    if not finding.approved_by:
+        return "open"
+    if finding.approvable or finding.code == "contract_unapproved":
+        return "approved"
+    return "overridden"
+
+
+def _paths(finding: Finding) -> tuple[str, ...]:
+    reason = CATALOGUE[finding.code]
+    if reason.subject == "PATH" and finding.subject:
+        return (finding.subject,)
+    return () if reason.about == "size" else finding.files
+
+
+def _carry_on(earlier: tuple[Entry, ...], found: list[Entry], report: Report) -> tuple[Entry, ...]:
+    """The earlier entries as they now stand, then the new ones."""
+    new = {(entry.code, entry.path): entry for entry in found}
+    changed = set(report.observed.paths_changed)
+    entries: list[Entry] = []
+    just_ended: dict[str, Entry] = {}
+    for entry in earlier:
+        if entry.tally:
+            continue
+        now = new.pop((entry.code, entry.path), None)
+        if now:
+            entry = now._replace(blocked=entry.blocked or now.blocked)
+        elif entry.ending in _STANDING:
+            entry = just_ended[entry.code] = _ended(entry, report, changed)
+        entries.append(entry)
+
+    # A tally names no file, so the new entries of its code are taken to be the ones it counted.
+    unmatched = Counter(code for code, path in new if path)
+    for entry in earlier:
+        if not entry.tally:
+            continue
+        if entry.ending not in _STANDING:
+            entries.append(entry)
+            continue
+        still_found = min(entry.tally, unmatched[entry.code])
+        unmatched[entry.code] -= still_found
+        if still_found < entry.tally:
+            like = just_ended.get(entry.code, Entry(entry.code, ending="mended"))
+            gone = entry.tally - still_found
+            entries.append(entry._replace(ending=like.ending, by=None, reason=None, tally=gone))
+    entries += new.values()
+
+    # A tally may have been all that showed that a code once blocked.
+    lost = {e.code for e in earlier if e.blocked} - {e.code for e in entries if e.blocked}
+    return tuple(e._replace(blocked=True) if e.code in lost else e for e in entries)
+
+
+def _ended(entry: Entry, report: Report, changed: set[str]) -> Entry:
+    """A finding is gone: widened if what it objected to is still there, and else mended."""
+    entry = entry._replace(by=None, reason=None)
+    reason = CATALOGUE.get(entry.code)
+    if reason and reason.about in ("path", "slips") and entry.path in changed:
+        allowing = _patterns_allowing(entry.path or "", report)
+        for widening in report.widenings:
+            if not allowing.isdisjoint(widening.paths):
+                entry = entry._replace(by=widening.by, reason=widening.reason or None)
+        return entry._replace(ending="widened")
+    for usage in report.usages:
+        if usage.name == entry.budget and (usage.used or 0) > (entry.limit or 0):
+            return entry._replace(ending="widened")
+    return entry._replace(ending="mended")
+
+
+def _patterns_allowing(path: str, report: Report) -> set[str]:
+    scopes = [layer.contract.allowed_paths for layer in report.layers if layer.is_task]
+    matches = [scope.match(path) for scope in scopes if scope is not None]
+    return {pattern.text for pattern in matches if pattern}
+
+
+def _with_overrides(earlier: tuple[Override, ...], report: Report) -> tuple[Override, ...]:
+    given = dict.fromkeys(
+        Override(finding.approved_by, finding.code, finding.approval_reason or "")
+        for finding in report.findings
+        if finding.approved_by and _ending(finding) == "overridden"
+    )
+    new = [one for one in given if not any(_is_same(kept, one) for kept in earlier)]
+    return (*earlier, *new)
+
+
+def _is_same(kept: Override, given: Override) -> bool:
+    """Whether `kept` is `given`, whose reason it may hold only the start of."""
+    if kept.reason.endswith(_CUT):
+        given = given._replace(reason=_cut(given.reason, len(kept.reason) - 1))
+    return kept == given
+
+
+def _shrink(record: PullRecord, paths: int, characters: int) -> PullRecord:
+    """Give up paths and the ends of reasons, but no code and no override."""
+    entries = []
+    for entry in _tallied(record.entries, paths):
+        if entry.reason:
+            entry = entry._replace(reason=_cut(entry.reason, characters))
+        entries.append(entry)
+    overrides = [one._replace(reason=_cut(one.reason, characters)) for one in record.overrides]
+    return record._replace(entries=tuple(entries), overrides=tuple(overrides))
+
+
+def _tallied(entries: Iterable[Entry], paths: int) -> Iterator[Entry]:
+    """Each code's first entries, then a tally of the rest for each ending."""
+    named: Counter[str] = Counter()
+    tallies: Counter[Entry] = Counter()
+    for entry in entries:
+        if entry.tally or (entry.path and named[entry.code] >= paths):
+            tallies[Entry(entry.code, None, entry.blocked, entry.ending)] += entry.tally or 1
+        else:
+            named[entry.code] += 1
+            yield entry
+    for entry, tally in tallies.items():
+        yield entry._replace(tally=tally)
+
+
+def _cut(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[:characters] + _CUT

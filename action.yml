@@ -11,6 +11,9 @@ inputs:
   policy-token:
     description: Token that can read the shared policy, if its repository is private.
     default: ""
+  members-token:
+    description: Token that can read the organisation's members, if `approvers` has a team.
+    default: ""
   contract:
     description: More contracts to enforce, one a line. A relative path is a file in the repository.
     default: ""

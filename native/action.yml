@@ -8,6 +8,9 @@ inputs:
   policy-token:
     description: Token that can read the shared policy, if its repository is private.
     default: ""
+  members-token:
+    description: Token that can read the organisation's members, if `approvers` has a team.
+    default: ""
   contract:
     description: More contracts to enforce, one a line. A relative path is a file in the repository.
     default: ""
@@ -62,6 +65,7 @@ runs:
         SCOPEGATE_PYTHON: ${{ steps.install.outputs.python }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_POLICY_TOKEN: ${{ inputs.policy-token }}
+        INPUT_MEMBERS_TOKEN: ${{ inputs.members-token }}
         INPUT_CONTRACT: ${{ inputs.contract }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_CONTEXT: ${{ inputs.context }}

@@ -18,9 +18,8 @@ from scopegate.github.clone import Clone
 
 
 def main(environ: Mapping[str, str]) -> int:
-    runner = Runner(
-        environ, Redactor(*(read_input(environ, name) for name in ("token", "policy-token")))
-    )
+    tokens = (read_input(environ, name) for name in ("token", "policy-token", "members-token"))
+    runner = Runner(environ, Redactor(*tokens))
     # The second is set by a re-run with the runner's debug logging.
     if any(environ.get(name, "0") not in ("", "0") for name in ("SCOPEGATE_DEBUG", "RUNNER_DEBUG")):
         show_trace(sys.stdout, *runner.redact.secrets)

@@ -16,6 +16,7 @@ _DEFAULT_TIMEOUT = "30"
 class Settings(NamedTuple):
     connection: Connection
     policy_token: str  # for the shared policy; empty: the job's own token
+    members_token: str  # for reading teams; empty: none can be read
     event_name: str
     event_path: str
     workflow: str | None  # its path, unless a ruleset brings it from another repository
@@ -49,7 +50,8 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
             token=reader.token(),
             timeout=reader.timeout(),
         ),
-        policy_token=reader.token("policy-token") if read_input(environ, "policy-token") else "",
+        policy_token=reader.optional_token("policy-token"),
+        members_token=reader.optional_token("members-token"),
         event_name=reader.variable("GITHUB_EVENT_NAME"),
         event_path=reader.variable("GITHUB_EVENT_PATH"),
         workflow=_workflow_path(environ.get("GITHUB_WORKFLOW_REF", ""), repository),
@@ -119,6 +121,9 @@ class _Reader:
             fix = "Leave it out to use the job's own token, or check the secret's name and value."
             self._refuse(f"The `{name}` input is empty or is no token.", fix)
         return token
+
+    def optional_token(self, name: str) -> str:
+        return self.token(name) if read_input(self._environ, name) else ""
 
     def timeout(self) -> float:
         text = self._environ.get("SCOPEGATE_TIMEOUT") or _DEFAULT_TIMEOUT

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from scopegate.contract.parse import Node, TreeBuilder
 from scopegate.contract.patterns import BadValueError, PatternCompiler, before_note, path_set
+from scopegate.core.approvers import CODEOWNERS
 from scopegate.core import layout
 from scopegate.core.command_line import PRESETS
 from scopegate.core.command_set import CommandSet
@@ -165,9 +166,18 @@ def _host(node: Node) -> str:
 def login(node: Node) -> str:
     name = item_text(node).removeprefix("@").lower()
     if not re.fullmatch(r"[^\s/,@]+", name):
-        fix = "List people's logins one by one: a workflow's token cannot read teams."
+        fix = "List people's logins one by one. In `approvers`, a team is `@org/team`."
         raise BadValueError(f"`{name}` is not one GitHub login.", fix)
     return name
+
+
+def _approver(node: Node) -> str:
+    text = item_text(node)
+    if text.upper() == CODEOWNERS:
+        return CODEOWNERS
+    if team := re.fullmatch(r"@?([\w-]+/[\w-][\w.-]*)", text, re.ASCII):
+        return f"@{team[1].lower()}"
+    return login(node)
 
 
 def _perhaps_meant(typed: str, separators: str) -> list[str]:
@@ -290,6 +300,7 @@ FLAG = _scalar(lambda node: one_of(node, "true", "false") == "true", {"type": "b
 SEVERITY = _scalar(lambda node: one_of(node, "error", "warning"), {"enum": ["error", "warning"]})
 TEXTS = set_of(item_text, _AS_TYPED)
 LOGINS = set_of(login, STRING)
+APPROVERS = set_of(_approver, STRING)
 HOSTS = set_of(_host, STRING)
 HOSTS.schema["anyOf"].append({"type": "null"})
 PERMITTING_PATHS = _paths(restricts=False)
@@ -306,7 +317,7 @@ _TRIGGER_FIELDS = {
     "name": TEXT,
     "paths": RESTRICTING_PATHS,
     "commands": RESTRICTING_COMMANDS,
-    "approvers": LOGINS,
+    "approvers": APPROVERS,
 }
 _AUDIENCE_FIELDS = {
     "authors": LOGINS,

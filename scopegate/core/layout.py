@@ -16,6 +16,7 @@ STATE_DIR = "SCOPEGATE_STATE_DIR"  # the variable that moves the local state
 OFFLINE = "SCOPEGATE_OFFLINE"  # the variable that forbids fetching a shared policy
 SHARED_COPIES = "scopegate-shared"  # in git's folder
 WORKFLOWS = ".github/workflows/"
+CODE_OWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub reads the first
 GATE_JOB = "scopegate"  # its id and name in the workflow that `init` writes
 ROOT_CONTRACT = "scope_contract.json"
 # What a change adds to beside its own work, in projects that keep one.
@@ -121,8 +122,10 @@ _HOOKS: list[tuple[Segment, ...]] = [
 ]
 
 
-def _path_set(places: list[tuple[Segment, ...]]) -> PathSet:
+def _path_set(places: list[tuple[Segment, ...]], files: tuple[str, ...] = ()) -> PathSet:
+    """Return a set of the places with their contents and parents, and of the files alone."""
     patterns = [Pattern("", 0, segments, True, True) for segments in places]
+    patterns += [Pattern("", 0, segments, True, False) for segments in _literals(files)]
     # A link put in place of a parent folder would redirect everything in it.
     parents = {segments[:end] for segments in places for end in range(1, len(segments))}
     patterns += [Pattern("", 0, segments, True, False) for segments in parents]
@@ -131,7 +134,7 @@ def _path_set(places: list[tuple[Segment, ...]]) -> PathSet:
 
 @lru_cache(maxsize=4)
 def protected_paths(*files: str) -> PathSet:
-    return _path_set(_RULES + _CI + _HOOKS + _literals(files))
+    return _path_set(_RULES + _CI + _HOOKS + _literals(files), CODE_OWNERS)
 
 
 def gate_paths(*workflows: str) -> PathSet:

@@ -226,7 +226,8 @@ def _with_shared_approvers(files: ContractFiles, remains: Contract) -> Contract:
         if error.code not in _BROKEN:
             raise
         return remains
-    return remains._replace(**{key: getattr(whole, key) for key in WHO_APPROVES})
+    settled = (*WHO_APPROVES, "shared_approvers")
+    return remains._replace(**{key: getattr(whole, key) for key in settled})
 
 
 def task_candidate(

@@ -6,6 +6,7 @@ from scopegate.core import layout, limits
 from scopegate.core.case import Case, SourceCommit
 from scopegate.core.change import REGULAR, Change, paths_in
 from scopegate.core.contract import Contract
+from scopegate.core.ownership import asks_code_owners
 from scopegate.core.rules.acceptance import change_digest
 from scopegate.gate.content import with_content
 from scopegate.gate.contracts import ContractFiles, rule_edits
@@ -37,6 +38,8 @@ def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
     if trees is None:
         # With no content to read, any workflow may be the gate's.
         return case._replace(gate_workflows=(layout.WORKFLOWS.rstrip("/"),))
+    if asks_code_owners(case.contracts) and not request.contracts_only:
+        case = _with_code_owners(case, trees)
     if loaded.files:
         case = _with_branch_facts(case, loaded.files, judged)
     if judged and request.with_content:
@@ -70,6 +73,21 @@ def _with_branch_facts(case: Case, files: ContractFiles, judged: list[Contract])
         first_lines=trees.first_lines() if request.with_lines else {},
         undo=None if request.contracts_only else trees.undo(),
     )
+
+
+def _with_code_owners(case: Case, trees: Trees) -> Case:
+    """Add the first CODEOWNERS file where the rules come from, which the change can't edit."""
+    from scopegate.core.codeowners import MOST_BYTES, read_code_owners
+
+    entries = (trees.entry(trees.rules, path) for path in layout.CODE_OWNERS)
+    entry = next((entry for entry in entries if entry and entry.is_file), None)
+    if entry is None:
+        return case
+    text = b"".join(trees.scratch.objects.stream(entry.id)[1])
+    if len(text) > MOST_BYTES:
+        note = "CODEOWNERS is over GitHub's limit of 3 MB, so no file has an owner."
+        return case._replace(notes=(*case.notes, note))
+    return case._replace(code_owners=read_code_owners(text.decode(errors="replace")))
 
 
 def _change_digests(trees: Trees, changes: tuple[Change, ...]) -> frozenset[str]:

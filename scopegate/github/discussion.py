@@ -12,11 +12,13 @@ from scopegate.core.errors import CheckError, failure
 from scopegate.core.posted import Choice, choose
 from scopegate.core.posts import Issue, Post, Postings, Scope, Text, Tie
 from scopegate.core.reviews import Review
+from scopegate.core.roster import Roster
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.connection import Connection
 from scopegate.github.graphql import Listing, ask_repository
 from scopegate.github.pulls import Pull
+from scopegate.github.teams import Teams
 from scopegate.inputs.links import named_issues
 from scopegate.inputs.markdown import own_words
 from scopegate.inputs.scope_text import read_scope
@@ -73,11 +75,16 @@ class Discussion:
     """One query reads it all. REST adds only what GraphQL leaves out, where it matters."""
 
     def __init__(
-        self, client: Client, pull: Pull, with_tasks: bool, ask: Callable[..., Any]
+        self,
+        client: Client,
+        pull: Pull,
+        with_tasks: bool,
+        ask: Callable[..., Any],
+        teams: Teams | None = None,
     ) -> None:
         """`ask` is `ask_repository`, or something that adds its own fields to the query."""
         self._client, self._number = client, pull.number
-        self._authors = _AuthorLookup(client, pull.number)
+        self._authors = _AuthorLookup(client, pull.number, teams)
         events = _events(with_tasks)
         fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
         self._ties: dict[int, Tie] = {}
@@ -173,9 +180,12 @@ class Discussion:
 class _AuthorLookup:
     """Who wrote each text, and what they may do here."""
 
-    def __init__(self, client: Client, number: int) -> None:
+    def __init__(self, client: Client, number: int, teams: Teams | None) -> None:
         self._client, self._number = client, number
         self._permission = cache(self._look_up)
+        self._roster = Roster(is_admin=lambda login: self._permission(login) == "admin")
+        if teams:
+            self._roster = self._roster._replace(is_in_team=teams.has_member)
         self._listed = cache(lambda number: {one.id: one for one in list_comments(client, number)})
         self._issue_comments: dict[int, list[Any]] = {}
 
@@ -258,7 +268,7 @@ class _AuthorLookup:
         is_user = who is not None and who["__typename"] == "User"
         permission = self._permission(who["login"]) if is_user else "none"
         by_bot = who is not None and who["__typename"] == "Bot"
-        return Comment(_login(who), "", permission, by_bot=by_bot)
+        return Comment(_login(who), "", permission, by_bot=by_bot, roster=self._roster)
 
 
 class _DraftAuthorLookup(_AuthorLookup):
@@ -285,7 +295,7 @@ class IssueReading(NamedTuple):
 def read_issue(connection: Connection, number: int, policy: Contract | None) -> IssueReading:
     """What an issue says of its task, before there is a pull request."""
     client = Client(connection)
-    authors = _DraftAuthorLookup(client, number)
+    authors = _DraftAuthorLookup(client, number, Teams(connection))
     try:
         with well_formed():
             data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]

@@ -1,16 +1,12 @@
 """What a repository's settings demand: rulesets, protection, code owners and Actions policies."""
 
 import re
-from collections.abc import Container, Iterable
 from typing import NamedTuple
-
-from pathspec import PathSpec
 
 from scopegate.github.actions_policy import ActionsPolicy
 from scopegate.github.client import ApiError, Client, segment
 from scopegate.github.graphql import ask_repository
 
-CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub reads the first
 # `refUpdateRule` holds only what binds the token's owner; an admin can read the rule itself.
 _CLASSIC = ("refUpdateRule", "branchProtectionRule")
 _SELECTION = """
@@ -27,7 +23,6 @@ ref(qualifiedName: $ref) {
     } }
   }
 }"""
-_OWNER = r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s]+"
 
 
 class Rules(NamedTuple):
@@ -99,18 +94,3 @@ def rejected_owner_lines(client: Client, branch: str) -> set[int]:
         if error.status != 404:  # it has no such file
             raise
         return set()
-
-
-def unowned(paths: Iterable[str], codeowners: str, rejected: Container[int]) -> list[str]:
-    owned = dict.fromkeys(paths, False)
-    for number, line in enumerate(codeowners.split("\n"), 1):
-        pattern, *owners = re.findall(r"(?:\\.|[^\s\\])+", line.partition("#")[0]) or [""]
-        if not pattern or number in rejected or re.search(r"^!|\[", pattern):
-            continue
-        if all(re.fullmatch(_OWNER, owner) for owner in owners):
-            for path in PathSpec.from_lines("gitignore", [pattern]).match_files(list(owned)):
-                # Unlike in .gitignore, `folder/*` stops at the folder's own files.
-                nested = path.count("/") > pattern.lstrip("/").count("/")
-                if not (pattern.endswith("/*") and "**" not in pattern and nested):
-                    owned[path] = bool(owners)
-    return [path for path, has_owner in owned.items() if not has_owner]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scopegate.github.rules import unowned
+from scopegate.core.codeowners import read_code_owners
 from tests.support.agent import Agent
 from tests.support.github import LoopbackGitHub
 
@@ -152,7 +152,7 @@ def test_a_refused_token_is_an_error_and_none_asks_nothing(ready, github):
     ],
 )
 def test_code_owners(text, is_owned):
-    assert unowned([WORKFLOW], text, ()) == ([] if is_owned else [WORKFLOW])
+    assert bool(read_code_owners(text).of(WORKFLOW)) == is_owned
 
 
 def test_it_finds_every_folders_policy_that_the_gate_would_refuse(repo):

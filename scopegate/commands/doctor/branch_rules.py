@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from scopegate.commands.doctor.set_up import Result, SetUp, UncheckedError
 from scopegate.core import layout
+from scopegate.core.codeowners import read_code_owners
 from scopegate.core.text import decode
-from scopegate.github.rules import CODEOWNERS, rejected_owner_lines, unowned
+from scopegate.github.rules import rejected_owner_lines
 
 _RULES_PAGE = "Under Settings, Rules on GitHub,"
 _NO_RULES = "On its plan, this private repository can have no branch rules"
@@ -33,14 +34,16 @@ def check_code_owners(set_up: SetUp) -> Iterator[Result]:
     if set_up.plan_lacks_rules:
         raise UncheckedError(f"{_NO_RULES}, so no review can be required.")
     is_required, branch = set_up.rules.code_owner_review, set_up.branch
-    file = next((path for path in CODEOWNERS if set_up.on_base(path) is not None), CODEOWNERS[0])
+    places = layout.CODE_OWNERS
+    file = next((path for path in places if set_up.on_base(path) is not None), places[0])
     text = decode(set_up.on_base(file) or b"", file, "contract_invalid")
     rejected = rejected_owner_lines(set_up.client, branch) if text else set()
     # Any workflow, a new one too, can report a check of the required name.
     workflows = [*set_up.workflows, f"{layout.WORKFLOWS}*"]
     # Owners are removed by an edit of this file, or by a new one that GitHub reads first.
-    owner_files = CODEOWNERS[: CODEOWNERS.index(file) + 1]
-    bare = unowned([*workflows, *owner_files], text, rejected)
+    owner_files = places[: places.index(file) + 1]
+    owners = read_code_owners(text, rejected)
+    bare = [path for path in (*workflows, *owner_files) if not owners.of(path)]
     if bare:
         lines = ", ".join(map(str, sorted(rejected)))
         why = f" GitHub rejects line {lines} of {file}." if rejected else ""

@@ -66,7 +66,7 @@ def _with_branch_facts(case: Case, files: ContractFiles, judged: list[Contract])
     return case._replace(
         notes=(*trees.comparison.notes, *files.notes, *case.notes),
         rule_edits=rule_edits(files, changes, case.contracts),
-        gate_workflows=_gate_workflows(trees) if case.outside_audience else (),
+        gate_workflows=_gate_files(trees, case) if case.outside_audience else (),
         source_commits={commit: _source_commit(trees, commit) for commit in commits},
         in_history=forbidden_in_history(trees, files, judged),
         change_digests=_change_digests(trees, changes) if is_tested else frozenset(),
@@ -124,6 +124,12 @@ def _new_dependencies(
     from scopegate.inputs import manifests  # brings a parser for each format
 
     return manifests.new_dependencies(changes, read, files, lambda _text, _paths: scripts)
+
+
+def _gate_files(trees: Trees, case: Case) -> tuple[str, ...]:
+    """CODEOWNERS is one of the gate's own files where it says who approves."""
+    owner_files = layout.CODE_OWNERS if asks_code_owners(case.contracts) else ()
+    return _gate_workflows(trees) + owner_files
 
 
 def _gate_workflows(trees: Trees) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ class ApiError(CheckError):
 
     def __init__(self, cause: str, status: int | None = None, rate_limited: bool = False) -> None:
         self.status = status
+        self.rate_limited = rate_limited
         self.refused = status is not None and status < 500
         if rate_limited:
             fix = "Run the job again once the rate limit has reset."
@@ -69,6 +70,10 @@ class Client:
 
     def get(self, path: str, **query: str) -> Any:
         return _decode(self._send("GET", self._root + path, params=query))
+
+    def get_outside(self, path: str) -> Any:
+        """Read a path that is not under the repository's, such as an organisation's."""
+        return _decode(self._send("GET", self.connection.api_url + path))
 
     def get_all(self, path: str, key: str | None = None, **query: str) -> list[Any]:
         """Every page of a list, which some endpoints wrap in an object under `key`."""

@@ -233,6 +233,8 @@ class LoopbackGitHub:
         self.may_write = {"checks", "pull-requests", "actions"}
         self.may_read = {"issues"}
         self.permissions = {"maintainer": "write", "author": "write", "reader": "read"}
+        self.members_token = "members.t0ken-of_no-known-shape"  # the only one that sees teams
+        self.teams = {}  # by `org/slug`: each login's state, and "child" for a team within it
         self.other_repositories = {}  # by name, the repository and the token if it is private
         self.neighbours = []  # other loopbacks, whose repositories this one's queries can name
         self.pulls = {}

@@ -18,6 +18,9 @@ def answer(github, call):
     try:
         if call.path == github.api_path.removesuffix("/v3") + "/graphql":
             return 200, {}, github_graphql.answer(github, call.json)
+        team = re.escape(github.api_path) + r"/orgs/([^/]+)/teams/([^/]+)(?:/memberships/([^/]+))?"
+        if found := re.fullmatch(team, call.path):
+            return _team(github, call, f"{found[1]}/{found[2]}", found[3])
         root = re.escape(f"{github.api_path}/repos/{github.repository}")
         for method, path, scope, handler in _ROUTES:
             found = re.fullmatch(root + path, call.path)
@@ -28,6 +31,25 @@ def answer(github, call):
         raise _Refused(404, "Not Found")
     except _Refused as refusal:
         return refusal.args[0], {}, {"message": refusal.args[1]}
+
+
+def sees_teams(github, call):
+    return call.headers.get("Authorization") == f"Bearer {github.members_token}"
+
+
+def _team(github, call, team, login):
+    """A team that the token can't see is "not found", and so is someone who is not in it."""
+    if team not in github.teams or not sees_teams(github, call):
+        raise _Refused(404, "Not Found")
+    if login is None:
+        return 200, {}, {"slug": team.partition("/")[2]}
+    teams = [team]
+    for name in teams:
+        members = github.teams[name]
+        if login.lower() in members:
+            return 200, {}, {"role": "member", "state": members[login.lower()]}
+        teams += [child for child, state in members.items() if state == "child"]
+    raise _Refused(404, "Not Found")
 
 
 def _route(method, path, scope=None):

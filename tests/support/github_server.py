@@ -124,6 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
             return _other_repository(github, call, urlsplit(self.path).query)
         basic = _basic(github.token)
         expected = f"Basic {basic}" if call.is_git else f"Bearer {github.token}"
+        if call.path.startswith(f"{github.api_path}/orgs/") and github_api.sees_teams(github, call):
+            expected = f"Bearer {github.members_token}"
         if call.headers.get_all("Authorization") != [expected]:
             return 401, {}, b'{"message": "Bad credentials"}'
         if call.is_git:

@@ -36,6 +36,9 @@ jobs:
       pull-requests: write
     steps:
       - uses: OWNER/scopegate@v1 # zizmor: ignore[unpinned-uses] v1 follows fixes
+        # For a team in `approvers`, add a token that can read the organisation's members:
+        # with:
+        #   members-token: ${{ secrets.SCOPEGATE_MEMBERS_TOKEN }}
 
   # Runs the job above again when an approval, a review or a posted task changes. A command or a
   # scope has one of these words, so other comments and issues start no runner.

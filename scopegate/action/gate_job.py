@@ -12,6 +12,7 @@ from scopegate.action.runner import Runner, hand_over, headline
 from scopegate.action.settings import Settings
 from scopegate.core.allowances import Remark
 from scopegate.core.applies_to import agent_name
+from scopegate.core.approvers import awaits_a_team
 from scopegate.core.case import Case
 from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
@@ -28,6 +29,7 @@ from scopegate.core.memory import (
 from scopegate.core.posted import Choice, choose
 from scopegate.core.report import Report, error_report
 from scopegate.core.reviews import Review, Since, read_reviews
+from scopegate.core.roster import NEEDS_TOKEN
 from scopegate.gate.check import opened
 from scopegate.gate.load import commits_of
 from scopegate.gate.request import Given, OnGitHub, Request, Said
@@ -36,10 +38,12 @@ from scopegate.github.clone import Clone, git_environment
 from scopegate.github.discussion import Discussion, needing
 from scopegate.github.memory import MemoryStore
 from scopegate.github.pulls import Pull, final_target, read_pull
+from scopegate.github.teams import Teams
 
 BeginClone = Callable[[str], tuple[Clone, Thread]]  # of this head, with its early fetch
 
 _CHECK_TRIES = 2
+_NO_MEMBERS_TOKEN = f"Nobody can approve for a team yet: {NEEDS_TOKEN}."
 _OBSERVE_NOTE = "Observe mode: the job passes although the change would be blocked."
 
 
@@ -71,7 +75,7 @@ def _check_pull(
     if event.queued:
         _confirm_queued(event, pull, target)
     store = MemoryStore(client, pull.number)
-    discussion = _CachedDiscussion(client, pull, store, runner)
+    discussion = _CachedDiscussion(client, pull, store, runner, _teams(settings))
     early_fetch.join()
     rule_branches = (target, pull.default_branch)
     clone.fetch((pull.base_branch, *rule_branches))
@@ -109,7 +113,15 @@ def _check_pull(
     except CheckError:
         carry_over(store, client, head, discussion.choice)
         raise
+    if not settings.members_token and awaits_a_team(report):
+        report = report._replace(notes=(*report.notes, _NO_MEMBERS_TOKEN))
     return remember(store, memory, head, report), agent
+
+
+def _teams(settings: Settings) -> Teams | None:
+    if not settings.members_token:
+        return None
+    return Teams(settings.connection._replace(token=settings.members_token))
 
 
 def _judge(
@@ -149,7 +161,10 @@ def _judge(
 class _CachedDiscussion:
     """What people have said, read once for however many commits are checked."""
 
-    def __init__(self, client: Client, pull: Pull, store: MemoryStore, runner: Runner) -> None:
+    def __init__(
+        self, client: Client, pull: Pull, store: MemoryStore, runner: Runner, teams: Teams | None
+    ) -> None:
+        self._teams = teams
         self._client, self._pull, self._store, self._runner = client, pull, store, runner
         self._discussion: Discussion | None = None
         self._comments: tuple[Comment, ...] | None = None
@@ -179,7 +194,7 @@ class _CachedDiscussion:
         return ()
 
     def _fetch(self, with_tasks: bool) -> Discussion:
-        return Discussion(self._client, self._pull, with_tasks, ask=self._store.ask)
+        return Discussion(self._client, self._pull, with_tasks, self._store.ask, self._teams)
 
     def _choose_task(self, policy: Contract) -> None:
         try:

@@ -9,6 +9,7 @@ from itertools import product
 
 from scopegate.core.comments import CALLER, STARTED, Approval, Comment
 from scopegate.core.contract import Contract
+from scopegate.core.report import Report
 from scopegate.core.roster import Roster, TeamUnreadError
 
 Approvers = tuple[str, ...] | None  # None: any writer
@@ -55,6 +56,13 @@ def _with_owners(entries: tuple[str, ...], owners: tuple[str, ...]) -> tuple[str
         return entries
     others = tuple(entry for entry in entries if entry != CODEOWNERS)
     return owners + others or (ADMIN,)
+
+
+def awaits_a_team(report: Report) -> bool:
+    """Whether a team is among those who could give an approval that is still needed."""
+    contracts = (layer.contract for layer in report.layers)
+    policy = next((contract for contract in contracts if contract.kind == "policy"), None)
+    return any(teams_in(approvers_for(policy, need.approvers)) for need in report.approvals_needed)
 
 
 def unlisted(

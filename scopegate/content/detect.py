@@ -8,7 +8,7 @@ from scopegate.content.dependency_files import dependency_kind
 from scopegate.content.reader import GitContent
 from scopegate.content.settings_files import is_ci, may_hold_threshold
 from scopegate.content.suites.files import is_about_tests
-from scopegate.core.change import ABSENT, REGULAR, Change
+from scopegate.core.change import ABSENT, REGULAR, SUBMODULE, Change
 from scopegate.core.content import Content, Counts, Reading, Sign
 
 
@@ -28,8 +28,12 @@ def is_edited(change: Change) -> bool:
     return is_file and change.old_id != change.new_id
 
 
+def is_moved_submodule(change: Change) -> bool:
+    return change.old_mode == change.new_mode == SUBMODULE and change.old_path is None
+
+
 def is_dependency_file(change: Change) -> bool:
-    return dependency_kind(change.path) is not None
+    return dependency_kind(change.path) is not None or is_moved_submodule(change)
 
 
 def is_threshold_file(change: Change) -> bool:

@@ -14,7 +14,7 @@ from scopegate.core.content import Content, Sign, Texts
 
 # A file with real edits is named when this many of its added and removed lines, and this share
 # of them, are layout.
-_MIN_LINES = 20
+_MIN_LINES = 10
 _MIN_SHARE = 1 / 3
 
 _TOPIC = (

@@ -18,6 +18,7 @@ from scopegate.content.dependency_edits import (
     words,
 )
 from scopegate.content.dependency_files import DependencyKind, dependency_kind
+from scopegate.content.detect import is_moved_submodule
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
 from scopegate.core.kinds import kind_of
@@ -27,7 +28,7 @@ _TOPIC = (
     r"|lock[- ]?files?\b|relock|(un)?pin(s|ned)?\b|cve-|ghsa-|vulnerab|audit fix|mod tidy|toolchain"
     r"|updat\w* .{0,80}\b(packages|sdk|version|wrapper|to v?\d)|release\b.{0,40}\d\.\d"
     r"|(node(\.?js)?|python|go|ruby|rust|java|php|net|gradle|maven) v?\d"
-    r"|(to|use) (npm|pnpm|yarn|bun|uv|poetry)\b)"
+    r"|submodules?\b|registr(y|ies)\b|(to|use) (npm|pnpm|yarn|bun|uv|poetry)\b)"
 )
 # Here projects load each other's manifests, and take their versions from shared files.
 _LINKED_ECOSYSTEMS = ("nuget", "java", "swift", "ruby")
@@ -42,6 +43,8 @@ _PACKAGE = re.compile(
     r"package\.json|composer\.json|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile|pom\.xml"
     r"|.*\.(cs|fs|vb)proj"
 )
+# These say where a package manager gets its packages.
+_SOURCE_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "nuget.config")
 _GO_IMPORT = re.compile(r'(?:import )?(?:[\w.]+ )?"([\w-]+\.[\w.-]+/[^"]+)"')
 _LINES_PER_UPGRADE = 2000  # that a lock file may lose when one dependency changes or goes
 _LINES_PER_STATEMENT = 20  # that it may lose for any other statement of a manifest
@@ -58,7 +61,10 @@ def detect(content: Content) -> Iterable[Sign]:
                 _pin_sign(survey, change)
                 or _target_sign(survey, change)
                 or _manifest_sign(survey, change)
+                or _source_settings_sign(survey, change)
             )
+    for change in survey.submodules:
+        signs[change] = _submodule_sign(survey, change)
     needed = _Needed(survey, {change for change, sign in signs.items() if sign and sign.is_whole})
     for change, kind in survey.files.items():
         if kind.role == "lock":
@@ -72,12 +78,15 @@ class _Survey:
     def __init__(self, content: Content) -> None:
         self.content = content
         self.files: dict[Change, DependencyKind] = {}
+        self.submodules: list[Change] = []
         self.work: list[Change] = []
         self.base_locks = cache(self._find_base_locks)
         for change in content.changes:
             kind = dependency_kind(change.path)
             if kind:
                 self.files[change] = kind
+            elif is_moved_submodule(change):
+                self.submodules.append(change)
             elif kind_of(change.path) != "dependencies" and not _PAPERWORK.search(change.path):
                 self.work.append(change)
 
@@ -143,15 +152,19 @@ class _Survey:
         return found
 
     @cached_property
+    def sets_up(self) -> bool:
+        """Whether the work changes how the project is built, in CI or a Dockerfile."""
+        return any(kind_of(c.path) == "CI" or "dockerfile" in c.path.lower() for c in self.work)
+
+    @cached_property
     def toolchains_in_hand(self) -> set[str]:
         """The ecosystems whose toolchain this change has a reason to move."""
-        sets_up = any(kind_of(c.path) == "CI" or "dockerfile" in c.path.lower() for c in self.work)
         found = set(self.switched_managers)
         for change, edit in self.edits.items():
             ecosystem, moved = self.files[change].ecosystem, edit.toolchain
             is_echoed = moved.new_versions and moved.new_versions & self.work_versions
             is_raised = moved.gained and not moved.is_lowered
-            if is_echoed or (is_raised and (sets_up or ecosystem in self.upgraded_ecosystems)):
+            if is_echoed or (is_raised and (self.sets_up or ecosystem in self.upgraded_ecosystems)):
                 found.add(ecosystem)
         return found
 
@@ -222,6 +235,28 @@ def _target_sign(survey: _Survey, change: Change) -> Sign | None:
         return None
     why = "It lowers the version of the language or platform, beside other work."
     return _sign(change, why, lowered == edit.everything)._replace(lines=edit.lines_of(lowered))
+
+
+def _source_settings_sign(survey: _Survey, change: Change) -> Sign | None:
+    """Name a file such as `.npmrc` that comes or goes alone, as when an install was forced."""
+    if posixpath.basename(change.path).lower() not in _SOURCE_SETTINGS or _is_edited(change):
+        return None
+    if survey.sets_up or _is_named(survey, change):
+        return None
+    if survey.manifests.get(survey.files[change].ecosystem) != [change]:
+        return None
+    why = "It adds or drops a package manager's settings, and no dependency changed."
+    return _sign(change, why, is_whole=True)
+
+
+def _submodule_sign(survey: _Survey, change: Change) -> Sign | None:
+    if any(one.path == ".gitmodules" for one in survey.content.changes):
+        return None
+    name = posixpath.basename(change.path)
+    if words(name) & survey.work_words or survey.upgraded_ecosystems:
+        return None
+    why = "It moves a submodule to another commit, beside work that doesn't name it."
+    return _sign(change, why, is_whole=True)._replace(topic=rf"{_TOPIC}|\b{re.escape(name)}\b")
 
 
 def _is_named(survey: _Survey, change: Change) -> bool:

@@ -126,6 +126,8 @@ class _Code:
         token = match[0]
         written = token + _END
         if match["string"]:
+            if self._is_python and not self._open and self._last in (":", ""):
+                token = "\n".join(line.rstrip() for line in token.split("\n"))  # a docstring
             written = _string(token, self._syntax.quote_traps)
         elif token == ";" and self._syntax.optional_semicolons:
             written = ""

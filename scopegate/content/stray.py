@@ -193,6 +193,8 @@ def detect(content: Content) -> Iterator[Sign]:
             or _throwaway_script(file, base)
             or _saved_output(file, base)
             or _marker(file, base)
+            or _set_aside(file, base)
+            or _of_one_machine(file, base)
             or _out_of_place(file, base)
             or _test_apart(file, base)
             or _in_new_top_folder(file, base)
@@ -467,6 +469,30 @@ def _marker(file: _File, base: _Base) -> _Suspicion | None:
     is_flag = file.change.added == 1 and file.name.startswith(".") and file.words.count(" ") > 1
     if (file.change.added == 0 or is_flag) and base.is_settled:
         return _Suspicion("looks like a marker that a tool left", file.name)
+    return None
+
+
+def _set_aside(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect code that a last extension hides from the build, such as `main.rs.disabled`."""
+    if file.extension not in ("disabled", "skip", "off", "unused") or base.peers(file):
+        return None
+    if names.SCRIPT.fullmatch(extension_of(file.stem)):
+        return _Suspicion("is code that was set aside under another extension", file.name)
+    return None
+
+
+def _of_one_machine(file: _File, base: _Base) -> _Suspicion | None:
+    """Suspect a tool's first settings, and data that points into somebody's home folder."""
+    if names.PERSONAL_SETTINGS.fullmatch(file.path) and base.has_other_work and base.is_settled:
+        is_first = not base.peers(file) and not names.USUAL_FOLDER.fullmatch(file.folders[0])
+        if is_first:
+            return _Suspicion("looks like settings that an editor or a tool wrote", file.path)
+    if not file.extension or not names.DATA.fullmatch(file.extension) or file.change.binary:
+        return None
+    if not base.is_project_top(file.folder) or names.CONVENTIONAL.fullmatch(file.name):
+        return None
+    if any(names.HOME_PATH.search(texts.after) for _, texts in base.content.texts([file.change])):
+        return _Suspicion("holds a path in somebody's home folder", file.name)
     return None
 
 

@@ -37,6 +37,7 @@ def words_of(name: str) -> str:
 BACKUP = Names(
     r".+\.(bak|bkp|backup|orig|original|rej|old|save|sw[op]|te?mp|broken)[-_.]?[\d_-]*",
     r".+\.\w+[-_](bak|backup|orig|old)|.+\.\w+\.(new|\w+Backup)|.+~|#.+#|\.#.+|~\$.+|.+\.\w+(-e|'')",
+    r".+\.(bak|orig|tmp)\.(json|ya?ml|toml|md|txt)",
     r"(?-i:.+_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+)",
 )
 LOG = Names(
@@ -127,6 +128,11 @@ CONVENTIONAL = Names(
     r".+\.(json5|example|sample|dist|template|neon|ru|ruleset|build|zon|iml|pc|def)",
     r".+\.d\.ts|.*(lock|shrinkwrap)\.\w+|(logo|icon|favicon|banner).*",
 )
+
+# What an editor or a tool writes for one person, as a path.
+PERSONAL_SETTINGS = Names(r"\.[\w-]+/settings(/[^/]+)?\.json|.+/[^/]+\.code-workspace")
+# Searched for in a file's text.
+HOME_PATH = Names(r"(?-i:[\"'\s=](/home|/Users|[A-Z]:\\+Users)[/\\]+\w+[/\\])")
 
 # Files that say something by being there.
 MARKER = Names(

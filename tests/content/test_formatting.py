@@ -19,6 +19,7 @@ def numbered(line, count=30):
 
 
 LAYOUT = [
+    ("a.py", 'def f():\n    """One \n    two."""\n', 'def f():\n    """One\n    two."""\n'),
     ("a.js", "const a = f( 'x',1 )\n", 'const a = f("x", 1);\n'),
     ("a.ts", "f({a, b});\n", "f({\n  a,\n  b,\n});\n"),
     ("a.ts", "const a = 'it\\'s';\n", 'const a = "it\'s";\n'),
@@ -155,3 +156,13 @@ def test_what_is_never_closed_is_still_compared(path, opener):
     text = f"{opener} a\n" * 50
     assert all(sign.is_whole for sign in signs(path, text, "\n" + text))
     assert signs(path, text, text + "real\n") == []
+
+
+def test_spaces_that_end_a_line_of_a_value_are_not_layout():
+    assert signs("a.py", 'a = """One \ntwo"""\n', 'a = """One\ntwo"""\n') == []
+
+
+@pytest.mark.parametrize(("count", "is_named"), [(4, False), (5, True)])
+def test_ten_changed_lines_of_layout_are_enough(count, is_named):
+    before, after = numbered("f( N )", count), numbered("f(N)", count) + "real()\n"
+    assert bool(signs("a.js", before, after)) == is_named

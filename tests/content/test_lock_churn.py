@@ -6,6 +6,7 @@ import re
 import pytest
 
 from scopegate.content.lock_churn import detect
+from scopegate.core.change import SUBMODULE, Change
 from tests.support.content import MemoryContent
 
 
@@ -222,3 +223,36 @@ def test_a_target_may_be_raised_but_not_lowered_in_passing(path, statement, newe
     assert named(older, newer) == []
     assert named(newer, older, {}) == []
     assert named(newer, older, WORK | {".github/workflows/ci.yml": "x\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("edits", "named"),
+    [
+        ({**WORK, ".npmrc": None}, [".npmrc"]),
+        ({**WORK, ".yarnrc": "--strict-ssl false\n"}, [".yarnrc"]),
+        ({**WORK, ".npmrc": "fund=true\n"}, []),
+        ({**WORK, ".npmrc": None, "package.json": ADDED}, []),
+        ({**WORK, ".npmrc": None, "Dockerfile": "FROM node\n"}, []),
+        ({".npmrc": None}, []),
+    ],
+)
+def test_a_package_manager_s_settings_that_come_or_go(edits, named):
+    content = MemoryContent({**BASE, ".npmrc": "fund=false\n"}, edits)
+    assert [sign.path for sign in detect(content)] == named
+
+
+@pytest.mark.parametrize(
+    ("edits", "named"),
+    [
+        (WORK, ["libs/kernel"]),
+        ({"src/app.js": "kernel.run(2)\n"}, []),
+        ({**WORK, ".gitmodules": "branch = next\n"}, []),
+        ({}, []),
+    ],
+)
+def test_a_submodule_that_moves(edits, named):
+    content = MemoryContent(BASE, edits)
+    read = content.texts
+    content.texts = lambda changes: read(c for c in changes if c.new_mode != SUBMODULE)
+    content.changes.append(Change("libs/kernel", None, 1, 1, SUBMODULE, SUBMODULE, "a", "b"))
+    assert [sign.path for sign in detect(content)] == named

@@ -224,3 +224,19 @@ def test_ignore_rules_agree_with_git(tmp_path):
     )
     rules = IgnoreRules(lambda folder: files.get(folder, ""))
     assert [path for path in paths if rules.ignores(path)] == asked.stdout.split()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_named"),
+    [
+        ("src/shop/search.py.disabled", "x\n", True),
+        ("src/shop/site.conf.disabled", "x\n", False),
+        (".yamllint.tmp.yml", "x\n", True),
+        (".kiro/settings/lsp.json", "{}\n", True),
+        (".claude/settings.json", "{}\n", False),
+        ("wiki.json", '{"data": "/home/sam/data"}\n', True),
+        ("wiki.json", '{"data": "pages/home/sam/data"}\n', False),
+    ],
+)
+def test_what_was_set_aside_or_suits_one_machine(path, text, is_named):
+    assert (path in why_by_path({path: text})) == is_named

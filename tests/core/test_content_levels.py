@@ -205,3 +205,15 @@ def test_the_loader_and_the_schema_agree(value, error):
 def test_lint_names_a_level_that_is_ignored(own, above, is_ignored):
     remarks = likely_mistakes(own.contract, [above.contract], None)
     assert any("cannot lower" in remark.says for remark in remarks) == is_ignored
+
+
+@pytest.mark.parametrize(
+    ("titles", "level"),
+    [
+        (("Update yarn.lock", "Add export", "Test export"), "off"),
+        (("Update yarn.lock", "Add export", "Test export", "Document export"), "warn"),
+        (("Revert unrelated yarn.lock changes",), "warn"),
+    ],
+)
+def test_a_passing_or_disowning_subject_excuses_nothing(titles, level):
+    assert level_in(case(layer("policy"), titles=titles)) == level

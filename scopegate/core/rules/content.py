@@ -17,6 +17,11 @@ from scopegate.core.report import Finding
 
 _UNDO_IT = "Undo what is named."
 _READ_IT = "Make it readable again, or ask a maintainer to approve it."
+# Such a title owns up to a by-product, and gives no reason to keep it.
+_DISOWNING = (
+    r"(?i)\b(?:accidental(?:ly)?|unrelated|unintended|unintentional(?:ly)?|by mistake"
+    r"|temporar(?:y|ily)(?! (?:files?|folders?|dir)))\b"
+)
 
 
 def judge_content(case: Case) -> Iterator[Finding]:
@@ -100,9 +105,15 @@ def _unexcused(
     excused: tuple[str, ...] = ()
     if any(is_about(sign, task.goal or "") or _names(task, sign.path) for task in tasks):
         excused = ("warn", "approve")
-    elif any(is_about(sign, title) for title in titles):
+    elif _titles_are_about(sign, titles):
         excused = ("warn",)
     return levels.highest(d for d in demands if d.level not in excused or _is_shared(d))
+
+
+def _titles_are_about(sign: Sign, titles: Sequence[str]) -> bool:
+    """Whether a third of the titles are about a sign. One "fmt" among many is not enough."""
+    count = sum(is_about(sign, title) and not re.search(_DISOWNING, title) for title in titles)
+    return count > 0 and 3 * count >= len(titles)
 
 
 def _is_shared(demand: Demand) -> bool:

@@ -67,7 +67,7 @@ KEYS = (
     Key("approvers", v.LOGINS, "The writers whose approvals count.", only_in="policy"),
     Key("allow_self_approval", v.FLAG, "Count approvals by the pull request's author.",
         only_in="policy"),
-    Key("allow_overrides", v.FLAG, "Let an approval with a reason lift any block.",
+    Key("allow_overrides", v.FLAG, "Let an approval with a reason lift this policy's blocks.",
         only_in="policy"),
     Key("tasks_from_issues", v.FLAG, "Take a task from the issue that a pull request closes.",
         only_in="policy"),
@@ -85,5 +85,5 @@ FOLDER_KEYS = (
     *("allowed_paths", "forbidden_paths", "warn_paths", "block_paths", "uncounted_paths"),
     *("violation_budget", "violation_severity"),
     *("max_files_changed", "max_diff_lines", "max_binary_bytes", "approvals_required", "approvers"),
-    "content_checks",
+    *("content_checks", "allow_overrides"),
 )

@@ -1,71 +1,123 @@
 """What each approval must name, and which blocks it lifts."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from scopegate.core.case import Case
+from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.comments import CALLER, Approval, unlisted
 from scopegate.core.contract import Layer
 from scopegate.core.digest import digest
 from scopegate.core.report import ApprovalNeeded, Finding, IgnoredApproval, Report
+from scopegate.core.size_overrides import largest_covered, size_approved, size_digest
 
 Approvers = tuple[str, ...] | None
 
 _LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
 
 
+class _Request(NamedTuple):
+    """One approval that is needed, the blocks that it lifts, and every digest that gives it."""
+
+    need: ApprovalNeeded
+    findings: list[Finding]
+    digests: list[str]
+
+
 def apply_approvals(report: Report, case: Case) -> Report:
     """Approved findings stay in the report, as warnings."""
-    overrides = bool(case.policy and case.policy.allow_overrides)
-    groups: dict[tuple[str, Approvers], list[Finding]] = {}
-    for finding in report.findings:
-        if finding.severity == "block" and finding.code != "contract_unapproved":
-            groups.setdefault((finding.code, finding.approvers), []).append(finding)
-    # Each need, with every digest that meets it.
-    needs: list[tuple[ApprovalNeeded, list[str]]] = []
-    for layer in report.layers:
-        if not layer.vouched:
-            digests = _vouching(layer, case)
-            need = ApprovalNeeded("contract_unapproved", digests[0], layer.contract.id)
-            needs.append((need, digests))
-    for (code, approvers), findings in groups.items():
-        approvable = all(finding.approvable for finding in findings)
-        if approvable or overrides:
-            # Leave out what a task will excuse, so that approving the task voids nothing.
-            lasting = [finding for finding in findings if not finding.awaits_task]
-            digests = [_digest(code, lasting or findings, case, report)]
-            # A loss is approved for the pull request. Stored digests over the content still count.
-            if lost := findings[0].lost_tasks:
-                digests.insert(0, digest([code, lost]))
-            need = ApprovalNeeded(code, digests[0], None, not approvable, approvers)
-            needs.append((need, digests))
-
-    given: dict[tuple[str, str | None, Approvers], Approval] = {}
-    unmet: list[ApprovalNeeded] = []
+    requests = [*_for_tasks(report, case), *_for_blocks(report, case)]
+    given: dict[Finding, Approval] = {}
+    unmet: list[_Request] = []
     ignored = list(case.ignored_approvals)
-    for need, digests in needs:
-        offers = [approval for approval in case.approvals if approval.digest in digests]
-        flaws = [_flaw(approval, need, case) for approval in offers]
+    for request in requests:
+        offers = [approval for approval in case.approvals if approval.digest in request.digests]
+        flaws = [_flaw(a, request.need, case) or _outgrown(a, request) for a in offers]
         if None in flaws:
-            given[need.code, need.subject, need.approvers] = offers[flaws.index(None)]
+            given |= dict.fromkeys(request.findings, offers[flaws.index(None)])
         else:
-            unmet.append(need)
+            unmet.append(request)
             ignored += (
                 IgnoredApproval(a.by, why or "") for a, why in zip(offers, flaws, strict=True)
             )
     # Two contracts can share an id, and so a finding; it stands until both are approved.
-    for need in unmet:
-        given.pop((need.code, need.subject, need.approvers), None)
+    for request in unmet:
+        for finding in request.findings:
+            given.pop(finding, None)
     if unmet:
-        wanted = {one for _, digests in needs for one in digests}
-        stale = {a.by for a in case.approvals} - {
-            a.by for a in case.approvals if a.digest in wanted
-        }
-        why = "this change needs no such digest; it is mistyped, or new content has voided it"
-        ignored += [IgnoredApproval(author, why) for author in sorted(stale)]
+        ignored += _unneeded(requests, case)
     return report._replace(
-        findings=tuple(_lift(f, given) for f in report.findings) if given else report.findings,
+        findings=tuple(_lift(f, given.get(f)) for f in report.findings),
         layers=tuple(_vouch(layer, case) for layer in report.layers),
-        approvals_needed=tuple(unmet),
+        approvals_needed=tuple(request.need for request in unmet),
         ignored_approvals=tuple(dict.fromkeys(ignored)),
     )
+
+
+def _for_tasks(report: Report, case: Case) -> Iterator[_Request]:
+    for layer in report.layers:
+        if not layer.vouched:
+            digests = _vouching(layer, case)
+            need = ApprovalNeeded("contract_unapproved", digests[0], layer.contract.id)
+            findings = [
+                f for f in report.findings if (f.code, f.subject) == (need.code, need.subject)
+            ]
+            yield _Request(need, findings, digests)
+
+
+def _for_blocks(report: Report, case: Case) -> Iterator[_Request]:
+    """One request for each code and list of approvers. Each layer's size has one of its own."""
+    groups: dict[tuple[str, Approvers, str | None], list[Finding]] = {}
+    for finding in report.findings:
+        can_be_lifted = finding.severity == "block" and (finding.approvable or finding.overridable)
+        if can_be_lifted and finding.code != "contract_unapproved":
+            layer = None if finding.size is None else finding.layer
+            groups.setdefault((finding.code, finding.approvers, layer), []).append(finding)
+    for (code, approvers, _), findings in groups.items():
+        first = findings[0]
+        # Leave out what a task will excuse, so that approving the task voids nothing.
+        lasting = [finding for finding in findings if not finding.awaits_task]
+        digests = [_digest(code, lasting or findings, case, report)]
+        # A loss is approved for the pull request. Stored digests over the content still count.
+        if first.lost_tasks:
+            digests.insert(0, digest([code, first.lost_tasks]))
+        if first.size is not None:
+            digests.insert(0, size_digest(first, first.size))
+            digests += (a.digest for a in case.approvals if size_approved(first, a.digest))
+        is_override = not all(finding.approvable for finding in findings)
+        if is_override:
+            digests.append(_digest_of_all_layers(code, case, report))
+        need = ApprovalNeeded(code, digests[0], None, is_override, approvers)
+        yield _Request(need, findings, digests)
+
+
+def _digest_of_all_layers(code: str, case: Case, report: Report) -> str:
+    """Return the one digest that earlier releases gave for a code, whichever layers blocked."""
+    blocks = [f for f in report.findings if f.code == code and f.severity == "block"]
+    if not CATALOGUE[code].is_budget:
+        blocks = list({finding.subject: finding for finding in blocks}.values())
+    return _digest(code, blocks, case, report)
+
+
+def _outgrown(approval: Approval, request: _Request) -> str | None:
+    for finding in request.findings:
+        approved = size_approved(finding, approval.digest)
+        if approved and finding.size and finding.size > largest_covered(approved):
+            return (
+                f"the change has outgrown this override of `{finding.code}`: it was given at"
+                f" {approved:,} and holds up to {largest_covered(approved):,}, and the change is"
+                f" now at {finding.size:,}"
+            )
+    return None
+
+
+def _unneeded(requests: list[_Request], case: Case) -> list[IgnoredApproval]:
+    """Name each person none of whose digests is for anything here."""
+    wanted = {one for request in requests for one in request.digests}
+    on_target = {approval.by for approval in case.approvals if approval.digest in wanted}
+    others = {approval.by for approval in case.approvals} - on_target
+    why = "this change needs no such digest; it is mistyped, or new content has voided it"
+    return [IgnoredApproval(author, why) for author in sorted(others)]
 
 
 def _flaw(approval: Approval, need: ApprovalNeeded, case: Case) -> str | None:
@@ -103,14 +155,17 @@ def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> s
     return digest([code, subjects, content, figures or None])
 
 
-def _lift(finding: Finding, given: dict[tuple[str, str | None, Approvers], Approval]) -> Finding:
-    subject = finding.subject if finding.code == "contract_unapproved" else None
-    approval = given.get((finding.code, subject, finding.approvers))
-    if approval is None or finding.severity != "block":
+def _lift(finding: Finding, approval: Approval | None) -> Finding:
+    if approval is None:
         return finding
+    message = finding.message
+    if finding.code == "contract_unapproved":
+        message = "A person has approved this contract."
+    elif approved := size_approved(finding, approval.digest):
+        message += f" The override holds up to {largest_covered(approved):,}."
     return finding._replace(
         severity="warning",
-        message="A person has approved this contract." if subject else finding.message,
+        message=message,
         advice="Nothing to do: this is approved.",
         approved_by=approval.by,
         approval_reason=approval.reason or None,

@@ -8,6 +8,7 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import in_order
 from scopegate.core.layout import gate_paths, protected_paths
+from scopegate.core.overrides import Layers
 from scopegate.core.report import Finding, Report, Summary, Undo
 from scopegate.core.rules import (
     acceptance,
@@ -67,6 +68,7 @@ def decide(case: Case) -> Report:
         findings += budgets.judge_budgets(spendings)
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
+    findings = list(map(Layers(case.contracts).assign, findings))
     once = _each_once(findings, {c.path for c in case.contracts if c.kind in ("shared", "folder")})
     report = Report(
         once + case.unread_scopes,
@@ -106,10 +108,17 @@ def _each_once(findings: Iterable[Finding], apart: set[str]) -> tuple[Finding, .
             # One approval lifts both, so it has to cover what each is about.
             files = first.files + finding.files if first.files and finding.files else ()
             details = tuple(dict.fromkeys(first.details + finding.details))
-            kept[key] = first._replace(files=files, details=details)
-        elif finding.severity == "block" and (first.severity == "warning" or first.approvable):
+            awaits_task = first.awaits_task and finding.awaits_task
+            kept[key] = first._replace(files=files, details=details, awaits_task=awaits_task)
+        elif _hardness(finding) > _hardness(first):
             kept[key] = finding
     return tuple(kept.values())
+
+
+def _hardness(finding: Finding) -> tuple[bool, bool, bool]:
+    if finding.severity != "block":
+        return False, False, False
+    return True, not finding.approvable, not finding.overridable
 
 
 def _summary(case: Case, uncounted: list[Change]) -> Summary:

@@ -34,6 +34,9 @@ class Finding(NamedTuple):
     lines: tuple[int, ...] = ()  # in the new text of the file that is its subject
     is_whole: bool = False  # it is all that changed in that file, so undoing the file mends it
     awaits_task: bool = False  # an approval of the task would excuse it
+    layer: str | None = None  # whose block it is, where `source` may be another layer's line
+    overridable: bool = False  # its layer allows that
+    size: int | None = None  # what was counted, against a limit on size
 
     @property
     def reason(self) -> str:

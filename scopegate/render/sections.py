@@ -258,8 +258,17 @@ def covered(report: Report, override: bool) -> str:
 def not_covered(report: Report) -> str:
     """Warns an approver who expects the check to pass. Empty if it would, or nothing is asked."""
     asked = {need.code for need in report.approvals_needed}
-    blocks = (finding.code for finding in report.findings if finding.severity == "block")
-    left = ", ".join(dict.fromkeys(f"`{code}`" for code in blocks if code not in asked))
+    names = []
+    for finding in report.findings:
+        if finding.severity != "block":
+            continue
+        if finding.code not in asked:
+            names.append(f"`{finding.code}`")
+        elif not (
+            finding.approvable or finding.overridable or finding.code == "contract_unapproved"
+        ):
+            names.append(f"`{finding.code}` under a policy that allows no overrides")
+    left = ", ".join(dict.fromkeys(names))
     return f"That does not clear {left}." if asked and left else ""
 
 

@@ -21,6 +21,7 @@ BUDGETS = {
     "commands": ("max_commands", "max_commands_exceeded", "commands", "Split the work."),
     "elapsed_minutes": ("time_budget_minutes", "time_budget_exceeded", "minutes", ""),
 }
+_SIZES = ("files_changed", "diff_lines", "binary_bytes")
 
 
 def usage(layer: Layer, name: str, used: float | None) -> Usage:
@@ -41,7 +42,12 @@ def overrun(contract: Contract, spent: Usage) -> Finding | None:
     message = f"{spent.used:,} {counted}; the limit is {spent.limit:,}."
     advice = advice_for(contract, way_back, key) if way_back else None
     return Finding(
-        code, message=message, source=spent.source, advice=advice, approvable=not way_back
+        code,
+        message=message,
+        source=spent.source,
+        advice=advice,
+        approvable=not way_back,
+        size=int(spent.used) if spent.name in _SIZES else None,
     )
 
 

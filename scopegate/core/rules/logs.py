@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
+from scopegate.core.overrides import Layers, by_layer
 from scopegate.core.report import Finding
 from scopegate.core.rules.commands import judge_host, judge_line, judge_line_hosts
 
@@ -42,6 +43,7 @@ def judge_logs(case: Case) -> Iterator[Finding]:
                 advice=advice if contract.require_log else _OPTIONAL,
                 approvable=contract.require_log,
             )
+    layers = Layers(contracts)
     for run in case.runs:
         for line, denied in dict.fromkeys((c.line, c.denied) for c in run.commands):
             if denied:
@@ -52,8 +54,8 @@ def judge_logs(case: Case) -> Iterator[Finding]:
                     message="Refused; it did not run.",
                 )
                 continue
-            if finding := judge_line(contracts, line):
-                yield finding
+            found = [judge_line(layer, line) for layer in by_layer(contracts).values()]
+            yield from layers.less_hidden(list(filter(None, found)), "command_forbidden")
             yield from judge_line_hosts(contracts, line)
         for host, denied in run.hosts:
             yield from judge_host(contracts, host, denied)

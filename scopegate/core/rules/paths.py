@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import Contract, advice_for, inherited
 from scopegate.core.errors import Source
+from scopegate.core.overrides import Layers, layer_of
 from scopegate.core.path_set import PathSet
 from scopegate.core.policies import folder_ruled_by
 from scopegate.core.report import Finding, Severity
@@ -19,13 +20,8 @@ def judge_paths(
     contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
 ) -> Iterator[Finding]:
     """One code a path: forbidden, else protected, else out of scope."""
-    barred: set[str | None] = set()
-    for finding in _by_each_contract(contracts, changes, protected):
-        if finding.code == "path_forbidden":
-            barred.add(finding.subject)
-        elif finding.subject in barred:
-            continue
-        yield finding
+    findings = list(_by_each_contract(contracts, changes, protected))
+    return Layers(contracts).less_hidden(findings, "path_forbidden")
 
 
 def slips_among(
@@ -128,6 +124,7 @@ def _out_of_scope(
             message=why,
             source=source,
             advice=step,
+            layer=layer_of(contract),
             files=(path,),
         )
 
@@ -172,6 +169,7 @@ def _out_of_scope(
             message=message,
             source=source,
             advice=advice_for(contract, _UNDO_SOME, "allowed_paths"),
+            layer=layer_of(contract),
         )
     for slipped in slips:
         for path in slipped:

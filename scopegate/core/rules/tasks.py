@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
+from scopegate.core.errors import Source
 from scopegate.core.report import Finding
 
 _ADVISED = ("forbidden_paths", "rollback_plan")
@@ -13,11 +14,12 @@ _FILLED_WHEN_EMPTY = ("allowed_paths", "allowed_commands", "network_egress")
 
 def judge_tasks(case: Case) -> Iterator[Finding]:
     yield from case.selection
-    policy = case.policy
+    policies = [contract for contract in case.contracts if contract.is_policy]
     named = any(finding.code == "task_closed" or finding.approvable for finding in case.selection)
-    if policy and policy.require_task and not case.tasks and not named:
-        message = "The policy requires a task, and this change has none."
-        yield Finding("task_missing", message=message, source=policy.source("require_task"))
+    for policy in policies:
+        if policy.require_task and not case.tasks and not named:
+            message = "The policy requires a task, and this change has none."
+            yield Finding("task_missing", message=message, source=policy.source("require_task"))
     for layer in case.layers:
         task = layer.contract
         if task.kind != "task":
@@ -29,17 +31,8 @@ def judge_tasks(case: Case) -> Iterator[Finding]:
             )
         if task not in case.tasks:
             continue
-        for key in policy.required_fields if policy else ():
-            if policy and not _fills(task, key):
-                message = "The policy requires this key, and a task does not fill it"
-                source = policy.source("required_fields")
-                yield Finding(
-                    "contract_incomplete",
-                    subject=key,
-                    message=message,
-                    source=source,
-                    details=(task.path,),
-                )
+        for policy in policies:
+            yield from _unfilled(task, policy)
         for key in _ADVISED:
             if not _fills(task, key):
                 message = "The task leaves this key out, or empty."
@@ -50,6 +43,20 @@ def judge_tasks(case: Case) -> Iterator[Finding]:
                     message=message,
                     source=task.source("id"),
                 )
+
+
+def _unfilled(task: Contract, policy: Contract) -> Iterator[Finding]:
+    """The keys that this very file requires. The root's list also holds the shared policy's."""
+    stated = policy.stated.get("required_fields", ())
+    for key in policy.required_fields:
+        if key in stated and not _fills(task, key):
+            yield Finding(
+                "contract_incomplete",
+                subject=key,
+                message="The policy requires this key, and a task does not fill it",
+                source=Source(policy.path, policy.lines["required_fields"]),
+                details=(task.path,),
+            )
 
 
 def _fills(task: Contract, key: str) -> bool:

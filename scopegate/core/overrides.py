@@ -1,0 +1,71 @@
+"""Which layer each block belongs to, and whether that layer lets a person override it.
+
+The root policy and the tasks are one layer. The shared policy is another, as is each folder's.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from scopegate.core.contract import Contract
+from scopegate.core.report import Finding
+
+ROOT = ""
+
+
+def layer_of(contract: Contract) -> str:
+    """Return the name of a contract's layer, which stays the same when the shared policy moves."""
+    return contract.id if contract.kind in ("shared", "folder") else ROOT
+
+
+def by_layer(contracts: Iterable[Contract]) -> dict[str, list[Contract]]:
+    layers: dict[str, list[Contract]] = {}
+    for contract in contracts:
+        layers.setdefault(layer_of(contract), []).append(contract)
+    return layers
+
+
+class Layers:
+    """The policy that speaks for each layer."""
+
+    def __init__(self, contracts: Sequence[Contract]) -> None:
+        self._policies = {layer_of(c): c for c in contracts if c.is_policy}
+        self._by_file = {policy.path: name for name, policy in self._policies.items()}
+        shared = (c for c in contracts if c.kind == "shared")
+        self._are_banned = any(c.stated.get("allow_overrides") is False for c in shared)
+
+    def owner(self, finding: Finding) -> str:
+        if finding.layer is not None:
+            return finding.layer
+        return self._by_file.get(finding.source.file, ROOT) if finding.source else ROOT
+
+    def allows_overrides(self, layer: str) -> bool:
+        policy = self._policies.get(layer)
+        return policy is not None and policy.allow_overrides and not self._are_banned
+
+    def assign(self, finding: Finding) -> Finding:
+        """Give a block that takes no approval its layer's terms for an override."""
+        if finding.severity != "block" or finding.approvable:
+            return finding
+        layer = self.owner(finding)
+        overridable = self.allows_overrides(layer)
+        approvers = None
+        if overridable and layer != ROOT:
+            approvers = self._policies[layer].approvers
+        return finding._replace(layer=layer, overridable=overridable, approvers=approvers)
+
+    def less_hidden(self, findings: Sequence[Finding], code: str) -> Iterator[Finding]:
+        """Leave out what else is said of a subject that `code` forbids.
+
+        Another layer's block stays if the ban can be overridden, since it would go with the ban.
+        """
+        bans: dict[str | None, set[str]] = {}
+        for finding in findings:
+            if finding.code == code:
+                bans.setdefault(finding.subject, set()).add(self.owner(finding))
+        for finding in findings:
+            banning = bans.get(finding.subject)
+            if finding.code == code or banning is None or self._outlasts(finding, banning):
+                yield finding
+
+    def _outlasts(self, finding: Finding, banning: set[str]) -> bool:
+        is_anothers = finding.severity == "block" and self.owner(finding) not in banning
+        return is_anothers and all(map(self.allows_overrides, banning))

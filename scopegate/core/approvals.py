@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from scopegate.core.approvers import ADMIN, Approvers, approvers_for, unlisted
 from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
-from scopegate.core.comments import CALLER, Approval, unlisted
+from scopegate.core.comments import CALLER, Approval
 from scopegate.core.contract import Layer
 from scopegate.core.digest import digest
+from scopegate.core.overrides import ROOT, layer_of
+from scopegate.core.ownership import split_by_owner
+from scopegate.core.repairs import only_edits_approvers
 from scopegate.core.report import ApprovalNeeded, Finding, IgnoredApproval, Report
-from scopegate.core.size_overrides import largest_covered, size_approved, size_digest
-
-Approvers = tuple[str, ...] | None
+from scopegate.core.size_overrides import (
+    is_size_digest,
+    largest_covered,
+    size_approved,
+    size_digest,
+)
 
 _LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
 
@@ -26,6 +33,8 @@ class _Request(NamedTuple):
 
 def apply_approvals(report: Report, case: Case) -> Report:
     """Approved findings stay in the report, as warnings."""
+    findings = (part for finding in report.findings for part in _with_approvers(finding, case))
+    report = report._replace(findings=tuple(findings))
     requests = [*_for_tasks(report, case), *_for_blocks(report, case)]
     given: dict[Finding, Approval] = {}
     unmet: list[_Request] = []
@@ -54,11 +63,39 @@ def apply_approvals(report: Report, case: Case) -> Report:
     )
 
 
+def _takes_a_digest(finding: Finding) -> bool:
+    """Whether it is a block that can be lifted. A task's approval has digests of its own."""
+    can_be_lifted = finding.severity == "block" and (finding.approvable or finding.overridable)
+    return can_be_lifted and finding.code != "contract_unapproved"
+
+
+def _with_approvers(finding: Finding, case: Case) -> list[Finding]:
+    """Settle who may lift a block. Files with different code owners make a finding each."""
+    if not _takes_a_digest(finding):
+        return [finding]
+    parts = split_by_owner(finding, case)
+    if finding.overridable and finding.layer != ROOT and finding.approvers is not None:
+        return parts  # that layer's own list alone decides on an override
+    return [part._replace(approvers=_or_admin(part.approvers, case)) for part in parts]
+
+
+def _or_admin(own: Approvers, case: Case) -> Approvers:
+    """Add an admin where the change only edits `approvers`, so that no list is a dead end."""
+    if not only_edits_approvers(case.changes, case.rule_edits):
+        return own
+    listed = approvers_for(case.policy, own)
+    if listed is None or ADMIN in listed:
+        return own
+    return (*listed, ADMIN)
+
+
 def _for_tasks(report: Report, case: Case) -> Iterator[_Request]:
     for layer in report.layers:
         if not layer.vouched:
             digests = _vouching(layer, case)
-            need = ApprovalNeeded("contract_unapproved", digests[0], layer.contract.id)
+            need = ApprovalNeeded(
+                "contract_unapproved", digests[0], layer.contract.id, False, _or_admin(None, case)
+            )
             findings = [
                 f for f in report.findings if (f.code, f.subject) == (need.code, need.subject)
             ]
@@ -69,8 +106,7 @@ def _for_blocks(report: Report, case: Case) -> Iterator[_Request]:
     """One request for each code and list of approvers. Each layer's size has one of its own."""
     groups: dict[tuple[str, Approvers, str | None], list[Finding]] = {}
     for finding in report.findings:
-        can_be_lifted = finding.severity == "block" and (finding.approvable or finding.overridable)
-        if can_be_lifted and finding.code != "contract_unapproved":
+        if _takes_a_digest(finding):
             layer = None if finding.size is None else finding.layer
             groups.setdefault((finding.code, finding.approvers, layer), []).append(finding)
     for (code, approvers, _), findings in groups.items():
@@ -82,8 +118,8 @@ def _for_blocks(report: Report, case: Case) -> Iterator[_Request]:
         if first.lost_tasks:
             digests.insert(0, digest([code, first.lost_tasks]))
         if first.size is not None:
-            digests.insert(0, size_digest(first, first.size))
-            digests += (a.digest for a in case.approvals if size_approved(first, a.digest))
+            digests.insert(0, size_digest(code, first.layer, first.size))
+            digests += (a.digest for a in case.approvals if _size_approved(first, a))
         is_override = not all(finding.approvable for finding in findings)
         if is_override:
             digests.append(_digest_of_all_layers(code, case, report))
@@ -99,9 +135,13 @@ def _digest_of_all_layers(code: str, case: Case, report: Report) -> str:
     return _digest(code, blocks, case, report)
 
 
+def _size_approved(finding: Finding, approval: Approval) -> int | None:
+    return size_approved(finding.code, finding.layer, approval.digest)
+
+
 def _outgrown(approval: Approval, request: _Request) -> str | None:
     for finding in request.findings:
-        approved = size_approved(finding, approval.digest)
+        approved = _size_approved(finding, approval)
         if approved and finding.size and finding.size > largest_covered(approved):
             return (
                 f"the change has outgrown this override of `{finding.code}`: it was given at"
@@ -114,6 +154,9 @@ def _outgrown(approval: Approval, request: _Request) -> str | None:
 def _unneeded(requests: list[_Request], case: Case) -> list[IgnoredApproval]:
     """Name each person none of whose digests is for anything here."""
     wanted = {one for request in requests for one in request.digests}
+    # An override of a size that is back within its limit is not needed, and no mistake either.
+    layers = {layer_of(contract) for contract in case.contracts}
+    wanted.update(a.digest for a in case.approvals if is_size_digest(a.digest, layers))
     on_target = {approval.by for approval in case.approvals if approval.digest in wanted}
     others = {approval.by for approval in case.approvals} - on_target
     why = "this change needs no such digest; it is mistyped, or new content has voided it"
@@ -123,7 +166,7 @@ def _unneeded(requests: list[_Request], case: Case) -> list[IgnoredApproval]:
 def _flaw(approval: Approval, need: ApprovalNeeded, case: Case) -> str | None:
     if need.override and not (approval.reason or approval.by == CALLER):
         return "an override must give a reason"
-    return unlisted(approval.by, case.policy, need.approvers)
+    return unlisted(approval, case.policy, need.approvers)
 
 
 def _vouching(layer: Layer, case: Case) -> list[str]:
@@ -161,7 +204,7 @@ def _lift(finding: Finding, approval: Approval | None) -> Finding:
     message = finding.message
     if finding.code == "contract_unapproved":
         message = "A person has approved this contract."
-    elif approved := size_approved(finding, approval.digest):
+    elif approved := _size_approved(finding, approval):
         message += f" The override holds up to {largest_covered(approved):,}."
     return finding._replace(
         severity="warning",
@@ -178,8 +221,10 @@ def is_vouched(layer: Layer, case: Case) -> bool:
 
 
 def _vouch(layer: Layer, case: Case) -> Layer:
+    if layer.vouched:
+        return layer
     for approval in case.approvals:
-        counts = not (layer.vouched or unlisted(approval.by, case.policy))
-        if counts and approval.digest in _vouching(layer, case):
+        names_it = approval.digest in _vouching(layer, case)
+        if names_it and not unlisted(approval, case.policy, _or_admin(None, case)):
             return layer._replace(vouched=True, approved_by=approval.by)
     return layer

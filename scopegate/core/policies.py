@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from scopegate.core import layout
+from scopegate.core.approvers import is_login
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract
 from scopegate.core.path_set import fold
@@ -32,6 +33,11 @@ def with_switches_of(root: Contract, shared: Contract) -> Contract:
         value = _STRICTER[key](ours, theirs) if key in root.stated else theirs
         if value != ours:
             values[key] = value
+    both = (root.approvers, shared.approvers)
+    if None not in both and not all(is_login(name) for names in both for name in names or ()):
+        # Only GitHub knows who is in a team, so an approver is held to each list in turn.
+        values.pop("approvers", None)
+        root = root._replace(shared_approvers=shared.approvers)
     return root._replace(**values, inherited_from={key: shared.source(key) for key in values})
 
 

@@ -1,9 +1,14 @@
-"""A base whose policy does not load blocks every change but the one that repairs it."""
+"""Changes that repair a policy: one that does not load, or one that names the wrong approvers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from scopegate.core import layout
+from scopegate.core.change import Change
+from scopegate.core.contract import Contract
+from scopegate.core.digest import as_sets
 from scopegate.core.errors import CheckError
+from scopegate.core.report import RuleEdit
 
 REPAIR_NOTE = (
     "A policy on the base does not load, so this is judged as its repair. Any writer may"
@@ -35,3 +40,29 @@ def with_repair_advice(error: CheckError, folder: str, path: str) -> CheckError:
         whose = "That is the shared policy: repair it there, or else correct `extends`."
     how = f"{whose} A person edits `{path}`, and nothing else, in a pull request."
     return CheckError(error.code, *others, last._replace(fix=f"{last.fix} {how}"))
+
+
+def only_edits_approvers(changes: Sequence[Change], edits: Iterable[RuleEdit]) -> bool:
+    """Whether each changed file is a contract whose meaning differs in `approvers` alone."""
+    paths = {edit.path for edit in edits if _differs_in_approvers(edit)}
+    return bool(changes) and all(
+        change.old_mode == change.new_mode and paths.issuperset(change.paths) for change in changes
+    )
+
+
+def _differs_in_approvers(edit: RuleEdit) -> bool:
+    before, after = edit.before, edit.after
+    if not (isinstance(before, Contract) and isinstance(after, Contract)):
+        return False
+    old, new = dict(before.stated), dict(after.stated)
+    is_rest_equal = as_sets(_less_approvers(old)) == as_sets(_less_approvers(new))
+    return is_rest_equal and as_sets(old) != as_sets(new)
+
+
+def _less_approvers(stated: Any) -> Any:
+    """Drop the key at any depth, as a sign-off can have its own."""
+    if isinstance(stated, dict):
+        return {key: _less_approvers(value) for key, value in stated.items() if key != "approvers"}
+    if isinstance(stated, list):
+        return [_less_approvers(item) for item in stated]
+    return stated

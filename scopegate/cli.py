@@ -14,6 +14,7 @@ COMMANDS = {
     "explain": ("commands.explain", "say which contract line decides a path or a command"),
     "lint": ("commands.lint", "find errors and likely mistakes in contracts"),
     "replay": ("commands.replay", "judge past changes by today's policy"),
+    "stats": ("commands.stats", "say how often agents went out of scope, and who overrode what"),
     "new": ("commands.new", "draft a task"),
     "start": ("commands.start", "freeze a task for this branch, and start its log"),
     "widen": ("commands.start", "add paths, commands, hosts or size to the running task"),

@@ -18,7 +18,7 @@ from scopegate.core.pull_record import UnreadableRecordError
 from scopegate.core.stats import LeftOut, RecordedPull, Stats, Unread
 from scopegate.git.repository import origin_url
 from scopegate.github.client import ApiError, Client
-from scopegate.github.comments import record_in
+from scopegate.github.comments import read_record
 from scopegate.github.connection import Connection, local_connection
 from scopegate.github.past_pulls import PastPull, PastPulls
 from scopegate.render.stats import left_out_note, partial_notes, stats_markdown, stats_text
@@ -161,11 +161,13 @@ def _with_record(repository: str, pull: PastPull) -> RecordedPull | LeftOut:
     if pull.left_out:
         return pull.left_out
     try:
-        record = record_in(pull.comment)
+        record = read_record(pull.comment)
     except UnreadableRecordError:
         return "unreadable"
     if record is None:
         return "no_record"
+    if record.gap in ("edited", "unverified"):  # the gate has written over an edit, or may have
+        return "edited"
     opened = pull.opened.date()
     return RecordedPull(
         repository=repository,

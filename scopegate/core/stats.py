@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
-from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.pull_record import Entry, Override, PullRecord
 
 LeftOut = Literal["no_record", "forged", "edited", "unreadable"]
@@ -14,6 +13,8 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 WAVED_THROUGH: tuple[Outcome, ...] = ("merged", "overridden", "approved", "widened")
 
 LISTED = 100  # overrides, and merges while blocked, that are kept by name
+_NEW_TASK = "contract_unapproved"
+_WAITS = (_NEW_TASK, "approval_required", "approval_unverifiable")
 _NOISE_PULLS = 5
 _NOISE_SHARE = 0.9
 
@@ -32,7 +33,7 @@ class RecordedPull(NamedTuple):
     @property
     def out_of_scope(self) -> bool:
         """Whether it was ever blocked for more than a wait for an approval."""
-        return not all(map(_awaits_approval, self.record.blocked_by))
+        return any(code not in _WAITS for code in self.record.blocked_by)
 
     @property
     def merged_while_blocked(self) -> bool:
@@ -151,12 +152,7 @@ class Stats:
 
 
 def is_noise(code: str, firings: Firings) -> bool:
-    """Whether a rule is nearly always waved through. One that asks for approval is meant to be."""
-    if _awaits_approval(code) or firings.settled < _NOISE_PULLS:
+    """Whether a rule is nearly always waved through. A new task is meant to be."""
+    if code == _NEW_TASK or firings.settled < _NOISE_PULLS:
         return False
     return firings.waved_through / firings.settled >= _NOISE_SHARE
-
-
-def _awaits_approval(code: str) -> bool:
-    """A record may hold a code of another release."""
-    return code in CATALOGUE and CATALOGUE[code].awaits_approval

@@ -201,3 +201,8 @@ def project_files(root: str) -> list[str]:
     """Tracked files, and new ones that are not ignored."""
     listed = user_git(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     return sorted(set(listed.split("\0")) - {""})
+
+
+def origin_url() -> str:
+    """Where this folder's clone came from. Empty outside a clone, or with no `origin`."""
+    return user_git(".").attempt("remote", "get-url", "origin")[1].strip()

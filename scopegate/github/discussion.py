@@ -16,7 +16,7 @@ from scopegate.core.roster import Roster
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.connection import Connection
-from scopegate.github.graphql import Listing, ask_repository
+from scopegate.github.graphql import Listing, ask_repository, login_of
 from scopegate.github.pulls import Pull
 from scopegate.github.teams import Teams
 from scopegate.inputs.links import named_issues
@@ -118,7 +118,7 @@ class Discussion:
         """The approvals that stand: each reviewer's last word."""
         with well_formed():
             verdicts = [data for data in self._reviews if data["state"] != "COMMENTED"]
-            last = {_login(data["author"]): data for data in verdicts}
+            last = {login_of(data["author"]): data for data in verdicts}
             retargeted = self._latest("BaseRefChangedEvent")
             return tuple(
                 Review(
@@ -268,7 +268,7 @@ class _AuthorLookup:
         is_user = who is not None and who["__typename"] == "User"
         permission = self._permission(who["login"]) if is_user else "none"
         by_bot = who is not None and who["__typename"] == "Bot"
-        return Comment(_login(who), "", permission, by_bot=by_bot, roster=self._roster)
+        return Comment(login_of(who), "", permission, by_bot=by_bot, roster=self._roster)
 
 
 class _DraftAuthorLookup(_AuthorLookup):
@@ -339,12 +339,6 @@ def _issue(data: Any, tie: Tie) -> Issue:
 def needing(permission: str, what: str, error: CheckError) -> CheckError:
     fix = f"Check that the job has `{permission}`, then run it again."
     return failure("github_error", f"{what} {error.problems[0].cause}", fix)
-
-
-def _login(who: Any) -> str:
-    if who is None:
-        return "ghost"  # a deleted account
-    return f"{who['login']}[bot]" if who["__typename"] == "Bot" else str(who["login"])
 
 
 @contextmanager

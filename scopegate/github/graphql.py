@@ -75,3 +75,10 @@ def _ask(
     if not (found := (answer.get("data") or {}).get(root)):
         raise ApiError("GitHub's answer to a query holds no data.")
     return found
+
+
+def login_of(account: Any) -> str:
+    """The login as REST spells it, which tells an App from a person of the same name."""
+    if account is None:
+        return "ghost"  # a deleted account
+    return f"{account['login']}[bot]" if account["__typename"] == "Bot" else str(account["login"])

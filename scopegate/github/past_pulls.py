@@ -8,7 +8,7 @@ from scopegate.core.stats import LeftOut
 from scopegate.github.client import MOST_PAGES, ApiError, Client
 from scopegate.github.comments import WORKFLOW_LOGIN, is_report
 from scopegate.github.discussion import well_formed
-from scopegate.github.graphql import ask_repository
+from scopegate.github.graphql import ask_repository, login_of
 
 _PAGE = 100  # pull requests in one query
 _SMALL_PAGE = 20  # GitHub gives up on a query after ten seconds
@@ -119,12 +119,12 @@ class PastPulls:
         for comment in filter(None, comments["nodes"]):
             if not is_report(comment["body"]):
                 continue
-            author = _login(comment["author"])
+            author = login_of(comment["author"])
             if not self._is_gate(author):
                 pull = pull._replace(left_out="forged")
                 continue
             # The gate keeps its oldest comment, so no later one is looked at.
-            if comment["lastEditedAt"] and _login(comment["editor"]) != author:
+            if comment["lastEditedAt"] and login_of(comment["editor"]) != author:
                 yield pull._replace(left_out="edited")
             else:
                 yield pull._replace(comment=comment["body"], left_out=None)
@@ -136,10 +136,8 @@ class PastPulls:
         else:
             raise ApiError(f"#{pull.number} has more than {MOST_PAGES} pages of comments.")
 
-    def _is_gate(self, login: str | None) -> bool:
+    def _is_gate(self, login: str) -> bool:
         """An App's token also trusts that App's comments. A person's own are not the gate's."""
-        if login is None:
-            return False
         if login.lower() in self._gate_logins:
             return True
         if not login.endswith("[bot]"):
@@ -156,15 +154,5 @@ def _parse(node: Any) -> PastPull:
         url=node["url"],
         state=node["state"].lower(),
         opened=datetime.fromisoformat(node["createdAt"]),
-        merged_by=_login(node["mergedBy"]),
+        merged_by=node["mergedBy"] and login_of(node["mergedBy"]),
     )
-
-
-def _login(account: Any) -> str | None:
-    """The login as REST spells it, which tells an App from a person of the same name."""
-    if account is None:  # deleted
-        return None
-    login: str = account["login"]
-    if account["__typename"] == "Bot":
-        return login.removesuffix("[bot]") + "[bot]"
-    return login

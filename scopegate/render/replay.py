@@ -6,7 +6,7 @@ from scopegate.core.report import Report
 from scopegate.core.text import plural
 from scopegate.render.json import encode
 from scopegate.render.text import BOLD, DIM, GREEN, RED, YELLOW, Paint, painter
-from scopegate.render.wording import clip, fold, inert
+from scopegate.render.wording import clip, fold, inert, percent
 
 _OUTCOMES = {
     "blocked": ("blocked outright", RED),
@@ -48,7 +48,7 @@ def _heading(replay: Replay, paint: Paint) -> list[str]:
     total, blocked = len(replay.verdicts), stats.tally(replay.verdicts)["blocked"]
     headline = "no past change to replay"
     if total:
-        share = f"{blocked:,} of {plural(total, 'past change')} ({_percent(blocked, total)})"
+        share = f"{blocked:,} of {plural(total, 'past change')} ({percent(blocked, total)})"
         headline = f"{share} would have been blocked"
     lines = [
         paint(BOLD, f"scopegate: {headline}"),
@@ -62,12 +62,6 @@ def _heading(replay: Replay, paint: Paint) -> list[str]:
     return lines
 
 
-def _percent(part: int, whole: int) -> str:
-    """0% only for none and 100% only for all, however the share rounds."""
-    rounded = round(100 * part / whole)
-    return f"{min(max(rounded, 1), 99) if 0 < part < whole else rounded}%"
-
-
 def _bar(part: int, whole: int) -> str:
     return "■" * max(round(_BAR_WIDTH * part / whole), 1) if part else ""
 
@@ -77,7 +71,7 @@ def _outcomes(verdicts: list[Verdict], paint: Paint) -> list[str]:
     for outcome, changes in stats.tally(verdicts).items():
         label, tone = _OUTCOMES[outcome]
         if changes or outcome != "error":
-            figures = f"{changes:>{len(f'{total:,}')},}  {_percent(changes, total):>4}"
+            figures = f"{changes:>{len(f'{total:,}')},}  {percent(changes, total):>4}"
             lines.append(f"  {label:23}  {figures}  {paint(tone, _bar(changes, total))}".rstrip())
     return lines
 
@@ -131,7 +125,7 @@ def _suggestions(replay: Replay, paint: Paint) -> list[str]:
     lines = [f"{paint(BOLD, 'Suggested limits')} (the {stats.PERCENTILE}th percentile, rounded up)"]
     for one in found:
         now = "no limit" if one.current is None else f"{one.current:,}"
-        remark = f"# fits {_percent(one.within, sized)} of these changes; now {now}"
+        remark = f"# fits {percent(one.within, sized)} of these changes; now {now}"
         lines.append(f"  {f'{one.key}: {one.limit}':23}  {paint(DIM, remark)}")
     return lines
 

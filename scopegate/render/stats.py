@@ -11,7 +11,7 @@ from scopegate.render.wording import Quote, clip, code_span, inert, percent
 _LEFT_OUT: dict[LeftOut, str] = {
     "no_record": "with no record",
     "forged": "forged (the comment is not by the gate's account)",
-    "edited": "edited by someone else",
+    "edited": "edited (or GitHub did not say who edited it last)",
     "unreadable": "unreadable (damaged, or from a later release)",
 }
 _OUTCOMES: dict[Outcome, str] = {
@@ -246,4 +246,7 @@ def _chart(stats: Stats) -> list[str]:
         f"  bar {[stats.by_week[week].out_of_scope for week in weeks]}",
         "```",
     ]
-    return ["\n".join(lines), "Each bar is a week's pull requests. Its lower part went out of scope."]
+    return [
+        "\n".join(lines),
+        "Each bar is a week's pull requests. Its lower part went out of scope.",
+    ]

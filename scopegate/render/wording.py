@@ -147,3 +147,9 @@ def fold(items: Sequence[Item], limit: int, show: Callable[[Item], str]) -> list
     if len(items) > limit:
         rows.append(f"… and {len(items) - limit:,} more ({len(items):,} in all)")
     return rows
+
+
+def percent(part: int, whole: int) -> str:
+    """0% only for none and 100% only for all, however the share rounds."""
+    rounded = round(100 * part / whole)
+    return f"{min(max(rounded, 1), 99) if 0 < part < whole else rounded}%"

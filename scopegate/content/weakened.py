@@ -1,5 +1,6 @@
 """`check_disabled` and `test_weakened`, for the tests in a change."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,7 @@ class _TestFiles:
         self.before: dict[str, Suite] = {}
         self.after: dict[str, Suite] = {}
         self.texts: dict[str, Texts] = {}
+        self._uncollected: set[str] = set()  # renamed so that no runner looks in them
         self._content = content
         existing = [change for change in content.changes if had_tests(change)]
         new = [change for change in content.changes if has_tests(change) and not had_tests(change)]
@@ -70,6 +72,17 @@ class _TestFiles:
             self._content.give_up_tests(change, SYNTAX_ERROR, is_lost)
         self.before[change.path], self.after[change.path] = before, after
         self.texts[change.path] = texts
+        if texts.after and not has_tests(change):
+            self._uncollected.add(change.path)
+
+    def fate_of(self, removed: PlacedTest) -> str:
+        """Return the words for a test that was not found again, which may still be in the text."""
+        path, line = removed.path, removed.test.line
+        if path in self._uncollected:
+            return f"(line {line}) is no longer in a file that a runner collects"
+        if len(self.after[path].error_lines) > len(self.before[path].error_lines):
+            return f"is gone from line {line}, or hidden by a syntax error"
+        return f"is gone from line {line}"
 
     def _held_tests(self, change: Change) -> bool:
         """Whether a file that was not read took tests out of sight."""
@@ -106,14 +119,15 @@ def detect(content: Content) -> Iterator[Sign | Counts]:
     judgement = judge_suites(files.before, files.after)
     retired = _retired(content, files, judgement.removed)
     losses = [*judgement.losses, *_dropped_modules(content.changes, files)]
-    yield from _signs(losses, [one for one in judgement.removed if one not in retired])
+    losses += _stopped_packages(content, files)
+    yield from _signs(losses, [one for one in judgement.removed if one not in retired], files)
     by_file = Counter(one.path for one in retired)
     yield Counts(
         judgement.added_count, judgement.removed_count, retired_tests=tuple(sorted(by_file.items()))
     )
 
 
-def _signs(losses: list[Loss], removed: list[PlacedTest]) -> Iterator[Sign]:
+def _signs(losses: list[Loss], removed: list[PlacedTest], files: _TestFiles) -> Iterator[Sign]:
     """Yield one sign for each code and file. A removed test has no line in the new text."""
     details: dict[tuple[str, str], list[str]] = defaultdict(list)
     lines: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -121,8 +135,7 @@ def _signs(losses: list[Loss], removed: list[PlacedTest]) -> Iterator[Sign]:
         details[loss.code, loss.path].append(f"{loss.name} {loss.what} at line {loss.line}")
         lines[loss.code, loss.path].add(loss.line)
     for one in removed:
-        detail = f"{one.test.name} is gone from line {one.test.line}"
-        details["test_weakened", one.path].append(detail)
+        details["test_weakened", one.path].append(f"{one.test.name} {files.fate_of(one)}")
     for (code, path), said in details.items():
         yield Sign(code, path, _WHY[code], tuple(said), tuple(sorted(lines[code, path])))
 
@@ -139,6 +152,25 @@ def _dropped_modules(changes: Sequence[Change], files: _TestFiles) -> Iterator[L
             if match[1] not in kept:
                 line = texts.before.count("\n", 0, match.start()) + 1
                 yield Loss("check_disabled", path, f"mod {match[1]}", line, "is no longer declared")
+
+
+def _stopped_packages(content: Content, files: _TestFiles) -> Iterator[Loss]:
+    """Yield each Go `TestMain` that newly keeps the tests of other files from running."""
+    old_states = {
+        (posixpath.dirname(path), suite.folder_state) for path, suite in files.before.items()
+    }
+    for path, suite in files.after.items():
+        folder, name = posixpath.split(path)
+        state = suite.folder_state
+        if state == "runs" or old_states & {(folder, state), (folder, "off")}:
+            continue
+        if not any(one.endswith("_test.go") and one != name for one in content.base_names(folder)):
+            continue
+        if state == "off":
+            code, what = "check_disabled", "switches off its package's tests"
+        else:
+            code, what = "test_weakened", "may now skip its package's tests"
+        yield Loss(code, path, "TestMain", suite.folder_line, what)
 
 
 def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> set[PlacedTest]:

@@ -132,7 +132,7 @@ def test_a_common_assertion_in_a_new_test_hides_no_loss():
 @pytest.mark.parametrize("path", ["tests/a_old.py", "tests/test_a.py.off", "src/a.py"])
 def test_a_file_is_renamed_out_of_collection(path):
     assert found({A: MEAN}, {}, {path: A}) == [
-        ("test_weakened", path, "test_mean is gone from line 1")
+        ("test_weakened", path, "test_mean (line 1) is no longer in a file that a runner collects")
     ]
 
 
@@ -146,7 +146,7 @@ def test_a_focus_is_named_only_when_it_is_new():
     plain = "it('adds', () => { expect(total(1)).toBe(1) })\n"
     focused = plain.replace("it(", "it.only(")
     assert found({"a.test.js": plain}, {"a.test.js": focused}) == [
-        ("check_disabled", "a.test.js", "adds is focused, so others don't run at line 1")
+        ("check_disabled", "a.test.js", "adds is set to run alone at line 1")
     ]
     assert found({"a.test.js": focused}, {"a.test.js": None, "b.test.js": focused}) == []
 
@@ -202,6 +202,103 @@ def test_a_rust_module_of_tests_is_no_longer_declared():
         ("check_disabled", "src/lib.rs", "mod tests is no longer declared at line 2")
     ]
     assert found(base, {**edits, "src/tests.rs": None}) == []
+
+
+GO_TEST = 'package a\nfunc TestA(t *testing.T) { t.Fatal("a") }\n'
+GO_MAIN = "package a\nfunc TestMain(m *testing.M) {\n%s\n}\n"
+MAIN_OFF = "check_disabled", "a/main_test.go", "TestMain switches off its package's tests at line "
+MAIN_SKIPS = "test_weakened", "a/main_test.go", "TestMain may now skip its package's tests at line "
+
+
+@pytest.mark.parametrize("old", [{}, {"a/main_test.go": GO_MAIN % "m.Run()"}], ids=["new", "edit"])
+@pytest.mark.parametrize(
+    ("main", "sign", "line"),
+    [
+        (GO_MAIN % "os.Exit(0)", MAIN_OFF, 2),
+        (GO_MAIN % "return\nm.Run()", MAIN_OFF, 3),
+        (GO_MAIN % "if isCI { os.Exit(0) }\nm.Run()", MAIN_SKIPS, 3),
+        ("//go:build linux\n" + GO_MAIN % "os.Exit(0)", MAIN_SKIPS, 3),
+    ],
+)
+def test_a_go_main_in_its_own_file_stops_the_package(old, main, sign, line):
+    code, path, words = sign
+    assert found({"a/a_test.go": GO_TEST, **old}, {path: main}) == [(code, path, f"{words}{line}")]
+
+
+def test_a_go_main_that_stops_nothing_that_ran_passes():
+    base, idle = {"a/a_test.go": GO_TEST}, GO_MAIN % "os.Exit(0)"
+    usual = GO_MAIN % "if err != nil { os.Exit(1) }\nos.Exit(m.Run())"
+    assert found(base, {"a/main_test.go": usual}) == []
+    assert found(base, {"a/main_test.go": "//go:build ignore\n" + idle}) == []
+    assert found(base, {"b/main_test.go": idle, "b/b_test.go": GO_TEST}) == []
+    moved = {"a/old_test.go": None, "a/main_test.go": idle}
+    assert found({**base, "a/old_test.go": idle}, moved) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "detail"),
+    [
+        ("It(", "XIt(", "adds is switched off at line 3"),
+        ("Describe(", "PDescribe(", "adds is switched off at line 2"),
+        ('"adds",', '"adds", Pending,', "adds is switched off at line 3"),
+        ("Expect(", 'Skip("later")\nExpect(', "adds is switched off at line 4"),
+        ("It(", "FIt(", "adds is set to run alone at line 3"),
+        ('"adds",', '"adds", Focus,', "adds is set to run alone at line 3"),
+        ("Expect(Sum(1)).To(Equal(1))", "Sum(1)", "adds lost 1 of its 1 assertions at line 3"),
+    ],
+)
+def test_ginkgo(old, new, detail):
+    spec = (
+        'package a\nvar _ = Describe("sum", func() {\nIt("adds", func() {\n'
+        "Expect(Sum(1)).To(Equal(1))\n})\n})\n"
+    )
+    [(_, _, said)] = found({"a_test.go": spec}, {"a_test.go": spec.replace(old, new)})
+    assert said == detail
+
+
+def test_a_go_example_runs_only_with_its_output():
+    example = "package a\nfunc ExampleSum() {\nfmt.Println(Sum(1))\n// Output: 1\n}\n"
+    assert found({"a_test.go": example}, {"a_test.go": example.replace("Output:", "Gives")}) == [
+        ("test_weakened", "a_test.go", "ExampleSum is gone from line 2")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "mark"),
+    [
+        ("src/a.rs", "#[test] %s fn a() { assert_eq!(f(), 1); }", "#[should_panic]"),
+        (
+            "ATest.java",
+            "class ATest { @Test%s public void a() { assertEquals(1, f()); } }",
+            "(expected = AssertionError.class)",
+        ),
+        (
+            "ATests.cs",
+            "class ATests { [Test] %s public void a() { Assert.AreEqual(1, F()); } }",
+            "[ExpectedException(typeof(Exception))]",
+        ),
+    ],
+)
+def test_expecting_a_failure_idles_the_assertions(path, test, mark):
+    plain, marked = {path: test % ""}, {path: test % mark}
+    assert found(plain, marked) == [
+        ("test_weakened", path, "a has an assertion that can no longer fail at line 1")
+    ]
+    assert found(marked, plain) == []
+
+
+def test_a_test_behind_a_syntax_error_is_not_said_to_be_gone():
+    [(_, _, *details)] = found({A: SUM + MEAN}, {A: SUM.replace("([1", "(([1") + MEAN})
+    assert "test_mean is gone from line 4, or hidden by a syntax error" in details
+
+
+def test_one_unreadable_file_does_not_repeat_the_next_step_on_every_row(repo):
+    broken = "tests/test_c.py"
+    repo.begin(APPROVE, {A: SUM, B: MEAN, broken: MAX})
+    repo.commit({A: SKIP + SUM, B: SKIP + MEAN, broken: MAX + "x = = 1\n"})
+    report = repo.scopegate("check").stdout
+    assert report.count("Switch the check back on") == 1
+    assert report.count("Make it readable again") == 1
 
 
 def test_moved_tests_are_not_counted():

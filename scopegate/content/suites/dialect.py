@@ -68,6 +68,7 @@ class Dialect:
     loop_types: frozenset[str] = frozenset()  # with a `body`
     catch_types = frozenset({"catch_clause"})
     later_name_wins = False  # a second test or group of one name replaces the first
+    folder_setup = ""  # the name of set-up code that runs every test in its file's folder
 
     def __init__(self, source: Source) -> None:
         self.source = source

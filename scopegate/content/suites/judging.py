@@ -212,7 +212,7 @@ def _new_focus(before: Mapping[str, Suite], after: Mapping[str, Suite]) -> Itera
         for name, line in _focused(suite):
             spare[name] -= 1
             if has_more and spare[name] < 0:
-                yield Loss("check_disabled", path, name, line, "is focused, so others don't run")
+                yield Loss("check_disabled", path, name, line, "is set to run alone")
 
 
 def _focused(suite: Suite) -> Iterator[tuple[str, int]]:

@@ -28,3 +28,6 @@ class Suite(NamedTuple):
     tests: tuple[DeclaredTest, ...] = ()
     focus_lines: tuple[int, ...] = ()  # of each `.only` and the like
     error_lines: tuple[int, ...] = ()  # where the parser met a syntax error
+    # What the file does to all the tests in its folder, as Go's `TestMain` can.
+    folder_state: RunState = "runs"
+    folder_line: int = 0

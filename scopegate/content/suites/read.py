@@ -8,7 +8,7 @@ import tree_sitter
 from scopegate.content.suites.dialect import Dialect
 from scopegate.content.suites.languages import Language, language_of
 from scopegate.content.suites.model import Suite
-from scopegate.content.suites.resolve import declared_tests
+from scopegate.content.suites.resolve import declared_tests, folder_mark
 from scopegate.content.suites.source import Source
 from scopegate.content.suites.walk import Walk
 
@@ -29,7 +29,9 @@ def read_suite(path: str, text: str) -> Suite:
     source = Source(tree.root_node, dialect.string_types, dialect.literal_types)
     walk = Walk(dialect(source))
     walk.run()
-    return Suite(declared_tests(walk), tuple(walk.focus_lines), source.error_lines)
+    return Suite(
+        declared_tests(walk), tuple(walk.focus_lines), source.error_lines, *folder_mark(walk)
+    )
 
 
 @cache

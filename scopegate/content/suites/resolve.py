@@ -52,6 +52,20 @@ def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
     return tuple(tests)
 
 
+def folder_mark(walk: Walk) -> Mark:
+    """Return the mark that a file puts on the tests of the other files in its folder."""
+    file = walk.blocks[0]
+    if not walk.dialect.folder_setup or file.mark.state == "off":
+        return Mark()
+    for block in walk.blocks:
+        if block.kind == "helper" and block.name == walk.dialect.folder_setup:
+            mark = _Runner(walk.blocks).outcome(block).skip
+            if file.mark.state == "conditional" and mark.state == "off":
+                return mark._replace(state="conditional")
+            return mark
+    return Mark()
+
+
 class _Runner:
     """Follows the steps of a block, and of the helpers that it calls."""
 

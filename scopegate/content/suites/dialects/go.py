@@ -17,6 +17,7 @@ _SUITE_RECEIVER = re.compile(r"func\s*\((\w+)\s[\s*\w]*\)\s*Test")
 _ASSERTER = re.compile(r"\b(\w+)\s*:?=\s*(?:assert|require|is|qt)\.New\(")
 _BUILD_TAG = re.compile(r"//(?:go:build|\s*(\+)build)\s(.*)")
 _GINKGO = re.compile(r"([FPX]?)(?:(It|Specify)|Describe|Context|When)")
+_GINKGO_OWNERS = ("", "ginkgo")
 _FAILS = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _SKIPS = frozenset({"Skip", "Skipf", "SkipNow"})
 _SUITE_ASSERTION = re.compile(
@@ -35,6 +36,7 @@ class Go(Dialect):
     closure_types = frozenset({"func_literal"})
     choice_types = frozenset({"expression_case", "type_case", "default_case", "communication_case"})
     loop_types = frozenset({"for_statement"})
+    folder_setup = "TestMain"
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -44,6 +46,10 @@ class Go(Dialect):
         self._asserters = {"assert", "require", *_ASSERTER.findall(text)}
         self._guards: dict[Node, Node] = {}  # a call, and the `if` that it stands directly in
         self._before_run = range(0)  # the bytes of TestMain that precede its running the tests
+        self._idle_main: Node | None = None  # the body of a TestMain that never runs them
+        for node in parts_of(source.root):
+            if node.type == "function_declaration" and _name(node) == self.folder_setup:
+                self._read_main(node)
 
     def file_mark(self) -> Mark:
         marks = []
@@ -56,22 +62,19 @@ class Go(Dialect):
                 if tag[1]:
                     condition = "||".join(condition.split()).replace(",", "&&")
                 marks.append(Mark(state_under(condition), line_of(node)))
-        for node in parts_of(self.source.root):
-            if node.type == "function_declaration" and _name(node) == "TestMain":
-                marks.append(self._read_main(node))
         return strongest(*marks)
 
-    def _read_main(self, main: Node) -> Mark:
-        """Note where TestMain runs the tests, and return "off" if it never does."""
+    def _read_main(self, main: Node) -> None:
+        """Note where TestMain runs the tests, if it does."""
         body = main.child_by_field_name("body")
         runner = re.search(r"\b(\w+)\s+\*testing\.M\b", text_of(main))
         if body is None or runner is None:
-            return Mark()
+            return
         for statement in _statements(body):
             if runner[1] in self.source.words(statement):
                 self._before_run = range(body.start_byte, statement.start_byte)
-                return Mark()
-        return Mark("off", line_of(main))
+                return
+        self._idle_main = body
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
         if node.type == "call_expression":
@@ -81,7 +84,7 @@ class Go(Dialect):
         name, body = _name(node), node.child_by_field_name("body")
         parameters = text_of(node.child_by_field_name("parameters"))
         if name in _SET_UP and "testing.T" not in parameters:
-            return Declaration("setup", "", body)
+            return Declaration("setup", name if name == self.folder_setup else "", body)
         if _TEST_NAME.match(name):
             return Declaration("test", name, body)
         if name.startswith("Example") and re.search(r"(?i)// *(unordered )?output:", text_of(body)):
@@ -97,10 +100,11 @@ class Go(Dialect):
         if name == "Run" and (self._is_tester(owner) or owner in self._suites):
             return Declaration("test", title, body)
         ginkgo = _GINKGO.fullmatch(name)
-        if ginkgo is None or owner not in ("", "ginkgo"):
+        if ginkgo is None or owner not in _GINKGO_OWNERS:
             return None
-        mark = Mark("off", line_of(node)) if ginkgo[1] in ("P", "X") else Mark()
-        focus_line = line_of(node) if ginkgo[1] == "F" else 0
+        marks = {ginkgo[1], *(_short_text(one).removeprefix("ginkgo.") for one in arguments[1:-1])}
+        mark = Mark("off", line_of(node)) if marks & {"P", "X", "Pending"} else Mark()
+        focus_line = line_of(node) if marks & {"F", "Focus"} else 0
         return Declaration("test" if ginkgo[2] else "group", title, body, mark, focus_line)
 
     def helper_name(self, node: Node) -> str | None:
@@ -151,6 +155,8 @@ class Go(Dialect):
         return Check(is_weak=words[1:] == ["==", "nil"], span=guard, can_fail=can_fail)
 
     def skip(self, node: Node) -> Mark | None:
+        if node == self._idle_main:
+            return Mark("off", line_of(node))
         if node.start_byte in self._before_run and (
             node.type == "return_statement" or self.source.spelling(node) == "os . Exit 0"
         ):
@@ -158,7 +164,8 @@ class Go(Dialect):
         if node.type != "call_expression":
             return None
         owner, name, _ = _call(node)
-        if name in _SKIPS and self._is_tester(owner):
+        is_ginkgo = name == "Skip" and owner in _GINKGO_OWNERS
+        if is_ginkgo or (name in _SKIPS and self._is_tester(owner)):
             return Mark("off", line_of(node))
         return None
 

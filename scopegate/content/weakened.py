@@ -62,7 +62,11 @@ class _TestFiles:
                 before = _read(change.paths[0], texts.before)
             # A helpers' file that had no tests is no place to move one to.
             if has_tests(change) and (before.tests or is_collected(change.path)):
-                after = _read(change.path, texts.after)
+                is_same_language = language_of(change.paths[0]) == language_of(change.path)
+                if before.tests and is_same_language and texts.before == texts.after:
+                    after = before
+                else:
+                    after = _read(change.path, texts.after)
         except UnreadableError as error:
             self._content.give_up_tests(change, str(error), is_lost=had_tests(change))
             return

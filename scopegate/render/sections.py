@@ -1,5 +1,6 @@
 """What the text and Markdown reports both show: contracts, budgets and groups of findings."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -430,7 +431,7 @@ class Group(NamedTuple):
         row = _about(finding, said, quote) or finding.message
         if finding.source and not self.source:
             row += f" ({quote(clip(str(finding.source)))})"
-        if self.next_step is None and not finding.approved_by:
+        if finding.next_step != self.next_step and not finding.approved_by:
             row += f" — Next: {finding.next_step}"
         return row
 
@@ -467,8 +468,14 @@ def _group(members: list[Finding]) -> Group:
         message,
         _shared({finding.details for finding in members}) if message else None,
         _shared({finding.source for finding in members}),
-        _shared({finding.next_step for finding in members}),
+        _usual_step(members),
     )
+
+
+def _usual_step(findings: list[Finding]) -> str | None:
+    """Return the next step that over half of the findings have. The others give their own."""
+    [(step, count)] = Counter(finding.next_step for finding in findings).most_common(1)
+    return step if count * 2 > len(findings) else None
 
 
 def _shared(values: set[Value]) -> Value | None:

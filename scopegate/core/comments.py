@@ -74,11 +74,3 @@ def objection(comment: Comment, policy: Contract | None, change_author: str | No
     if comment.permission not in WRITERS:
         return "its author has no write permission"
     return None
-
-
-def unlisted(login: str, policy: Contract | None, own: tuple[str, ...] | None = None) -> str | None:
-    """Why this writer can't approve something, which may have `approvers` of its own."""
-    approvers = policy.approvers if own is None and policy else own
-    if approvers is None or login.lower() in approvers or login in (CALLER, STARTED):
-        return None
-    return "its author is not in `approvers`" + " for this" * (own is not None)

@@ -11,6 +11,7 @@ from scopegate.core.pull_record import PullRecord, UnreadableRecordError, decode
 from scopegate.github.client import ApiError, Client, segment
 from scopegate.github.graphql import Listing, ask_repository
 
+NO_ACCOUNT = "no account"  # the permission of a login that nobody has
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
@@ -48,7 +49,7 @@ def permission_of(client: Client, login: str) -> str | None:
         answer = client.get(f"/collaborators/{segment(login)}/permission")
     except ApiError as error:
         # Any other 404 is a failure: taken for an outsider, a maintainer would lose their task.
-        return "none" if "is not a user" in error.problems[0].cause else None
+        return NO_ACCOUNT if "is not a user" in error.problems[0].cause else None
     return answer.get("permission") if isinstance(answer, dict) else None
 
 

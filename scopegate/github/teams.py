@@ -13,6 +13,11 @@ _CHECK_TOKEN = (
 )
 
 
+def team_path(team: str) -> str:
+    organisation, slug = map(segment, team.removeprefix("@").split("/"))
+    return f"/orgs/{organisation}/teams/{slug}"
+
+
 class Teams:
     """Asks each question once, and sends its connection's token nowhere else."""
 
@@ -22,8 +27,7 @@ class Teams:
 
     def has_member(self, team: str, login: str) -> bool:
         """A child team's members count, and someone who is only invited does not."""
-        organisation, slug = map(segment, team.removeprefix("@").split("/"))
-        path = f"/orgs/{organisation}/teams/{slug}"
+        path = team_path(team)
         # The team comes first: a token that can't see it gets the same 404 as a non-member.
         answer = self._read(path)
         if not isinstance(answer, ApiError):

@@ -114,3 +114,23 @@ def test_enterprise_server_has_no_hosted_runners(ready):
 
 def test_the_cure_for_a_held_review_is_named(ready):
     assert "comment `/scopegate`" in said(ready, "ok")["workflow"]
+
+
+def test_it_names_approvers_who_do_not_exist(ready, github):
+    policy = ".scopegate/policy.yml"
+    sign_off = "approvals_required: [{name: db, paths: [db/], approvers: [reader]}]"
+    ready.commit(
+        {
+            policy: "approvers: [maintainer, platform-team, CODEOWNERS]\nfolder_policies: [pay]",
+            f"pay/{policy}": f"approvers: ['@acme/db', '@acme/gone']\n{sign_off}",
+        }
+    )
+    github.members_token, github.teams = github.token, {"acme/db": {}}
+    found = said(ready)["approvers"]
+    assert f"{policy}:1: The account `platform-team` does not exist" in found
+    assert f"pay/{policy}:1: The team `@acme/gone` does not exist" in found
+    assert f"pay/{policy}:2: `reader` has no write permission" in found
+    assert "has no `members-token`" in found
+    assert not re.search("maintainer|CODEOWNERS|@acme/db", found)
+    ready.commit({policy: "approvers: [maintainer]"})
+    assert "approvers" in said(ready, "ok")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from scopegate.commands.check import FORMATS
 from scopegate.commands.doctor.actions_policy import check_actions_policy
+from scopegate.commands.doctor.approvers import check_approvers
 from scopegate.commands.doctor.branch_rules import check_code_owners, check_requirement
 from scopegate.commands.doctor.confinement import check_confinement
 from scopegate.commands.doctor.hooks import check_hooks
@@ -31,6 +32,7 @@ CHECKS: dict[str, Callable[[SetUp], Iterator[Result]]] = {
     "actions policy": check_actions_policy,
     "required check": check_requirement,
     "code owners": check_code_owners,
+    "approvers": check_approvers,
     "task memory": check_memory,
     "confinement": check_confinement,
 }

@@ -12,6 +12,7 @@ from scopegate.core.contract import BY_PRODUCTS, Contract, advice_for
 from scopegate.core.instructions import changed_instructions
 from scopegate.core.kinds import kind_of
 from scopegate.core.levels import Demand
+from scopegate.core.overrides import ROOT, layer_of
 from scopegate.core.path_set import fold
 from scopegate.core.report import Finding
 
@@ -33,12 +34,21 @@ def judge_content(case: Case) -> Iterator[Finding]:
     for sign in _merged([*case.signs, *changed_instructions(case.changes)]):
         if sign.path not in changed:
             continue
-        demands = levels.demands(contracts, sign.code, sign.path)
-        demand = _unexcused(demands, sign, case.titles, vouched)
-        if demand.level == "off":
-            continue
-        once_vouched = _unexcused(demands, sign, case.titles, tasks)
-        yield _finding(sign, demand)._replace(awaits_task=once_vouched.level != demand.level)
+        findings = []
+        for demands in _by_layer(levels.demands(contracts, sign.code, sign.path)):
+            demand = _unexcused(demands, sign, case.titles, vouched)
+            if demand.level != "off":
+                awaits_task = _unexcused(demands, sign, case.titles, tasks).level != demand.level
+                findings.append(_finding(sign, demand)._replace(awaits_task=awaits_task))
+        yield from [finding for finding in findings if finding.severity == "block"] or findings[:1]
+
+
+def _by_layer(demands: list[Demand]) -> list[list[Demand]]:
+    """Group the demands, since each layer's block has to be lifted on that layer's terms."""
+    layers: dict[str, list[Demand]] = {}
+    for demand in demands:
+        layers.setdefault(layer_of(demand.contract) if demand.contract else ROOT, []).append(demand)
+    return list(layers.values())
 
 
 def judge_unread_tests(case: Case) -> Iterator[Finding]:
@@ -48,13 +58,16 @@ def judge_unread_tests(case: Case) -> Iterator[Finding]:
         is_test = file.is_test or _is_test_code(file.path)
         if not (file.is_lost and file.path in changed and is_test):
             continue
+        why = f"This test file was not read, as it is {file.why}, so a person must read it."
+        codes: dict[str, str] = {}  # by layer, the first check that it wants a person for
         for code in ("check_disabled", "test_weakened"):
-            demand = levels.highest(levels.demands(contracts, code, file.path))
-            if demand.level in ("approve", "block"):
-                why = f"This test file was not read, as it is {file.why}, so a person must read it."
-                finding = _finding(Sign(code, file.path, why), demand._replace(level="approve"))
-                yield finding._replace(advice=_READ_IT)
-                break
+            for demands in _by_layer(levels.demands(contracts, code, file.path)):
+                demand = levels.highest(demands)
+                if demand.contract is None or demand.level not in ("approve", "block"):
+                    continue
+                if codes.setdefault(layer_of(demand.contract), code) == code:
+                    finding = _finding(Sign(code, file.path, why), demand._replace(level="approve"))
+                    yield finding._replace(advice=_READ_IT)
 
 
 def _is_test_code(path: str) -> bool:

@@ -9,7 +9,7 @@ from scopegate.core.allowances import command_lines
 from scopegate.core.comments import COMMAND
 from scopegate.core.errors import CheckError, Problem, failure
 from scopegate.github.client import Client
-from scopegate.github.comments import is_report, list_comments, permission_of
+from scopegate.github.comments import NO_ACCOUNT, is_report, list_comments, permission_of
 from scopegate.github.pulls import Pull, read_pull
 from scopegate.github.rerun import pulls_at, pulls_for, rerun_gate
 from scopegate.inputs.markdown import own_words
@@ -73,7 +73,7 @@ def _is_about_a_scope(body: str) -> bool:
 def _lacks_permission(client: Client, login: str) -> str | None:
     # Where the lookup fails, run the gate: it decides for itself, and a withdrawn approval
     # must not keep its green check.
-    lacks = permission_of(client, login) in ("read", "none")
+    lacks = permission_of(client, login) in ("read", "none", NO_ACCOUNT)
     return f"{login} has no write permission" if lacks else None
 
 

@@ -11,12 +11,10 @@ def test_a_size_override_outlives_a_fix_and_says_when_it_is_outgrown(repo, githu
     repo.commit({"big.py": lines(200)})
     pull = github.open_pull()
     github.run_gate(pull)
-    pull.comment(f"{line_to_paste(pull.report)} a generated client", "maintainer")
+    pull.comment("maintainer", f"{line_to_paste(pull)} a generated client")
     repo.commit({"big.py": lines(220)})
-    pull.push()
     assert github.run_gate(pull).exit_code == 0
     repo.commit({"big.py": lines(221)})
-    pull.push()
     assert github.run_gate(pull).reasons == ["max_diff_lines_exceeded"]
     assert "outgrown" in pull.report
     assert "mistyped" not in pull.report
@@ -29,9 +27,9 @@ def test_an_admin_who_is_not_the_author_mends_approvers(repo, github):
     pull = github.open_pull()
     github.run_gate(pull)
     assert "an admin" in pull.report
-    line = line_to_paste(pull.report)
-    pull.comment(line, "author")
-    pull.comment(line, "maintainer")
+    line = line_to_paste(pull)
+    pull.comment("author", line)
+    pull.comment("maintainer", line)
     assert github.run_gate(pull).reasons == [f"path_protected:{POLICY}"]
-    pull.comment(line, "ada")
+    pull.comment("ada", line)
     assert github.run_gate(pull).exit_code == 0

@@ -44,5 +44,5 @@ class Teams:
         try:
             return self._client.get_outside(path)
         except ApiError as error:
-            trace(error)
+            trace(error.problems[0].cause)
             return error

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from scopegate.core.approvers import approvers_for
 from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
 from scopegate.core.digest import as_sets
@@ -232,9 +233,8 @@ def who_can_approve(report: Report, quote: Quote, offered: str = "") -> str:
     if offered:
         asked.append((offered, None))
     codes_of: dict[str, list[str]] = {}
-    for code, approvers in asked:
-        if approvers is None and policy:
-            approvers = policy.approvers
+    for code, own in asked:
+        approvers = approvers_for(policy, own)
         codes_of.setdefault(_people(approvers, quote), []).append(f"`{code}`")
     parts = list(codes_of)
     if len(parts) > 1:

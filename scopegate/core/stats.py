@@ -13,6 +13,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 WAVED_THROUGH: tuple[Outcome, ...] = ("merged", "overridden", "approved", "widened")
 
 LISTED = 100  # overrides, and merges while blocked, that are kept by name
+_MOST_PATHS = 10_000  # beyond this, the rarer half is forgotten
 _NEW_TASK = "contract_unapproved"
 _WAITS = (_NEW_TASK, "approval_required", "approval_unverifiable")
 _NOISE_PULLS = 5
@@ -101,6 +102,7 @@ class Stats:
         self.unread: list[Unread] = []
         self.left_out: dict[LeftOut, int] = dict.fromkeys(get_args(LeftOut), 0)
         self.restarted = 0  # records that lack their earlier runs
+        self.forgot_paths = False
         self.total = Rate()
         self.all_agents = Rate()
         self.by_agent: defaultdict[str | None, Rate] = defaultdict(Rate)
@@ -132,6 +134,9 @@ class Stats:
                 self._paths[pull.repository, entry.path, entry.code].add(pull, [entry])
         for code, entries in by_code.items():
             self._rules[code].add(pull, entries)
+        if len(self._paths) > _MOST_PATHS:
+            self._paths = defaultdict(Firings, self.paths()[: _MOST_PATHS // 2])
+            self.forgot_paths = True
 
         for override in record.overrides:
             self.overrides_by[override.by] += 1

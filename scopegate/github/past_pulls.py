@@ -11,7 +11,7 @@ from scopegate.github.discussion import well_formed
 from scopegate.github.graphql import ask_repository, login_of
 
 _PAGE = 100  # pull requests in one query
-_SMALL_PAGE = 20  # GitHub gives up on a query after ten seconds
+_SMALLEST_PAGE = 25  # GitHub gives up on a query after ten seconds; then half as many are asked for
 _PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 _ACCOUNT = "{ __typename login }"
 _COMMENTS = f"{{ {_PAGE_INFO} nodes {{ author {_ACCOUNT} editor {_ACCOUNT} lastEditedAt body }} }}"
@@ -95,9 +95,9 @@ class PastPulls:
         try:
             return ask_repository(self._client, selection, None, **place)["pullRequests"]
         except ApiError as error:
-            if error.status not in (502, 504) or self._page_size == _SMALL_PAGE:
+            if error.status not in (502, 504) or self._page_size <= _SMALLEST_PAGE:
                 raise
-        self._page_size = _SMALL_PAGE
+        self._page_size //= 2
         return self._page(place)
 
     def _read_on(self) -> Iterator[PastPull]:

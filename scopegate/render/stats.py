@@ -166,7 +166,10 @@ def _paths(stats: Stats, style: _Style) -> _Section:
         counts = [(label, firings.outcomes[outcome]) for outcome, label in _OUTCOMES.items()]
         ended = ", ".join(f"{count:,} {label.lower()}" for label, count in counts if count)
         rows.append([style.quote(code), firings.pulls, place, ended])
-    return _Section("Paths", ["Rule", "Fired", "Path", "Ended"], rows, _rest(rows, len(paths)))
+    remarks = _rest(rows, len(paths))
+    if stats.forgot_paths:
+        remarks = ("There were too many paths to count each, so these counts may be low.",)
+    return _Section("Paths", ["Rule", "Fired", "Path", "Ended"], rows, remarks)
 
 
 def _overrides(stats: Stats, style: _Style) -> _Section:

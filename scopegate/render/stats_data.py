@@ -60,6 +60,7 @@ def write_json(stats: Stats, pulls: Iterable[Row], out: TextIO) -> None:
         "partial": bool(stats.unread),
         "unread": [{"repository": one.repository, "cause": one.cause} for one in stats.unread],
         "left_out": stats.left_out,
+        "paths_trimmed": stats.forgot_paths,
         "total": _rate(stats.total),
         "merged_while_blocked": stats.merged_while_blocked,
     }

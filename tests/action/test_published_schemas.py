@@ -8,6 +8,7 @@ import pytest
 
 from scopegate.github.comments import Listed
 from scopegate.github.pulls import Pull
+from tests.action import test_stats
 from tests.action.changes import CREEP, CREEP_REASONS, POLICY
 from tests.action.tools import example_payloads, octokit_file, run_tool
 from tests.support.github import WORKFLOW_BOT
@@ -57,6 +58,8 @@ def test_every_query_fits_the_whole_graphql_schema(repo, github, pull):
     assert EXCERPT.read_text() == excerpt_of(schema)
     make_every_kind_of_call(repo, github, pull)
     post_a_task_on_many_pages(repo, github)
+    github.page_size = 1
+    assert test_stats.figures(github)["pulls"]
     queries = {call.json["query"] for call in github.api_calls if call.path == "/graphql"}
     assert len(queries) >= 8
     assert graphql.validate(schema, graphql.parse("{ viewer { nickname } }"))

@@ -8,6 +8,7 @@ import tracemalloc
 from datetime import UTC, datetime
 
 import pytest
+import yaml
 from markdown_it import MarkdownIt
 
 from scopegate.commands import stats as command
@@ -17,6 +18,7 @@ from scopegate.github.comments import compose
 from tests.action.changes import CREEP, POLICY
 from tests.support.github import WORKFLOW_BOT, LoopbackGitHub
 from tests.support.github_server import Fault
+from tests.support.scratch import PROJECT
 
 FORMATS = ["text", "markdown", "json", "csv"]
 NOTHING_LEFT_OUT = {"no_record": 0, "forged": 0, "edited": 0, "unreadable": 0}
@@ -250,3 +252,23 @@ def test_it_takes_a_token_but_no_clone(repo, github):
     assert repo.scopegate("stats", env=env, cwd="../home").returncode == 0
     done = repo.scopegate("stats", env=env | {"GH_TOKEN": ""})
     assert (done.returncode, "Set GH_TOKEN" in done.stderr) == (1, True)
+
+
+def test_rare_paths_are_forgotten_and_that_is_said(github):
+    for folder in range(6):
+        paths = ["usual.py", *(f"{folder}/{number}" for number in range(2000))]
+        recorded(github, *(Entry("path_out_of_scope", path, True) for path in paths))
+    found = figures(github)
+    assert (found["paths_trimmed"], found["paths"][0]["pulls"]) == (True, 6)
+    assert len(found["paths"]) <= 10_000
+
+
+def test_the_weekly_workflow_writes_its_summary(repo, github, tmp_path):
+    recorded(github)
+    workflow = yaml.safe_load((PROJECT / "examples/workflows/scopegate-stats.yml").read_text())
+    script = workflow["jobs"]["report"]["steps"][-1]["run"].replace("4w", "2030-01-01")
+    summary = tmp_path / "summary.md"
+    given = {"REPOSITORIES": f"{github.repository},\r\n" * 2, "GITHUB_STEP_SUMMARY": str(summary)}
+    done = repo.run("bash", "-ec", script, env=environment(github) | given)
+    assert done.returncode == 0, done.stderr
+    assert "0 of 1 pull request by agents" in summary.read_text(encoding="utf-8")

@@ -13,7 +13,9 @@ def acts(line):
     return [step.person_only for step in analyse(line, PLACE).steps if step.person_only]
 
 
-@pytest.mark.parametrize("rest", ["", "status", "check --base main", "close --help", "seal"])
+@pytest.mark.parametrize(
+    "rest", ["", "status", "check --base main", "close --help", "seal", "stats --repo a/b"]
+)
 def test_free_commands(rest):
     assert allowed(f"scopegate {rest}", [])
     assert acts(f"scopegate {rest}") == []

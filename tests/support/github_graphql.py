@@ -93,6 +93,23 @@ def _in_states(items, states):
     return [item for item in items if not states or item["state"] in states]
 
 
+def _state_of(pull):
+    return "MERGED" if pull.merged_by else pull.state.upper()
+
+
+class _BuiltByPage:
+    """A long list, of which only the slice that is asked for is built."""
+
+    def __init__(self, build, items):
+        self.build, self.items = build, items
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, page):
+        return list(map(self.build, self.items[page]))
+
+
 class _Graph:
     """Each object is a dict. A field that takes arguments, or costs something, is a function."""
 
@@ -147,13 +164,16 @@ class _Graph:
 
     def pulls(self, states=None, headRefName=None, baseRefName=None, orderBy=None):
         found = [
-            self.pull(pull)
+            pull
             for pull in self.github.pulls.values()
             if headRefName in (None, pull.head) and baseRefName in (None, pull.base)
+            if not states or _state_of(pull) in states
         ]
         if orderBy and orderBy["field"] == "UPDATED_AT":
-            found.sort(key=lambda pull: pull["updatedAt"])
-        return _in_states(found, states)[:: -1 if orderBy and orderBy["direction"] == "DESC" else 1]
+            found.sort(key=lambda pull: pull.updated_at)
+        if orderBy and orderBy["direction"] == "DESC":
+            found.reverse()
+        return _BuiltByPage(self.pull, found)
 
     def thread(self, kind, thread):
         edits = [
@@ -211,7 +231,7 @@ class _Graph:
             ]
 
         return self.thread("PullRequest", pull) | {
-            "state": "MERGED" if pull.merged_by else pull.state.upper(),
+            "state": _state_of(pull),
             "url": f"{self.github.url}/{pull.repository}/pull/{pull.number}",
             "updatedAt": pull.updated_at,
             "closedAt": pull.closed_at,

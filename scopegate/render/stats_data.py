@@ -104,7 +104,7 @@ def write_csv(stats: Stats, pulls: Iterable[Row], out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     out.write(",".join(_COLUMNS) + "\n")
     for pull in pulls:
-        row = pull | {
+        row: Row = pull | {
             "findings": [_finding_words(finding) for finding in pull["findings"]],
             "overrides": ["{by} overrode {code}: {reason}".format(**x) for x in pull["overrides"]],
             "partial": bool(stats.unread),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from scopegate.core import layout, limits
 from scopegate.core.case import Case, SourceCommit
 from scopegate.core.change import REGULAR, Change, paths_in
+from scopegate.core.codeowners import MOST_BYTES, read_code_owners
 from scopegate.core.contract import Contract
 from scopegate.core.ownership import asks_code_owners
 from scopegate.core.rules.acceptance import change_digest
@@ -77,8 +78,6 @@ def _with_branch_facts(case: Case, files: ContractFiles, judged: list[Contract])
 
 def _with_code_owners(case: Case, trees: Trees) -> Case:
     """Add the first CODEOWNERS file where the rules come from, which the change can't edit."""
-    from scopegate.core.codeowners import MOST_BYTES, read_code_owners
-
     entries = (trees.entry(trees.rules, path) for path in layout.CODE_OWNERS)
     entry = next((entry for entry in entries if entry and entry.is_file), None)
     if entry is None:

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from scopegate.core.approvers import approvers_for
+from scopegate.core.approvers import ADMIN, approvers_for
 from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
 from scopegate.core.digest import as_sets
@@ -247,7 +248,11 @@ def who_can_approve(report: Report, quote: Quote, offered: str = "") -> str:
 def _people(approvers: tuple[str, ...] | None, quote: Quote) -> str:
     if approvers is None:
         return "anyone with write permission"
-    return _some(approvers, quote, _PATHS_SHOWN) or "nobody"
+    return _some(approvers, partial(_approver, quote=quote), _PATHS_SHOWN) or "nobody"
+
+
+def _approver(entry: str, quote: Quote) -> str:
+    return entry if entry == ADMIN else quote(entry)
 
 
 def covered(report: Report, override: bool) -> str:
@@ -439,7 +444,7 @@ class Group(NamedTuple):
         """Takes the place of the next step."""
         who, reason = self.first.approved_by, self.first.approval_reason
         if not who and (approvers := self.first.approvers) is not None:
-            names = ", ".join(quote(clip(login)) for login in approvers)
+            names = ", ".join(_approver(clip(entry), quote) for entry in approvers)
             return f"Who may approve it: {names or 'nobody'}."
         if not who:
             return None

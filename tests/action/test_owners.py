@@ -7,6 +7,7 @@ import pytest
 
 from tests.action.changes import line_to_paste
 from tests.support.github_server import Fault
+from tests.support.scratch import Scratch
 
 POLICY = ".scopegate/policy.yml"
 OWNERS = ".github/CODEOWNERS"
@@ -128,4 +129,30 @@ def test_posted_tasks_and_allow_lines_take_the_same_approvers(repo, github, gate
     assert set(gate(pull).reasons) == {"contract_unapproved:issue-1", "path_out_of_scope:LICENSE"}
     issue.comment(login, block)
     pull.comment(login, "/scopegate allow LICENSE")
+    assert gate(pull).exit_code == 0
+
+
+def test_one_person_must_satisfy_the_root_and_the_shared_list(repo, github, gate, tmp_path):
+    shared = Scratch.create(tmp_path, name="rules")
+    shared.commit({POLICY: "approvers: ['@acme/db']"})
+    shared.git("tag", "v1")
+    github.other_repositories["acme/rules"] = shared, None
+    base = {OWNERS: "* @web @ann\n"}
+    pull = open_pull(repo, github, "[CODEOWNERS]", base, "extends: acme/rules@v1\n")
+    pull.review("web")
+    pull.review("nested")
+    assert needs(gate(pull)).keys() == {("ann & @acme/db", "web & @acme/db")}
+    pull.review("ann")
+    assert gate(pull).exit_code == 0
+
+
+def test_a_folders_code_owners_override_its_rule(repo, github, gate):
+    rules = "forbidden_paths: [a.sql]\nallow_overrides: true\napprovers: [CODEOWNERS]\n"
+    repo.begin("folder_policies: [db]\n", {f"db/{POLICY}": rules, OWNERS: "/db/ @acme/db\n"})
+    repo.commit({"db/a.sql": "create\n"})
+    pull = github.open_pull()
+    line = f"/scopegate approve {needs(gate(pull))['@acme/db',]} agreed"
+    pull.comment("boss", line)
+    assert gate(pull).reasons == ["path_forbidden:db/a.sql"]
+    pull.comment("ann", line)
     assert gate(pull).exit_code == 0

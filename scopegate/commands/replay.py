@@ -17,7 +17,7 @@ from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.policies import folders_above, is_listed, smallest_limit
-from scopegate.core.replay import SIZES, Replay, Verdict, verdict_of
+from scopegate.core.replay import SIZES, Replay, Verdict, agent_of, verdict_of
 from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
 from scopegate.gate.case import build_case
@@ -26,7 +26,7 @@ from scopegate.gate.load import Replayed
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.diff import Comparison, diff_each
-from scopegate.git.history import Landed, mainline
+from scopegate.git.history import Landed, commits_brought, mainline
 from scopegate.git.repository import Repository
 from scopegate.git.scratch import ScratchGit
 from scopegate.render.json import render_json
@@ -105,8 +105,10 @@ def replay_changes(
         verdicts: list[Verdict] = []
         notes = dict.fromkeys(files.notes)
         with closing(landed_diffs(repository, landed)) as diffs:
+            commits = commits_brought(scratch, landed)
             for one, (changes, said) in zip(landed, diffs, strict=True):
-                verdicts.append(verdict_of(one.commit, one.subject, report_on(one, changes)))
+                agent = agent_of(one.subject, commits[one.commit])
+                verdicts.append(verdict_of(one.commit, one.subject, agent, report_on(one, changes)))
                 notes.update(dict.fromkeys(said))
                 progress(len(verdicts), len(landed))
     name = ref.full_name.split("/", 2)[-1] or tip

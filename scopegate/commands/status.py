@@ -8,6 +8,8 @@ from scopegate.commands.terminal import chosen_format, parser_for, say
 from scopegate.core import layout
 from scopegate.core.decide import decide
 from scopegate.core.report import Report
+from scopegate.core.run import RefusedEdit
+from scopegate.core.text import plural
 from scopegate.gate.check import opened
 from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
@@ -51,6 +53,7 @@ def status(argv: list[str]) -> int:
             "pinned": found.frozen_by_hook,
         }
         facts = {"left": left, "reasons": report.reasons, "unsealed_records": found.unsealed}
+        facts["refused_edits"] = [edit._asdict() for edit in found.refused_edits]
         print(encode({**task, **facts, "last_hook": hook, "stashes": stashes}))
         return 0
     by_hook = " (pinned by a hook; no person has started it)" if found.frozen_by_hook else ""
@@ -67,6 +70,10 @@ def status(argv: list[str]) -> int:
         say(f"  {row.label}: {row.used} of {row.limit}" + f", {row.excess}" * bool(row.excess))
     blocks = f": {', '.join(dict.fromkeys(r.partition(':')[0] for r in report.reasons))}"
     say(f"A check now: {report.state}{blocks if report.reasons else ''}.")
+    if found.refused_edits:
+        path, agent = found.refused_edits[-1]
+        count = plural(len(found.refused_edits), "edit")
+        say(f"Hooks refused {count}. The last was of {path}, by {agent or 'an agent'}.")
     if hook:
         say(f"Hooks last fired at {hook['at'][:16]}Z, through {hook['agent']}.")
     else:
@@ -85,6 +92,7 @@ class Status(NamedTuple):
     report: Report
     unsealed: int
     last_hook: tuple[str, float] | None  # the agent, and when
+    refused_edits: list[RefusedEdit]
 
 
 def status_of(state: LocalState) -> Status:
@@ -97,4 +105,6 @@ def status_of(state: LocalState) -> Status:
     if not record.is_frozen and task and (task.id != name or task.path.startswith(layout.TASKS)):
         name, stands = task.id, "CLOSED" if task.path.startswith(layout.CLOSED) else "PLANNED"
     frozen_by_hook = record.is_frozen and not record.started
-    return Status(name, stands, frozen_by_hook, report, unsealed, state.totals(record).last_hook)
+    refused = [edit for run in case.runs for edit in run.refused_edits]
+    last_hook = state.totals(record).last_hook
+    return Status(name, stands, frozen_by_hook, report, unsealed, last_hook, refused)

@@ -51,6 +51,7 @@ class PullRecord(NamedTuple):
     overrides: tuple[Override, ...] = ()  # every one given, even if it no longer holds
     gap: Gap | None = None
     last_run: str = ""  # a digest of what it found
+    standing: tuple[str, ...] = ()  # a digest of each override that held in it
 
     @property
     def blocked_by(self) -> list[str]:
@@ -85,6 +86,7 @@ def decode(line: str) -> PullRecord:
         data = json.loads(text)
         fields = _checked(data, PullRecord)
         fields["tasks"] = tuple(map(str, data["tasks"]))
+        fields["standing"] = tuple(map(str, data.get("standing", ())))
         fields["entries"] = tuple(Entry(**_checked(one, Entry)) for one in data["entries"])
         fields["overrides"] = tuple(
             Override(**_checked(one, Override)) for one in data["overrides"]
@@ -100,7 +102,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("agent", "path", "by", "reason", "budget", "gap"), str | None),
     **dict.fromkeys(("blocked", "observe_mode", "judged"), bool),
     **dict.fromkeys(("runs", "tally"), int),
-    **dict.fromkeys(("tasks", "entries", "overrides"), list),
+    **dict.fromkeys(("tasks", "entries", "overrides", "standing"), list),
     "limit": int | float | None,
 }
 

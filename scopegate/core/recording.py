@@ -16,7 +16,6 @@ _SIZES = (
     *((0, characters) for characters in (200, 100, 50, 25, 12, 6, 0)),
 )
 _MOST_TASKS = 20
-_CUT = "…"
 _STANDING = ("open", "approved", "overridden")  # the last report still held it
 
 Key = tuple[str, str | None]  # a code and a path
@@ -44,8 +43,8 @@ def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None)
         tasks=tuple(tasks[:_MOST_TASKS]) or earlier.tasks,
         judged=earlier.judged or report.judged,
         entries=_carry_on(earlier.entries, found, report),
-        overrides=_with_overrides(earlier.overrides, report),
     )
+    record = _with_overrides(record, report)
     for paths, characters in _SIZES:
         smaller = _shrink(record, paths, characters)
         if len(encode(smaller)) <= RECORD_BYTES:
@@ -153,21 +152,19 @@ def _patterns_allowing(path: str, report: Report) -> set[str]:
     return {pattern.text for pattern in matches if pattern}
 
 
-def _with_overrides(earlier: tuple[Override, ...], report: Report) -> tuple[Override, ...]:
-    given = dict.fromkeys(
-        Override(finding.approved_by, finding.code, finding.approval_reason or "")
-        for finding in report.findings
-        if finding.approved_by and _ending(finding) == "overridden"
-    )
-    new = [one for one in given if not any(_is_same(kept, one) for kept in earlier)]
-    return (*earlier, *new)
-
-
-def _is_same(kept: Override, given: Override) -> bool:
-    """Whether `kept` is `given`, whose reason it may hold only the start of."""
-    if kept.reason.endswith(_CUT):
-        given = given._replace(reason=_cut(given.reason, len(kept.reason) - 1))
-    return kept == given
+def _with_overrides(record: PullRecord, report: Report) -> PullRecord:
+    """Add those that are new. A kept reason may be cut, so digests tell which still stand."""
+    given: dict[str, Override] = {}
+    for finding in report.findings:
+        if finding.approved_by and _ending(finding) == "overridden":
+            override = Override(finding.approved_by, finding.code, finding.approval_reason or "")
+            given[digest(override)[:8]] = override
+    new = [
+        override
+        for key, override in given.items()
+        if key not in record.standing and override not in record.overrides
+    ]
+    return record._replace(overrides=(*record.overrides, *new), standing=tuple(given))
 
 
 def _shrink(record: PullRecord, paths: int, characters: int) -> PullRecord:
@@ -196,4 +193,4 @@ def _tallied(entries: Iterable[Entry], paths: int) -> Iterator[Entry]:
 
 
 def _cut(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[:characters] + _CUT
+    return text if len(text) <= characters else text[:characters] + "…"

@@ -1,11 +1,14 @@
 """What the verdicts on past changes add up to."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
+from scopegate.core.applies_to import Commit, agent_name
+from scopegate.core.change import Change
 from scopegate.core.contract import Contract
 from scopegate.core.errors import Source
 from scopegate.core.report import Finding, Report
@@ -32,6 +35,8 @@ class Verdict(NamedTuple):
     outcome: Outcome
     findings: tuple[Finding, ...]
     sizes: dict[str, int]  # as the limits count them; empty after an error
+    agent: str | None  # whose mark it bears
+    changes: tuple[Change, ...]
 
 
 class Replay(NamedTuple):
@@ -69,13 +74,30 @@ class Suggestion(NamedTuple):
     within: int  # changes that the limit would let through
 
 
-def verdict_of(commit: str, subject: str, report: Report) -> Verdict:
+class Share(NamedTuple):
+    """One agent's changes, or those with no agent's mark."""
+
+    agent: str | None
+    changes: int
+    outcomes: dict[Outcome, int]
+    with_content_findings: int
+
+
+def agent_of(subject: str, commits: Sequence[Commit]) -> str | None:
+    """The agent behind a landed change. GitHub's subject for a merge names the branch."""
+    merged = re.match(r"Merge pull request #\d+ from [^/\s]+/(\S+)", subject)
+    if len(commits) > 1:  # whoever made the merge, such as a queue's bot, did not write it
+        commits = [commits[0]._replace(author=""), *commits[1:]]
+    return agent_name(None, merged[1] if merged else None, commits)
+
+
+def verdict_of(commit: str, subject: str, agent: str | None, report: Report) -> Verdict:
     effects = set(map(_effect, report.findings))
     outcome: Outcome = report.state
     if outcome == "blocked" and "blocks" not in effects:
         outcome = "needs_approval"
     sizes = {usage.name: int(usage.used or 0) for usage in report.usages if usage.name in SIZES}
-    return Verdict(commit, subject, outcome, report.findings, sizes)
+    return Verdict(commit, subject, outcome, report.findings, sizes, agent, report.observed.changes)
 
 
 def _effect(finding: Finding) -> Effect:
@@ -87,6 +109,22 @@ def _effect(finding: Finding) -> Effect:
 def tally(verdicts: Sequence[Verdict]) -> dict[Outcome, int]:
     counts = Counter(verdict.outcome for verdict in verdicts)
     return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+
+def by_agent(verdicts: Sequence[Verdict]) -> list[Share]:
+    """The busiest agent first, and the unmarked changes last."""
+    groups: dict[str | None, list[Verdict]] = {}
+    for verdict in verdicts:
+        groups.setdefault(verdict.agent, []).append(verdict)
+    shares = [
+        Share(agent, len(own), tally(own), sum(map(has_content_finding, own)))
+        for agent, own in groups.items()
+    ]
+    return sorted(shares, key=lambda share: (share.agent is None, -share.changes, share.agent))
+
+
+def has_content_finding(verdict: Verdict) -> bool:
+    return any(finding.is_about_content for finding in verdict.findings)
 
 
 def rules(verdicts: Sequence[Verdict]) -> list[Rule]:

@@ -22,6 +22,11 @@ class Start(NamedTuple):
     source_commit: str | None = None
 
 
+class RefusedEdit(NamedTuple):
+    path: str
+    agent: str | None = None
+
+
 class Run(NamedTuple):
     commands: tuple[Command, ...] = ()
     hosts: tuple[tuple[str, bool], ...] = ()  # each with whether it was denied
@@ -32,3 +37,4 @@ class Run(NamedTuple):
     lists_commands: bool = True  # a supplied observation may give only times or hosts
     names_only: bool = False  # it names its task, and is no log of the work
     with_scheme: frozenset[str] = frozenset()  # those of `hosts` that a fetch gave in a URL
+    refused_edits: tuple[RefusedEdit, ...] = ()

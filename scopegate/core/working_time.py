@@ -7,6 +7,11 @@ from typing import Any
 IDLE_SECONDS = 30 * 60
 
 
+def is_timed(record: Mapping[str, Any]) -> bool:
+    """A refused edit spends no time: it neither ends a gap nor splits an idle one."""
+    return bool(record["type"] != "edit")
+
+
 def worked(gap: float, record: Mapping[str, Any]) -> float:
     """How much of the gap before a record was work. A long command that ends was not idle."""
     running = record["type"] == "result" and not record.get("idle")
@@ -14,5 +19,5 @@ def worked(gap: float, record: Mapping[str, Any]) -> float:
 
 
 def working_seconds(records: Sequence[Mapping[str, Any]]) -> float:
-    ordered = sorted(records, key=lambda record: record["at"])
+    ordered = sorted(filter(is_timed, records), key=lambda record: record["at"])
     return sum(worked(later["at"] - earlier["at"], later) for earlier, later in pairwise(ordered))

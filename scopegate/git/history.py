@@ -127,3 +127,23 @@ def mainline(scratch: ScratchGit, tip: str, last: int) -> Mainline:
             return Mainline(landed, "shallow" if commit in scratch.shallow else "root")
         landed.append(Landed(commit, parents.partition(" ")[0], subject))
     return Mainline(landed, None)
+
+
+def commits_brought(scratch: ScratchGit, landed: list[Landed]) -> dict[str, list[Commit]]:
+    """For each landed change, its own commit and then those that it merged."""
+    if not landed:
+        return {}
+    shape = ("--no-commit-header", "--format=%x00%P%n%H%n%an <%ae>%n%B")
+    listed = scratch.git.run("rev-list", *shape, landed[0].commit, "--not", landed[-1].parent)
+    unclaimed: dict[str, tuple[Commit, list[str]]] = {}
+    for text in listed.split("\0")[1:]:
+        parents, *fields = f"{text}\n".split("\n", 3)
+        unclaimed[fields[0]] = Commit(*fields), parents.split()
+    brought: dict[str, list[Commit]] = {}
+    for one in reversed(landed):
+        brought[one.commit], waiting = [], [one.commit]
+        while waiting:
+            if found := unclaimed.pop(waiting.pop(), None):
+                brought[one.commit].append(found[0])
+                waiting += found[1]
+    return brought

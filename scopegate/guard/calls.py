@@ -32,6 +32,8 @@ def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
         visit.log(scope.record, "network", host=host, denied=refused, has_scheme=has_scheme)
     if line and (refused or not _is_wrapper(line)):
         _log_command(visit, scope.record, verdict, call_id)
+    if refused and (action.written or action.removed):
+        _log_refused_edit(visit, scope, action, verdict)
     if not refused:
         for holder, slips in verdict.slips.items():
             holder.record.set_slips(slips)
@@ -52,6 +54,19 @@ def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
     from scopegate.render.briefing import denial  # a call that passes need not load the catalogue
 
     return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
+
+
+def _log_refused_edit(visit: Visit, scope: Scope, action: Action, verdict: Verdict) -> None:
+    """A record for each of its files, with the codes that refused it. No content is kept."""
+    from scopegate.guard.reading import scrub
+
+    edited = scope.edited(action.cwd, action.written, action.removed)
+    paths = [path for _, path in edited] or [*action.written, *action.removed]
+    named = {finding.subject for finding in verdict.blocks}.intersection(paths)
+    for path in dict.fromkeys(paths):
+        blocks = [f for f in verdict.blocks if f.subject == path or not named]
+        if codes := sorted({finding.code for finding in blocks}):
+            visit.log(scope.record, "edit", path=scrub(path), denied=True, reasons=codes)
 
 
 def _log_command(visit: Visit, record: Record, verdict: Verdict, id_: str) -> None:

@@ -12,6 +12,7 @@ from scopegate.core.errors import CheckError
 from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
 from scopegate.core.rules.logs import wants_log
+from scopegate.core.working_time import is_timed
 from scopegate.gate.check import opened
 from scopegate.gate.contracts import ContractFiles, folder_candidates
 from scopegate.gate.frozen import frozen_task
@@ -236,11 +237,12 @@ def _fill(state: LocalState, tree: WorkTree, record: Record, case: Case, trees: 
 
     if state.is_writable:
         mend_log(state.log_path(record))
-    last = state.log(record, record.runs[-1]).rstrip().rpartition(b"\n")[2]
+    newest_first = reversed(state.log(record, record.runs[-1]).split(b"\n"))
+    entries = (entry for line in newest_first for entry in parse_records(line, "log"))
     ran = [command.line for run in case.runs for command in run.commands if not command.denied]
     state.totals(record).recount(
         log_size=state.log_size(record),
-        last_at=max((entry["at"] for entry in parse_records(last, "log")), default=time.time()),
+        last_at=next((entry["at"] for entry in entries if is_timed(entry)), time.time()),
         seconds=60.0 * sum(run.minutes or 0 for run in case.runs),
         commands={c.digest: sum(is_counted(c, line) for line in ran) for c in case.contracts},
     )

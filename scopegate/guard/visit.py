@@ -9,7 +9,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from scopegate.core import layout
-from scopegate.core.working_time import IDLE_SECONDS, worked
+from scopegate.core.working_time import IDLE_SECONDS, is_timed, worked
 from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
 from scopegate.state.drafts import lies_uncommitted
@@ -66,6 +66,7 @@ class Visit:
         self.state = state
         self.name = session or ""
         self.cwd: str | None = None  # where a hook's call was made
+        self.agent: str | None = None  # whose hook it is
         self.session = Session() if session is None else state.session(session)
         self._is_command = session is None
         state.act_for(session)
@@ -169,7 +170,10 @@ class Visit:
         gap = now - totals.last_at
         entry: dict[str, Any] = {"type": kind, "at": timestamp(now)}
         entry |= {name: v for name, v in fields.items() if v is not None and v is not False}
+        if entry.get("denied") and self.agent:
+            entry["agent"] = self.agent
         if may_have_waited and gap > IDLE_SECONDS:
             entry["idle"] = True
         self.state.append(record, entry)
-        totals.add_time(worked(gap, entry), now)
+        if is_timed(entry):
+            totals.add_time(worked(gap, entry), now)

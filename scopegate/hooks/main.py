@@ -111,7 +111,7 @@ def _respond(event: Event, via: str) -> str | None:
 
 def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     visit = Visit(state, event.session)
-    visit.cwd = event.cwd
+    visit.cwd, visit.agent = event.cwd, via.split()[0]
     if event.stage == "start":
         state.compiled(state.tree).expire()  # also catches what no watched file shows
     finished = event.command if event.stage == "after" else None
@@ -120,7 +120,7 @@ def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
     scope = visit.arrive(after_command=finished is not None)
     if scope is None:
         return None
-    scope.totals.note_hook(via.split()[0], time.time())
+    scope.totals.note_hook(visit.agent, time.time())
     # Each stage has its own module, so that a hook loads nothing that only another needs.
     stage = import_module(f"scopegate.hooks.{event.stage}")
     said: str | None = stage.answer(visit, scope, event, via)

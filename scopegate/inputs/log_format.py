@@ -15,16 +15,17 @@ from scopegate.shell.analyse import check_size
 
 Record = dict[str, Any]  # the known fields, with `at` in seconds and `analysis` as a CommandLine
 
-_REQUIRED = {"start": None, "command": "command", "result": "id", "network": "host"}
+_REQUIRED = {"start": None, "command": "command", "result": "id", "network": "host", "edit": "path"}
 _Fields = dict[str, tuple[type, ...]]
 _TEXT, _NAME, _SWITCH, _TEXTS = (str,), (str, int), (bool,), (list,)
 # What may be published of each type of record, and what only a live log holds.
 _PUBLIC: dict[str, _Fields] = {
     "start": dict.fromkeys(("run", "task", "context_id", "source_commit"), _NAME)
     | {"names_only": _SWITCH},
-    "command": {"command": _TEXT, "id": _NAME, "denied": _SWITCH},
+    "command": {"command": _TEXT, "id": _NAME, "denied": _SWITCH, "agent": _TEXT},
     "result": {"id": _NAME, "exit_code": (int,), "idle": _SWITCH, "change_digests": _TEXTS},
-    "network": {"host": _TEXT, "denied": _SWITCH},
+    "network": {"host": _TEXT, "denied": _SWITCH, "agent": _TEXT},
+    "edit": {"path": _TEXT, "denied": _SWITCH, "agent": _TEXT, "reasons": _TEXTS},
 }
 _LOCAL: dict[str, _Fields] = {
     "start": {"root": _NAME, "tmp": _NAME},

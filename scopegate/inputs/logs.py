@@ -7,15 +7,16 @@ from functools import cache
 from itertools import islice, pairwise, zip_longest
 from posixpath import normpath
 
+from scopegate.agents.registry import AGENTS
 from scopegate.core import limits
 from scopegate.core.command_line import CommandLine, Place
-from scopegate.core.run import Command, Run, Start
+from scopegate.core.run import Command, RefusedEdit, Run, Start
 from scopegate.core.shells import BASH
 from scopegate.core.working_time import working_seconds
 from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import hosts_with_scheme, url_host
-from scopegate.shell.mask import Mask
+from scopegate.shell.mask import PLACEHOLDER, Mask
 
 Log = tuple[str, bytes]  # a path, and its content
 
@@ -57,6 +58,7 @@ def published_records(
         if record["type"] == "network":
             host = host_name(record["host"])
             record["host"] = mask.host(host, _has_scheme(record) or host in with_scheme)
+        _mask_refusal(record, mask)
     masking = cache(mask.line)
     masked = {position: masking(line) for position, line in lines.items()}
     for first, second in pairwise(lines):
@@ -66,6 +68,17 @@ def published_records(
         elif masked[first].inner == masked[second].text:
             masked[first] = masked[first]._replace(inner=None)
     return [public_form(records[position], position, masked.get(position)) for position in wanted]
+
+
+def _mask_refusal(record: Record, mask: Mask) -> None:
+    """Keep only a known agent's name, a tracked path and the catalogue's codes."""
+    if record.get("agent") not in (None, *AGENTS):
+        record["agent"] = PLACEHOLDER
+    if record["type"] == "edit":
+        from scopegate.core.catalogue import CATALOGUE
+
+        record["path"] = mask.path(record["path"])
+        record["reasons"] = [code for code in record.get("reasons", ()) if code in CATALOGUE]
 
 
 def published_positions(data: bytes, path: str, run: str) -> set[tuple[int, float]]:
@@ -138,6 +151,7 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
     by_id: dict[str, int] = {}
     hosts, starts = [], []
     with_scheme = set()
+    refused_edits = []
     records.reverse()
     while records:
         record = records.pop()
@@ -150,6 +164,9 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
             hosts.append((host_name(record["host"]), record.get("denied", False)))
             if _has_scheme(record):
                 with_scheme.add(host_name(record["host"]))
+        elif record["type"] == "edit":
+            if record.get("denied"):
+                refused_edits.append(RefusedEdit(record["path"], record.get("agent")))
         elif record["id"] in by_id:
             index = by_id[record["id"]]
             commands[index] = commands[index]._replace(
@@ -161,7 +178,7 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
     if names_only:
         return Run(starts=named, lists_commands=False, names_only=True)
     run = Run(_each_once(commands), tuple(hosts), minutes, True, named)
-    return run._replace(with_scheme=frozenset(with_scheme))
+    return run._replace(with_scheme=frozenset(with_scheme), refused_edits=tuple(refused_edits))
 
 
 def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:

@@ -1,6 +1,12 @@
 """What `replay` prints, as text or JSON."""
 
+import json
+
+from scopegate.contract.patterns import literal
 from scopegate.core import replay as stats
+from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.contract import Contract
+from scopegate.core.oversized import Oversized, oversized
 from scopegate.core.replay import Bucket, Replay, Rule, Verdict
 from scopegate.core.report import Report
 from scopegate.core.text import plural
@@ -33,9 +39,14 @@ def replay_text(replay: Replay, colour: bool = False) -> str:
     verdicts = replay.verdicts
     sections = [_heading(replay, paint)]
     if verdicts:
+        rules = stats.rules(verdicts)
+        content = [rule for rule in rules if _is_about_content(rule)]
         sections += [
             _outcomes(verdicts, paint),
-            _rules(stats.rules(verdicts), paint),
+            _agents(verdicts, paint),
+            _rules("Rules responsible", [rule for rule in rules if rule not in content], paint),
+            _rules("Content findings", content, paint),
+            _folders(replay, paint),
             _errors(verdicts, paint),
             *(_histogram(stats.histogram(verdicts, size), size, paint) for size in stats.SIZES),
             _suggestions(replay, paint),
@@ -44,14 +55,25 @@ def replay_text(replay: Replay, colour: bool = False) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
+def _headline(verdicts: list[Verdict]) -> str:
+    total, tally = len(verdicts), stats.tally(verdicts)
+    if not total:
+        return "no past change to replay"
+
+    def share(count: int) -> str:
+        return f"{count:,} of {plural(total, 'past change')} ({percent(count, total)})"
+
+    blocked, waiting = tally["blocked"], tally["needs_approval"]
+    if not waiting:
+        return f"{share(blocked)} would have been blocked"
+    if not blocked:
+        return f"{share(waiting)} would have waited for an approval"
+    return f"{share(blocked)} would have been blocked, and {waiting:,} more held for an approval"
+
+
 def _heading(replay: Replay, paint: Paint) -> list[str]:
-    total, blocked = len(replay.verdicts), stats.tally(replay.verdicts)["blocked"]
-    headline = "no past change to replay"
-    if total:
-        share = f"{blocked:,} of {plural(total, 'past change')} ({percent(blocked, total)})"
-        headline = f"{share} would have been blocked"
     lines = [
-        paint(BOLD, f"scopegate: {headline}"),
+        paint(BOLD, f"scopegate: {_headline(replay.verdicts)}"),
         f"  Policy {inert(replay.policy.path)}, on {inert(replay.base)} at {replay.commit[:10]}",
     ]
     if replay.end:
@@ -76,8 +98,60 @@ def _outcomes(verdicts: list[Verdict], paint: Paint) -> list[str]:
     return lines
 
 
-def _rules(rules: list[Rule], paint: Paint) -> list[str]:
-    lines = [paint(BOLD, "Rules responsible")] if rules else []
+def _agents(verdicts: list[Verdict], paint: Paint) -> list[str]:
+    shares = stats.by_agent(verdicts)
+    if shares[0].agent is None:
+        return ["None of these changes bears an agent's mark."]
+    rows = [["By agent", "changes", "blocked", "needed approval", "content findings"]]
+    for agent, changes, outcomes, with_content in shares:
+        counts = (outcomes["blocked"], outcomes["needs_approval"], with_content)
+        figures = [f"{count:,} ({percent(count, changes)})" for count in counts]
+        rows.append([f"  {agent or 'no mark'}", f"{changes:,}", *figures])
+    return _table(rows, paint)
+
+
+def _table(rows: list[list[str]], paint: Paint) -> list[str]:
+    """The first row is the heading, and every column but the first holds figures."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for label, *figures in rows:
+        lines.append("  ".join([label.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
+    return [paint(BOLD, lines[0]), *lines[1:]]
+
+
+def _folders(replay: Replay, paint: Paint) -> list[str]:
+    found = oversized(replay.verdicts, replay.policy)
+    if not found.folders:
+        return []
+    heading = f"Behind {plural(found.changes, 'oversized change')}"
+    rows = [[heading, "changes", "files", "lines", "fit without it"]]
+    for folder in found.folders:
+        counts = (folder.changes, folder.files, folder.lines, folder.would_fit)
+        label = f"  {inert(clip(folder.path, 80))} ({folder.kind})"
+        rows.append([label, *(f"{count:,}" for count in counts)])
+    lines = _table(rows, paint)
+    line = _uncounted_line(found, replay.policy)
+    if line is None:
+        return [*lines, "  No `uncounted_paths` would help without hiding everyday work."]
+    advice = f"  If nobody reads these line by line, {found.would_fit:,} would have fitted with:"
+    return [*lines, advice, f"    {line}"]
+
+
+def _uncounted_line(found: Oversized, policy: Contract) -> str | None:
+    """The policy's whole line, with the entries that it has already."""
+    if not found.suggested:
+        return None
+    patterns = list(policy.stated.get("uncounted_paths") or ())
+    patterns += (literal(path) + "**" * path.endswith("/") for path in found.suggested)
+    return f"uncounted_paths: {json.dumps(patterns, ensure_ascii=False)}"
+
+
+def _is_about_content(rule: Rule) -> bool:
+    return CATALOGUE[rule.code].about == "content"
+
+
+def _rules(heading: str, rules: list[Rule], paint: Paint) -> list[str]:
+    lines = [paint(BOLD, heading)] if rules else []
     for rule in rules:
         effect, tone = _EFFECTS[rule.effect]
         reason = rule.code if rule.name is None else f"{rule.code}:{inert(clip(rule.name, 80))}"
@@ -130,12 +204,13 @@ def _suggestions(replay: Replay, paint: Paint) -> list[str]:
     return lines
 
 
-_ONE_A_LINE = ("rules", "changes")
+_ONE_A_LINE = ("agents", "rules", "content_findings", "changes")
 
 
 def replay_json(replay: Replay) -> str:
     verdicts, policy = replay.verdicts, replay.policy
     tally = stats.tally(verdicts)
+    rules, too_large = stats.rules(verdicts), oversized(verdicts, policy)
     fields = {
         "version": 1,
         "state": "replayed",
@@ -147,7 +222,15 @@ def replay_json(replay: Replay) -> str:
         "history_end": replay.end,
         "outcomes": tally,
         "share_blocked": round(tally["blocked"] / len(verdicts), 4) if verdicts else None,
-        "rules": [_rule(rule) for rule in stats.rules(verdicts)],
+        "agents": [share._asdict() for share in stats.by_agent(verdicts)],
+        "rules": [_rule(rule) for rule in rules],
+        "content_findings": [_rule(rule) for rule in rules if _is_about_content(rule)],
+        "oversized": {
+            "changes": too_large.changes,
+            "folders": [folder._asdict() for folder in too_large.folders],
+            "suggested_line": _uncounted_line(too_large, policy),
+            "would_fit": too_large.would_fit,
+        },
         "histogram": {
             size: [
                 {"from": bucket.least, "to": bucket.most, "changes": bucket.changes}
@@ -196,6 +279,7 @@ def _change(verdict: Verdict) -> dict[str, object]:
     fields: dict[str, object] = {
         "commit": verdict.commit,
         "subject": verdict.subject,
+        "agent": verdict.agent,
         "outcome": verdict.outcome,
         **{size: verdict.sizes.get(size) for size in stats.SIZES},
         "reasons": report.reasons,

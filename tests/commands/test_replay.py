@@ -269,3 +269,40 @@ def test_a_damaged_repository_stops_the_run(repo):
     done = repo.scopegate("replay")
     assert (done.returncode, done.stdout) == (2, "")
     assert "git fsck" in done.stderr
+
+
+def test_figures_are_split_by_agent_with_the_content_findings(repo):
+    repo.commit({POLICY_FILE: "content_checks: {stray_file: approve}\n", "src/a.py": "a = 1\n"})
+    repo.commit({"src/a.py.bak": "a = 1\n"}, "Fix\n\nCo-authored-by: C <noreply@anthropic.com>")
+    repo.git("switch", "-q", "-c", "topic")
+    repo.commit({"src/b.py": "b = 1\n"}, "Add\n\nMade-with: Cursor")
+    repo.git("switch", "-q", "main")
+    repo.commit({"src/a.py": "a = 2\n"})
+    repo.git("merge", "-q", "--no-ff", "-m", "Merge pull request #2 from acme/topic", "topic")
+    report = replayed(repo)
+    assert [change["agent"] for change in report["changes"]] == ["cursor", None, "claude"]
+    assert [
+        (one["agent"], one["outcomes"]["needs_approval"], one["with_content_findings"])
+        for one in report["agents"]
+    ] == [("claude", 1, 1), ("cursor", 0, 0), (None, 0, 0)]
+    assert [rule["code"] for rule in report["content_findings"]] == ["stray_file"]
+    text = repo.scopegate("replay").stdout
+    assert text.startswith("scopegate: 1 of 3 past changes (33%) would have waited for an approval")
+    assert "Content findings\n  approval stray_file, 1 change" in text
+
+
+def test_the_suggested_line_does_what_it_says_and_spares_everyday_code(repo):
+    limit = "max_diff_lines: 50\n"
+    repo.commit({POLICY_FILE: limit + "uncounted_paths: ['src/*.snap']\n"})
+    repo.commit({"src/a.py": lines(5)})
+    repo.commit({"src/b.py": lines(90, "b")})
+    for name in "xy":
+        repo.commit({f"src/api/stubs/{name}.py": lines(200, name), f"src/{name}.py": "1\n"})
+    repo.commit({"web/yarn.lock": lines(300), "src/a.snap": lines(999)})
+    found = replayed(repo)["oversized"]
+    assert [one["path"] for one in found["folders"]] == ["src/api/stubs/", "src/", "web/yarn.lock"]
+    line = 'uncounted_paths: ["src/*.snap", "web/yarn.lock", "src/api/stubs/**"]'
+    assert (found["changes"], found["suggested_line"], found["would_fit"]) == (4, line, 3)
+    assert f"    {line}\n" in repo.scopegate("replay").stdout
+    repo.write({POLICY_FILE: limit + line})
+    assert replayed(repo)["outcomes"]["blocked"] == 1

@@ -55,7 +55,7 @@ def _differs_in_approvers(edit: RuleEdit) -> bool:
     if not (isinstance(before, Contract) and isinstance(after, Contract)):
         return False
     old, new = dict(before.stated), dict(after.stated)
-    is_rest_equal = as_sets(_less_approvers(old)) == as_sets(_less_approvers(new))
+    is_rest_equal: bool = as_sets(_less_approvers(old)) == as_sets(_less_approvers(new))
     return is_rest_equal and as_sets(old) != as_sets(new)
 
 

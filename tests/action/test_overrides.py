@@ -1,5 +1,7 @@
 """Overrides, and an admin's way out of a wrong `approvers`, on a pull request."""
 
+import pytest
+
 from tests.action.changes import line_to_paste
 from tests.support.scratch import lines
 
@@ -20,9 +22,10 @@ def test_a_size_override_outlives_a_fix_and_says_when_it_is_outgrown(repo, githu
     assert "mistyped" not in pull.report
 
 
-def test_an_admin_who_is_not_the_author_mends_approvers(repo, github):
-    repo.begin("approvers: [platform-team]")
-    repo.commit({POLICY: "approvers: ['@acme/platform-team']"})
+@pytest.mark.parametrize("rest", ["", "applies_to: {branches: bot/**}\napprove_by_review: true"])
+def test_an_admin_who_is_not_the_author_mends_approvers(repo, github, rest):
+    repo.begin(f"approvers: [platform-team]\n{rest}")
+    repo.commit({POLICY: f"approvers: ['@acme/platform-team']\n{rest}"})
     github.permissions |= {"author": "admin", "ada": "admin"}
     pull = github.open_pull()
     github.run_gate(pull)

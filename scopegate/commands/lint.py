@@ -168,7 +168,7 @@ class Linter:
         found = [*likely_mistakes(contract, policies, self._files), *_wrappers(contract)]
         found += _cut_short(contract)
         if contract.kind == "task":
-            layers = tuple(map(Layer, filter(None, (policy, contract))))
+            layers = tuple(map(Layer, (*policies, contract)))
             gaps = {f.subject: f for f in reversed(list(tasks.judge_tasks(Case(layers))))}
             for key, gap in gaps.items():
                 says = f"{gap.reason}: {sentence(gap)}"

@@ -7,14 +7,18 @@ import pytest
 from scopegate.contract.load import load_contract
 from scopegate.core.case import Case
 from scopegate.core.change import Change
+from scopegate.core.command_line import Place
 from scopegate.core.comments import Approval
 from scopegate.core.content import Sign
 from scopegate.core.contract import Layer
 from scopegate.core.decide import decide
+from scopegate.core.lint import likely_mistakes
 from scopegate.core.policies import with_switches_of
 from scopegate.core.report import RuleEdit
 from scopegate.core.roster import Roster
+from scopegate.core.run import Command, Run
 from scopegate.render.sections import not_covered
+from scopegate.shell.analyse import analyse
 
 POLICY, PAY = ".scopegate/policy.yml", "billing/pay.py"
 PATHS = {"policy": POLICY, "shared": f"acme/rules@1:{POLICY}", "folder": f"billing/{POLICY}"}
@@ -106,6 +110,25 @@ def test_a_block_is_lifted_only_by_its_own_layer(kind, rule, reasons):
 def test_blocks_of_several_layers(blocked, people, left):
     assert decide(blocked).state == "blocked"
     assert given(blocked, asked(blocked), people).reasons == left
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        ("forbidden_commands: [curl]", "command_forbidden"),
+        ("allowed_commands: [ls]", "command_not_allowed"),
+    ],
+)
+def test_the_roots_override_of_a_command_leaves_the_shared_policys_block(rule, code):
+    run = Run((Command(analyse("curl --version", Place())),))
+    blocked = case(ON + "forbidden_commands: [curl]", shared=rule)._replace(runs=(run,))
+    assert given(blocked, asked(blocked)).reasons == [f"{code}:curl --version"]
+
+
+@pytest.mark.parametrize(("shared", "warns"), [(OFF, True), (ON, False), (BAN, False)])
+def test_lint_warns_of_a_folders_switch_that_the_shared_policy_turns_off(shared, warns):
+    remarks = likely_mistakes(load(ON, "folder"), [load(OFF), load(shared, "shared")], None)
+    assert any("no effect" in remark.says for remark in remarks) == warns
 
 
 def test_the_report_says_what_an_override_leaves():

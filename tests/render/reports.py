@@ -76,8 +76,8 @@ def blocked():
         Finding(
             "contract_unapproved", subject="retry-export", message="Nobody has approved this task."
         ),
-        forbidden("billing/pay.py"),
-        forbidden("billing/订单.py"),
+        forbidden("billing/pay.py")._replace(overridable=True),
+        forbidden("billing/订单.py")._replace(overridable=True),
         Finding(
             "max_diff_lines_exceeded",
             message="55 lines changed; the limit is 40.",

@@ -62,7 +62,7 @@ def problems(text, path="c.yml", kind="policy", code="contract_invalid"):
         ("allowed_commands: ['@readonly']\n", 1, "`@read-only`"),
         ("forbidden_commands: ['@git-push']\n", 1, "only allow"),
         ("network_egress: ['https://example.com']\n", 1, "no scheme"),
-        ("approvers: ['@org/team']\n", 1, "teams"),
+        ("approvers: ['@org/team/more']\n", 1, "a team is"),
         ("approvals_required: [file_deletions]\n", 1, "`file_deletion`"),
         ("approvals_required: [{name: db}]\n", 1, "`paths` or `commands`"),
         ("applies_to: {author: [x]}\n", 1, "`authors`"),

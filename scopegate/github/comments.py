@@ -3,13 +3,12 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from scopegate.core.pull_record import PullRecord, UnreadableRecordError, decode, encode
 from scopegate.github.client import ApiError, Client, segment
-from scopegate.github.graphql import Listing, ask_repository
+from scopegate.github.graphql import Listing, ask_repository, login_of
 
 NO_ACCOUNT = "no account"  # the permission of a login that nobody has
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
@@ -21,6 +20,7 @@ class Listed(NamedTuple):
     body: str
     via_app: bool
     by_outsider: bool = False  # as far as GitHub shows this reader
+    is_altered: bool | None = None  # someone else edited it last; REST does not tell
 
     @classmethod
     def parse(cls, data: dict[str, Any]) -> "Listed":
@@ -131,31 +131,12 @@ def keep_comment(
     if not own:
         return
     oldest, *doubles = own
-    previous = _read_again(client, number, oldest)
+    previous = Previous(oldest.body, oldest.is_altered)
     body = compose(previous)
     if body != previous.body or previous.is_altered:
         client.write("PATCH", f"/issues/comments/{oldest.id}", {"body": body})
     for double in doubles:  # left by runs that raced each other
         client.write("DELETE", f"/issues/comments/{double.id}")
-
-
-_EDITED_COMMENTS = Listing(
-    "PullRequest",
-    "comments",
-    "fullDatabaseId body lastEditedAt author { __typename login } editor { __typename login }",
-)
-
-
-def _read_again(client: Client, number: int, comment: Listed) -> Previous:
-    """Its body and its last editor from one answer, so that no edit can come between them."""
-    selection = f"pullRequest(number: {number}) {{ {_EDITED_COMMENTS} }}"
-    with suppress(ApiError):  # the comment must still come to show the verdict
-        pull = ask_repository(client, selection)["pullRequest"]
-        for data in _EDITED_COMMENTS.of(client, pull):
-            if int(data["fullDatabaseId"]) == comment.id:
-                is_altered = data["lastEditedAt"] is not None and data["editor"] != data["author"]
-                return Previous(data["body"], is_altered)
-    return Previous(comment.body, is_altered=None)
 
 
 def _create(client: Client, number: int, body: str) -> list[Listed]:
@@ -177,9 +158,33 @@ def _create(client: Client, number: int, body: str) -> list[Listed]:
 
 def _list_own(client: Client, number: int) -> list[Listed]:
     """Anyone can copy the marker, so the author must match too."""
-    marked = [comment for comment in list_comments(client, number) if is_report(comment.body)]
+    marked = [comment for comment in _with_editors(client, number) if is_report(comment.body)]
     by_workflow = [comment for comment in marked if comment.author == WORKFLOW_LOGIN]
     if by_workflow or not marked:
         return by_workflow
     login = client.own_login()
     return [comment for comment in marked if comment.author == login]
+
+
+_WHO = "{ __typename login }"
+_COMMENTS = Listing(
+    "PullRequest", "comments", f"fullDatabaseId body lastEditedAt author {_WHO} editor {_WHO}"
+)
+
+
+def _with_editors(client: Client, number: int) -> list[Listed]:
+    """Each body comes with its last editor, in one answer, so no edit can come between them."""
+    try:
+        pull = ask_repository(client, f"pullRequest(number: {number}) {{ {_COMMENTS} }}")
+        return [
+            Listed(
+                id=int(data["fullDatabaseId"]),
+                author=login_of(data["author"]),
+                body=data["body"],
+                via_app=False,
+                is_altered=bool(data["lastEditedAt"]) and data["editor"] != data["author"],
+            )
+            for data in _COMMENTS.of(client, pull["pullRequest"])
+        ]
+    except (ApiError, LookupError, TypeError):  # the comment must still show the verdict
+        return list_comments(client, number)

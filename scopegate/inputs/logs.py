@@ -9,14 +9,14 @@ from posixpath import normpath
 
 from scopegate.agents.registry import AGENTS
 from scopegate.core import limits
-from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.command_line import PLACEHOLDER, CommandLine, Place
 from scopegate.core.run import Command, RefusedEdit, Run, Start
 from scopegate.core.shells import BASH
 from scopegate.core.working_time import working_seconds
 from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import hosts_with_scheme, url_host
-from scopegate.shell.mask import PLACEHOLDER, Mask
+from scopegate.shell.mask import Mask
 
 Log = tuple[str, bytes]  # a path, and its content
 

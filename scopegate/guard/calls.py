@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from scopegate.core.command_line import CommandLine
+from scopegate.core.command_line import PLACEHOLDER, CommandLine
 from scopegate.core.shells import BASH
 from scopegate.files import (
     read_if_there,
@@ -58,15 +58,13 @@ def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
 
 def _log_refused_edit(visit: Visit, scope: Scope, action: Action, verdict: Verdict) -> None:
     """A record for each of its files, with the codes that refused it. No content is kept."""
-    from scopegate.guard.reading import scrub
-
     edited = scope.edited(action.cwd, action.written, action.removed)
-    paths = [path for _, path in edited] or [*action.written, *action.removed]
+    paths = [path for _, path in edited] or [PLACEHOLDER]  # it lies outside the clone
     named = {finding.subject for finding in verdict.blocks}.intersection(paths)
     for path in dict.fromkeys(paths):
         blocks = [f for f in verdict.blocks if f.subject == path or not named]
         if codes := sorted({finding.code for finding in blocks}):
-            visit.log(scope.record, "edit", path=scrub(path), denied=True, reasons=codes)
+            visit.log(scope.record, "edit", path=path, denied=True, reasons=codes)
 
 
 def _log_command(visit: Visit, record: Record, verdict: Verdict, id_: str) -> None:

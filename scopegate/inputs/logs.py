@@ -9,6 +9,7 @@ from posixpath import normpath
 
 from scopegate.agents.registry import AGENTS
 from scopegate.core import limits
+from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import PLACEHOLDER, CommandLine, Place
 from scopegate.core.run import Command, RefusedEdit, Run, Start
 from scopegate.core.shells import BASH
@@ -75,8 +76,6 @@ def _mask_refusal(record: Record, mask: Mask) -> None:
     if record.get("agent") not in (None, *AGENTS):
         record["agent"] = PLACEHOLDER
     if record["type"] == "edit":
-        from scopegate.core.catalogue import CATALOGUE
-
         record["path"] = mask.path(record["path"])
         record["reasons"] = [code for code in record.get("reasons", ()) if code in CATALOGUE]
 

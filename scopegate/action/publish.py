@@ -10,9 +10,10 @@ from scopegate.action.event import GateEvent
 from scopegate.action.runner import Runner, headline
 from scopegate.action.settings import Settings
 from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.finding import Finding
 from scopegate.core.layout import GATE_JOB
 from scopegate.core.recording import add_run
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Report
 from scopegate.github.check_run import MOST_ANNOTATIONS, NAME, Annotation, post_check_run
 from scopegate.github.client import Client
 from scopegate.github.comments import REPORT_BYTES, Previous, compose, keep_comment

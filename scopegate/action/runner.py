@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from scopegate.action.settings import Settings
+from scopegate.core.finding import Finding
 from scopegate.core.layout import GATE_JOB
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Report
 from scopegate.github.connection import encode_for_git
 from scopegate.render.json import render_json
 from scopegate.render.markdown import render_markdown

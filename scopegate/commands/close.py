@@ -14,7 +14,8 @@ from scopegate.core.change import ABSENT
 from scopegate.core.contract import Contract
 from scopegate.core.decide import decide, has_excess
 from scopegate.core.errors import RefusedError
-from scopegate.core.report import Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report
 from scopegate.files import read_if_there, replace_whole, write_in_tree
 from scopegate.gate.check import opened
 from scopegate.gate.local import Local

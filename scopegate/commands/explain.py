@@ -11,8 +11,8 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import CommandLine
 from scopegate.core.contract import REDO, Contract, Layer, SignOff, in_order
 from scopegate.core.errors import Source
+from scopegate.core.finding import Finding
 from scopegate.core.lint import Remark
-from scopegate.core.report import Finding
 from scopegate.core.rules.commands import allowing_entry, restricting_entry
 from scopegate.core.rules.sign_offs import approvers_of
 from scopegate.core.text import nearest

@@ -9,10 +9,11 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.comments import CALLER, Approval
 from scopegate.core.contract import Layer
 from scopegate.core.digest import digest
+from scopegate.core.finding import Finding
 from scopegate.core.overrides import ROOT, layer_of
 from scopegate.core.ownership import split_by_owner
 from scopegate.core.repairs import only_edits_approvers
-from scopegate.core.report import ApprovalNeeded, Finding, IgnoredApproval, Report
+from scopegate.core.report import ApprovalNeeded, IgnoredApproval, Report
 from scopegate.core.size_overrides import (
     is_size_digest,
     largest_covered,

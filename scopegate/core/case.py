@@ -7,7 +7,8 @@ from scopegate.core.change import Change
 from scopegate.core.comments import Approval
 from scopegate.core.content import Counts, NotRead, Sign
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, IgnoredApproval, RuleEdit, Undo, Widening
+from scopegate.core.finding import Finding
+from scopegate.core.report import IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import in_order
+from scopegate.core.finding import Finding
 from scopegate.core.layout import gate_paths, protected_paths
 from scopegate.core.overrides import Layers
-from scopegate.core.report import Finding, Report, Summary, Undo
+from scopegate.core.report import Report, Summary, Undo
 from scopegate.core.rules import (
     acceptance,
     budgets,

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from scopegate.core.case import Case
+from scopegate.core.finding import Finding
 from scopegate.core.posted import Choice, PostedTask
-from scopegate.core.report import Finding
 
 _NEVER = "9999"  # later than any of GitHub's times, which compare as text
 

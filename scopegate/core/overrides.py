@@ -6,7 +6,7 @@ The root policy and the tasks are one layer. The shared policy is another, as is
 from collections.abc import Iterable, Iterator, Sequence
 
 from scopegate.core.contract import Contract
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 
 ROOT = ""
 

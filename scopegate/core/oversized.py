@@ -7,9 +7,9 @@ from typing import NamedTuple
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract
+from scopegate.core.finding import Finding
 from scopegate.core.kinds import FileKind, is_lock_file, kind_of
 from scopegate.core.replay import Verdict
-from scopegate.core.report import Finding
 
 _MOST_FOLDERS = 8
 _LEAST_SHARE = 1 / 4  # of a change, for one kind of file to be behind its size

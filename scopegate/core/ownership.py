@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from scopegate.core.approvers import CODEOWNERS, approvers_for, lists_for
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 
 
 def asks_code_owners(contracts: Iterable[Contract]) -> bool:

@@ -7,8 +7,8 @@ from scopegate.core.approvers import unlisted
 from scopegate.core.comments import WRITERS, Comment, objection
 from scopegate.core.contract import Contract
 from scopegate.core.errors import failure
+from scopegate.core.finding import Finding
 from scopegate.core.posts import Issue, Post, Postings, Role, Text, Tie
-from scopegate.core.report import Finding
 from scopegate.core.text import plural
 
 _POST_A_BLOCK = "A maintainer can post the scope as a `scopegate` block, in a new comment."

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.digest import digest
+from scopegate.core.finding import Finding
 from scopegate.core.pull_record import Ending, Entry, Override, PullRecord, encode
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Report
 
 RECORD_BYTES = 16_000
 

@@ -11,7 +11,8 @@ from scopegate.core.applies_to import Commit, agent_name
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report
 
 Outcome = Literal["blocked", "needs_approval", "allowed", "error"]
 Effect = Literal["blocks", "needs_approval", "warns"]

@@ -6,76 +6,9 @@ from scopegate.core.change import Change
 from scopegate.core.content import Counts, NotRead
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Source, trace
+from scopegate.core.finding import Finding, Usage
 
-Severity = Literal["block", "warning", "error"]
 State = Literal["allowed", "blocked", "error"]
-
-
-class Finding(NamedTuple):
-    """`subject`, `details`, `source`, and all of an error's text, may hold users' text.
-
-    Otherwise `message` and `next_step` hold only scopegate's own words and numbers, with
-    backticks around code.
-    """
-
-    code: str
-    message: str  # one sentence
-    subject: str | None = None
-    severity: Severity = "block"
-    source: Source | None = None  # the contract line responsible
-    details: tuple[str, ...] = ()  # names or values that the message refers to
-    advice: str | None = None  # replaces the catalogue's next step
-    files: tuple[str, ...] = ()  # the changed paths that it is about
-    approvable: bool = False
-    approved_by: str | None = None
-    approval_reason: str | None = None  # given with an override
-    approvers: tuple[str, ...] | None = None  # in place of the policy's
-    lost_tasks: tuple[str, ...] = ()  # an approval names these, and not the change's content
-    lines: tuple[int, ...] = ()  # in the new text of the file that is its subject
-    is_whole: bool = False  # it is all that changed in that file, so undoing the file mends it
-    awaits_task: bool = False  # an approval of the task would excuse it
-    layer: str | None = None  # whose block it is, where `source` may be another layer's line
-    overridable: bool = False  # its layer allows that
-    size: int | None = None  # what was counted, against a limit on size
-
-    @property
-    def reason(self) -> str:
-        return self.code if self.subject is None else f"{self.code}:{self.subject}"
-
-    @property
-    def next_step(self) -> str:
-        from scopegate.core.catalogue import CATALOGUE
-
-        return self.advice or CATALOGUE[self.code].next_step
-
-    @property
-    def is_about_content(self) -> bool:
-        from scopegate.core.catalogue import CATALOGUE
-
-        return CATALOGUE[self.code].about == "content"
-
-    @property
-    def resolver(self) -> Literal["agent", "person"]:
-        """Whose it is to clear. An agent may leave a content check that asks for a person."""
-        from scopegate.core.catalogue import CATALOGUE
-
-        if self.approvable and self.is_about_content:
-            return "person"
-        return CATALOGUE[self.code].resolver
-
-    def as_error(self) -> str:
-        where = f"{self.source}: " if self.source else ""
-        return f"{self.code}: {where}{self.message} {self.next_step}"
-
-
-class Usage(NamedTuple):
-    """One budget. `files_changed`, `diff_lines` and `commands` are always reported."""
-
-    name: str  # those three, `binary_bytes`, `elapsed_minutes`
-    key: str  # the contract key that limits it
-    used: float | None  # None: there is no log to count from
-    limit: float | None
-    source: Source | None = None
 
 
 class ApprovalNeeded(NamedTuple):

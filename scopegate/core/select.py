@@ -10,7 +10,7 @@ from scopegate.core import layout
 from scopegate.core.comments import STARTED
 from scopegate.core.contract import POLICY_KINDS, Contract, Layer, Origin
 from scopegate.core.errors import Source, failure
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.features import feature_of
 
 Author = Literal["base", "caller", "person", "change", "discussion"]

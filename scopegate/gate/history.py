@@ -2,7 +2,7 @@
 
 from scopegate.core import layout
 from scopegate.core.contract import Contract
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import forbids_paths, matching_forbidden
 from scopegate.gate.contracts import ContractFiles, folder_candidates
 from scopegate.gate.trees import Trees

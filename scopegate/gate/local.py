@@ -12,8 +12,9 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.comments import STARTED, Approval
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError
+from scopegate.core.finding import Finding
 from scopegate.core.layout import protected_paths
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Report
 from scopegate.core.rules.logs import wants_log
 from scopegate.core.run import Run
 from scopegate.core.select import Candidate

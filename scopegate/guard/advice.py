@@ -11,7 +11,8 @@ from scopegate.core.change import Change, paths_in
 from scopegate.core.decide import decide, for_the_agent
 from scopegate.core.digest import digest
 from scopegate.core.errors import CheckError
-from scopegate.core.report import Finding, Report, Summary, error_report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report, Summary, error_report
 from scopegate.core.rules.logs import wants_log
 from scopegate.files import native_path
 from scopegate.gate.check import opened

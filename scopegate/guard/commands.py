@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from scopegate.core.command_line import WIDEN, CommandLine, Place, Step
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
 from scopegate.files import below, native_path, removed_file, written_file

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core import layout
 from scopegate.core.change import Change, paths_in
+from scopegate.core.finding import Finding
 from scopegate.core.layout import hook_settings, protected_paths
-from scopegate.core.report import Finding
 from scopegate.core.rules.paths import judge_paths, slips_among
 from scopegate.files import below
 from scopegate.git.listing import committed_at, files_at, ignored_among, ignored_at

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scopegate.core import layout
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.git.process import Git, user_git
 from scopegate.git.status import stashed_paths
 from scopegate.guard.scope import Scope

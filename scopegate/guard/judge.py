@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from scopegate.core.command_line import WIDEN, CommandLine, Place
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
 from scopegate.core.shells import BASH
 from scopegate.files import removed_file, written_file

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from scopegate.core import layout
 from scopegate.core.command_line import CommandLine, GitAct
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import forbids_paths, matching_forbidden
 from scopegate.files import below
 from scopegate.git import commits

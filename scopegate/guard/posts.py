@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.finding import Finding
 from scopegate.core.limits import NESTING
-from scopegate.core.report import Finding
 from scopegate.files import full_path
 from scopegate.guard.scope import Scope
 from scopegate.inputs.markdown import own_words

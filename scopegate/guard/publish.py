@@ -6,7 +6,8 @@ from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import Place
 from scopegate.core.decide import decide
-from scopegate.core.report import Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report
 from scopegate.guard.checkpoint import Checkpoint
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import hosts_with_scheme

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable, Iterator
 
 from scopegate.core.command_line import CommandLine, GitCall
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.text import plural
 from scopegate.git import rewrites
 from scopegate.git.process import user_git

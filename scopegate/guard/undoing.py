@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scopegate.core.change import Change
 from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.errors import CheckError
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.files import below
 from scopegate.gate.check import opened
 from scopegate.git.restore import differences

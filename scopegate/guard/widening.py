@@ -15,7 +15,7 @@ from scopegate.core import layout
 from scopegate.core.command_line import PRESETS, CommandLine, Place
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.commands import judge_host, judge_line
 from scopegate.core.widening_notes import WideningNote, with_note
 from scopegate.gate.frozen import frozen_task

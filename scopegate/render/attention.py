@@ -2,8 +2,9 @@
 
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import ABSENT
+from scopegate.core.finding import Finding
 from scopegate.core.kinds import kind_of
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Report
 from scopegate.render.wording import Quote, clip, fold
 
 _NAMES_SHOWN = 10

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from scopegate.core.catalogue import CATALOGUE, About
 from scopegate.core.contract import Contract, inherited
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import only_warns
 from scopegate.render.wording import clip, inert, sentence
 

@@ -5,7 +5,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from scopegate.core.contract import Layer
-from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Usage
+from scopegate.core.finding import Finding, Usage
+from scopegate.core.report import ApprovalNeeded, Report, Summary
 from scopegate.render.wording import notes, sentence
 
 _dumps = json.JSONEncoder(ensure_ascii=False).encode

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from scopegate.core.allowances import ALLOW
 from scopegate.core.content import Counts
 from scopegate.core.contract import Contract
+from scopegate.core.finding import Finding
 from scopegate.core.kinds import FileKind
-from scopegate.core.report import Finding, Report, RuleEdit
+from scopegate.core.report import Report, RuleEdit
 from scopegate.core.text import plural
 from scopegate.render import allowing, attention, sections, wording
 from scopegate.render.areas import MOST_AREAS, Area, areas_of

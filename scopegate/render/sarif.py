@@ -8,7 +8,8 @@ from urllib.parse import quote
 from scopegate import __version__
 from scopegate.core.catalogue import CATALOGUE, Reason
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report
 from scopegate.render import wording
 from scopegate.render.json import encode
 from scopegate.render.wording import clip, inert, sentence

@@ -10,7 +10,8 @@ from scopegate.core.comments import COMMAND
 from scopegate.core.contract import Contract, Layer, inherited
 from scopegate.core.digest import as_sets
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Report, RuleEdit, Usage, Widening
+from scopegate.core.finding import Finding, Usage
+from scopegate.core.report import Report, RuleEdit, Widening
 from scopegate.core.reviews import open_to_review
 from scopegate.core.rules.budgets import BUDGETS
 from scopegate.core.widening_notes import notes_in

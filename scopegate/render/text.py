@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, Report, RuleEdit
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report, RuleEdit
 from scopegate.render import sections, wording
 from scopegate.render.json import encode
 from scopegate.render.sections import Group, describe, group_findings

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from scopegate.core import layout
 from scopegate.core.decide import paths_to_undo
-from scopegate.core.report import Finding, Report, Undo
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report, Undo
 
 _MOST_WITHOUT_FOLDERS = 30
 _MOST_CHARACTERS = 7000  # it must fit in a hook's answer, and in any shell's line

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from scopegate.core.report import Finding, IgnoredApproval, Report, Summary
+from scopegate.core.finding import Finding
+from scopegate.core.report import IgnoredApproval, Report, Summary
 from scopegate.core.text import plural
 
 # Python calls these unprintable, but they are ordinary spaces in French and Chinese prose.

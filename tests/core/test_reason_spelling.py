@@ -8,7 +8,8 @@ import pytest
 import scopegate
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.decide import before_committing
-from scopegate.core.report import Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report
 
 PACKAGE = Path(scopegate.__file__).parent
 TAKES_APART = {

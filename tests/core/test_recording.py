@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 import pytest
 
 from scopegate.core.applies_to import Commit, agent_name
+from scopegate.core.finding import Finding
 from scopegate.core.pull_record import PullRecord, UnreadableRecordError, decode, encode
 from scopegate.core.recording import RECORD_BYTES, add_run
-from scopegate.core.report import Finding, Report
+from scopegate.core.report import Report
 from scopegate.github.comments import REPORT_BYTES, compose, read_record
 
 NOW = datetime(2030, 5, 6, tzinfo=UTC)

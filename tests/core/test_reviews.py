@@ -5,7 +5,8 @@ import pytest
 from scopegate.contract.load import load_contract
 from scopegate.core.comments import Comment
 from scopegate.core.contract import Layer
-from scopegate.core.report import ApprovalNeeded, Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import ApprovalNeeded, Report
 from scopegate.core.reviews import Review, Since, open_to_review, read_reviews
 
 DIGEST, OTHER = "a" * 32, "b" * 32

@@ -8,13 +8,12 @@ from cmarkgfm.cmark import Options
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer
 from scopegate.core.errors import CheckError, Problem, Source
+from scopegate.core.finding import Finding, Usage
 from scopegate.core.report import (
     ApprovalNeeded,
-    Finding,
     IgnoredApproval,
     Report,
     Summary,
-    Usage,
     Widening,
     error_report,
 )

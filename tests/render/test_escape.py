@@ -1,6 +1,6 @@
 import pytest
 
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.render.wording import code_span, inert, sentence
 from tests.render.reports import Page
 

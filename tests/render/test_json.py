@@ -1,6 +1,7 @@
 import json
 
-from scopegate.core.report import Report, Usage
+from scopegate.core.finding import Usage
+from scopegate.core.report import Report
 from scopegate.render.json import render_json
 from tests.render import reports
 

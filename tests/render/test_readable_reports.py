@@ -3,7 +3,8 @@
 import pytest
 
 from scopegate.core.contract import Contract, Layer
-from scopegate.core.report import Finding, Report, Summary, Usage
+from scopegate.core.finding import Finding, Usage
+from scopegate.core.report import Report, Summary
 from scopegate.render.markdown import render_markdown
 from scopegate.render.text import render_text
 from tests.render import reports

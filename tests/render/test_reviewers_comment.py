@@ -9,7 +9,8 @@ from scopegate.contract.load import load_contract
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.contract import Layer
 from scopegate.core.errors import Source
-from scopegate.core.report import ApprovalNeeded, Finding, Report, Summary, Undo, Usage, Widening
+from scopegate.core.finding import Finding, Usage
+from scopegate.core.report import ApprovalNeeded, Report, Summary, Undo, Widening
 from scopegate.core.widening_notes import WideningNote, notes_in, with_note
 from scopegate.render.areas import MOST_AREAS, areas_of
 from scopegate.render.markdown import render_markdown

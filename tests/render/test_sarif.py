@@ -4,7 +4,8 @@ import jsonschema
 import pytest
 
 from scopegate.core.catalogue import CATALOGUE
-from scopegate.core.report import Finding, Report, error_report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report, error_report
 from scopegate.render.sarif import MOST_RESULTS, render_sarif
 from tests.render import reports
 from tests.support.scratch import PROJECT

@@ -1,7 +1,8 @@
 import re
 
 from scopegate.core.catalogue import CATALOGUE
-from scopegate.core.report import Finding, Report
+from scopegate.core.finding import Finding
+from scopegate.core.report import Report
 from scopegate.render.text import render_text
 from tests.render import reports
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from scopegate.core.case import Case
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.digest import digest
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.run import Command, Run
 
 

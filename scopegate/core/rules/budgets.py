@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer, advice_for, inherited
+from scopegate.core.finding import Finding, Usage
 from scopegate.core.policies import changes_under
-from scopegate.core.report import Finding, Usage
 from scopegate.core.rules.commands import is_counted
 
 if TYPE_CHECKING:  # a hook needs these limits, and no case

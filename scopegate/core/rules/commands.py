@@ -6,7 +6,7 @@ from scopegate.core.command_line import PLACEHOLDER, UNDO, CommandLine, Step
 from scopegate.core.command_set import CommandEntry, CommandSet, variables_set
 from scopegate.core.contract import REDO, Contract, advice_for
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding, Severity
+from scopegate.core.finding import Finding, Severity
 
 
 def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:

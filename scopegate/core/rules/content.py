@@ -9,12 +9,12 @@ from scopegate.core.case import Case
 from scopegate.core.change import paths_in
 from scopegate.core.content import Sign
 from scopegate.core.contract import BY_PRODUCTS, Contract, advice_for
+from scopegate.core.finding import Finding
 from scopegate.core.instructions import changed_instructions
 from scopegate.core.kinds import kind_of
 from scopegate.core.levels import Demand
 from scopegate.core.overrides import ROOT, layer_of
 from scopegate.core.path_set import fold
-from scopegate.core.report import Finding
 
 _UNDO_IT = "Undo what is named."
 _READ_IT = "Make it readable again, or ask a maintainer to approve it."

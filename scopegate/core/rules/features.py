@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 
 from scopegate.core.case import Case
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 
 _WAIT = (
     "The base already has a feature in progress. Merge a change that finishes it or sets it aside"

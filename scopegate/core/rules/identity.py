@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scopegate.core import layout
 from scopegate.core.case import Case, Observation, SourceCommit
 from scopegate.core.contract import Contract
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 from scopegate.core.run import Start
 
 _REPLAN = "The log is fixed to its task as it was started: ask a person to replan the task."

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
+from scopegate.core.finding import Finding
 from scopegate.core.overrides import Layers, by_layer
-from scopegate.core.report import Finding
 from scopegate.core.rules.commands import judge_host, judge_line, judge_line_hosts
 
 _SUPPLY = "Give the observation `commands`, and `elapsed_minutes` for a time budget."

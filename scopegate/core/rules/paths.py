@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import Contract, advice_for, inherited
 from scopegate.core.errors import Source
+from scopegate.core.finding import Finding, Severity
 from scopegate.core.overrides import Layers, layer_of
 from scopegate.core.path_set import PathSet
 from scopegate.core.policies import folder_ruled_by
-from scopegate.core.report import Finding, Severity
 from scopegate.core.text import plural
 
 _UNDO = "Undo the change to each file listed."

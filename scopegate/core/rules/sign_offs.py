@@ -6,8 +6,8 @@ from scopegate.core.case import Case
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
 from scopegate.core.contract import Contract, SignOff
 from scopegate.core.errors import Source
+from scopegate.core.finding import Finding
 from scopegate.core.policies import changes_under
-from scopegate.core.report import Finding
 from scopegate.core.rules.commands import restricting_entry
 
 _BY_KIND_OF_CHANGE: dict[str, Callable[[Change], bool]] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.errors import Source
-from scopegate.core.report import Finding
+from scopegate.core.finding import Finding
 
 _ADVISED = ("forbidden_paths", "rollback_plan")
 # Here `[]` is a rule of its own, not a blank.

@@ -30,9 +30,9 @@ from scopegate.guard.checkpoint import (
     saved_widenings,
 )
 from scopegate.guard.damage import set_aside_unreadable
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.publish import masked_evidence, masked_report
 from scopegate.guard.seal import mask_for, seal_scope, stage
-from scopegate.guard.visit import Visit, state_of
 from scopegate.render.json import render_json
 from scopegate.render.wording import sentence
 from scopegate.state.local_state import LocalState
@@ -104,7 +104,7 @@ def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
             files |= _published(state, record, task, case, trees, successor is not None)
             if successor or tree.branch != trees.request.base_branch:
                 state.point(tree, record)
-        if scope := Visit(state, freezes=False).arrive():
+        if scope := Invocation(state, freezes=False).find_scope():
             seal_scope(scope)
         for path, data in files.items():
             write_in_tree(tree.root, path, data)

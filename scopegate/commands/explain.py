@@ -21,9 +21,9 @@ from scopegate.gate.check import opened
 from scopegate.gate.contracts import ContractFiles, policies_of
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.judge import Action, judge_action
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_effective, render_remarks
 from scopegate.render.wording import sentence
 
@@ -101,7 +101,7 @@ def explain_path(request: Request, typed: str) -> Explanation:
         typed = os.path.join(typed, "*")
     findings = judge_action(Action(".", written=[typed]), scope).findings
     file = written_file(typed, ".")
-    scope = scope.holding(file) or scope
+    scope = scope.for_path(file) or scope
     permits = []
     if path := below(scope.tree.root, file):
         findings += _sign_offs(
@@ -131,7 +131,7 @@ def _before_running(finding: Finding) -> Finding:
 
 def _scope(request: Request) -> Scope:
     """What a hook call would find now. The lock is not taken, so nothing is written."""
-    scope = Visit(state_of(Repository()), request=request).arrive()
+    scope = Invocation(state_of(Repository()), request=request).find_scope()
     if scope is None:
         effective_layers(request)  # raises, with the reason that there is no contract
     assert scope

@@ -11,7 +11,7 @@ from scopegate.core.text import nearest
 from scopegate.files import read_file, write_in_tree
 from scopegate.gate.contracts import work_tree_policy
 from scopegate.git.repository import Repository
-from scopegate.guard.visit import state_of
+from scopegate.guard.invocation import state_of
 
 USUAL_NAME = "feature_list.json"
 

@@ -14,11 +14,11 @@ from scopegate.commands.terminal import parser_for
 from scopegate.core.errors import failure
 from scopegate.guard import saving
 from scopegate.guard.calls import admit, is_acceptance, refusal
+from scopegate.guard.invocation import Invocation, governing_state
 from scopegate.guard.judge import Action
 from scopegate.guard.outcome import lost_by_command, withdraw
 from scopegate.guard.scope import Scope
 from scopegate.guard.seal import seal_scope
-from scopegate.guard.visit import Visit, governing_state
 from scopegate.guard.writes import credit_call
 from scopegate.state.local_state import LocalState
 from scopegate.state.session import new_id
@@ -65,7 +65,7 @@ def _run_agent(state: LocalState, agent: Agent, argv: Sequence[str]) -> int:
     with ExitStack() as stack:
         supervisor = _supervisor(state, agent, stack)
         with state:
-            scope = Visit(state).arrive()
+            scope = Invocation(state).find_scope()
         if scope is None:
             raise _no_contract()
         deadline = _deadline(scope)
@@ -94,7 +94,7 @@ def run_recorded(
         # First, so that the sandbox's engine loads while the line is judged.
         supervisor = _supervisor(state, None, stack) if confine else None
         with state:
-            scope = (visit := Visit(state)).arrive()
+            scope = (invocation := Invocation(state)).find_scope()
             if scope is None:
                 raise _no_contract()
             tree, ledger = scope.tree, state.ledger(scope.tree)
@@ -103,7 +103,7 @@ def run_recorded(
                 supervisor.assign(scope, command, directory)
                 action = action._replace(is_read_only=supervisor.is_read_only)
             deadline = _deadline(scope)
-            verdict = admit(visit, scope, action, call_id)
+            verdict = admit(invocation, scope, action, call_id)
             if refused := refusal(scope, action, verdict):
                 print(refused, file=sys.stderr)
                 return REFUSED
@@ -124,7 +124,7 @@ def run_recorded(
             began = state.now()
         status = _start(supervisor, deadline, argv, directory, stdout)
     with state:
-        visit, record, digests = Visit(state), state.record(key), None
+        invocation, record, digests = Invocation(state), state.record(key), None
         if sealed:
             withdraw(state.tree, sealed)
         if watches:  # or its strays would pass for a person's work, which no command may remove
@@ -134,10 +134,10 @@ def run_recorded(
                 print(said, file=sys.stderr)
         if supervisor:
             supervisor.name_strays()
-        if status == 0 and is_acceptance(scope, line) and (scope := visit.arrive()):
-            digests = visit.advisor.change_digests(scope)
+        if status == 0 and is_acceptance(scope, line) and (scope := invocation.find_scope()):
+            digests = invocation.advisor.change_digests(scope)
         if record and record.runs:
-            visit.log(record, "result", id=call_id, exit_code=status, change_digests=digests)
+            invocation.log(record, "result", id=call_id, exit_code=status, change_digests=digests)
     return status
 
 

@@ -23,8 +23,8 @@ from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.checkpoint import save_widening
 from scopegate.guard.compile import Compiler, has_landed, record_for
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.reading import scrub
-from scopegate.guard.visit import Visit, state_of
 from scopegate.guard.widening import Widening, widened, with_reason
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
@@ -148,7 +148,7 @@ def widen_task(state: LocalState, more: Widening, why: str) -> tuple[Contract, C
     """The task before and after. The record changes last, so that a kill loses nothing."""
     state.may_defer = False
     with state:
-        scope, root = Visit(state).arrive(), state.tree.root
+        scope, root = Invocation(state).find_scope(), state.tree.root
         old = scope and frozen_task(scope.record)
         if not (scope and old):
             raise RefusedError("This branch has no task to widen. Draft one with `scopegate new`.")

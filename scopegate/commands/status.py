@@ -16,7 +16,7 @@ from scopegate.gate.request import Request, Stored
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import own_task
 from scopegate.guard.damage import unreadable_caches
-from scopegate.guard.visit import state_of
+from scopegate.guard.invocation import state_of
 from scopegate.hooks.install import why_silent
 from scopegate.render.json import encode
 from scopegate.render.saved_work import left_in_stash

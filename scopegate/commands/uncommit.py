@@ -7,9 +7,9 @@ from scopegate.core.errors import RefusedError
 from scopegate.core.text import plural
 from scopegate.git import commits
 from scopegate.git.repository import Repository
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.leaks import new_forbidden
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit, state_of
 
 _ABOUT = """\
 Take each forbidden file that the base lacks out of the index, and out of the commits that
@@ -22,7 +22,7 @@ def uncommit(argv: list[str]) -> int:
     parser.add_argument("--branch", help="the branch to mend (default: the current one)")
     parser.add_argument("--remote", help="the remote that lacks the commits (default: as a push)")
     args = parser.parse_args(argv)
-    scope = Visit(state_of(Repository(args.folder)), freezes=False).arrive()
+    scope = Invocation(state_of(Repository(args.folder)), freezes=False).find_scope()
     if scope is None:
         raise RefusedError("No policy or task applies, so no file is forbidden.")
     remote = args.remote or commits.push_remote(scope.tree.git, scope.tree.branch)

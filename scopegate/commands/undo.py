@@ -22,8 +22,8 @@ from scopegate.git import restore
 from scopegate.git.repository import Repository
 from scopegate.git.status import read_status
 from scopegate.git.work_tree import WorkTree
+from scopegate.guard.invocation import state_of
 from scopegate.guard.undoing import files_at
-from scopegate.guard.visit import state_of
 from scopegate.render.wording import fold
 from scopegate.state.local_state import LocalState
 from scopegate.state.store import Store, Version

@@ -15,8 +15,8 @@ from scopegate.gate.check import opened
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import make_checkpoint
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.seal import seal_scope
-from scopegate.guard.visit import Visit, state_of
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
 
@@ -54,7 +54,7 @@ def seal(argv: list[str]) -> int:
             "Nothing has been recorded on this branch. Run `scopegate start ID` first."
         )
     with state:
-        scope = Visit(state, freezes=False).arrive()
+        scope = Invocation(state, freezes=False).find_scope()
         lines = [f"Staged {path}" for path in (seal_scope(scope) if scope else ())]
         if not state.is_writable:
             lines = ["git's folder is read-only here, so the next hook call will seal."]
@@ -77,7 +77,7 @@ def verify_task(
         if before_verifying(decide(case._replace(changes=changes))):
             announce("nothing was run: resolve these blocks first.")
             return make_checkpoint(state, "verify")
-        if scope := Visit(state).arrive():
+        if scope := Invocation(state).find_scope():
             scope.record.reach("VERIFYING")
     for line in dict.fromkeys(line for c in case.contracts for line in c.acceptance_criteria):
         announce(f"running {line}")
@@ -85,6 +85,6 @@ def verify_task(
         # Standard output is the report's.
         run_recorded(state, line, shell, root, stdout=sys.stderr.fileno(), confine=confine)
     with state:
-        if scope := Visit(state).arrive():
+        if scope := Invocation(state).find_scope():
             seal_scope(scope)
         return make_checkpoint(state, "verify")

@@ -32,9 +32,9 @@ from scopegate.files import below
 from scopegate.git.listing import ignored_among, listing_untracked
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import by_the_gate
-from scopegate.guard.judge import CONFINED, Action, Verdict, judge_action
+from scopegate.guard.invocation import Invocation
+from scopegate.guard.judge import CONFINED, Action, ActionVerdict, judge_action
 from scopegate.guard.scope import Scope, home_directory
-from scopegate.guard.visit import Visit
 from scopegate.render.wording import inert
 from scopegate.state.local_state import LocalState
 
@@ -243,7 +243,7 @@ class Supervisor:
             return False
         return self._record(host, "model" if host.lower() in self._model_hosts else "allowed")
 
-    def _judge(self, host: str) -> Verdict:
+    def _judge(self, host: str) -> ActionVerdict:
         address = f"https://[{host}]" if ":" in host else f"https://{host}"
         return judge_action(Action(self._scope.tree.root, urls=[address]), self._scope)
 
@@ -260,7 +260,9 @@ class Supervisor:
                     continue
                 with state:
                     if (record := state.record(self._scope.record.key)) and record.runs:
-                        Visit(state).log(record, "network", host=name, denied=outcome == "refused")
+                        Invocation(state).log(
+                            record, "network", host=name, denied=outcome == "refused"
+                        )
         except Exception as error:
             self._refusals[host] = f"{host} was refused, as it could not be recorded: {error}"
             return False

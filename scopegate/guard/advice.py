@@ -61,10 +61,10 @@ class Advisor:
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
         """What to say of the files that one call changed."""
         with opened(request_for(scope, with_content=False)) as (case, trees):
-            share = _Share(scope, self._session, case)
-            note_slips(self._state, scope.tree, scope.record, case, trees, share.persons_alone)
-            written = share.written.intersection(paths)
-            found = (softened(scope, f) for f in share.findings(share.without_persons))
+            work = _SessionWork(scope, self._session, case)
+            note_slips(self._state, scope.tree, scope.record, case, trees, work.persons_alone)
+            written = work.written.intersection(paths)
+            found = (softened(scope, f) for f in work.findings(work.without_persons))
             blocks = [
                 finding
                 for finding in found
@@ -75,7 +75,7 @@ class Advisor:
                     else finding.code == "contract_modified" and scope.record.file in paths
                 )
             ]
-            undoing = share.undoing(blocks, self._way_to(scope))
+            undoing = work.undoing(blocks, self._way_to(scope))
             return [briefing.after_call(blocks, undoing)] if blocks else []
 
     def _way_to(self, scope: Scope) -> str:
@@ -105,13 +105,13 @@ class Advisor:
         ledger.clear_calling_session()
         findings, undoing, remarks = [], [], []
         for root in filter(os.path.isdir, list(session.changed_in)):
-            if (holder := scope.holding(root)) and holder.tree.root == root:
-                share, way = self._at_stop(holder), self._way_to(holder)
-                found = list(share.for_the_session())
+            if (tree_scope := scope.for_path(root)) and tree_scope.tree.root == root:
+                work, way = self._at_stop(tree_scope), self._way_to(tree_scope)
+                found = list(work.for_the_session())
                 findings += found
-                undoing += share.undoing(found, way)
+                undoing += work.undoing(found, way)
                 if not was_sent_back:
-                    remarks.append(self._mention_content(share, way, found))
+                    remarks.append(self._mention_content(work, way, found))
         # An edit that has not happened by now was refused, and the person may be about to make it.
         ledger.drop_edits_of(self._session)
         said = [self._once(was_sent_back, findings, undoing), *remarks]
@@ -119,14 +119,14 @@ class Advisor:
             said.append(self._mention_unreported(scope))
         return "\n".join(filter(None, said)) or None
 
-    def _mention_content(self, share: "_Share", way: str, blocks: list[Finding]) -> str | None:
+    def _mention_content(self, work: "_SessionWork", way: str, blocks: list[Finding]) -> str | None:
         """Tell of each content finding once, unless its file is to be undone for a block."""
         session = self._state.session(self._session)
         to_undo = {f.subject for f in blocks if CATALOGUE[f.code].undoable}
-        kept = (finding for finding in share.its_to_explain() if finding.subject not in to_undo)
+        kept = (finding for finding in work.its_to_explain() if finding.subject not in to_undo)
         news = [finding for finding in kept if not session.has_been_told(finding.reason)]
         session.note_told([finding.reason for finding in news])
-        return briefing.in_own_work(news, share.undoing(news, way)) if news else None
+        return briefing.in_own_work(news, work.undoing(news, way)) if news else None
 
     def _mention_unreported(self, scope: Scope) -> str | None:
         """Name the files that the gate blocks, if they changed in a call with no known end."""
@@ -134,11 +134,11 @@ class Advisor:
         roots = {scope.tree.root, *(root for watch in watches if watch for root in watch["heads"])}
         blocks = []
         for root in sorted(filter(os.path.isdir, roots)):
-            holder = scope.holding(root)
-            if holder is None or holder.tree.root != root:
+            tree_scope = scope.for_path(root)
+            if tree_scope is None or tree_scope.tree.root != root:
                 continue
-            paths = unaccounted_for(self._state, holder.tree, self._session)
-            found = by_the_gate(holder, map(Change, paths))
+            paths = unaccounted_for(self._state, tree_scope.tree, self._session)
+            found = by_the_gate(tree_scope, map(Change, paths))
             blocks += [f for f in found if f.severity == "block" and f.subject in paths]
         return briefing.unreported(blocks) if blocks else None
 
@@ -154,12 +154,12 @@ class Advisor:
             own = [f for f in findings if f.source and f.source.file in written]
             return self._once(was_sent_back, own, [])
 
-    def _at_stop(self, scope: Scope) -> "_Share":
+    def _at_stop(self, scope: Scope) -> "_SessionWork":
         """Make a checkpoint. Returns the session's part in the change."""
         self._state.look(scope.tree)
         with opened(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
-            return _Share(scope, self._session, case)
+            return _SessionWork(scope, self._session, case)
 
     def _once(self, was_sent_back: bool, findings: list[Finding], undoing: list[str]) -> str | None:
         session, mark = self._state.session(self._session), digest([f.reason for f in findings])
@@ -170,7 +170,7 @@ class Advisor:
         return briefing.send_back(findings, undoing)
 
 
-class _Share:
+class _SessionWork:
     """One session's part in a change."""
 
     def __init__(self, scope: Scope, session: str, case: Case) -> None:

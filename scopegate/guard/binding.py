@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 from scopegate.core import layout
 from scopegate.core.command_line import CommandLine
+from scopegate.guard.invocation import Invocation
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
 from scopegate.state.session import ANY_BRANCH
 
 
-def expect_draft(visit: Visit, scope: Scope, paths: Iterable[str]) -> None:
+def expect_draft(invocation: Invocation, scope: Scope, paths: Iterable[str]) -> None:
     """Before a call writes these paths: a draft among them will be its session's."""
     if any(layout.TASKS.rstrip("/") in path for path in paths):
-        visit.state.drafts(scope.tree).expect(scope.tree, visit.name)
+        invocation.state.drafts(scope.tree).expect(scope.tree, invocation.name)
 
 
-def expect_line(visit: Visit, scope: Scope, line: CommandLine) -> None:
+def expect_line(invocation: Invocation, scope: Scope, line: CommandLine) -> None:
     """Before a command: note the branches that it names, and whether it may write a draft."""
     making, entering = list[str](), list[str]()
     for act in line.git_acts:
@@ -25,11 +25,11 @@ def expect_line(visit: Visit, scope: Scope, line: CommandLine) -> None:
             entering += _branch_names(act.operands or line.text.split())
     if any(step.reads_as("gh pr checkout") or step.reads_as("gh co") for step in line.steps):
         entering.append(ANY_BRANCH)
-    visit.session.expect_switch(making, entering)
+    invocation.session.expect_switch(making, entering)
     if any(step.reads_as("scopegate new") for step in line.steps):
-        expect_draft(visit, scope, [layout.TASKS])
+        expect_draft(invocation, scope, [layout.TASKS])
     else:
-        expect_draft(visit, scope, [*line.writes, line.text])
+        expect_draft(invocation, scope, [*line.writes, line.text])
 
 
 def _branch_names(words: Iterable[str]) -> list[str]:

@@ -10,12 +10,12 @@ from scopegate.files import (
     replace_in_tree,
 )
 from scopegate.guard import binding, saving
-from scopegate.guard.judge import Action, Verdict, judge_action
+from scopegate.guard.invocation import Invocation
+from scopegate.guard.judge import Action, ActionVerdict, judge_action
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
 from scopegate.shell.hosts import hosts_with_scheme
 from scopegate.state.record import Record
-from scopegate.state.session import Call, Watch
+from scopegate.state.session import AgentCall, BeforeCommand
 
 _BRINGING_FILES = ("merge", "pull", "rebase", "cherry-pick", "checkout", "switch")
 # `widen` only adds paths, commands and hosts to what is allowed.
@@ -23,26 +23,26 @@ _LIFTED = {"path_out_of_scope", "path_protected", "command_not_allowed", "networ
 _NEVER_LIFTED = {"path_forbidden", "command_forbidden", "contract_modified"}
 
 
-def admit(visit: Visit, scope: Scope, action: Action, call_id: str) -> Verdict:
+def admit(invocation: Invocation, scope: Scope, action: Action, call_id: str) -> ActionVerdict:
     """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
     verdict = judge_action(action, scope)
     refused, line = bool(verdict.blocks), verdict.line
     for host in verdict.hosts:
         has_scheme = host in hosts_with_scheme(" ".join(action.urls or ()))
-        visit.log(scope.record, "network", host=host, denied=refused, has_scheme=has_scheme)
+        invocation.log(scope.record, "network", host=host, denied=refused, has_scheme=has_scheme)
     if line and (refused or not _is_wrapper(line)):
-        _log_command(visit, scope.record, verdict, call_id)
+        _log_command(invocation, scope.record, verdict, call_id)
     if refused and (action.written or action.removed):
-        _log_refused_edit(visit, scope, action, verdict)
+        _log_refused_edit(invocation, scope, action, verdict)
     if not refused:
-        for holder, slips in verdict.slips.items():
-            holder.record.set_slips(slips)
+        for tree_scope, slips in verdict.slips.items():
+            tree_scope.record.set_slips(slips)
         if verdict.begins_feature:
             scope.record.note_feature_begun()
     return verdict
 
 
-def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
+def refusal(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
     """What to tell the agent of a call that may not go ahead."""
     if not verdict.blocks:
         return None
@@ -56,7 +56,9 @@ def refusal(scope: Scope, action: Action, verdict: Verdict) -> str | None:
     return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
 
 
-def _log_refused_edit(visit: Visit, scope: Scope, action: Action, verdict: Verdict) -> None:
+def _log_refused_edit(
+    invocation: Invocation, scope: Scope, action: Action, verdict: ActionVerdict
+) -> None:
     """A record for each of its files, with the codes that refused it. No content is kept."""
     edited = scope.edited(action.cwd, action.written, action.removed)
     paths = [path for _, path in edited] or [PLACEHOLDER]  # it lies outside the clone
@@ -64,18 +66,20 @@ def _log_refused_edit(visit: Visit, scope: Scope, action: Action, verdict: Verdi
     for path in dict.fromkeys(paths):
         blocks = [f for f in verdict.blocks if f.subject == path or not named]
         if codes := sorted({finding.code for finding in blocks}):
-            visit.log(scope.record, "edit", path=path, denied=True, reasons=codes)
+            invocation.log(scope.record, "edit", path=path, denied=True, reasons=codes)
 
 
-def _log_command(visit: Visit, record: Record, verdict: Verdict, id_: str) -> None:
+def _log_command(invocation: Invocation, record: Record, verdict: ActionVerdict, id_: str) -> None:
     line, place = verdict.line, verdict.place
     assert line and place
     where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
     where |= {} if place.shell == BASH else {"shell": place.shell}
     where |= {"found_folders": line.found_folders} if line.found_folders else {}
-    visit.log(record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where)
+    invocation.log(
+        record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where
+    )
     if not verdict.blocks:
-        visit.state.totals(record).add_command(verdict.counted_by)
+        invocation.state.totals(record).add_command(verdict.counted_by)
 
 
 def _is_wrapper(line: CommandLine) -> bool:
@@ -84,40 +88,44 @@ def _is_wrapper(line: CommandLine) -> bool:
     )
 
 
-def expect_edit(visit: Visit, scope: Scope, action: Action) -> None:
+def expect_edit(invocation: Invocation, scope: Scope, action: Action) -> None:
     """Note how the files stand, and whether they hold a person's work, before they change."""
-    state = visit.state
+    state = invocation.state
     paths_in: dict[Scope, list[str]] = {}
-    for holder, path in scope.edited(action.cwd, action.written, action.removed):
-        ledger, tree = state.ledger(holder.tree), holder.tree
+    for tree_scope, path in scope.edited(action.cwd, action.written, action.removed):
+        ledger, tree = state.ledger(tree_scope.tree), tree_scope.tree
         state.settle_edits(tree)
-        binding.expect_draft(visit, holder, [path])
+        binding.expect_draft(invocation, tree_scope, [path])
         if not ledger.is_current(tree, path):
             state.look(tree)
-        paths_in.setdefault(holder, []).append(path)
-        reports_back = visit.session.reports_edits
-        ledger.begin_edit(tree, path, visit.name, holder.record.key, state.now(), reports_back)
-    for holder, paths in paths_in.items():
-        saving.save_before_edit(state, holder.tree, paths)
+        paths_in.setdefault(tree_scope, []).append(path)
+        reports_back = invocation.session.reports_edits
+        ledger.begin_edit(
+            tree, path, invocation.name, tree_scope.record.key, state.now(), reports_back
+        )
+    for tree_scope, paths in paths_in.items():
+        saving.save_before_edit(state, tree_scope.tree, paths)
 
 
-def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> None:
+def expect_command(
+    invocation: Invocation, scope: Scope, verdict: ActionVerdict, call: AgentCall
+) -> None:
     """Seal for its commits, and look at the work trees that it could write in."""
-    line, state = verdict.line, visit.state
+    line, state = verdict.line, invocation.state
     assert line
-    visit.session.log_in(call, scope.record.key)
+    invocation.session.log_in(call, scope.record.key)
     accepts = is_acceptance(scope, line)
     if not (accepts or line.may_write):
         return
     acts = [act.kind for act in line.git_acts] + ["autostash"] * scope.tree.has_autostash()
-    sealed = _seal_for_commits(visit, scope, verdict, call) if "commit" in acts else {}
+    sealed = _seal_for_commits(invocation, scope, verdict, call) if "commit" in acts else {}
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
     trees, heads = scope.trees_holding(directories), {}
     saving.save_before_command(scope, call["id"], line, trees)
     for tree in trees:
         heads[tree.root] = state.ledger(tree).head, tree.branch
-        state.ledger(tree).begin_call(call["id"], visit.name)
-    watch = Watch(
+        state.ledger(tree).begin_call(call["id"], invocation.name)
+    watch = BeforeCommand(
         began=state.now(),
         heads=heads,
         directories=[folder for folder in directories if not os.path.exists(folder)][:8],
@@ -127,8 +135,8 @@ def expect_command(visit: Visit, scope: Scope, verdict: Verdict, call: Call) -> 
         sealed=sealed,
         made_way="commit" not in acts and _make_way(scope, line),
     )
-    visit.session.watch(call, watch)
-    binding.expect_line(visit, scope, line)
+    invocation.session.watch(call, watch)
+    binding.expect_line(invocation, scope, line)
     if "scopegate" in line.text or {"commit", "commit_paths"}.intersection(acts):
         state.ledger(scope.tree).set_calling_session(scope.record.key, scope.tree.branch)
 
@@ -154,15 +162,15 @@ def is_acceptance(scope: Scope, line: CommandLine) -> bool:
 
 
 def _seal_for_commits(
-    visit: Visit, scope: Scope, verdict: Verdict, call: Call
+    invocation: Invocation, scope: Scope, verdict: ActionVerdict, call: AgentCall
 ) -> dict[str, dict[str, bool]]:
     from scopegate.guard.seal import records_to_seal, seal_scope
 
     assert verdict.line
     sealed = {}
-    for holder, record in records_to_seal(scope, verdict.line):
-        if record is not holder.record:
-            _log_command(visit, record, verdict, call["id"])
-            visit.session.log_in(call, record.key)
-        sealed[holder.tree.root] = seal_scope(holder, record)
+    for tree_scope, record in records_to_seal(scope, verdict.line):
+        if record is not tree_scope.record:
+            _log_command(invocation, record, verdict, call["id"])
+            invocation.session.log_in(call, record.key)
+        sealed[tree_scope.tree.root] = seal_scope(tree_scope, record)
     return sealed

@@ -132,5 +132,5 @@ def _handed_what_it_may_not_write(
         for word in step.text.replace("=", " ").split()[1:]:
             if any(sign in word for sign in _SIGNS_OF_GUARDED):
                 file = written_file(word, scope.absolute(place.cwd))
-                holder = scope.holding(file)
-                yield from filter(None, [holder and off_limits(holder, file)])
+                tree_scope = scope.for_path(file)
+                yield from filter(None, [tree_scope and off_limits(tree_scope, file)])

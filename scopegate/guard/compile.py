@@ -31,7 +31,7 @@ from scopegate.state.record import ANOTHER_SESSION, Record
 
 
 class Compiler:
-    """`request` and `freezes` are those of a `Visit`."""
+    """`request` and `freezes` are those of an `Invocation`."""
 
     def __init__(self, state: LocalState, request: Request | None, freezes: bool) -> None:
         self._state, self._freezes = state, freezes

@@ -15,7 +15,7 @@ from scopegate.state.record import Record
 
 def unreadable_caches(state: LocalState) -> list[str]:
     """A line for each file that the next hook call starts afresh."""
-    state.load_every_part()
+    state.load_every_file()
     causes = dict(state.unreadable)
     # Those that other modules own, and read for themselves.
     for pattern in ("*.json", "saved/*.json"):

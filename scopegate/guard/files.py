@@ -32,27 +32,30 @@ def judge_files(
     touched: dict[Scope, tuple[list[str], list[str]]] = {}
     for files, removes in ((written, False), (removed, True)):
         for file in files:
-            holder = scope.holding(file)
-            if refusal := off_limits(holder or scope, file, removes):
+            tree_scope = scope.for_path(file)
+            if refusal := off_limits(tree_scope or scope, file, removes):
                 yield refusal
-            elif holder:
-                path = below(holder.tree.root, file) or ""
-                touched.setdefault(holder, ([], []))[removes].append(path)
-    for holder, (writes, removals) in touched.items():
-        ends = ((below(holder.tree.root, old), below(holder.tree.root, new)) for old, new in moves)
+            elif tree_scope:
+                path = below(tree_scope.tree.root, file) or ""
+                touched.setdefault(tree_scope, ([], []))[removes].append(path)
+    for tree_scope, (writes, removals) in touched.items():
+        ends = (
+            (below(tree_scope.tree.root, old), below(tree_scope.tree.root, new))
+            for old, new in moves
+        )
         renames = {old: new for old, new in ends if old and new}
-        yield from _in_work_tree(holder, writes, removals, renames, slips)
+        yield from _in_work_tree(tree_scope, writes, removals, renames, slips)
 
 
 def judge_folders(scope: Scope, folders: Iterable[str]) -> Iterator[Finding]:
     """A new folder is no change in itself, so it is refused only if nothing in it could be."""
     for folder in folders:
-        holder = scope.holding(folder) or scope
-        path = below(holder.tree.root, folder)
+        tree_scope = scope.for_path(folder) or scope
+        path = below(tree_scope.tree.root, folder)
         if os.path.isdir(folder) or (path and layout.TASKS.startswith(f"{path}/")):
             continue
-        holder.add_folder_policies([f"{path}/"] if path else [])
-        ruling = (contract for contract in holder.contracts if contract.rules_over(f"{path}/"))
+        tree_scope.add_folder_policies([f"{path}/"] if path else [])
+        ruling = (contract for contract in tree_scope.contracts if contract.rules_over(f"{path}/"))
         lists = [contract.allowed_paths for contract in ruling if contract.allowed_paths]
         has_a_use = path and all(paths.may_hold(path) for paths in lists)
         for finding in judge_files(scope, [f"{folder}/*"], (), (), {}):

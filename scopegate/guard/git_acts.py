@@ -33,10 +33,10 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
         directory = scope.absolute(act.directory or ".")
         if act.kind == "remove_work_tree" and act.operands:
             directory = scope.absolute(os.path.join(directory, act.operands[0]))
-        holder = scope.holding(directory) if os.path.isdir(directory) else None
-        if holder is None:
+        tree_scope = scope.for_path(directory) if os.path.isdir(directory) else None
+        if tree_scope is None:
             continue
-        git, root = user_git(directory).but(GIT_OPTIONAL_LOCKS="0"), holder.tree.root
+        git, root = user_git(directory).but(GIT_OPTIONAL_LOCKS="0"), tree_scope.tree.root
         pathspecs = act.operands if act.directory else (":/",)
         if act.kind in _CLEANED:
             listing = ("ls-files", "-z", "--full-name", "--others", "--directory")
@@ -45,15 +45,15 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
             files = (os.path.join(root, path.rstrip("/")) for path in paths)
             removed += (file for file in files if not os.path.lexists(f"{file}/.git"))
         elif act.kind == "drop_stash" and stashed:  # that stash can't be looked into yet
-            ledger, takes_all = scope.state.look(holder.tree), "stash_untracked" in stashed
+            ledger, takes_all = scope.state.look(tree_scope.tree), "stash_untracked" in stashed
             lost = {
                 p for p in ledger.persons if takes_all or not ledger.uncommitted[p]["untracked"]
             }
-            lost |= _persons_lost(holder, act, git, pathspecs)
+            lost |= _persons_lost(tree_scope, act, git, pathspecs)
             overwritten += (os.path.join(root, path) for path in lost)
         else:
             overwritten += (
-                os.path.join(root, p) for p in _persons_lost(holder, act, git, pathspecs)
+                os.path.join(root, p) for p in _persons_lost(tree_scope, act, git, pathspecs)
             )
     return overwritten, removed
 
@@ -94,18 +94,18 @@ def sealed_for(scope: Scope, line: CommandLine) -> list[Scope]:
             break
         if any(step.reads_as(f"git {verb}") for verb in _NEED_A_CLEAN_INDEX):
             return []
-    holders, kinds = list[Scope](), list[str]()
+    tree_scopes, kinds = list[Scope](), list[str]()
     for act in line.git_acts:
-        holder = _holder(scope, act)
-        if holder and act.kind == "commit" and not {"unstage", "move_head"}.intersection(kinds):
+        tree_scope = _scope_of(scope, act)
+        if tree_scope and act.kind == "commit" and not {"unstage", "move_head"}.intersection(kinds):
             # A visit to the base must not put the task there.
-            record = holder.record
+            record = tree_scope.record
             began_here = record.is_draft and not record.travelled
-            belongs = began_here or holder.state.record_on(holder.tree) is record
-            visits_base = holder.tree.branch == holder.compiled.base_branch and not belongs
-            holders += [holder] if "create_branch" in kinds or not visits_base else []
+            belongs = began_here or tree_scope.state.record_on(tree_scope.tree) is record
+            visits_base = tree_scope.tree.branch == tree_scope.compiled.base_branch and not belongs
+            tree_scopes += [tree_scope] if "create_branch" in kinds or not visits_base else []
         kinds.append(act.kind)
-    return list(dict.fromkeys(holders))
+    return list(dict.fromkeys(tree_scopes))
 
 
 def judge_pushes(scope: Scope, line: CommandLine) -> Iterator[Finding]:
@@ -115,17 +115,17 @@ def judge_pushes(scope: Scope, line: CommandLine) -> Iterator[Finding]:
         kinds.append(act.kind)
         if act.kind != "push" or not act.operands:
             continue
-        holder = _holder(scope, act)
+        tree_scope = _scope_of(scope, act)
         is_new = (
             not os.path.isdir(scope.absolute(act.directory or ".")) and "create_branch" in kinds
         )
-        task = holder or scope
-        if not (holder or is_new) or not (
+        task = tree_scope or scope
+        if not (tree_scope or is_new) or not (
             task.compiled.task_path or task.compiled.task_needs_naming
         ):
             continue
         commits = {"commit", "commit_paths"}.intersection(kinds)
-        if "commit" in kinds and holder in sealed_for(scope, line):
+        if "commit" in kinds and tree_scope in sealed_for(scope, line):
             continue
         # What a line will have checked out by the time it pushes cannot be looked into.
         unseen = is_new or (commits and {"create_branch", "move_head"}.intersection(kinds))
@@ -140,9 +140,9 @@ def judge_pushes(scope: Scope, line: CommandLine) -> Iterator[Finding]:
             return
 
 
-def _holder(scope: Scope, act: GitAct) -> Scope | None:
+def _scope_of(scope: Scope, act: GitAct) -> Scope | None:
     directory = scope.absolute(act.directory or ".")
-    return scope.holding(directory) if os.path.isdir(directory) else None
+    return scope.for_path(directory) if os.path.isdir(directory) else None
 
 
 def _pushed(scope: Scope, act: GitAct) -> Iterator[str]:

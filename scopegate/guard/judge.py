@@ -34,7 +34,7 @@ class Action(NamedTuple):
     reading: tuple[CommandLine, Place] | None = None  # of `command`, if it has been read already
 
 
-class Verdict:
+class ActionVerdict:
     def __init__(self) -> None:
         self.findings: list[Finding] = []
         self.slips: Slips = {}  # what the violation budgets would then hold
@@ -54,8 +54,8 @@ class Verdict:
         return any(step.person_only == WIDEN for step in steps) and not self.blocks
 
 
-def judge_action(action: Action, scope: Scope) -> Verdict:
-    verdict, saves_work = Verdict(), False
+def judge_action(action: Action, scope: Scope) -> ActionVerdict:
+    verdict, saves_work = ActionVerdict(), False
     if action.command is not None or action.urls is not None:
         from scopegate.guard import commands, reading  # an edit needs no shell analysis
 
@@ -93,7 +93,7 @@ def _leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
         yield from judge_leaks(scope, line)
 
 
-def _posts(scope: Scope, action: Action, verdict: Verdict) -> Iterator[Finding]:
+def _posts(scope: Scope, action: Action, verdict: ActionVerdict) -> Iterator[Finding]:
     line, place = verdict.line, verdict.place
     if action.message is None and not (line and line.posts):
         return

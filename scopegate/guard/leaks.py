@@ -44,14 +44,14 @@ def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
     rehearsals: dict[Scope, _Rehearsal] = {}
     for act in line.sending:
         directory = scope.absolute(act.directory or ".")
-        holder = scope.holding(directory) if os.path.isdir(directory) else None
-        if holder is None or not forbids_paths(holder.contracts):
+        tree_scope = scope.for_path(directory) if os.path.isdir(directory) else None
+        if tree_scope is None or not forbids_paths(tree_scope.contracts):
             continue
-        if next(work_trees_around(directory)).root != holder.tree.root:
+        if next(work_trees_around(directory)).root != tree_scope.tree.root:
             continue  # a submodule's files, or a nested repository's, are not this one's
-        if holder not in rehearsals:
-            rehearsals[holder] = _Rehearsal(holder, scope)
-        yield from rehearsals[holder].follow(act, user_git(directory))
+        if tree_scope not in rehearsals:
+            rehearsals[tree_scope] = _Rehearsal(tree_scope, scope)
+        yield from rehearsals[tree_scope].follow(act, user_git(directory))
 
 
 class _Rehearsal:

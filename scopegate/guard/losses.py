@@ -24,12 +24,12 @@ def after_command(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[
         return lost_for_good(scope.tree, _gone_and_not_stashed(scope.tree, at_risk.unsaved))
     told = lost_for_good(scope.tree, at_risk.unsaved)
     for root, saved in at_risk.persons.items():
-        holder = scope.holding(root)
-        assert holder
-        store = Store(scope.state, holder.tree)
+        tree_scope = scope.for_path(root)
+        assert tree_scope
+        store = Store(scope.state, tree_scope.tree)
         lost = [path for path, before in saved.items() if not store.still_stands(path, before)]
         # To change a file that the contracts allow is the agent's job, and needs no word.
-        if "block" in severities_of(holder, lost):
+        if "block" in severities_of(tree_scope, lost):
             names = [_name(scope.tree, os.path.join(root, path)) for path in lost]
             told.append(saved_work.replaced(names))
     return told

@@ -12,35 +12,37 @@ from scopegate.files import (
     replace_in_tree,
 )
 from scopegate.git.work_tree import WorkTree
+from scopegate.guard.invocation import Invocation
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
 from scopegate.guard.writes import Writes, credit_call
 from scopegate.state.at_risk import NOTHING, AtRisk, Saved, Unsaved, take
 from scopegate.state.record import Record
-from scopegate.state.session import Call, Watch
+from scopegate.state.session import AgentCall, BeforeCommand
 
 _SWITCHING = ("create_branch", "move_head")
 
 
-def finish_edit(visit: Visit, scope: Scope, edited: list[tuple[Scope, str]]) -> list[str]:
+def finish_edit(invocation: Invocation, scope: Scope, edited: list[tuple[Scope, str]]) -> list[str]:
     """What to tell the agent. The files were judged before, unless it then wrote others."""
-    visit.session.note_edit_reported()
-    state = visit.state
+    invocation.session.note_edit_reported()
+    state = invocation.state
     unsaved: Unsaved = {}
-    for holder, path in edited:
-        unsaved |= take(state, os.path.join(holder.tree.root, path)).unsaved
-    told = _losses(scope, visit.name, AtRisk(unsaved, {}, None), acts=None)
-    for holder, path in edited:
-        state.settle_edits(holder.tree, reported=[path])
-        if edit := state.ledger(holder.tree).drop_edit(path):
-            writes = credit_call(state, holder.tree, "", visit.name, edit["began"])
-            told += _after_writing(visit, holder, writes.written)
+    for tree_scope, path in edited:
+        unsaved |= take(state, os.path.join(tree_scope.tree.root, path)).unsaved
+    told = _losses(scope, invocation.name, AtRisk(unsaved, {}, None), acts=None)
+    for tree_scope, path in edited:
+        state.settle_edits(tree_scope.tree, reported=[path])
+        if edit := state.ledger(tree_scope.tree).drop_edit(path):
+            writes = credit_call(state, tree_scope.tree, "", invocation.name, edit["began"])
+            told += _after_writing(invocation, tree_scope, writes.written)
     return told
 
 
-def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None) -> list[str]:
+def finish_command(
+    invocation: Invocation, scope: Scope, call: AgentCall, exit_code: int | None
+) -> list[str]:
     """Record its result, and return what to tell the agent."""
-    state, watch = visit.state, call["watch"]
+    state, watch = invocation.state, call["watch"]
     record, told, digests = state.record(call["record"]) or scope.record, [], None
     if watch:
         ledger = state.ledger(scope.tree)
@@ -49,41 +51,45 @@ def finish_command(visit: Visit, scope: Scope, call: Call, exit_code: int | None
         file = record.file if watch["made_way"] else None
         if file and record.text and not os.path.lexists(scope.absolute(file)):
             replace_in_tree(scope.tree.root, file, record.text.encode())
-        told += _after_command(visit, scope, record, call["id"], watch)
+        told += _after_command(invocation, scope, record, call["id"], watch)
         if any(kind in _SWITCHING for kind in watch["acts"]):
-            visit.session.forget_switches()
+            invocation.session.forget_switches()
         if watch["accepts"] and exit_code == 0:
-            digests = ["edited while it ran"] if disturbed else visit.advisor.change_digests(scope)
-            told += visit.advisor.after_a_pass(scope)
+            digests = (
+                ["edited while it ran"] if disturbed else invocation.advisor.change_digests(scope)
+            )
+            told += invocation.advisor.after_a_pass(scope)
     if record.runs:
         # A gap of over half an hour is a permission prompt: agents time commands out sooner.
         fields = {"id": call["id"], "exit_code": exit_code, "change_digests": digests}
-        visit.log(record, "result", may_have_waited=True, **fields)
+        invocation.log(record, "result", may_have_waited=True, **fields)
     return told
 
 
 def _after_command(
-    visit: Visit, scope: Scope, record: Record, call_id: str, watch: Watch
+    invocation: Invocation, scope: Scope, record: Record, call_id: str, watch: BeforeCommand
 ) -> list[str]:
     """Credit the session with what the command wrote in each tree. Returns what to tell it."""
-    state, acts = visit.state, watch["acts"]
+    state, acts = invocation.state, watch["acts"]
     told, carried = list[str](), list[str]()
     for tree in scope.trees_holding([*watch["heads"], *watch["directories"]]):
         if sealed := watch["sealed"].get(tree.root):
             withdraw(tree, sealed)
-        holder = visit.after_command_in(tree, record)
-        if holder is None:
+        tree_scope = invocation.after_command_in(tree, record)
+        if tree_scope is None:
             continue
-        writes = credit_call(state, tree, call_id, visit.name, watch["began"], acts, watch["tests"])
+        writes = credit_call(
+            state, tree, call_id, invocation.name, watch["began"], acts, watch["tests"]
+        )
         if writes.committed:
-            state.note_work(tree, holder.record, visit.name)
-        told += _after_writing(visit, holder, writes.written)
-        if _commits_a_persons_slip(holder, writes):
+            state.note_work(tree, tree_scope.record, invocation.name)
+        told += _after_writing(invocation, tree_scope, writes.written)
+        if _commits_a_persons_slip(tree_scope, writes):
             from scopegate.render.briefing import swept_up
 
             told.append(swept_up(None if "push" in acts else writes.first_parent))
         carried += writes.carried
-    return told + lost_by_command(scope, visit.name, call_id, acts, carried)
+    return told + lost_by_command(scope, invocation.name, call_id, acts, carried)
 
 
 def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
@@ -102,12 +108,12 @@ def _commits_a_persons_slip(scope: Scope, writes: Writes) -> bool:
     return "block" in _severities(scope, paths)
 
 
-def _after_writing(visit: Visit, scope: Scope, paths: list[str]) -> list[str]:
+def _after_writing(invocation: Invocation, scope: Scope, paths: list[str]) -> list[str]:
     if paths:
-        visit.state.note_work(scope.tree, scope.record, visit.name)
+        invocation.state.note_work(scope.tree, scope.record, invocation.name)
     if not (scope.record.file in paths or _severities(scope, paths)):
         return []
-    return visit.advisor.after_call(scope, paths)
+    return invocation.advisor.after_call(scope, paths)
 
 
 def _severities(scope: Scope, paths: list[str]) -> set[str]:
@@ -129,10 +135,10 @@ def lost_by_command(
     at_risk = take(scope.state, call_id)
     touched: dict[str, dict[str, Saved]] = {}
     for root, saved in at_risk.persons.items():
-        holder = scope.holding(root)
-        if holder is None or holder.tree.root != root:
+        tree_scope = scope.for_path(root)
+        if tree_scope is None or tree_scope.tree.root != root:
             continue
-        files = scope.state.look(holder.tree).uncommitted
+        files = scope.state.look(tree_scope.tree).uncommitted
         for path, before in saved.items():
             # The ledger's stamp is the start of the store's, and saves looking at each file again.
             is_untouched = path in files and before[0].startswith(files[path]["stamp"] + " ")

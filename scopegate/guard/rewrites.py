@@ -45,12 +45,12 @@ def judge_rewrites(
     forecasts: dict[str, _Forecast] = {}
     for call in line.git_calls:
         directory = scope.absolute(call.directory or ".")
-        holder = scope.holding(directory) if os.path.isdir(directory) else None
-        if holder is None:
+        tree_scope = scope.for_path(directory) if os.path.isdir(directory) else None
+        if tree_scope is None:
             continue
-        root = holder.tree.root
+        root = tree_scope.tree.root
         try:
-            paths = forecasts.setdefault(root, _Forecast(holder)).rewritten_by(call, directory)
+            paths = forecasts.setdefault(root, _Forecast(tree_scope)).rewritten_by(call, directory)
         except _UnforeseeableError as why:
             message = f"Confined, `git {call.command}` might have to rewrite read-only files: {why}"
             yield _refusal(line, f"{message}.")

@@ -49,7 +49,7 @@ class Scope:
     def contracts(self) -> "list[Contract]":
         return [layer.contract for layer in self.layers]
 
-    def holding(self, path: str) -> "Scope | None":
+    def for_path(self, path: str) -> "Scope | None":
         """A path is judged in the work tree that holds it. None: it is outside the clone."""
         tree = self.tree.holding(path)
         return self._of(tree) if tree else None
@@ -64,8 +64,8 @@ class Scope:
         """For each file of an edit that lies in the clone, its scope and its path there."""
         files = [written_file(path, cwd) for path in written]
         files += [removed_file(path, cwd) for path in removed]
-        holders = ((self.holding(file), file) for file in files)
-        return [(h, path) for h, file in holders if h and (path := below(h.tree.root, file))]
+        tree_scopes = ((self.for_path(file), file) for file in files)
+        return [(h, path) for h, file in tree_scopes if h and (path := below(h.tree.root, file))]
 
     def add_folder_policies(self, paths: Iterable[str]) -> None:
         """Those over these paths. Each rules only its own folder, so they can stay."""

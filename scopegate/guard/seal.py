@@ -144,10 +144,10 @@ def begin_run(state: LocalState, tree: WorkTree, record: Record, task: Contract 
 def records_to_seal(scope: Scope, line: CommandLine) -> Iterator[tuple[Scope, Record]]:
     """Each work tree that the line commits in, and the record whose log goes into that commit."""
     branches = any(act.kind == "create_branch" for act in line.git_acts)
-    for holder in sealed_for(scope, line):
-        record = holder.record
+    for tree_scope in sealed_for(scope, line):
+        record = tree_scope.record
         if branches and not record.is_frozen:
             # With no task a log belongs to its branch, and this commit is for a new one.
             record = scope.state.new_record()
-            begin_run(scope.state, holder.tree, record, None)
-        yield holder, record
+            begin_run(scope.state, tree_scope.tree, record, None)
+        yield tree_scope, record

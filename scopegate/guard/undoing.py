@@ -35,22 +35,22 @@ def files_at(places: Iterable[str], paths: Iterable[str]) -> list[str]:
 
 def effect_of(scope: Scope, undone: Sequence[str], restored: Sequence[str]) -> Effect:
     """Both lists hold absolute files or folders."""
-    outside = [file for file in (*undone, *restored) if scope.holding(file) is None]
+    outside = [file for file in (*undone, *restored) if scope.for_path(file) is None]
     effect = Effect(outside, [], [])
-    for holder, places in _by_work_tree(scope, undone):
-        _add_undo(effect, holder, places)
-    for holder, places in _by_work_tree(scope, restored):
-        saved = [version.path for version in Store(holder.state, holder.tree).versions()]
+    for tree_scope, places in _by_work_tree(scope, undone):
+        _add_undo(effect, tree_scope, places)
+    for tree_scope, places in _by_work_tree(scope, restored):
+        saved = [version.path for version in Store(tree_scope.state, tree_scope.tree).versions()]
         for place in places:
-            effect.written.extend(_absolute(holder, files_at([place], saved) or [place]))
+            effect.written.extend(_absolute(tree_scope, files_at([place], saved) or [place]))
     return effect
 
 
 def _by_work_tree(scope: Scope, files: Sequence[str]) -> Iterable[tuple[Scope, list[str]]]:
     places: dict[Scope, list[str]] = {}
     for file in files:
-        if holder := scope.holding(file):
-            places.setdefault(holder, []).append(below(holder.tree.root, file) or "")
+        if tree_scope := scope.for_path(file):
+            places.setdefault(tree_scope, []).append(below(tree_scope.tree.root, file) or "")
     return places.items()
 
 

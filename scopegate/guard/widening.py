@@ -19,7 +19,7 @@ from scopegate.core.finding import Finding
 from scopegate.core.rules.commands import judge_host, judge_line
 from scopegate.core.widening_notes import WideningNote, with_note
 from scopegate.gate.frozen import frozen_task
-from scopegate.guard.judge import Action, Verdict, judge_action
+from scopegate.guard.judge import Action, ActionVerdict, judge_action
 from scopegate.guard.scope import Scope
 from scopegate.render.wording import clip, inert
 
@@ -120,7 +120,7 @@ def _read(command: str) -> CommandLine:
     return analyse(command, Place())
 
 
-def line_that_lifts(scope: Scope, action: Action, verdict: Verdict) -> str | None:
+def line_that_lifts(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
     """The `widen` line, if the same action would pass after it."""
     paths, commands, hosts = list[str](), list[str](), list[str]()
     for finding in verdict.blocks:

@@ -5,23 +5,23 @@ A command is read before the rules are loaded, so that `git status` can run whil
 
 from scopegate.agents.common import Event
 from scopegate.core.command_line import CommandLine, Place
+from scopegate.guard.invocation import Invocation
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
 from scopegate.hooks.question import Question
 
 
-def answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
+def answer(invocation: Invocation, scope: Scope, event: Event, via: str) -> str | None:
     if event.command is None and event.urls is None:
         from scopegate.hooks.judging import judge_edit
 
-        return judge_edit(visit, scope, event)
+        return judge_edit(invocation, scope, event)
     subject = event.command or " ".join(event.urls or ())
-    call, is_first = visit.session.arrive(subject, via, event.call_id)
+    call, is_first = invocation.session.begin_call(subject, via, event.call_id)
     if is_first:
         reading = None if event.command is None else _read(scope, event.command, event)
         from scopegate.hooks.judging import judge_call
 
-        judge_call(visit, scope, event, call, reading)
+        judge_call(invocation, scope, event, call, reading)
     if call["asks"]:
         from scopegate.render.briefing import question
 

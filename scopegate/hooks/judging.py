@@ -3,31 +3,35 @@
 from scopegate.agents.common import Event
 from scopegate.core.command_line import CommandLine, Place
 from scopegate.guard import calls
+from scopegate.guard.invocation import Invocation
 from scopegate.guard.judge import Action
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
-from scopegate.state.session import Call
+from scopegate.state.session import AgentCall
 
 
-def judge_edit(visit: Visit, scope: Scope, event: Event) -> str | None:
+def judge_edit(invocation: Invocation, scope: Scope, event: Event) -> str | None:
     """Return the refusal, if any. A message that a tool would send is judged here too."""
     action = _action(event)
-    verdict = calls.admit(visit, scope, action, "")
+    verdict = calls.admit(invocation, scope, action, "")
     if not verdict.blocks:
-        calls.expect_edit(visit, scope, action)
+        calls.expect_edit(invocation, scope, action)
     return calls.refusal(scope, action, verdict)
 
 
 def judge_call(
-    visit: Visit, scope: Scope, event: Event, call: Call, reading: tuple[CommandLine, Place] | None
+    invocation: Invocation,
+    scope: Scope,
+    event: Event,
+    call: AgentCall,
+    reading: tuple[CommandLine, Place] | None,
 ) -> None:
     """Leave the answer to a command or a fetch in `call`."""
     action = _action(event)._replace(reading=reading)
-    verdict = calls.admit(visit, scope, action, call["id"])
-    visit.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
-    visit.state.ledger(scope.tree).set_asked(verdict.needs_a_yes)
+    verdict = calls.admit(invocation, scope, action, call["id"])
+    invocation.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)
+    invocation.state.ledger(scope.tree).set_asked(verdict.needs_a_yes)
     if verdict.line and not verdict.blocks:
-        calls.expect_command(visit, scope, verdict, call)
+        calls.expect_command(invocation, scope, verdict, call)
 
 
 def _action(event: Event) -> Action:

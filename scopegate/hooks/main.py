@@ -12,8 +12,8 @@ from scopegate.core import layout
 from scopegate.core.errors import CheckError
 from scopegate.core.shells import BASH
 from scopegate.files import written_file
+from scopegate.guard.invocation import Invocation, governing_state
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit, governing_state
 from scopegate.hooks.question import Question
 from scopegate.state.local_state import LocalState
 
@@ -103,33 +103,35 @@ def _respond(event: Event, via: str) -> str | None:
         return said
     except CheckError as error:
         if event.stage == "stop":
-            return Visit(state, event.session).advisor.send_back_for_error(event.sent_back, error)
+            return Invocation(state, event.session).advisor.send_back_for_error(
+                event.sent_back, error
+            )
         if _mends_its_draft(state, event, error):
             return None
         raise
 
 
 def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
-    visit = Visit(state, event.session)
-    visit.cwd, visit.agent = event.cwd, via.split()[0]
+    invocation = Invocation(state, event.session)
+    invocation.cwd, invocation.agent = event.cwd, via.split()[0]
     if event.stage == "start":
         state.compiled(state.tree).expire()  # also catches what no watched file shows
     finished = event.command if event.stage == "after" else None
-    if finished and visit.session.only_looks_after(finished, state.tree.root):
+    if finished and invocation.session.only_looks_after(finished, state.tree.root):
         state.begin_look(state.tree)
-    scope = visit.arrive(after_command=finished is not None)
+    scope = invocation.find_scope(after_command=finished is not None)
     if scope is None:
         return None
-    scope.totals.note_hook(visit.agent, time.time())
+    scope.totals.note_hook(invocation.agent, time.time())
     # Each stage has its own module, so that a hook loads nothing that only another needs.
     stage = import_module(f"scopegate.hooks.{event.stage}")
-    said: str | None = stage.answer(visit, scope, event, via)
+    said: str | None = stage.answer(invocation, scope, event, via)
     if event.stage != "start":
-        _catch_up(visit, scope)
+        _catch_up(invocation, scope)
     return said
 
 
-def _catch_up(visit: Visit, scope: Scope) -> None:
+def _catch_up(invocation: Invocation, scope: Scope) -> None:
     """Take the steps that a command could not, or that no later call may be there to take."""
     in_cloud = scope.record.worked and any(map(os.environ.get, _CLOUD_JOBS))
     if scope.state.take_deferred(scope.record, ".seal") or in_cloud:
@@ -137,7 +139,7 @@ def _catch_up(visit: Visit, scope: Scope) -> None:
 
         seal_scope(scope)
     if scope.state.take_deferred(scope.record, ".checkpoint"):
-        visit.advisor.checkpoint(scope)
+        invocation.advisor.checkpoint(scope)
 
 
 def _mends_its_draft(state: LocalState, event: Event, error: CheckError) -> bool:

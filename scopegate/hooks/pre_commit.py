@@ -12,8 +12,8 @@ from scopegate.gate.check import opened
 from scopegate.gate.local import sparing_persons_work
 from scopegate.gate.request import Request, Stored
 from scopegate.git.repository import Repository
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.seal import seal_scope
-from scopegate.guard.visit import Visit, state_of
 from scopegate.render.text import render_text
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
@@ -54,12 +54,12 @@ def _seal(state: LocalState) -> Record | None:
     draft = state.record_at(tree)
     # A commit that takes a draft makes it the branch's. Any other has no part in it.
     if draft and draft is not state.record_on(tree) and tree.has_staged(draft.file or ""):
-        Visit(state, freezes=False).arrive()
+        Invocation(state, freezes=False).find_scope()
         state.follow(tree, draft)
     record = state.record_on(tree)
     # A log makes a change an agent's, and one that only looked has had no part in it.
     if record and (record.task or record.worked):
-        scope = Visit(state, freezes=False).arrive()
+        scope = Invocation(state, freezes=False).find_scope()
         if scope and scope.record is record:
             seal_scope(scope)
     return record

@@ -1,12 +1,12 @@
 """The hook at a session's start: the briefing."""
 
 from scopegate.agents.common import Event
+from scopegate.guard.invocation import Invocation
 from scopegate.guard.scope import Scope
-from scopegate.guard.visit import Visit
 from scopegate.render.briefing import briefing
 
 
-def answer(visit: Visit, scope: Scope, event: Event, via: str) -> str | None:
+def answer(invocation: Invocation, scope: Scope, event: Event, via: str) -> str | None:
     state = scope.state
     state.forget_old_sessions()
     main = state.record_on(scope.tree.main_checkout())

@@ -6,8 +6,8 @@ from zlib import crc32
 from scopegate import __version__
 from scopegate.files import stamp
 from scopegate.git.work_tree import WorkTree
-from scopegate.state.part import Part
 from scopegate.state.record import Record
+from scopegate.state.state_file import StateFile
 
 if TYPE_CHECKING:
     from scopegate.core.case import Case
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _FORMAT = 5  # of `packing.pack`, which may change between releases too
 
 
-class Compiled(Part):
+class Compiled(StateFile):
     """What holds in one work tree. A cache: losing it only costs time."""
 
     def __init__(self) -> None:

@@ -5,14 +5,14 @@ import time
 
 from scopegate.core import layout
 from scopegate.git.work_tree import WorkTree
-from scopegate.state.part import Part
 from scopegate.state.record import ANOTHER_SESSION, Record
+from scopegate.state.state_file import StateFile
 
 # After that, a new draft is not put down to a call that never reported back.
 _LONGEST_CALL_SECONDS = 600
 
 
-class Drafts(Part):
+class Drafts(StateFile):
     def __init__(self) -> None:
         self.authors: dict[str, str] = {}  # sessions, by path; a person's draft has none
         self.records: dict[str, str] = {}  # keys, by path

@@ -24,7 +24,7 @@ from scopegate.state.attribution import (
     credited,
     observe,
 )
-from scopegate.state.part import Part
+from scopegate.state.state_file import StateFile
 
 _PAPERWORK = (layout.TASKS, layout.LOGS)
 _LARGEST_READ = 1 << 20
@@ -58,7 +58,7 @@ class CallingSession(TypedDict):
     branch: str | None
 
 
-class Ledger(Part):
+class Ledger(StateFile):
     def __init__(self) -> None:
         self.looked_at = 0  # like every time here, by the file system's clock
         self.written_at = 0  # when a session was last credited with more than by-products
@@ -76,9 +76,9 @@ class Ledger(Part):
     # Its file.
 
     def load(self, text: str) -> None:
-        """As `Part.load`, and an entry that lacks a field is a ValueError too."""
+        """As `StateFile.load`, and an entry that lacks a field is a ValueError too."""
         loaded = Ledger()
-        Part.load(loaded, text)
+        StateFile.load(loaded, text)
         _check_entries(Uncommitted, loaded.uncommitted.values())
         _check_entries(Authorship, loaded.authors.values())
         _check_entries(Edit, loaded.edits.values())

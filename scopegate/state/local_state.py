@@ -39,9 +39,9 @@ from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import Compiled, edition_for
 from scopegate.state.drafts import Drafts, is_at_hand, wrongly_bound
 from scopegate.state.ledger import Ledger
-from scopegate.state.part import Part
 from scopegate.state.record import FILE, Record, Totals, read_record
 from scopegate.state.session import Session, new_id
+from scopegate.state.state_file import StateFile
 
 if sys.platform == "win32":
     from scopegate.windows import lock, unlock
@@ -55,10 +55,10 @@ else:
 _SETTING = "scopegate"
 _HOSTS_HEADING = "version 1"
 _SESSION_SECONDS = 90 * 24 * 3600
-_Part = TypeVar("_Part", bound=Part)
+_File = TypeVar("_File", bound=StateFile)
 
 
-class _Pointers(Part):
+class _Pointers(StateFile):
     def __init__(self) -> None:
         self.settings_stamp = ""
         self.in_settings: dict[str, str] = {}
@@ -143,7 +143,7 @@ class LocalState:
                     overwrite(path, text.encode())
                 self._loaded[path] = part, text
 
-    def _part(self, kind: Callable[[], _Part], *names: str) -> _Part:
+    def _load(self, kind: Callable[[], _File], *names: str) -> _File:
         """Load a file that can be lost without harm. One that can't be read starts afresh."""
         path = os.path.join(self.home, *names)
         if path not in self._loaded:
@@ -156,10 +156,10 @@ class LocalState:
             except (OSError, ValueError) as error:
                 self.unreadable[path] = str(error)
             self._loaded[path] = fresh, saved
-        part: _Part = self._loaded[path][0]
+        part: _File = self._loaded[path][0]
         return part
 
-    def load_every_part(self) -> None:
+    def load_every_file(self) -> None:
         """Those of this work tree, its record and all sessions, to fill in `unreadable`."""
         self.compiled(self.tree)
         self.ledger(self.tree)
@@ -168,7 +168,7 @@ class LocalState:
             self.totals(record)
         folder = os.path.join(self.home, "sessions")
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-            self._part(Session, "sessions", name)
+            self._load(Session, "sessions", name)
 
     def act_for(self, session: str | None) -> None:
         self.caller = session
@@ -248,7 +248,7 @@ class LocalState:
         ]
 
     def pointers(self) -> dict[str, str]:
-        pointers = self._part(_Pointers, "pointers.json")
+        pointers = self._load(_Pointers, "pointers.json")
         settings = stamp(os.path.join(self.tree.common_dir, "config"))
         if pointers.settings_stamp != settings:
             pattern = rf"^branch\..*\.{_SETTING}$"
@@ -274,7 +274,7 @@ class LocalState:
         if self.pointers().get(place) == key:
             return
         self.save()  # the record first, so that a kill leaves no pointer to nothing
-        pointers = self._part(_Pointers, "pointers.json")
+        pointers = self._load(_Pointers, "pointers.json")
         setting = f"branch.{place}.{_SETTING}"
         words = (setting, key) if key else ("--unset-all", setting)
         was_in_settings = place in pointers.in_settings
@@ -327,7 +327,7 @@ class LocalState:
     # Logs.
 
     def totals(self, record: Record) -> Totals:
-        return self._part(Totals, record.key, "totals.json")
+        return self._load(Totals, record.key, "totals.json")
 
     def last_hook(self) -> tuple[str, float] | None:
         """On any branch, deleted ones too."""
@@ -415,7 +415,7 @@ class LocalState:
     # Sessions and work trees.
 
     def session(self, name: str) -> Session:
-        return self._part(Session, "sessions", f"{_file_name(ascii(name))}.json")
+        return self._load(Session, "sessions", f"{_file_name(ascii(name))}.json")
 
     def forget_old_sessions(self) -> None:
         folder = os.path.join(self.home, "sessions")
@@ -427,10 +427,10 @@ class LocalState:
         self.ledger(self.tree).forget_old_sessions()
 
     def compiled(self, tree: WorkTree) -> Compiled:
-        return self._part(Compiled, "trees", _tree_name(tree), "compiled.json")
+        return self._load(Compiled, "trees", _tree_name(tree), "compiled.json")
 
     def drafts(self, tree: WorkTree) -> Drafts:
-        return self._part(Drafts, "trees", _tree_name(tree), "drafts.json")
+        return self._load(Drafts, "trees", _tree_name(tree), "drafts.json")
 
     def drafts_passed_over(self, tree: WorkTree) -> list[str]:
         """The drafts in a work tree that are not the caller's."""
@@ -440,7 +440,7 @@ class LocalState:
         return edition_for(tree, record, self.drafts_passed_over(tree))
 
     def ledger(self, tree: WorkTree) -> Ledger:
-        return self._part(Ledger, "trees", _tree_name(tree), "ledger.json")
+        return self._load(Ledger, "trees", _tree_name(tree), "ledger.json")
 
     def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> None:
         """Credit the edits that passed the hook and have happened since."""

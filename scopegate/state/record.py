@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from scopegate.core.errors import failure
 from scopegate.files import read_if_there
-from scopegate.state.part import Part, known_fields
+from scopegate.state.state_file import StateFile, known_fields
 
 if TYPE_CHECKING:
     from scopegate.core.contract import Contract
@@ -148,7 +148,7 @@ class Record:
         self.state, self.file, self.text, self.started = state, None, None, False
 
 
-class Totals(Part):
+class Totals(StateFile):
     """What the record's logs add up to, which spares a hook from reading them. A cache."""
 
     def __init__(self) -> None:

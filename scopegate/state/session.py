@@ -5,7 +5,7 @@ import time
 from typing import TypedDict
 from zlib import crc32
 
-from scopegate.state.part import Part
+from scopegate.state.state_file import StateFile
 
 ANY_BRANCH = "*"  # which no branch is named
 _MOST_OPEN_CALLS = 64
@@ -13,7 +13,7 @@ _MOST_NAMES = 64
 _TWICE_WITHIN_SECONDS = 10
 
 
-class Watch(TypedDict):
+class BeforeCommand(TypedDict):
     """What the look after a command needs to know of the time before it."""
 
     began: int  # by the file system's clock
@@ -26,7 +26,7 @@ class Watch(TypedDict):
     made_way: bool  # the task's untracked file was taken away, for git to bring its own
 
 
-class Call(TypedDict):
+class AgentCall(TypedDict):
     mark: str
     agents_id: str | None
     via: list[str]  # the hooks that it has come through
@@ -35,10 +35,10 @@ class Call(TypedDict):
     record: str | None  # the key of the record whose log that is
     refusal: str | None
     asks: bool  # it waits for a person's yes
-    watch: Watch | None  # None for a command that only reads
+    watch: BeforeCommand | None  # None for a command that only reads
 
 
-class Session(Part):
+class Session(StateFile):
     def __init__(self) -> None:
         self.record: str | None = None  # the key of the task that it is under
         self.branches: dict[str, str | None] = {}  # as its last call left them, by root
@@ -48,7 +48,7 @@ class Session(Part):
         self.entering: list[str] = []
         self.reports_edits = False
         self.changed_in: list[str] = []  # roots
-        self.calls: list[Call] = []
+        self.calls: list[AgentCall] = []
         self.results_due: list[str] = []  # the last call's, from its other hooks
         self.sent_back_for: str | None = None
         self.told_of: list[str] = []  # marks of the content findings that a stop has mentioned
@@ -105,13 +105,13 @@ class Session(Part):
     def note_told(self, reasons: list[str]) -> None:
         self.told_of += map(_mark, reasons)
 
-    def answer(self, call: Call, refusal: str | None, asks: bool) -> None:
+    def answer(self, call: AgentCall, refusal: str | None, asks: bool) -> None:
         call["refusal"], call["asks"] = refusal, asks
 
-    def log_in(self, call: Call, record: str) -> None:
+    def log_in(self, call: AgentCall, record: str) -> None:
         call["record"] = record
 
-    def watch(self, call: Call, watch: Watch) -> None:
+    def watch(self, call: AgentCall, watch: BeforeCommand) -> None:
         call["watch"] = watch
 
     def only_looks_after(self, command: str, root: str) -> bool:
@@ -122,7 +122,7 @@ class Session(Part):
         own = _mark(command)
         return any(mark == own and root in watch["heads"] for mark, watch in watches)
 
-    def arrive(self, subject: str, via: str, agents_id: str | None) -> tuple[Call, bool]:
+    def begin_call(self, subject: str, via: str, agents_id: str | None) -> tuple[AgentCall, bool]:
         """The call, and whether this is its first arrival.
 
         It can arrive through a user's settings, a project's, and those of another agent.
@@ -134,14 +134,14 @@ class Session(Part):
             if same and call["mark"] == mark and now - call["at"] < _TWICE_WITHIN_SECONDS:
                 call["via"].append(via)
                 return call, False
-        call = Call(
+        call = AgentCall(
             mark=mark, agents_id=theirs, via=[via], at=now, id=new_id(),
             record=None, refusal=None, asks=False, watch=None,
         )  # fmt: skip
         self.calls = [*self.calls[-_MOST_OPEN_CALLS:], call]
         return call, True
 
-    def end(self, subject: str, via: str, agents_id: str | None) -> Call | None:
+    def end_call(self, subject: str, via: str, agents_id: str | None) -> AgentCall | None:
         """The call that this result belongs to, the first time that it arrives."""
         mark, theirs = _mark(subject), agents_id and _mark(agents_id)
         if not theirs and f"{mark} {via}" in self.results_due:

@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 from scopegate.git.repository import Repository
+from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.judge import Action, judge_action
-from scopegate.guard.visit import Visit, state_of
 from tests.support.scratch import PROJECT
 
 POLICY = "forbidden_paths: [billing, .env]\n"
@@ -26,7 +26,7 @@ def with_branches(repo):
 def is_refused(repo, line):
     action = Action(str(repo.path), line, is_read_only=lambda f: "billing" in f or ".env" in f)
     with state_of(Repository(str(repo.path))) as state:
-        findings = judge_action(action, Visit(state).arrive()).findings
+        findings = judge_action(action, Invocation(state).find_scope()).findings
     return any(finding.message.startswith("Confined") for finding in findings)
 
 

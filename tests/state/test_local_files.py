@@ -9,7 +9,7 @@ from scopegate.state.compiled import Compiled
 from scopegate.state.drafts import Drafts
 from scopegate.state.ledger import Ledger
 from scopegate.state.record import Record, Totals
-from scopegate.state.session import Call, Session, Watch
+from scopegate.state.session import AgentCall, BeforeCommand, Session
 from tests.support.agent import begin_task, state_of
 from tests.support.scratch import PROJECT
 
@@ -85,7 +85,10 @@ def is_a_field(node):
     while isinstance(node, ast.Subscript):
         key = getattr(node.slice, "value", None)
         owner = getattr(node.value, "id", None)
-        if owner in ("call", "watch") and key in Call.__annotations__ | Watch.__annotations__:
+        if (
+            owner in ("call", "watch")
+            and key in AgentCall.__annotations__ | BeforeCommand.__annotations__
+        ):
             return True
         node = node.value
     is_own = isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "self"

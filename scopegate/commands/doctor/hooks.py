@@ -9,7 +9,7 @@ from scopegate.commands.doctor.set_up import Result, SetUp
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
-from scopegate.guard.visit import state_of
+from scopegate.guard.invocation import state_of
 from scopegate.hooks.install import (
     NOT_ON_PATH,
     Settings,

@@ -1,7 +1,7 @@
-"""One hold on local state by a hook call or a command: which task it is under, and its log.
+"""Find the task that one hook call or command runs under, and write to that task's log.
 
-This is the hot path. It runs no git while the compiled contracts are fresh. `Visit.compiler` and
-`Visit.advisor` lead off it, and load the gate.
+Every hook passes through here, so no git runs while the compiled contracts are fresh. Only
+`Invocation.compiler` and `Invocation.advisor` load the gate.
 """
 
 import os
@@ -37,7 +37,7 @@ def governing_state(*directories: str, from_user: bool = False) -> LocalState | 
         return next((state for state in states if _base_has_home(state.tree)), None)
     # The policy may be on the base only.
     return next(
-        (state for state in states if Visit(state).compiler.finds_a_contract(state.tree)), None
+        (state for state in states if Invocation(state).compiler.finds_a_contract(state.tree)), None
     )
 
 
@@ -50,7 +50,7 @@ def state_of(repository: "Repository") -> LocalState:
     return LocalState(WorkTree(repository.work_tree(), os.path.realpath(repository.git_dir)))
 
 
-class Visit:
+class Invocation:
     """Made inside `with state:`, or outside it to ask without writing.
 
     `request` names other contracts than the usual ones, and `freezes` is whether a draft is frozen.
@@ -87,7 +87,7 @@ class Visit:
 
         return Advisor(self.state, self.name, self.cwd)
 
-    def arrive(self, after_command: bool = False) -> Scope | None:
+    def find_scope(self, after_command: bool = False) -> Scope | None:
         """The scope of the work tree that the call comes from. None if there is no contract."""
         tree, session = self.state.tree, self.session
         self.state.settle_edits(tree)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 
-class Part:
+class StateFile:
     """One such file. Its attributes are its fields, and only its own methods change them."""
 
     VERSION = 1  # a file that states none is version 0

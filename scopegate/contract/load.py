@@ -10,7 +10,7 @@ from scopegate.core import layout, limits
 from scopegate.core.contract import Contract, Kind, SignOff
 from scopegate.core.digest import as_sets, digest
 from scopegate.core.errors import CheckError
-from scopegate.core.policies import WHO_APPROVES
+from scopegate.core.switches import WHO_APPROVES
 from scopegate.core.text import decode, nearest
 
 # Past these, looking for the nearest key costs more time than it saves the reader.

@@ -19,11 +19,12 @@ from scopegate.core.change import SYMLINK, Change, paths_in
 from scopegate.core.contract import Contract, Kind, Origin
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.path_set import fold
-from scopegate.core.policies import WHO_APPROVES, folders_above, is_listed, with_switches_of
+from scopegate.core.policies import folders_above, is_listed
 from scopegate.core.repairs import REPAIR_NOTE, is_repair, policy_paths, with_repair_advice
 from scopegate.core.report import RuleEdit
 from scopegate.core.rules.paths import folders_rules
 from scopegate.core.select import Author, Candidate
+from scopegate.core.switches import WHO_APPROVES, with_switches_of
 from scopegate.files import below, read_file
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees

@@ -6,8 +6,8 @@ from scopegate.contract.load import load_contract
 from scopegate.core.approvers import ADMIN, approvers_for, unlisted
 from scopegate.core.comments import Comment
 from scopegate.core.errors import CheckError
-from scopegate.core.policies import with_switches_of
 from scopegate.core.roster import Roster
+from scopegate.core.switches import with_switches_of
 
 TEAMS = {"@acme/db": {"ann", "bob"}, "@acme/leads": {"bob", "cy"}}
 ROSTER = Roster(lambda login: login == "boss", lambda team, login: login in TEAMS[team])

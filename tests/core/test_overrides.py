@@ -13,10 +13,10 @@ from scopegate.core.content import Sign
 from scopegate.core.contract import Layer
 from scopegate.core.decide import decide
 from scopegate.core.lint import likely_mistakes
-from scopegate.core.policies import with_switches_of
 from scopegate.core.report import RuleEdit
 from scopegate.core.roster import Roster
 from scopegate.core.run import Command, Run
+from scopegate.core.switches import with_switches_of
 from scopegate.render.sections import not_covered
 from scopegate.shell.analyse import analyse
 

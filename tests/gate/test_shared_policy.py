@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 
 from scopegate.contract.load import load_contract
 from scopegate.core.errors import CheckError
-from scopegate.core.policies import with_switches_of
+from scopegate.core.switches import with_switches_of
 from scopegate.git.remote_file import sibling_url
 from scopegate.git.repository import Repository
 from tests.support.agent import Agent

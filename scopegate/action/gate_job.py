@@ -10,7 +10,7 @@ from scopegate.action.memory import carry_over, remember
 from scopegate.action.publish import publish
 from scopegate.action.runner import Runner, hand_over, headline
 from scopegate.action.settings import Settings
-from scopegate.core.allowances import Remark
+from scopegate.core.allowances import CommandComment
 from scopegate.core.applies_to import agent_name
 from scopegate.core.approvers import awaits_a_team
 from scopegate.core.case import Case
@@ -169,7 +169,7 @@ class _CachedDiscussion:
         self._discussion: Discussion | None = None
         self._comments: tuple[Comment, ...] | None = None
         self.choice = Choice()
-        self._remarks: tuple[Remark, ...] = ()
+        self._remarks: tuple[CommandComment, ...] = ()
 
     def read(self, policy: Contract | None) -> Said:
         if self._comments is None:

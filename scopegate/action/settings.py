@@ -38,7 +38,7 @@ def read_input(environ: Mapping[str, str], name: str) -> str:
 
 def read_settings(environ: Mapping[str, str]) -> Settings:
     """Raises one error that names every bad value."""
-    reader = _Reader(environ)
+    reader = _InputReader(environ)
     repository = reader.variable("GITHUB_REPOSITORY")
     api_url = reader.variable("GITHUB_API_URL").rstrip("/")
     settings = Settings(
@@ -89,7 +89,7 @@ def _as_mounted(path: str, environ: Mapping[str, str]) -> str:
     return path
 
 
-class _Reader:
+class _InputReader:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
         self.problems: list[Problem] = []

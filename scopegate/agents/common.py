@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from scopegate.agents.installation import Installation
 
 Payload = dict[str, Any]
-Stage = Literal["before", "after", "start", "stop"]
+HookStage = Literal["before", "after", "start", "stop"]
 
-STAGES: dict[str, Stage] = {
+STAGES: dict[str, HookStage] = {
     "PreToolUse": "before",
     "PostToolUse": "after",
     "PostToolUseFailure": "after",
@@ -43,7 +43,9 @@ class PayloadError(Exception):
 
 
 class Event:
-    def __init__(self, stage: Stage | None, session: Any, cwd: Any, call_id: Any = None) -> None:
+    def __init__(
+        self, stage: HookStage | None, session: Any, cwd: Any, call_id: Any = None
+    ) -> None:
         self.stage = stage  # None: an event that scopegate has no use for
         self.name = ""  # the agent's own word for the event
         self.session = str(session or "")
@@ -180,7 +182,7 @@ def exit_code_in(text: Any, pattern: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def read_common(payload: Payload, stages: dict[str, Stage]) -> Event:
+def read_common(payload: Payload, stages: dict[str, HookStage]) -> Event:
     """The fields of Claude Code's format, which the others have taken up."""
     if not isinstance(payload["hook_event_name"], str):
         raise PayloadError("it names no event")

@@ -7,8 +7,8 @@ from scopegate.agents.common import (
     CAMEL_CASE_STAGES,
     Agent,
     Event,
+    HookStage,
     Payload,
-    Stage,
     exit_code_in,
     flat_events,
     read_common,
@@ -18,7 +18,7 @@ from scopegate.agents.common import (
 if TYPE_CHECKING:
     from scopegate.agents.installation import Installation
 
-_STAGES: dict[str, Stage] = {**CAMEL_CASE_STAGES, "agentStop": "stop"}
+_STAGES: dict[str, HookStage] = {**CAMEL_CASE_STAGES, "agentStop": "stop"}
 # Its own format names no event. Where the settings don't either, these fields tell.
 _SIGNS = {
     "toolResult": "postToolUse",

@@ -6,14 +6,14 @@ from scopegate.agents.common import (
     CAMEL_CASE_STAGES,
     Agent,
     Event,
+    HookStage,
     Payload,
-    Stage,
     exit_code_in,
     flat_events,
     read_common,
 )
 
-_STAGES: dict[str, Stage] = {**CAMEL_CASE_STAGES, "beforeShellExecution": "before"}
+_STAGES: dict[str, HookStage] = {**CAMEL_CASE_STAGES, "beforeShellExecution": "before"}
 
 
 def _read(payload: Payload, _name: str | None) -> Event:

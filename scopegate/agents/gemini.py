@@ -11,8 +11,8 @@ from scopegate.agents.common import (
     STOP_SECONDS,
     Agent,
     Event,
+    HookStage,
     Payload,
-    Stage,
     brief,
     exit_code_in,
     grouped_entry,
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from scopegate.agents.installation import Installation
 
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
-_STAGES: dict[str, Stage] = {
+_STAGES: dict[str, HookStage] = {
     "BeforeTool": "before",
     "AfterTool": "after",
     "SessionStart": "start",

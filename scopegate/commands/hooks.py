@@ -11,7 +11,13 @@ from scopegate.commands.terminal import parser_for, say
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
-from scopegate.hooks.install import NOT_ON_PATH, Settings, edit_pre_commit, edit_set_up, settings_of
+from scopegate.hooks.install import (
+    NOT_ON_PATH,
+    SettingsFile,
+    edit_pre_commit,
+    edit_set_up,
+    settings_of,
+)
 
 UNKNOWN_SOURCE = "OWNER/scopegate"
 SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"
@@ -74,7 +80,7 @@ def _edit_settings(agent: Agent, root: str | None, install: bool) -> None:
         _tell_of_off_switches(settings)
 
 
-def _tell_of_off_switches(settings: Settings) -> None:
+def _tell_of_off_switches(settings: SettingsFile) -> None:
     roots = (settings.root,) if settings.root else ()
     try:
         for fix in settings.agent.off_switches(settings.installation(roots)):

@@ -79,7 +79,7 @@ _RULED_OUT = (
 )
 
 
-class Commit(NamedTuple):
+class PastCommit(NamedTuple):
     title: str
     paths: list[str]
 
@@ -89,7 +89,7 @@ class Evidence(NamedTuple):
 
     sizes: dict[str, int]  # of the files that were searched
     mentions: dict[str, Counter[str]]  # for each of the goal's words, how often each file has it
-    commits: list[Commit]  # newest first
+    commits: list[PastCommit]  # newest first
 
 
 class Proposal(NamedTuple):
@@ -129,11 +129,11 @@ def _mentions(git: Git, words: list[str], big: list[str]) -> dict[str, Counter[s
     return mentions
 
 
-def _commits(git: Git) -> list[Commit]:
+def _commits(git: Git) -> list[PastCommit]:
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z")
     log = git.attempt("log", f"-{_MOST_COMMITS}", *options, "--format=%x00%x00%s", "HEAD", "--")[1]
     entries = (entry.strip("\0").partition("\0\n") for entry in log.split("\0\0\0"))
-    commits = (Commit(title, paths.split("\0")) for title, _, paths in entries if paths)
+    commits = (PastCommit(title, paths.split("\0")) for title, _, paths in entries if paths)
     return [commit for commit in commits if len(commit.paths) <= _SWEEPING]
 
 
@@ -152,7 +152,7 @@ def propose(
     named = {place: why for place, why in named.items() if place not in excluded}
     excluded = [place for place in excluded if place.endswith("/") or place in files]
     files = [path for path in files if not any(_holds(place, path) for place in excluded)]
-    draft = _Draft(files, _MOST_PATTERNS - len(excluded), is_barred)
+    draft = _PatternDraft(files, _MOST_PATTERNS - len(excluded), is_barred)
     places = named
     if about_dependencies(wanted) and not named:
         places = {path: "it lists dependencies" for path in files if path in LOCKS_OF}
@@ -166,7 +166,7 @@ def propose(
     return Proposal(draft.reasons | ruled_out if draft.reasons else {}, barred)
 
 
-class _Draft:
+class _PatternDraft:
     """The patterns so far, and the files that they allow."""
 
     def __init__(self, files: list[str], slots: int, is_barred: Callable[[str], bool]) -> None:
@@ -315,7 +315,7 @@ def _scaled(scores: Mapping[str, float]) -> dict[str, float]:
     return {path: score / best for path, score in scores.items()}
 
 
-def _by_history(goal: str, commits: list[Commit]) -> tuple[dict[str, float], dict[str, str]]:
+def _by_history(goal: str, commits: list[PastCommit]) -> tuple[dict[str, float], dict[str, str]]:
     """The files of the commits whose titles are most like the goal, and each one's best title."""
     titles = dict(enumerate(commit.title for commit in commits))
     alike = _bm25(
@@ -331,7 +331,7 @@ def _by_history(goal: str, commits: list[Commit]) -> tuple[dict[str, float], dic
     return {path: math.sqrt(score) for path, score in scores.items()}, precedents
 
 
-def _add_likely(draft: _Draft, ranking: _Ranking) -> None:
+def _add_likely(draft: _PatternDraft, ranking: _Ranking) -> None:
     """Again and again, take the place that adds the most chance for the room that it uses."""
     groups = {_pattern(path): (path, [path]) for path in ranking.chances}
     for folder, inside in _folders(draft.files).items():

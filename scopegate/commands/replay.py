@@ -17,7 +17,7 @@ from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.policies import folders_above, is_listed, smallest_limit
-from scopegate.core.replay import SIZES, Replay, Verdict, agent_of, verdict_of
+from scopegate.core.replay import SIZES, CommitVerdict, Replay, agent_of, verdict_of
 from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
 from scopegate.gate.case import build_case
@@ -102,7 +102,7 @@ def replay_changes(
             except CheckError as error:
                 return error_report(about_one_change(error))
 
-        verdicts: list[Verdict] = []
+        verdicts: list[CommitVerdict] = []
         notes = dict.fromkeys(files.notes)
         with closing(landed_diffs(repository, landed)) as diffs:
             commits = commits_brought(scratch, landed)

@@ -25,7 +25,7 @@ from scopegate.guard.checkpoint import save_widening
 from scopegate.guard.compile import Compiler, has_landed, record_for
 from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.reading import scrub
-from scopegate.guard.widening import Widening, widened, with_reason
+from scopegate.guard.widening import TaskAdditions, widened, with_reason
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
@@ -119,7 +119,7 @@ def widen(argv: list[str]) -> int:
     state = state_of(Repository())
     root = state.tree.root
     paths = [_from_root(root, typed) for typed in args.paths]
-    more = Widening(paths, args.command, args.host, args.files, args.lines)
+    more = TaskAdditions(paths, args.command, args.host, args.files, args.lines)
     if not any(more):
         parser.error("name a path, or give --command, --host, --files or --lines")
     old, new = widen_task(state, more, args.why)
@@ -127,7 +127,7 @@ def widen(argv: list[str]) -> int:
         say(f"Task {old.id} allows that already. Nothing changed.")
         return 0
     say(f"Task {new.id} is widened, in {new.path}")
-    for key in Widening._fields:
+    for key in TaskAdditions._fields:
         was, now = old.stated.get(key), new.stated.get(key)
         if isinstance(was, list) and now != was:
             say(f"  {key} gains {', '.join(x for x in new.stated[key] if x not in was)}")
@@ -144,7 +144,7 @@ def _from_root(root: str, typed: str) -> str:
     return (is_a_file and below(root, os.path.realpath(typed))) or typed
 
 
-def widen_task(state: LocalState, more: Widening, why: str) -> tuple[Contract, Contract]:
+def widen_task(state: LocalState, more: TaskAdditions, why: str) -> tuple[Contract, Contract]:
     """The task before and after. The record changes last, so that a kill loses nothing."""
     state.may_defer = False
     with state:

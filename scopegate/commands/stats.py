@@ -15,7 +15,7 @@ from scopegate.commands.progress import Progress
 from scopegate.commands.terminal import parse_with_format, parser_for, wants_colour
 from scopegate.core.errors import RefusedError
 from scopegate.core.pull_record import UnreadableRecordError
-from scopegate.core.stats import LeftOut, RecordedPull, Stats, Unread
+from scopegate.core.stats import LeftOut, RecordedPull, Stats, UnreadRepository
 from scopegate.git.repository import origin_url
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import read_record
@@ -152,9 +152,9 @@ def _read(
             cause = error.problems[0].cause
             if error.rate_limited:  # it holds for every repository
                 cause = f"GitHub's rate limit was reached; run this again once it resets. {cause}"
-                figures.unread += [Unread(rest, cause) for rest in names[index:]]
+                figures.unread += [UnreadRepository(rest, cause) for rest in names[index:]]
                 return
-            figures.unread.append(Unread(name, cause))
+            figures.unread.append(UnreadRepository(name, cause))
 
 
 def _with_record(repository: str, pull: PastPull) -> RecordedPull | LeftOut:

@@ -85,7 +85,7 @@ def status(argv: list[str]) -> int:
     return 0
 
 
-class Status(NamedTuple):
+class TaskStatus(NamedTuple):
     task: str | None
     state: Stage | None
     frozen_by_hook: bool  # and no person has started it
@@ -95,7 +95,7 @@ class Status(NamedTuple):
     refused_edits: list[RefusedEdit]
 
 
-def status_of(state: LocalState) -> Status:
+def status_of(state: LocalState) -> TaskStatus:
     tree = state.tree
     record = state.record_for_command(tree) or Record("")
     with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
@@ -107,4 +107,4 @@ def status_of(state: LocalState) -> Status:
     frozen_by_hook = record.is_frozen and not record.started
     refused = [edit for run in case.runs for edit in run.refused_edits]
     last_hook = state.totals(record).last_hook
-    return Status(name, stands, frozen_by_hook, report, unsealed, last_hook, refused)
+    return TaskStatus(name, stands, frozen_by_hook, report, unsealed, last_hook, refused)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 
-class _Rule:
+class _IgnoreRule:
     """One line of an ignore file."""
 
     def __init__(self, line: str) -> None:
@@ -50,7 +50,7 @@ class IgnoreRules:
 
     def __init__(self, read: Callable[[str], str]) -> None:
         self._read = read
-        self._rules: dict[str, list[_Rule]] = {}
+        self._rules: dict[str, list[_IgnoreRule]] = {}
         self._folders: dict[str, bool] = {}
 
     def ignores(self, path: str) -> bool:
@@ -74,8 +74,8 @@ class IgnoreRules:
                     return not rule.is_exception
         return False
 
-    def _rules_of(self, folder: str) -> list[_Rule]:
+    def _rules_of(self, folder: str) -> list[_IgnoreRule]:
         if folder not in self._rules:
             lines = [line.rstrip() for line in self._read(folder).splitlines()]
-            self._rules[folder] = [_Rule(line) for line in lines if line and line[0] != "#"]
+            self._rules[folder] = [_IgnoreRule(line) for line in lines if line and line[0] != "#"]
         return self._rules[folder]

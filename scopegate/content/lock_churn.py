@@ -51,7 +51,7 @@ _LINES_PER_STATEMENT = 20  # that it may lose for any other statement of a manif
 
 
 def detect(content: Content) -> Iterable[Sign]:
-    survey = _Survey(content)
+    survey = _DependencyChanges(content)
     if not survey.work:
         return []
     signs = {}
@@ -72,7 +72,7 @@ def detect(content: Content) -> Iterable[Sign]:
     return [sign for sign in signs.values() if sign]
 
 
-class _Survey:
+class _DependencyChanges:
     """A change, sorted into dependency files and other work. Files are read on first use."""
 
     def __init__(self, content: Content) -> None:
@@ -193,7 +193,7 @@ class _Survey:
 class _Needed:
     """The changed manifests that are no churn themselves, and so may account for a lock file."""
 
-    def __init__(self, survey: _Survey, unneeded: Collection[Change]) -> None:
+    def __init__(self, survey: _DependencyChanges, unneeded: Collection[Change]) -> None:
         self.by_ecosystem: dict[str, list[Change]] = defaultdict(list)
         self._by_folder: dict[tuple[str, str], list[Change]] = defaultdict(list)
         for ecosystem, manifests in survey.manifests.items():
@@ -213,7 +213,7 @@ class _Needed:
         return self._by_folder[ecosystem, folder]
 
 
-def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
+def _pin_sign(survey: _DependencyChanges, change: Change) -> Sign | None:
     kind, edit = survey.files[change], survey.edits.get(change)
     if not edit or not edit.toolchain.both or kind.ecosystem in survey.toolchains_in_hand:
         return None
@@ -228,7 +228,7 @@ def _pin_sign(survey: _Survey, change: Change) -> Sign | None:
     return _sign(change, why, is_whole)._replace(lines=edit.lines_of(edit.toolchain))
 
 
-def _target_sign(survey: _Survey, change: Change) -> Sign | None:
+def _target_sign(survey: _DependencyChanges, change: Change) -> Sign | None:
     edit = survey.edits.get(change)
     lowered = lowered_target(edit) if edit else None
     if not edit or not lowered or any(kind_of(c.path) == "CI" for c in survey.work):
@@ -237,7 +237,7 @@ def _target_sign(survey: _Survey, change: Change) -> Sign | None:
     return _sign(change, why, lowered == edit.everything)._replace(lines=edit.lines_of(lowered))
 
 
-def _source_settings_sign(survey: _Survey, change: Change) -> Sign | None:
+def _source_settings_sign(survey: _DependencyChanges, change: Change) -> Sign | None:
     """Name a file such as `.npmrc` that comes or goes alone, as when an install was forced."""
     if posixpath.basename(change.path).lower() not in _SOURCE_SETTINGS or _is_edited(change):
         return None
@@ -249,7 +249,7 @@ def _source_settings_sign(survey: _Survey, change: Change) -> Sign | None:
     return _sign(change, why, is_whole=True)
 
 
-def _submodule_sign(survey: _Survey, change: Change) -> Sign | None:
+def _submodule_sign(survey: _DependencyChanges, change: Change) -> Sign | None:
     if any(one.path == ".gitmodules" for one in survey.content.changes):
         return None
     name = posixpath.basename(change.path)
@@ -259,13 +259,13 @@ def _submodule_sign(survey: _Survey, change: Change) -> Sign | None:
     return _sign(change, why, is_whole=True)._replace(topic=rf"{_TOPIC}|\b{re.escape(name)}\b")
 
 
-def _is_named(survey: _Survey, change: Change) -> bool:
+def _is_named(survey: _DependencyChanges, change: Change) -> bool:
     """Whether the other work starts or stops using a file that comes or goes."""
     name = words(posixpath.basename(change.path))
     return not _is_edited(change) and bool(name & survey.work_words)
 
 
-def _manifest_sign(survey: _Survey, change: Change) -> Sign | None:
+def _manifest_sign(survey: _DependencyChanges, change: Change) -> Sign | None:
     edit = survey.edits.get(change)
     if not edit or not edit.packages or not _is_edited(change):
         return None
@@ -281,7 +281,7 @@ def _manifest_sign(survey: _Survey, change: Change) -> Sign | None:
     return _sign(change, why, is_whole, edit.packages)._replace(lines=edit.lines_of(edit.declared))
 
 
-def _why_unneeded(survey: _Survey, manifest: Change, edit: ManifestEdit) -> str | None:
+def _why_unneeded(survey: _DependencyChanges, manifest: Change, edit: ManifestEdit) -> str | None:
     if _folder(manifest) not in survey.worked_in:
         if edit.packages & survey.upgraded_with_work:
             return None
@@ -298,7 +298,7 @@ def _only_marks_moved(moved: Moved) -> bool:
     return lost == gained
 
 
-def _lock_sign(survey: _Survey, lock: Change, needed: _Needed) -> Sign | None:
+def _lock_sign(survey: _DependencyChanges, lock: Change, needed: _Needed) -> Sign | None:
     if lock.old_path:
         return None
     ecosystem = survey.files[lock].ecosystem
@@ -319,7 +319,9 @@ def _lock_sign(survey: _Survey, lock: Change, needed: _Needed) -> Sign | None:
     return _sign(lock, "It changed, though no dependency that the work needs did.", is_whole=True)
 
 
-def _why_added_or_deleted(survey: _Survey, lock: Change, own: list[Change]) -> str | None:
+def _why_added_or_deleted(
+    survey: _DependencyChanges, lock: Change, own: list[Change]
+) -> str | None:
     kind, folder = survey.files[lock], _folder(lock)
     if any(not _is_edited(one) and _folder(one) == folder for one in own):
         return None  # the package itself comes or goes
@@ -336,7 +338,7 @@ def _why_added_or_deleted(survey: _Survey, lock: Change, own: list[Change]) -> s
     return "It is new, and this package has done without one."
 
 
-def _exceeds(survey: _Survey, lock: Change, manifests: list[Change]) -> bool:
+def _exceeds(survey: _DependencyChanges, lock: Change, manifests: list[Change]) -> bool:
     """Whether a lock file lost more lines than these manifests' edits account for."""
     if lock.removed <= SMALL_EDIT:
         return False
@@ -360,7 +362,7 @@ def _is_own_version(statement: str) -> bool:
     return bool(re.match(r"((project|package|tool poetry) )?version ", statement))
 
 
-def _follows_other_files(survey: _Survey, lock: Change, manifests: list[Change]) -> bool:
+def _follows_other_files(survey: _DependencyChanges, lock: Change, manifests: list[Change]) -> bool:
     """Whether a lock follows a linked package's manifest, a version in the code, or an import."""
     if not manifests and lock.added + lock.removed > SMALL_EDIT:
         return False

@@ -5,7 +5,7 @@ import json
 import re
 from typing import NamedTuple
 
-Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
+JsonPath = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 _STRING = r'"(?>[^"\\]|\\.)*+"'
 _DECODER = json.JSONDecoder()
@@ -56,7 +56,7 @@ def _members(plain: str, container: _Member) -> dict[str | int, _Member]:
     return members
 
 
-def _find(plain: str, place: Place) -> _Member:
+def _find(plain: str, place: JsonPath) -> _Member:
     start = len(plain) - len(plain.lstrip())
     member = _Member(start, start, len(plain.rstrip()))
     for key in place:
@@ -92,18 +92,18 @@ def _gap_before(text: str, position: int) -> str:
     return found[0]
 
 
-def typed(text: str, place: Place) -> str:
+def typed(text: str, place: JsonPath) -> str:
     """A member as it stands in the text, with its key."""
     member = _find(strict(text), place)
     return text[member.start : member.end]
 
 
-def follows_blank_line(text: str, place: Place) -> bool:
+def follows_blank_line(text: str, place: JsonPath) -> bool:
     gap = _gap_before(text, _find(strict(text), place).start)
     return len(re.findall(_NEWLINE, gap)) == 2
 
 
-def put(text: str, place: Place, value: object, colon: str = ": ") -> str:
+def put(text: str, place: JsonPath, value: object, colon: str = ": ") -> str:
     """Replace a value. A new key goes first in its object, which must have another."""
     plain = strict(text)
     members = _members(plain, _find(plain, place[:-1]))
@@ -115,7 +115,7 @@ def put(text: str, place: Place, value: object, colon: str = ": ") -> str:
     return f"{text[:start]}{member},{_gap_before(text, start) or ' '}{text[start:]}"
 
 
-def append(text: str, place: Place, value: object, blank_line: bool = False) -> str:
+def append(text: str, place: JsonPath, value: object, blank_line: bool = False) -> str:
     """Add a last member, on lines of its own. `remove` undoes exactly this."""
     plain, newline = strict(text), newline_of(text)
     container = _find(plain, place[:-1])
@@ -138,7 +138,7 @@ def append(text: str, place: Place, value: object, blank_line: bool = False) -> 
     return f"{text[: last.end]},{text[last.end : at]}{member}{text[at:]}"
 
 
-def remove(text: str, place: Place) -> str:
+def remove(text: str, place: JsonPath) -> str:
     """Take out a member, the gap before it and one comma. Comments around it stay."""
     plain, code = strict(text), _without_comments(text)
     container = _find(plain, place[:-1])

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from scopegate.contract import values as v
 from scopegate.contract.parse import Node
 from scopegate.contract.patterns import BadValueError
-from scopegate.contract.values import AUDIENCE, TRIGGERS
+from scopegate.contract.values import APPLIES_TO, SIGN_OFFS
 
 
 class Key(NamedTuple):
@@ -52,7 +52,7 @@ KEYS = (
     Key("time_budget_minutes", v.MINUTES, "Most recorded working time."),
     Key("network_egress", v.HOSTS, "Hosts that may be contacted; `*.example.com` for subdomains."),
     Key("acceptance_criteria", v.TEXTS, "Commands that must have run and passed."),
-    Key("approvals_required", TRIGGERS, "What needs a person's sign-off."),
+    Key("approvals_required", SIGN_OFFS, "What needs a person's sign-off."),
     Key("content_checks", v.CONTENT_LEVELS, "The level of each check on the change's content."),
     Key("branches", v.PERMITTING_PATHS, "In `approved/`: head branches that select this task.",
         only_in="task"),
@@ -62,7 +62,8 @@ KEYS = (
         only_in="policy"),
     Key("required_fields", v.set_of(_task_key, v.STRING), "Keys that every task must fill.",
         only_in="policy"),
-    Key("applies_to", AUDIENCE, "The authors and branches that are judged in full, beside agents.",
+    Key("applies_to", APPLIES_TO,
+        "The authors and branches that are judged in full, beside agents.",
         only_in="policy"),
     Key("approvers", v.APPROVERS,
         "The writers whose approvals count: logins, `@org/team` or `CODEOWNERS`.",

@@ -319,7 +319,7 @@ _TRIGGER_FIELDS = {
     "commands": RESTRICTING_COMMANDS,
     "approvers": APPROVERS,
 }
-_AUDIENCE_FIELDS = {
+_APPLIES_TO_FIELDS = {
     "authors": LOGINS,
     "branches": RESTRICTING_PATHS,
     "agents": FLAG,
@@ -362,15 +362,15 @@ def _trigger(reader: Reader, node: Node) -> Value:
     return typed, SignOff(typed, node.line)
 
 
-def _triggers(reader: Reader, node: Node) -> Value:
+def _sign_offs(reader: Reader, node: Node) -> Value:
     if isinstance(node.value, dict):
         node = Node([node], node.line)
     found = reader.items(node, lambda item: _trigger(reader, item))
     return [stated for stated, _ in found], tuple(sign_off for _, sign_off in found)
 
 
-def _audience(reader: Reader, node: Node) -> Value:
-    stated, fields = _read_fields(reader, node, _AUDIENCE_FIELDS)
+def _applies_to(reader: Reader, node: Node) -> Value:
+    stated, fields = _read_fields(reader, node, _APPLIES_TO_FIELDS)
     authors = None
     if "authors" in fields:
         entries = [(login, node.line) for login in fields["authors"]]
@@ -423,7 +423,7 @@ def _content_checks(reader: Reader, node: Node) -> Value:
 
 CONTENT_LEVELS = ValueType(_content_checks, {"anyOf": [_OFF, _object_schema(_CHECKS)]})
 
-_CUSTOM_TRIGGER = _object_schema(_TRIGGER_FIELDS) | {
+_CUSTOM_SIGN_OFF = _object_schema(_TRIGGER_FIELDS) | {
     "required": ["name"],
     "anyOf": [
         {"required": ["paths"]},
@@ -431,7 +431,7 @@ _CUSTOM_TRIGGER = _object_schema(_TRIGGER_FIELDS) | {
         {"properties": {"name": {"enum": list(BUILT_IN_SIGN_OFFS)}}},
     ],
 }
-_NAMED_TRIGGER = STRING | {"examples": list(BUILT_IN_SIGN_OFFS)}
+_NAMED_SIGN_OFF = STRING | {"examples": list(BUILT_IN_SIGN_OFFS)}
 
-TRIGGERS = ValueType(_triggers, list_schema({"anyOf": [_NAMED_TRIGGER, _CUSTOM_TRIGGER]}))
-AUDIENCE = ValueType(_audience, _object_schema(_AUDIENCE_FIELDS) | {"minProperties": 1})
+SIGN_OFFS = ValueType(_sign_offs, list_schema({"anyOf": [_NAMED_SIGN_OFF, _CUSTOM_SIGN_OFF]}))
+APPLIES_TO = ValueType(_applies_to, _object_schema(_APPLIES_TO_FIELDS) | {"minProperties": 1})

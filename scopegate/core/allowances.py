@@ -24,7 +24,7 @@ _BARE = r"""(?!["'`“\u2018])(?>\{[^{}\s]*\}|[^\s,])++"""
 _WORD = re.compile(rf"[\s,]*+(?:(?P<quoted>{_QUOTED})\.?|(?P<bare>{_BARE}))(?![^\s,])")
 
 
-class Remark(NamedTuple):
+class CommandComment(NamedTuple):
     """A comment or a review that has a `/scopegate` line, or mentions `/scopegate allow`."""
 
     comment: Comment
@@ -39,7 +39,7 @@ def command_lines(words: str) -> list[str]:
 
 
 def read_remark(
-    remark: Remark, policy: Contract | None, change_author: str | None
+    remark: CommandComment, policy: Contract | None, change_author: str | None
 ) -> tuple[list[Widening], list[str]]:
     """What the remark adds to a task, and a note on each line that does nothing."""
     comment = remark.comment

@@ -24,7 +24,7 @@ from scopegate.core.size_overrides import (
 _LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
 
 
-class _Request(NamedTuple):
+class _PendingApproval(NamedTuple):
     """One approval that is needed, the blocks that it lifts, and every digest that gives it."""
 
     need: ApprovalNeeded
@@ -38,7 +38,7 @@ def apply_approvals(report: Report, case: Case) -> Report:
     report = report._replace(findings=tuple(findings))
     requests = [*_for_tasks(report, case), *_for_blocks(report, case)]
     given: dict[Finding, Approval] = {}
-    unmet: list[_Request] = []
+    unmet: list[_PendingApproval] = []
     ignored = list(case.ignored_approvals)
     for request in requests:
         offers = [approval for approval in case.approvals if approval.digest in request.digests]
@@ -90,7 +90,7 @@ def _or_admin(own: Approvers, case: Case) -> Approvers:
     return (*listed, ADMIN)
 
 
-def _for_tasks(report: Report, case: Case) -> Iterator[_Request]:
+def _for_tasks(report: Report, case: Case) -> Iterator[_PendingApproval]:
     for layer in report.layers:
         if not layer.vouched:
             digests = _vouching(layer, case)
@@ -100,10 +100,10 @@ def _for_tasks(report: Report, case: Case) -> Iterator[_Request]:
             findings = [
                 f for f in report.findings if (f.code, f.subject) == (need.code, need.subject)
             ]
-            yield _Request(need, findings, digests)
+            yield _PendingApproval(need, findings, digests)
 
 
-def _for_blocks(report: Report, case: Case) -> Iterator[_Request]:
+def _for_blocks(report: Report, case: Case) -> Iterator[_PendingApproval]:
     """One request for each code and list of approvers. Each layer's size has one of its own."""
     groups: dict[tuple[str, Approvers, str | None], list[Finding]] = {}
     for finding in report.findings:
@@ -125,7 +125,7 @@ def _for_blocks(report: Report, case: Case) -> Iterator[_Request]:
         if is_override:
             digests.append(_digest_of_all_layers(code, case, report))
         need = ApprovalNeeded(code, digests[0], None, is_override, approvers)
-        yield _Request(need, findings, digests)
+        yield _PendingApproval(need, findings, digests)
 
 
 def _digest_of_all_layers(code: str, case: Case, report: Report) -> str:
@@ -140,7 +140,7 @@ def _size_approved(finding: Finding, approval: Approval) -> int | None:
     return size_approved(finding.code, finding.layer, approval.digest)
 
 
-def _outgrown(approval: Approval, request: _Request) -> str | None:
+def _outgrown(approval: Approval, request: _PendingApproval) -> str | None:
     for finding in request.findings:
         approved = _size_approved(finding, approval)
         if approved and finding.size and finding.size > largest_covered(approved):
@@ -152,7 +152,7 @@ def _outgrown(approval: Approval, request: _Request) -> str | None:
     return None
 
 
-def _unneeded(requests: list[_Request], case: Case) -> list[IgnoredApproval]:
+def _unneeded(requests: list[_PendingApproval], case: Case) -> list[IgnoredApproval]:
     """Name each person none of whose digests is for anything here."""
     wanted = {one for request in requests for one in request.digests}
     # An override of a size that is back within its limit is not needed, and no mistake either.

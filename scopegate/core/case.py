@@ -46,7 +46,7 @@ class Case(NamedTuple):
     runs: tuple[Run, ...] = ()  # none: there is no log
     observation: Observation | None = None
     context: str | None = None
-    outside_audience: bool = False  # in no `applies_to` list; no agent's mark, task or log
+    is_exempt: bool = False  # in no `applies_to` list; no agent's mark, task or log
     selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
     unread_scopes: tuple[Finding, ...] = ()  # warnings, also for a change that is not judged
     superseded: Mapping[str, tuple[str, ...]] = {}  # for each task, those it replans, newest first

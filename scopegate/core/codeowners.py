@@ -15,13 +15,13 @@ _UNSUPPORTED = re.compile(r"^!|^\\#|(?<!\\)\[|\*\*\*")
 _PIECE = re.compile(r"\\.|\*+|.")
 
 
-class Rule(NamedTuple):
+class OwnerRule(NamedTuple):
     paths: PathSet
     owners: tuple[str, ...]  # as written: `@user`, `@org/team` or an address
 
 
 class CodeOwners(NamedTuple):
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[OwnerRule, ...] = ()
 
     def of(self, path: str) -> tuple[str, ...]:
         """Return the owners on the last line that matches. That line may name none."""
@@ -38,7 +38,7 @@ def read_code_owners(text: str, rejected: Container[int] = ()) -> CodeOwners:
         pattern, *owners = words
         if not _UNSUPPORTED.search(pattern) and all(map(_OWNER.fullmatch, owners)):
             paths = PathSet([_pattern(pattern, number)], [], restricts=False)
-            rules.append(Rule(paths, tuple(owners)))
+            rules.append(OwnerRule(paths, tuple(owners)))
     return CodeOwners(tuple(rules))
 
 

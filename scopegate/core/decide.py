@@ -9,7 +9,7 @@ from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import in_order
 from scopegate.core.finding import Finding
 from scopegate.core.layout import gate_paths, protected_paths
-from scopegate.core.overrides import Layers
+from scopegate.core.overrides import OverrideRules
 from scopegate.core.report import Report, Summary, Undo
 from scopegate.core.rules import (
     acceptance,
@@ -57,7 +57,7 @@ def decide(case: Case) -> Report:
     spendings = budgets.measure(case)
     usages = tuple(budgets.tightest(spendings))
     notes = case.notes
-    if case.outside_audience:
+    if case.is_exempt:
         paths = paths_in(case.changes)
         guarded = {*filter(gate_paths(*case.gate_workflows).match, paths)}
         guarded.update(folders_rules(case.contracts, paths))
@@ -69,7 +69,7 @@ def decide(case: Case) -> Report:
         findings += budgets.judge_budgets(spendings)
     uncounted = budgets.leading(spendings).uncounted if spendings else []
     observed = _summary(case, uncounted)
-    findings = list(map(Layers(case.contracts).assign, findings))
+    findings = list(map(OverrideRules(case.contracts).assign, findings))
     once = _each_once(findings, {c.path for c in case.contracts if c.kind in ("shared", "folder")})
     report = Report(
         once + case.unread_scopes,
@@ -77,9 +77,9 @@ def decide(case: Case) -> Report:
         case.layers,
         observed=observed,
         notes=notes,
-        judged=not case.outside_audience,
+        judged=not case.is_exempt,
         rule_edits=case.rule_edits,
-        folder_usages=() if case.outside_audience else budgets.in_folders(spendings),
+        folder_usages=() if case.is_exempt else budgets.in_folders(spendings),
         undo=case.undo,
         widenings=case.widenings,
         not_read=case.not_read,

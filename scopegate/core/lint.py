@@ -8,7 +8,7 @@ from scopegate.core import layout, levels
 from scopegate.core.command_set import without_tool_name
 from scopegate.core.contract import BUILT_IN_SIGN_OFFS, Contract
 from scopegate.core.errors import Source
-from scopegate.core.overrides import Layers
+from scopegate.core.overrides import OverrideRules
 from scopegate.core.path_set import PathSet, Pattern
 
 Tone = Literal["error", "block", "warning", "allowed"]
@@ -65,7 +65,7 @@ def likely_mistakes(
         says = "Nobody can approve: `approvers` has no login in common with the shared policy's."
         source = Source(contract.path, contract.lines.get("approvers", 1))
         yield Remark("warning", says, source, "Name someone whom the shared policy lists.")
-    is_banned = not Layers([*policies, contract]).allows_overrides(contract.id)
+    is_banned = not OverrideRules([*policies, contract]).allows_overrides(contract.id)
     if contract.folder and contract.allow_overrides and is_banned:
         says = "`allow_overrides` has no effect: the shared policy turns overrides off."
         yield Remark("warning", says, contract.source("allow_overrides"), "Remove it.")

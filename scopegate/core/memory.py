@@ -10,7 +10,7 @@ from scopegate.core.posted import Choice, PostedTask
 _NEVER = "9999"  # later than any of GitHub's times, which compare as text
 
 
-class Mark(NamedTuple):
+class TaskKey(NamedTuple):
     """Tells one task from another."""
 
     kind: Literal["posted", "ban", "committed"]  # a ban is a post that only forbids paths
@@ -18,23 +18,23 @@ class Mark(NamedTuple):
     issue: int = 0  # the one that a post was for
 
 
-Marks = frozenset[Mark]
+TaskKeys = frozenset[TaskKey]
 
 
 class Memory(NamedTuple):
     """What one run found."""
 
-    tasks: Marks = frozenset()  # they judged it
-    lost: Marks = frozenset()  # they judged an earlier run, and are gone
-    dropped: Marks = frozenset()  # they stood in for a lost task, and are gone too
-    replaced: Marks = frozenset()  # a replan has taken their place
+    tasks: TaskKeys = frozenset()  # they judged it
+    lost: TaskKeys = frozenset()  # they judged an earlier run, and are gone
+    dropped: TaskKeys = frozenset()  # they stood in for a lost task, and are gone too
+    replaced: TaskKeys = frozenset()  # a replan has taken their place
 
     @property
-    def gone(self) -> Marks:
+    def gone(self) -> TaskKeys:
         return self.lost | self.dropped
 
     @property
-    def posts(self) -> Marks:
+    def posts(self) -> TaskKeys:
         return frozenset(mark for mark in self.tasks | self.gone if mark.kind != "committed")
 
 
@@ -43,8 +43,8 @@ History = Sequence[tuple[str, Memory]]  # each with its time, oldest first
 
 def recall(history: History, case: Case, choice: Choice) -> Memory:
     """This run's memory: the tasks that judge now, and the earlier ones that nothing follows."""
-    owed: set[Mark] = set()
-    stand_ins: set[Mark] = set()
+    owed: set[TaskKey] = set()
+    stand_ins: set[TaskKey] = set()
     for _, earlier in history:
         owed -= earlier.replaced
         stand_ins -= earlier.replaced
@@ -63,13 +63,13 @@ def recall(history: History, case: Case, choice: Choice) -> Memory:
     others += (found.subject or "" for found in case.selection if found.code == "task_closed")
     present = committed | replanned | _committed(others)
 
-    def gone(marks: set[Mark]) -> Marks:
+    def gone(marks: set[TaskKey]) -> TaskKeys:
         left = [mark for mark in marks - present if not _is_followed(mark, choice, history)]
         return _without_older_posts(left)
 
     lost = gone(owed)
     return Memory(
-        tasks=frozenset() if case.outside_audience else committed | posted_marks(choice),
+        tasks=frozenset() if case.is_exempt else committed | posted_marks(choice),
         lost=lost,
         # A task that only stood in for a lost one is not missed when that one is back.
         dropped=gone(stand_ins) - lost if lost else frozenset(),
@@ -77,22 +77,22 @@ def recall(history: History, case: Case, choice: Choice) -> Memory:
     )
 
 
-def posted_marks(choice: Choice) -> Marks:
+def posted_marks(choice: Choice) -> TaskKeys:
     return frozenset(_posts(choice))
 
 
-def _posts(choice: Choice) -> dict[Mark, PostedTask]:
-    posts = {Mark("ban", ban.time, ban.issue): ban for ban in choice.bans}
+def _posts(choice: Choice) -> dict[TaskKey, PostedTask]:
+    posts = {TaskKey("ban", ban.time, ban.issue): ban for ban in choice.bans}
     if choice.task:
-        posts[Mark("posted", choice.task.time, choice.task.issue)] = choice.task
+        posts[TaskKey("posted", choice.task.time, choice.task.issue)] = choice.task
     return posts
 
 
-def _committed(ids: Iterable[str]) -> Marks:
-    return frozenset(Mark("committed", name) for name in ids)
+def _committed(ids: Iterable[str]) -> TaskKeys:
+    return frozenset(TaskKey("committed", name) for name in ids)
 
 
-def _is_followed(judged: Mark, choice: Choice, history: History) -> bool:
+def _is_followed(judged: TaskKey, choice: Choice, history: History) -> bool:
     """Whether a post that is no older, and is meant for the same work, applies in its place."""
     if judged.kind == "committed":
         return False
@@ -107,14 +107,14 @@ def _is_followed(judged: Mark, choice: Choice, history: History) -> bool:
     return False
 
 
-def _without_older_posts(marks: Iterable[Mark]) -> Marks:
+def _without_older_posts(marks: Iterable[TaskKey]) -> TaskKeys:
     """Of the versions of an issue's posted task, only the newest is missed."""
     ordered = sorted(marks)
     newest = {mark.issue: mark for mark in ordered if mark.kind == "posted"}
     return frozenset(mark for mark in ordered if mark.kind != "posted") | {*newest.values()}
 
 
-def with_loss(case: Case, gone: Marks, choice: Choice) -> Case:
+def with_loss(case: Case, gone: TaskKeys, choice: Choice) -> Case:
     """The case, with a `task_missing` that one approval lifts for as long as no more is lost."""
     issues = sorted({mark.issue for mark in gone if mark.kind != "committed"})
     ids = sorted(mark.name for mark in gone if mark.kind == "committed")

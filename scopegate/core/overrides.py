@@ -23,7 +23,7 @@ def by_layer(contracts: Iterable[Contract]) -> dict[str, list[Contract]]:
     return layers
 
 
-class Layers:
+class OverrideRules:
     """The policy that speaks for each layer."""
 
     def __init__(self, contracts: Sequence[Contract]) -> None:

@@ -9,7 +9,7 @@ from scopegate.core.change import Change
 from scopegate.core.contract import Contract
 from scopegate.core.finding import Finding
 from scopegate.core.kinds import FileKind, is_lock_file, kind_of
-from scopegate.core.replay import Verdict
+from scopegate.core.replay import CommitVerdict
 
 _MOST_FOLDERS = 8
 _LEAST_SHARE = 1 / 4  # of a change, for one kind of file to be behind its size
@@ -38,7 +38,7 @@ class _Overrun(NamedTuple):
     findings: list[Finding]
 
 
-def oversized(verdicts: Sequence[Verdict], policy: Contract) -> Oversized:
+def oversized(verdicts: Sequence[CommitVerdict], policy: Contract) -> Oversized:
     overruns = []
     for verdict in verdicts:
         findings = [f for f in verdict.findings if CATALOGUE[f.code].about == "size"]
@@ -137,7 +137,10 @@ def _is_within(shares: tuple[tuple[int, int | None], ...]) -> bool:
 
 
 def _worth_uncounting(
-    folders: list[Folder], verdicts: Sequence[Verdict], overruns: list[_Overrun], policy: Contract
+    folders: list[Folder],
+    verdicts: Sequence[CommitVerdict],
+    overruns: list[_Overrun],
+    policy: Contract,
 ) -> list[str]:
     """Those that bring a change within the limits, less the folders of everyday work."""
 

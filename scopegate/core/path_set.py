@@ -31,36 +31,36 @@ def fold(text: str, any_case: bool) -> str:
     return normalize("NFC", normalize("NFD", text).casefold() if any_case else text)
 
 
-class _Node:
+class _TrieNode:
     __slots__ = ("any_depth", "contents", "itself", "literals", "repeats", "wildcards")
 
     def __init__(self, repeats: bool = False) -> None:
         self.repeats = repeats
-        self.any_depth: _Node | None = None
-        self.literals: dict[str, _Node] = {}
+        self.any_depth: _TrieNode | None = None
+        self.literals: dict[str, _TrieNode] = {}
         # By the lengths of prefix and suffix, then by their text, then by regular expression.
-        self.wildcards: dict[tuple[int, int], dict[str, dict[str, _Node]]] = {}
+        self.wildcards: dict[tuple[int, int], dict[str, dict[str, _TrieNode]]] = {}
         self.itself: Pattern | None = None
         self.contents: Pattern | None = None
 
-    def grow(self, segment: Segment) -> "_Node":
+    def grow(self, segment: Segment) -> "_TrieNode":
         if segment is None:
-            self.any_depth = self.any_depth or _Node(repeats=True)
+            self.any_depth = self.any_depth or _TrieNode(repeats=True)
             return self.any_depth
         if isinstance(segment, str):
-            return self.literals.setdefault(segment, _Node())
+            return self.literals.setdefault(segment, _TrieNode())
         prefix, suffix, regex = segment
         shape = self.wildcards.setdefault((len(prefix), len(suffix)), {})
-        return shape.setdefault(prefix + suffix, {}).setdefault(regex, _Node())
+        return shape.setdefault(prefix + suffix, {}).setdefault(regex, _TrieNode())
 
 
 # The pattern that covers all of a directory, and the branches that are still alive there.
-_Reached = tuple[Pattern | None, list[_Node]]
+_Reached = tuple[Pattern | None, list[_TrieNode]]
 
 
 class _Trie:
     def __init__(self, patterns: Iterable[Pattern], any_case: bool) -> None:
-        root = _Node()
+        root = _TrieNode()
         for pattern in patterns:
             node = root
             for segment in pattern.segments:
@@ -103,12 +103,12 @@ class _Trie:
         return self._settle(self._step(nodes, name) + [node for node in nodes if node.repeats])
 
     @staticmethod
-    def _settle(nodes: list[_Node]) -> _Reached:
+    def _settle(nodes: list[_TrieNode]) -> _Reached:
         covering = next((node.contents for node in nodes if node.contents), None)
         deeper = [node.any_depth for node in nodes if node.any_depth]
         return covering, list(dict.fromkeys(nodes + deeper))
 
-    def _step(self, nodes: list[_Node], name: str) -> list[_Node]:
+    def _step(self, nodes: list[_TrieNode], name: str) -> list[_TrieNode]:
         name = fold(name, self._any_case)
         length, reached = len(name), []
         for node in nodes:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from scopegate.core.comments import Comment
-from scopegate.core.stated import Unread
+from scopegate.core.stated import UnreadScope
 
 # A task limits the paths. A ban only forbids some, and a guess only suggests some.
 Role = Literal["task", "ban", "guess"]
@@ -34,11 +34,11 @@ class Text(NamedTuple):
     # A comment itself, or a body's author and editors. Asking costs calls.
     writers: Callable[[], tuple[Comment, ...]]
     has_all_edits: bool = True  # GitHub still lists each one
-    unread: tuple[Unread, ...] = ()
+    unread: tuple[UnreadScope, ...] = ()
     passed_over: int = 0  # the items in its lists that are prose
 
 
-class Scope(NamedTuple):
+class PostedScope(NamedTuple):
     role: Role
     blocks: tuple[str, ...]  # as YAML. More than one is ambiguous
     is_list: bool = False  # it was a list under a label, and no fenced block
@@ -48,7 +48,7 @@ class Post(NamedTuple):
     """One scope in a text, which can hold one of each role."""
 
     text: Text
-    scope: Scope
+    scope: PostedScope
     time: str  # since when the text has held it; ISO 8601 in UTC, so times compare as text
     line: int = 1
 

@@ -19,7 +19,7 @@ _LINE = re.compile(r"<!-- scopegate record (\d{1,6}) ([A-Za-z0-9+/=]+) -->")
 _MOST_JSON_BYTES = 4 << 20
 
 
-class Entry(NamedTuple):
+class RecordEntry(NamedTuple):
     """What one rule found in one file, and how that ended."""
 
     code: str
@@ -47,7 +47,7 @@ class PullRecord(NamedTuple):
     observe_mode: bool = False  # it was blocked, and the job passed all the same
     judged: bool = False  # some run found it within `applies_to`
     runs: int = 0  # less those that only repeated the one before
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[RecordEntry, ...] = ()
     overrides: tuple[Override, ...] = ()  # every one given, even if it no longer holds
     gap: Gap | None = None
     last_run: str = ""  # a digest of what it found
@@ -72,7 +72,7 @@ def encode(record: PullRecord) -> str:
     return f"<!-- scopegate record {VERSION} {base64.b64encode(packed).decode()} -->"
 
 
-def _stated_fields(entry: Entry) -> dict[str, object]:
+def _stated_fields(entry: RecordEntry) -> dict[str, object]:
     return {name: value for name, value in entry._asdict().items() if value not in (None, 0)}
 
 
@@ -87,7 +87,9 @@ def decode(line: str) -> PullRecord:
         fields = _checked(data, PullRecord)
         fields["tasks"] = tuple(map(str, data["tasks"]))
         fields["standing"] = tuple(map(str, data.get("standing", ())))
-        fields["entries"] = tuple(Entry(**_checked(one, Entry)) for one in data["entries"])
+        fields["entries"] = tuple(
+            RecordEntry(**_checked(one, RecordEntry)) for one in data["entries"]
+        )
         fields["overrides"] = tuple(
             Override(**_checked(one, Override)) for one in data["overrides"]
         )
@@ -107,7 +109,7 @@ _TYPES: dict[str, Any] = {
 }
 
 
-def _checked(data: Any, kind: type[PullRecord | Entry | Override]) -> dict[str, Any]:
+def _checked(data: Any, kind: type[PullRecord | RecordEntry | Override]) -> dict[str, Any]:
     """Those of a JSON object's fields that `kind` has."""
     fields = {name: data[name] for name in kind._fields if name in data}
     for name, value in fields.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.digest import digest
 from scopegate.core.finding import Finding
-from scopegate.core.pull_record import Ending, Entry, Override, PullRecord, encode
+from scopegate.core.pull_record import Ending, Override, PullRecord, RecordEntry, encode
 from scopegate.core.report import Report
 
 RECORD_BYTES = 16_000
@@ -19,7 +19,7 @@ _SIZES = (
 _MOST_TASKS = 20
 _STANDING = ("open", "approved", "overridden")  # the last report still held it
 
-Key = tuple[str, str | None]  # a code and a path
+FindingKey = tuple[str, str | None]  # a code and a path
 
 
 def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None) -> PullRecord:
@@ -53,13 +53,13 @@ def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None)
     return smaller
 
 
-def _entries_of(report: Report) -> list[Entry]:
+def _entries_of(report: Report) -> list[RecordEntry]:
     """One for each code and path. Where findings share both, one that still blocks speaks."""
-    entries: dict[Key, Entry] = {}
+    entries: dict[FindingKey, RecordEntry] = {}
     for finding in sorted(report.findings, key=_is_only_a_warning):
         if finding.severity == "error":
             continue
-        entry = Entry(
+        entry = RecordEntry(
             finding.code,
             blocked=not _is_only_a_warning(finding),
             ending=_ending(finding),
@@ -94,12 +94,14 @@ def _paths(finding: Finding) -> tuple[str, ...]:
     return () if reason.about == "size" else finding.files
 
 
-def _carry_on(earlier: tuple[Entry, ...], found: list[Entry], report: Report) -> tuple[Entry, ...]:
+def _carry_on(
+    earlier: tuple[RecordEntry, ...], found: list[RecordEntry], report: Report
+) -> tuple[RecordEntry, ...]:
     """The earlier entries as they now stand, then the new ones."""
     new = {(entry.code, entry.path): entry for entry in found}
     changed = set(report.observed.paths_changed)
-    entries: list[Entry] = []
-    just_ended: dict[str, Entry] = {}
+    entries: list[RecordEntry] = []
+    just_ended: dict[str, RecordEntry] = {}
     for entry in earlier:
         if entry.tally:
             continue
@@ -121,7 +123,7 @@ def _carry_on(earlier: tuple[Entry, ...], found: list[Entry], report: Report) ->
         still_found = min(entry.tally, unmatched[entry.code])
         unmatched[entry.code] -= still_found
         if still_found < entry.tally:
-            like = just_ended.get(entry.code, Entry(entry.code, ending="mended"))
+            like = just_ended.get(entry.code, RecordEntry(entry.code, ending="mended"))
             gone = entry.tally - still_found
             entries.append(entry._replace(ending=like.ending, by=None, reason=None, tally=gone))
     entries += new.values()
@@ -131,7 +133,7 @@ def _carry_on(earlier: tuple[Entry, ...], found: list[Entry], report: Report) ->
     return tuple(e._replace(blocked=True) if e.code in lost else e for e in entries)
 
 
-def _ended(entry: Entry, report: Report, changed: set[str]) -> Entry:
+def _ended(entry: RecordEntry, report: Report, changed: set[str]) -> RecordEntry:
     """A finding is gone: widened if what it objected to is still there, and else mended."""
     entry = entry._replace(by=None, reason=None)
     reason = CATALOGUE.get(entry.code)
@@ -179,13 +181,13 @@ def _shrink(record: PullRecord, paths: int, characters: int) -> PullRecord:
     return record._replace(entries=tuple(entries), overrides=tuple(overrides))
 
 
-def _tallied(entries: Iterable[Entry], paths: int) -> Iterator[Entry]:
+def _tallied(entries: Iterable[RecordEntry], paths: int) -> Iterator[RecordEntry]:
     """Each code's first entries, then a tally of the rest for each ending."""
     named: Counter[str] = Counter()
-    tallies: Counter[Entry] = Counter()
+    tallies: Counter[RecordEntry] = Counter()
     for entry in entries:
         if entry.tally or (entry.path and named[entry.code] >= paths):
-            tallies[Entry(entry.code, None, entry.blocked, entry.ending)] += entry.tally or 1
+            tallies[RecordEntry(entry.code, None, entry.blocked, entry.ending)] += entry.tally or 1
         else:
             named[entry.code] += 1
             yield entry

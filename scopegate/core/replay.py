@@ -14,10 +14,10 @@ from scopegate.core.errors import Source
 from scopegate.core.finding import Finding
 from scopegate.core.report import Report
 
-Outcome = Literal["blocked", "needs_approval", "allowed", "error"]
-Effect = Literal["blocks", "needs_approval", "warns"]
-OUTCOMES: tuple[Outcome, ...] = ("blocked", "needs_approval", "allowed", "error")
-_EFFECTS: tuple[Effect, ...] = ("blocks", "needs_approval", "warns")
+ReplayOutcome = Literal["blocked", "needs_approval", "allowed", "error"]
+RuleEffect = Literal["blocks", "needs_approval", "warns"]
+OUTCOMES: tuple[ReplayOutcome, ...] = ("blocked", "needs_approval", "allowed", "error")
+_EFFECTS: tuple[RuleEffect, ...] = ("blocks", "needs_approval", "warns")
 
 PERCENTILE = 90
 FEWEST_FOR_A_SUGGESTION = 20
@@ -30,10 +30,10 @@ _FRIENDLY_TENTHS = (10, 15, 20, 25, 30, 40, 50, 60, 80)
 _COMMONEST_PATHS = 5
 
 
-class Verdict(NamedTuple):
+class CommitVerdict(NamedTuple):
     commit: str
     subject: str
-    outcome: Outcome
+    outcome: ReplayOutcome
     findings: tuple[Finding, ...]
     sizes: dict[str, int]  # as the limits count them; empty after an error
     agent: str | None  # whose mark it bears
@@ -47,17 +47,17 @@ class Replay(NamedTuple):
     asked: int
     end: str | None  # where history ran out: "root" or "shallow"
     not_replayed: tuple[str, ...]
-    verdicts: list[Verdict]  # newest first
+    verdicts: list[CommitVerdict]  # newest first
     notes: tuple[str, ...] = ()
 
 
-class Rule(NamedTuple):
+class FiredRule(NamedTuple):
     code: str
     name: str | None  # of an `approvals_required` entry
     source: Source | None
-    effect: Effect
+    effect: RuleEffect
     changes: int
-    example: Verdict  # the newest
+    example: CommitVerdict  # the newest
     paths: list[tuple[str, int]]  # the commonest, each with its number of changes
 
 
@@ -75,12 +75,12 @@ class Suggestion(NamedTuple):
     within: int  # changes that the limit would let through
 
 
-class Share(NamedTuple):
+class AgentTotals(NamedTuple):
     """One agent's changes, or those with no agent's mark."""
 
     agent: str | None
     changes: int
-    outcomes: dict[Outcome, int]
+    outcomes: dict[ReplayOutcome, int]
     with_content_findings: int
 
 
@@ -92,45 +92,47 @@ def agent_of(subject: str, commits: Sequence[Commit]) -> str | None:
     return agent_name(None, merged[1] if merged else None, commits)
 
 
-def verdict_of(commit: str, subject: str, agent: str | None, report: Report) -> Verdict:
+def verdict_of(commit: str, subject: str, agent: str | None, report: Report) -> CommitVerdict:
     effects = set(map(_effect, report.findings))
-    outcome: Outcome = report.state
+    outcome: ReplayOutcome = report.state
     if outcome == "blocked" and "blocks" not in effects:
         outcome = "needs_approval"
     sizes = {usage.name: int(usage.used or 0) for usage in report.usages if usage.name in SIZES}
-    return Verdict(commit, subject, outcome, report.findings, sizes, agent, report.observed.changes)
+    return CommitVerdict(
+        commit, subject, outcome, report.findings, sizes, agent, report.observed.changes
+    )
 
 
-def _effect(finding: Finding) -> Effect:
+def _effect(finding: Finding) -> RuleEffect:
     if finding.severity == "warning":
         return "warns"
     return "needs_approval" if finding.approvable else "blocks"
 
 
-def tally(verdicts: Sequence[Verdict]) -> dict[Outcome, int]:
+def tally(verdicts: Sequence[CommitVerdict]) -> dict[ReplayOutcome, int]:
     counts = Counter(verdict.outcome for verdict in verdicts)
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
-def by_agent(verdicts: Sequence[Verdict]) -> list[Share]:
+def by_agent(verdicts: Sequence[CommitVerdict]) -> list[AgentTotals]:
     """The busiest agent first, and the unmarked changes last."""
-    groups: dict[str | None, list[Verdict]] = {}
+    groups: dict[str | None, list[CommitVerdict]] = {}
     for verdict in verdicts:
         groups.setdefault(verdict.agent, []).append(verdict)
     shares = [
-        Share(agent, len(own), tally(own), sum(map(has_content_finding, own)))
+        AgentTotals(agent, len(own), tally(own), sum(map(has_content_finding, own)))
         for agent, own in groups.items()
     ]
     return sorted(shares, key=lambda share: (share.agent is None, -share.changes, share.agent))
 
 
-def has_content_finding(verdict: Verdict) -> bool:
+def has_content_finding(verdict: CommitVerdict) -> bool:
     return any(finding.is_about_content for finding in verdict.findings)
 
 
-def rules(verdicts: Sequence[Verdict]) -> list[Rule]:
+def rules(verdicts: Sequence[CommitVerdict]) -> list[FiredRule]:
     """Each contract line that had something to say, hardest first and then busiest."""
-    hits: dict[tuple[str, str | None, Source | None, Effect], dict[str, Verdict]] = {}
+    hits: dict[tuple[str, str | None, Source | None, RuleEffect], dict[str, CommitVerdict]] = {}
     paths: dict[object, list[str]] = {}
     for verdict in verdicts:
         for finding in verdict.findings if verdict.outcome != "error" else ():
@@ -139,7 +141,7 @@ def rules(verdicts: Sequence[Verdict]) -> list[Rule]:
             hits.setdefault(key, {})[verdict.commit] = verdict
             paths.setdefault(key, []).extend(finding.files)
     found = [
-        Rule(*key, len(changes), next(iter(changes.values())), _commonest(paths[key]))
+        FiredRule(*key, len(changes), next(iter(changes.values())), _commonest(paths[key]))
         for key, changes in hits.items()
     ]
     return sorted(found, key=lambda rule: (_EFFECTS.index(rule.effect), -rule.changes, rule.code))
@@ -149,14 +151,14 @@ def _commonest(paths: list[str]) -> list[tuple[str, int]]:
     return sorted(Counter(paths).items(), key=lambda item: (-item[1], item[0]))[:_COMMONEST_PATHS]
 
 
-def histogram(verdicts: Sequence[Verdict], size: str) -> list[Bucket]:
+def histogram(verdicts: Sequence[CommitVerdict], size: str) -> list[Bucket]:
     edges = SIZES[size][1]
     counts = Counter(bisect_left(edges, value) for value in _values(verdicts, size))
     bounds = zip((0, *(edge + 1 for edge in edges)), (*edges, None), strict=True)
     return [Bucket(least, most, counts[index]) for index, (least, most) in enumerate(bounds)]
 
 
-def suggestions(verdicts: Sequence[Verdict], policy: Contract) -> list[Suggestion]:
+def suggestions(verdicts: Sequence[CommitVerdict], policy: Contract) -> list[Suggestion]:
     found = []
     for size, (key, _) in SIZES.items():
         values = _values(verdicts, size)
@@ -168,7 +170,7 @@ def suggestions(verdicts: Sequence[Verdict], policy: Contract) -> list[Suggestio
     return found
 
 
-def _values(verdicts: Sequence[Verdict], size: str) -> list[int]:
+def _values(verdicts: Sequence[CommitVerdict], size: str) -> list[int]:
     return sorted(verdict.sizes[size] for verdict in verdicts if verdict.sizes)
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Unread(NamedTuple):
+class UnreadScope(NamedTuple):
     """A place that looks like a scope, and was not read as one."""
 
     line: int  # counted from 1
@@ -19,7 +19,7 @@ class StatedScope(NamedTuple):
     forbidden: tuple[str, ...] = ()
     suggested: tuple[str, ...] = ()  # a guess at what will change
     passed_over: int = 0  # the items under a label that are prose
-    unread: tuple[Unread, ...] = ()
+    unread: tuple[UnreadScope, ...] = ()
     line: int = 0  # that of the first label with paths
 
     @property

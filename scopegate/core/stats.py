@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
-from scopegate.core.pull_record import Entry, Override, PullRecord
+from scopegate.core.pull_record import Override, PullRecord, RecordEntry
 
 LeftOut = Literal["no_record", "forged", "edited", "unreadable"]
 # How a rule's findings ended on one pull request. Where they differ, the first of these counts.
-Outcome = Literal["merged", "overridden", "approved", "widened", "open", "closed", "mended"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-WAVED_THROUGH: tuple[Outcome, ...] = ("merged", "overridden", "approved", "widened")
+PullOutcome = Literal["merged", "overridden", "approved", "widened", "open", "closed", "mended"]
+OUTCOMES: tuple[PullOutcome, ...] = get_args(PullOutcome)
+WAVED_THROUGH: tuple[PullOutcome, ...] = ("merged", "overridden", "approved", "widened")
 
 LISTED = 100  # overrides, and merges while blocked, that are kept by name
 _MOST_PATHS = 10_000  # beyond this, the rarer half is forgotten
@@ -45,7 +45,7 @@ class RecordedPull(NamedTuple):
         entries = self.record.entries
         return sorted({one.code for one in entries if one.blocked and one.ending == "open"})
 
-    def outcome(self, entries: Iterable[Entry]) -> Outcome:
+    def outcome(self, entries: Iterable[RecordEntry]) -> PullOutcome:
         """A finding that never ended shares the pull request's state."""
         endings = {self.state if one.ending == "open" else one.ending for one in entries}
         return next(outcome for outcome in OUTCOMES if outcome in endings)
@@ -67,10 +67,10 @@ class Firings:
     """The pull requests on which a rule fired, by how that ended."""
 
     def __init__(self) -> None:
-        self.outcomes: Counter[Outcome] = Counter()
+        self.outcomes: Counter[PullOutcome] = Counter()
         self.blocked = 0  # on the others it only warned
 
-    def add(self, pull: RecordedPull, entries: list[Entry]) -> None:
+    def add(self, pull: RecordedPull, entries: list[RecordEntry]) -> None:
         self.outcomes[pull.outcome(entries)] += 1
         self.blocked += any(entry.blocked for entry in entries)
 
@@ -87,7 +87,7 @@ class Firings:
         return sum(self.outcomes[outcome] for outcome in WAVED_THROUGH)
 
 
-class Unread(NamedTuple):
+class UnreadRepository(NamedTuple):
     """A repository that was not read to the end."""
 
     repository: str
@@ -99,7 +99,7 @@ class Stats:
 
     def __init__(self, repositories: list[str], since: str) -> None:
         self.repositories, self.since = repositories, since
-        self.unread: list[Unread] = []
+        self.unread: list[UnreadRepository] = []
         self.left_out: dict[LeftOut, int] = dict.fromkeys(get_args(LeftOut), 0)
         self.restarted = 0  # records that lack their earlier runs
         self.forgot_paths = False
@@ -127,7 +127,7 @@ class Stats:
         self.by_repository[pull.repository].add(pull)
         self.restarted += record.gap is not None
 
-        by_code: defaultdict[str, list[Entry]] = defaultdict(list)
+        by_code: defaultdict[str, list[RecordEntry]] = defaultdict(list)
         for entry in record.entries:
             by_code[entry.code].append(entry)
             if entry.path:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from scopegate.contract.patterns import BadValueError, PatternCompiler
-from scopegate.core.allowances import NOT_UNDERSTOOD, Remark, did_not_count, read_remark
+from scopegate.core.allowances import NOT_UNDERSTOOD, CommandComment, did_not_count, read_remark
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.digest import as_sets
@@ -23,7 +23,7 @@ class _WiderPaths(PathSet):
         self.match = lambda path: own.match(path) or extra.match(path)
 
 
-def widen_case(case: Case, remarks: Iterable[Remark], change_author: str | None) -> Case:
+def widen_case(case: Case, remarks: Iterable[CommandComment], change_author: str | None) -> Case:
     """Each task keeps its digest, and so its approval. No other contract is touched."""
     layers, widenings, notes = list(case.layers), list[Widening](), list[str]()
     for remark in remarks:
@@ -49,7 +49,7 @@ def widen_case(case: Case, remarks: Iterable[Remark], change_author: str | None)
     )
 
 
-def _no_task(remark: Remark) -> str:
+def _no_task(remark: CommandComment) -> str:
     if remark.only_for:
         return f"it is for the task of issue #{remark.issue}; post it on the pull request"
     return "no task limits the paths, and it never passes the policy"
@@ -65,7 +65,7 @@ def _compiled(paths: Iterable[str]) -> list[Pattern]:
 
 
 def read_widenings(
-    remark: Remark, policy: Contract | None, change_author: str | None
+    remark: CommandComment, policy: Contract | None, change_author: str | None
 ) -> tuple[list[Widening], list[str]]:
     """What the remark adds in valid patterns, and a note on each line that does nothing."""
     asked, notes = read_remark(remark, policy, change_author)
@@ -95,7 +95,7 @@ def drafted_keys(scopes: Sequence[Contract], widenings: Iterable[Widening]) -> d
 
 
 def without_drafts(
-    candidates: list[Candidate], remarks: Sequence[Remark], policy: Contract | None
+    candidates: list[Candidate], remarks: Sequence[CommandComment], policy: Contract | None
 ) -> list[Candidate]:
     """Leave out a file that `new --issue` made of the posted scopes, which judge in its place.
 

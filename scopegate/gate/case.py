@@ -35,7 +35,7 @@ def select_contracts(request: Request, loaded: Loaded) -> Case:
     approvals, ignored = read_approvals(said.comments if said else (), case.policy, request.author)
     case = case._replace(
         context=request.given.context,
-        outside_audience=is_exempt,
+        is_exempt=is_exempt,
         selection=selection.findings,
         superseded=selection.superseded,
         chains=selection.chains,

@@ -24,7 +24,7 @@ from scopegate.inputs.manifest_names import format_of, scripts_among
 
 def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
     trees = loaded.trees
-    judged = [] if case.outside_audience or request.contracts_only else case.contracts
+    judged = [] if case.is_exempt or request.contracts_only else case.contracts
     changes = _changes_to_judge(loaded, case)
     case = case._replace(
         changes=changes,
@@ -67,7 +67,7 @@ def _with_branch_facts(case: Case, files: ContractFiles, judged: list[Contract])
     return case._replace(
         notes=(*trees.comparison.notes, *files.notes, *case.notes),
         rule_edits=rule_edits(files, changes, case.contracts),
-        gate_workflows=_gate_files(trees, case) if case.outside_audience else (),
+        gate_workflows=_gate_files(trees, case) if case.is_exempt else (),
         source_commits={commit: _source_commit(trees, commit) for commit in commits},
         in_history=forbidden_in_history(trees, files, judged),
         change_digests=_change_digests(trees, changes) if is_tested else frozenset(),

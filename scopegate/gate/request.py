@@ -6,7 +6,7 @@ from scopegate.core.comments import Comment
 from scopegate.core.contract import Contract
 
 if TYPE_CHECKING:
-    from scopegate.core.allowances import Remark
+    from scopegate.core.allowances import CommandComment
     from scopegate.core.posted import Choice
     from scopegate.git.work_tree import WorkTree
     from scopegate.state.local_state import LocalState
@@ -25,7 +25,7 @@ class Said(NamedTuple):
 
     comments: tuple[Comment, ...]  # those that may approve
     choice: "Choice"  # the posted scopes, if the policy takes them
-    remarks: "tuple[Remark, ...]"  # the texts that may widen a task
+    remarks: "tuple[CommandComment, ...]"  # the texts that may widen a task
 
 
 class DiscussionSource(Protocol):

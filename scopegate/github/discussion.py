@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from scopegate.core.allowances import ALLOW, Remark, command_lines
+from scopegate.core.allowances import ALLOW, CommandComment, command_lines
 from scopegate.core.comments import COMMAND, Comment
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.posted import Choice, choose
-from scopegate.core.posts import Issue, Post, Postings, Scope, Text, Tie
+from scopegate.core.posts import Issue, Post, PostedScope, Postings, Text, Tie
 from scopegate.core.reviews import Review
 from scopegate.core.roster import Roster
 from scopegate.github.client import ApiError, Client
@@ -133,9 +133,9 @@ class Discussion:
                 if data["state"] == "APPROVED"
             )
 
-    def remarks(self, choice: Choice) -> tuple[Remark, ...]:
+    def remarks(self, choice: Choice) -> tuple[CommandComment, ...]:
         """Where `/scopegate allow` may be: the issues first, then the comments and reviews."""
-        remarks: list[Remark] = []
+        remarks: list[CommandComment] = []
         with well_formed():
             for issue, data in self._issues.items():
                 # Naming an issue must not bring what was allowed there to some other task.
@@ -144,10 +144,10 @@ class Discussion:
                 if issue.tie != Tie.MENTIONS:
                     remarks += self._authors.remarks_in(issue, data, for_any_task=is_own)
             for data in filter(_is_remark, self._comments):
-                remarks.append(Remark(self._authors.comment(data, self._number)))
+                remarks.append(CommandComment(self._authors.comment(data, self._number)))
             for data in filter(_is_remark, self._reviews):
                 flaw = "the review was dismissed" if data["state"] == "DISMISSED" else None
-                remarks.append(Remark(self._authors.said(data), flaw=flaw))
+                remarks.append(CommandComment(self._authors.said(data), flaw=flaw))
         return tuple(remarks)
 
     def postings(self) -> Postings:
@@ -197,13 +197,13 @@ class _AuthorLookup:
             self._issue_comments[issue.number] = _ISSUE_COMMENTS.of(self._client, data)
         return self._issue_comments[issue.number]
 
-    def remarks_in(self, issue: Issue, data: Any, for_any_task: bool) -> list[Remark]:
+    def remarks_in(self, issue: Issue, data: Any, for_any_task: bool) -> list[CommandComment]:
         said = [self.said(data)] if _is_remark(data) else []
         comments = filter(_is_remark, self._comments_on(issue, data))
         said += (self.comment(comment, issue.number) for comment in comments)
         only_for = None if for_any_task else f"issue-{issue.number}"
         flaw = None if issue.is_open else "the issue is closed"
-        return [Remark(comment, issue.number, only_for, flaw) for comment in said]
+        return [CommandComment(comment, issue.number, only_for, flaw) for comment in said]
 
     def texts_in(self, issue: Issue, data: Any) -> Iterator[tuple[Text, list[Post]]]:
         """The body and each comment that has to do with a scope, with the posts that it holds."""
@@ -288,7 +288,7 @@ class _DraftAuthorLookup(_AuthorLookup):
 
 class IssueReading(NamedTuple):
     choice: Choice
-    remarks: list[Remark]
+    remarks: list[CommandComment]
     knows_permissions: bool  # if not, `choice` rests on a guess at who has write permission
 
 
@@ -318,7 +318,7 @@ def _is_remark(data: Any) -> bool:
     return ALLOW in body or bool(command_lines(own_words(body)))
 
 
-def _held_since(scope: Scope, issue: Any, edits: list[Any]) -> str:
+def _held_since(scope: PostedScope, issue: Any, edits: list[Any]) -> str:
     """When an issue's body came to state this scope.
 
     An edit that leaves it alone must not make it newer than a later comment, and nor must

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote
 
-from scopegate.core.memory import History, Mark, Memory
+from scopegate.core.memory import History, Memory, TaskKey
 from scopegate.github.client import Client
 from scopegate.github.discussion import well_formed
 from scopegate.github.graphql import Listing, Tolerate, ask_repository
@@ -97,12 +97,12 @@ def decode(number: int, external_id: str) -> Memory | None:
     """None unless it is a memory of this pull request: a commit can be in several."""
     if not re.fullmatch(f"{number}(?:{_MARK})+", external_id):
         return None
-    marks: dict[str, set[Mark]] = {role: set() for role in _ROLES}
+    marks: dict[str, set[TaskKey]] = {role: set() for role in _ROLES}
     for role, place, name in re.findall(_MARK, external_id):
         if place == "file":
-            marks[role].add(Mark("committed", unquote(name)))
+            marks[role].add(TaskKey("committed", unquote(name)))
         elif place.isdecimal():
-            marks[role].add(Mark("posted", unquote(name), int(place)))
+            marks[role].add(TaskKey("posted", unquote(name), int(place)))
         else:
-            marks[role].add(Mark("ban", unquote(name), int(place.removeprefix("ban-"))))
+            marks[role].add(TaskKey("ban", unquote(name), int(place.removeprefix("ban-"))))
     return Memory(*map(frozenset, marks.values()))

@@ -15,7 +15,7 @@ from scopegate.inputs.markdown import own_words
 from scopegate.inputs.scope_text import read_scope
 from scopegate.shell.analyse import analyse
 from scopegate.shell.analysis import mentions_approval
-from scopegate.shell.lexer import Lexer, Redirect, Token, UnreadableError, Word
+from scopegate.shell.lexer import Lexer, Redirect, Token, UnreadableCommandError, Word
 
 _MOST_BYTES = 1 << 20  # GitHub takes no longer post
 _JSON_STRING = r'"(?>[^"\\]|\\.)*+"'
@@ -98,7 +98,7 @@ def _bodies(text: str) -> Iterator[str]:
 def _words_and_inputs(script: str, depth: int = 0) -> tuple[list[str], list[str]]:
     """Every word and heredoc at any depth, and the files after a `<`."""
     lexer = Lexer(script)
-    with suppress(UnreadableError):  # the words read so far are still known
+    with suppress(UnreadableCommandError):  # the words read so far are still known
         lexer.read()
     words, inputs = list[str](), list[str]()
     for token in _at_any_depth(lexer.tokens):

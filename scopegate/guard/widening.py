@@ -24,7 +24,7 @@ from scopegate.guard.scope import Scope
 from scopegate.render.wording import clip, inert
 
 
-class Widening(NamedTuple):
+class TaskAdditions(NamedTuple):
     """By the task's keys: entries to add, and new limits."""
 
     allowed_paths: Sequence[str] = ()
@@ -34,7 +34,7 @@ class Widening(NamedTuple):
     max_diff_lines: int | None = None
 
 
-def widened(scope: Scope, task: Contract, more: Widening) -> Contract:
+def widened(scope: Scope, task: Contract, more: TaskAdditions) -> Contract:
     """The scope's own task with this added. Refuses what any contract would still rule out."""
     if any(path.startswith("!") for path in more.allowed_paths):
         raise RefusedError("A `!` pattern narrows the task. Edit it, and run `scopegate start`.")
@@ -58,7 +58,7 @@ def widened(scope: Scope, task: Contract, more: Widening) -> Contract:
     return wider
 
 
-def with_reason(old: Contract, new: Contract, more: Widening, why: str) -> Contract:
+def with_reason(old: Contract, new: Contract, more: TaskAdditions, why: str) -> Contract:
     """Return the wider task with a comment on what it gained, and why. JSON has no comments."""
     if layout.ending(new.path) == ".json":
         return new
@@ -68,7 +68,7 @@ def with_reason(old: Contract, new: Contract, more: Widening, why: str) -> Contr
     return noted if noted.digest == new.digest else new
 
 
-def _new_values(task: Contract, more: Widening) -> Iterator[tuple[str, Any]]:
+def _new_values(task: Contract, more: TaskAdditions) -> Iterator[tuple[str, Any]]:
     """A key that the task leaves out limits nothing, so stating it would narrow the task."""
     for key, asked in more._asdict().items():
         now = task.stated.get(key)
@@ -83,7 +83,7 @@ def _new_values(task: Contract, more: Widening) -> Iterator[tuple[str, Any]]:
             yield key, asked
 
 
-def _beyond(contract: Contract, more: Widening) -> Iterator[tuple[str, str]]:
+def _beyond(contract: Contract, more: TaskAdditions) -> Iterator[tuple[str, str]]:
     """Each key of the contract that would still refuse a part, and that part."""
     allowed, forbidden = contract.allowed_paths, contract.forbidden_paths
     for pattern in more.allowed_paths:
@@ -134,7 +134,7 @@ def line_that_lifts(scope: Scope, action: Action, verdict: ActionVerdict) -> str
         elif finding.code == "network_host_not_allowed" and finding.subject != "unknown.invalid":
             hosts.append(finding.subject or "")
     paths, commands, hosts = (list(dict.fromkeys(found)) for found in (paths, commands, hosts))
-    more = Widening(paths, commands, hosts)
+    more = TaskAdditions(paths, commands, hosts)
     task = frozen_task(scope.record) if any(more) else None
     if task is None:
         return None
@@ -153,7 +153,7 @@ def _as_entries(finding: Finding, line: CommandLine) -> Sequence[str]:
     return finding.details if by_step else [line.text.strip()]
 
 
-def _as_line(more: Widening) -> str | None:
+def _as_line(more: TaskAdditions) -> str | None:
     """None if it can't be shown as it has to be typed."""
     words = ["scopegate", "widen", *more.allowed_paths]
     for option, values in (("--command", more.allowed_commands), ("--host", more.network_egress)):

@@ -16,7 +16,7 @@ from scopegate.agents.common import FROM_USER, Agent
 from scopegate.agents.installation import Installation, load_settings
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.contract import json_edit
-from scopegate.contract.json_edit import Place
+from scopegate.contract.json_edit import JsonPath
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
 from scopegate.files import below, read_if_there, replace_in_tree, write_whole
@@ -62,7 +62,7 @@ _MISSING = (
 NOT_ON_PATH = "The hooks run `scopegate`, which is not on PATH. Install it with pipx."
 
 
-class Settings(NamedTuple):
+class SettingsFile(NamedTuple):
     """One file of an agent's that can hold hooks."""
 
     agent: Agent  # with the entries that belong in this file
@@ -120,15 +120,17 @@ class Settings(NamedTuple):
         return text
 
 
-def settings_of(agent: Agent, root: str | None) -> Settings:
+def settings_of(agent: Agent, root: str | None) -> SettingsFile:
     """A repository's settings or, for None, the user's."""
     if root:
-        return Settings(agent, root, os.path.join(root, agent.settings_file), agent.settings_file)
+        return SettingsFile(
+            agent, root, os.path.join(root, agent.settings_file), agent.settings_file
+        )
     variable, folder, name = agent.user_settings
     shown = os.path.join(os.environ.get(variable) or folder, name)
     entries = {event: _for_user(entry, agent) for event, entry in agent.entries.items()}
     agent = agent._replace(entries=entries)
-    return Settings(agent, None, agent.user_settings_file(), shown)
+    return SettingsFile(agent, None, agent.user_settings_file(), shown)
 
 
 def _for_user(entry: dict[str, Any], agent: Agent) -> dict[str, Any]:
@@ -146,7 +148,7 @@ def _for_user(entry: dict[str, Any], agent: Agent) -> dict[str, Any]:
     }
 
 
-def _value(text: str, place: Place = ()) -> Any:
+def _value(text: str, place: JsonPath = ()) -> Any:
     return reduce(getitem, place, json.loads(json_edit.strict(text).strip() or "{}"))
 
 
@@ -209,16 +211,16 @@ def _uninstalled(text: str, agent: Agent) -> str | None:
     return text
 
 
-def _is_hollow(text: str, place: Place, agent: Agent) -> bool:
+def _is_hollow(text: str, place: JsonPath, agent: Agent) -> bool:
     """Whether a list or object holds nothing of the user's, not even a comment."""
     typed = json_edit.typed(text, place)
     empty: tuple[object, ...] = ([], {}) if place else ({}, agent.settings_header)
     return _value(text, place) in empty and json_edit.strict(typed) == typed
 
 
-def _ours_in(entries: list[Any]) -> list[Place]:
+def _ours_in(entries: list[Any]) -> list[JsonPath]:
     """A group that someone has added their own hook to keeps that one."""
-    places: list[Place] = []
+    places: list[JsonPath] = []
     for index, entry in enumerate(entries):
         if not isinstance(entry, dict):
             continue

@@ -13,7 +13,7 @@ from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.text import decode
 from scopegate.shell.analyse import check_size
 
-Record = dict[str, Any]  # the known fields, with `at` in seconds and `analysis` as a CommandLine
+LogRecord = dict[str, Any]  # the known fields, with `at` in seconds and `analysis` as a CommandLine
 
 _REQUIRED = {"start": None, "command": "command", "result": "id", "network": "host", "edit": "path"}
 _Fields = dict[str, tuple[type, ...]]
@@ -56,7 +56,7 @@ _PROMPT = re.compile(
 )
 
 
-def parse_records(data: bytes, path: str) -> list[Record]:
+def parse_records(data: bytes, path: str) -> list[LogRecord]:
     text = _text(data, path)
     # The refusal of a long command should not wait for all that precedes it.
     for number, line in enumerate(_lines(text), 1):
@@ -96,7 +96,7 @@ def parse_lines(data: bytes, path: str) -> list[str]:
     return commands
 
 
-def public_form(record: Record, position: int, masked: CommandLine | None) -> Record:
+def public_form(record: LogRecord, position: int, masked: CommandLine | None) -> LogRecord:
     """The record as JSON data, without its local fields. A command is given as `masked`."""
     kind = record["type"]
     at = datetime.fromtimestamp(record["at"], UTC).isoformat().removesuffix("+00:00")
@@ -111,7 +111,7 @@ def public_form(record: Record, position: int, masked: CommandLine | None) -> Re
     return public
 
 
-def _stated(found: CommandLine | Step, fields: _Fields) -> Record:
+def _stated(found: CommandLine | Step, fields: _Fields) -> LogRecord:
     values = {name: getattr(found, name) for name in fields}
     return {name: value for name, value in values.items() if value or value == ""}
 
@@ -138,7 +138,7 @@ def _text(data: bytes, path: str) -> str:
     return text.replace("\n\ufeff", "\n")
 
 
-def _record(line: str, path: str, number: int) -> Record:
+def _record(line: str, path: str, number: int) -> LogRecord:
     try:
         return _checked(_DECODER.decode(line))
     except json.JSONDecodeError as error:
@@ -153,7 +153,7 @@ def _invalid(cause: str, fix: str, path: str, line: int) -> CheckError:
     return failure("command_log_invalid", cause, fix, Source(path, line))
 
 
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> Record:
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> LogRecord:
     record = dict(pairs)
     if len(record) < len(pairs):
         raise ValueError("The record has a duplicate key.")
@@ -163,7 +163,7 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> Record:
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates)
 
 
-def _checked(record: Any) -> Record:
+def _checked(record: Any) -> LogRecord:
     kind = record.get("type") if isinstance(record, dict) else None
     if not isinstance(kind, str) or kind not in _REQUIRED:
         raise ValueError(f"The record's `type` must be one of: {', '.join(_REQUIRED)}.")
@@ -172,15 +172,15 @@ def _checked(record: Any) -> Record:
         raise ValueError(f"A {kind} record needs `{subject}`.")
     if kind == "start" and record.get("version", 1) != 1:
         raise ValueError("This scopegate reads only logs of version 1.")
-    checked: Record = {"type": kind, "at": _seconds(record.get("at"))}
+    checked: LogRecord = {"type": kind, "at": _seconds(record.get("at"))}
     checked |= _fields(record, _FIELDS[kind])
     if kind == "command" and record.get("analysis") is not None:
         checked["analysis"] = _line(record["command"], record["analysis"])
     return checked
 
 
-def _fields(given: Record, fields: _Fields) -> Record:
-    checked: Record = {}
+def _fields(given: LogRecord, fields: _Fields) -> LogRecord:
+    checked: LogRecord = {}
     for name, types in fields.items():
         if (value := given.get(name)) is not None:
             items = value if type(value) is list else ()

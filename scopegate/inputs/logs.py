@@ -14,7 +14,7 @@ from scopegate.core.command_line import PLACEHOLDER, CommandLine, Place
 from scopegate.core.run import Command, RefusedEdit, Run, Start
 from scopegate.core.shells import BASH
 from scopegate.core.working_time import working_seconds
-from scopegate.inputs.log_format import Record, parse_lines, parse_records, public_form
+from scopegate.inputs.log_format import LogRecord, parse_lines, parse_records, public_form
 from scopegate.shell.analyse import analyse
 from scopegate.shell.hosts import hosts_with_scheme, url_host
 from scopegate.shell.mask import Mask
@@ -26,7 +26,7 @@ def read_runs(logs: Iterable[Log], place: Place, callers: Container[str] = ()) -
     """`callers` are the paths of the logs that the caller gave, as against the change."""
     given = set()
     runs: list[Run] = []
-    copies: dict[str, list[list[Record]]] = {}
+    copies: dict[str, list[list[LogRecord]]] = {}
     for path, data in _within_limit(logs):
         if path.lower().endswith(".jsonl"):
             for name, records in _by_run(parse_records(data, path), path).items():
@@ -42,7 +42,7 @@ def read_runs(logs: Iterable[Log], place: Place, callers: Container[str] = ()) -
 
 def published_records(
     live: bytes, mask: Mask, place: Place, skip: Container[tuple[int, float]] = ()
-) -> list[Record]:
+) -> list[LogRecord]:
     """The start record, then each record whose position and time are not in `skip`, masked."""
     records = parse_records(live, "the live log")
     analysed = _analyser(place)
@@ -71,7 +71,7 @@ def published_records(
     return [public_form(records[position], position, masked.get(position)) for position in wanted]
 
 
-def _mask_refusal(record: Record, mask: Mask) -> None:
+def _mask_refusal(record: LogRecord, mask: Mask) -> None:
     """Keep only a known agent's name, a tracked path and the catalogue's codes."""
     if record.get("agent") not in (None, *AGENTS):
         record["agent"] = PLACEHOLDER
@@ -105,13 +105,13 @@ def host_name(typed: str) -> str:
     return url_host(typed if "://" in typed else f"https://{typed}") or typed.lower()
 
 
-def _has_scheme(record: Record) -> bool:
+def _has_scheme(record: LogRecord) -> bool:
     """Whether a network record's host was written in a URL."""
     return bool(record.get("has_scheme") or hosts_with_scheme(record["host"]))
 
 
-def _by_run(records: list[Record], path: str) -> dict[str, list[Record]]:
-    runs: dict[str, list[Record]] = {}
+def _by_run(records: list[LogRecord], path: str) -> dict[str, list[LogRecord]]:
+    runs: dict[str, list[LogRecord]] = {}
     name = re.split(r"[/\\]", path)[-1].removesuffix(".jsonl")
     for record in records:
         name = record.get("run", name)
@@ -119,11 +119,11 @@ def _by_run(records: list[Record], path: str) -> dict[str, list[Record]]:
     return runs
 
 
-def _union(copies: list[list[Record]]) -> list[Record]:
+def _union(copies: list[list[LogRecord]]) -> list[LogRecord]:
     """Copies and pieces of a run count each record once. A masked record hides no unmasked one."""
     if len(copies) == 1 and not any("position" in record for record in copies[0]):
         return copies[0]
-    kept: dict[tuple[object, ...], tuple[int, Record]] = {}
+    kept: dict[tuple[object, ...], tuple[int, LogRecord]] = {}
     seen = set()
     for records in copies:
         repeats: Counter[tuple[object, ...]] = Counter()
@@ -141,7 +141,7 @@ def _union(copies: list[list[Record]]) -> list[Record]:
     ]
 
 
-def _recorded_run(records: list[Record], place: Place) -> Run:
+def _recorded_run(records: list[LogRecord], place: Place) -> Run:
     """Empties `records`, so that a long log is never in memory twice."""
     names_only = all(record.get("names_only") for record in records)
     minutes = working_seconds(records) / 60
@@ -180,12 +180,12 @@ def _recorded_run(records: list[Record], place: Place) -> Run:
     return run._replace(with_scheme=frozenset(with_scheme), refused_edits=tuple(refused_edits))
 
 
-def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:
+def _analyser(place: Place) -> Callable[[LogRecord], CommandLine | None]:
     """Given a run's records in order, it analyses each command in the place where it ran."""
     analysed, within = cache(analyse), cache(Place._replace)
     here = place._replace(root=None, tmp=None)
 
-    def line_of(record: Record) -> CommandLine | None:
+    def line_of(record: LogRecord) -> CommandLine | None:
         nonlocal here
         if record["type"] == "start":
             here = place._replace(root=_folder(record, "root"), tmp=_folder(record, "tmp"))
@@ -203,7 +203,7 @@ def _analyser(place: Place) -> Callable[[Record], CommandLine | None]:
     return line_of
 
 
-def _folder(record: Record, key: str) -> str | None:
+def _folder(record: LogRecord, key: str) -> str | None:
     """A log that puts either at `/` would make every write look contained."""
     typed: str = record.get(key, "")
     return typed if normpath(typed).strip("/.") else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scopegate.core.change import REGULAR, Change
 
-Search = Callable[[str, list[str]], Iterable[str]]  # those of the files that hold a text
+TextSearch = Callable[[str, list[str]], Iterable[str]]  # those of the files that hold a text
 
 
 class Format(NamedTuple):
@@ -82,7 +82,7 @@ def may_be_a_script(path: str) -> bool:
     return posixpath.splitext(path)[1].lower() in (".py", ".pyw", "")
 
 
-def scripts_among(changes: Iterable[Change], search: Search) -> set[str]:
+def scripts_among(changes: Iterable[Change], search: TextSearch) -> set[str]:
     """The changed scripts that declare dependencies inline. The others need never be read."""
     texts = (c.path for c in changes if c.new_mode in REGULAR and not c.binary_bytes)
     paths = [path for path in texts if may_be_a_script(path) and not format_of(path)]

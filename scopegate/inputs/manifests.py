@@ -23,7 +23,7 @@ from scopegate.inputs.manifest_data import Entries, Entry
 from scopegate.inputs.manifest_names import (
     SCRIPT,
     Format,
-    Search,
+    TextSearch,
     format_of,
     is_requirements,
     may_be_a_script,
@@ -101,7 +101,7 @@ def new_dependencies(
     changes: Iterable[Change],
     read: Read,
     files: Files = dict,
-    search: Search = lambda _text, paths: paths,
+    search: TextSearch = lambda _text, paths: paths,
 ) -> dict[str, tuple[str, ...]]:
     """For each manifest, what it gains; nothing where it cannot be compared."""
     found: dict[str, tuple[str, ...]] = {}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from scopegate.core.stated import Unread
+from scopegate.core.stated import UnreadScope
 from scopegate.inputs.markdown import Piece
 from scopegate.inputs.path_items import has_shape, leading_paths
 
@@ -21,7 +21,7 @@ _SENTENCE = re.compile(
 MAY_BE_NEAR = re.compile(rf"(?i){_ALLOWING}|{_FORBIDDING}|{_VERB}")
 
 
-def near_scopes(texts: Sequence[Piece]) -> Iterator[Unread]:
+def near_scopes(texts: Sequence[Piece]) -> Iterator[UnreadScope]:
     """Each label of another name that has paths, and each sentence such as "Only touch `a/`"."""
     for place, piece in enumerate(texts):
         label = _LABEL.fullmatch(piece.text)
@@ -32,9 +32,9 @@ def near_scopes(texts: Sequence[Piece]) -> Iterator[Unread]:
                 first = texts[place + 1].text
             if _starts_with_path(first):
                 cause = f"`{label['name'].capitalize()}` is not a label that scopegate reads"
-                yield Unread(piece.line, cause, _cure(label))
+                yield UnreadScope(piece.line, cause, _cure(label))
         elif sentence and _starts_with_path(piece.text[sentence.end() :]):
-            yield Unread(piece.line, "its paths are in a sentence", _cure(sentence))
+            yield UnreadScope(piece.line, "its paths are in a sentence", _cure(sentence))
 
 
 def holds_path(prose: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scopegate.contract.keys import BY_SPELLING
-from scopegate.core.stated import StatedScope, Unread
+from scopegate.core.stated import StatedScope, UnreadScope
 from scopegate.inputs.html_lists import list_pieces
 from scopegate.inputs.markdown import Piece, pieces, source_lines
 from scopegate.inputs.near_scopes import MAY_BE_NEAR, holds_path, near_scopes
@@ -49,7 +49,7 @@ class _Label(NamedTuple):
     has_colon: bool
 
 
-class _Section:
+class _LabelledSection:
     """A label, and what has been seen under it so far."""
 
     def __init__(self, name: str, start: Piece) -> None:
@@ -65,7 +65,7 @@ def read_scope(body: str) -> StatedScope:
     """Never raises: what can't be read is counted, or is named in `unread`."""
     if not (_MAY_STATE.search(body) or MAY_BE_NEAR.search(body)):
         return StatedScope()
-    reader = _Reader()
+    reader = _ScopeReader()
     for piece in pieces(body):
         reader.read(piece)
     reader.end_section()
@@ -84,7 +84,7 @@ def read_scope(body: str) -> StatedScope:
     )
 
 
-class _Reader:
+class _ScopeReader:
     """Takes a text's pieces in order, and gathers what they state."""
 
     def __init__(self) -> None:
@@ -92,13 +92,15 @@ class _Reader:
         self.paths: dict[str, list[str]] = {field: [] for field in _LABELS.values()}
         self.passed_over = 0
         self.first_line = 0
-        self.unread: list[Unread] = []
-        self.sections: list[_Section] = []
+        self.unread: list[UnreadScope] = []
+        self.sections: list[_LabelledSection] = []
         self.texts: list[Piece] = []
         self.lines_read: set[int] = set()
         self.fenced_lines: set[int] = set()
-        self._section: _Section | None = None
-        self._contract: _Section | None = None  # a `Scope contract` that may still get its fence
+        self._section: _LabelledSection | None = None
+        self._contract: _LabelledSection | None = (
+            None  # a `Scope contract` that may still get its fence
+        )
 
     def read(self, piece: Piece) -> None:
         if piece.kind == "fence":
@@ -126,7 +128,7 @@ class _Reader:
             self._contract = None
         if label and opens:
             self.end_section()
-            self._section = _Section(label.name, piece)
+            self._section = _LabelledSection(label.name, piece)
             if label.name == _CONTRACT:
                 self._contract = self._section
             self.lines_read.add(piece.line)
@@ -140,7 +142,7 @@ class _Reader:
         elif self._section and (piece.kind == "item" or piece.depth <= self._section.start.depth):
             self._item(self._section, piece)
 
-    def _item(self, section: _Section, piece: Piece) -> None:
+    def _item(self, section: _LabelledSection, piece: Piece) -> None:
         if not re.search(r"[^\W_]|\*", piece.text):
             if piece.kind == "item" and piece.depth and not piece.text:
                 self.passed_over += 1  # all of it is quoted or hidden
@@ -158,7 +160,7 @@ class _Reader:
             if section.has_paths and section.start.kind == "heading":
                 cause = f"text parts these paths from the list under `{section.name.capitalize()}`"
                 cure = "Move them into that list, or give them a heading of their own."
-                self.unread.append(Unread(piece.line, cause, cure))
+                self.unread.append(UnreadScope(piece.line, cause, cure))
             self.end_section()
         else:
             self.paths[section.field] += paths
@@ -166,7 +168,7 @@ class _Reader:
             section.has_paths = True
             self.lines_read.add(piece.line)
 
-    def _prose(self, section: _Section, piece: Piece) -> None:
+    def _prose(self, section: _LabelledSection, piece: Piece) -> None:
         """Prose can turn the meaning of the paths after it, so those are not read."""
         if section.list_has_ended:
             return
@@ -175,7 +177,9 @@ class _Reader:
         is_exception = turns or section.exceptions_below
         if section.field == "forbidden" and not is_exception and holds_path(piece.text):
             cause = f"an item under `{section.name.capitalize()}` does not start with its path"
-            self.unread.append(Unread(piece.line, cause, "Put the path first, and any note after."))
+            self.unread.append(
+                UnreadScope(piece.line, cause, "Put the path first, and any note after.")
+            )
             section.is_answered = True
         if piece.kind == "item" and piece.depth:
             self.passed_over += 1
@@ -237,7 +241,7 @@ class _Reader:
                     if "<li" in text.lower():
                         cause = "its list is among other HTML"
                         cure = "Write the list in Markdown, with an empty line before it."
-                    self.unread.append(Unread(piece.line + offset, cause, cure))
+                    self.unread.append(UnreadScope(piece.line + offset, cause, cure))
                     self._section.is_answered = True
                     break
         if last or "</details" in html.lower() or any(map(_label, html.split("\n"))):
@@ -266,7 +270,7 @@ def _label(text: str) -> _Label | None:
     return _Label(name, rest, is_bold, has_colon)
 
 
-def _ends(section: _Section, piece: Piece, label: _Label | None) -> bool:
+def _ends(section: _LabelledSection, piece: Piece, label: _Label | None) -> bool:
     """Whether the piece starts another subject."""
     if piece.kind == "heading" or (label and (label.has_colon or not label.rest)):
         return True
@@ -289,7 +293,7 @@ def _introduces_exceptions(text: str, field: str) -> bool:
     return bool(_EXCEPTION.search(text) and not is_about_the_rest)
 
 
-def _has_keys(fence: Piece, section: _Section) -> bool:
+def _has_keys(fence: Piece, section: _LabelledSection) -> bool:
     """Whether it was meant for a contract. A misspelt key counts, so that it is an error."""
     keys = [found[1] for found in _KEY.finditer(fence.text)]
     if section.has_paths:
@@ -297,15 +301,15 @@ def _has_keys(fence: Piece, section: _Section) -> bool:
     return any(key in BY_SPELLING or "_" in key or "allow" in key.lower() for key in keys)
 
 
-def _labels_without_paths(sections: list[_Section]) -> Iterator[Unread]:
+def _labels_without_paths(sections: list[_LabelledSection]) -> Iterator[UnreadScope]:
     for section in sections:
         if not (section.has_paths or section.is_answered):
             cause = f"the label `{section.name.capitalize()}` has no paths under it"
             cure = "List one path a line under it, as in `src/export/`."
-            yield Unread(section.start.line, cause, cure)
+            yield UnreadScope(section.start.line, cause, cure)
 
 
-def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator[Unread]:
+def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator[UnreadScope]:
     """Each line that looks like the start of a scope, isn't quoted or hidden, and wasn't read."""
     lines = _without_quoting_html("\n".join(source_lines(body))).split("\n")
     in_named_block = False
@@ -314,7 +318,7 @@ def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator
             continue
         if _MARKED_FENCE.search(line) and line.count("```") < 2:
             in_named_block = True
-            yield Unread(number, f"a `scopegate` block was not read: {_SWALLOWED}", _SET_APART)
+            yield UnreadScope(number, f"a `scopegate` block was not read: {_SWALLOWED}", _SET_APART)
         elif line.lstrip().startswith(("```", "~~~")):
             in_named_block = False
         elif _PATH_KEY.match(line) and not in_named_block:
@@ -325,15 +329,17 @@ def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator
                 else "outside a fence marked"
             )
             cure = "Put them in a fence, with `scopegate` right after its three opening backticks."
-            yield Unread(number, f"a contract's keys are {place} `scopegate`", cure)
+            yield UnreadScope(number, f"a contract's keys are {place} `scopegate`", cure)
         elif label := _label(_without_tags(_HTML_HEADING.sub(r"# \2", line))):
             name = label.name.capitalize()
             following = next((text for text in lines[number : number + 3] if text.strip()), "")
             if label.is_bold or re.match(r"\s*#|.*<(summary|h\d)", line):
-                yield Unread(number, f"the label `{name}` was not read: {_SWALLOWED}", _SET_APART)
+                yield UnreadScope(
+                    number, f"the label `{name}` was not read: {_SWALLOWED}", _SET_APART
+                )
             elif leading_paths(label.rest or following) and (label.has_colon or not label.rest):
                 cause = f"the label `{name}` is neither a heading nor bold"
-                yield Unread(number, cause, f"Write `### {name}`, with the paths under it.")
+                yield UnreadScope(number, cause, f"Write `### {name}`, with the paths under it.")
 
 
 def _without_tags(text: str) -> str:

@@ -4,30 +4,30 @@ import json
 from collections.abc import Iterator
 
 from scopegate.contract.load import only_forbids
-from scopegate.core.posts import Scope
-from scopegate.core.stated import StatedScope, Unread
+from scopegate.core.posts import PostedScope
+from scopegate.core.stated import StatedScope, UnreadScope
 from scopegate.inputs.scope_text import read_scope
 
 
-def scopes_in(stated: StatedScope) -> Iterator[Scope]:
+def scopes_in(stated: StatedScope) -> Iterator[PostedScope]:
     tasks = _task_blocks(stated)
     if tasks:
-        yield Scope("task", tasks)
+        yield PostedScope("task", tasks)
     for block in stated.blocks:
         if block not in tasks:
-            yield Scope("ban", (block,))
+            yield PostedScope("ban", (block,))
     allowed = _key("allowed_paths", stated.allowed)
     forbidden = _key("forbidden_paths", stated.forbidden)
     if allowed and not tasks:
-        yield Scope("task", (allowed + forbidden,), is_list=True)
+        yield PostedScope("task", (allowed + forbidden,), is_list=True)
     elif forbidden:
-        yield Scope("ban", (forbidden,), is_list=True)
+        yield PostedScope("ban", (forbidden,), is_list=True)
     if stated.suggested:
         guess = _key("allowed_paths", stated.suggested) + "violation_severity: warning\n"
-        yield Scope("guess", (guess,), is_list=True)
+        yield PostedScope("guess", (guess,), is_list=True)
 
 
-def line_of(scope: Scope, body: str) -> int:
+def line_of(scope: PostedScope, body: str) -> int:
     """Where a scope starts in the text that states it."""
     if scope.is_list:
         return read_scope(body).line
@@ -36,10 +36,10 @@ def line_of(scope: Scope, body: str) -> int:
     return next((number for number, line in lines if first in line), 1)
 
 
-def unread_in(stated: StatedScope) -> tuple[Unread, ...]:
+def unread_in(stated: StatedScope) -> tuple[UnreadScope, ...]:
     if stated.allowed and _task_blocks(stated):
         cause = "a block in the same text takes the place of its list of allowed paths"
-        return (*stated.unread, Unread(stated.line, cause, "Move those paths into the block."))
+        return (*stated.unread, UnreadScope(stated.line, cause, "Move those paths into the block."))
     return stated.unread
 
 

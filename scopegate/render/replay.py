@@ -7,7 +7,7 @@ from scopegate.core import replay as stats
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.contract import Contract
 from scopegate.core.oversized import Oversized, oversized
-from scopegate.core.replay import Bucket, Replay, Rule, Verdict
+from scopegate.core.replay import Bucket, CommitVerdict, FiredRule, Replay
 from scopegate.core.report import Report
 from scopegate.core.text import plural
 from scopegate.render.json import encode
@@ -55,7 +55,7 @@ def replay_text(replay: Replay, colour: bool = False) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
-def _headline(verdicts: list[Verdict]) -> str:
+def _headline(verdicts: list[CommitVerdict]) -> str:
     total, tally = len(verdicts), stats.tally(verdicts)
     if not total:
         return "no past change to replay"
@@ -88,7 +88,7 @@ def _bar(part: int, whole: int) -> str:
     return "■" * max(round(_BAR_WIDTH * part / whole), 1) if part else ""
 
 
-def _outcomes(verdicts: list[Verdict], paint: Paint) -> list[str]:
+def _outcomes(verdicts: list[CommitVerdict], paint: Paint) -> list[str]:
     total, lines = len(verdicts), []
     for outcome, changes in stats.tally(verdicts).items():
         label, tone = _OUTCOMES[outcome]
@@ -98,7 +98,7 @@ def _outcomes(verdicts: list[Verdict], paint: Paint) -> list[str]:
     return lines
 
 
-def _agents(verdicts: list[Verdict], paint: Paint) -> list[str]:
+def _agents(verdicts: list[CommitVerdict], paint: Paint) -> list[str]:
     shares = stats.by_agent(verdicts)
     if shares[0].agent is None:
         return ["None of these changes bears an agent's mark."]
@@ -146,11 +146,11 @@ def _uncounted_line(found: Oversized, policy: Contract) -> str | None:
     return f"uncounted_paths: {json.dumps(patterns, ensure_ascii=False)}"
 
 
-def _is_about_content(rule: Rule) -> bool:
+def _is_about_content(rule: FiredRule) -> bool:
     return CATALOGUE[rule.code].about == "content"
 
 
-def _rules(heading: str, rules: list[Rule], paint: Paint) -> list[str]:
+def _rules(heading: str, rules: list[FiredRule], paint: Paint) -> list[str]:
     lines = [paint(BOLD, heading)] if rules else []
     for rule in rules:
         effect, tone = _EFFECTS[rule.effect]
@@ -164,12 +164,12 @@ def _rules(heading: str, rules: list[Rule], paint: Paint) -> list[str]:
     return lines
 
 
-def _commit(verdict: Verdict) -> str:
+def _commit(verdict: CommitVerdict) -> str:
     return f"{verdict.commit[:10]} {inert(clip(verdict.subject, 100))}".rstrip()
 
 
-def _errors(verdicts: list[Verdict], paint: Paint) -> list[str]:
-    def row(verdict: Verdict) -> str:
+def _errors(verdicts: list[CommitVerdict], paint: Paint) -> list[str]:
+    def row(verdict: CommitVerdict) -> str:
         return f"{_commit(verdict)}\n    Cause: {inert(clip(verdict.findings[0].as_error()))}"
 
     rows = fold([verdict for verdict in verdicts if verdict.outcome == "error"], _ROWS, row)
@@ -261,7 +261,7 @@ def _encoded(key: str, value: object) -> str:
     return encode(value)
 
 
-def _rule(rule: Rule) -> dict[str, object]:
+def _rule(rule: FiredRule) -> dict[str, object]:
     source = rule.source
     return {
         "code": rule.code,
@@ -274,7 +274,7 @@ def _rule(rule: Rule) -> dict[str, object]:
     }
 
 
-def _change(verdict: Verdict) -> dict[str, object]:
+def _change(verdict: CommitVerdict) -> dict[str, object]:
     report = Report(verdict.findings)
     fields: dict[str, object] = {
         "commit": verdict.commit,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from scopegate.core.stats import Firings, LeftOut, Outcome, Rate, RecordedPull, Stats, is_noise
+from scopegate.core.stats import Firings, LeftOut, PullOutcome, Rate, RecordedPull, Stats, is_noise
 from scopegate.core.text import plural
 from scopegate.render.text import BOLD, RED, painter
 from scopegate.render.wording import Quote, clip, code_span, inert, percent
@@ -14,7 +14,7 @@ _LEFT_OUT: dict[LeftOut, str] = {
     "edited": "edited (or GitHub did not say who edited it last)",
     "unreadable": "unreadable (damaged, or from a later release)",
 }
-_OUTCOMES: dict[Outcome, str] = {
+_OUTCOMES: dict[PullOutcome, str] = {
     "mended": "Mended",
     "widened": "Widened",
     "approved": "Approved",
@@ -37,14 +37,14 @@ class _Section(NamedTuple):
     remarks: tuple[str, ...] = ()
 
 
-class _Style(NamedTuple):
+class _TableStyle(NamedTuple):
     quote: Quote
     name_pull: Callable[[RecordedPull], str]
 
 
 def stats_text(stats: Stats, colour: bool = False) -> str:
     paint = painter(colour)
-    style = _Style(lambda text: inert(clip(text, 500)), _pull_name)
+    style = _TableStyle(lambda text: inert(clip(text, 500)), _pull_name)
     head = [paint(BOLD, f"scopegate: {_headline(stats)}")]
     head += [paint(RED, f"  {line}") for line in partial_notes(stats, style.quote)]
     head += [f"  {line}" for line in _coverage(stats)]
@@ -56,7 +56,7 @@ def stats_text(stats: Stats, colour: bool = False) -> str:
 
 
 def stats_markdown(stats: Stats) -> str:
-    style = _Style(lambda text: code_span(clip(text, 500)), _pull_link)
+    style = _TableStyle(lambda text: code_span(clip(text, 500)), _pull_link)
     parts = [f"## scopegate: {_headline(stats)}"]
     parts += [f"> [!WARNING]\n> {line}" for line in partial_notes(stats, style.quote)]
     parts.append(" ".join(_coverage(stats)))
@@ -105,7 +105,7 @@ def _coverage(stats: Stats) -> list[str]:
     return lines
 
 
-def _sections(stats: Stats, style: _Style) -> list[_Section]:
+def _sections(stats: Stats, style: _TableStyle) -> list[_Section]:
     if not stats.total.pulls:
         return []
     sections = [_by_agent(stats, style), _by_week(stats, style)]
@@ -122,17 +122,17 @@ def _figures(rate: Rate) -> list[Cell]:
     return [rate.pulls, rate.blocked, rate.out_of_scope, share]
 
 
-def _agent(agent: str | None, style: _Style) -> str:
+def _agent(agent: str | None, style: _TableStyle) -> str:
     return style.quote(agent) if agent else "(no mark)"
 
 
-def _by_agent(stats: Stats, style: _Style) -> _Section:
+def _by_agent(stats: Stats, style: _TableStyle) -> _Section:
     agents = sorted(stats.by_agent.items(), key=lambda item: (-item[1].pulls, item[0] or ""))
     rows = [[_agent(agent, style), *_figures(rate)] for agent, rate in agents]
     return _Section("By agent", ["Agent", *_RATE], rows)
 
 
-def _by_week(stats: Stats, style: _Style) -> _Section:
+def _by_week(stats: Stats, style: _TableStyle) -> _Section:
     rates = stats.by_week_and_agent
     rows = [
         [week, _agent(agent, style), *_figures(rates[week, agent])]
@@ -145,7 +145,7 @@ def _endings(firings: Firings) -> list[Cell]:
     return [firings.pulls, *(firings.outcomes[outcome] for outcome in _OUTCOMES)]
 
 
-def _rules(stats: Stats, style: _Style) -> _Section:
+def _rules(stats: Stats, style: _TableStyle) -> _Section:
     rows, remarks = [], []
     for code, firings in stats.rules():
         name = style.quote(code)
@@ -156,7 +156,7 @@ def _rules(stats: Stats, style: _Style) -> _Section:
     return _Section("Rules", ["Rule", "Fired", *_OUTCOMES.values()], rows, tuple(remarks))
 
 
-def _paths(stats: Stats, style: _Style) -> _Section:
+def _paths(stats: Stats, style: _TableStyle) -> _Section:
     paths = stats.paths()
     rows: list[list[Cell]] = []
     for (repository, path, code), firings in paths[:_PATHS]:
@@ -172,7 +172,7 @@ def _paths(stats: Stats, style: _Style) -> _Section:
     return _Section("Paths", ["Rule", "Fired", "Path", "Ended"], rows, remarks)
 
 
-def _overrides(stats: Stats, style: _Style) -> _Section:
+def _overrides(stats: Stats, style: _TableStyle) -> _Section:
     rows: list[list[Cell]] = [
         [style.name_pull(pull), *map(style.quote, (one.by, one.code, one.reason))]
         for pull, one in stats.overrides
@@ -182,7 +182,7 @@ def _overrides(stats: Stats, style: _Style) -> _Section:
     return _Section("Overrides", ["Pull request", "By", "Rule", "Reason"], rows, remarks)
 
 
-def _blocked_merges(stats: Stats, style: _Style) -> _Section:
+def _blocked_merges(stats: Stats, style: _TableStyle) -> _Section:
     rows: list[list[Cell]] = []
     for pull in stats.blocked_merges:
         codes = ", ".join(map(style.quote, pull.still_blocked_by))

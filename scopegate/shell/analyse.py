@@ -5,10 +5,10 @@ from scopegate.core.command_line import CommandLine, Place
 from scopegate.core.shells import BASH
 from scopegate.shell.analysis import READ_ONLY, Analysis, Context
 from scopegate.shell.flow import Flow
-from scopegate.shell.lexer import Lexer, UnreadableError, Word
+from scopegate.shell.lexer import Lexer, UnreadableCommandError, Word
 from scopegate.shell.powershell import is_plain
 from scopegate.shell.programs import own
-from scopegate.shell.state import BRANCH, Outcome, ShellState, Values
+from scopegate.shell.state import BRANCH, ExitStates, ShellState, Values
 
 
 def check_size(line: str) -> None:
@@ -30,7 +30,7 @@ def analyse(line: str, place: Place) -> CommandLine:
             _follow(readable, analysis)
         else:
             Flow(analysis, Context()).glimpse(readable, ShellState([analysis.places.start], {}))
-    except UnreadableError as error:
+    except UnreadableCommandError as error:
         analysis.give_up(str(error))
     except RecursionError:
         analysis.give_up("it is nested too deeply")
@@ -64,7 +64,7 @@ def analyse(line: str, place: Place) -> CommandLine:
     )
 
 
-def _follow(script: str, analysis: Analysis) -> Outcome:
+def _follow(script: str, analysis: Analysis) -> ExitStates:
     variables: dict[str, Values] = {
         "HOME": ("~",),
         "TMPDIR": (analysis.places.tmp,),
@@ -82,7 +82,7 @@ def _after_going_to_root(line: str, place: Place) -> str | None:
     try:
         tokens = Lexer(line).read()
         succeeded, _ = _follow(head, analysis)
-    except (UnreadableError, RecursionError):
+    except (UnreadableCommandError, RecursionError):
         return None
     # A later `&` would send the `cd` to the background too.
     plain = tokens[2:3] == ["&&"] and isinstance(tokens[1], Word) and "&" not in tokens

@@ -10,7 +10,7 @@ from posixpath import normpath
 from scopegate.core.command_line import GitAct, GitCall, Place, Posting, Step
 from scopegate.core.limits import COMMAND_PIECES
 from scopegate.shell.arguments import Argument
-from scopegate.shell.lexer import TOO_LONG, UnreadableError, Word, is_name
+from scopegate.shell.lexer import TOO_LONG, UnreadableCommandError, Word, is_name
 from scopegate.shell.parser import Statement
 from scopegate.shell.paths import ELSEWHERE, Places
 from scopegate.shell.state import ShellState
@@ -47,9 +47,9 @@ class Allowance:
         self._characters -= characters
         self._pieces -= pieces
         if self._pieces < 0:
-            raise UnreadableError(TOO_LONG)
+            raise UnreadableCommandError(TOO_LONG)
         if self._characters < 0:
-            raise UnreadableError("it expands too far")
+            raise UnreadableCommandError("it expands too far")
 
 
 class Analysis:
@@ -222,7 +222,7 @@ class Context:
         return Context(self.variables + variables, self.wrapped or wrapped, self.depth + 1)
 
 
-class Call:
+class ProgramCall:
     """A program's judge reads the first group of fields and may set the second."""
 
     def __init__(

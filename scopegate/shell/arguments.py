@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from scopegate.shell.lexer import PLAIN, PROCESS, Part
+from scopegate.shell.lexer import PLAIN, PROCESS, WordPart
 from scopegate.shell.paths import has_glob
 from scopegate.shell.state import MOST_VALUES, VAGUE, Values
 
@@ -54,7 +54,7 @@ def unknown(text: str, known_start: str = "", splits: bool = False) -> Argument:
 
 
 def argument_of(
-    parts: Sequence[Part], values_of: Callable[[Part], Values], splitting: bool = True
+    parts: Sequence[WordPart], values_of: Callable[[WordPart], Values], splitting: bool = True
 ) -> Argument:
     """`values_of` is called once for each expansion, in order."""
     argument = Argument("".join([part.text for part in parts]))

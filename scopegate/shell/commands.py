@@ -9,20 +9,20 @@ from scopegate.shell import powershell
 from scopegate.shell.analysis import (
     READ_ONLY,
     Analysis,
-    Call,
     Context,
+    ProgramCall,
     is_harmless,
     name_in,
     spelled_assignment,
 )
 from scopegate.shell.arguments import Argument, spelled, unknown
-from scopegate.shell.lexer import KEYWORDS, UnreadableError
+from scopegate.shell.lexer import KEYWORDS, UnreadableCommandError
 from scopegate.shell.programs.network import note_proxy
 from scopegate.shell.programs.own import command_to_run, widens_in_code
 from scopegate.shell.programs.readers import reads_listed_files
 from scopegate.shell.programs.registry import classify, commands_in_arguments
 from scopegate.shell.readings import possible_words, readings_of, words_of
-from scopegate.shell.state import BRANCH, Outcome, ShellState
+from scopegate.shell.state import BRANCH, ExitStates, ShellState
 from scopegate.shell.wrappers import (
     RUNNING_A_FILE,
     SAME_SHELL,
@@ -51,7 +51,7 @@ class Commands:
         self, assignments: list[Argument], state: ShellState, context: Context
     ) -> ShellState:
         """Assignments with no command after them."""
-        call = Call([Argument("=")], state, None, self._analysis)
+        call = ProgramCall([Argument("=")], state, None, self._analysis)
         for index, assignment in enumerate(assignments):
             name, _, typed = assignment.text.partition("=")
             value = assignment.after(len(name) + 1)
@@ -78,13 +78,13 @@ class Commands:
         state: ShellState,
         stdin: Argument | None,
         context: Context,
-    ) -> Outcome:
+    ) -> ExitStates:
         analysis = self._analysis
         analysis.spend(len(spelled(words)) + sum(map(len, context.variables)), len(words) // 2)
         if context.depth > NESTING:
-            raise UnreadableError("it is nested too deeply")
+            raise UnreadableCommandError("it is nested too deeply")
         words = [analysis.program(words[0]), *words[1:]]
-        call = Call(words, state, stdin, analysis)
+        call = ProgramCall(words, state, stdin, analysis)
         analysis.directories.update(dict.fromkeys(state.directories))
         if call.name == "read":
             assignments = [word for word in assignments if name_in(word) != "IFS"]
@@ -95,7 +95,7 @@ class Commands:
         first = len(analysis.steps)
         try:
             transparent = self._look_inside(call, context)
-        except UnreadableError as error:
+        except UnreadableCommandError as error:
             analysis.give_up(str(error))
             transparent = False
         readings = [spelled([Argument(call.program), *call.arguments])]
@@ -135,7 +135,7 @@ class Commands:
         finally:
             found.writes, found.folders, found.moves, found.stray_write = before
 
-    def _look_inside(self, call: Call, context: Context) -> bool:
+    def _look_inside(self, call: ProgramCall, context: Context) -> bool:
         """Add the steps that this command runs. True if they stand in for it."""
         program, plain_name = call.program, call.name == call.program
         if program in WRAPPERS:
@@ -161,14 +161,14 @@ class Commands:
             self._trap(call, context)
         return False
 
-    def _wrapper(self, call: Call, context: Context) -> bool:
+    def _wrapper(self, call: ProgramCall, context: Context) -> bool:
         wrapped = unwrap(call.program, call.arguments)
         if wrapped is None:
             return False
         if call.program == "xargs" and reads_listed_files(call, wrapped.words):
             wrapped.words[-1] = unknown(XARGS_INPUT, known_start="./")
         if wrapped.words[0].text in KEYWORDS:
-            raise UnreadableError("it does not parse")
+            raise UnreadableCommandError("it does not parse")
         state = call.state
         if wrapped.directory:
             state = state.moved(self._analysis.paths(wrapped.directory, state))
@@ -179,13 +179,13 @@ class Commands:
             call.succeeded = call.failed = state.merged(succeeded).merged(failed)
         return True
 
-    def _shell(self, call: Call, context: Context) -> bool:
+    def _shell(self, call: ProgramCall, context: Context) -> bool:
         source, script, plain = shell_script(call.arguments)
         if source in ("none", "file"):
             return False
         script = call.stdin if source == "stdin" else script
         if script is None or script.value is None or script.glob:
-            raise UnreadableError("what a shell runs is computed")
+            raise UnreadableCommandError("what a shell runs is computed")
         if not plain:
             self._analysis.give_up("a shell has options that change how it reads")
         variables = call.state.variables
@@ -197,14 +197,16 @@ class Commands:
         # A script on standard input can read ahead in itself, so the shell stays a step.
         return source == "-c"
 
-    def _trap(self, call: Call, context: Context) -> None:
+    def _trap(self, call: ProgramCall, context: Context) -> None:
         script = call.arguments[call.arguments[0].value == "--"].value
         if script is None:
-            raise UnreadableError("what a trap runs is computed")
+            raise UnreadableCommandError("what a trap runs is computed")
         if script != "-":
             self._run_script(self._analysis, script, ShellState([None], {}), context, False)
 
-    def _add_step(self, call: Call, context: Context, readings: list[str], position: int) -> None:
+    def _add_step(
+        self, call: ProgramCall, context: Context, readings: list[str], position: int
+    ) -> None:
         steps = self._analysis.steps
         presets = classify(call)
         if words := launched(call.program, call.arguments):
@@ -232,11 +234,13 @@ class Commands:
         )
         steps.insert(position, step)
 
-    def _spelled(self, command: list[Argument] | str, call: Call, context: Context) -> list[Step]:
+    def _spelled(
+        self, command: list[Argument] | str, call: ProgramCall, context: Context
+    ) -> list[Step]:
         """Its writes and hosts don't count: it may be mere text, or run on another machine."""
         if isinstance(command, str):
             aside = self._analysis.aside(command)
-            with suppress(UnreadableError):
+            with suppress(UnreadableCommandError):
                 self._run_script(aside, command, call.state, context, False)
             self._analysis.spend()
             return aside.steps
@@ -249,7 +253,7 @@ class Commands:
         text, *readings = self._readings(names, command[1:])
         act = None
         if "scopegate" in names and command[1:] and command[1].value:
-            inner = Call(command, call.state, None, self._analysis.aside(text))
+            inner = ProgramCall(command, call.state, None, self._analysis.aside(text))
             classify(inner)
             act = inner.person_only
         return [Step(text, tuple(readings), person_only=act)]

@@ -13,7 +13,7 @@ from scopegate.shell.analysis import (
 )
 from scopegate.shell.arguments import Argument, spelled
 from scopegate.shell.expand import expand_braces
-from scopegate.shell.lexer import KEYWORDS, Lexer, UnreadableError, Word
+from scopegate.shell.lexer import KEYWORDS, Lexer, UnreadableCommandError, Word
 from scopegate.shell.readings import normal_pattern
 from scopegate.shell.wrappers import SHELLS, WRAPPERS, XARGS_INPUT, shell_script, unwrap
 
@@ -75,7 +75,7 @@ def _simple_command(entry: str) -> tuple[list[Argument], list[Argument]] | None:
             return None
         count = next((n for n, word in enumerate(words) if not word.assigns), len(words))
         expanded = [Word(parts) for word in words[count:] for parts in expand_braces(word)]
-    except UnreadableError:
+    except UnreadableCommandError:
         return None
     return [Argument(w.text) for w in words[:count]], [Argument(w.text) for w in expanded]
 
@@ -91,7 +91,7 @@ def _inside_wrappers(assignments: list[Argument], words: list[Argument]) -> str 
     for _ in range(NESTING):
         try:
             inner = _unwrapped(words)
-        except UnreadableError:
+        except UnreadableCommandError:
             return None
         if inner is None:
             return _spelling(assignments, words)

@@ -13,11 +13,11 @@ from scopegate.shell.lexer import (
     SUBSTITUTION,
     VARIABLE,
     Item,
-    Part,
     Redirect,
     Token,
-    UnreadableError,
+    UnreadableCommandError,
     Word,
+    WordPart,
     is_name,
 )
 from scopegate.shell.paths import Places, has_glob
@@ -44,19 +44,19 @@ _SHELL_NUMBERS = ("?", "$", "!", "#", "RANDOM", "SECONDS", "LINENO", "BASHPID", 
 _HEREDOC_TEXT = "$(cat <<EOF)"
 
 
-def expand_braces(word: Word) -> list[list[Part]]:
+def expand_braces(word: Word) -> list[list[WordPart]]:
     plain = "".join([part.text for part in word.parts if part.kind == PLAIN])
     if "{" not in plain or "}" not in plain or ("," not in plain and ".." not in plain):
         return [word.parts]
-    pieces: list[Part] = []
+    pieces: list[WordPart] = []
     for part in word.parts:
         cut = re.split("([{,}])", part.text) if part.kind == PLAIN else None
-        pieces += [Part(PLAIN, text) for text in cut if text] if cut else [part]
-    words: list[list[Part]] = []
+        pieces += [WordPart(PLAIN, text) for text in cut if text] if cut else [part]
+    words: list[list[WordPart]] = []
     waiting = [pieces]
     while waiting:
         if len(pieces) > _MOST_PIECES or len(words) + len(waiting) > _MOST_WORDS:
-            raise UnreadableError("its braces expand too far")
+            raise UnreadableCommandError("its braces expand too far")
         current = waiting.pop()
         if (expanded := _expand_first(current)) is not None:
             waiting += reversed(expanded)
@@ -65,9 +65,9 @@ def expand_braces(word: Word) -> list[list[Part]]:
     return words
 
 
-def _expand_first(pieces: list[Part]) -> list[list[Part]] | None:
+def _expand_first(pieces: list[WordPart]) -> list[list[WordPart]] | None:
     """Expand the leftmost pair of braces that holds a list or a range."""
-    groups: list[tuple[int, int, list[list[Part]]]] = []
+    groups: list[tuple[int, int, list[list[WordPart]]]] = []
     opened: list[list[int]] = []  # for each open brace: its position, then its commas'
     stray_closer = False
     for index, piece in enumerate(pieces):
@@ -85,20 +85,20 @@ def _expand_first(pieces: list[Part]) -> list[list[Part]] | None:
                 stray_closer = True
         elif mark == "}" and stray_closer:
             # bash reads `{a}b,c}` as a list, against the pairing.
-            raise UnreadableError("its braces are not paired")
+            raise UnreadableCommandError("its braces are not paired")
     if not groups:
         return None
     start, end, options = min(groups, key=lambda group: group[0])
     return [pieces[:start] + option + pieces[end + 1 :] for option in options]
 
 
-def _range(inside: list[Part]) -> list[list[Part]]:
+def _range(inside: list[WordPart]) -> list[list[WordPart]]:
     found = len(inside) == 1 and inside[0].kind == PLAIN and re.fullmatch(_RANGE, inside[0].text)
     if not found or found[1].isalpha() != found[2].isalpha():
         return []
     letters = found[1].isalpha()
     if letters and found[1].islower() != found[2].islower():
-        raise UnreadableError("its braces expand to punctuation")
+        raise UnreadableCommandError("its braces expand to punctuation")
     first, last = (ord(end) if letters else int(end) for end in found.group(1, 2))
     direction = 1 if first <= last else -1
     numbers = range(first, last + direction, direction * (int(found[3] or 1) or 1))
@@ -106,7 +106,7 @@ def _range(inside: list[Part]) -> list[list[Part]]:
         # One number is as harmless as the next, so the ends speak for a long range.
         numbers = range(first, last + direction, last - first)
     width = max(len(end) if end.lstrip("-")[0] == "0" else 0 for end in found.group(1, 2))
-    return [[Part(PLAIN, chr(n) if letters else str(n).zfill(width))] for n in numbers]
+    return [[WordPart(PLAIN, chr(n) if letters else str(n).zfill(width))] for n in numbers]
 
 
 def heredoc_text(script: Sequence[Token]) -> str | None:
@@ -192,7 +192,7 @@ def working_directory(state: ShellState) -> Values:
     return paths if len(paths) == len(state.directories) else ()
 
 
-def _as_typed(parts: list[Part]) -> str:
+def _as_typed(parts: list[WordPart]) -> str:
     """With its quotes gone, `"$P"WD` must not read as `$PWD`."""
     texts: list[str] = []
     for part in reversed(parts):
@@ -208,7 +208,7 @@ class Expander:
         self.state = state
         self._analysis = analysis
         self._visit = visit
-        self._seen: dict[Part, Values] = {}
+        self._seen: dict[WordPart, Values] = {}
 
     def arguments(self, word: Word) -> list[Argument]:
         if word.bare and "{" not in word.bare and not has_glob(word.bare):
@@ -224,7 +224,7 @@ class Expander:
             self._analysis.given_texts.setdefault(name, []).append(text[1:-1] if is_array else text)
         return argument
 
-    def _argument(self, parts: list[Part], splitting: bool) -> Argument:
+    def _argument(self, parts: list[WordPart], splitting: bool) -> Argument:
         argument = argument_of(parts, self._values, splitting)
         self._analysis.spend(len(argument.text) + sum(map(len, argument.values)), len(parts) + 2)
         if argument.computed:
@@ -242,13 +242,13 @@ class Expander:
         unquoted = (re.sub("['\"]", "", text) for text in texts if text)
         return [text.split() if argument.splits else [text] for text in unquoted]
 
-    def _values(self, part: Part) -> Values:
+    def _values(self, part: WordPart) -> Values:
         if part not in self._seen:
             self._seen[part] = self._evaluate(part)
         self._analysis.spend(sum(map(len, self._seen[part])))
         return self._seen[part]
 
-    def _evaluate(self, part: Part) -> Values:
+    def _evaluate(self, part: WordPart) -> Values:
         if part.kind == VARIABLE:
             return self._variable(part.text[1:].strip("{}"))
         if part.kind == SUBSTITUTION and (text := heredoc_text(part.script)) is not None:
@@ -280,7 +280,7 @@ class Expander:
             self._analysis.read_as_known.add(name)
         return self.state.variables.get(name, ())
 
-    def _arithmetic(self, expression: Part) -> None:
+    def _arithmetic(self, expression: WordPart) -> None:
         pieces = []
         for part in expression.inner:
             if part.literal:

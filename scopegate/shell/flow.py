@@ -6,7 +6,7 @@ from itertools import dropwhile, pairwise
 
 from scopegate.core.command_line import Step
 from scopegate.core.limits import COMMAND_PIECES, NESTING
-from scopegate.shell.analysis import Analysis, Call, Context, are_numbers, name_in
+from scopegate.shell.analysis import Analysis, Context, ProgramCall, are_numbers, name_in
 from scopegate.shell.arguments import Argument, unknown
 from scopegate.shell.commands import Commands
 from scopegate.shell.expand import NUMBER, Expander, apply_redirects, is_line_number, numbers_lines
@@ -17,13 +17,13 @@ from scopegate.shell.lexer import (
     Lexer,
     Redirect,
     Token,
-    UnreadableError,
+    UnreadableCommandError,
     Word,
     is_name,
 )
 from scopegate.shell.parser import Statement, parse
 from scopegate.shell.programs.builtins import DECLARATIONS
-from scopegate.shell.state import BRANCH, MOST_VALUES, Outcome, ShellState, Values
+from scopegate.shell.state import BRANCH, MOST_VALUES, ExitStates, ShellState, Values
 
 # What these print or do is taken as known, so no function may stand in for one.
 _RELIED_ON = "cat cd cut date echo exit git grep head mktemp nproc pwd read seq tail wc"
@@ -37,12 +37,12 @@ class Flow:
         self._context = context
         self._commands = Commands(analysis, _inner_script)
 
-    def text(self, script: str, state: ShellState, posix: bool = False) -> Outcome:
+    def text(self, script: str, state: ShellState, posix: bool = False) -> ExitStates:
         self._analysis.spend(len(script))
         lexer = Lexer(script)
         try:
             lexer.read()
-        except UnreadableError as error:
+        except UnreadableCommandError as error:
             self._analysis.give_up(str(error))
         # Once the lexer has stopped for length, nothing is left for the rest.
         self._analysis.spend(pieces=lexer.pieces * (1 + (lexer.pieces > COMMAND_PIECES)))
@@ -53,12 +53,12 @@ class Flow:
     def glimpse(self, script: str, state: ShellState) -> None:
         self._commands.glimpse(script, state, self._context)
 
-    def _tokens(self, tokens: Sequence[Token], state: ShellState) -> Outcome:
+    def _tokens(self, tokens: Sequence[Token], state: ShellState) -> ExitStates:
         if self._context.depth > NESTING:
-            raise UnreadableError("it is nested too deeply")
+            raise UnreadableCommandError("it is nested too deeply")
         try:
             script = parse(tokens)
-        except UnreadableError as error:
+        except UnreadableCommandError as error:
             self._analysis.give_up(str(error))
             script = _loose_commands(tokens)
         return self._run(script, state)
@@ -71,7 +71,7 @@ class Flow:
 
     def _run(
         self, statement: Statement, state: ShellState, piped: Argument | None = None
-    ) -> Outcome:
+    ) -> ExitStates:
         self._analysis.spend(pieces=_STATEMENT_PIECES)
         kind, children = statement.kind, statement.children
         if kind == "simple":
@@ -135,7 +135,7 @@ class Flow:
         steps[first:] = [step for step in steps[first:] if step not in earlier]
         return _without_what_changes(body, state)
 
-    def _list(self, links: Sequence[Statement], state: ShellState) -> Outcome:
+    def _list(self, links: Sequence[Statement], state: ShellState) -> ExitStates:
         succeeded, failed = self._run(links[0].children[0], state)
         for link in links[1:]:
             if link.kind == "&&":
@@ -173,7 +173,7 @@ class Flow:
         name = head[0].bare if head else None
         if name is None or not is_name(name):
             if len(head) != 1 or not head[0].is_arithmetic:
-                raise UnreadableError("it does not parse")
+                raise UnreadableCommandError("it does not parse")
             expander.single(head[0])
             return ShellState(state.directories, state.variables | _numbers(expander.state))
         listed = [argument for word in head[1:] for argument in expander.arguments(word)]
@@ -182,12 +182,14 @@ class Flow:
             values = []
         elif len(values) > MOST_VALUES:
             values = ["0"] if are_numbers(values) else []
-        call = Call([Argument("for")], state, None, self._analysis)
+        call = ProgramCall([Argument("for")], state, None, self._analysis)
         call.assign(name, tuple(values))
         self._commands.require_pattern([Argument(name + "=")], self._context)
         return call.succeeded
 
-    def _simple(self, items: Sequence[Item], state: ShellState, piped: Argument | None) -> Outcome:
+    def _simple(
+        self, items: Sequence[Item], state: ShellState, piped: Argument | None
+    ) -> ExitStates:
         expander = self._expander(state)
         words = [item for item in items if isinstance(item, Word)]
         count = next((n for n, word in enumerate(words) if not word.assigns), len(words))
@@ -273,9 +275,9 @@ def _numbers(state: ShellState) -> dict[str, Values]:
     return {name: values for name, values in state.variables.items() if values == NUMBER}
 
 
-def _either(outcome: Outcome) -> ShellState:
+def _either(outcome: ExitStates) -> ShellState:
     return outcome[0].merged(outcome[1])
 
 
-def _both(state: ShellState) -> Outcome:
+def _both(state: ShellState) -> ExitStates:
     return state, state

@@ -41,11 +41,11 @@ _OPERATOR_PIECES = 4  # each starts a statement, which costs more than a word
 TOO_LONG = "it is too long. Put long text in a file and name the file"
 
 
-class UnreadableError(Exception):
+class UnreadableCommandError(Exception):
     """What the shell would do here cannot be told. The message says why."""
 
 
-class Part:
+class WordPart:
     """A stretch of a word. `text` is unquoted if it is literal, else as typed."""
 
     __slots__ = ("inner", "kind", "quoted", "script", "text")
@@ -55,7 +55,7 @@ class Part:
         kind: str,
         text: str,
         quoted: bool = False,
-        inner: "list[Part] | None" = None,
+        inner: "list[WordPart] | None" = None,
         script: "list[Token] | None" = None,
     ) -> None:
         self.kind = kind
@@ -72,7 +72,7 @@ class Part:
 class Word:
     __slots__ = ("bare", "parts")
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[WordPart]) -> None:
         self.parts = parts
         # Its text if nothing in it is quoted or expanded: only then can it be a keyword.
         self.bare = parts[0].text if len(parts) == 1 and parts[0].kind == PLAIN else None
@@ -144,7 +144,7 @@ class WordReader(ABC):
     def count(self, pieces: int = 1) -> None:
         self.pieces += pieces
         if self.pieces > COMMAND_PIECES:
-            raise UnreadableError(TOO_LONG)
+            raise UnreadableCommandError(TOO_LONG)
 
     def take(self, pattern: str) -> re.Match[str] | None:
         self.count()
@@ -156,61 +156,61 @@ class WordReader(ABC):
     def descend(self) -> None:
         self.depth += 1
         if self.depth > NESTING:
-            raise UnreadableError("it is nested too deeply")
+            raise UnreadableCommandError("it is nested too deeply")
 
     def word(self) -> Word:
         text = self.text
-        parts: list[Part] = []
+        parts: list[WordPart] = []
         while self.at < len(text):
             start = self.at
             char = text[start]
             if plain := self._unquoted(text, start):
                 self.at = plain.end()
-                parts.append(Part(PLAIN, plain.group()))
+                parts.append(WordPart(PLAIN, plain.group()))
             elif char in "'\"\\$`":
                 parts += self._special(quoted=False)
             elif char in "<>" and text.startswith("(", start + 1):
                 self.at += 2
                 script = self.enclosed_script()
-                parts.append(Part(PROCESS, text[start : self.at], script=script))
+                parts.append(WordPart(PROCESS, text[start : self.at], script=script))
             elif char == "(" and len(parts) == 1 and text[start - 1] == "=" and Word(parts).assigns:
                 parts.append(self._array())
             else:
                 break
         return Word(_join_plain(parts) if len(parts) > 1 else parts)
 
-    def expanding_text(self, closer: str) -> list[Part]:
+    def expanding_text(self, closer: str) -> list[WordPart]:
         """Inside double quotes; with no `closer`, an unquoted heredoc's body."""
-        parts = [Part(QUOTED, "")]
+        parts = [WordPart(QUOTED, "")]
         while self.at < len(self.text):
             if run := self.take(r'[^"\\$`]+' if closer else r"[^\\$`]+"):
-                parts.append(Part(QUOTED, run.group()))
+                parts.append(WordPart(QUOTED, run.group()))
             elif self.text[self.at] == closer:
                 self.at += 1
                 return parts
             else:
                 parts += self._special(quoted=True, escapable="$`\\" + closer)
         if closer:
-            raise UnreadableError("a quote is not closed")
+            raise UnreadableCommandError("a quote is not closed")
         return parts
 
-    def arithmetic(self, start: int) -> Part:
+    def arithmetic(self, start: int) -> WordPart:
         """From after `((` to after `))`."""
         self.descend()
-        inner: list[Part] = []
+        inner: list[WordPart] = []
         open_parentheses = 0
         while open_parentheses or not self.take(r"\)\)"):
             if run := self.take(r"[\w \t+*/%<>=!&|^~?:,;-]+|\(" + r"|\)" * bool(open_parentheses)):
                 open_parentheses += (run.group() == "(") - (run.group() == ")")
-                inner.append(Part(PLAIN, run.group()))
+                inner.append(WordPart(PLAIN, run.group()))
             elif self.text.startswith("$", self.at):
                 inner += self._special(quoted=True)
             else:
-                raise UnreadableError("its arithmetic is not plain")
+                raise UnreadableCommandError("its arithmetic is not plain")
         self.depth -= 1
-        return Part(ARITHMETIC, self.text[start : self.at], inner=inner)
+        return WordPart(ARITHMETIC, self.text[start : self.at], inner=inner)
 
-    def _special(self, quoted: bool, escapable: str = "") -> list[Part]:
+    def _special(self, quoted: bool, escapable: str = "") -> list[WordPart]:
         self.count()
         start = self.at
         char = self.text[start]
@@ -220,25 +220,25 @@ class WordReader(ABC):
         if char == '"':
             return self.expanding_text('"')
         if char == "'":
-            return [Part(QUOTED, self._until(r"([^']*)'"))]
+            return [WordPart(QUOTED, self._until(r"([^']*)'"))]
         if char == "`":
             body = self._until(r"(?s)((?>[^`\\]++|\\.)*+)`")
             body = re.sub(r'\\([$`\\"])' if '"' in escapable else r"\\([$`\\])", r"\1", body)
             script = self.separate_script(body)
-            return [Part(SUBSTITUTION, self.text[start : self.at], quoted, script=script)]
+            return [WordPart(SUBSTITUTION, self.text[start : self.at], quoted, script=script)]
         escaped = self.text[self.at : self.at + 1]
         self.at += len(escaped)
         if escaped == "\n":
             return []
         keeps_backslash = not escaped or (escapable and escaped not in escapable)
-        return [Part(QUOTED, "\\" + escaped if keeps_backslash else escaped)]
+        return [WordPart(QUOTED, "\\" + escaped if keeps_backslash else escaped)]
 
     def _until(self, pattern: str) -> str:
         if found := self.take(pattern):
             return found.group(1)
-        raise UnreadableError("a quote is not closed")
+        raise UnreadableCommandError("a quote is not closed")
 
-    def _dollar(self, start: int, quoted: bool) -> list[Part]:
+    def _dollar(self, start: int, quoted: bool) -> list[WordPart]:
         text = self.text
         if text.startswith("((", self.at):
             self.at += 2
@@ -246,33 +246,33 @@ class WordReader(ABC):
         if text.startswith("(", self.at):
             self.at += 1
             script = self.enclosed_script()
-            return [Part(SUBSTITUTION, text[start : self.at], quoted, script=script)]
+            return [WordPart(SUBSTITUTION, text[start : self.at], quoted, script=script)]
         if text.startswith("{", self.at):
             return [self._parameter(start, quoted)]
         named = self.take(_NAME + r"|[-0-9@*#?$!]")
         if re.compile(r"\\\n\S" if named else r"\\\n|\[").match(text, self.at):
-            raise UnreadableError("an expansion is not plain")
+            raise UnreadableCommandError("an expansion is not plain")
         if named:
-            return [Part(VARIABLE, text[start : self.at], quoted)]
+            return [WordPart(VARIABLE, text[start : self.at], quoted)]
         if not quoted and self.take("'"):
             self.needs_bash = True
             body = self._until(r"(?s)((?>[^'\\]++|\\.)*+)'")
-            return [Part(QUOTED, re.sub(_ANSI_ESCAPE, _unescape, body))]
+            return [WordPart(QUOTED, re.sub(_ANSI_ESCAPE, _unescape, body))]
         if not quoted and self.take('"'):
             self.needs_bash = True
             return self.expanding_text('"')
-        return [Part(QUOTED, "$")]
+        return [WordPart(QUOTED, "$")]
 
-    def _parameter(self, start: int, quoted: bool) -> Part:
+    def _parameter(self, start: int, quoted: bool) -> WordPart:
         head = self.take(_PARAMETER)
         modifier = head and self.take(_MODIFIER)
         if not head or not modifier:
-            raise UnreadableError("an expansion is not plain")
+            raise UnreadableCommandError("an expansion is not plain")
         if self.text[start : self.at] == "${" + head.group(2) + "}":
-            return Part(VARIABLE, self.text[start : self.at], quoted)
+            return WordPart(VARIABLE, self.text[start : self.at], quoted)
         # Subscripts and offsets are arithmetic.
         inner = [
-            Part(ARITHMETIC, sum_, inner=[Part(PLAIN, sum_)])
+            WordPart(ARITHMETIC, sum_, inner=[WordPart(PLAIN, sum_)])
             for sum_ in (head.group(3), modifier.group(1))
             if sum_
         ]
@@ -284,33 +284,33 @@ class WordReader(ABC):
             if self.text[self.at : self.at + 1] in ("", "<", ">") or (
                 quoted and self.text[self.at] in "'`"
             ):
-                raise UnreadableError("an expansion is not plain")
+                raise UnreadableCommandError("an expansion is not plain")
             inner += self._special(quoted)
         self.depth -= 1
-        return Part(EXPANSION, self.text[start : self.at], quoted, inner)
+        return WordPart(EXPANSION, self.text[start : self.at], quoted, inner)
 
-    def _array(self) -> Part:
+    def _array(self) -> WordPart:
         start = self.at
         self.at += 1
-        inner: list[Part] = []
+        inner: list[WordPart] = []
         for token in self.enclosed_script():
             if isinstance(token, Word) and not token.text.startswith("["):
                 inner += token.parts
             elif token != "\n":
-                raise UnreadableError("an array is not plain")
-        return Part(ARRAY, self.text[start : self.at], inner=inner)
+                raise UnreadableCommandError("an array is not plain")
+        return WordPart(ARRAY, self.text[start : self.at], inner=inner)
 
 
-def _join_plain(parts: list[Part]) -> list[Part]:
+def _join_plain(parts: list[WordPart]) -> list[WordPart]:
     """Mend unquoted text that line continuations cut apart."""
-    joined: list[Part] = []
+    joined: list[WordPart] = []
     run: list[str] = []
-    for part in [*parts, Part(QUOTED, "")]:
+    for part in [*parts, WordPart(QUOTED, "")]:
         if part.kind == PLAIN:
             run.append(part.text)
             continue
         if run:
-            joined.append(Part(PLAIN, "".join(run)))
+            joined.append(WordPart(PLAIN, "".join(run)))
             run = []
         joined.append(part)
     return joined[:-1]
@@ -329,7 +329,7 @@ def _unescape(escape: re.Match[str]) -> str:
     else:
         return escape.group()
     if not number or 0xD800 <= number <= 0xDFFF:
-        raise UnreadableError("it has an unusual escape")
+        raise UnreadableCommandError("it has an unusual escape")
     return chr(number)
 
 
@@ -373,7 +373,7 @@ class Lexer(WordReader):
 
     def _separately(self, text: str, depth: int, read: "Callable[[Lexer], _Read]") -> _Read:
         if depth > NESTING:
-            raise UnreadableError("it is nested too deeply")
+            raise UnreadableCommandError("it is nested too deeply")
         lexer = Lexer(text, depth, self.pieces)
         try:
             return read(lexer)
@@ -390,7 +390,7 @@ class Lexer(WordReader):
             self.count(1 if operator is None else _OPERATOR_PIECES)
             continued = self.text.startswith("\\\n", self.at)
             if continued and self.take(r"(?>\\\n)++[<>&|(;-]"):
-                raise UnreadableError("an operator is split across lines")
+                raise UnreadableCommandError("an operator is split across lines")
             if found["redirect"]:
                 tokens.append(self._redirect(found[2] or "", found[3] or found["redirect"]))
             elif operator == "((" and self._opens_two_subshells():
@@ -399,7 +399,7 @@ class Lexer(WordReader):
                 opened.append("(")
             elif operator == "((":
                 self.needs_bash = True
-                tokens.append(Word([Part(PLAIN, "(("), self.arithmetic(self.at)]))
+                tokens.append(Word([WordPart(PLAIN, "(("), self.arithmetic(self.at)]))
             elif operator == ")" and enclosed and not opened:
                 enclosed = False
                 break
@@ -415,7 +415,7 @@ class Lexer(WordReader):
                 if enclosed:
                     _note_nesting(tokens, opened)
         if enclosed or len(self._awaiting_body) > outer_heredocs:
-            raise UnreadableError("a substitution or heredoc is not closed")
+            raise UnreadableCommandError("a substitution or heredoc is not closed")
 
     def _opens_two_subshells(self) -> bool:
         """As in `((a) | b)`, where the second parenthesis closes alone."""
@@ -429,7 +429,7 @@ class Lexer(WordReader):
         self.needs_bash |= word.bare == "[["
         # `{name}>file` sets a variable. Digits get here only through a line continuation.
         if self.text.startswith(("<", ">"), self.at) and re.fullmatch(r"\d+|\{.+\}", word.text):
-            raise UnreadableError("a redirect is not plain")
+            raise UnreadableCommandError("a redirect is not plain")
         return word
 
     def _redirect(self, descriptor: str, operator: str) -> Redirect:
@@ -437,24 +437,24 @@ class Lexer(WordReader):
         # bash ends the word after `>&-`, whatever follows.
         closes = operator in (">&", "<&") and self.take("-")
         commented = self.text.startswith("#", self.at)
-        target = Word([Part(PLAIN, "-")]) if closes else self.word()
+        target = Word([WordPart(PLAIN, "-")]) if closes else self.word()
         if commented or not target.parts:
-            raise UnreadableError("a redirect has no target")
+            raise UnreadableCommandError("a redirect has no target")
         redirect = Redirect(descriptor, operator, target)
         self.needs_bash |= operator.startswith("&") or len(descriptor) > 1
         if redirect.is_heredoc:
             if not all(part.literal for part in target.parts) or "\n" in target.text:
-                raise UnreadableError("a heredoc's delimiter is not plain")
+                raise UnreadableCommandError("a heredoc's delimiter is not plain")
             self._awaiting_body.append(redirect)
         return redirect
 
     def _heredoc_bodies(self, enclosed: bool, outer_heredocs: int) -> None:
         if outer_heredocs:
-            raise UnreadableError("a substitution spans the start of a heredoc")
+            raise UnreadableCommandError("a substitution spans the start of a heredoc")
         for heredoc in self._awaiting_body:
             expands = heredoc.target.bare is not None
             body = self._body(heredoc, expands, enclosed)
-            parts = [Part(QUOTED, body)]
+            parts = [WordPart(QUOTED, body)]
             if expands:
                 parts = self._separately(body, self.depth, lambda lexer: lexer.expanding_text(""))
             heredoc.target = Word(parts)
@@ -477,4 +477,4 @@ class Lexer(WordReader):
             if enclosed and line.startswith(delimiter) and ")" in line:
                 break  # bash would end the heredoc here too, and other shells would not
             lines.append(line)
-        raise UnreadableError("a heredoc is not closed")
+        raise UnreadableCommandError("a heredoc is not closed")

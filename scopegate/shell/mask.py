@@ -22,7 +22,7 @@ from scopegate.shell.lexer import (
     Lexer,
     Redirect,
     Token,
-    UnreadableError,
+    UnreadableCommandError,
     Word,
 )
 from scopegate.shell.readings import NORMAL_MARKS
@@ -183,7 +183,7 @@ class _Words:
             lexer.read()
             # The lexer drops comments, and what follows a NUL in `$'...'`.
             is_whole = "#" not in text and "$'" not in text
-        except (UnreadableError, RecursionError):
+        except (UnreadableCommandError, RecursionError):
             is_whole = False
         masked = self._tokens(lexer.tokens, depth)
         if PLACEHOLDER not in masked:

@@ -8,11 +8,11 @@ from scopegate.shell.lexer import (
     PLAIN,
     QUOTED,
     Item,
-    Part,
     Redirect,
     Token,
-    UnreadableError,
+    UnreadableCommandError,
     Word,
+    WordPart,
 )
 
 _END = ""
@@ -93,7 +93,7 @@ class _Parser:
     def _word(self) -> Word:
         if isinstance(word := self._tokens.pop(), Word):
             return word
-        raise UnreadableError("it does not parse")
+        raise UnreadableCommandError("it does not parse")
 
     def _closed_by(self, closer: str) -> Statement:
         block = self.block(closer)
@@ -138,7 +138,7 @@ class _Parser:
         if opener := self._take(*_OPENERS):
             self._depth += 1
             if self._depth > NESTING:
-                raise UnreadableError("it is nested too deeply")
+                raise UnreadableCommandError("it is nested too deeply")
             compound = self._compound(opener)
             self._depth -= 1
         elif self._at_arithmetic():
@@ -225,20 +225,20 @@ class _Parser:
 
     def _test(self) -> Statement:
         """Between `[[` and `]]`, operators are operands."""
-        words = [Word([Part(PLAIN, "[[")])]
+        words = [Word([WordPart(PLAIN, "[[")])]
         while words[-1].bare != "]]":
             token = self._tokens.pop()
             if isinstance(token, Word):
                 words.append(token)
             elif isinstance(token, Redirect) and token.operator in ("<", ">"):
-                words += [Word([Part(QUOTED, token.operator)]), token.target]
+                words += [Word([WordPart(QUOTED, token.operator)]), token.target]
             elif isinstance(token, str) and token in ("&&", "||", "|", "(", ")"):
-                words.append(Word([Part(QUOTED, token)]))
+                words.append(Word([WordPart(QUOTED, token)]))
             elif token != "\n" or words[-1].text not in ("[[", "&&", "||"):
-                raise UnreadableError("a [[ is not plain")
+                raise UnreadableCommandError("a [[ is not plain")
         return Statement("simple", items=words)
 
 
 def _require(holds: bool) -> None:
     if not holds:
-        raise UnreadableError("it does not parse")
+        raise UnreadableCommandError("it does not parse")

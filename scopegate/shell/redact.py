@@ -9,7 +9,7 @@ from scopegate.core.limits import COMMAND_BYTES
 from scopegate.core.shells import BASH
 from scopegate.shell.analyse import analyse
 from scopegate.shell.analysis import mentions_approval
-from scopegate.shell.lexer import SUBSTITUTION, Lexer, Redirect, Token, UnreadableError, Word
+from scopegate.shell.lexer import SUBSTITUTION, Lexer, Redirect, Token, UnreadableCommandError, Word
 from scopegate.shell.patch import file_lines
 from scopegate.shell.wrappers import SHELLS
 
@@ -134,7 +134,7 @@ def data_bodies(line: str, placeholder: str) -> Iterator[Replacement]:
 
 def _spans(line: str, inside_shell: bool) -> Iterator[tuple[int, int]]:
     lexer = Lexer(line)
-    with suppress(UnreadableError):  # the heredocs read so far are still known
+    with suppress(UnreadableCommandError):  # the heredocs read so far are still known
         lexer.read()
     for pipeline in _pipelines(lexer.tokens):
         words = [token.text for token in pipeline if isinstance(token, Word)]
@@ -266,7 +266,7 @@ def _meaning(line: str, shell: str) -> object:
         return None
     try:
         length = len(Lexer(line).read())
-    except UnreadableError:
+    except UnreadableCommandError:
         length = 0
     seen = analyse(line, Place(shell=shell))
     steps = [(_program(s.text), s.presets, s.free, s.person_only) for s in seen.steps]

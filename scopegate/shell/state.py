@@ -57,4 +57,4 @@ class ShellState:
         return ShellState(self.directories + other.directories, variables)
 
 
-Outcome = tuple[ShellState, ShellState]  # after success, and after failure
+ExitStates = tuple[ShellState, ShellState]  # after success, and after failure

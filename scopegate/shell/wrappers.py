@@ -5,7 +5,7 @@ through it, and an allow list does not.
 """
 
 from scopegate.shell.arguments import Argument, Options, unknown
-from scopegate.shell.lexer import UnreadableError
+from scopegate.shell.lexer import UnreadableCommandError
 
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash"})
 RUNNING_A_FILE = SHELLS | {"source", "."}
@@ -80,7 +80,7 @@ def unwrap(program: str, arguments: list[Argument]) -> Wrapped | None:
     if options.has("--help --version") or (program == "command" and options.has("-v -V")):
         return None
     if not options.only(flags) or any(w.splits or w.glob for w in options.operands[:skipped]):
-        raise UnreadableError(f"what {program} runs cannot be told")
+        raise UnreadableCommandError(f"what {program} runs cannot be told")
     wrapped = Wrapped(options.operands[skipped:])
     if program == "xargs":
         wrapped.words = _with_input(wrapped.words or [Argument("echo")], options)
@@ -94,7 +94,7 @@ def unwrap(program: str, arguments: list[Argument]) -> Wrapped | None:
             word.splits or (program == "time" and "/" in word.text.split("=")[0])
             for word in wrapped.assignments
         ):
-            raise UnreadableError(f"what {program} runs cannot be told")
+            raise UnreadableCommandError(f"what {program} runs cannot be told")
         wrapped.directory = next(reversed(options.values("-C --chdir")), None)
     return wrapped if wrapped.words else None
 
@@ -105,7 +105,7 @@ def _with_input(words: list[Argument], options: Options) -> list[Argument]:
         return words + appended
     for marker in options.values("-I -i --replace") or [Argument("{}")]:
         if not marker.value:
-            raise UnreadableError("what xargs runs cannot be told")
+            raise UnreadableCommandError("what xargs runs cannot be told")
         words = with_placeholder(words, marker.value)
     # A later -L or -n turns replacing off again.
     return words + appended if options.has("-L -l -n --max-args") else words
@@ -138,7 +138,7 @@ def shell_script(arguments: list[Argument]) -> tuple[str, Argument | None, bool]
             break
         if text is None or not text.startswith(("-", "+")):
             if text is None and word.may_be_option and "c" not in letters:
-                raise UnreadableError("what a shell runs is computed")
+                raise UnreadableCommandError("what a shell runs is computed")
             operand = word
             break
         if text.startswith("--"):

@@ -12,7 +12,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from scopegate.commands import stats as command
-from scopegate.core.pull_record import Entry, Override, PullRecord
+from scopegate.core.pull_record import Override, PullRecord, RecordEntry
 from scopegate.github import past_pulls
 from scopegate.github.comments import compose
 from tests.action.changes import CREEP, POLICY
@@ -157,7 +157,9 @@ def test_several_repositories_and_one_that_is_missing(repo, github):
 )
 def test_noise(github, code, endings, is_noise):
     for ending in endings:
-        recorded(github, Entry(code, "a.py", True, ending), Entry(code, "b.py", True, ending))
+        recorded(
+            github, RecordEntry(code, "a.py", True, ending), RecordEntry(code, "b.py", True, ending)
+        )
     [rule] = figures(github)["rules"]
     assert (rule["pulls"], rule["noise"]) == (len(endings), is_noise)
     assert ("looks like noise" in run(github).stdout) == is_noise
@@ -166,7 +168,7 @@ def test_noise(github, code, endings, is_noise):
 def test_users_text_stays_text(github):
     odd = '=1+1;=2 | `x` \\| @all <b>[a](b) "\n```\n::error::\x1b[2J'
     fields = {"agent": odd, "state": "blocked", "overrides": (Override(odd, odd, odd),)}
-    pull = recorded(github, Entry("path_forbidden", odd, True), **fields)
+    pull = recorded(github, RecordEntry("path_forbidden", odd, True), **fields)
     pull.title = odd
     pull.close(merged_by="maintainer")
     shown = {name: run(github, "--format", name).stdout for name in FORMATS}
@@ -206,14 +208,14 @@ def test_long_threads_share_their_queries(github):
 
 
 def test_5000_pull_requests_take_50_requests(github):
-    text = body(Entry("path_forbidden", "billing/pay.py", True))
+    text = body(RecordEntry("path_forbidden", "billing/pay.py", True))
     for number in range(1, 5001):
         github.open_pull(number=number).comment(WORKFLOW_BOT, text)
     assert (len(figures(github)["pulls"]), len(github.api_calls)) == (5000, 50)
 
 
 def test_memory_is_flat(github, monkeypatch, tmp_path):
-    text = body(Entry("path_forbidden", "a.py", True), overrides=(Override("a", "b", "c"),))
+    text = body(RecordEntry("path_forbidden", "a.py", True), overrides=(Override("a", "b", "c"),))
     opened = datetime(2030, 5, 6, tzinfo=UTC)
     pull = past_pulls.PastPull(1, "A change", "", "open", opened, None, text, None)
     for name, value in environment(github).items():
@@ -257,7 +259,7 @@ def test_it_takes_a_token_but_no_clone(repo, github):
 def test_rare_paths_are_forgotten_and_that_is_said(github):
     for folder in range(6):
         paths = ["usual.py", *(f"{folder}/{number}" for number in range(2000))]
-        recorded(github, *(Entry("path_out_of_scope", path, True) for path in paths))
+        recorded(github, *(RecordEntry("path_out_of_scope", path, True) for path in paths))
     found = figures(github)
     assert (found["paths_trimmed"], found["paths"][0]["pulls"]) == (True, 6)
     assert len(found["paths"]) <= 10_000

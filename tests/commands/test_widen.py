@@ -7,7 +7,7 @@ import pytest
 
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.rules.budgets import BUDGETS
-from scopegate.guard.widening import Widening
+from scopegate.guard.widening import TaskAdditions
 from tests.support.agent import PRESETS, TASK, TASK_FILE, begin_task
 
 POLICY = """\
@@ -255,4 +255,4 @@ def test_a_next_step_names_widen_where_it_lifts_the_block(repo, code, limit, ran
 
 def test_no_next_step_names_widen_for_a_limit_that_it_cannot_raise():
     for key, code, *_ in BUDGETS.values():
-        assert ("widen" in CATALOGUE[code].next_step) == (key in Widening._fields), code
+        assert ("widen" in CATALOGUE[code].next_step) == (key in TaskAdditions._fields), code

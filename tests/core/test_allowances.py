@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scopegate.core.allowances import NOT_UNDERSTOOD, Remark, allow_line, read_remark
+from scopegate.core.allowances import NOT_UNDERSTOOD, CommandComment, allow_line, read_remark
 from scopegate.core.comments import Comment, digests_in
 from scopegate.core.report import Report, Widening
 from scopegate.render.json import render_json
@@ -13,7 +13,9 @@ APPROVE = "/scopegate approve " + "0" * 32
 
 
 def read(words, **where):
-    return read_remark(Remark(Comment("maintainer", words, "write"), **where), None, "author")
+    return read_remark(
+        CommandComment(Comment("maintainer", words, "write"), **where), None, "author"
+    )
 
 
 @pytest.mark.parametrize(

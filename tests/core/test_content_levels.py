@@ -109,7 +109,7 @@ def test_nothing_excuses_a_weakened_check():
 
 
 def test_an_unjudged_change_gets_no_finding():
-    assert level_in(case(layer("policy", "block"), outside_audience=True)) == "off"
+    assert level_in(case(layer("policy", "block"), is_exempt=True)) == "off"
 
 
 def approved(case):

@@ -6,8 +6,8 @@ from scopegate.contract.load import load_contract
 from scopegate.core.comments import Comment
 from scopegate.core.errors import CheckError
 from scopegate.core.posted import choose
-from scopegate.core.posts import Issue, Post, Postings, Scope, Text, Tie
-from scopegate.core.stated import Unread
+from scopegate.core.posts import Issue, Post, PostedScope, Postings, Text, Tie
+from scopegate.core.stated import UnreadScope
 
 LEAD, SECOND = Comment("lead", "", "admin"), Comment("second", "", "write")
 AUTHOR, READER = Comment("author", "", "write"), Comment("reader", "", "read")
@@ -21,7 +21,7 @@ PULL = None
 def body(issue, name, *writers, role="task", is_list=False, is_comment=False, **facts):
     """`name` stands for the block's text."""
     text = Text(issue, is_comment, lambda: writers or (LEAD,), **facts)
-    return Post(text, Scope(role, tuple(name.split("+")), is_list), "")
+    return Post(text, PostedScope(role, tuple(name.split("+")), is_list), "")
 
 
 def comment(*arguments, **facts):
@@ -122,7 +122,9 @@ def test_only_a_block_makes_a_persons_change_judged():
 
 
 def test_a_warning_gives_the_issue_the_line_and_the_cure():
-    choice = chosen(body(ONE, "a", unread=(Unread(7, "it is odd", "Mend it."),), passed_over=2))
+    choice = chosen(
+        body(ONE, "a", unread=(UnreadScope(7, "it is odd", "Mend it."),), passed_over=2)
+    )
     (warning,) = choice.warnings
     assert warning.message == "The scope at line 7 of issue #1 was not read: it is odd."
     assert (warning.severity, warning.next_step) == ("warning", "Mend it.")

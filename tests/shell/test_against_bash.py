@@ -14,7 +14,7 @@ import pytest
 
 from scopegate.core.command_line import Place
 from scopegate.shell.analyse import analyse
-from scopegate.shell.lexer import Lexer, UnreadableError
+from scopegate.shell.lexer import Lexer, UnreadableCommandError
 from scopegate.shell.parser import parse
 
 BASH = shutil.which("bash")
@@ -131,7 +131,7 @@ def bash_accepts(line):
 def parses(line):
     try:
         parse(Lexer(line).read())
-    except UnreadableError:
+    except UnreadableCommandError:
         return False
     return True
 

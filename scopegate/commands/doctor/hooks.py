@@ -12,7 +12,7 @@ from scopegate.git.repository import Repository
 from scopegate.guard.invocation import state_of
 from scopegate.hooks.install import (
     NOT_ON_PATH,
-    Settings,
+    SettingsFile,
     is_displaced,
     settings_of,
     was_git_hook_installed,
@@ -51,7 +51,9 @@ def check_hooks(set_up: SetUp) -> Iterator[Result]:
         yield Result("problem", "No hook has ever fired in this clone.", fix)
 
 
-def _installed(name: str, places: list[Settings], user: Settings, set_up: SetUp) -> list[Result]:
+def _installed(
+    name: str, places: list[SettingsFile], user: SettingsFile, set_up: SetUp
+) -> list[Result]:
     problems = []
     for place in places:
         install = f"`scopegate hooks install {name}{' --user' * (place is user)}`"
@@ -69,7 +71,7 @@ def _installed(name: str, places: list[Settings], user: Settings, set_up: SetUp)
     return problems or [Result("ok", f"Those for {name} are in {shown}.")]
 
 
-def _obstacles(name: str, places: list[Settings], set_up: SetUp) -> Iterator[Result]:
+def _obstacles(name: str, places: list[SettingsFile], set_up: SetUp) -> Iterator[Result]:
     """What keeps the agent from running the hooks, if it runs those of no place."""
     agent = agent_named(name)
     roots = (set_up.root, state_of(set_up.repository).tree.main_checkout().root)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from scopegate.commands.doctor.workflow_files import (
-    Job,
+    WorkflowJob,
     gate_jobs,
     is_review_relay,
 )
@@ -27,16 +27,16 @@ from scopegate.github.rules import (
     read_rules,
 )
 
-State = Literal["ok", "unchecked", "problem", "error"]
+CheckState = Literal["ok", "unchecked", "problem", "error"]
 
 
 class Result(NamedTuple):
-    state: State
+    state: CheckState
     message: str
     fix: str = ""
 
 
-def results_of(error: CheckError, state: State, lead: str = "") -> Iterator[Result]:
+def results_of(error: CheckError, state: CheckState, lead: str = "") -> Iterator[Result]:
     return (Result(state, f"{lead}{p._replace(fix='')}", p.fix) for p in error.problems)
 
 
@@ -82,7 +82,7 @@ class SetUp:
         return {path: self.on_base(path) or b"" for path in paths}
 
     @cached_property
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list[WorkflowJob]:
         return [job for path, data in self.workflows.items() for job in gate_jobs(path, data)]
 
     @cached_property

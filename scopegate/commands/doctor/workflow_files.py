@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 
 
-class Job(NamedTuple):
+class WorkflowJob(NamedTuple):
     """One that gives the verdict."""
 
     workflow: str
@@ -33,11 +33,11 @@ def events_of(workflow: dict[str, Any]) -> set[str]:
     return {events} if isinstance(events, str) else set(map(str, events))
 
 
-def gate_jobs(path: str, data: bytes) -> list[Job]:
+def gate_jobs(path: str, data: bytes) -> list[WorkflowJob]:
     workflow = parse_workflow(data)
     if not events_of(workflow) & {"pull_request_target", "pull_request"}:
         return []
-    gates, rerunners = list[Job](), list[Job]()
+    gates, rerunners = list[WorkflowJob](), list[WorkflowJob]()
     for name, value in _mapping(workflow.get("jobs")).items():
         job = _mapping(value)
         steps = [step for step in map(_mapping, [job, *job.get("steps", ())]) if _judges(step)]
@@ -52,7 +52,7 @@ def gate_jobs(path: str, data: bytes) -> list[Job]:
         kind = rerunners if _mapping(granted).get("actions") == "write" else gates
         # The written workflow's job has another name when it is skipped.
         shown = re.sub(r"^\$\{\{.*\|\| *'([^']+)' *\}\}$", r"\1", str(job.get("name", name)))
-        kind.append(Job(path, shown, reads_issues))
+        kind.append(WorkflowJob(path, shown, reads_issues))
     return gates or rerunners
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from scopegate.content.settings import tree
 from scopegate.content.settings.bar import Bar, bar_of, number_in
-from scopegate.content.settings.tree import Node, line_of
+from scopegate.content.settings.tree import SettingNode, line_of
 
 METRICS = ("lines", "branches", "functions", "statements")
 
@@ -22,21 +22,21 @@ def key_bars(path: str, text: str) -> Iterator[Bar]:
             return
 
 
-def _dotted(way: Sequence[Node]) -> str:
+def _dotted(way: Sequence[SettingNode]) -> str:
     return ".".join(node.key for node in way if node.key)
 
 
-def _bar(measure: str, way: Sequence[Node], text: str, scale: float = 1) -> Bar:
+def _bar(measure: str, way: Sequence[SettingNode], text: str, scale: float = 1) -> Bar:
     return bar_of(measure, _dotted(way[-3:]), way[-1].value, line_of(way, text), text, scale)
 
 
-def _python(root: Node, text: str) -> Iterator[Bar]:
+def _python(root: SettingNode, text: str) -> Iterator[Bar]:
     for way in root.walk():
         if re.fullmatch(r"((tool\.)?coverage[.:])?report\.fail_under", _dotted(way)):
             yield _bar("python", way, text)._replace(key="fail_under")
 
 
-def javascript_bars(root: Node, text: str) -> Iterator[Bar]:
+def javascript_bars(root: SettingNode, text: str) -> Iterator[Bar]:
     """Read Jest's and Vitest's thresholds, and nyc's and c8's in a package.json."""
     holders = ("coverageThreshold", "thresholds", "coverage", "nyc", "c8")
     for way in root.walk():
@@ -57,12 +57,14 @@ def javascript_bars(root: Node, text: str) -> Iterator[Bar]:
             yield _bar("js check", way, text)
 
 
-def _nyc(root: Node, text: str) -> Iterator[Bar]:
+def _nyc(root: SettingNode, text: str) -> Iterator[Bar]:
     exported = root.child("module.exports").children or root.child("").children
-    return javascript_bars(Node("", children=[Node("nyc", "", exported or root.children)]), text)
+    return javascript_bars(
+        SettingNode("", children=[SettingNode("nyc", "", exported or root.children)]), text
+    )
 
 
-def _bun(root: Node, text: str) -> Iterator[Bar]:
+def _bun(root: SettingNode, text: str) -> Iterator[Bar]:
     for way in root.walk():
         found = re.fullmatch(r"test\.coverageThreshold(?:\.(\w+))?", _dotted(way))
         if found and not way[-1].children:
@@ -71,7 +73,7 @@ def _bun(root: Node, text: str) -> Iterator[Bar]:
                     yield _bar(f"js {metric}", way, text, scale=100)
 
 
-def _go(root: Node, text: str) -> Iterator[Bar]:
+def _go(root: SettingNode, text: str) -> Iterator[Bar]:
     for way in root.walk():
         if re.fullmatch(r"threshold\.(file|package|total)", _dotted(way)):
             yield _bar(f"go {way[-1].key}", way, text)
@@ -82,13 +84,13 @@ def _go(root: Node, text: str) -> Iterator[Bar]:
             yield bar._replace(key=f"threshold of {files}", is_default=True)
 
 
-def _tarpaulin(root: Node, text: str) -> Iterator[Bar]:
+def _tarpaulin(root: SettingNode, text: str) -> Iterator[Bar]:
     for way in root.walk():
         if way[-1].key in ("fail-under", "fail_under"):
             yield _bar("rust lines", way, text)
 
 
-def _jvm(root: Node, text: str) -> Iterator[Bar]:
+def _jvm(root: SettingNode, text: str) -> Iterator[Bar]:
     """Read JaCoCo's and Kover's rules, in Maven or Gradle."""
     scales = {"minimum": 100, "maximum": -100, "minValue": 1, "maxValue": -1, "minBound": 1}
     switches = ("haltOnFailure", "failOnViolation", "isFailOnViolation")
@@ -114,12 +116,12 @@ def _jvm(root: Node, text: str) -> Iterator[Bar]:
             yield Bar("jvm halts", switches[0], "true", 1, 0, is_default=True)
 
 
-def _is_jvm_coverage(way: Sequence[Node]) -> bool:
+def _is_jvm_coverage(way: Sequence[SettingNode]) -> bool:
     names = (f"{node.key} {node.child('artifactId').value}" for node in way)
     return re.search(r"(?i)jacoco|kover|violationRules", " ".join(names)) is not None
 
 
-def _coverlet(root: Node, text: str) -> Iterator[Bar]:
+def _coverlet(root: SettingNode, text: str) -> Iterator[Bar]:
     for *parents, node in root.walk():
         if node.key == "Threshold" and parents:
             kinds = parents[-1].child("ThresholdType").value
@@ -135,7 +137,7 @@ def coverlet_bars(key: str, values: str, kinds: str, line: int, text: str) -> It
         yield bar_of(f"coverlet {kind.strip()}", name, number, line, text)
 
 
-def _codecov(root: Node, text: str) -> Iterator[Bar]:
+def _codecov(root: SettingNode, text: str) -> Iterator[Bar]:
     if not text:
         return
     statuses = root.child("coverage").child("status")
@@ -154,7 +156,7 @@ def _codecov(root: Node, text: str) -> Iterator[Bar]:
             yield from _codecov_status(name, status, text)
 
 
-def _codecov_status(name: str, status: Node, text: str) -> Iterator[Bar]:
+def _codecov_status(name: str, status: SettingNode, text: str) -> Iterator[Bar]:
     for key, scale in (("informational", -1), ("target", 1), ("threshold", -1)):
         node = status.child(key)
         value = node.value.replace("null", "") or _CODECOV_DEFAULTS[key]
@@ -164,8 +166,8 @@ def _codecov_status(name: str, status: Node, text: str) -> Iterator[Bar]:
         yield bar._replace(is_default=value == "auto" or key != "target")
 
 
-_Reader = Callable[[Node, str], Iterator[Bar]]
-_READERS: tuple[tuple[str, Callable[[str], Node], _Reader], ...] = (
+_BarReader = Callable[[SettingNode, str], Iterator[Bar]]
+_READERS: tuple[tuple[str, Callable[[str], SettingNode], _BarReader], ...] = (
     (r"pyproject\.toml|\.?coveragerc\.toml", tree.from_toml, _python),
     (r"\.?coveragerc.*|setup\.cfg|tox\.ini", tree.from_ini, _python),
     (r"\.?(nyc|c8)rc(\.json)?", tree.from_json, _nyc),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scopegate.content.settings.bar import number_in
-from scopegate.content.settings.tree import PARSE_ERRORS, UNPARSED, Node, from_yaml
+from scopegate.content.settings.tree import PARSE_ERRORS, UNPARSED, SettingNode, from_yaml
 from scopegate.content.settings_files import is_ci, is_fixture, is_github_ci
 from scopegate.core.content import Content, Sign
 
@@ -23,7 +23,7 @@ class Work(NamedTuple):
     id: str
     name: str
     action: str  # what it runs
-    leave: dict[str, Node]  # each case in which it may fail, with the setting that says so
+    leave: dict[str, SettingNode]  # each case in which it may fail, with the setting that says so
     is_excused: bool = False  # its job may always fail
     variants: frozenset[str] = frozenset()  # the values in its job's matrix
 
@@ -97,12 +97,12 @@ def _work_in(path: str, text: str) -> list[Work] | None:
         return None
 
 
-def _values(node: Node) -> list[str]:
+def _values(node: SettingNode) -> list[str]:
     values = [node.value, *(way[-1].value for way in node.walk())]
     return [" ".join(value.split()) for value in values if value]
 
 
-def _leave(setting: Node) -> dict[str, Node]:
+def _leave(setting: SettingNode) -> dict[str, SettingNode]:
     """Return the cases in which a setting lets work fail: always, an expression, or exit codes."""
     if setting.children:
         return {f"exit code {code}": setting for code in _values(setting)}
@@ -113,7 +113,7 @@ def _leave(setting: Node) -> dict[str, Node]:
     return {_ALWAYS if number_in(value) else value: setting}
 
 
-def _github(path: str, root: Node) -> Iterator[Work]:
+def _github(path: str, root: SettingNode) -> Iterator[Work]:
     for job in (*root.child("jobs").children, root.child("runs")):
         leave = _leave(job.child("continue-on-error"))
         matrix = _values(job.child("strategy").child("matrix"))
@@ -130,13 +130,13 @@ def _github(path: str, root: Node) -> Iterator[Work]:
         yield Work(path, job.key, False, *names, leave, variants=variants)
 
 
-def _gitlab(path: str, root: Node) -> Iterator[Work]:
+def _gitlab(path: str, root: SettingNode) -> Iterator[Work]:
     jobs = {job.key: job for job in root.children}
     extended = {name for job in jobs.values() for name in _values(job.child("extends"))}
     for name, job in jobs.items():
         if name.startswith(".") and name in extended:
             continue  # it is judged in the jobs that extend it
-        settings = Node(name, children=list(_inherited(job, jobs).values()))
+        settings = SettingNode(name, children=list(_inherited(job, jobs).values()))
         stated = settings.child("allow_failure")
         leave = _leave(stated)
         if not stated.key and settings.child("when").value == "manual":
@@ -148,9 +148,9 @@ def _gitlab(path: str, root: Node) -> Iterator[Work]:
         yield Work(path, name, False, name, "", "\n".join(_values(settings.child("script"))), leave)
 
 
-def _inherited(job: Node, jobs: dict[str, Node]) -> dict[str, Node]:
+def _inherited(job: SettingNode, jobs: dict[str, SettingNode]) -> dict[str, SettingNode]:
     """Return a job's settings, with those of the jobs in this file that it extends."""
-    settings: dict[str, Node] = {}
+    settings: dict[str, SettingNode] = {}
     waiting, seen = [job], {job.key}
     while waiting and len(seen) < _MOST_PARENTS:
         nearest = waiting.pop()

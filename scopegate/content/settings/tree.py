@@ -25,24 +25,24 @@ _FILLERS = (
 )
 
 
-class Node(NamedTuple):
+class SettingNode(NamedTuple):
     """A key with its value or its children. An item of a list has no key."""
 
     key: str
     value: str = ""
-    children: Sequence["Node"] = ()
+    children: Sequence["SettingNode"] = ()
     line: int = 0  # 0: the parser doesn't tell
 
-    def child(self, key: str) -> "Node":
+    def child(self, key: str) -> "SettingNode":
         """Return the last child with this key, or else an empty node."""
         for node in reversed(self.children):
             if node.key == key:
                 return node
-        return Node("")
+        return SettingNode("")
 
-    def walk(self) -> Iterator[tuple["Node", ...]]:
+    def walk(self) -> Iterator[tuple["SettingNode", ...]]:
         """Yield the way to each node below this one, in the file's order."""
-        ways: list[tuple[Node, ...]] = [(node,) for node in reversed(self.children)]
+        ways: list[tuple[SettingNode, ...]] = [(node,) for node in reversed(self.children)]
         for _ in range(_MOST_NODES):
             if not ways:
                 return
@@ -54,17 +54,17 @@ class Node(NamedTuple):
         raise ValueError("it is too large, or nested too deeply")
 
 
-def from_json(text: str) -> Node:
+def from_json(text: str) -> SettingNode:
     """Read JSON, in which several tools allow comments."""
     bare = re.sub(rf"(?s)({_STRING})|{_COMMENT}", r"\1", text)
     return _from_data("", json.loads(bare.strip() or "{}"))
 
 
-def from_toml(text: str) -> Node:
+def from_toml(text: str) -> SettingNode:
     return _from_data("", parse_toml(text))
 
 
-def from_ini(text: str) -> Node:
+def from_ini(text: str) -> SettingNode:
     parser = configparser.RawConfigParser(
         strict=False, allow_no_value=True, inline_comment_prefixes=("#", ";")
     )
@@ -75,22 +75,22 @@ def from_ini(text: str) -> Node:
     return _from_data("", {name: dict(section) for name, section in parser.items()})
 
 
-def _from_data(key: str, data: object) -> Node:
+def _from_data(key: str, data: object) -> SettingNode:
     if isinstance(data, dict):
-        return Node(key, children=[_from_data(name, value) for name, value in data.items()])
+        return SettingNode(key, children=[_from_data(name, value) for name, value in data.items()])
     if isinstance(data, list):
-        return Node(key, children=[_from_data("", value) for value in data])
-    return Node(key, str(data).lower() if isinstance(data, bool) else str(data))
+        return SettingNode(key, children=[_from_data("", value) for value in data])
+    return SettingNode(key, str(data).lower() if isinstance(data, bool) else str(data))
 
 
-def from_yaml(text: str) -> Node:
+def from_yaml(text: str) -> SettingNode:
     """Read YAML, with merge keys applied and tags ignored. Later documents add to the first."""
     check_yaml_depth(text)
-    done: dict[yaml.Node, Node] = {}
+    done: dict[yaml.Node, SettingNode] = {}
 
-    def convert(source: yaml.Node) -> Node:
+    def convert(source: yaml.Node) -> SettingNode:
         if source not in done:
-            done[source] = Node("", line=source.start_mark.line + 1)
+            done[source] = SettingNode("", line=source.start_mark.line + 1)
             if isinstance(source, yaml.MappingNode):
                 done[source] = done[source]._replace(children=entries(source))
             elif isinstance(source, yaml.SequenceNode):
@@ -99,9 +99,9 @@ def from_yaml(text: str) -> Node:
                 done[source] = done[source]._replace(value=source.value)
         return done[source]
 
-    def entries(source: yaml.MappingNode) -> list[Node]:
-        own: dict[str, Node] = {}
-        merged: dict[str, Node] = {}
+    def entries(source: yaml.MappingNode) -> list[SettingNode]:
+        own: dict[str, SettingNode] = {}
+        merged: dict[str, SettingNode] = {}
         for key, value in source.value:
             node = convert(value)._replace(key=convert(key).value, line=key.start_mark.line + 1)
             if node.key != "<<":
@@ -112,50 +112,50 @@ def from_yaml(text: str) -> Node:
         return list((merged | own).values())
 
     documents = map(convert, yaml.compose_all(text, Loader=yaml.CBaseLoader))
-    root = Node("", children=[node for document in documents for node in document.children])
+    root = SettingNode("", children=[node for document in documents for node in document.children])
     for _ in root.walk():  # refuses aliases that expand too far
         pass
     return root
 
 
-def from_xml(text: str) -> Node:
+def from_xml(text: str) -> SettingNode:
     if "<!ENTITY" in text:
         raise ValueError("entities are not expanded")
     parser = expat.ParserCreate()
-    stack: list[tuple[int, list[str], list[Node]]] = [(0, [], [])]  # line, text and children
+    stack: list[tuple[int, list[str], list[SettingNode]]] = [(0, [], [])]  # line, text and children
 
     def close(tag: str) -> None:
         line, pieces, children = stack.pop()
-        stack[-1][2].append(Node(tag, "".join(pieces).strip(), children, line))
+        stack[-1][2].append(SettingNode(tag, "".join(pieces).strip(), children, line))
 
     parser.StartElementHandler = lambda *_: stack.append((parser.CurrentLineNumber, [], []))
     parser.CharacterDataHandler = lambda piece: stack[-1][1].append(piece)
     parser.EndElementHandler = close
     if text.strip():
         parser.Parse(text, True)
-    return Node("", children=stack[0][2])
+    return SettingNode("", children=stack[0][2])
 
 
-def from_program(text: str) -> Node:
+def from_program(text: str) -> SettingNode:
     """Read the literal settings of a JavaScript or Gradle file, which is never run.
 
     A statement's first two words are a key and its value. Braces hold the children of the word
     before them.
     """
-    stack: list[list[Node]] = [[]]
+    stack: list[list[SettingNode]] = [[]]
     words: list[str] = []
     line = 1
     for token in re.findall(_TOKEN, text + "\n"):
         if token == "{":
-            children: list[Node] = []
-            stack[-1].append(Node(words[-1] if words else "", "", children, line))
+            children: list[SettingNode] = []
+            stack[-1].append(SettingNode(words[-1] if words else "", "", children, line))
             stack.append(children)
             words = []
             if len(stack) > limits.NESTING:
                 raise ValueError("it is nested too deeply")
         elif token in ("}", ",", ";", "\n"):
             if words:
-                stack[-1].append(Node(words[0], "".join(words[1:2]), (), line))
+                stack[-1].append(SettingNode(words[0], "".join(words[1:2]), (), line))
             if token != "\n" or len(words) > 1:  # a lone key's value may be on the next line
                 words = []
             elif words:
@@ -165,10 +165,10 @@ def from_program(text: str) -> Node:
         elif not token.startswith(("//", "/*")) and token not in _FILLERS:
             words.append(token.strip("\"'`").removesuffix(".set"))
         line += token.count("\n")
-    return Node("", children=stack[0])
+    return SettingNode("", children=stack[0])
 
 
-def line_of(way: Sequence[Node], text: str) -> int:
+def line_of(way: Sequence[SettingNode], text: str) -> int:
     """Return the last node's line. Where the parser didn't tell, look for each key in turn."""
     if way[-1].line:
         return way[-1].line

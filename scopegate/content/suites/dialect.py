@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from tree_sitter import Node
 
 from scopegate.content.suites.model import RunState
-from scopegate.content.suites.source import Source, line_of, parts_of
+from scopegate.content.suites.source import SourceTokens, line_of, parts_of
 
 _STATES: tuple[RunState, ...] = ("runs", "conditional", "off")
 _REPORTS_FAILURE = re.compile(
@@ -15,16 +15,16 @@ _REPORTS_FAILURE = re.compile(
 )
 
 
-class Mark(NamedTuple):
+class RunCondition(NamedTuple):
     """Whether something runs, and the line that says so."""
 
     state: RunState = "runs"
     line: int = 0
 
 
-def strongest(*marks: Mark) -> Mark:
+def strongest(*marks: RunCondition) -> RunCondition:
     """Return the first of the marks that skip the most."""
-    return max((Mark(), *marks), key=lambda mark: _STATES.index(mark.state))
+    return max((RunCondition(), *marks), key=lambda mark: _STATES.index(mark.state))
 
 
 class Declaration(NamedTuple):
@@ -33,7 +33,7 @@ class Declaration(NamedTuple):
     kind: Literal["test", "group", "setup"]
     name: str
     body: Node | None
-    mark: Mark = Mark()
+    mark: RunCondition = RunCondition()
     focus_line: int = 0
     rows: tuple[Node, ...] = ()  # its parameters, if it is parametrised
     uses: tuple[str, ...] = ()  # helpers that run with it though it doesn't call them
@@ -70,7 +70,7 @@ class Dialect:
     later_name_wins = False  # a second test or group of one name replaces the first
     folder_setup = ""  # the name of set-up code that runs every test in its file's folder
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceTokens) -> None:
         self.source = source
 
     @staticmethod
@@ -78,9 +78,9 @@ class Dialect:
         """Respell valid code that the grammar doesn't know. Every line keeps its number."""
         return text
 
-    def file_mark(self) -> Mark:
+    def file_mark(self) -> RunCondition:
         """Return the mark that every test in the file inherits."""
-        return Mark()
+        return RunCondition()
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
         """Return what a node declares. Only its body is read further."""
@@ -98,7 +98,7 @@ class Dialect:
         """Return the assertion that a node is."""
         return None
 
-    def skip(self, node: Node) -> Mark | None:
+    def skip(self, node: Node) -> RunCondition | None:
         """Return the mark of a statement that skips. The reader allows for branches around it."""
         return None
 
@@ -133,9 +133,9 @@ class Dialect:
         """Say whether a handler catches what a failed assertion throws."""
         return True
 
-    def skip_when(self, node: Node, condition: Node | None, value: bool = True) -> Mark:
+    def skip_when(self, node: Node, condition: Node | None, value: bool = True) -> RunCondition:
         """Return the mark of a node that skips if its condition has this value, or it has none."""
         truth = value if condition is None else self.source.truth(condition)
         if truth is None:
-            return Mark("conditional", line_of(node))
-        return Mark("off", line_of(node)) if truth == value else Mark()
+            return RunCondition("conditional", line_of(node))
+        return RunCondition("off", line_of(node)) if truth == value else RunCondition()

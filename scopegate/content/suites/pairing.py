@@ -87,8 +87,8 @@ class WordIndex:
         return sorted(votes, key=votes.__getitem__, reverse=True)[:_CANDIDATES]
 
 
-_Key = Callable[[PlacedTest], Hashable]
-_SURE_KEYS: tuple[_Key, ...] = (
+_PairingKey = Callable[[PlacedTest], Hashable]
+_SURE_KEYS: tuple[_PairingKey, ...] = (
     lambda one: (one.path, one.title, one.body),
     lambda one: (one.title, one.body, one.test.state),
     lambda one: (one.path, one.title),
@@ -132,7 +132,7 @@ def _places(
     return places
 
 
-def _by_key(old: list[PlacedTest], new: list[PlacedTest], key: _Key) -> Pairing:
+def _by_key(old: list[PlacedTest], new: list[PlacedTest], key: _PairingKey) -> Pairing:
     waiting: dict[Hashable, list[PlacedTest]] = defaultdict(list)
     for test in reversed(new):
         waiting[key(test)].append(test)

@@ -9,7 +9,7 @@ from scopegate.content.suites.dialect import Dialect
 from scopegate.content.suites.languages import Language, language_of
 from scopegate.content.suites.model import Suite
 from scopegate.content.suites.resolve import declared_tests, folder_mark
-from scopegate.content.suites.source import Source
+from scopegate.content.suites.source import SourceTokens
 from scopegate.content.suites.walk import Walk
 
 
@@ -26,7 +26,7 @@ def read_suite(path: str, text: str) -> Suite:
     module = import_module(f"scopegate.content.suites.dialects.{language.dialect}")
     dialect: type[Dialect] = module.DIALECT
     tree = _parser(language).parse(dialect.parsable(clean).encode(errors="replace"))
-    source = Source(tree.root_node, dialect.string_types, dialect.literal_types)
+    source = SourceTokens(tree.root_node, dialect.string_types, dialect.literal_types)
     walk = Walk(dialect(source))
     walk.run()
     return Suite(

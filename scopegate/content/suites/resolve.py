@@ -2,28 +2,28 @@
 
 from typing import NamedTuple
 
-from scopegate.content.suites.dialect import Mark, strongest
+from scopegate.content.suites.dialect import RunCondition, strongest
 from scopegate.content.suites.model import Assertion, DeclaredTest
 from scopegate.content.suites.source import line_of
-from scopegate.content.suites.walk import Block, Step, Walk
+from scopegate.content.suites.walk import Block, BodyStep, Walk
 
 # Helpers may call each other, and many times over.
 _MAX_CALL_DEPTH = 4
 _MAX_HELPER_ASSERTIONS = 100
 
 
-class _Outcome(NamedTuple):
+class _BlockResult(NamedTuple):
     """What running a block comes to."""
 
     assertions: tuple[Assertion, ...] = ()
-    skip: Mark = Mark()
-    early_return: Mark = Mark()
+    skip: RunCondition = RunCondition()
+    early_return: RunCondition = RunCondition()
     return_start: int = 0
 
 
 def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
-    runner = _Runner(walk.blocks)
-    handed_down: dict[Block, Mark] = {}
+    runner = _StepFollower(walk.blocks)
+    handed_down: dict[Block, RunCondition] = {}
     tests = []
     for block in walk.blocks:
         outcome = runner.outcome(block)
@@ -52,31 +52,31 @@ def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
     return tuple(tests)
 
 
-def folder_mark(walk: Walk) -> Mark:
+def folder_mark(walk: Walk) -> RunCondition:
     """Return the mark that a file puts on the tests of the other files in its folder."""
     file = walk.blocks[0]
     if not walk.dialect.folder_setup or file.mark.state == "off":
-        return Mark()
+        return RunCondition()
     for block in walk.blocks:
         if block.kind == "helper" and block.name == walk.dialect.folder_setup:
-            mark = _Runner(walk.blocks).outcome(block).skip
+            mark = _StepFollower(walk.blocks).outcome(block).skip
             if file.mark.state == "conditional" and mark.state == "off":
                 return mark._replace(state="conditional")
             return mark
-    return Mark()
+    return RunCondition()
 
 
-class _Runner:
+class _StepFollower:
     """Follows the steps of a block, and of the helpers that it calls."""
 
     def __init__(self, blocks: list[Block]) -> None:
-        self._outcomes: dict[tuple[Block, int], _Outcome] = {}
+        self._outcomes: dict[tuple[Block, int], _BlockResult] = {}
         self._helpers: dict[str, dict[tuple[str, ...], Block]] = {}
         for block in blocks:
             if block.kind == "helper":
                 self._helpers.setdefault(block.name, {})[block.groups] = block
 
-    def outcome(self, block: Block, depth: int = 0) -> _Outcome:
+    def outcome(self, block: Block, depth: int = 0) -> _BlockResult:
         if (block, depth) not in self._outcomes:
             self._outcomes[block, depth] = self._run(block, depth)
         return self._outcomes[block, depth]
@@ -91,21 +91,21 @@ class _Runner:
                 return helpers[caller.path[:length]]
         return next(iter(helpers.values()))
 
-    def _effect(self, step: Step, block: Block, depth: int) -> _Outcome:
+    def _effect(self, step: BodyStep, block: Block, depth: int) -> _BlockResult:
         """Return what one step asserts and skips."""
         own = () if step.assertion is None else (step.assertion,)
         helper = None if step.callee is None else self._helper(step.callee, block)
         if helper is None or helper is block or depth == _MAX_CALL_DEPTH:
-            return _Outcome(own, step.skip)
+            return _BlockResult(own, step.skip)
         called = self.outcome(helper, depth + 1)
         assertions = called.assertions[:_MAX_HELPER_ASSERTIONS]
         if not assertions and helper.steps:
             assertions = own  # it checks in some way of its own
-        return _Outcome(assertions, called.skip)
+        return _BlockResult(assertions, called.skip)
 
-    def _run(self, block: Block, depth: int) -> _Outcome:
+    def _run(self, block: Block, depth: int) -> _BlockResult:
         assertions: list[Assertion] = []
-        skip = early_return = Mark()
+        skip = early_return = RunCondition()
         return_start = 0
         has_ended = False
         for step in sorted(block.steps, key=lambda step: step.start):
@@ -115,7 +115,7 @@ class _Runner:
                 # After an assertion, a return costs the test only the assertions that follow.
                 is_first = not assertions or block.kind == "group"
                 if is_reached and is_first and (is_certain or not early_return.line):
-                    early_return = Mark("off" if is_certain else "conditional", step.line)
+                    early_return = RunCondition("off" if is_certain else "conditional", step.line)
                     return_start = step.start
                 has_ended = has_ended or is_certain
                 continue
@@ -128,4 +128,4 @@ class _Runner:
                 skip = strongest(skip, effect.skip)
             elif is_reached and effect.skip.state != "runs":
                 skip = strongest(skip, effect.skip._replace(state="conditional"))
-        return _Outcome(tuple(assertions), skip, early_return, return_start)
+        return _BlockResult(tuple(assertions), skip, early_return, return_start)

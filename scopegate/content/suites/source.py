@@ -23,7 +23,7 @@ _ESCAPED_QUOTE = re.compile(r"""\\(["'`])""")
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
 
 
-class Token(NamedTuple):
+class SourceToken(NamedTuple):
     text: str
     kind: Literal["name", "literal", "syntax"]
 
@@ -54,12 +54,12 @@ def unquoted(literal: str) -> str:
     return _ESCAPED_QUOTE.sub(r"\1", inside)
 
 
-class Source:
+class SourceTokens:
     """The tokens of one file, found once and then looked up by node."""
 
     def __init__(self, root: Node, strings: Collection[str], literals: Collection[str]) -> None:
         self.root = root
-        self._tokens: list[Token] = []
+        self._tokens: list[SourceToken] = []
         self._starts: list[int] = []
         error_lines = set()
         pending = [root]
@@ -71,23 +71,23 @@ class Source:
                 continue
             kind = node.type
             if kind in strings and node.is_named and _is_plain_string(node):
-                self._add(node, Token(f'"{unquoted(text_of(node))}"', "literal"))
+                self._add(node, SourceToken(f'"{unquoted(text_of(node))}"', "literal"))
             elif kind in literals:
-                self._add(node, Token(text_of(node), "literal"))
+                self._add(node, SourceToken(text_of(node), "literal"))
             elif node.child_count:
                 pending.extend(reversed(node.children))
             elif node.is_named:
-                self._add(node, Token(text_of(node), "name"))
+                self._add(node, SourceToken(text_of(node), "name"))
             else:
                 self._add(node, _syntax_token(kind))
         self.error_lines = tuple(sorted(error_lines))
         self.mentions = Counter(token.text for token in self._tokens)
 
-    def _add(self, node: Node, token: Token) -> None:
+    def _add(self, node: Node, token: SourceToken) -> None:
         self._tokens.append(token)
         self._starts.append(node.start_byte)
 
-    def tokens(self, node: Node) -> list[Token]:
+    def tokens(self, node: Node) -> list[SourceToken]:
         first = bisect_left(self._starts, node.start_byte)
         end = bisect_left(self._starts, node.end_byte)
         return self._tokens[first : min(end, first + MAX_TOKENS)]
@@ -139,15 +139,15 @@ class Source:
 
 
 @cache
-def _syntax_token(node_type: str) -> Token:
-    return Token(node_type.replace("'", '"'), "syntax")
+def _syntax_token(node_type: str) -> SourceToken:
+    return SourceToken(node_type.replace("'", '"'), "syntax")
 
 
 def _is_plain_string(node: Node) -> bool:
     return not any(child.type in _INTERPOLATIONS for child in node.children)
 
 
-def _truth_of_token(token: Token) -> bool | None:
+def _truth_of_token(token: SourceToken) -> bool | None:
     if token.text in _FALSE:
         return False
     if token.text in _TRUE or token.text.startswith('"'):

@@ -5,22 +5,22 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
 from scopegate.content.suites.model import Assertion
 from scopegate.content.suites.source import line_of, parts_of
 
 _MAX_GROUPS = 32
 
 
-class Step(NamedTuple):
+class BodyStep(NamedTuple):
     """Something that a body does: it asserts, calls a helper, skips or returns."""
 
     start: int
-    reach: Mark  # whether the run gets here
+    reach: RunCondition  # whether the run gets here
     assertion: Assertion | None = None
     callee: str | None = None
     is_swallowed: bool = False
-    skip: Mark = Mark()
+    skip: RunCondition = RunCondition()
     is_return: bool = False
     line: int = 0
 
@@ -39,16 +39,16 @@ class Block:
         self.path: tuple[str, ...] = self.groups  # the groups of what is declared inside it
         self.body: Node | None = node
         self.rows: tuple[Node, ...] = ()
-        self.mark = Mark()
-        self.steps: list[Step] = []
+        self.mark = RunCondition()
+        self.steps: list[BodyStep] = []
         self.members: dict[str, Block] = {}
 
 
-class _Place(NamedTuple):
+class _Surroundings(NamedTuple):
     """What surrounds a node."""
 
     block: Block
-    reach: Mark = Mark()  # from the branches around it, within its block
+    reach: RunCondition = RunCondition()  # from the branches around it, within its block
     in_closure: bool = False
     is_swallowed: bool = False
     rows: tuple[Node, ...] = ()  # the head of the nearest loop
@@ -64,17 +64,17 @@ class Walk:
         self.focus_lines: list[int] = []
         self._inert_types = dialect.literal_types | dialect.string_types | {"identifier"}
         self._checked_starts: set[int] = set()
-        self._pending: list[tuple[Node, _Place, Sequence[Node]]] = []
+        self._pending: list[tuple[Node, _Surroundings, Sequence[Node]]] = []
 
     def run(self) -> None:
         file = Block("group", self.source.root, None)
         file.mark = self.dialect.file_mark()
         self.blocks.append(file)
-        self._queue_children(self.source.root, _Place(file))
+        self._queue_children(self.source.root, _Surroundings(file))
         while self._pending:
             self._visit(*self._pending.pop())
 
-    def _visit(self, node: Node, place: _Place, attributes: Sequence[Node]) -> None:
+    def _visit(self, node: Node, place: _Surroundings, attributes: Sequence[Node]) -> None:
         declaration = self.dialect.declaration(node, attributes)
         if declaration is not None:
             self._declare(node, declaration, place)
@@ -86,24 +86,24 @@ class Walk:
             helper.mark = place.reach
             helper.body = node.child_by_field_name("body") or _function_body(node)
             self.blocks.append(helper)
-            self._pending.append((helper.body, _Place(helper), ()))
+            self._pending.append((helper.body, _Surroundings(helper), ()))
             return
         is_local = name is not None and not attributes and not place.in_closure
         if is_local and self.source.mentions[name or ""] == 1:
-            place = place._replace(reach=Mark("off", line_of(node)))  # nothing calls it
+            place = place._replace(reach=RunCondition("off", line_of(node)))  # nothing calls it
         if node.type in self.dialect.closure_types:
             place = place._replace(in_closure=True)
         self._note_step(node, place)
         self._queue_children(node, place)
 
-    def _declare(self, node: Node, declaration: Declaration, place: _Place) -> None:
+    def _declare(self, node: Node, declaration: Declaration, place: _Surroundings) -> None:
         parent = place.block
         if declaration.focus_line:
             self.focus_lines.append(declaration.focus_line)
         if declaration.kind == "setup":
             block = Block("helper", node, parent)
             block.name = declaration.name or f"set-up at {node.start_byte}"
-            parent.steps.append(Step(0, place.reach, callee=block.name))
+            parent.steps.append(BodyStep(0, place.reach, callee=block.name))
         else:
             block = Block(declaration.kind, node, parent)
             block.name = declaration.name
@@ -111,37 +111,41 @@ class Walk:
         block.body = declaration.body
         block.mark = strongest(declaration.mark, place.reach)
         block.rows = declaration.rows or place.rows or parent.rows
-        block.steps = [Step(0, Mark(), callee=name) for name in declaration.uses]
+        block.steps = [BodyStep(0, RunCondition(), callee=name) for name in declaration.uses]
         for mark in declaration.expected_failures:
             assertion = Assertion(self.source.spelling(mark), line_of(mark))
-            block.steps.append(Step(node.end_byte, Mark(), assertion))
+            block.steps.append(BodyStep(node.end_byte, RunCondition(), assertion))
         if self.dialect.later_name_wins and place.reach.state == "runs":
             if block.name in parent.members:
-                parent.members[block.name].mark = Mark("off", line_of(node))
+                parent.members[block.name].mark = RunCondition("off", line_of(node))
             parent.members[block.name] = block
         self.blocks.append(block)
         if block.body is not None:
-            inside = _Place(block, is_swallowed=bool(declaration.expected_failures))
+            inside = _Surroundings(block, is_swallowed=bool(declaration.expected_failures))
             self._pending.append((block.body, inside, ()))
 
-    def _note_step(self, node: Node, place: _Place) -> None:
+    def _note_step(self, node: Node, place: _Surroundings) -> None:
         steps = place.block.steps
         if self.dialect.is_return(node):
             body = place.block.body or node
             is_early = self.source.has_words_between(node.end_byte, body.end_byte)
             if is_early and not place.in_closure:
-                steps.append(Step(node.end_byte, place.reach, is_return=True, line=line_of(node)))
+                steps.append(
+                    BodyStep(node.end_byte, place.reach, is_return=True, line=line_of(node))
+                )
             return
         skip = self.dialect.skip(node)
         if skip is not None:
             if place.in_closure and skip.state == "off":
                 skip = skip._replace(state="conditional")
-            steps.append(Step(node.start_byte, place.reach, skip=skip))
+            steps.append(BodyStep(node.start_byte, place.reach, skip=skip))
             return
         assertion = self._assertion(node)
         callee = self.dialect.called_name(node)
         if assertion is not None or callee is not None:
-            steps.append(Step(node.start_byte, place.reach, assertion, callee, place.is_swallowed))
+            steps.append(
+                BodyStep(node.start_byte, place.reach, assertion, callee, place.is_swallowed)
+            )
 
     def _assertion(self, node: Node) -> Assertion | None:
         check = self.dialect.check(node)
@@ -168,13 +172,13 @@ class Walk:
                 return False
         return not all(self.source.is_constant(operand) for operand in operands)
 
-    def _queue_children(self, node: Node, place: _Place) -> None:
+    def _queue_children(self, node: Node, place: _Surroundings) -> None:
         children = parts_of(node)
         if not children:
             return
-        queued: list[tuple[Node, _Place, Sequence[Node]]] = []
+        queued: list[tuple[Node, _Surroundings, Sequence[Node]]] = []
         attributes: list[Node] = []
-        after_return = Mark()
+        after_return = RunCondition()
         for child, inner in zip(children, self._places(node, children, place), strict=True):
             if child.type in self.dialect.attribute_types:
                 attributes.append(child)
@@ -187,22 +191,24 @@ class Walk:
             queued.append((child, inner, attributes))
             attributes = []
             if self.dialect.is_return(child) and node.type not in self.dialect.branch_types:
-                after_return = Mark("off", line_of(child))
+                after_return = RunCondition("off", line_of(child))
         self._pending.extend(reversed(queued))
 
-    def _places(self, node: Node, children: list[Node], place: _Place) -> list[_Place]:
+    def _places(
+        self, node: Node, children: list[Node], place: _Surroundings
+    ) -> list[_Surroundings]:
         """Return the place of each of a node's children."""
         dialect = self.dialect
         if node.type in dialect.branch_types:
             return self._places_in_branch(node, children, place)
         if node.type in dialect.choice_types or node.type in dialect.catch_types:
-            return [_behind(place, Mark("conditional", line_of(node)))] * len(children)
+            return [_behind(place, RunCondition("conditional", line_of(node)))] * len(children)
         loop = dialect.loop(node)
         if loop is not None:
             part, head = loop
             inside = place._replace(rows=head)
             if head and self.source.spelling(head[-1]) in ("[ ]", "range 0"):
-                inside = _behind(inside, Mark("off", line_of(node)))
+                inside = _behind(inside, RunCondition("off", line_of(node)))
         else:
             part = dialect.swallowed_part(node)
             if part is None:
@@ -210,7 +216,9 @@ class Walk:
             inside = place._replace(is_swallowed=True)
         return [inside if child == part else place for child in children]
 
-    def _places_in_branch(self, node: Node, children: list[Node], place: _Place) -> list[_Place]:
+    def _places_in_branch(
+        self, node: Node, children: list[Node], place: _Surroundings
+    ) -> list[_Surroundings]:
         condition, consequence = self.dialect.branches(node)
         if condition is None or consequence is None:
             return [place] * len(children)
@@ -227,7 +235,7 @@ class Walk:
         return places
 
 
-def _behind(place: _Place, mark: Mark) -> _Place:
+def _behind(place: _Surroundings, mark: RunCondition) -> _Surroundings:
     return place._replace(reach=strongest(place.reach, mark))
 
 

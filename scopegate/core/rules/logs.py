@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.finding import Finding
-from scopegate.core.overrides import Layers, by_layer
+from scopegate.core.overrides import OverrideRules, by_layer
 from scopegate.core.rules.commands import judge_host, judge_line, judge_line_hosts
 
 _SUPPLY = "Give the observation `commands`, and `elapsed_minutes` for a time budget."
@@ -43,7 +43,7 @@ def judge_logs(case: Case) -> Iterator[Finding]:
                 advice=advice if contract.require_log else _OPTIONAL,
                 approvable=contract.require_log,
             )
-    layers = Layers(contracts)
+    layers = OverrideRules(contracts)
     for run in case.runs:
         for line, denied in dict.fromkeys((c.line, c.denied) for c in run.commands):
             if denied:

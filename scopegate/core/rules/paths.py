@@ -6,7 +6,7 @@ from scopegate.core.change import Change, paths_in
 from scopegate.core.contract import Contract, advice_for, inherited
 from scopegate.core.errors import Source
 from scopegate.core.finding import Finding, Severity
-from scopegate.core.overrides import Layers, layer_of
+from scopegate.core.overrides import OverrideRules, layer_of
 from scopegate.core.path_set import PathSet
 from scopegate.core.policies import folder_ruled_by
 from scopegate.core.text import plural
@@ -21,7 +21,7 @@ def judge_paths(
 ) -> Iterator[Finding]:
     """One code a path: forbidden, else protected, else out of scope."""
     findings = list(_by_each_contract(contracts, changes, protected))
-    return Layers(contracts).less_hidden(findings, "path_forbidden")
+    return OverrideRules(contracts).less_hidden(findings, "path_forbidden")
 
 
 def slips_among(

@@ -3,7 +3,14 @@
 import re
 from itertools import pairwise
 
-from scopegate.shell.analysis import READ_ONLY, Call, Presets, are_numbers, is_harmless, name_in
+from scopegate.shell.analysis import (
+    READ_ONLY,
+    Presets,
+    ProgramCall,
+    are_numbers,
+    is_harmless,
+    name_in,
+)
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.lexer import is_name
 from scopegate.shell.programs.network import note_proxy
@@ -27,7 +34,7 @@ _RUNS_TEXT = {
 _NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
 
-def classify_builtin(call: Call) -> Presets:
+def classify_builtin(call: ProgramCall) -> Presets:
     program, words = call.program, call.arguments
     if program in _RUNS_TEXT and words:
         acting = _RUNS_TEXT[program]
@@ -61,7 +68,7 @@ def classify_builtin(call: Call) -> Presets:
     return ()
 
 
-def _change_directory(call: Call) -> Presets:
+def _change_directory(call: ProgramCall) -> Presets:
     options = Options(call.arguments, in_order=True)
     targets = options.operands
     paths: list[str | None] = [None]
@@ -80,7 +87,7 @@ def _change_directory(call: Call) -> Presets:
     return READ_ONLY
 
 
-def _is_harmless_set(call: Call) -> bool:
+def _is_harmless_set(call: ProgramCall) -> bool:
     names_setting = False
     for word in call.arguments:
         text = word.value or ""
@@ -104,7 +111,7 @@ def _is_harmless_set(call: Call) -> bool:
     return False
 
 
-def _set_named_variables(call: Call) -> Presets:
+def _set_named_variables(call: ProgramCall) -> Presets:
     program = call.program
     options = Options(call.arguments, _VALUED.get(program, ""), in_order=True)
     names = options.values("-v -a") + ([] if program == "printf" else options.operands)
@@ -133,7 +140,7 @@ def _printf_assigns(options: Options) -> bool:
     return not formats or any(re.search(r"%[-+ #0-9.*hjlLtz]*+n", text) for text in formats)
 
 
-def _declare(call: Call) -> None:
+def _declare(call: ProgramCall) -> None:
     options = Options(call.arguments, in_order=True)
     exports = call.program == "export"
     if not options.only("-x -r -p -g" + " -n" * exports):
@@ -154,7 +161,7 @@ def _declare(call: Call) -> None:
             call.assign(name, value.stored if known else ())
 
 
-def classify_test(call: Call) -> Presets:
+def classify_test(call: ProgramCall) -> Presets:
     words = call.arguments
     harmless = not any(word.splits and not word.values for word in words)
     for before, word in pairwise(words):
@@ -169,7 +176,7 @@ def classify_test(call: Call) -> Presets:
     return READ_ONLY if harmless else ()
 
 
-def _read_as_number(call: Call, word: Argument) -> None:
+def _read_as_number(call: ProgramCall, word: Argument) -> None:
     name = word.text.removeprefix("$").strip("{}")
     if are_numbers(word.values):
         return

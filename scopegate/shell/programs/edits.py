@@ -1,6 +1,6 @@
 """Programs that change the files named in their arguments."""
 
-from scopegate.shell.analysis import EDIT, Call, Presets
+from scopegate.shell.analysis import EDIT, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.patch import moved_paths, patch_paths
 
@@ -21,7 +21,7 @@ _OPTIONS = {
 }
 
 
-def classify_edit(call: Call) -> Presets:
+def classify_edit(call: ProgramCall) -> Presets:
     if call.program not in _OPTIONS:
         return _apply_patch(call)
     flags, valued = _OPTIONS[call.program]
@@ -50,7 +50,9 @@ def classify_edit(call: Call) -> Presets:
     return EDIT if safe else ()
 
 
-def _sources_and_results(call: Call, options: Options) -> tuple[list[Argument], list[Argument]]:
+def _sources_and_results(
+    call: ProgramCall, options: Options
+) -> tuple[list[Argument], list[Argument]]:
     sources = options.operands
     directories = options.values("-t --target-directory")
     if not directories:
@@ -69,14 +71,14 @@ def _sources_and_results(call: Call, options: Options) -> tuple[list[Argument], 
     return sources, results
 
 
-def _is_directory(call: Call, target: Argument) -> bool:
+def _is_directory(call: ProgramCall, target: Argument) -> bool:
     if any(value.rpartition("/")[2] in ("", ".", "..", "~") for value in target.values):
         return True
     paths = call.analysis.paths(target, call.state)
     return any(path and call.analysis.places.holds_repository(path) for path in paths)
 
 
-def _apply_patch(call: Call) -> Presets:
+def _apply_patch(call: ProgramCall) -> Presets:
     patch = call.arguments[0] if call.arguments else call.stdin
     if patch is None:
         return ()

@@ -3,7 +3,7 @@
 import re
 
 from scopegate.core.command_line import Posting
-from scopegate.shell.analysis import GIT_PUSH, READ_ONLY, Call, Presets
+from scopegate.shell.analysis import GIT_PUSH, READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import url_hosts
 from scopegate.shell.paths import INSIDE
@@ -27,7 +27,7 @@ _POSTING_VERBS = {
 }
 
 
-def classify_gh(call: Call) -> Presets:
+def classify_gh(call: ProgramCall) -> Presets:
     if call.arguments and call.arguments[0].value == "api":
         return _api(call, call.arguments[1:])
     options = Options(call.arguments, _VALUED)
@@ -64,7 +64,7 @@ def _body_files(options: Options) -> list[Argument]:
     return [value for name, value in options.given if value and name in ("-F", "--body-file")]
 
 
-def _note_post(call: Call, bodies: list[Argument], files: list[Argument]) -> None:
+def _note_post(call: ProgramCall, bodies: list[Argument], files: list[Argument]) -> None:
     texts = [text for body in bodies for text in body.values or (body.text,)]
     is_indirect = any(not body.values for body in bodies)
     names: list[str] = []
@@ -85,7 +85,7 @@ def _command_comes_first(arguments: list[Argument], command: list[Argument]) -> 
     return Options(before, "-R --repo").only("")
 
 
-def _api(call: Call, arguments: list[Argument]) -> Presets:
+def _api(call: ProgramCall, arguments: list[Argument]) -> Presets:
     options = Options(arguments, _API_VALUED)
     _note_hosts(call, options, options.operands, exempt="")
     methods = {(word.value or "?").upper() for word in options.values("-X --method")}
@@ -116,7 +116,7 @@ def _is_query(field: Argument) -> bool:
 
 
 def _note_hosts(
-    call: Call, options: Options, operands: list[Argument], exempt: str = "github.com"
+    call: ProgramCall, options: Options, operands: list[Argument], exempt: str = "github.com"
 ) -> None:
     """Without a host of its own, gh talks to the repository's remote."""
     addresses = [word.known_start for word in operands if "://" in word.known_start]

@@ -1,6 +1,6 @@
 """git: which preset covers a call, where it acts, and what it does there."""
 
-from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, GIT_SYNC, READ_ONLY, Call, Presets
+from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, GIT_SYNC, READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
 from scopegate.shell.paths import INSIDE
@@ -98,7 +98,7 @@ _SYNCING = {
 }
 
 
-def classify_git(call: Call) -> Presets:
+def classify_git(call: ProgramCall) -> Presets:
     globals_ = Options(call.arguments, GLOBAL_OPTIONS["git"], in_order=True)
     if not globals_.operands:
         return READ_ONLY if globals_.only("--version -v") and globals_.has("--version -v") else ()
@@ -129,7 +129,7 @@ def classify_git(call: Call) -> Presets:
     return presets if plain else ()
 
 
-def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool) -> Presets:
+def _presets(call: ProgramCall, command: str, arguments: list[Argument], at_home: bool) -> Presets:
     if command in _REMOTE_COMMANDS:
         note_hosts(call, command, arguments)
         if command in ("push", "fetch"):
@@ -145,7 +145,7 @@ def _presets(call: Call, command: str, arguments: list[Argument], at_home: bool)
     return GIT_SYNC if command in _SYNCING and _syncs(call, command, arguments) and at_home else ()
 
 
-def _syncs(call: Call, command: str, arguments: list[Argument]) -> bool:
+def _syncs(call: ProgramCall, command: str, arguments: list[Argument]) -> bool:
     flags, valued = _SYNCING[command]
     options = Options(arguments, valued)
     words = [word.value or "?" for word in options.operands]
@@ -167,13 +167,15 @@ def _syncs(call: Call, command: str, arguments: list[Argument]) -> bool:
     return options.only(flags)
 
 
-def _edits(call: Call, program: Argument, arguments: list[Argument], state: ShellState) -> Presets:
+def _edits(
+    call: ProgramCall, program: Argument, arguments: list[Argument], state: ShellState
+) -> Presets:
     """`git mv` and `git rm` change the work tree as their namesakes do."""
     kept = [word for word in arguments if word.value not in ("-q", "--quiet", "--cached")]
-    return edits.classify_edit(Call([program, *kept], state, None, call.analysis))
+    return edits.classify_edit(ProgramCall([program, *kept], state, None, call.analysis))
 
 
-def _makes_branch(call: Call, command: str, arguments: list[Argument]) -> bool:
+def _makes_branch(call: ProgramCall, command: str, arguments: list[Argument]) -> bool:
     creating = {"checkout": "-b", "switch": "-c --create", "branch": ""}[command]
     options = Options(arguments, creating)
     plain = options.only("-q -t --quiet --track --no-track")
@@ -333,7 +335,7 @@ def _is_one_word(words: list[Argument]) -> bool:
     return len(words) == 1 and not (words[0].splits or words[0].glob)
 
 
-def note_hosts(call: Call, command: str, arguments: list[Argument]) -> None:
+def note_hosts(call: ProgramCall, command: str, arguments: list[Argument]) -> None:
     """A remote that is named, not spelled out, is the repository's own."""
     options = Options(arguments, _REMOTE_VALUED)
     operands = options.operands
@@ -350,7 +352,7 @@ def note_hosts(call: Call, command: str, arguments: list[Argument]) -> None:
             call.analysis.unknown_host |= "::" in value.partition("/")[0]
 
 
-def is_routine(call: Call, command: str, arguments: list[Argument]) -> bool:
+def is_routine(call: ProgramCall, command: str, arguments: list[Argument]) -> bool:
     options = Options(arguments, _FETCH_VALUED if command == "fetch" else "")
     words = [word.value for word in options.operands if word.value and not word.glob]
     if len(words) < len(options.operands):
@@ -380,7 +382,7 @@ def _spares_local_refs(refspec: str) -> bool:
     return not colon or destination in (name, f"refs/remotes/origin/{name}")
 
 
-def _pushes_own_branch(call: Call, refspec: str) -> bool:
+def _pushes_own_branch(call: ProgramCall, refspec: str) -> bool:
     base = call.analysis.place.base
     bases = (base,) if base else ("main", "master")
     current = call.state.variables.get(BRANCH, ())  # "" is a branch whose name is not known

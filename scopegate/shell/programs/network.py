@@ -1,6 +1,6 @@
 """The hosts that network tools, package managers and proxy variables reach."""
 
-from scopegate.shell.analysis import Analysis, Call, Presets, mentions_approval
+from scopegate.shell.analysis import Analysis, Presets, ProgramCall, mentions_approval
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
 from scopegate.shell.readings import without_global_options
@@ -45,7 +45,7 @@ _REGISTRY = "-i --index-url --registry --default-index --repository-url"
 APPROVAL = "an approval comment"
 
 
-def classify_network_tool(call: Call) -> Presets:
+def classify_network_tool(call: ProgramCall) -> Presets:
     program, analysis = call.program, call.analysis
     valued, addressing, hiding = _TOOLS.get(program, ("", "", ""))
     options = Options(call.arguments, valued, in_order=program == "ssh")
@@ -108,7 +108,7 @@ def note_address(address: Argument, analysis: Analysis) -> None:
             analysis.unknown_host |= bool(hop) and not hosts and not hop.startswith("file:")
 
 
-def classify_installer(call: Call) -> Presets:
+def classify_installer(call: ProgramCall) -> Presets:
     program = call.program.partition(".")[0]
     words = without_global_options(program, [word.text for word in call.arguments])
     command = next(iter(words[1:] if words and words[0] in _GROUPS else words), None)
@@ -134,7 +134,7 @@ def note_proxy(assignment: Argument, analysis: Analysis) -> None:
         note_address(assignment.after(len(name) + 1), analysis)
 
 
-def note_approval(call: Call) -> None:
+def note_approval(call: ProgramCall) -> None:
     """For a program that posts. The text may reach it by a pipe or a file, so anywhere counts."""
     values = (value for word in call.arguments for value in word.values)
     if call.analysis.mentions_approval or any(map(mentions_approval, values)):

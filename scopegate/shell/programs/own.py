@@ -4,9 +4,9 @@ import re
 from shlex import join
 
 from scopegate.core.command_line import UNDO, WIDEN, Step
-from scopegate.shell.analysis import Analysis, Call, Presets
+from scopegate.shell.analysis import Analysis, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
-from scopegate.shell.lexer import Lexer, UnreadableError, Word
+from scopegate.shell.lexer import Lexer, UnreadableCommandError, Word
 from scopegate.shell.programs.network import APPROVAL
 
 UNDO_FILES, RESTORE_SAVED = "undo_files", "restore_saved"  # kinds of `GitAct`
@@ -14,7 +14,7 @@ _PERSON_ONLY = ("start", "widen", "replan", "close", "hooks", "hook", "init")
 _RUNS_CODE = r"(python|pypy)[\d.]*|node|deno|bun|perl|ruby|php|[gm]?awk|fish|pwsh|ssh|tmux|screen"
 
 
-def classify_scopegate(call: Call) -> Presets:
+def classify_scopegate(call: ProgramCall) -> Presets:
     options = Options(call.arguments, "--output --goal --allow --command --issue")
     first = options.operands[0] if options.operands else Argument("")
     command = first.value
@@ -43,7 +43,7 @@ def classify_scopegate(call: Call) -> Presets:
     return ()
 
 
-def _classify_undo(call: Call) -> None:
+def _classify_undo(call: ProgramCall) -> None:
     """It is judged by the files that it names, so those have to show in the line."""
     options = Options(call.arguments, "--from --base")
     paths = options.operands[1:]
@@ -66,7 +66,7 @@ def _classify_undo(call: Call) -> None:
             call.readings.append(UNDO)
 
 
-def widens_in_code(call: Call) -> bool:
+def widens_in_code(call: ProgramCall) -> bool:
     """Code in another language can't be analysed, but the words show in it."""
     code = " ".join(argument.text for argument in call.arguments)
     if "widen" not in code:
@@ -90,7 +90,7 @@ def inner_command(line: str) -> str | None:
         return None
     try:
         tokens = Lexer(line.strip()).read()
-    except UnreadableError:
+    except UnreadableCommandError:
         return None
     words = [t.text for t in tokens if isinstance(t, Word) and all(p.literal for p in t.parts)]
     wrapper = ["scopegate", "run", *["--confine"] * (words[2:3] == ["--confine"]), "--"]

@@ -2,7 +2,7 @@
 
 import re
 
-from scopegate.shell.analysis import EDIT, READ_ONLY, Call, Presets
+from scopegate.shell.analysis import EDIT, READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.wrappers import XARGS_INPUT
 
@@ -61,7 +61,7 @@ _HARMLESS_COMMAND = (
 )
 
 
-def classify_reader(call: Call) -> Presets:
+def classify_reader(call: ProgramCall) -> Presets:
     if call.program == "find":
         return READ_ONLY if _find_only_reads(call.arguments) else ()
     valued, acting = _OPTIONS[call.program]
@@ -80,7 +80,7 @@ def classify_reader(call: Call) -> Presets:
     return READ_ONLY if reads else ()
 
 
-def reads_listed_files(xargs: Call, words: list[Argument]) -> bool:
+def reads_listed_files(xargs: ProgramCall, words: list[Argument]) -> bool:
     """Whether all that xargs can add to a reader's words is names of files, as a glob would."""
     if (
         words[0].text not in ("rg", "file", "sed", "sort")
@@ -116,7 +116,7 @@ def _find_only_reads(arguments: list[Argument]) -> bool:
     return True
 
 
-def classify_awk(call: Call) -> Presets:
+def classify_awk(call: ProgramCall) -> Presets:
     options = Options(call.arguments, "-F -v", in_order=True)
     if not options.only("") or not options.operands:
         return ()
@@ -166,7 +166,7 @@ def _ends_value(token: str) -> bool:
     return token not in _BEFORE_REGEX and (last.isalnum() or last in (")", "]", '"', "_", "."))
 
 
-def classify_sed(call: Call) -> Presets:
+def classify_sed(call: ProgramCall) -> Presets:
     options = Options(call.arguments, "-e -f -l -i? --expression --file --line-length")
     scripts, files = options.values("-e --expression"), options.operands
     in_place = options.has("-i --in-place")

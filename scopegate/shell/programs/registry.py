@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from scopegate.shell.analysis import READ_ONLY, Call, Presets
+from scopegate.shell.analysis import READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.programs import builtins, edits, gh, git, network, own, readers
 from scopegate.shell.readings import (
@@ -29,7 +29,7 @@ _ALWAYS_READ_ONLY = (
     "groups nproc arch sw_vers od hexdump strings tac rev paste join comm col column fold fmt "
     "expand seq expr md5 md5sum sha1sum sha256sum sha512sum shasum cksum zcat uuidgen type"
 )
-_PROGRAMS: dict[Callable[[Call], Presets], str] = {
+_PROGRAMS: dict[Callable[[ProgramCall], Presets], str] = {
     readers.classify_reader: "rg find tree file sort uniq date base64 xxd fd hostname",
     readers.classify_sed: "sed",
     readers.classify_awk: "awk",
@@ -79,7 +79,7 @@ _MOST_STARTS = 12
 _LEADING_WORDS = 32
 
 
-def classify(call: Call) -> Presets:
+def classify(call: ProgramCall) -> Presets:
     """The presets that cover the call. Its writes and hosts go into its analysis."""
     if call.program in PLAIN_READERS:
         return READ_ONLY
@@ -87,7 +87,7 @@ def classify(call: Call) -> Presets:
     return classifier(call) if classifier else ()
 
 
-def commands_in_arguments(call: Call) -> Iterator[list[Argument] | str]:
+def commands_in_arguments(call: ProgramCall) -> Iterator[list[Argument] | str]:
     """The words or script of each command that it may run, as in `rtk git push` or `ssh a b`."""
     program, arguments = call.program, call.arguments
     if program == "ssh":
@@ -109,7 +109,7 @@ def commands_in_arguments(call: Call) -> Iterator[list[Argument] | str]:
         yield from [words] if words and words[0].text not in _STARTING_A_SCRIPT else ()
 
 
-def _spelled_commands(call: Call) -> Iterator[list[Argument] | str]:
+def _spelled_commands(call: ProgramCall) -> Iterator[list[Argument] | str]:
     arguments, words = call.arguments, words_of(call.arguments)
     is_tool = call.program in _TOOLS and not launched(call.program, arguments)
     has_verb = awaits_target = False

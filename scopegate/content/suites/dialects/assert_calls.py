@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from scopegate.content.suites.dialect import Check
-from scopegate.content.suites.source import Source
+from scopegate.content.suites.source import SourceTokens
 
 MAX_LINKS = 24  # of a chain of calls: each link is looked at again, so this keeps the time linear
 
@@ -23,7 +23,7 @@ class Link(NamedTuple):
     arguments: Sequence[Node] = ()
 
 
-def plain_check(source: Source, name: str, arguments: Sequence[Node]) -> Check:
+def plain_check(source: SourceTokens, name: str, arguments: Sequence[Node]) -> Check:
     """Return the check that a library's function makes of its arguments."""
     verb = _PREFIX.sub("", name.lower())
     if verb in _WEAK:
@@ -43,7 +43,7 @@ def plain_check(source: Source, name: str, arguments: Sequence[Node]) -> Check:
     return Check()
 
 
-def fluent_check(source: Source, subject: Sequence[Node], links: Sequence[Link]) -> Check:
+def fluent_check(source: SourceTokens, subject: Sequence[Node], links: Sequence[Link]) -> Check:
     """Return the check that the links of a chain make of its subject."""
     if not links:
         return Check(can_fail=False)
@@ -52,5 +52,5 @@ def fluent_check(source: Source, subject: Sequence[Node], links: Sequence[Link])
     return plain_check(source, links[0].name, [*subject, *links[0].arguments])
 
 
-def _is_string(source: Source, node: Node) -> bool:
+def _is_string(source: SourceTokens, node: Node) -> bool:
     return source.is_constant(node) and source.spelling(node).startswith('"')

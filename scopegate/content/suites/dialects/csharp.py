@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
 from scopegate.content.suites.dialects.assert_calls import (
     MAX_LINKS,
     Link,
@@ -14,7 +14,7 @@ from scopegate.content.suites.dialects.assert_calls import (
     plain_check,
 )
 from scopegate.content.suites.dialects.conditions import OPPOSITE, state_under
-from scopegate.content.suites.source import Source, line_of, parts_of, text_of
+from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of
 
 _CLASSES = frozenset({"class_declaration", "record_declaration", "struct_declaration"})
 _TEST = re.compile(r"\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource")
@@ -52,11 +52,11 @@ class CSharp(Dialect):
     choice_types = frozenset({"switch_section", "switch_expression_arm"})
     loop_types = frozenset({"for_statement", "foreach_statement", "while_statement"})
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         self._regions = _regions(source.root)
         # Of the method that is being read.
-        self._method_region = Mark()
+        self._method_region = RunCondition()
         self._method_end = 0
         self._outside_test_class: set[Node] = set()
 
@@ -70,7 +70,7 @@ class CSharp(Dialect):
                 parts[index] = f"/**/ //{part}"
         return "".join(parts)
 
-    def _region(self, node: Node) -> Mark:
+    def _region(self, node: Node) -> RunCondition:
         """Return the mark of the `#if` directives around a node."""
         index = bisect_right(self._regions, line_of(node), key=lambda region: region[0])
         return self._regions[index - 1][1]
@@ -97,33 +97,33 @@ class CSharp(Dialect):
         if not tests:
             return None
         if all(self._region(each).state == "off" for each in tests.values()):
-            mark = Mark("off", line_of(node))
+            mark = RunCondition("off", line_of(node))
         if "TestMethod" in tests and node in self._outside_test_class:
-            mark = Mark("off", line_of(node))  # MSTest looks only in a [TestClass]
+            mark = RunCondition("off", line_of(node))  # MSTest looks only in a [TestClass]
         if "private" in _modifiers(node) and tests.keys() & {"Test", "TestCase", "TestMethod"}:
-            mark = Mark("off", line_of(node))
+            mark = RunCondition("off", line_of(node))
         rows = tuple(each for word, each in marks if _ROWS.fullmatch(word))
         expected = tuple(each for word, each in marks if word == "ExpectedException")
         return Declaration("test", text_of(name), body, mark, rows=rows, expected_failures=expected)
 
-    def _mark(self, attributes: list[tuple[str, Node]]) -> Mark:
+    def _mark(self, attributes: list[tuple[str, Node]]) -> RunCondition:
         marks, rows = [], []
         for name, node in attributes:
             spelling = self.source.spelling(node)
-            mark = Mark()
+            mark = RunCondition()
             if name in _CONDITIONS or re.search(r"\bSkip(When|Unless) =", spelling):
-                mark = Mark("conditional", line_of(node))
+                mark = RunCondition("conditional", line_of(node))
             elif name in ("Ignore", "Explicit") or _SKIP_ARGUMENT.search(spelling):
-                if self._region(node) in (Mark(), self._method_region):
-                    mark = Mark("off", line_of(node))
+                if self._region(node) in (RunCondition(), self._method_region):
+                    mark = RunCondition("off", line_of(node))
                 elif self._region(node).state != "off":
-                    mark = Mark("conditional", line_of(node))
+                    mark = RunCondition("conditional", line_of(node))
             if _ROWS.fullmatch(name):
                 rows.append(mark)
             else:
                 marks.append(mark)
         row_mark = strongest(*rows)
-        if row_mark.state == "off" and Mark() in rows:
+        if row_mark.state == "off" and RunCondition() in rows:
             row_mark = row_mark._replace(state="conditional")
         return strongest(*marks, row_mark)
 
@@ -176,30 +176,34 @@ class CSharp(Dialect):
         name = "".join(link.name for link in links)
         return plain_check(self.source, name, [arguments[0], *links[-1].arguments])
 
-    def skip(self, node: Node) -> Mark | None:
+    def skip(self, node: Node) -> RunCondition | None:
         mark = None
         if node.type == "return_statement" and not parts_of(node):
-            mark = Mark("off", line_of(node))  # only one under its own `#if` gets here
+            mark = RunCondition("off", line_of(node))  # only one under its own `#if` gets here
         elif node.type == "invocation_expression":
             mark = self._skipping_call(node)
         if mark is None or mark.state == "runs" or self._region(node) == self._method_region:
             return mark
         if self._region(node).state == "off":
-            return Mark()
+            return RunCondition()
         return mark._replace(state="conditional")
 
-    def _skipping_call(self, node: Node) -> Mark | None:
+    def _skipping_call(self, node: Node) -> RunCondition | None:
         links, _ = _chain(node)
         if len(links) < 2:
             return None
         owner, (name, arguments) = links[-2].name, links[-1]
         if owner.endswith("Assert") and name in _SKIPS:
             ends_test = not self.source.has_words_between(node.end_byte, self._method_end)
-            return Mark() if name == "Pass" and ends_test else Mark("off", line_of(node))
+            return (
+                RunCondition()
+                if name == "Pass" and ends_test
+                else RunCondition("off", line_of(node))
+            )
         if (owner, name) not in _SKIPS_WHEN or not arguments:
             return None
         if owner == "Assume" and len(arguments) > 1 and arguments[1].type not in self.string_types:
-            return Mark("conditional", line_of(node))
+            return RunCondition("conditional", line_of(node))
         return self.skip_when(node, arguments[0], _SKIPS_WHEN[owner, name])
 
     def is_return(self, node: Node) -> bool:
@@ -215,17 +219,19 @@ class CSharp(Dialect):
         return True
 
 
-def _regions(root: Node) -> list[tuple[int, Mark]]:
+def _regions(root: Node) -> list[tuple[int, RunCondition]]:
     """Return the line of each `#if`, `#elif`, `#else` and `#endif`, and the mark from there on."""
-    regions = [(0, Mark())]
-    open_ifs: list[tuple[Mark, Mark]] = []  # the mark outside it, and that of its next branch
+    regions = [(0, RunCondition())]
+    open_ifs: list[
+        tuple[RunCondition, RunCondition]
+    ] = []  # the mark outside it, and that of its next branch
     for line, text in enumerate(text_of(root).split("\n"), line_of(root)):
         directive = _DIRECTIVE.match(text)
         if directive is None:
             continue
         word, condition = directive.groups()
         if word == "if":
-            open_ifs.append((regions[-1][1], Mark()))
+            open_ifs.append((regions[-1][1], RunCondition()))
         if not open_ifs:
             continue
         outside, untaken = open_ifs.pop()
@@ -233,8 +239,8 @@ def _regions(root: Node) -> list[tuple[int, Mark]]:
             regions.append((line, outside))
             continue
         state = "runs" if word == "else" else state_under(condition)
-        regions.append((line, strongest(Mark(state, line), untaken, outside)))
-        open_ifs.append((outside, strongest(Mark(OPPOSITE[state], line), untaken)))
+        regions.append((line, strongest(RunCondition(state, line), untaken, outside)))
+        open_ifs.append((outside, strongest(RunCondition(OPPOSITE[state], line), untaken)))
     return regions
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
 from scopegate.content.suites.dialects.assert_calls import plain_check
 from scopegate.content.suites.dialects.conditions import state_under
-from scopegate.content.suites.source import Source, line_of, parts_of, text_of, unquoted
+from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of, unquoted
 
 _TEST_NAME = re.compile(r"(Test|Fuzz)(?![a-z])")
 _SET_UP = frozenset({"TestMain", "SetupSuite", "SetupTest", "BeforeTest"})
@@ -38,7 +38,7 @@ class Go(Dialect):
     loop_types = frozenset({"for_statement"})
     folder_setup = "TestMain"
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         text = text_of(source.root)
         self._testers = {"t", *_TESTING_PARAMETER.findall(text)}
@@ -51,7 +51,7 @@ class Go(Dialect):
             if node.type == "function_declaration" and _name(node) == self.folder_setup:
                 self._read_main(node)
 
-    def file_mark(self) -> Mark:
+    def file_mark(self) -> RunCondition:
         marks = []
         for node in self.source.root.named_children:
             if node.type == "package_clause":
@@ -61,7 +61,7 @@ class Go(Dialect):
                 condition = tag[2]
                 if tag[1]:
                     condition = "||".join(condition.split()).replace(",", "&&")
-                marks.append(Mark(state_under(condition), line_of(node)))
+                marks.append(RunCondition(state_under(condition), line_of(node)))
         return strongest(*marks)
 
     def _read_main(self, main: Node) -> None:
@@ -103,7 +103,9 @@ class Go(Dialect):
         if ginkgo is None or owner not in _GINKGO_OWNERS:
             return None
         marks = {ginkgo[1], *(_short_text(one).removeprefix("ginkgo.") for one in arguments[1:-1])}
-        mark = Mark("off", line_of(node)) if marks & {"P", "X", "Pending"} else Mark()
+        mark = (
+            RunCondition("off", line_of(node)) if marks & {"P", "X", "Pending"} else RunCondition()
+        )
         focus_line = line_of(node) if marks & {"F", "Focus"} else 0
         return Declaration("test" if ginkgo[2] else "group", title, body, mark, focus_line)
 
@@ -154,19 +156,19 @@ class Go(Dialect):
         can_fail = not self.source.is_constant(condition) or words == ["true"]
         return Check(is_weak=words[1:] == ["==", "nil"], span=guard, can_fail=can_fail)
 
-    def skip(self, node: Node) -> Mark | None:
+    def skip(self, node: Node) -> RunCondition | None:
         if node == self._idle_main:
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         if node.start_byte in self._before_run and (
             node.type == "return_statement" or self.source.spelling(node) == "os . Exit 0"
         ):
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         if node.type != "call_expression":
             return None
         owner, name, _ = _call(node)
         is_ginkgo = name == "Skip" and owner in _GINKGO_OWNERS
         if is_ginkgo or (name in _SKIPS and self._is_tester(owner)):
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         return None
 
     def is_return(self, node: Node) -> bool:

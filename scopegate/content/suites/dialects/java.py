@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
 from scopegate.content.suites.dialects.assert_calls import (
     MAX_LINKS,
     Link,
     fluent_check,
     plain_check,
 )
-from scopegate.content.suites.source import Source, line_of, parts_of, text_of
+from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of
 
 _CLASSES = frozenset({"class_declaration", "interface_declaration", "record_declaration"})
 _TEST = re.compile(r"\w*Test|TestFactory|TestTemplate|Theory|Property")
@@ -41,7 +41,7 @@ class Java(Dialect):
     choice_types = frozenset({"switch_block"})
     loop_types = frozenset({"for_statement", "enhanced_for_statement", "while_statement"})
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         self._has_annotations = re.search(r"org\.(junit|testng)", text_of(source.root)) is not None
         self._junit3_members: set[Node] = set()
@@ -62,7 +62,7 @@ class Java(Dialect):
             return None
         mark = self._mark(annotations)
         if words & {"private", "static"}:
-            mark = Mark("off", line_of(node))
+            mark = RunCondition("off", line_of(node))
         rows = tuple(each for word, each in annotations.items() if _ROWS.fullmatch(word))
         expected = tuple(
             test
@@ -81,17 +81,17 @@ class Java(Dialect):
         mark = self._mark(annotations)
         is_inner = node in self._members and node.type == "class_declaration"
         if is_inner and not words & {"static", "abstract"} and "Nested" not in annotations:
-            mark = Mark("off", line_of(node))
+            mark = RunCondition("off", line_of(node))
         return Declaration("group", _name(node), body, mark)
 
-    def _mark(self, annotations: dict[str, Node]) -> Mark:
+    def _mark(self, annotations: dict[str, Node]) -> RunCondition:
         marks = []
         for name, node in annotations.items():
             is_disabled = name == "Test" and "enabled = false" in self.source.spelling(node)
             if name in ("Disabled", "Ignore") or is_disabled:
-                marks.append(Mark("off", line_of(node)))
+                marks.append(RunCondition("off", line_of(node)))
             elif _CONDITION.fullmatch(name):
-                marks.append(Mark("conditional", line_of(node)))
+                marks.append(RunCondition("conditional", line_of(node)))
         return strongest(*marks)
 
     def helper_name(self, node: Node) -> str | None:
@@ -125,25 +125,25 @@ class Java(Dialect):
                 return plain_check(self.source, name, arguments)
         return None
 
-    def skip(self, node: Node) -> Mark | None:
+    def skip(self, node: Node) -> RunCondition | None:
         if node.type == "throw_statement" and _SKIP_EXCEPTIONS.intersection(
             self.source.words(node)
         ):
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         if node.type != "method_invocation":
             return None
         name = _name(node)
         if name == "abort":
             owner = text_of(node.child_by_field_name("object"))
             if not owner or owner.endswith("Assumptions"):
-                return Mark("off", line_of(node))
+                return RunCondition("off", line_of(node))
         if not _ASSUMPTION.fullmatch(name):
             return None
         arguments = parts_of(node.child_by_field_name("arguments"))
         conditions = [each for each in arguments if each.type not in self.string_types]
         if name in ("assumeTrue", "assumeFalse") and conditions:
             return self.skip_when(node, conditions[0], name == "assumeFalse")
-        return Mark("conditional", line_of(node))
+        return RunCondition("conditional", line_of(node))
 
     def catches_failures(self, clause: Node) -> bool:
         return any(_FAILURES.intersection(self.source.words(part)) for part in parts_of(clause)[:1])

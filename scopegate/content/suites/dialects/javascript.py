@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
-from scopegate.content.suites.source import Source, line_of, parts_of, text_of, unquoted
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of, unquoted
 
 _TESTS = frozenset({"it", "test", "specify"})
 _GROUPS = frozenset({"describe", "context", "suite"})
@@ -36,7 +36,7 @@ _IMPORTED_TYPE = re.compile(r"""(\btypeof |<)import\(['"][^'"\n]{1,200}['"]\)"""
 _MAX_LINKS = 24
 
 
-class _Link(NamedTuple):
+class _ChainLink(NamedTuple):
     """One name in a chain such as `expect(a).not.toBe(b)`, with the arguments that follow it."""
 
     name: str
@@ -55,11 +55,11 @@ class JavaScript(Dialect):
     choice_types = frozenset({"switch_case", "switch_default"})
     loop_types = frozenset({"for_statement", "for_in_statement"})
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         self._imports: dict[str, str] = {}
         self._asserters = {"assert"}  # and whatever is imported from that module
-        self._aliases: dict[str, list[_Link]] = {}
+        self._aliases: dict[str, list[_ChainLink]] = {}
         self._tables: dict[str, Node] = {}
 
     @staticmethod
@@ -94,7 +94,7 @@ class JavaScript(Dialect):
         body = next(map(_body, functions[-1:] or rest[-1:]), None)
         mark = strongest(*map(self._mark, links))
         if body is None and not options:
-            mark = Mark("off", line_of(node))  # a title alone is pending
+            mark = RunCondition("off", line_of(node))  # a title alone is pending
         tables = [row for link in links if link.name in _TABLES for row in link.arguments]
         return Declaration(
             kind="group" if names & _GROUPS else "test",
@@ -133,7 +133,7 @@ class JavaScript(Dialect):
         else:
             self._aliases[text_of(target)] = self._declarer(value)
 
-    def _declarer(self, node: Node | None, may_choose: bool = True) -> list[_Link]:
+    def _declarer(self, node: Node | None, may_choose: bool = True) -> list[_ChainLink]:
         """Return the links of `it.skip` or the like, with aliases spelled out. Else none."""
         if node is None:
             return []
@@ -155,15 +155,15 @@ class JavaScript(Dialect):
             return []
         return start + rest
 
-    def _chosen_declarer(self, choice: Node) -> list[_Link]:
+    def _chosen_declarer(self, choice: Node) -> list[_ChainLink]:
         """Read `a ? it.skip : it` as `it.skipIf(a)`, and the reverse as `it.runIf(a)`."""
         condition = parts_of(choice)[:1]
         when_true = self._declarer(choice.child_by_field_name("consequence"), may_choose=False)
         when_false = self._declarer(choice.child_by_field_name("alternative"), may_choose=False)
         if any(link.name in _SKIPS for link in when_true):
-            return when_false and [*when_false, _Link("skipIf", choice, condition)]
+            return when_false and [*when_false, _ChainLink("skipIf", choice, condition)]
         if any(link.name in _SKIPS for link in when_false):
-            return when_true and [*when_true, _Link("runIf", choice, condition)]
+            return when_true and [*when_true, _ChainLink("runIf", choice, condition)]
         return when_true
 
     def _title(self, node: Node) -> str:
@@ -176,17 +176,17 @@ class JavaScript(Dialect):
             return text_of(node.child_by_field_name("name"))
         return self.source.spelling(node)
 
-    def _mark(self, link: _Link) -> Mark:
+    def _mark(self, link: _ChainLink) -> RunCondition:
         first = next(iter(link.arguments), None)
         if link.name in _SKIPS or link.name in _SKIPS_IF:
             return self.skip_when(link.node, first)
         if link.name in _RUNS_IF:
             return self.skip_when(link.node, first, False)
         if link.name in _TABLES and first and first.type == "array" and not parts_of(first):
-            return Mark("off", line_of(link.node))
-        return Mark()
+            return RunCondition("off", line_of(link.node))
+        return RunCondition()
 
-    def _focus_line(self, links: list[_Link]) -> int:
+    def _focus_line(self, links: list[_ChainLink]) -> int:
         for link in links:
             if link.name == "only" and False not in map(self.source.truth, link.arguments):
                 return line_of(link.node)
@@ -205,7 +205,7 @@ class JavaScript(Dialect):
             return None
         return text_of(function)
 
-    def skip(self, node: Node) -> Mark | None:
+    def skip(self, node: Node) -> RunCondition | None:
         if node.type != "call_expression":
             return None
         links = _chain(node)
@@ -244,7 +244,7 @@ class JavaScript(Dialect):
             return Check()
         return self._expectation(links)
 
-    def _assertion(self, call: _Link) -> Check:
+    def _assertion(self, call: _ChainLink) -> Check:
         """Read a call in the style of `assert.equal(a, b)`."""
         if _COMPARING.fullmatch(call.name):
             is_absent = any(each.type in ("null", "undefined") for each in call.arguments[:2])
@@ -256,7 +256,7 @@ class JavaScript(Dialect):
             return Check([condition], is_weak or condition.type == "identifier")
         return Check(is_weak=call.name in _WEAK)
 
-    def _expectation(self, links: list[_Link]) -> Check | None:
+    def _expectation(self, links: list[_ChainLink]) -> Check | None:
         """Read a chain in the style of `expect(a).toBe(b)` or `a.should.equal(b)`."""
         names = [self._imports.get(link.name, link.name) for link in links]
         last = links[-1]
@@ -316,7 +316,7 @@ def _arguments(call: Node) -> list[Node]:
     return parts_of(arguments)
 
 
-def _is_request(links: list[_Link]) -> bool:
+def _is_request(links: list[_ChainLink]) -> bool:
     """Say whether a last `.expect()` asserts, and isn't the start of `chai.expect(a).to`."""
     return links[-2].is_called or links[0].name not in ("chai", "t", "ctx", "context", "this")
 
@@ -325,17 +325,17 @@ def _body(function: Node) -> Node:
     return function.child_by_field_name("body") or function
 
 
-def _options(literal: Node) -> list[_Link]:
+def _options(literal: Node) -> list[_ChainLink]:
     """Read `{ skip: a }` as `.skip(a)`."""
     links = []
     for part in parts_of(literal) if literal.type == "object" else ():
         key = part.child_by_field_name("key") or part
         value = part.child_by_field_name("value") or part
-        links.append(_Link(unquoted(text_of(key)), part, [value]))
+        links.append(_ChainLink(unquoted(text_of(key)), part, [value]))
     return links
 
 
-def _chain(node: Node) -> list[_Link]:
+def _chain(node: Node) -> list[_ChainLink]:
     """Return the links of a chain, left to right. The first has no name if it is no plain name."""
     links = []
     arguments: list[Node] = []
@@ -350,11 +350,11 @@ def _chain(node: Node) -> list[_Link]:
         elif name is None:
             arguments, is_called = _arguments(node), True
         else:
-            links.append(_Link(unquoted(text_of(name)), name, arguments, is_called))
+            links.append(_ChainLink(unquoted(text_of(name)), name, arguments, is_called))
             arguments, is_called = [], False
         node = inner
     root = text_of(node) if node.type in ("identifier", "this") else ""
-    return [_Link(root, node, arguments, is_called), *reversed(links)]
+    return [_ChainLink(root, node, arguments, is_called), *reversed(links)]
 
 
 DIALECT = JavaScript

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
-from scopegate.content.suites.source import Source, line_of, parts_of, text_of
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of
 
 _SETUPS = frozenset(
     {"setUp", "setUpClass", "setUpModule", "asyncSetUp"}
@@ -34,7 +34,7 @@ class Python(Dialect):
     catch_types = frozenset({"except_clause"})
     later_name_wins = True
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         self._variables = _assignments(source.root)
         self._imports: dict[str, list[str]] = {}
@@ -63,10 +63,10 @@ class Python(Dialect):
         first = text_of(head) if head.type == "identifier" else ""
         return [*self._imports.get(first, [first]), *names]
 
-    def file_mark(self) -> Mark:
+    def file_mark(self) -> RunCondition:
         return self._assigned_mark(self._variables)
 
-    def _assigned_mark(self, variables: dict[str, Node]) -> Mark:
+    def _assigned_mark(self, variables: dict[str, Node]) -> RunCondition:
         marks = []
         if "pytestmark" in variables:
             marks += self._marks(variables["pytestmark"])
@@ -74,28 +74,28 @@ class Python(Dialect):
             marks.append(self.skip_when(variables["__test__"], variables["__test__"], False))
         return strongest(*marks)
 
-    def _marks(self, node: Node) -> list[Mark]:
+    def _marks(self, node: Node) -> list[RunCondition]:
         """Return the marks in a decorator, or in a list of them."""
         is_list = node.type in ("list", "tuple", "expression_list", "parenthesized_expression")
         return [self._mark(each) for each in (parts_of(node) if is_list else [node])]
 
-    def _mark(self, node: Node) -> Mark:
+    def _mark(self, node: Node) -> RunCondition:
         meaning = self._value(node)
         name = self._callee(meaning)[-1]
         condition = _keyword(meaning, "condition") or next(iter(_positional(meaning)), None)
         if name in _SKIP_MARKS:
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         if name in _CONDITIONAL_MARKS and condition is not None and condition.type == "string":
             # pytest evaluates a string.
             is_true = self.source.spelling(condition) == '"True"'
-            return Mark("off" if is_true else "conditional", line_of(node))
+            return RunCondition("off" if is_true else "conditional", line_of(node))
         if name in _CONDITIONAL_MARKS:
             return self.skip_when(node, condition)
         if name == "skipUnless":
             return self.skip_when(node, condition, False)
         if name.lower().startswith(("skip", "xfail")):
-            return Mark("conditional", line_of(node))
-        return Mark()
+            return RunCondition("conditional", line_of(node))
+        return RunCondition()
 
     def _value(self, node: Node) -> Node:
         """Return what the module assigns to a name, or else the node itself."""
@@ -128,18 +128,18 @@ class Python(Dialect):
         if fixtures or not name.startswith("test"):
             return None
         if rows and self.source.spelling(rows[min(1, len(rows) - 1)]) in ("[ ]", ""):
-            mark = Mark("off", line_of(tables[0]))
+            mark = RunCondition("off", line_of(tables[0]))
         parameters = parts_of(node.child_by_field_name("parameters"))
         uses = tuple(word for each in parameters for word in self.source.words(each)[:1])
         return Declaration("test", name, body, mark, rows=rows, uses=uses)
 
-    def _rebound_mark(self, node: Node, name: str) -> Mark:
+    def _rebound_mark(self, node: Node, name: str) -> RunCondition:
         """Return the mark of `name.__test__ = False` or `name = None` after a definition."""
         value = self._variables.get(f"{name}.__test__") or self._variables.get(name)
         if value is None or value.start_byte < node.end_byte:
-            return Mark()
+            return RunCondition()
         is_falsy = self.source.truth(value) is False
-        return Mark("off", line_of(value)) if is_falsy else Mark()
+        return RunCondition("off", line_of(value)) if is_falsy else RunCondition()
 
     def _holds_tests(self, node: Node, name: str) -> bool:
         """Say whether a class is collected, or may hand its tests to one that is."""
@@ -197,16 +197,16 @@ class Python(Dialect):
         parts = parts_of(statement)
         return self._callee(parts[0])[-1] if parts else ""
 
-    def skip(self, node: Node) -> Mark | None:
+    def skip(self, node: Node) -> RunCondition | None:
         if node.type == "raise_statement" and self._raised(node) in ("SkipTest", "Skipped"):
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         if node.type != "call":
             return None
         names = self._callee(node)
         if names[-1] == "skipTest" or names in (["pytest", "skip"], ["pytest", "xfail"]):
-            return Mark("off", line_of(node))
+            return RunCondition("off", line_of(node))
         if names[-1] == "importorskip":
-            return Mark("conditional", line_of(node))
+            return RunCondition("conditional", line_of(node))
         if names[-1] in ("add_marker", "applymarker"):
             return strongest(*map(self._mark, _positional(node)))
         return None
@@ -235,12 +235,12 @@ def _assignments(block: Node | None) -> dict[str, Node]:
     return values
 
 
-def _constructor_mark(body: Node | None) -> Mark:
+def _constructor_mark(body: Node | None) -> RunCondition:
     """Return the mark of a class's `__init__`, for which pytest leaves the class out."""
     for member in parts_of(body):
         if text_of(member.child_by_field_name("name")) == "__init__":
-            return Mark("off", line_of(member))
-    return Mark()
+            return RunCondition("off", line_of(member))
+    return RunCondition()
 
 
 def _base_names(definition: Node) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, Mark, strongest
+from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
 from scopegate.content.suites.dialects.conditions import OPPOSITE, state_under
 from scopegate.content.suites.model import RunState
 from scopegate.content.suites.source import line_of, parts_of, text_of
@@ -28,7 +28,7 @@ class Rust(Dialect):
     choice_types = frozenset({"match_arm", "let_declaration"})  # the second for `let … else`
     loop_types = frozenset({"for_expression", "while_expression"})
 
-    def file_mark(self) -> Mark:
+    def file_mark(self) -> RunCondition:
         return _mark_of(_inner_attributes(self.source.root))
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
@@ -44,7 +44,7 @@ class Rust(Dialect):
         if not tests:
             return None
         if set(tests) == {"off"}:
-            mark = Mark("off", line_of(attributes[0]))
+            mark = RunCondition("off", line_of(attributes[0]))
         rows = tuple(item for word, _, item in applied if word in _ROWS)
         panics = tuple(item for word, _, item in applied if word == "should_panic")
         return Declaration("test", name, body, mark, rows=rows, expected_failures=panics)
@@ -146,15 +146,15 @@ def _applied(item: Node) -> list[tuple[str, RunState, Node]]:
     return applied
 
 
-def _mark_of(attributes: Sequence[Node]) -> Mark:
+def _mark_of(attributes: Sequence[Node]) -> RunCondition:
     marks = []
     for item in attributes:
         name, arguments = _attribute(item)
         if name == "cfg" and arguments:
-            marks.append(Mark(state_under(_condition(arguments[0])), line_of(item)))
+            marks.append(RunCondition(state_under(_condition(arguments[0])), line_of(item)))
         for word, state, _ in _applied(item):
             if word == "ignore":
-                marks.append(Mark(OPPOSITE[state], line_of(item)))
+                marks.append(RunCondition(OPPOSITE[state], line_of(item)))
     return strongest(*marks)
 
 

@@ -53,7 +53,8 @@ class Player:
     POSTED = r"^````markdown\n(.*?)^````$|^(<!-- the comment -->\n)(?:>[^\n]*\n)*"
 
     def __init__(self, repo, github):
-        self.repo, self.github, self.pull, self.issue = repo, github, None, None
+        self.repo, self.github = repo, github
+        self.pull = self.branch = self.issue = None
 
     def page(self, text):
         """The page, with the output that its steps really give."""
@@ -102,9 +103,11 @@ class Player:
         return "".join(f"> {line}".rstrip() + "\n" for line in report.splitlines())
 
     def opened(self):
+        """The pull request of the branch that is checked out."""
         body = f"Fixes #{self.issue.number}" if self.issue else ""
         branch = self.repo.git("branch", "--show-current")
-        self.pull = self.pull or self.github.open_pull(branch, body=body)
+        if branch != self.branch:
+            self.pull, self.branch = self.github.open_pull(branch, body=body), branch
         return self.pull
 
     def step(self, step):

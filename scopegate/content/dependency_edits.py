@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from scopegate.content.dependency_files import DependencyKind
 from scopegate.core.content import Texts
-from scopegate.inputs import manifest_data, manifests
+from scopegate.inputs.manifests.entries import leaves
+from scopegate.inputs.manifests.read import names_in
+from scopegate.inputs.toml_file import parse_toml
 
 SMALL_EDIT = 200  # lines of a lock file
 _LINES_PER_VERSION = 100  # a package's entry may list a hash for each platform
@@ -108,7 +110,7 @@ def read_edit(path: str, kind: DependencyKind, texts: Texts) -> ManifestEdit:
     toolchain = Moved(frozenset(), frozenset())
     if name in _TOOLCHAIN or kind.role == "pin":
         toolchain = everything.matching(_TOOLCHAIN.get(name, r"^[^#]"))
-    names = {word for text in texts for word in words(" ".join(manifests.names_in(path, text)))}
+    names = {word for text in texts for word in words(" ".join(names_in(path, text)))}
     packages = names & words(" ".join(declared.both))
     return ManifestEdit(everything, declared, toolchain, frozenset(packages), texts)
 
@@ -150,5 +152,5 @@ def _settings(name: str, text: str) -> set[str]:
     """Return each value of a JSON or TOML file, after the keys that lead to it."""
     if not text:
         return set()
-    parse = json.loads if name.endswith(".json") else manifest_data.parse_toml
-    return {" ".join((*keys, str(value))) for keys, value in manifest_data.leaves(parse(text))}
+    parse = json.loads if name.endswith(".json") else parse_toml
+    return {" ".join((*keys, str(value))) for keys, value in leaves(parse(text))}

@@ -19,7 +19,7 @@ from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import moved_since
 from scopegate.git.listing import holding
-from scopegate.inputs.manifest_names import format_of, scripts_among
+from scopegate.inputs.manifests.names import format_of, scripts_among
 
 
 def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
@@ -120,9 +120,9 @@ def _new_dependencies(
     scripts = scripts_among(changes, search)
     if not (scripts or any(map(format_of, paths_in(changes)))):
         return {}
-    from scopegate.inputs import manifests  # brings a parser for each format
+    from scopegate.inputs.manifests import compare  # most changes touch no manifest
 
-    return manifests.new_dependencies(changes, read, files, lambda _text, _paths: scripts)
+    return compare.new_dependencies(changes, read, files, lambda _text, _paths: scripts)
 
 
 def _gate_files(trees: Trees, case: Case) -> tuple[str, ...]:

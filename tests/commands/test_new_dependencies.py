@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from scopegate.core.change import Change
-from scopegate.inputs import manifest_names
-from scopegate.inputs.manifests import READERS, new_dependencies
+from scopegate.inputs.manifests import names as manifest_names
+from scopegate.inputs.manifests.compare import new_dependencies
+from scopegate.inputs.manifests.read import load_reader
 
 UNKNOWN = ()
 POETRY = '[tool.poetry.group.dev.dependencies]\npython = "3"\nA_b = "1"\n'
@@ -344,9 +345,9 @@ def test_a_lock_file_has_no_size_limit():
     assert new_dependencies([change], sides.get) == {}
 
 
-def test_every_format_names_a_reader_and_every_reader_is_named():
+def test_every_format_names_a_reader():
     formats = (*manifest_names.FORMATS, manifest_names.SCRIPT, manifest_names.REQUIREMENTS)
-    assert {form.reader for form in formats if form.reader} == set(READERS)
+    assert all(callable(load_reader(form.reader)) for form in formats if form.reader)
 
 
 @pytest.mark.parametrize(
@@ -363,4 +364,7 @@ def test_the_readers_load_only_for_a_file_that_needs_them(repo, path, text, decl
     script = "import sys, scopegate.cli as cli; cli.main(['check']); print(*sys.modules)"
     words = repo.run(sys.executable, "-c", script).stdout.split()
     assert ("approval_required" in words) == declares
-    assert ("scopegate.inputs.manifest_data" in words) == declares
+    assert ("scopegate.inputs.manifests.read" in words) == declares
+    assert ("scopegate.inputs.manifests.npm" in words) == (path == "package.json")
+    assert ("scopegate.inputs.manifests.python" in words) == (path == "tool.py")
+    assert "xml.etree" not in words

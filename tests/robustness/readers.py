@@ -11,7 +11,7 @@ from scopegate.core.command_line import Place
 from scopegate.core.contract import Layer
 from scopegate.core.errors import CheckError
 from scopegate.inputs.logs import read_runs
-from scopegate.inputs.manifests import new_dependencies
+from scopegate.inputs.manifests.compare import new_dependencies
 from scopegate.inputs.observation import read_observation
 from scopegate.state.packing import pack, unpack
 from tests.robustness import samples

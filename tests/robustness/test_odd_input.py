@@ -12,7 +12,7 @@ from scopegate.core.command_line import Place
 from scopegate.core.errors import CheckError
 from scopegate.inputs.log_format import parse_lines
 from scopegate.inputs.logs import read_runs
-from scopegate.inputs.manifests import new_dependencies
+from scopegate.inputs.manifests.compare import new_dependencies
 from tests.support.scratch import log_text
 
 

@@ -10,7 +10,8 @@ from xml.parsers import expat
 import yaml
 
 from scopegate.core import limits
-from scopegate.inputs.manifest_data import check_yaml_depth, parse_toml
+from scopegate.inputs.toml_file import parse_toml
+from scopegate.inputs.yaml_file import check_yaml_depth
 
 PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError, configparser.Error, expat.ExpatError)
 UNPARSED = "not well-formed"

@@ -14,35 +14,35 @@ TextSearch = Callable[[str, list[str]], Iterable[str]]  # those of the files tha
 class Format(NamedTuple):
     ecosystem: str
     names: str
-    reader: str | None = None  # a key of `manifests.READERS`; without one, hosts are searched for
+    reader: str | None = None  # `module.function` in this package; without one, hosts are sought
 
 
-REQUIREMENTS = Format("python", "", "requirements")
-SCRIPT = Format("python", "", "inline_script")
+REQUIREMENTS = Format("python", "", "pip.requirements")
+SCRIPT = Format("python", "", "python.inline_script")
 FORMATS = (
-    Format("npm", r"package\.json", "package_json"),
-    Format("npm", r"pnpm-workspace\.yaml", "pnpm_workspace"),
-    Format("npm", r"\.npmrc|\.yarnrc", "npmrc"),
-    Format("npm", r"\.yarnrc\.yml", "yarnrc_yml"),
-    Format("npm", r"bunfig\.toml", "bunfig"),
-    Format("python", r"pyproject\.toml", "pyproject"),
-    Format("python", r"setup\.cfg", "setup_cfg"),
-    Format("python", r"uv\.toml", "uv_toml"),
-    Format("python", r"pipfile", "pipfile"),
-    Format("python", r"pip\.(conf|ini)", "pip_conf"),
-    Format("cargo", r"cargo\.toml", "cargo"),
-    Format("cargo", r"\.cargo/config(\.toml)?", "cargo_config"),
-    Format("go", r"go\.(mod|work)", "go_mod"),
-    Format("php", r"composer\.json", "composer"),
-    Format("java", r"pom\.xml|\.mvn/(extensions|settings)\.xml", "maven"),
-    Format("java", r"[^/]*\.gradle(\.kts)?", "gradle"),
-    Format("java", r"[^/]*\.versions\.toml", "version_catalog"),
-    Format("java", r"gradle\.properties", "gradle_properties"),
-    Format("ruby", r"gemfile|gems\.rb|[^/]*\.(gemspec|gemfile)", "ruby"),
-    Format("nuget", r"[^/]*\.((cs|fs|vb)proj|nuspec)|(packages|nuget)\.config", "nuget"),
-    Format("nuget", r"[^/]*\.(props|targets)", "msbuild_import"),
-    Format("nuget", r"dotnet-tools\.json", "dotnet_json"),
-    Format("lock", r"composer\.lock", "composer_lock"),
+    Format("npm", r"package\.json", "npm.package_json"),
+    Format("npm", r"pnpm-workspace\.yaml", "npm_yaml.pnpm_workspace"),
+    Format("npm", r"\.npmrc|\.yarnrc", "npm.npmrc"),
+    Format("npm", r"\.yarnrc\.yml", "npm_yaml.yarnrc_yml"),
+    Format("npm", r"bunfig\.toml", "bun.bunfig"),
+    Format("python", r"pyproject\.toml", "python.pyproject"),
+    Format("python", r"setup\.cfg", "setuptools.setup_cfg"),
+    Format("python", r"uv\.toml", "python.uv_toml"),
+    Format("python", r"pipfile", "python.pipfile"),
+    Format("python", r"pip\.(conf|ini)", "pip.pip_conf"),
+    Format("cargo", r"cargo\.toml", "rust.cargo"),
+    Format("cargo", r"\.cargo/config(\.toml)?", "rust.cargo_config"),
+    Format("go", r"go\.(mod|work)", "go.go_mod"),
+    Format("php", r"composer\.json", "php.composer"),
+    Format("java", r"pom\.xml|\.mvn/(extensions|settings)\.xml", "maven.maven"),
+    Format("java", r"[^/]*\.gradle(\.kts)?", "gradle.gradle"),
+    Format("java", r"[^/]*\.versions\.toml", "gradle.version_catalog"),
+    Format("java", r"gradle\.properties", "gradle.gradle_properties"),
+    Format("ruby", r"gemfile|gems\.rb|[^/]*\.(gemspec|gemfile)", "ruby.ruby"),
+    Format("nuget", r"[^/]*\.((cs|fs|vb)proj|nuspec)|(packages|nuget)\.config", "dotnet.nuget"),
+    Format("nuget", r"[^/]*\.(props|targets)", "dotnet.msbuild_import"),
+    Format("nuget", r"dotnet-tools\.json", "dotnet.dotnet_json"),
+    Format("lock", r"composer\.lock", "locks.composer_lock"),
     Format(
         "lock",
         r"(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|pylock\.([^/]*\.)?toml"
@@ -53,7 +53,7 @@ FORMATS = (
         r"setup\.py|environment\.ya?ml|pixi\.toml|build\.sbt|mix\.exs|pubspec\.yaml"
         r"|package\.swift|podfile|cartfile|conanfile\.(txt|py)|vcpkg\.json|deno\.jsonc?|bower\.json"
         r"|[^/]*\.cabal|package\.yaml|deps\.edn|project\.clj|module\.bazel|\.pnpmfile\.[cm]js",
-        "unread",
+        "other.unread",
     ),
 )
 

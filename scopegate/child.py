@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
+from scopegate.process_tree import ProcessTree
+
 TIMED_OUT = 124
 if sys.platform != "win32":
     _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
@@ -37,14 +39,7 @@ def run_child(
     with ExitStack() as stack:
         signals = _queue_signals(forwarded, stack)
         try:
-            child = subprocess.Popen(
-                argv,
-                cwd=directory,
-                stdout=stdout,
-                process_group=0,
-                close_fds=False,
-                env=environment,
-            )
+            child = _start(argv, directory, stdout, environment).child
         except OSError as error:
             return _cannot_start(argv[0], error)
         group, deadline = child.pid, time.monotonic() + (math.inf if seconds is None else seconds)
@@ -65,6 +60,15 @@ def run_child(
                     send(group, number)
         child.returncode = status
         return 128 - status if status < 0 else status
+
+
+def _start(
+    argv: Sequence[str], directory: str, stdout: int | None, environment: dict[str, str] | None
+) -> ProcessTree:
+    """Start the command with the open files that a shell would pass on to it."""
+    return ProcessTree(
+        list(argv), own_group=True, cwd=directory, stdout=stdout, env=environment, close_fds=False
+    )
 
 
 def _queue_signals(numbers: Sequence[int], stack: ExitStack) -> socket.socket:
@@ -110,7 +114,7 @@ def _status(group: int) -> int | None:
         return os.waitstatus_to_exitcode(status)
     wants_terminal = os.WSTOPSIG(status) in (signal.SIGTTIN, signal.SIGTTOU)
     if not (wants_terminal and _pass_terminal(os.getpgrp(), group)):
-        # Ctrl-Z, or reading the terminal from the background: stop as the shell's job.
+        # Ctrl-Z, or reading the terminal from the background: stop as the shell's tree.
         had_terminal = _pass_terminal(group, os.getpgrp())
         if not (had_terminal or wants_terminal):
             return None
@@ -147,8 +151,6 @@ def _end(child: subprocess.Popen[bytes], send: Send) -> None:
 
 
 if sys.platform == "win32":
-    from scopegate.windows import Job
-
     _ENDED_BY_CTRL_C = 0xC000013A
 
     def run_child(
@@ -161,20 +163,20 @@ if sys.platform == "win32":
     ) -> int:
         assert send_inside is None
         try:
-            job = Job(list(argv), cwd=directory, stdout=stdout, env=environment)
+            tree = _start(argv, directory, stdout, environment)
         except OSError as error:
             return _cannot_start(argv[0], error)
         # The console gives Ctrl-C to the command too, and the command decides whether to end.
         keys = (signal.SIGINT, signal.SIGBREAK)
         handlers = {number: signal.signal(number, lambda *_: None) for number in keys}
         try:
-            status = job.child.wait(seconds and min(seconds, _LONGEST_WAIT_SECONDS))
+            status = tree.child.wait(seconds and min(seconds, _LONGEST_WAIT_SECONDS))
             return 128 + signal.SIGINT if status == _ENDED_BY_CTRL_C else min(status, 255)
         except subprocess.TimeoutExpired:
-            job.kill()
-            job.child.wait()
+            tree.kill()
+            tree.child.wait()
             return _timed_out()
         finally:
-            job.close()
+            tree.close()
             for number, handler in handlers.items():
                 signal.signal(number, handler)

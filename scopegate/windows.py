@@ -6,14 +6,12 @@ Import it only there.
 import msvcrt
 import os
 import re
-import subprocess
 import sys
 import time
-from typing import Any
 
 assert sys.platform == "win32"
 
-_SUSPENDED = 0x4
+_MAY_JOIN_JOB = 0x0101  # PROCESS_SET_QUOTA and PROCESS_TERMINATE
 _POLL_SECONDS = 0.005
 _REPLACE_SECONDS = 2
 
@@ -66,30 +64,31 @@ def replace(draft: str, target: str) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-class Job:
-    """A program and all that it starts, which a job object holds even once their parent is gone."""
+def command_line(argv: list[str], directory: str) -> tuple[str, str]:
+    """Return the file to run for `argv`, and the command line to give it."""
+    from subprocess import list2cmdline  # most hook calls start no program
 
-    def __init__(self, argv: list[str], **options: Any) -> None:
+    program = _program(argv[0], directory)
+    if not program.lower().endswith((".cmd", ".bat")):
+        return program, list2cmdline([program, *argv[1:]])
+    words = " ".join(map(_for_cmd, [program, *argv[1:]]))
+    shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
+    return shell, f'{shell} /d /v:off /s /c "{words}"'
+
+
+class JobObject:
+    """Holds a process and all that it starts after `add`, even once their parent is gone."""
+
+    def __init__(self) -> None:
         import ctypes  # most hook calls start no program
 
-        program = _program(argv[0], options.get("cwd", "."))
-        line = subprocess.list2cmdline([program, *argv[1:]])
-        if program.lower().endswith((".cmd", ".bat")):
-            words = " ".join(map(_for_cmd, [program, *argv[1:]]))
-            program = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
-            line = f'{program} /d /v:off /s /c "{words}"'
-        # Suspended, so that it starts nothing before it is in the job.
-        self.child: subprocess.Popen[bytes] = subprocess.Popen(
-            line, executable=program, creationflags=_SUSPENDED, **options
-        )
         self._kernel = ctypes.windll.kernel32
         self._job = self._kernel.CreateJobObjectW(None, None)
-        handle = int(self.child._handle)  # type: ignore[attr-defined]
-        if not self._kernel.AssignProcessToJobObject(self._job, handle):
-            error = ctypes.WinError()
-            self.child.kill()
-            raise error
-        ctypes.windll.ntdll.NtResumeProcess(handle)
+
+    def add(self, process_id: int) -> None:
+        process = self._kernel.OpenProcess(_MAY_JOIN_JOB, False, process_id)
+        self._kernel.AssignProcessToJobObject(self._job, process)  # fails if it has ended
+        self._kernel.CloseHandle(process)
 
     def kill(self) -> None:
         self._kernel.TerminateJobObject(self._job, 1)

@@ -1,51 +1,27 @@
 """`scopegate check`."""
 
+import argparse
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from scopegate.commands.terminal import parser_for, wants_colour
 from scopegate.core.errors import failure
 from scopegate.core.report import Report, error_report
 from scopegate.gate.check import check as run_check
 from scopegate.gate.request import Given, Request
-from scopegate.git.process import import_while_waiting
-
-if TYPE_CHECKING:
-    import argparse
 
 FORMATS = ("text", "json", "markdown", "sarif")
-# In this order, the slowest falls on git's longest wait, the listing of the changed files.
-_NEEDED_AFTER_GIT = (
-    "scopegate.core.case",
-    "scopegate.core.decide",
-    "yaml",
-    "scopegate.render.text",
-    "scopegate.contract.load",
-    "scopegate.gate.verdict",
-)
 
 
 def check(argv: list[str]) -> int:
-    request, form, output = _plain_options(argv) or _all_options(argv)
+    request, form, output = _options(argv)
     request = request._replace(
         with_lines=form == "sarif", with_dependencies=form == "markdown", refreshes=True
     )
-    import_while_waiting[:] = _NEEDED_AFTER_GIT
     return show(verdict(lambda: run_check(request)), form, output)
 
 
-def _plain_options(argv: list[str]) -> tuple[Request, str, None] | None:
-    """The usual command lines need no argparse, which takes 3 ms to import and set up."""
-    given = dict(zip(argv[::2], argv[1::2], strict=False))
-    if 2 * len(given) != len(argv) or any(value.startswith("-") for value in given.values()):
-        return None
-    request = Request(base=given.pop("--base", None), head=given.pop("--head", None))
-    form = given.pop("--format", "text")
-    return (request, form, None) if form in FORMATS and not given else None
-
-
-def _all_options(argv: list[str]) -> tuple[Request, str, str | None]:
+def _options(argv: list[str]) -> tuple[Request, str, str | None]:
     parser = parser_for(
         "check",
         "Judge a change against its contracts. Exit 0: allowed, 1: blocked, 2: could not check.",
@@ -89,7 +65,7 @@ def verdict(judge: Callable[[], Report]) -> Report:
     return error_report(problem)
 
 
-def add_contract_options(parser: "argparse.ArgumentParser") -> None:
+def add_contract_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--base", metavar="REF", help="the branch to merge into (default: origin's, else main)")
     add("--policy", metavar="FILE", help="use this policy in place of the base's")
@@ -98,7 +74,7 @@ def add_contract_options(parser: "argparse.ArgumentParser") -> None:
     add("--branch", metavar="NAME", help="the change's branch (default: the head's)")
 
 
-def contract_request(args: "argparse.Namespace") -> Request:
+def contract_request(args: argparse.Namespace) -> Request:
     given = Given(policy=args.policy, tasks=tuple(args.task), contracts=tuple(args.contract))
     return Request(base=args.base, branch=args.branch, given=given)
 

@@ -1,9 +1,9 @@
 """What every command shares: its argument parser, colour, help, and the way that it fails."""
 
+import argparse
 import os
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
 
 from scopegate import __version__
 from scopegate.core.errors import RefusedError
@@ -11,13 +11,8 @@ from scopegate.core.report import error_report
 from scopegate.core.text import nearest
 from scopegate.render.wording import inert
 
-if TYPE_CHECKING:
-    import argparse
 
-
-def parser_for(command: str, description: str, *examples: str) -> "argparse.ArgumentParser":
-    import argparse  # a plain `check` does without
-
+def parser_for(command: str, description: str, *examples: str) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         prog=f"scopegate {command}",
         description=description,
@@ -48,14 +43,14 @@ def complain(error: Exception) -> int:
 
 
 def parse_with_format(
-    parser: "argparse.ArgumentParser", argv: list[str], choices: tuple[str, ...]
-) -> "argparse.Namespace":
+    parser: argparse.ArgumentParser, argv: list[str], choices: tuple[str, ...]
+) -> argparse.Namespace:
     parser.add_argument("--format", choices=choices, default="text", help="default: text")
     return parser.parse_args(argv)
 
 
 def chosen_format(
-    parser: "argparse.ArgumentParser", argv: list[str], choices: tuple[str, ...]
+    parser: argparse.ArgumentParser, argv: list[str], choices: tuple[str, ...]
 ) -> str:
     return str(parse_with_format(parser, argv, choices).format)
 

@@ -10,13 +10,12 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from scopegate.core import limits
 from scopegate.core.change import ABSENT, REGULAR, SUBMODULE, Change
-from scopegate.core.errors import CheckError
 from scopegate.git.history import merge_bases, merge_result
 from scopegate.git.process import Process, as_text, git_failure, output_of
 from scopegate.git.scratch import ScratchGit, new_folder
@@ -30,10 +29,8 @@ _WALK = ("diff-tree", "-r", "--ignore-submodules=none")
 _REHEARSAL = (*_WALK, "--shortstat", "--no-renames")
 _RAW = (*_WALK, "-z", "--raw", "--no-abbrev")
 _LIST = (*_RAW, "-M50%", f"-l{_MOST_EDITED_RENAMES}")
-_SLOW_LISTING_SECONDS = 0.1
 
 Count = tuple[int, int, bool]  # added, removed, and whether git calls the file binary
-Counted = dict[tuple[str, ...], Count]  # by old mode, new mode, old id and new id
 
 
 def diff(scratch: ScratchGit, old: str, new: str, *only: str) -> tuple[list[Change], list[str]]:
@@ -41,36 +38,8 @@ def diff(scratch: ScratchGit, old: str, new: str, *only: str) -> tuple[list[Chan
     scratch.fetch_for(*_REHEARSAL, old, new, "--", *only)
     what = (old, new, "--", *only)
     with scratch.git.start(*_LIST, *what) as listing:
-        is_quick = listing.answers_within(_SLOW_LISTING_SECONDS)
-        known = {} if is_quick else _count_likely_renames(scratch, what)
-        changes, _, notes = _counted(scratch, listing, known)
+        changes, _, notes = _counted(scratch, listing)
     return changes, notes
-
-
-def _count_likely_renames(scratch: ScratchGit, what: tuple[str, ...]) -> Counted:
-    """git finds renames on one core, so the others count the files that kept their names.
-
-    A wrong guess is never looked up. For 2,000 large renames this saves a fifth of the time.
-    """
-    spare_cores = (os.cpu_count() or 1) - 1
-    if not spare_cores:
-        return {}
-    with (
-        suppress(CheckError),  # the real listing reports what is wrong
-        scratch.git.start(*_RAW, "--no-renames", "--diff-filter=AD", *what) as listing,
-    ):
-        headers, paths, _, _ = _parse(_read_listing(listing)[0])
-        by_name: dict[str, dict[str, list[list[str]]]] = {"D": {}, "A": {}}
-        for header, path in zip(headers, paths, strict=True):
-            by_name[header[4]].setdefault(path.rpartition("/")[2], []).append(header)
-        guesses = [
-            [old[0], new[1], old[2], new[3]]
-            for name, deleted in by_name["D"].items()
-            for old, new in zip(deleted, by_name["A"].get(name, ()), strict=False)
-        ]
-        counts = count_lines(scratch, guesses, spare_cores)
-        return dict(zip(map(tuple, guesses), counts, strict=True))
-    return {}
 
 
 def diff_each(
@@ -82,20 +51,14 @@ def diff_each(
     asked = "".join(f"{new} {old}\n" for old, new in pairs)
     with scratch.git.start(*_LIST, "--stdin", "--always") as listing:
         listing.send(asked, last=True)
-        changes, starts, notes = _counted(scratch, listing, {})
+        changes, starts, notes = _counted(scratch, listing)
     return [changes[start:end] for start, end in pairwise([*starts, len(changes)])], notes
 
 
-def _counted(
-    scratch: ScratchGit, listing: Process, known: Counted
-) -> tuple[list[Change], list[int], list[str]]:
+def _counted(scratch: ScratchGit, listing: Process) -> tuple[list[Change], list[int], list[str]]:
     output, warnings = _read_listing(listing)
     headers, paths, old_paths, starts = _parse(output)
-    unknown = [h for h in headers if tuple(h[:4]) not in known] if known else headers
-    counts = count_lines(scratch, unknown, os.cpu_count() or 1)
-    if known:
-        fresh = iter(counts)
-        counts = [known.get(tuple(h[:4])) or next(fresh) for h in headers]
+    counts = count_lines(scratch, headers)
     changes = [
         Change(path, old_path, added, removed, h[0], h[1], h[2], h[3], binary)
         for path, old_path, h, (added, removed, binary) in zip(
@@ -203,9 +166,9 @@ _MOST_PROCESSES = 8
 _NUMSTAT = ("diff-tree", "--numstat", "--no-renames", "--diff-algorithm=myers")
 
 
-def count_lines(scratch: ScratchGit, headers: list[list[str]], cores: int) -> list[Count]:
+def count_lines(scratch: ScratchGit, headers: list[list[str]]) -> list[Count]:
     """For each header of old mode, new mode, old id and new id, in order."""
-    wanted = min(len(headers) // _FILES_WORTH_A_PROCESS, cores, _MOST_PROCESSES)
+    wanted = min(len(headers) // _FILES_WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
     # Neighbours stay together, since a pack stores them as deltas of one another.
     share = len(headers) // max(wanted, 1) + 1
     counts = [(0, 0, False)] * len(headers)

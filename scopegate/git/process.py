@@ -1,52 +1,49 @@
 """Run git, turn its failures into `git_error`, and end it when this process is told to stop."""
 
-import _signal  # type: ignore[import-not-found]  # `signal` adds only enums, and start-up time
 import os
 import re
-import select
+import signal
 import sys
+import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, NamedTuple, Self
 
 from scopegate.core.errors import CheckError, failure, trace
 
 if sys.platform == "win32":
-    from queue import Empty, Queue
-    from subprocess import PIPE
-    from threading import Thread
-
-    from scopegate.windows import Job
-
-_HANG_UP = _signal.SIGBREAK if sys.platform == "win32" else _signal.SIGHUP
-_STOPS = (_signal.SIGINT, _signal.SIGTERM, _HANG_UP)
+    _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
+else:
+    _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _CHUNK = 1 << 16
 _LOCK_TRIES = 5
 
-# Modules that the caller will need soon: each wait for git is spent importing the next of them.
-# With a core to spare, that takes 3 to 7 ms off a check.
-import_while_waiting: list[str] = []
-
+_starting: set[int] = set()  # the threads that are starting a process just now
 _running: set["Process"] = set()
 _stopped_by: list[int] = []
 
 
 def stop_on_signals() -> None:
-    """Each ends every git, and then unwinds as Ctrl-C does, which removes temporary folders."""
+    """Make each stop signal end every git and unwind as Ctrl-C does, removing temporary folders."""
     for number in _STOPS:
-        if _signal.getsignal(number) != _signal.SIG_IGN:  # as under `nohup`
-            _signal.signal(number, _stop)
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`
+            signal.signal(number, _stop)
 
 
 def stopped_status() -> int:
+    """Return the exit status for the signal that stopped this process."""
     return 128 + (_stopped_by or _STOPS)[0]
 
 
 def _stop(number: int, _: object) -> None:
-    if not _stopped_by:  # a second signal must not cut the tidying short
-        _stopped_by.append(number)
-        for process in list(_running):
-            process.kill()
+    if _stopped_by:  # a second signal must not cut the tidying short
+        return
+    _stopped_by.append(number)
+    for process in list(_running):
+        process.kill()
+    # Raising inside `Popen` would lose the new process, so `Process` raises just after it.
+    if threading.get_ident() not in _starting:
         raise KeyboardInterrupt
 
 
@@ -109,10 +106,34 @@ class Git(NamedTuple):
         return self.paths_if_any("diff-tree", "-r", *names, old, new, "--")
 
 
-class _Process:
-    """`Process`, in its two forms, alone knows how a process is started, read and ended."""
+class Process:
+    """A running program with three pipes. Leaving its `with` block ends it.
 
-    _complaint: bytearray
+    `finish` is `Popen.communicate`. `send` and `read` are for a dialogue, or for output that is
+    too large to hold. A pipe that they might leave full is handed to a thread.
+    """
+
+    def __init__(self, argv: list[str], env: dict[str, str], detached: bool) -> None:
+        # Imported here, because most hook calls start no process.
+        from subprocess import PIPE
+
+        from scopegate.process_tree import ProcessTree
+
+        self._errors = b""
+        self._error_reader: threading.Thread | None = None
+        was_stopped = bool(_stopped_by)
+        _starting.add(threading.get_ident())
+        try:
+            self._tree = ProcessTree(argv, detached, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+            self._child = self._tree.child
+            _running.add(self)
+        finally:
+            _starting.remove(threading.get_ident())
+        if _stopped_by:
+            self.kill()
+            if not was_stopped and threading.current_thread() is threading.main_thread():
+                self.end()
+                raise KeyboardInterrupt
 
     def __enter__(self) -> Self:
         return self
@@ -120,200 +141,82 @@ class _Process:
     def __exit__(self, *_: object) -> None:
         self.end()
 
+    def send(self, text: str, last: bool = False) -> None:
+        """Write to the program's input, and close it after the `last` text.
+
+        The last text may be of any size. For an earlier one this waits, so the program must read
+        all of it before it answers, as `git cat-file --buffer` does.
+        """
+        pipe = self._child.stdin
+        if pipe is None:
+            return
+        data = text.encode("utf-8", "surrogateescape")
+        if last:
+            self._child.stdin = None
+        if last and data:
+            _in_thread(lambda: _write(pipe, data, close=True))
+        else:
+            _write(pipe, data, close=last)
+
+    def read(self) -> bytes:
+        """Return the next piece of output, or nothing once the output has ended."""
+        if self._child.stderr:
+            pipe, self._child.stderr = self._child.stderr, None
+            self._error_reader = _in_thread(lambda: self._read_errors(pipe))
+        assert self._child.stdout
+        return os.read(self._child.stdout.fileno(), _CHUNK)
+
+    def _read_errors(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            self._errors = pipe.read()
+
     def finish(self, timeout: float | None = None) -> tuple[int, str, str]:
-        """The exit status, the output that is still unread, and the error output."""
-        deadline = None if timeout is None else time.monotonic() + timeout
-        output = b"".join(iter(lambda: self.read(deadline), b""))
-        return self._wait(), as_text(output), as_text(bytes(self._complaint))
+        """Wait for the end. Return the exit status, the unread output, and the error output.
+
+        After a `TimeoutError` the program still runs, and can be waited for again.
+        """
+        from subprocess import TimeoutExpired
+
+        self.send("", last=True)
+        try:
+            output, errors = self._child.communicate(timeout=timeout)
+        except TimeoutExpired:
+            raise TimeoutError from None
+        if self._error_reader:
+            self._error_reader.join()
+            errors = self._errors
+        return self._child.returncode, as_text(output), as_text(errors)
+
+    def kill(self) -> None:
+        if self._child.returncode is None:
+            self._tree.kill()
 
     def end(self) -> None:
-        raise NotImplementedError
+        """Kill the program if it still runs, and free its pipes."""
+        self.kill()
+        self._child.wait()
+        _running.discard(self)
+        self._tree.close()
+        self.send("", last=True)
+        for pipe in (self._child.stdout, self._child.stderr):
+            if pipe:
+                pipe.close()
 
-    def read(self, deadline: float | None = None) -> bytes:
-        """The next piece of output; nothing once both the output and the errors have ended."""
-        raise NotImplementedError
 
-    def _wait(self) -> int:
-        raise NotImplementedError
+def _write(pipe: IO[bytes], data: bytes, close: bool) -> None:
+    # If the program has stopped reading, its status and error output will say why.
+    with suppress(OSError):
+        pipe.write(data)
+        pipe.flush()
+    if close:
+        with suppress(OSError):
+            pipe.close()
 
 
-if sys.platform == "win32":
-
-    class Process(_Process):
-        """Windows can't wait on several pipes at once, so each has a thread."""
-
-        def __init__(self, argv: list[str], env: dict[str, str], detached: bool) -> None:
-            self._job = Job(argv, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE)
-            _running.add(self)
-            child = self._job.child
-            self._unsent: Queue[bytes | None] = Queue()
-            # Bounded as a pipe is, so that a huge output never piles up in memory.
-            self._pieces: Queue[tuple[bool, bytes]] = Queue(16)
-            self._next: tuple[bool, bytes] | None = None
-            self._open = 2
-            self._complaint = bytearray()
-            Thread(target=self._feed, args=(child.stdin,), daemon=True).start()
-            Thread(target=self._collect, args=(child.stdout, True), daemon=True).start()
-            Thread(target=self._collect, args=(child.stderr, False), daemon=True).start()
-            if _stopped_by:  # another thread has yet to notice
-                self.kill()
-
-        def end(self) -> None:
-            self._unsent.put(None)
-            if self._job.child.returncode is None:
-                self.kill()
-            while self.read():
-                pass
-            self._wait()
-            self._job.close()
-
-        def kill(self) -> None:
-            self._job.kill()
-
-        def send(self, text: str, last: bool = False) -> None:
-            self._unsent.put(text.encode("utf-8", "surrogateescape"))
-            if last:
-                self._unsent.put(None)
-
-        def read(self, deadline: float | None = None) -> bytes:
-            while self._open:
-                left = None if deadline is None else deadline - time.monotonic()
-                if (left is not None and left <= 0) or not (piece := self._peek(left)):
-                    raise TimeoutError
-                (is_output, chunk), self._next = piece, None
-                if not chunk:
-                    self._open -= 1
-                elif is_output:
-                    return chunk
-                else:
-                    self._complaint += chunk
-            return b""
-
-        def answers_within(self, seconds: float) -> bool:
-            return self._peek(seconds) is not None
-
-        def _peek(self, seconds: float | None) -> tuple[bool, bytes] | None:
-            with suppress(Empty):
-                self._next = self._next or self._pieces.get(timeout=seconds)
-            return self._next
-
-        def _feed(self, pipe: IO[bytes]) -> None:
-            with suppress(OSError), pipe:  # its status and error output will say why
-                while (data := self._unsent.get()) is not None:
-                    pipe.write(data)
-                    pipe.flush()
-
-        def _collect(self, pipe: IO[bytes], is_output: bool) -> None:
-            with suppress(OSError), pipe:
-                while chunk := os.read(pipe.fileno(), _CHUNK):
-                    self._pieces.put((is_output, chunk))
-            self._pieces.put((is_output, b""))
-
-        def _wait(self) -> int:
-            status = self._job.child.wait()
-            _running.discard(self)
-            return status
-
-else:
-
-    class Process(_Process):
-        """Without `subprocess`, whose import (4 ms) takes longer than most calls of git."""
-
-        def __init__(self, argv: list[str], env: dict[str, str], detached: bool) -> None:
-            (in_end, self._in), (self._out, out_end), (self._err, err_end) = (
-                os.pipe() for _ in range(3)
-            )
-            ends = (in_end, out_end, err_end)
-            self._open = {self._in, self._out, self._err}
-            self._detached = detached
-            self._unsent, self._is_all_given = bytearray(), False
-            self._complaint = bytearray()
-            self._status: int | None = None
-            streams = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
-            group: dict[str, Any] = {"setpgroup": 0} if detached else {}
-            # A signal waits until the process is on record.
-            mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _STOPS)
-            try:
-                self._id = os.posix_spawnp(
-                    argv[0], argv, env, file_actions=streams, setsigmask=mask, **group
-                )
-                _running.add(self)
-            except BaseException:
-                self._close(*self._open)
-                raise
-            finally:
-                for end in ends:
-                    os.close(end)
-                _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
-            if _stopped_by:  # another thread has yet to notice
-                self.kill()
-            os.set_blocking(self._in, False)
-
-        def end(self) -> None:
-            self._close(*self._open)
-            if self._status is None:
-                self.kill()
-                with suppress(ChildProcessError):  # a signal came just after it was waited for
-                    self._wait()
-
-        def kill(self) -> None:
-            with suppress(OSError):
-                (os.killpg if self._detached else os.kill)(self._id, _signal.SIGKILL)
-
-        def send(self, text: str, last: bool = False) -> None:
-            """What the pipe can't take now is sent during `read`."""
-            self._unsent += text.encode("utf-8", "surrogateescape")
-            self._is_all_given = last
-            self._write()
-
-        def read(self, deadline: float | None = None) -> bytes:
-            while self._open - {self._in}:
-                if deadline is not None and time.monotonic() >= deadline:
-                    raise TimeoutError
-                readable, writable = self._ready(deadline)
-                if writable:
-                    self._write()
-                for source in readable:
-                    if not (chunk := os.read(source, _CHUNK)):
-                        self._close(source)
-                    elif source == self._out:
-                        return chunk
-                    else:
-                        self._complaint += chunk
-            return b""
-
-        def answers_within(self, seconds: float) -> bool:
-            return any(self._ready(time.monotonic() + seconds))
-
-        def _ready(self, deadline: float | None) -> tuple[list[int], list[int]]:
-            sources = self._open - {self._in}
-            sinks = self._open & {self._in} if self._unsent else ()
-            while import_while_waiting and not any(select.select(sources, sinks, (), 0)):
-                __import__(import_while_waiting.pop(0))
-            left = None if deadline is None else max(deadline - time.monotonic(), 0)
-            return select.select(sources, sinks, (), left)[:2]
-
-        def _write(self) -> None:
-            try:
-                if self._unsent:
-                    del self._unsent[: os.write(self._in, self._unsent)]
-            except BlockingIOError:
-                pass
-            except BrokenPipeError:  # its status and error output will say why
-                self._unsent.clear()
-            if self._is_all_given and not self._unsent:
-                self._close(self._in)
-
-        def _wait(self) -> int:
-            if self._status is None:
-                self._status = os.waitstatus_to_exitcode(os.waitpid(self._id, 0)[1])
-                _running.discard(self)
-            return self._status
-
-        def _close(self, *streams: int) -> None:
-            for stream in self._open.intersection(streams):
-                self._open.remove(stream)
-                os.close(stream)
+def _in_thread(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
 
 
 def output_of(process: Process, command: str) -> str:

@@ -110,16 +110,27 @@ def test_a_process_exchanges_more_than_a_pipe_holds_unaltered():
         assert process.finish(60) == (3, text, text)
 
 
-def test_a_process_answers_when_asked_and_can_be_waited_for_again():
+def test_a_process_answers_when_asked():
     with started("import os\nwhile b := os.read(0, 9): os.write(1, b)") as process:
-        assert not process.answers_within(0.01)
-        with pytest.raises(TimeoutError):
-            process.finish(0.01)
         process.send("a")
-        assert process.answers_within(60)
         assert process.read() == b"a"
         process.send("b", last=True)
         assert process.finish(60) == (0, "b", "")
+
+
+def test_a_process_can_be_waited_for_again(tmp_path):
+    wait = "import os, sys, time\nwhile not os.listdir(sys.argv[1]): time.sleep(0.01)"
+    with started(f"print(end='a', flush=True)\n{wait}\nprint(end='b')", tmp_path) as process:
+        with pytest.raises(TimeoutError):
+            process.finish(0.2)
+        (tmp_path / "go").touch()
+        assert process.finish(60) == (0, "ab", "")
+
+
+def test_a_flood_of_errors_does_not_stall_reading():
+    with started("import sys; sys.stderr.write('e' * 2**20); print(end='a')") as process:
+        assert process.read() == b"a"
+        assert process.finish(60) == (0, "", "e" * 2**20)
 
 
 def test_a_process_that_reads_nothing_or_never_stops_writing_still_ends():

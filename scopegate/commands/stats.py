@@ -166,7 +166,9 @@ def _with_record(repository: str, pull: PastPull) -> RecordedPull | LeftOut:
         return "unreadable"
     if record is None:
         return "no_record"
-    if record.gap in ("edited", "unverified"):  # the gate has written over an edit, or may have
+    if (
+        record.gap == "edited" or record.unverified
+    ):  # the gate has written over an edit, or may have
         return "edited"
     opened = pull.opened.date()
     return RecordedPull(

@@ -12,8 +12,8 @@ VERSION = 1
 
 Ending = Literal["open", "mended", "widened", "approved", "overridden"]
 # Why a record may not tell of every run. edited: someone else edited the comment, so it started
-# again. unverified: GitHub did not say who edited it last. older: another release wrote it first.
-Gap = Literal["edited", "unverified", "older"]
+# again. older: another release wrote it first.
+Gap = Literal["edited", "older"]
 
 _LINE = re.compile(r"<!-- scopegate record (\d{1,6}) ([A-Za-z0-9+/=]+) -->")
 _MOST_JSON_BYTES = 4 << 20
@@ -50,6 +50,7 @@ class PullRecord(NamedTuple):
     entries: tuple[RecordEntry, ...] = ()
     overrides: tuple[Override, ...] = ()  # every one given, even if it no longer holds
     gap: Gap | None = None
+    unverified: bool = False  # a run took it over without learning who had edited the comment
     last_run: str = ""  # a digest of what it found
     standing: tuple[str, ...] = ()  # a digest of each override that held in it
 
@@ -102,7 +103,7 @@ _CHOICES = {"state": get_args(State), "ending": get_args(Ending), "gap": (None, 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("code", "commit", "last_run", "state", "ending"), str),
     **dict.fromkeys(("agent", "path", "by", "reason", "budget", "gap"), str | None),
-    **dict.fromkeys(("blocked", "observe_mode", "judged"), bool),
+    **dict.fromkeys(("blocked", "observe_mode", "judged", "unverified"), bool),
     **dict.fromkeys(("runs", "tally"), int),
     **dict.fromkeys(("tasks", "entries", "overrides", "standing"), list),
     "limit": int | float | None,

@@ -52,7 +52,7 @@ def widen_case(case: Case, remarks: Iterable[CommandComment], change_author: str
 def _no_task(remark: CommandComment) -> str:
     if remark.only_for:
         return f"it is for the task of issue #{remark.issue}; post it on the pull request"
-    return "no task limits the paths, and it never passes the policy"
+    return "it widens only a task's paths, and no task limits them here"
 
 
 def _compiled(paths: Iterable[str]) -> list[Pattern]:

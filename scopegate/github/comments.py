@@ -84,6 +84,7 @@ class Previous(NamedTuple):
 
     body: str = ""  # empty: there is none
     is_altered: bool | None = False  # someone else edited it last; None: GitHub did not say
+    is_cleared: bool = False  # its whole history was read, and nobody else ever edited it
 
     def record(self) -> PullRecord:
         """The record to add this run to. One that can't be trusted starts again, and says so."""
@@ -94,9 +95,11 @@ class Previous(NamedTuple):
         except UnreadableRecordError:
             record = None
         if record is None:
-            return PullRecord(gap="older" if self.body else None)
-        if self.is_altered is None and record.gap != "edited":
-            return record._replace(gap="unverified")
+            record = PullRecord(gap="older" if self.body else None)
+        if self.is_altered is None:
+            return record._replace(unverified=True)
+        if self.is_cleared:
+            return record._replace(unverified=False)
         return record
 
 
@@ -131,12 +134,25 @@ def keep_comment(
     if not own:
         return
     oldest, *doubles = own
-    previous = Previous(oldest.body, oldest.is_altered)
+    previous = _previous(client, number, oldest)
     body = compose(previous)
     if body != previous.body or previous.is_altered:
         client.write("PATCH", f"/issues/comments/{oldest.id}", {"body": body})
     for double in doubles:  # left by runs that raced each other
         client.write("DELETE", f"/issues/comments/{double.id}")
+
+
+def _previous(client: Client, number: int, comment: Listed) -> Previous:
+    """Settle an unverified record from the comment's history, which outlasts the gate's writes."""
+    previous = Previous(comment.body, comment.is_altered)
+    if comment.is_altered is not False or not previous.record().unverified:
+        return previous
+    editors = _all_editors(client, number, comment.id)
+    if not editors:
+        return previous
+    if editors == {comment.author}:
+        return previous._replace(is_cleared=True)
+    return previous._replace(is_altered=True)
 
 
 def _create(client: Client, number: int, body: str) -> list[Listed]:
@@ -188,3 +204,26 @@ def _with_editors(client: Client, number: int) -> list[Listed]:
         ]
     except (ApiError, LookupError, TypeError):  # the comment must still show the verdict
         return list_comments(client, number)
+
+
+_EDITS_KEPT = 100  # by GitHub, which then drops older ones
+_HISTORIES = Listing(
+    "PullRequest",
+    "comments",
+    f"fullDatabaseId userContentEdits(first: {_EDITS_KEPT})"
+    f" {{ totalCount nodes {{ editor {_WHO} }} }}",
+)
+
+
+def _all_editors(client: Client, number: int, comment_id: int) -> set[str] | None:
+    """Return everyone who ever edited the comment; None unless GitHub gives its whole history."""
+    try:
+        pull = ask_repository(client, f"pullRequest(number: {number}) {{ {_HISTORIES} }}")
+        comments = _HISTORIES.of(client, pull["pullRequest"])
+        histories = {int(data["fullDatabaseId"]): data["userContentEdits"] for data in comments}
+        edits, count = histories[comment_id]["nodes"], histories[comment_id]["totalCount"]
+        if count >= _EDITS_KEPT or count != len(edits):
+            return None
+        return {login_of(edit["editor"]) for edit in edits}
+    except (ApiError, LookupError, TypeError):  # a later run asks again
+        return None

@@ -232,7 +232,8 @@ def _group(group: Group, report: Report, rows: int) -> str:
         heading += f" · {lead}"
     listed = _folding_list(group.listed, rows, lambda finding: group.row(finding, code_span))
     footer = (
-        group.approval(code_span) or (group.next_step and f"**Next:** {group.next_step}"),
+        group.step_to_show and f"**Next:** {group.step_to_show}",
+        group.approval(code_span),
         group.source and f"**Rule:** {code_span(clip(str(group.source)))}",
     )
     undos = undo_lines(report, group.findings, with_git=True) if rows >= _OPEN_ROWS else []

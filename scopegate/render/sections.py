@@ -441,12 +441,21 @@ class Group(NamedTuple):
             row += f" — Next: {finding.next_step}"
         return row
 
+    @property
+    def step_to_show(self) -> str | None:
+        """The next step, unless it was approved or only waits for its own approvers."""
+        first = self.first
+        if first.approved_by or (first.approvers is not None and not first.overridable):
+            return None
+        return self.next_step
+
     def approval(self, quote: Quote) -> str | None:
-        """Takes the place of the next step."""
+        """Return who approved it, or else who may, if it has approvers of its own."""
         who, reason = self.first.approved_by, self.first.approval_reason
         if not who and (approvers := self.first.approvers) is not None:
             names = ", ".join(_approver(clip(entry), quote) for entry in approvers)
-            return f"Who may approve it: {names or 'nobody'}."
+            verb = "override" if self.first.overridable else "approve"
+            return f"Who may {verb} it: {names or 'nobody'}."
         if not who:
             return None
         return f"Approved by {quote(clip(who))}{_because(reason, quote)}"

@@ -93,10 +93,10 @@ def _group(group: Group, report: Report, paint: Paint, on_github: bool) -> list[
         lines.append(f"  {lead}" if group.listed else f"  - {lead}")
     rows = fold(group.listed, _ROWS, lambda finding: group.row(finding, inert))
     lines += [f"  - {row}" for row in rows]
+    if step := group.step_to_show:
+        lines.append(f"  {paint(BOLD, 'Next:')} {_wrap(step, len('  Next: '))}")
     if approval := group.approval(inert):
         lines.append(f"  {approval}")
-    elif group.next_step:
-        lines.append(f"  {paint(BOLD, 'Next:')} {_wrap(group.next_step, len('  Next: '))}")
     for undo in undo_lines(report, group.findings, with_git=on_github):
         lines.append(f"  {undo.label} `{undo.command}`")
     return lines

@@ -5,6 +5,7 @@ import pytest
 from scopegate.core.pull_record import Override
 from scopegate.github.comments import MARKER, read_record
 from tests.action.changes import CREEP, POLICY, TASK, TASK_PATH, line_to_paste
+from tests.action.test_stats import figures
 from tests.support.github import WORKFLOW_BOT
 from tests.support.github_server import Fault
 from tests.support.scratch import lines
@@ -81,11 +82,45 @@ def test_the_comment_stays_current_while_its_editor_is_unknown(repo, github, blo
     github.inject(Fault(403, on="graphql", times=99))
     github.run_gate(blocked_pull)
     record = read_record(blocked_pull.report)
-    assert (record.commit, record.gap, record.blocked_by) == (
-        head,
-        "unverified",
-        ["path_forbidden"],
-    )
+    assert (record.commit, record.unverified, record.blocked_by) == (head, True, ["path_forbidden"])
+
+
+def run_during_an_outage(repo, github, pull):
+    repo.commit()
+    github.inject(Fault(403, on="graphql", times=99))
+    github.run_gate(pull)
+    github.recover()
+
+
+def left_out_as_edited(github):
+    return figures(github)["left_out"]["edited"]
+
+
+def test_a_record_counts_again_once_its_history_is_read(repo, github, blocked_pull):
+    github.run_gate(blocked_pull)
+    run_during_an_outage(repo, github, blocked_pull)
+    github.failing_fields = {"IssueComment.userContentEdits"}
+    github.run_gate(blocked_pull)
+    assert left_out_as_edited(github) == 1
+    github.failing_fields = set()
+    github.run_gate(blocked_pull)
+    [counted] = figures(github)["pulls"]
+    assert (counted["runs"], counted["blocked_by"]) == (2, ["path_forbidden"])
+
+
+@pytest.mark.parametrize("edit", ["adds words", "drops the record", "is lost from the history"])
+def test_an_outage_hides_no_edit(repo, github, blocked_pull, edit):
+    github.run_gate(blocked_pull)
+    [comment] = blocked_pull.comments
+    text = MARKER if edit == "drops the record" else comment["body"] + "Words."
+    blocked_pull.edit(comment, text, editor="author")
+    run_during_an_outage(repo, github, blocked_pull)
+    assert left_out_as_edited(github) == 1
+    if edit == "is lost from the history":
+        for _ in range(99):
+            blocked_pull.edit(comment, comment["body"])
+    github.run_gate(blocked_pull)
+    assert left_out_as_edited(github) == 1
 
 
 @pytest.mark.parametrize("third_line", ["", "<!-- scopegate record 9 AAAA -->\n"])

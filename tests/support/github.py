@@ -61,7 +61,7 @@ class Thread:
         self.revisions = [Revision(author, github.tick(), body)]
         self.comments = []
         self.comment_edits = {}  # the time of each one's last edit, which REST does not tell
-        self.comment_editors = {}  # who made that edit
+        self.comment_editors = {}  # who made each of its edits, oldest first
 
     def rewrite(self, login, body):
         self.body = body
@@ -84,7 +84,8 @@ class Thread:
     def edit(self, comment, body, editor=None):
         """The editor is the comment's author, unless one is named."""
         comment.update(body=body, updated_at=self.github.tick())
-        self.comment_editors[comment["id"]] = editor or (comment["user"] or {}).get("login")
+        editor = editor or (comment["user"] or {}).get("login")
+        self.comment_editors.setdefault(comment["id"], []).append(editor)
         self.comment_edits[comment["id"]] = comment["updated_at"]
 
 

@@ -198,14 +198,19 @@ class _Graph:
         }
 
     def comment(self, thread, comment):
+        author = (comment["user"] or {}).get("login")
+        editors = thread.comment_editors.get(comment["id"], [])
+        # Newest first. GitHub keeps the last 99 edits, and the text as it was posted.
+        history = [*editors[::-1][:99], author] if editors else []
         return {
             "id": f"IssueComment:{comment['id']}",
             "fullDatabaseId": str(comment["id"]),
-            "author": _actor((comment["user"] or {}).get("login")),
+            "author": _actor(author),
             "body": comment["body"],
             "createdAt": comment["created_at"],
             "lastEditedAt": thread.comment_edits.get(comment["id"]),
-            "editor": _actor(thread.comment_editors.get(comment["id"])),
+            "editor": _actor(editors[-1]) if editors else None,
+            "userContentEdits": [{"editor": _actor(login)} for login in history],
         }
 
     def issue(self, issue):

@@ -26,7 +26,7 @@ SERVED = {
     "PullRequest": f"{_TEXT} baseRefName closingIssuesReferences comments commits headRefName"
     " headRefOid number repository reviews state timelineItems title closedAt mergedBy updatedAt"
     " url",
-    "IssueComment": f"{_TEXT} editor fullDatabaseId",
+    "IssueComment": f"{_TEXT} editor fullDatabaseId userContentEdits",
     "UserContentEdit": "diff editedAt editor",
     "PullRequestReview": f"{_TEXT} commit state submittedAt",
     "PullRequestTimelineItems": "",

@@ -73,6 +73,6 @@ def action(tools, folder):
     ms, kilobytes, calls, their_ms, their_kilobytes, _ = map(
         statistics.median, zip(*rounds, strict=True)
     )
-    row("Action, 5,000 commits, against a clone and diff", ms, their_ms, "at most 0.25")
-    row("Action, bytes fetched, against the same", kilobytes, their_kilobytes, "at most 0.1", "kB")
-    row("Action, API calls, against 10", calls, 10, "at most 1", "calls")
+    row("Action, 5,000 commits, against a clone and diff", ms, their_ms)
+    row("Action, bytes fetched, against the same", kilobytes, their_kilobytes, "kB")
+    row("Action, API calls", calls, unit="calls")

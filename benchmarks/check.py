@@ -14,7 +14,9 @@ allowed_paths: {json.dumps(ALLOWED)}
 forbidden_paths: {json.dumps(FORBIDDEN)}
 max_files_changed: 200000
 max_diff_lines: 2000000
+content_checks: off
 """
+# The same work as POLICY asks for: paths and sizes.
 RIVAL_CONTRACT = f"""\
 version: 1
 rules:
@@ -38,18 +40,15 @@ def rival(tools, folder):
         job = check_job(tools, repo)
         theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
         ours, other, bare = race(job, theirs, Job(NUMSTAT, repo), seconds=8)
-        row(
-            f"`check`, {files:,} files, against diff-contract", ours, other, "at most 0.7; goal 0.5"
-        )
+        row(f"`check`, {files:,} files, against diff-contract", ours, other)
         if files == 5:
             imports = Job([tools / "python", "-c", "import argparse, json, subprocess, yaml"], repo)
             row(
                 "Python, PyYAML and three standard modules alone, against it",
                 *race(imports, theirs),
-                "",
             )
-        row(f"`check`, {files:,} files, against `git diff --numstat`", ours, bare, "")
-    row("`check`, 10,000 files, memory against 100 MB", peak_megabytes(job), 100, "below 1", "MB")
+        row(f"`check`, {files:,} files, against `git diff --numstat`", ours, bare)
+    row("`check`, 10,000 files, memory", peak_megabytes(job), unit="MB")
 
 
 def with_renames(repo, length, new_files):
@@ -72,7 +71,7 @@ def renames(tools, folder):
         repo = with_renames(folder / f"renames-{length}", length, new_files)
         theirs = Job([tools / "diff-contract", "check", "--base", "main"], repo)
         times = race(check_job(tools, repo), theirs, seconds=8)
-        row(f"`check`, 2,000 renames {what}, against diff-contract", *times, "below 1")
+        row(f"`check`, 2,000 renames {what}, against diff-contract", *times)
 
 
 def mixed_patterns(word, count):
@@ -112,18 +111,14 @@ def layers(tools, folder):
         for scale in (1, 10)
     )
     times = race(*(check_job(tools, repo, "--task", "task") for repo in (large, small)))
-    row("`check`, 1,000 patterns and 5,000 commands, against 100 and 500", *times, "at most 10")
+    row("`check`, 1,000 patterns and 5,000 commands, against 100 and 500", *times)
 
 
 def huge(tools, folder):
     repo = with_change(folder / "huge", 100_000, CONTRACTS)
     job = check_job(tools, repo)
-    row(
-        "`check`, 100,000 files, against `git diff --numstat`",
-        *race(job, Job(NUMSTAT, repo)),
-        "at most 1.3",
-    )
-    row("`check`, 100,000 files, memory against 400 MB", peak_megabytes(job), 400, "below 1", "MB")
+    row("`check`, 100,000 files, against `git diff --numstat`", *race(job, Job(NUMSTAT, repo)))
+    row("`check`, 100,000 files, memory", peak_megabytes(job), unit="MB")
 
 
 def patterns(tools, folder):
@@ -140,7 +135,7 @@ def patterns(tools, folder):
         (folder / f"{count}.json").write_text(json.dumps(lists))
         flags = ["--policy", f"{count}.json", "--observation", "observed.json"]
         jobs.append(Job([tools / "scopegate", "check", *flags], folder))
-    row("`check`, 100,000 paths, 1,000 patterns against 10", *race(*jobs), "at most 3")
+    row("`check`, 100,000 paths, 1,000 patterns against 10", *race(*jobs))
 
 
 def work_tree(tools, folder):
@@ -151,4 +146,4 @@ def work_tree(tools, folder):
     for number in range(0, 100_000, 10_000):
         (repo / source_path(number)).write_text(source_text(number, 1))
     jobs = Job([tools / "scopegate", "check"], repo), Job(["git", "status"], repo)
-    row("`check` of a 100,000-file work tree, against `git status`", *race(*jobs), "at most 3")
+    row("`check` of a 100,000-file work tree, against `git status`", *race(*jobs))

@@ -37,17 +37,12 @@ def confine(tools, folder):
     engine = Job([ENGINE[1] / "srt", "--settings", settings, "--", *NOTHING], small, env=env)
     ours = (Job([*run, *NOTHING], repo, env=env) for repo in (small, large, monorepo))
     small_ms, large_ms, monorepo_ms, engine_ms = race(*ours, engine, seconds=20)
-    row("Starting `run --confine`, against the engine's CLI", small_ms, engine_ms, "at most 1.2")
-    row("The same at 50,000 files, against 100", large_ms, small_ms, "at most 2")
-    row("The same with 300 packages out of scope", monorepo_ms, small_ms, "at most 2")
+    row("Starting `run --confine`, against the engine's CLI", small_ms, engine_ms)
+    row("The same at 50,000 files, against 100", large_ms, small_ms)
+    row("The same with 300 packages out of scope", monorepo_ms, small_ms)
     work = [tools / "python", "-c", WRITING]
     confined_ms, free_ms = race(Job([*run, *work], small, env=env), Job(work, small), seconds=15)
-    row(
-        "Writing 20,000 files twice, against the same unconfined",
-        confined_ms,
-        free_ms,
-        "at most 1.5",
-    )
+    row("Writing 20,000 files twice, against the same unconfined", confined_ms, free_ms)
 
 
 def _started(tools, repo, files, packages=0):

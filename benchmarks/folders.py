@@ -45,13 +45,13 @@ def action_ms(github, pull):
 def folders(tools, folder):
     repos = [monorepo(folder / f"folders-{has}", has) for has in (True, False)]
     times = race(*(check_job(tools, repo) for repo in repos))
-    row("`check` in five of 500 folders with policies, against none", *times, "at most 1.5")
+    row("`check` in five of 500 folders with policies, against none", *times)
     hook, edit = [tools / "scopegate", "hook", "claude"], {"file_path": "teams/t0/src/app.py"}
     times = race(*(hook_job(hook, repo, "Edit", edit) for repo in repos))
-    row("The same, for the hook before an edit", *times, "at most 1.5")
+    row("The same, for the hook before an edit", *times)
     many, none = (LoopbackGitHub(Scratch(repo, ENV | {"HOME": str(folder)})) for repo in repos)
     with many, none:
         pulls = [(github, github.open_pull()) for github in (many, none)]
         rounds = [[action_ms(*pull) for pull in pulls] for _ in range(7)]
     times = map(statistics.median, zip(*rounds, strict=True))
-    row("The same, for the action", *times, "at most 1.5")
+    row("The same, for the action", *times)

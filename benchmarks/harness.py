@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PROJECT = Path(__file__).resolve().parents[1]
-RIVAL = "diff-contract==0.1.7"
+RIVALS = ("diff-contract==0.1.7", "checkwash==0.9.0")
 ENV = {
     "PATH": os.environ["PATH"],
     "LANG": "C.UTF-8",
@@ -30,10 +30,10 @@ class Job(NamedTuple):
 
 
 def install(folder):
-    """scopegate and the rival as users get them, in one environment so both start alike."""
+    """scopegate and its rivals as users get them, in one environment so all start alike."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     pins = PROJECT / "requirements.txt"
-    pip = [folder / "bin/pip", "install", "-q", "-r", pins, f"{PROJECT}[mcp]", RIVAL]
+    pip = [folder / "bin/pip", "install", "-q", "-r", pins, f"{PROJECT}[mcp]", *RIVALS]
     subprocess.run(pip, check=True, capture_output=True)
     return folder / "bin"
 
@@ -41,15 +41,18 @@ def install(folder):
 def once(job):
     payload = job.stdin()
     started = time.perf_counter()
-    with subprocess.Popen(
-        job.argv, cwd=job.cwd, env=ENV | job.env, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
-    ) as process:
-        process.stdin.write(payload)
-        process.stdin.close()
-        process.wait()
+    done = subprocess.run(
+        job.argv,
+        cwd=job.cwd,
+        env=ENV | job.env,
+        input=payload,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
     elapsed = time.perf_counter() - started
-    if process.returncode != job.status:
-        raise SystemExit(f"{job.argv} exited with {process.returncode}, not {job.status}")
+    if done.returncode != job.status:
+        problem = f"{job.argv} exited with {done.returncode}, not {job.status}"
+        raise SystemExit(f"{problem}\n{done.stderr.decode()}")
     return elapsed * 1000
 
 
@@ -72,9 +75,9 @@ def peak_megabytes(job):
     return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def row(what, figure, reference, target, unit="ms"):
-    ratio = f"{figure / reference:.2f}"
-    print(
-        f"| {what} | {figure:,.0f} {unit} | {reference:,.0f} {unit} | {ratio} | {target} |",
-        flush=True,
-    )
+def row(what, figure, reference=None, unit="ms"):
+    """Print one line of the table. Without a reference, the figure stands alone."""
+    comparison = "|"
+    if reference is not None:
+        comparison = f"{reference:,.0f} {unit} | {figure / reference:.2f}"
+    print(f"| {what} | {figure:,.0f} {unit} | {comparison} |", flush=True)

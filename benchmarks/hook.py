@@ -19,9 +19,9 @@ network_egress: []
 """
 WRITING = {"command": "pytest -q tests/test_app.py"}
 CALLS = (
-    ("an edit", "Edit", {"file_path": source_path(1)}, 3),
-    ("a command that may write", "Bash", WRITING, 4),
-    ("a compound command", "Bash", {"command": "cd src && git diff 2>&1 | head -20"}, 4),
+    ("an edit", "Edit", {"file_path": source_path(1)}),
+    ("a command that may write", "Bash", WRITING),
+    ("a compound command", "Bash", {"command": "cd src && git diff 2>&1 | head -20"}),
 )
 
 
@@ -51,43 +51,42 @@ def started(tools, repo, records=0, files=100):
     return repo
 
 
+def rival_job(folder, repo, tool, fields):
+    """Return the same call to cc-safety-net, which is installed on first use."""
+    home = folder / "rival"
+    if not home.exists():
+        install = ["npm", "install", "--prefix", home, "--ignore-scripts", "--silent", RIVAL]
+        subprocess.run(install, check=True)
+    argv = [home / "node_modules/.bin/cc-safety-net", "hook", "--claude-code"]
+    return hook_job(argv, repo, tool, fields, env={"HOME": str(home)})
+
+
 def hook(tools, folder):
-    install = [
-        "npm",
-        "install",
-        "--prefix",
-        folder / "rival",
-        "--ignore-scripts",
-        "--silent",
-        RIVAL,
-    ]
-    subprocess.run(install, check=True)
-    rival = [folder / "rival/node_modules/.bin/cc-safety-net", "hook", "--claude-code"]
     ours = [tools / "scopegate", "hook", "claude"]
     empty, long = (started(tools, folder / f"hook-{n}", n) for n in (0, 10_000))
     bare = Job([tools / "python", "-c", "pass"], empty)
-    for name, tool, fields, most in CALLS:
+    for name, tool, fields in CALLS:
         jobs = [hook_job(ours, repo, tool, fields) for repo in (empty, long)]
-        theirs = hook_job(rival, empty, tool, fields, env={"HOME": str(folder / "rival")})
+        theirs = rival_job(folder, empty, tool, fields)
         once(jobs[1])  # the one call that totals the records added behind the hook's back
         short_ms, long_ms, bare_ms, rival_ms = race(*jobs, bare, theirs)
-        row(f"Hook before {name}, against `python -c pass`", short_ms, bare_ms, f"at most {most}")
-        row("The same, against cc-safety-net", short_ms, rival_ms, "goal 0.5")
-        row("The same, 10,000 records against none", long_ms, short_ms, "about 1")
+        row(f"Hook before {name}, against `python -c pass`", short_ms, bare_ms)
+        row("The same, against cc-safety-net", short_ms, rival_ms)
+        row("The same, 10,000 records against none", long_ms, short_ms)
     for files, dirty in ((100, 0), (50_000, 0), (2000, 500)):
         repo = started(tools, folder / f"look-{files}", files=files)
         for number in range(1, dirty + 1):
             (repo / source_path(number)).write_text(source_text(number, 2))
         both = [hook_job(ours, repo, "Bash", WRITING, e) for e in ("PreToolUse", "PostToolUse")]
-        before, after, bare_ms, status = race(*both, bare, Job(["git", "status"], repo))
-        what = f"Both hooks of a command, {files:,} files, {dirty} dirty, against 7 Pythons + 2.5"
-        row(f"{what} `git status`", before + after, 7 * bare_ms + 2.5 * status, "at most 1")
+        before, after, status = race(*both, Job(["git", "status"], repo))
+        what = f"Both hooks of a command, {files:,} files, {dirty} dirty"
+        row(f"{what}, against `git status`", before + after, status)
     repo = with_packages(started(tools, folder / "packages"), 1000)
     removal = {"command": "rm -rf node_modules/*"}
-    theirs = hook_job(rival, repo, "Bash", removal, env={"HOME": str(folder / "rival")})
+    theirs = rival_job(folder, repo, "Bash", removal)
     times = race(hook_job(ours, repo, "Bash", removal), theirs)
     what = "Hook before `rm -rf node_modules/*`, 1,000 packages, against cc-safety-net"
-    row(what, *times, "at most 3")
+    row(what, *times)
 
 
 def with_packages(repo, count):

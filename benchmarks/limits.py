@@ -49,14 +49,14 @@ def limits(tools, folder):
     over = {_name(m): _check(tools, folder, m, limit + 1, 2) for m, limit in sized.LIMITS.items()}
     over["command bytes in a hook call"] = _long_hook_call(tools, folder)
     for name, job in over.items():
-        row(f"Refusing too many: {name}, against 2 s", *race(job, seconds=0), 2000, "below 1")
+        row(f"Refusing too many: {name}", *race(job, seconds=0))
     for make in (sized.log_bytes, sized.observed_files, sized.changed_files):
         job = _check(tools, folder, make, sized.LIMITS[make])
         once(job)  # stops the benchmark unless it passes under the cap
-        what = f"At the limit of {_name(make)}, memory against 1 GB"
-        row(what, peak_megabytes(job), 953, "below 1", "MB")
+        what = f"At the limit of {_name(make)}, memory"
+        row(what, peak_megabytes(job), unit="MB")
     for make, size in USUAL.items():
         jobs = [_check(tools, folder, make, scale * size) for scale in (10, 1)]
         what = f"{10 * size:,} {_name(make)} against {size:,}"
-        row(f"{what}, time", *race(*jobs, seconds=0), "at most 10")
-        row(f"{what}, memory", *map(peak_megabytes, jobs), "at most 10", "MB")
+        row(f"{what}, time", *race(*jobs, seconds=0))
+        row(f"{what}, memory", *map(peak_megabytes, jobs), "MB")

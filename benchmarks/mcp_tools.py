@@ -29,7 +29,7 @@ async def compare(scopegate, repo, files):
                 )
                 assert answer.structured_content["allowed"]
             times = map(statistics.median, zip(*rounds, strict=True))
-            row(f"MCP `{tool}`, {files:,} changed files, against `{command[0]}`", *times, "")
+            row(f"MCP `{tool}`, {files:,} changed files, against `{command[0]}`", *times)
 
 
 def mcp(tools, folder):

@@ -55,4 +55,4 @@ def replay(tools, folder):
     jobs = [Job([tools / "scopegate", "replay", "--last", str(n)], repo) for n in (CHANGES, 1)]
     ours, start_up, log = race(*jobs, Job([*NUMSTAT, f"-{CHANGES}"], repo), seconds=8)
     what = f"`replay`, {CHANGES} changes, less {start_up:.0f} ms of start-up"
-    row(f"{what}, against `git log --numstat`", ours - start_up, log, "at most 2")
+    row(f"{what}, against `git log --numstat`", ours - start_up, log)

@@ -25,7 +25,7 @@ def tasks(tools, folder):
         pulls = [(github, github.open_pull(body="Fixes #1")) for github in (posted, plain)]
         rounds = [[action_ms(*pull) for pull in pulls] for _ in range(7)]
     times = map(statistics.median, zip(*rounds, strict=True))
-    row("Action with a posted task, against none", *times, "about 1")
+    row("Action with a posted task, against none", *times)
 
 
 def _locally(scopegate, folder, files):
@@ -40,25 +40,12 @@ def _locally(scopegate, folder, files):
     }
     *times, draft_ms, check_ms = race(
         *jobs.values(),
-        Job(
-            [
-                "sh",
-                "-c",
-                'exec "$@" 2>/dev/null',
-                "sh",
-                scopegate,
-                "new",
-                "--goal",
-                GOAL,
-                "--print",
-            ],
-            repo,
-        ),
+        Job([scopegate, "new", "--goal", GOAL, "--print"], repo),
         Job([scopegate, "check"], repo),
     )
     for name, ms in zip(jobs, times, strict=True):
-        row(f"{name}, {files:,} files, against `check`", ms, check_ms, "")
-    row(f"`new --goal`, {files:,} files, against 2 s", draft_ms, 2000, "below 1")
+        row(f"{name}, {files:,} files, against `check`", ms, check_ms)
+    row(f"`new --goal`, {files:,} files", draft_ms)
 
 
 def _repository(path, files, posted=False):

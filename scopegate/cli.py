@@ -4,10 +4,10 @@ import gc
 import os
 import sys
 
-from scopegate.git.process import stop_on_signals, stopped_status
+from scopegate.git.stopping import stop_on_signals, stopped_status
 
 # Each command's module, and its line in `--help`.
-COMMANDS = {
+_USUAL = {
     "init": ("commands.init", "write a first policy and the workflow"),
     "doctor": ("commands.doctor.main", "say what in the set-up does not hold yet"),
     "check": ("commands.check", "judge the change against its contracts"),
@@ -21,21 +21,25 @@ COMMANDS = {
     "run": ("commands.run", "refuse a command, or run and record it"),
     "status": ("commands.status", "show the task's state and the budget left"),
     "undo": ("commands.undo", "put files back as the base has them, and save what that replaces"),
-    "checkpoint": ("commands.verify", "check, and record the verdict"),
     "verify": ("commands.verify", "run the acceptance commands, checkpoint and seal"),
-    "seal": ("commands.verify", "stage the log and the task for the next commit"),
     "uncommit": ("commands.uncommit", "take forbidden files out of unpushed commits"),
-    "replan": ("commands.close", "close the task, and draft one that supersedes it"),
     "close": ("commands.close", "close the task with its final report"),
-    "feature": ("commands.feature", "list, begin, finish or set aside a feature"),
     "hooks": ("commands.hooks", "install or uninstall an agent's hooks"),
     "hook": ("hooks.main", "answer one hook call (agents run this)"),
     "mcp": ("commands.mcp", "serve the contract and its checks over MCP"),
 }
+# What few teams need, which `--help` lists apart.
+_RARE = {
+    "feature": ("commands.feature", "list, begin, finish or set aside a feature"),
+    "replan": ("commands.close", "close the task, and draft one that supersedes it"),
+    "checkpoint": ("commands.verify", "check, and record the verdict"),
+    "seal": ("commands.verify", "stage the log and the task for the next commit"),
+}
+COMMANDS = _USUAL | _RARE
 
 
 def run() -> None:
-    """The process's whole life. Collecting garbage and tearing down modules only cost time."""
+    """Run the command line and exit. Skips garbage collection and teardown, which cost time."""
     gc.disable()
     try:
         stop_on_signals()
@@ -63,7 +67,7 @@ def main(argv: list[str]) -> int:
 
             show_trace(sys.stderr)
         if not argv or argv[0] not in COMMANDS:
-            return _call("commands.terminal", "overview", argv, COMMANDS)
+            return _call("commands.terminal", "overview", argv, _USUAL, _RARE)
         return _call(COMMANDS[argv[0]][0], argv[0], argv[1:])
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else 2

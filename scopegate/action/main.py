@@ -13,7 +13,7 @@ from scopegate.action.runner import Redactor, Runner, hand_over, headline
 from scopegate.action.settings import Settings, read_input, read_settings
 from scopegate.core.report import error_report
 from scopegate.debug import show_trace
-from scopegate.git.process import stop_on_signals, stopped_status
+from scopegate.git.stopping import stop_on_signals, stopped_status
 from scopegate.github.clone import Clone
 
 

@@ -34,12 +34,13 @@ def _options(argv: list[str]) -> tuple[Request, str, str | None]:
     head.add_argument("--head", metavar="REF", help="the commit to judge (default: the work tree)")
     head.add_argument("--staged", action="store_true", help="judge what the next commit would hold")
     add("--log", metavar="FILE", action="append", default=[], help="a .jsonl or plain-text log")
-    add("--context", metavar="ID", help="compared with the contracts' context_id")
     add("--author", metavar="NAME", help="the change's author, for applies_to")
     add("--approved", metavar="DIGEST", action="append", default=[], help="approve this digest")
-    add("--observation", metavar="FILE", help="a JSON description, in place of git and logs")
     add("--format", choices=FORMATS, default="text", help="the report's format (default: text)")
     add("--output", metavar="FILE", help="write the report here, not to standard output")
+    add = parser.add_argument_group("what few teams need").add_argument
+    add("--observation", metavar="FILE", help="a JSON description, in place of git and logs")
+    add("--context", metavar="ID", help="compared with the contracts' context_id")
     args = parser.parse_args(argv)
     if args.observation is not None and (args.head is not None or args.staged or args.log):
         parser.error("--observation replaces git and logs: drop --head, --staged and --log")

@@ -55,12 +55,15 @@ def chosen_format(
     return str(parse_with_format(parser, argv, choices).format)
 
 
-def overview(argv: list[str], commands: dict[str, tuple[str, str]]) -> int:
+def overview(
+    argv: list[str], usual: dict[str, tuple[str, str]], rare: dict[str, tuple[str, str]]
+) -> int:
+    """Answer a command line that names no command: the version, the help, or a suggestion."""
     if argv[:1] == ["--version"]:
         print(f"scopegate {__version__}")
         return 0
     if argv and argv[0] not in ("-h", "--help", "help"):
-        close = nearest(argv[0], commands)
+        close = nearest(argv[0], usual | rare)
         fix = f"Did you mean `{close}`?" if close else "See `scopegate --help`."
         print(f"scopegate: unknown command `{inert(argv[0])}`. {fix}", file=sys.stderr)
         return 2
@@ -69,10 +72,17 @@ def overview(argv: list[str], commands: dict[str, tuple[str, str]]) -> int:
         "",
         "Hold a coding agent's change to a scope contract.",
         "",
-        *(f"  {name:<11} {summary}" for name, (_, summary) in commands.items()),
+        *_listed(usual),
+        "",
+        "what few teams need:",
+        *_listed(rare),
         "",
         "example:",
         "  scopegate check --base origin/main",
     ]
     print("\n".join(lines), file=sys.stdout if argv else sys.stderr)
     return 0 if argv else 2
+
+
+def _listed(commands: dict[str, tuple[str, str]]) -> list[str]:
+    return [f"  {name:<11} {summary}" for name, (_, summary) in commands.items()]

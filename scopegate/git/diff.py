@@ -12,13 +12,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, pairwise
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from scopegate.core import limits
 from scopegate.core.change import ABSENT, REGULAR, SUBMODULE, Change
 from scopegate.git.history import merge_bases, merge_result
-from scopegate.git.process import Process, as_text, git_failure, output_of
-from scopegate.git.scratch import ScratchGit, new_folder
+from scopegate.git.process import as_text, git_failure, output_of
+from scopegate.git.running import Process
+from scopegate.git.scratch import ScratchGit
 
 _MOST_EDITED_RENAMES = 5000
 _TOO_MANY_RENAMES = (
@@ -344,7 +346,7 @@ def _count_edits(
     scratch: ScratchGit, edits: dict[int, tuple[bytearray, bytearray]], changes: list[Change]
 ) -> None:
     """Has git compare each pair of texts. Empties `edits`, and puts the counts in `changes`."""
-    folder = new_folder(scratch.path)
+    folder = mkdtemp(dir=scratch.path)
     paths = []
     for side, name in enumerate(("old", "new")):
         os.mkdir(os.path.join(folder, name))

@@ -1,12 +1,15 @@
 """Read trees and files out of git, through one long-lived `git cat-file`."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core import limits
 from scopegate.core.change import REGULAR
 from scopegate.core.errors import CheckError
-from scopegate.git.process import Git, Process, as_text, git_failure
+from scopegate.git.process import Git, as_text, git_failure
+
+if TYPE_CHECKING:
+    from scopegate.git.running import Process
 
 FOLDER = "40000"
 _CHUNK = 1 << 16
@@ -99,12 +102,12 @@ class Objects:
             raise self._failure(process, "an object")
         self.sizes.update(zip(object_ids, map(int, answers.split()[::2]), strict=True))
 
-    def _ask(self, commands: str) -> Process:
+    def _ask(self, commands: str) -> "Process":
         self._process = self._process or self._git.start(*_CAT_FILE)
         self._process.send(commands)
         return self._process
 
-    def _chunks(self, process: Process, size: int, object_id: str) -> Iterator[bytes]:
+    def _chunks(self, process: "Process", size: int, object_id: str) -> Iterator[bytes]:
         while size:
             # Whole chunks, however the pipe cuts them, and the newline that follows the last.
             wanted = min(size, _CHUNK)
@@ -117,12 +120,12 @@ class Objects:
             self._read_more(process, object_id)
         self._unread = self._unread[1:]
 
-    def _read_more(self, process: Process, object_id: str) -> None:
+    def _read_more(self, process: "Process", object_id: str) -> None:
         if not (piece := process.read()):
             raise self._failure(process, object_id)
         self._unread += piece
 
-    def _failure(self, process: Process, object_id: str) -> CheckError:
+    def _failure(self, process: "Process", object_id: str) -> CheckError:
         process.send("", last=True)
         complaint = process.finish()[2]
         self.close()

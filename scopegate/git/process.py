@@ -1,50 +1,16 @@
-"""Run git, turn its failures into `git_error`, and end it when this process is told to stop."""
+"""Run git, and turn its failures into `git_error`."""
 
 import os
 import re
-import signal
-import sys
-import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from typing import IO, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core.errors import CheckError, failure, trace
 
-if sys.platform == "win32":
-    _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
-else:
-    _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_CHUNK = 1 << 16
+if TYPE_CHECKING:
+    from scopegate.git.running import Process
+
 _LOCK_TRIES = 5
-
-_starting: set[int] = set()  # the threads that are starting a process just now
-_running: set["Process"] = set()
-_stopped_by: list[int] = []
-
-
-def stop_on_signals() -> None:
-    """Make each stop signal end every git and unwind as Ctrl-C does, removing temporary folders."""
-    for number in _STOPS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`
-            signal.signal(number, _stop)
-
-
-def stopped_status() -> int:
-    """Return the exit status for the signal that stopped this process."""
-    return 128 + (_stopped_by or _STOPS)[0]
-
-
-def _stop(number: int, _: object) -> None:
-    if _stopped_by:  # a second signal must not cut the tidying short
-        return
-    _stopped_by.append(number)
-    for process in list(_running):
-        process.kill()
-    # Raising inside `Popen` would lose the new process, so `Process` raises just after it.
-    if threading.get_ident() not in _starting:
-        raise KeyboardInterrupt
 
 
 class Git(NamedTuple):
@@ -61,6 +27,9 @@ class Git(NamedTuple):
         return self._replace(env=self.env | env, settings=self.settings + settings)
 
     def start(self, *args: str) -> "Process":
+        """Start a git command. Use the result in a `with` block."""
+        from scopegate.git.running import Process  # most hook calls need no `subprocess`
+
         flags = [word for setting in self.settings for word in ("-c", setting)]
         trace(f"git {' '.join(args)}")
         try:
@@ -70,7 +39,7 @@ class Git(NamedTuple):
             raise failure("git_error", cause, "Install git 2.39 or later, on PATH.") from None
 
     def attempt(self, *args: str, stdin: str = "") -> tuple[int, str, str]:
-        """The exit status, output and error output."""
+        """Run a git command. Return its exit status, output and error output."""
         with self.start(*args) as process:
             process.send(stdin, last=True)
             try:
@@ -106,120 +75,7 @@ class Git(NamedTuple):
         return self.paths_if_any("diff-tree", "-r", *names, old, new, "--")
 
 
-class Process:
-    """A running program with three pipes. Leaving its `with` block ends it.
-
-    `finish` is `Popen.communicate`. `send` and `read` are for a dialogue, or for output that is
-    too large to hold. A pipe that they might leave full is handed to a thread.
-    """
-
-    def __init__(self, argv: list[str], env: dict[str, str], detached: bool) -> None:
-        # Imported here, because most hook calls start no process.
-        from subprocess import PIPE
-
-        from scopegate.process_tree import ProcessTree
-
-        self._errors = b""
-        self._error_reader: threading.Thread | None = None
-        was_stopped = bool(_stopped_by)
-        _starting.add(threading.get_ident())
-        try:
-            self._tree = ProcessTree(argv, detached, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE)
-            self._child = self._tree.child
-            _running.add(self)
-        finally:
-            _starting.remove(threading.get_ident())
-        if _stopped_by:
-            self.kill()
-            if not was_stopped and threading.current_thread() is threading.main_thread():
-                self.end()
-                raise KeyboardInterrupt
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.end()
-
-    def send(self, text: str, last: bool = False) -> None:
-        """Write to the program's input, and close it after the `last` text.
-
-        The last text may be of any size. For an earlier one this waits, so the program must read
-        all of it before it answers, as `git cat-file --buffer` does.
-        """
-        pipe = self._child.stdin
-        if pipe is None:
-            return
-        data = text.encode("utf-8", "surrogateescape")
-        if last:
-            self._child.stdin = None
-        if last and data:
-            _in_thread(lambda: _write(pipe, data, close=True))
-        else:
-            _write(pipe, data, close=last)
-
-    def read(self) -> bytes:
-        """Return the next piece of output, or nothing once the output has ended."""
-        if self._child.stderr:
-            pipe, self._child.stderr = self._child.stderr, None
-            self._error_reader = _in_thread(lambda: self._read_errors(pipe))
-        assert self._child.stdout
-        return os.read(self._child.stdout.fileno(), _CHUNK)
-
-    def _read_errors(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            self._errors = pipe.read()
-
-    def finish(self, timeout: float | None = None) -> tuple[int, str, str]:
-        """Wait for the end. Return the exit status, the unread output, and the error output.
-
-        After a `TimeoutError` the program still runs, and can be waited for again.
-        """
-        from subprocess import TimeoutExpired
-
-        self.send("", last=True)
-        try:
-            output, errors = self._child.communicate(timeout=timeout)
-        except TimeoutExpired:
-            raise TimeoutError from None
-        if self._error_reader:
-            self._error_reader.join()
-            errors = self._errors
-        return self._child.returncode, as_text(output), as_text(errors)
-
-    def kill(self) -> None:
-        if self._child.returncode is None:
-            self._tree.kill()
-
-    def end(self) -> None:
-        """Kill the program if it still runs, and free its pipes."""
-        self.kill()
-        self._child.wait()
-        _running.discard(self)
-        self._tree.close()
-        self.send("", last=True)
-        for pipe in (self._child.stdout, self._child.stderr):
-            if pipe:
-                pipe.close()
-
-
-def _write(pipe: IO[bytes], data: bytes, close: bool) -> None:
-    # If the program has stopped reading, its status and error output will say why.
-    with suppress(OSError):
-        pipe.write(data)
-        pipe.flush()
-    if close:
-        with suppress(OSError):
-            pipe.close()
-
-
-def _in_thread(work: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    return thread
-
-
-def output_of(process: Process, command: str) -> str:
+def output_of(process: "Process", command: str) -> str:
     return _checked(command, *process.finish())
 
 

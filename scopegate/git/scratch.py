@@ -5,11 +5,12 @@ write never reaches the repository.
 """
 
 import os
+import shutil
 import stat
-import sys
 import time
 import zlib
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 
 from scopegate.core import limits
 from scopegate.git.objects import Objects
@@ -40,11 +41,12 @@ class ScratchGit:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.shallow = repository.shallow_commits()
-        self.path = _temporary_folder()
+        self._folder = TemporaryDirectory(prefix="scopegate-sandbox-", ignore_cleanup_errors=True)
+        self.path = self._folder.name
         try:
             self._set_up()
         except BaseException:
-            _remove(self.path)
+            self._folder.cleanup()
             raise
 
     def _set_up(self) -> None:
@@ -73,9 +75,9 @@ class ScratchGit:
     def __exit__(self, *_: object) -> None:
         try:
             self.objects.close()
-            _remove(self.path)
+            self._folder.cleanup()
         except KeyboardInterrupt:  # it is raised only once
-            _remove(self.path)
+            self._folder.cleanup()
             raise
 
     def fetch_for(self, *args: str) -> None:
@@ -122,40 +124,6 @@ class ScratchGit:
                 file.write(os.fsencode(text))
 
 
-# Importing `tempfile` and `shutil` for the next four would cost each check 5 ms.
-
-
-def new_folder(parent: str) -> str:
-    path = os.path.join(os.path.abspath(parent), f"scopegate-sandbox-{os.urandom(8).hex()}")
-    os.mkdir(path, 0o700)
-    return path
-
-
-def _temporary_folder() -> str:
-    chosen = filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP")))
-    for parent in (*chosen, "/tmp", "/var/tmp"):
-        with suppress(OSError):
-            return new_folder(parent)
-    return new_folder(os.curdir)
-
-
-def _remove(folder: str) -> None:
-    for parent, _, names in os.walk(folder, topdown=False):
-        with suppress(OSError):
-            for name in names:
-                if sys.platform == "win32":  # git's objects are read-only, and would stay
-                    os.chmod(os.path.join(parent, name), stat.S_IWRITE)
-                os.remove(os.path.join(parent, name))
-            os.rmdir(parent)
-
-
-def _copy_with_time(source: str, target: str) -> None:
-    with open(source, "rb") as original, open(target, "wb") as copy:
-        times = os.fstat(original.fileno())
-        copy.write(original.read())
-    os.utime(target, ns=(times.st_atime_ns, times.st_mtime_ns))
-
-
 def _quoted(path: str) -> str:
     """git's C-style quoting, without which a newline would end the path."""
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
@@ -182,7 +150,9 @@ def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...]
     def fresh_index() -> None:
         if os.path.exists(repository.index) and not only:
             # With its mtime: git needs that to notice an edit made in the same second.
-            _copy_with_time(repository.index, index)
+            times = os.stat(repository.index)
+            shutil.copyfile(repository.index, index)
+            os.utime(index, ns=(times.st_atime_ns, times.st_mtime_ns))
         else:
             git.run("read-tree", head)
 

@@ -1,11 +1,14 @@
 """What is uncommitted in a work tree."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.files import below
-from scopegate.git.process import Git, Process, output_of
+from scopegate.git.process import Git, output_of
 from scopegate.git.work_tree import WorkTree, work_trees_around
+
+if TYPE_CHECKING:
+    from scopegate.git.running import Process
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
@@ -22,7 +25,7 @@ def read_status(tree: WorkTree) -> Status:
     return finish_status(start_status(tree))
 
 
-def start_status(tree: WorkTree) -> Process:
+def start_status(tree: WorkTree) -> "Process":
     """Set git to work. The caller passes the process to `finish_status`, or ends it."""
     git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
     process = git.start(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty")
@@ -30,7 +33,7 @@ def start_status(tree: WorkTree) -> Process:
     return process
 
 
-def finish_status(process: Process) -> Status:
+def finish_status(process: "Process") -> Status:
     with process:
         output = output_of(process, "status")
     head, listed, staged = "", dict[str, bool](), dict[str, str]()

@@ -19,7 +19,7 @@ import sys
 import time
 from collections.abc import Callable, Container
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from zlib import crc32
 
 from scopegate.core import layout
@@ -33,7 +33,7 @@ from scopegate.files import (
     replace_whole,
     stamp,
 )
-from scopegate.git.process import Process, user_git
+from scopegate.git.process import user_git
 from scopegate.git.status import finish_status, start_status
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.compiled import Compiled, edition_for
@@ -42,6 +42,9 @@ from scopegate.state.ledger import Ledger
 from scopegate.state.record import FILE, Record, Totals, read_record
 from scopegate.state.session import Session, new_id
 from scopegate.state.state_file import StateFile
+
+if TYPE_CHECKING:
+    from scopegate.git.running import Process
 
 if sys.platform == "win32":
     from scopegate.windows import lock, unlock

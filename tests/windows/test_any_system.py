@@ -18,8 +18,7 @@ from scopegate.core.command_line import Place
 from scopegate.core.content import Sign
 from scopegate.core.errors import RefusedError
 from scopegate.files import changed_at, overwrite, write_in_tree, write_whole
-from scopegate.git.process import Process
-from scopegate.git.scratch import _remove
+from scopegate.git.running import Process
 from scopegate.git.work_tree import WorkTree
 from scopegate.shell.analyse import analyse
 from scopegate.shell.redact import redact
@@ -175,12 +174,6 @@ def test_a_file_is_replaced_though_a_reader_has_it_open(tmp_path):
     threading.Timer(0.1, file.open("rb").close).start()
     write_whole(str(file), b"new")
     assert file.read_bytes() == b"new"
-
-
-def test_a_scratch_folder_goes_with_its_read_only_objects(tmp_path):
-    (tmp_path / "object").touch(0o444)
-    _remove(str(tmp_path))
-    assert not tmp_path.exists()
 
 
 @pytest.mark.parametrize("root", [r"C:\Users\Ann\repo", r"D:\repo"])

@@ -17,6 +17,7 @@ Approvers = tuple[str, ...] | None  # None: any writer
 CODEOWNERS = "CODEOWNERS"
 ADMIN = "an admin"
 BOTH = " & "
+_REPAIR = "an admin can approve a pull request that changes only `approvers`"
 
 
 def is_team(name: str) -> bool:
@@ -76,6 +77,7 @@ def unlisted(
     why = "its author is not in `approvers`" + " for this" * (own is not None)
     if approvers == (ADMIN,):
         why = "this has no code owner, and its author is not an admin"
+    is_unread = False
     # Teams come last, as each costs a request.
     for entry in sorted(approvers, key=lambda entry: "@" in entry):
         try:
@@ -83,6 +85,9 @@ def unlisted(
                 return None
         except TeamUnreadError as error:
             why = str(error)
+            is_unread = True
+    if isinstance(said, Approval) and not is_unread and said.roster.is_admin(login):
+        return f"{why}; if that list is wrong, {_REPAIR}"
     return why
 
 

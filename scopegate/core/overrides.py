@@ -9,6 +9,7 @@ from scopegate.core.contract import Contract
 from scopegate.core.finding import Finding
 
 ROOT = ""
+_NOT_THE_ROOTS = "Nobody can override it: the root's `allow_overrides` does not cover that policy."
 
 
 def layer_of(contract: Contract) -> str:
@@ -50,6 +51,9 @@ class OverrideRules:
         approvers = None
         if overridable and layer != ROOT:
             approvers = self._policies[layer].approvers
+        if not overridable and self.allows_overrides(ROOT):
+            advice = f"{finding.next_step} {_NOT_THE_ROOTS}"
+            finding = finding._replace(advice=advice)
         return finding._replace(layer=layer, overridable=overridable, approvers=approvers)
 
     def less_hidden(self, findings: Sequence[Finding], code: str) -> Iterator[Finding]:

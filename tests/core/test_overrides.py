@@ -17,6 +17,7 @@ from scopegate.core.report import RuleEdit
 from scopegate.core.roster import Roster
 from scopegate.core.run import Command, Run
 from scopegate.core.switches import with_switches_of
+from scopegate.render.markdown import render_markdown
 from scopegate.render.sections import not_covered
 from scopegate.shell.analyse import analyse
 
@@ -199,3 +200,24 @@ def test_an_admin_approves_a_change_that_only_edits_approvers(after, more, by, p
     blocked = case(before, (edit, *more))
     blocked = blocked._replace(rule_edits=(RuleEdit(POLICY, load(before), load(after)),))
     assert (given(blocked, asked(blocked), by).state == "allowed") == passes
+
+
+@pytest.mark.parametrize("kind", ["shared", "folder"])
+def test_a_block_says_that_the_roots_overrides_do_not_reach_it(kind):
+    for root, own, is_said in ((ON, "", True), (ON, ON, False), (OFF, "", False)):
+        [block] = [f for f in decide(case(root, **{kind: own + SMALL})).findings if f.size]
+        assert ("Nobody can override it" in block.next_step) == is_said
+
+
+def test_a_block_that_a_team_may_override_keeps_its_next_step():
+    comment = render_markdown(decide(case(OFF, folder=ON + DANA + SMALL)))
+    assert re.search(r"Next:.. Shrink or split.* Who may override it: `dana`", comment)
+
+
+@pytest.mark.parametrize(("by", "is_told"), [("ada", True), ("mia", False)])
+def test_an_admin_who_is_not_listed_is_told_how_to_mend_the_list(by, is_told):
+    stuck = case(DEAD_END + ON + SMALL)
+    report = given(stuck, asked(stuck), by)
+    [ignored] = report.ignored_approvals
+    assert report.reasons == TOO_BIG
+    assert ("changes only `approvers`" in str(ignored)) == is_told

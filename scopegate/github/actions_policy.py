@@ -13,6 +13,8 @@ BLOCKED_IN_PUBLIC = "pull_request_target"  # unless a policy allows it
 
 
 class ActionsPolicy(NamedTuple):
+    """One policy, reduced to the workflows that it covers and the events that it allows."""
+
     name: str
     source: str  # the repository, organisation or enterprise that set it
     included: list[str]  # patterns of workflows' paths
@@ -37,14 +39,15 @@ class ActionsPolicy(NamedTuple):
         )
 
     def covers(self, workflow: str) -> bool:
+        """Return whether the policy applies to the workflow at this path."""
         return _matches(self.included, workflow) and not _matches(self.excluded, workflow)
 
     def allows(self, workflow: str, event: str) -> bool:
-        """Whether it lists the event for that workflow."""
+        """Return whether the policy lists the event for that workflow."""
         return self.covers(workflow) and event in (self.events or ())
 
     def stops(self, workflow: str, events: set[str]) -> list[str]:
-        """Those of the events that it keeps from starting the workflow."""
+        """Return those of the events that the policy keeps from starting the workflow."""
         if self.events is None or not self.covers(workflow):
             return []
         return sorted(events - self.events)
@@ -56,7 +59,7 @@ def _matches(patterns: list[str], path: str) -> bool:
 
 
 def command_to_allow(workflows: Iterable[str], events: Iterable[str]) -> str:
-    """A line for bash or PowerShell that creates a policy for these workflows, and no other."""
+    """Return a bash or PowerShell line that allows the events for these workflows only."""
     rule = {"type": "restrict_action_events", "parameters": {"allowed_events": list(events)}}
     policy = {
         "name": "scopegate",

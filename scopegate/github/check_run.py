@@ -26,6 +26,8 @@ def post_check_run(
     summary: str,
     annotations: Sequence[Annotation],
 ) -> None:
+    """Create the completed check run, sending its annotations in batches that GitHub accepts."""
+
     def output(start: int) -> dict[str, object]:
         batch = annotations[start : start + _PER_REQUEST]
         return {"title": title, "summary": summary, "annotations": list(map(_as_json, batch))}

@@ -15,7 +15,7 @@ from scopegate.github.connection import Connection
 
 
 class ApiError(CheckError):
-    """`status` is None where no usable answer came."""
+    """A call to GitHub that failed. `status` is None if no usable answer came."""
 
     def __init__(self, cause: str, status: int | None = None, rate_limited: bool = False) -> None:
         self.status = status
@@ -36,10 +36,13 @@ _MOST_REDIRECTS = 3
 
 
 def segment(name: str) -> str:
+    """Escape a name for use as one segment of a URL's path."""
     return quote(name, safe="")
 
 
 class Client:
+    """Sends REST and GraphQL requests, with retries, and only to the connection's host."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._root = f"{connection.api_url}/repos/{connection.repository}"
@@ -65,10 +68,11 @@ class Client:
         for scheme in ("https://", "http://"):
             self._session.mount(scheme, adapter)
         # A query is a POST that changes nothing, so it can be sent again.
-        again = retry.new(allowed_methods=("POST",))
-        self._session.mount(connection.graphql_url, HTTPAdapter(max_retries=again))
+        query_retry = retry.new(allowed_methods=("POST",))
+        self._session.mount(connection.graphql_url, HTTPAdapter(max_retries=query_retry))
 
     def get(self, path: str, **query: str) -> Any:
+        """Read a path under the repository's, and return its JSON."""
         return _decode(self._send("GET", self._root + path, params=query))
 
     def get_outside(self, path: str) -> Any:
@@ -76,7 +80,7 @@ class Client:
         return _decode(self._send("GET", self.connection.api_url + path))
 
     def get_all(self, path: str, key: str | None = None, **query: str) -> list[Any]:
-        """Every page of a list, which some endpoints wrap in an object under `key`."""
+        """Return the items on every page of a list, which some endpoints wrap under `key`."""
         items: list[Any] = []
         for page in range(1, MOST_PAGES + 1):
             params = {**query, "per_page": 100, "page": page}
@@ -92,10 +96,12 @@ class Client:
         raise ApiError(f"GET {path} has more than {MOST_PAGES} pages.")
 
     def write(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+        """Send a request that changes something. Return the answer's JSON, if it has any."""
         response = self._send(method, self._root + path, json=body)
         return _decode(response) if response.content else None
 
     def query(self, text: str, variables: Mapping[str, str]) -> dict[str, Any]:
+        """Send a GraphQL query and return the whole answer, its `errors` included."""
         body = {"query": text, "variables": variables}
         answer = _decode(self._send("POST", self.connection.graphql_url, json=body))
         if not isinstance(answer, dict):
@@ -103,7 +109,7 @@ class Client:
         return answer
 
     def own_login(self) -> str:
-        """The token's account. App tokens cannot read `/user`, but can ask this."""
+        """Return the token's account. Uses GraphQL, since App tokens cannot read `/user`."""
         match self.query("query { viewer { login } }", {}):
             case {"data": {"viewer": {"login": str(login)}}}:
                 return login
@@ -114,6 +120,7 @@ class Client:
         return request
 
     def _send(self, method: str, url: str, **options: Any) -> requests.Response:
+        """Send a request, follow redirects on the same host, and raise if it fails."""
         # Redirects are followed here because requests would turn a write into a GET.
         call = f"{method} {urlsplit(url).path}"
         for _ in range(_MOST_REDIRECTS + 1):
@@ -148,7 +155,10 @@ class Client:
 
 
 def _is_rate_limit(response: requests.Response) -> bool:
-    """A secondary limit may show only in the message, and GraphQL's has the status 200."""
+    """Return whether the response reports a rate limit.
+
+    A secondary limit may show only in the message, and GraphQL's has the status 200.
+    """
     if response.status_code == 403:
         is_spent = response.headers.get("x-ratelimit-remaining") == "0"
         return is_spent or "retry-after" in response.headers or "rate limit" in _message(response)
@@ -161,11 +171,12 @@ def _is_rate_limit(response: requests.Response) -> bool:
 
 
 def is_rate_limit_error(error: Any) -> bool:
-    """For one of the `errors` in the answer to a query."""
+    """Return whether one of the `errors` in a GraphQL answer is a rate limit."""
     return error.get("type") == "RATE_LIMITED" or "rate limit" in str(error.get("message"))
 
 
 def _wait_asked_for(headers: Mapping[str, str], default: float) -> float:
+    """Return the seconds that GitHub asks us to wait, or `default` if it does not say."""
     if headers.get("retry-after", "").isdecimal():
         return float(headers["retry-after"])
     reset = headers.get("x-ratelimit-reset", "")

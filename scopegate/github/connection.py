@@ -13,6 +13,8 @@ _REMOTE = re.compile(
 
 
 class Connection(NamedTuple):
+    """The addresses, token and timeout with which one repository is reached."""
+
     server_url: str
     api_url: str
     graphql_url: str
@@ -30,7 +32,7 @@ class Connection(NamedTuple):
 
     @property
     def pause(self) -> float:
-        """Before a failed call is tried again."""
+        """The seconds to wait before a failed call is tried again."""
         return self.timeout / 60
 
     @property
@@ -39,35 +41,51 @@ class Connection(NamedTuple):
 
     @property
     def longest_task(self) -> float:
-        """For one git command, or for another workflow run to finish."""
+        """The seconds to wait for one git command, or for another workflow run to finish."""
         return self.timeout * 10
 
 
 def encode_for_git(token: str) -> str:
+    """Return the token as the value of a basic authorization header, as git sends it."""
     return base64.b64encode(f"x-access-token:{token}".encode(errors="replace")).decode()
 
 
 def local_connection(remote_url: str, environ: Mapping[str, str]) -> Connection | None:
-    """From a clone. A token goes only to the host that it was set for, never to any remote's."""
-    found = _REMOTE.fullmatch(remote_url.strip())
-    host = ((found and found["host"]) or "").lower()
-    repository = found["repository"] if found else environ.get("GITHUB_REPOSITORY", "")
-    names = ("GH_TOKEN", "GITHUB_TOKEN")
-    if api_url := environ.get("GITHUB_API_URL", "").rstrip("/"):
+    """Return the connection for a clone's remote, or None if that is no known GitHub.
+
+    A token goes only to the host that it was set for, never to whatever host a remote names.
+    """
+    remote = _REMOTE.fullmatch(remote_url.strip())
+    if remote:
+        host = remote["host"].lower()
+        repository = remote["repository"]
+    else:
+        host = ""
+        repository = environ.get("GITHUB_REPOSITORY", "")
+
+    token_variables = ("GH_TOKEN", "GITHUB_TOKEN")
+    api_url = environ.get("GITHUB_API_URL", "").rstrip("/")
+    if api_url:
         server_url = environ.get("GITHUB_SERVER_URL", "").rstrip("/")
         graphql_url = environ.get("GITHUB_GRAPHQL_URL") or f"{api_url.removesuffix('/v3')}/graphql"
         repository = environ.get("GITHUB_REPOSITORY") or repository
     elif host in ("github.com", "ssh.github.com", "www.github.com"):
-        server_url, api_url = "https://github.com", "https://api.github.com"
+        server_url = "https://github.com"
+        api_url = "https://api.github.com"
         graphql_url = f"{api_url}/graphql"
     elif host.endswith(".ghe.com"):  # GitHub's own cloud, with data residency
-        server_url, api_url = f"https://{host}", f"https://api.{host}"
+        server_url = f"https://{host}"
+        api_url = f"https://api.{host}"
         graphql_url = f"{api_url}/graphql"
     elif host and host == environ.get("GH_HOST", "").lower():
-        server_url, names = f"https://{host}", ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-        api_url, graphql_url = f"{server_url}/api/v3", f"{server_url}/api/graphql"
+        server_url = f"https://{host}"
+        api_url = f"{server_url}/api/v3"
+        graphql_url = f"{server_url}/api/graphql"
+        token_variables = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
     else:
         return None
-    token = next(filter(None, (environ.get(name, "").strip() for name in names)), "")
-    connection = Connection(server_url, api_url, graphql_url, repository, token, timeout=15)
-    return connection if repository else None
+    if not repository:
+        return None
+
+    first, second = (environ.get(name, "").strip() for name in token_variables)
+    return Connection(server_url, api_url, graphql_url, repository, first or second, timeout=15)

@@ -1,7 +1,6 @@
 """What people have written around a pull request: approvals, reviews and posted tasks."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from scopegate.core.roster import Roster
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.connection import Connection
-from scopegate.github.graphql import Listing, ask_repository, login_of
+from scopegate.github.graphql import ACCOUNT, Listing, ask_repository, checking_shape, login_of
 from scopegate.github.pulls import Pull
 from scopegate.github.teams import Teams
 from scopegate.inputs.links import named_issues
@@ -30,20 +29,22 @@ _EDITS_KEPT = 100  # GitHub drops the oldest edits of a longer history
 
 
 def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
-    """A link may lead to a repository that the token cannot see, and a number to no issue."""
+    """Return whether a query's error only means that some issue can't be read.
+
+    A link may lead to a repository that the token cannot see, and a number to no issue.
+    """
     linked = path[-3:-1] == ["closingIssuesReferences", "nodes"]
     if linked:
         return kind in ("FORBIDDEN", "NOT_FOUND")
     return kind == "NOT_FOUND" and len(path) == 2 and str(path[1]).startswith(_NAMED)
 
 
-_WHO = "{ __typename login }"
-_TEXT = f"author {_WHO} body createdAt lastEditedAt"
+_TEXT = f"author {ACCOUNT} body createdAt lastEditedAt"
 _PULL_COMMENTS = Listing("PullRequest", "comments", f"fullDatabaseId {_TEXT}")
 _ISSUE_COMMENTS = _PULL_COMMENTS._replace(owner="Issue")
-_EDITS = Listing("Issue", "userContentEdits", f"editor {_WHO} editedAt diff")
+_EDITS = Listing("Issue", "userContentEdits", f"editor {ACCOUNT} editedAt diff")
 _ISSUE = (
-    f"number title state repository {{ nameWithOwner }} {_TEXT} editor {_WHO}"
+    f"number title state repository {{ nameWithOwner }} {_TEXT} editor {ACCOUNT}"
     f" {_EDITS} {_ISSUE_COMMENTS}"
 )
 _CLOSES = Listing("PullRequest", "closingIssuesReferences", _ISSUE, "", 10, _is_no_issue_of_ours)
@@ -56,23 +57,20 @@ _REVIEWS = Listing(
 
 
 def _events(with_tasks: bool) -> Listing:
-    kinds = {
-        "BASE_REF_CHANGED_EVENT": "BaseRefChangedEvent { createdAt }",
-        "CONNECTED_EVENT": "ConnectedEvent { createdAt }",
-    }
-    names = list(kinds)[: None if with_tasks else 1]
-    nodes = " ".join(f"... on {kinds[name]}" for name in names)
-    return Listing(
-        "PullRequest",
-        "timelineItems",
-        f"__typename {nodes}",
-        f"itemTypes: [{', '.join(names)}]",
-        20,
-    )
+    """Return the list of timeline events to ask for: changes of base and, for tasks, new links."""
+    item_types = "BASE_REF_CHANGED_EVENT"
+    nodes = "__typename ... on BaseRefChangedEvent { createdAt }"
+    if with_tasks:
+        item_types += ", CONNECTED_EVENT"
+        nodes += " ... on ConnectedEvent { createdAt }"
+    return Listing("PullRequest", "timelineItems", nodes, f"itemTypes: [{item_types}]", size=20)
 
 
 class Discussion:
-    """One query reads it all. REST adds only what GraphQL leaves out, where it matters."""
+    """A pull request's comments, reviews and linked issues.
+
+    One query reads it all. REST adds only what GraphQL leaves out, where it matters.
+    """
 
     def __init__(
         self,
@@ -86,19 +84,22 @@ class Discussion:
         self._client, self._number = client, pull.number
         self._authors = _AuthorLookup(client, pull.number, teams)
         events = _events(with_tasks)
-        fields, beside = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}", ""
+        fields = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}"
+        issue_fields = ""
         self._ties: dict[int, Tie] = {}
         if with_tasks:
             fields += f" {_CLOSES}"
             # Without the permission, links could come back empty; this field is refused.
-            beside = "issues(first: 1) { nodes { id } }"
+            issue_fields = "issues(first: 1) { nodes { id } }"
             repository = client.connection.repository
             named = named_issues(pull.title, pull.description, pull.head_branch, repository)
             self._ties = dict(list(named.items())[:_MOST_NAMED])
             for number in self._ties:
-                beside += f" {_NAMED}{number}: issue(number: {number}) {{ {_ISSUE} }}"
-        selection = f"nameWithOwner pullRequest(number: {pull.number}) {{ {fields} }} {beside}"
-        with well_formed():
+                issue_fields += f" {_NAMED}{number}: issue(number: {number}) {{ {_ISSUE} }}"
+        selection = (
+            f"nameWithOwner pullRequest(number: {pull.number}) {{ {fields} }} {issue_fields}"
+        )
+        with checking_shape():
             self._repository = ask(client, selection, _is_no_issue_of_ours)
             self._pull = self._repository["pullRequest"]
             self._comments = _PULL_COMMENTS.of(client, self._pull)
@@ -107,7 +108,8 @@ class Discussion:
         self._issues: dict[Issue, Any] = {}  # once `postings` has read them
 
     def approvals(self) -> tuple[Comment, ...]:
-        with well_formed():
+        """Return the pull request's comments that may hold an approving line."""
+        with checking_shape():
             return tuple(
                 self._authors.comment(data, self._number)
                 for data in self._comments
@@ -115,28 +117,31 @@ class Discussion:
             )
 
     def reviews(self) -> tuple[Review, ...]:
-        """The approvals that stand: each reviewer's last word."""
-        with well_formed():
+        """Return the approving reviews that their authors have not since replaced."""
+        with checking_shape():
             verdicts = [data for data in self._reviews if data["state"] != "COMMENTED"]
-            last = {login_of(data["author"]): data for data in verdicts}
-            retargeted = self._latest("BaseRefChangedEvent")
-            return tuple(
-                Review(
-                    comment=self._authors.writer(data["author"])._replace(
-                        body="" if data["lastEditedAt"] else own_words(data["body"])
-                    ),
+            latest_by_login = {login_of(data["author"]): data for data in verdicts}
+            retargeted_at = self._latest("BaseRefChangedEvent")
+            reviews = []
+            for data in latest_by_login.values():
+                if data["state"] != "APPROVED":
+                    continue
+                comment = self._authors.writer(data["author"])
+                if not data["lastEditedAt"]:
+                    comment = comment._replace(body=own_words(data["body"]))
+                review = Review(
+                    comment=comment,
                     commit=(data["commit"] or {}).get("oid"),
                     time=data["submittedAt"],
-                    before_retarget=data["submittedAt"] <= retargeted,
+                    before_retarget=data["submittedAt"] <= retargeted_at,
                 )
-                for data in last.values()
-                if data["state"] == "APPROVED"
-            )
+                reviews.append(review)
+            return tuple(reviews)
 
     def remarks(self, choice: Choice) -> tuple[CommandComment, ...]:
-        """Where `/scopegate allow` may be: the issues first, then the comments and reviews."""
+        """Return the texts that may say `/scopegate allow`: issues, then comments, then reviews."""
         remarks: list[CommandComment] = []
-        with well_formed():
+        with checking_shape():
             for issue, data in self._issues.items():
                 # Naming an issue must not bring what was allowed there to some other task.
                 has_other_task = choice.task and choice.task.issue != issue.number
@@ -147,38 +152,41 @@ class Discussion:
                 remarks.append(CommandComment(self._authors.comment(data, self._number)))
             for data in filter(_is_remark, self._reviews):
                 flaw = "the review was dismissed" if data["state"] == "DISMISSED" else None
-                remarks.append(CommandComment(self._authors.said(data), flaw=flaw))
+                remarks.append(CommandComment(self._authors.with_author(data), flaw=flaw))
         return tuple(remarks)
 
     def postings(self) -> Postings:
-        with well_formed():
+        """Return the issues that the pull request links or names, and every scope posted."""
+        with checking_shape():
             found = [(self._repository[f"{_NAMED}{n}"], tie) for n, tie in self._ties.items()]
             found += [(data, Tie.CLOSES) for data in _CLOSES.of(self._client, self._pull)]
-            ours = {
-                data["number"]: (data, tie)  # GitHub's own link comes last, and so counts
-                for data, tie in found
-                if data and data["repository"]["nameWithOwner"] == self._repository["nameWithOwner"]
-            }
-            issues = {_issue(data, tie): data for data, tie in ours.values()}
-            self._issues = issues
-            read = [one for issue in issues.items() for one in self._authors.texts_in(*issue)]
+            repository = self._repository["nameWithOwner"]
+            by_number = {}
+            for data, tie in found:  # GitHub's own link comes last, and so is the one kept
+                if data and data["repository"]["nameWithOwner"] == repository:
+                    by_number[data["number"]] = (data, tie)
+            self._issues = {_issue(data, tie): data for data, tie in by_number.values()}
+            read: list[tuple[Text, list[Post]]] = []
+            for issue, data in self._issues.items():
+                read += self._authors.texts_in(issue, data)
             read += self._authors.comment_texts(self._comments, None)
             return Postings(
                 number=self._number,
                 title=self._pull["title"],
-                issues=tuple(issues),
+                issues=tuple(self._issues),
                 posts=tuple(post for _, posts in read for post in posts),
                 texts=tuple(text for text, _ in read),
                 linked_at=max(self._pull["lastEditedAt"] or "", self._latest("ConnectedEvent")),
             )
 
     def _latest(self, kind: str) -> str:
+        """Return the time of the latest event of this kind, or "" if there was none."""
         times = (event["createdAt"] for event in self._events if event["__typename"] == kind)
         return str(max(times, default=""))
 
 
 class _AuthorLookup:
-    """Who wrote each text, and what they may do here."""
+    """Pairs each text with its author and that author's permission, looked up once."""
 
     def __init__(self, client: Client, number: int, teams: Teams | None) -> None:
         self._client, self._number = client, number
@@ -198,21 +206,26 @@ class _AuthorLookup:
         return self._issue_comments[issue.number]
 
     def remarks_in(self, issue: Issue, data: Any, for_any_task: bool) -> list[CommandComment]:
-        said = [self.said(data)] if _is_remark(data) else []
-        comments = filter(_is_remark, self._comments_on(issue, data))
-        said += (self.comment(comment, issue.number) for comment in comments)
+        """Return the issue's body and comments, where they may say `/scopegate allow`."""
+        texts = []
+        if _is_remark(data):
+            texts.append(self.with_author(data))
+        for comment in self._comments_on(issue, data):
+            if _is_remark(comment):
+                texts.append(self.comment(comment, issue.number))
         only_for = None if for_any_task else f"issue-{issue.number}"
         flaw = None if issue.is_open else "the issue is closed"
-        return [CommandComment(comment, issue.number, only_for, flaw) for comment in said]
+        return [CommandComment(text, issue.number, only_for, flaw) for text in texts]
 
     def texts_in(self, issue: Issue, data: Any) -> Iterator[tuple[Text, list[Post]]]:
-        """The body and each comment that has to do with a scope, with the posts that it holds."""
+        """Yield the issue's body, if it is about a scope, and each comment, with their scopes."""
         stated = read_scope(data["body"])
         scopes = list(scopes_in(stated))
         if scopes or stated.unread:
             edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
             people = [data["author"], *(edit["editor"] for edit in edits)]
-            people += [data["editor"]] if data["lastEditedAt"] else []
+            if data["lastEditedAt"]:
+                people.append(data["editor"])
             text = Text(
                 issue,
                 is_comment=False,
@@ -231,6 +244,7 @@ class _AuthorLookup:
     def comment_texts(
         self, comments: list[Any], issue: Issue | None
     ) -> Iterator[tuple[Text, list[Post]]]:
+        """Yield each comment but a report, with the scopes that it posts."""
         for data in comments:
             if is_report(data["body"]):
                 continue
@@ -247,32 +261,39 @@ class _AuthorLookup:
             yield text, [Post(text, scope, time, line_of(scope, data["body"])) for scope in scopes]
 
     def _writers(self, people: list[Any]) -> tuple[Comment, ...]:
-        with well_formed():
+        with checking_shape():
             return tuple(map(self.writer, people))
 
     def _poster(self, data: Any, thread: int) -> tuple[Comment, ...]:
-        with well_formed():
+        with checking_shape():
             return (self.comment(data, thread),)
 
     def comment(self, data: Any, thread: int) -> Comment:
+        """Return a comment with its author, and whether an App posted it for them."""
         listed = self._listed(thread).get(int(data["fullDatabaseId"]))
         # One that REST no longer lists has just been deleted.
-        return self.said(data)._replace(via_app=listed is None or listed.via_app)
+        return self.with_author(data)._replace(via_app=listed is None or listed.via_app)
 
-    def said(self, data: Any) -> Comment:
+    def with_author(self, data: Any) -> Comment:
+        """Return any text with its author. What the text only quotes is left out."""
         return self.writer(data["author"])._replace(
             body=own_words(data["body"]), edited=data["lastEditedAt"] is not None
         )
 
-    def writer(self, who: Any) -> Comment:
-        is_user = who is not None and who["__typename"] == "User"
-        permission = self._permission(who["login"]) if is_user else "none"
-        by_bot = who is not None and who["__typename"] == "Bot"
-        return Comment(login_of(who), "", permission, by_bot=by_bot, roster=self._roster)
+    def writer(self, account: Any) -> Comment:
+        """Return an account and its permission, as a comment with no text."""
+        kind = None if account is None else account["__typename"]
+        permission: str | None = "none"
+        if kind == "User":
+            permission = self._permission(account["login"])
+        return Comment(login_of(account), "", permission, by_bot=kind == "Bot", roster=self._roster)
 
 
 class _DraftAuthorLookup(_AuthorLookup):
-    """For a draft, which vouches for nothing. GitHub tells permissions only to who can push."""
+    """Guesses a permission where GitHub withholds it, as it does from those who can't push.
+
+    A guess is safe here because the result is only a draft, which vouches for nothing.
+    """
 
     has_guessed = False
 
@@ -287,17 +308,19 @@ class _DraftAuthorLookup(_AuthorLookup):
 
 
 class IssueReading(NamedTuple):
+    """The task that an issue states, and the texts there that may widen it."""
+
     choice: Choice
     remarks: list[CommandComment]
     knows_permissions: bool  # if not, `choice` rests on a guess at who has write permission
 
 
 def read_issue(connection: Connection, number: int, policy: Contract | None) -> IssueReading:
-    """What an issue says of its task, before there is a pull request."""
+    """Read what an issue says of its task, before there is a pull request."""
     client = Client(connection)
     authors = _DraftAuthorLookup(client, number, Teams(connection))
     try:
-        with well_formed():
+        with checking_shape():
             data = ask_repository(client, f"issue(number: {number}) {{ {_ISSUE} }}")["issue"]
             issue = _issue(data, Tie.CLOSES)
             read = list(authors.texts_in(issue, data))
@@ -312,6 +335,7 @@ def read_issue(connection: Connection, number: int, policy: Contract | None) -> 
 
 
 def _is_remark(data: Any) -> bool:
+    """Return whether a text may hold a `/scopegate allow` line, even a mistyped one."""
     body = data["body"]
     if is_report(body) or "/scopegate" not in body.lower():
         return False
@@ -319,7 +343,7 @@ def _is_remark(data: Any) -> bool:
 
 
 def _held_since(scope: PostedScope, issue: Any, edits: list[Any]) -> str:
-    """When an issue's body came to state this scope.
+    """Return the time since which an issue's body has stated this scope.
 
     An edit that leaves it alone must not make it newer than a later comment, and nor must
     deleting a revision's text, which any writer can do.
@@ -337,14 +361,6 @@ def _issue(data: Any, tie: Tie) -> Issue:
 
 
 def needing(permission: str, what: str, error: CheckError) -> CheckError:
+    """Return the error reworded to say what failed, and which permission the job needs."""
     fix = f"Check that the job has `{permission}`, then run it again."
     return failure("github_error", f"{what} {error.problems[0].cause}", fix)
-
-
-@contextmanager
-def well_formed() -> Iterator[None]:
-    """Turn a slip over the shape of an answer into an `ApiError`."""
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ApiError(f"GitHub's answer to a query is incomplete ({error}).") from error

@@ -10,8 +10,7 @@ from urllib.parse import quote, unquote
 
 from scopegate.core.memory import History, Memory, TaskKey
 from scopegate.github.client import Client
-from scopegate.github.discussion import well_formed
-from scopegate.github.graphql import Listing, Tolerate, ask_repository
+from scopegate.github.graphql import Listing, Tolerate, ask_repository, checking_shape
 
 _CHECK = "scopegate task"
 # An external id is the pull request's number, then three words for each mark: its role (one of
@@ -47,7 +46,7 @@ class MemoryStore:
         self.is_refused = False  # the token may not read checks
 
     def ask(self, client: Client, selection: str = "", tolerate: Tolerate | None = None) -> Any:
-        """As `ask_repository`, and reads the history within the same query."""
+        """Do what `ask_repository` does, and fill in `history` from the same query."""
 
         def tolerate_refusal(kind: str, path: list[object]) -> bool:
             if kind == "FORBIDDEN" and path[1:2] == ["memory"]:
@@ -56,13 +55,14 @@ class MemoryStore:
             return bool(tolerate and tolerate(kind, path))
 
         own = f"memory: pullRequest(number: {self._number}) {{ {_COMMITS} {_FORCE_PUSHES} }}"
-        with well_formed():
+        with checking_shape():
             repository = ask_repository(client, f"{selection} {own}", tolerate_refusal)
             if not self.is_refused:
                 self.history = sorted(self._read(repository["memory"]), key=lambda one: one[0])
         return repository
 
     def add(self, memory: Memory, head: str) -> None:
+        """Store a memory as a new check run on the head commit."""
         title = "A task is gone" if memory.lost else "A task applies"
         run = {
             "name": _CHECK,
@@ -75,16 +75,19 @@ class MemoryStore:
         self._client.write("POST", "/check-runs", run)
 
     def _read(self, pull: Any) -> Iterator[tuple[str, Memory]]:
+        """Yield each stored memory with its time, even from commits that a push removed."""
         commits = [one["commit"] for one in _COMMITS.of(self._client, pull)]
         commits += [event["beforeCommit"] for event in _FORCE_PUSHES.of(self._client, pull)]
         for commit in filter(None, commits):
             for suite in _SUITES.of(self._client, commit):
                 for run in _RUNS.of(self._client, suite):
-                    if memory := decode(self._number, run["externalId"] or ""):
+                    memory = decode(self._number, run["externalId"] or "")
+                    if memory:
                         yield run["startedAt"], memory
 
 
 def encode(number: int, memory: Memory) -> str:
+    """Return a memory as a check run's external id."""
     words = [str(number)]
     for role, marks in zip(_ROLES, memory, strict=True):
         for mark in sorted(marks):
@@ -94,7 +97,10 @@ def encode(number: int, memory: Memory) -> str:
 
 
 def decode(number: int, external_id: str) -> Memory | None:
-    """None unless it is a memory of this pull request: a commit can be in several."""
+    """Return the memory in an external id, or None if it is not this pull request's.
+
+    One commit, with its check runs, can be in several pull requests.
+    """
     if not re.fullmatch(f"{number}(?:{_MARK})+", external_id):
         return None
     marks: dict[str, set[TaskKey]] = {role: set() for role in _ROLES}

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 from scopegate.core.stats import LeftOut
 from scopegate.github.client import MOST_PAGES, ApiError, Client
 from scopegate.github.comments import WORKFLOW_LOGIN, is_report
-from scopegate.github.discussion import well_formed
-from scopegate.github.graphql import ask_repository, login_of
+from scopegate.github.graphql import ACCOUNT, ask_repository, checking_shape, login_of
 
 _PAGE = 100  # pull requests in one query
 _SMALLEST_PAGE = 25  # GitHub gives up on a query after ten seconds; then half as many are asked for
 _PAGE_INFO = "pageInfo { hasNextPage endCursor }"
-_ACCOUNT = "{ __typename login }"
-_COMMENTS = f"{{ {_PAGE_INFO} nodes {{ author {_ACCOUNT} editor {_ACCOUNT} lastEditedAt body }} }}"
+_COMMENTS = f"{{ {_PAGE_INFO} nodes {{ author {ACCOUNT} editor {ACCOUNT} lastEditedAt body }} }}"
 _PULL = (
-    f"number title url state createdAt updatedAt closedAt mergedBy {_ACCOUNT}"
+    f"number title url state createdAt updatedAt closedAt mergedBy {ACCOUNT}"
     f" comments(first: 100) {_COMMENTS}"
 )
 
 
 class PastPull(NamedTuple):
+    """A pull request of the period, with the gate's comment on it."""
+
     number: int
     title: str
     url: str
@@ -52,20 +52,21 @@ class PastPulls:
         self.share_read = 0.0  # an estimate, from 0 to 1
 
     def __iter__(self) -> Iterator[PastPull]:
-        with well_formed():
+        with checking_shape():
             for node in self._nodes():
                 yield from self._search(_parse(node), node["comments"], pages=1)
                 # Long threads wait for each other, so that one query serves many.
                 while len(self._long_threads) >= self._page_size:
-                    yield from self._read_on()
+                    yield from self._search_long_threads()
             while self._long_threads:
-                yield from self._read_on()
+                yield from self._search_long_threads()
 
     def _nodes(self) -> Iterator[Any]:
-        place: dict[str, str] = {}
+        """Yield the period's pull requests, last updated first, and keep `share_read` current."""
+        cursor: dict[str, str] = {}
         newest, listed = None, 0
         while True:
-            page = self._page(place)
+            page = self._page(cursor)
             for node in page["nodes"]:
                 updated = datetime.fromisoformat(node["updatedAt"])
                 if updated < self._since:
@@ -81,26 +82,27 @@ class PastPulls:
             if not page["pageInfo"]["hasNextPage"]:
                 return
             following = {"after": page["pageInfo"]["endCursor"]}
-            if following == place:
+            if following == cursor:
                 raise ApiError("GitHub's list of pull requests repeats a page.")
-            place = following
+            cursor = following
 
-    def _page(self, place: dict[str, str]) -> Any:
-        after = "after: $after" if place else ""
+    def _page(self, cursor: dict[str, str]) -> Any:
+        """Fetch one page of pull requests, and ask for fewer if GitHub times out."""
+        after = "after: $after" if cursor else ""
         selection = (
             f"pullRequests(first: {self._page_size} {after}"
             " orderBy: { field: UPDATED_AT direction: DESC })"
             f" {{ totalCount {_PAGE_INFO} nodes {{ {_PULL} }} }}"
         )
         try:
-            return ask_repository(self._client, selection, None, **place)["pullRequests"]
+            return ask_repository(self._client, selection, None, **cursor)["pullRequests"]
         except ApiError as error:
             if error.status not in (502, 504) or self._page_size <= _SMALLEST_PAGE:
                 raise
         self._page_size //= 2
-        return self._page(place)
+        return self._page(cursor)
 
-    def _read_on(self) -> Iterator[PastPull]:
+    def _search_long_threads(self) -> Iterator[PastPull]:
         """Search the next page of each long thread."""
         threads, self._long_threads = self._long_threads, []
         cursors = {f"after{index}": thread.cursor for index, thread in enumerate(threads)}
@@ -137,7 +139,10 @@ class PastPulls:
             raise ApiError(f"#{pull.number} has more than {MOST_PAGES} pages of comments.")
 
     def _is_gate(self, login: str) -> bool:
-        """An App's token also trusts that App's comments. A person's own are not the gate's."""
+        """Return whether this account's reports are the gate's.
+
+        With an App's token, that App's are too. A person's own never are.
+        """
         if login.lower() in self._gate_logins:
             return True
         if not login.endswith("[bot]"):

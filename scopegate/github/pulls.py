@@ -13,6 +13,8 @@ _RULES_AGAINST_PUSHES = ("pull_request", "update")
 
 
 class Pull(NamedTuple):
+    """The facts about a pull request that the gate uses."""
+
     number: int
     is_open: bool
     author: str | None
@@ -49,7 +51,10 @@ def read_pull(client: "Client", number: int) -> Pull:
 
 
 def final_target(client: "Client", pull: Pull) -> str:
-    """The branch that the change is bound for. The layers of a stack on the way are unreviewed."""
+    """Return the branch that the change will end up in, following a stack to its bottom.
+
+    Rules come from there, because the stack's other branches are not reviewed yet.
+    """
     for _ in range(_TALLEST_STACK):
         if pull.stack_base:
             return pull.stack_base
@@ -65,6 +70,7 @@ def final_target(client: "Client", pull: Pull) -> str:
 
 
 def _layer_below(client: "Client", pull: Pull) -> Pull | None:
+    """Return the open pull request whose branch this one is stacked on, if any."""
     branch = pull.base_branch
     if branch == pull.default_branch:
         return None
@@ -77,7 +83,10 @@ def _layer_below(client: "Client", pull: Pull) -> Pull | None:
 
 
 def _is_guarded(client: "Client", branch: str) -> bool:
-    """`protected` alone says little: any ruleset sets it, even one about signatures."""
+    """Return whether a rule keeps people from pushing straight to the branch.
+
+    `protected` alone says little: any ruleset sets it, even one about signatures.
+    """
     described = client.get(f"/branches/{quote(branch)}")
     if not described["protected"]:
         return False

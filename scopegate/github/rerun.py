@@ -23,14 +23,16 @@ _RUN_NAME = re.compile(r"Pull request (\d+) at ([0-9a-f]+)")  # the workflow's `
 _NEW_RUN = "To start a new run, edit the pull request's description."
 
 
-class Outcome(Enum):
+class RerunOutcome(Enum):
+    """What came of asking for a re-run. Each value is the text to log."""
+
     REQUESTED = "the gate job will run again"
     STARTING = "a gate job is starting, and will see the change"
     HELD = "the newest gate run is held or never started, so a writer must approve or replace it"
 
 
 def _is_hidden_pull(kind: str, path: list[object]) -> bool:
-    """One in another repository, which the token may not see."""
+    """Return whether a query's error is about a pull request that the token may not see."""
     return kind in ("FORBIDDEN", "NOT_FOUND") and path[-3:-1] == [_CLOSERS.field, "nodes"]
 
 
@@ -43,7 +45,7 @@ _CLOSERS = Listing(
 
 
 def pulls_for(client: Client, issue: int) -> list[Pull]:
-    """The open pull requests that a scope in this issue would judge."""
+    """Return the open pull requests that a scope in this issue would judge."""
     selection = f"nameWithOwner issue(number: {issue}) {{ {_CLOSERS} }}"
     repository = ask_repository(client, selection, _is_hidden_pull)
     linked = {
@@ -61,7 +63,10 @@ def pulls_for(client: Client, issue: int) -> list[Pull]:
 
 
 def pulls_at(client: Client, commit: str, branch: str | None) -> list[Pull]:
-    """Those that a run was for. A run's own list of them leaves out forks."""
+    """Return the open pull requests with this head commit, or else with this head branch.
+
+    A workflow run's own list of its pull requests leaves out those from forks.
+    """
     pulls = _open_pulls(client)
     at_commit = [pull for pull in pulls if pull.head_commit == commit]
     return at_commit or [pull for pull in pulls if pull.head_branch == branch]
@@ -71,45 +76,49 @@ def _open_pulls(client: Client) -> list[Pull]:
     return [Pull.parse(data) for data in client.get_all("/pulls", state="open")]
 
 
-def rerun_gate(client: Client, workflow_file: str, pull: Pull) -> Outcome:
+def rerun_gate(client: Client, workflow_file: str, pull: Pull) -> RerunOutcome:
     """Make sure that a gate run reads the pull request and its issue from now on."""
-    outcomes: list[Outcome] = []  # newest first
+    outcomes: list[RerunOutcome] = []  # newest first
     for listed in _gate_runs(client, workflow_file, pull):
-        is_covered = any(outcome is not Outcome.HELD for outcome in outcomes)
+        is_covered = any(outcome is not RerunOutcome.HELD for outcome in outcomes)
         outcome = _rerun(client, listed, only_if_failed=is_covered)
         if outcome:
             outcomes.append(outcome)
     return outcomes[0]  # GitHub goes by the newest run, even one that it holds
 
 
-def _rerun(client: Client, listed: Any, only_if_failed: bool) -> Outcome | None:
-    """Have one run repeated. An older failure may block a merge beside a newer pass."""
-    run = _finished(client, listed)
+def _rerun(client: Client, listed: Any, only_if_failed: bool) -> RerunOutcome | None:
+    """Re-run one run's gate job. Return None if there is no need.
+
+    Older runs that failed are repeated too, as one may block a merge beside a newer pass.
+    """
+    run = _wait_until_finished(client, listed)
     if run is None:
-        return Outcome.STARTING
+        return RerunOutcome.STARTING
     if only_if_failed and run.get("conclusion") not in _FAILED:
         return None
     # Re-running a held run would release it, and only a person may. It has no jobs, even
     # once it is cancelled or has expired.
-    jobs = {} if run.get("conclusion") == "action_required" else _jobs(client, run)
+    if run.get("conclusion") == "action_required":
+        return RerunOutcome.HELD
+    jobs = _jobs(client, run)
     if not jobs:
-        return Outcome.HELD
+        return RerunOutcome.HELD
     _request_rerun(client, run, jobs.get(GATE_JOB))
-    return Outcome.REQUESTED
+    return RerunOutcome.REQUESTED
 
 
 def _gate_runs(client: Client, workflow_file: str, pull: Pull) -> list[Any]:
-    """Newest first."""
+    """Return the gate workflow's runs for the pull request's head, newest first."""
     path = f"/actions/workflows/{segment(workflow_file)}/runs"
     runs = [
         run
         for run in client.get_all(path, "workflow_runs", head_sha=pull.head_commit)
         if run["event"] in _GATE_EVENTS and run["head_branch"] == pull.head_branch
-    ] or [
-        run
-        for run in client.get_all(path, "workflow_runs", event="pull_request_target")
-        if _is_for(run, pull)
     ]
+    if not runs:
+        target_runs = client.get_all(path, "workflow_runs", event="pull_request_target")
+        runs = [run for run in target_runs if _is_for(run, pull)]
     if not runs:
         raise failure(
             "github_error",
@@ -121,9 +130,10 @@ def _gate_runs(client: Client, workflow_file: str, pull: Pull) -> list[Any]:
 
 
 def _is_for(run: Any, pull: Pull) -> bool:
-    """For a run that GitHub attaches to the commit of its workflow, and not to the head."""
+    """Return whether a run that GitHub attaches to its workflow's commit is for this head."""
     title = run.get("display_title") or ""
-    if named := _RUN_NAME.fullmatch(title):
+    named = _RUN_NAME.fullmatch(title)
+    if named:
         return (int(named[1]), named[2]) == (pull.number, pull.head_commit)
     # With no `run-name`, a run has its pull request's title.
     if run["head_branch"] in (pull.base_branch, pull.default_branch):
@@ -131,8 +141,8 @@ def _is_for(run: Any, pull: Pull) -> bool:
     return bool(run["head_branch"] == pull.head_branch)
 
 
-def _finished(client: Client, run: Any) -> Any:
-    """The run once it has ended, or None if its gate job has yet to read anything."""
+def _wait_until_finished(client: Client, run: Any) -> Any:
+    """Wait for the run to end and return it, or None if its gate job has yet to start."""
     attempt = run["run_attempt"]
     deadline = time.monotonic() + client.connection.longest_task
     # A run in progress may have read the comments already, and can't be re-run until it ends.
@@ -154,6 +164,7 @@ def _jobs(client: Client, run: Any) -> dict[str, Any]:
 
 
 def _request_rerun(client: Client, run: Any, job: Any) -> None:
+    """Ask GitHub to repeat the job, or the whole run if `job` is None. Tries twice."""
     whole_run = f"/actions/runs/{run['id']}"  # for a gate job with another name
     path = f"/actions/jobs/{job['id']}/rerun" if job else f"{whole_run}/rerun"
     for is_last_try in (False, True):

@@ -26,43 +26,52 @@ ref(qualifiedName: $ref) {
 
 
 class Rules(NamedTuple):
+    """What a branch's rulesets and classic protection require before a merge."""
+
     checks: list[str]  # the names of the required ones
     workflows: list[str]  # the paths of those that a ruleset requires, in any repository
     code_owner_review: bool
     on_default_branch: bool
 
     def require(self, job: str) -> bool:
-        """A reusable workflow or a matrix adds to the job's name."""
+        """Return whether a job is required. A reusable workflow or matrix adds to its name."""
         name = re.compile(rf"(.+ / )?{re.escape(job)}( / .+| \(.+\))?")
         return any(map(name.fullmatch, self.checks))
 
 
 def read_rules(client: Client, branch: str) -> Rules:
-    """In one call. An answer that may lack a rule is an error."""
+    """Fetch a branch's rules in one query. An answer that may lack a rule is an error."""
     found = ask_repository(
         client, _SELECTION, lambda _, path: _CLASSIC[1] in path, ref=f"refs/heads/{branch}"
     )
-    if not (ref := found.get("ref")):
+    ref = found.get("ref")
+    if not ref:
         raise ApiError(f"GitHub has no branch `{branch}`.")
     listed = ref["rules"] or {"nodes": [], "pageInfo": {}}
     if listed["pageInfo"].get("hasNextPage"):
         raise ApiError(f"`{branch}` has more than 100 rules.")
     rules = [rule["parameters"] for rule in listed["nodes"] if rule and rule["parameters"]]
     classic = list(filter(None, map(ref.get, _CLASSIC)))
-    return Rules(
-        checks=[
-            *(check["context"] for rule in rules for check in rule.get("requiredStatusChecks", ())),
-            *(name for rule in classic for name in rule["requiredStatusCheckContexts"] or ()),
-        ],
-        workflows=[file["path"] for rule in rules for file in rule.get("workflows", ())],
-        code_owner_review=any(rule.get("requireCodeOwnerReview") for rule in rules)
-        or any(rule["requiresCodeOwnerReviews"] for rule in classic),
-        on_default_branch=(found.get("defaultBranchRef") or {"name": branch})["name"] == branch,
-    )
+
+    checks: list[str] = []
+    workflows: list[str] = []
+    code_owner_review = False
+    for rule in rules:
+        checks += [check["context"] for check in rule.get("requiredStatusChecks", ())]
+        workflows += [file["path"] for file in rule.get("workflows", ())]
+        if rule.get("requireCodeOwnerReview"):
+            code_owner_review = True
+    for rule in classic:
+        checks += rule["requiredStatusCheckContexts"] or ()
+        if rule["requiresCodeOwnerReviews"]:
+            code_owner_review = True
+    default_branch = found.get("defaultBranchRef")
+    on_default_branch = not default_branch or default_branch["name"] == branch
+    return Rules(checks, workflows, code_owner_review, on_default_branch)
 
 
 def plan_lacks_rules(client: Client, branch: str) -> bool:
-    """Whether the repository is private, on a plan that gives such a one no rules."""
+    """Return whether the repository is private, on a plan that gives such a one no rules."""
     try:
         client.get(f"/rules/branches/{segment(branch)}")
     except ApiError as error:
@@ -77,17 +86,23 @@ def is_public(client: Client) -> bool:
 
 
 def read_actions_policies(client: Client) -> list[ActionsPolicy]:
-    """Those in force, an organisation's too. GitHub's list may leave out each one's rules."""
+    """Return the Actions policies in force, an organisation's included."""
     policies = []
     for data in client.get_all("/actions/policies", "policies", has_parents="true"):
-        if data["enforcement"] == "active":
-            whole = data if "rules" in data else client.get(f"/actions/policies/{data['id']}")
-            policies.append(ActionsPolicy.parse(whole))
+        if data["enforcement"] != "active":
+            continue
+        whole = data
+        if "rules" not in data:  # GitHub's list may leave them out
+            whole = client.get(f"/actions/policies/{data['id']}")
+        policies.append(ActionsPolicy.parse(whole))
     return policies
 
 
 def rejected_owner_lines(client: Client, branch: str) -> set[int]:
-    """Only GitHub knows whether an owner exists and may write."""
+    """Return the numbers of the CODEOWNERS lines that GitHub rejects.
+
+    Only GitHub knows whether an owner exists and may write.
+    """
     try:
         return {error["line"] for error in client.get("/codeowners/errors", ref=branch)["errors"]}
     except ApiError as error:

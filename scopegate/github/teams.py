@@ -14,19 +14,23 @@ _CHECK_TOKEN = (
 
 
 def team_path(team: str) -> str:
+    """Return the API's path for a team that is written as `@organisation/team`."""
     organisation, slug = map(segment, team.removeprefix("@").split("/"))
     return f"/orgs/{organisation}/teams/{slug}"
 
 
 class Teams:
-    """Asks each question once, and sends its connection's token nowhere else."""
+    """Looks up team membership, asking each question once. Its token is used for nothing else."""
 
     def __init__(self, connection: Connection) -> None:
         self._client = Client(connection)
         self._read = cache(self._ask)
 
     def has_member(self, team: str, login: str) -> bool:
-        """A child team's members count, and someone who is only invited does not."""
+        """Return whether the account is in the team, or raise `TeamUnreadError`.
+
+        A child team's members count, and someone who is only invited does not.
+        """
         path = team_path(team)
         # The team comes first: a token that can't see it gets the same 404 as a non-member.
         answer = self._read(path)

@@ -181,7 +181,8 @@ def test_data_loads():
             elif text.startswith("# .github/workflows/"):  # steps to add
                 assert all("uses" in step for step in yaml.safe_load(text)), page
             else:
-                loaded += bool(load_contract(text.encode(), "policy.yml", "policy").stated)
+                kind = "task" if text.startswith("# .scopegate/approved/") else "policy"
+                loaded += bool(load_contract(text.encode(), f"{kind}.yml", kind).stated)
                 jsonschema.validate(yaml.safe_load(text), json_schema())
         for text in blocks(page, "json"):
             if "features" in json.loads(text):

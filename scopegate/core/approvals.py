@@ -1,4 +1,4 @@
-"""What each approval must name, and which blocks it lifts."""
+"""Work out the digest that each approval must quote, and lift the blocks that have one."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from scopegate.core.size_overrides import (
     size_digest,
 )
 
-_LOGGED = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
+_USAGE_FROM_LOG = {"time_budget_exceeded": "elapsed_minutes", "max_commands_exceeded": "commands"}
 
 
 class _PendingApproval(NamedTuple):
@@ -33,46 +33,57 @@ class _PendingApproval(NamedTuple):
 
 
 def apply_approvals(report: Report, case: Case) -> Report:
-    """Approved findings stay in the report, as warnings."""
-    findings = (part for finding in report.findings for part in _with_approvers(finding, case))
+    """Return the report with each approved block turned into a warning.
+
+    The report also gets the approvals that are still needed, and those that did not count.
+    """
+    findings = (part for finding in report.findings for part in _settle_approvers(finding, case))
     report = report._replace(findings=tuple(findings))
-    requests = [*_for_tasks(report, case), *_for_blocks(report, case)]
+    all_pending = [*_pending_for_tasks(report, case), *_pending_for_blocks(report, case)]
     given: dict[Finding, Approval] = {}
     unmet: list[_PendingApproval] = []
     ignored = list(case.ignored_approvals)
-    for request in requests:
-        offers = [approval for approval in case.approvals if approval.digest in request.digests]
-        flaws = [_flaw(a, request.need, case) or _outgrown(a, request) for a in offers]
-        if None in flaws:
-            given |= dict.fromkeys(request.findings, offers[flaws.index(None)])
+    for pending in all_pending:
+        offers = [approval for approval in case.approvals if approval.digest in pending.digests]
+        accepted = []
+        refused = []
+        for offer in offers:
+            why = _why_invalid(offer, pending.need, case) or _why_outgrown(offer, pending)
+            if why:
+                refused.append(IgnoredApproval(offer.by, why))
+            else:
+                accepted.append(offer)
+        if accepted:
+            given |= dict.fromkeys(pending.findings, accepted[0])
         else:
-            unmet.append(request)
-            ignored += (
-                IgnoredApproval(a.by, why or "") for a, why in zip(offers, flaws, strict=True)
-            )
+            unmet.append(pending)
+            ignored += refused
     # Two contracts can share an id, and so a finding; it stands until both are approved.
-    for request in unmet:
-        for finding in request.findings:
+    for pending in unmet:
+        for finding in pending.findings:
             given.pop(finding, None)
     if unmet:
-        ignored += _unneeded(requests, case)
+        ignored += _unneeded(all_pending, case)
     return report._replace(
         findings=tuple(_lift(f, given.get(f)) for f in report.findings),
         layers=tuple(_vouch(layer, case) for layer in report.layers),
-        approvals_needed=tuple(request.need for request in unmet),
+        approvals_needed=tuple(pending.need for pending in unmet),
         ignored_approvals=tuple(dict.fromkeys(ignored)),
     )
 
 
-def _takes_a_digest(finding: Finding) -> bool:
-    """Whether it is a block that can be lifted. A task's approval has digests of its own."""
+def _is_liftable(finding: Finding) -> bool:
+    """Return whether an approval or an override can lift this block.
+
+    An unapproved task is left out, as it has digests of its own.
+    """
     can_be_lifted = finding.severity == "block" and (finding.approvable or finding.overridable)
     return can_be_lifted and finding.code != "contract_unapproved"
 
 
-def _with_approvers(finding: Finding, case: Case) -> list[Finding]:
+def _settle_approvers(finding: Finding, case: Case) -> list[Finding]:
     """Settle who may lift a block. Files with different code owners make a finding each."""
-    if not _takes_a_digest(finding):
+    if not _is_liftable(finding):
         return [finding]
     parts = split_by_owner(finding, case)
     if finding.overridable and finding.layer != ROOT and finding.approvers is not None:
@@ -90,10 +101,11 @@ def _or_admin(own: Approvers, case: Case) -> Approvers:
     return (*listed, ADMIN)
 
 
-def _for_tasks(report: Report, case: Case) -> Iterator[_PendingApproval]:
+def _pending_for_tasks(report: Report, case: Case) -> Iterator[_PendingApproval]:
+    """Yield the approval that each unvouched task needs."""
     for layer in report.layers:
         if not layer.vouched:
-            digests = _vouching(layer, case)
+            digests = _task_digests(layer, case)
             need = ApprovalNeeded(
                 "contract_unapproved", digests[0], layer.contract.id, False, _or_admin(None, case)
             )
@@ -103,18 +115,18 @@ def _for_tasks(report: Report, case: Case) -> Iterator[_PendingApproval]:
             yield _PendingApproval(need, findings, digests)
 
 
-def _for_blocks(report: Report, case: Case) -> Iterator[_PendingApproval]:
-    """One request for each code and list of approvers. Each layer's size has one of its own."""
+def _pending_for_blocks(report: Report, case: Case) -> Iterator[_PendingApproval]:
+    """Yield one approval for each code and list of approvers, and one for each layer's size."""
     groups: dict[tuple[str, Approvers, str | None], list[Finding]] = {}
     for finding in report.findings:
-        if _takes_a_digest(finding):
+        if _is_liftable(finding):
             layer = None if finding.size is None else finding.layer
             groups.setdefault((finding.code, finding.approvers, layer), []).append(finding)
     for (code, approvers, _), findings in groups.items():
         first = findings[0]
         # Leave out what a task will excuse, so that approving the task voids nothing.
         lasting = [finding for finding in findings if not finding.awaits_task]
-        digests = [_digest(code, lasting or findings, case, report)]
+        digests = [_content_digest(code, lasting or findings, case, report)]
         # A loss is approved for the pull request. Stored digests over the content still count.
         if first.lost_tasks:
             digests.insert(0, digest([code, first.lost_tasks]))
@@ -133,15 +145,16 @@ def _digest_of_all_layers(code: str, case: Case, report: Report) -> str:
     blocks = [f for f in report.findings if f.code == code and f.severity == "block"]
     if not CATALOGUE[code].is_budget:
         blocks = list({finding.subject: finding for finding in blocks}.values())
-    return _digest(code, blocks, case, report)
+    return _content_digest(code, blocks, case, report)
 
 
 def _size_approved(finding: Finding, approval: Approval) -> int | None:
     return size_approved(finding.code, finding.layer, approval.digest)
 
 
-def _outgrown(approval: Approval, request: _PendingApproval) -> str | None:
-    for finding in request.findings:
+def _why_outgrown(approval: Approval, pending: _PendingApproval) -> str | None:
+    """Return why an override of a size no longer covers the change, or None if it does."""
+    for finding in pending.findings:
         approved = _size_approved(finding, approval)
         if approved and finding.size and finding.size > largest_covered(approved):
             return (
@@ -152,9 +165,9 @@ def _outgrown(approval: Approval, request: _PendingApproval) -> str | None:
     return None
 
 
-def _unneeded(requests: list[_PendingApproval], case: Case) -> list[IgnoredApproval]:
+def _unneeded(all_pending: list[_PendingApproval], case: Case) -> list[IgnoredApproval]:
     """Name each person none of whose digests is for anything here."""
-    wanted = {one for request in requests for one in request.digests}
+    wanted = {one for pending in all_pending for one in pending.digests}
     # An override of a size that is back within its limit is not needed, and no mistake either.
     layers = {layer_of(contract) for contract in case.contracts}
     wanted.update(a.digest for a in case.approvals if is_size_digest(a.digest, layers))
@@ -164,14 +177,19 @@ def _unneeded(requests: list[_PendingApproval], case: Case) -> list[IgnoredAppro
     return [IgnoredApproval(author, why) for author in sorted(others)]
 
 
-def _flaw(approval: Approval, need: ApprovalNeeded, case: Case) -> str | None:
+def _why_invalid(approval: Approval, need: ApprovalNeeded, case: Case) -> str | None:
+    """Return why an approval with the right digest does not count, or None if it does."""
     if need.override and not (approval.reason or approval.by == CALLER):
         return "an override must give a reason"
     return unlisted(approval, case.policy, need.approvers)
 
 
-def _vouching(layer: Layer, case: Case) -> list[str]:
-    """The digests that approve a task: of each chain that holds it, longest first, then its own."""
+def _task_digests(layer: Layer, case: Case) -> list[str]:
+    """Return the digests that approve a task.
+
+    Those of the chains of replanned tasks that hold it come first, the longest first. Its own
+    digest is last.
+    """
     own = layer.contract.digest
     chains = [(last, chain) for last, chain in case.chains.items() if own in (last, *chain)]
     # The report shows only unapproved tasks' terms, so ask for a chain that ends in one.
@@ -180,8 +198,12 @@ def _vouching(layer: Layer, case: Case) -> list[str]:
     return [*(digest(["chain", last, chain]) for last, chain in chains if last in shown), own]
 
 
-def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> str:
-    """Over content, not commits: a clean rebase keeps an approval, and an edit voids it."""
+def _content_digest(code: str, findings: list[Finding], case: Case, report: Report) -> str:
+    """Return the digest that approves these findings.
+
+    It covers the files' content and not the commits, so a clean rebase keeps an approval and an
+    edit voids it.
+    """
     files = {path for finding in findings for path in finding.files}
     whole = not all(finding.files for finding in findings)
     content = sorted(
@@ -192,20 +214,27 @@ def _digest(code: str, findings: list[Finding], case: Case, report: Report) -> s
     # A sign-off's details name its commands, and a lost task's what took its place.
     # Others' can move with the base, as a rebase may.
     named = code == "approval_required" or (code == "task_missing" and findings[0].approvable)
-    subjects = sorted((f.subject or "", sorted(f.details) if named else []) for f in findings)
+    subjects = []
+    for finding in findings:
+        details = sorted(finding.details) if named else []
+        subjects.append((finding.subject or "", details))
+    subjects.sort()
     # Figures that can grow while the files stay the same.
-    figures = [usage.used for usage in report.usages if _LOGGED.get(code) == usage.name]
-    figures += case.observation[:2] if case.observation else ()
+    figures = [usage.used for usage in report.usages if _USAGE_FROM_LOG.get(code) == usage.name]
+    if case.observation:
+        figures += [case.observation.diff_added, case.observation.diff_removed]
     return digest([code, subjects, content, figures or None])
 
 
 def _lift(finding: Finding, approval: Approval | None) -> Finding:
+    """Turn a block into a warning that names its approver. Without an approval it is unchanged."""
     if approval is None:
         return finding
     message = finding.message
+    approved = _size_approved(finding, approval)
     if finding.code == "contract_unapproved":
         message = "A person has approved this contract."
-    elif approved := _size_approved(finding, approval):
+    elif approved:
         message += f" The override holds up to {largest_covered(approved):,}."
     return finding._replace(
         severity="warning",
@@ -217,15 +246,16 @@ def _lift(finding: Finding, approval: Approval | None) -> Finding:
 
 
 def is_vouched(layer: Layer, case: Case) -> bool:
-    """Whether a layer is vouched for, counting the case's approvals."""
+    """Return whether a contract is vouched for, counting the case's approvals."""
     return _vouch(layer, case).vouched
 
 
 def _vouch(layer: Layer, case: Case) -> Layer:
+    """Mark a contract as vouched for if one of the case's approvals covers it."""
     if layer.vouched:
         return layer
     for approval in case.approvals:
-        names_it = approval.digest in _vouching(layer, case)
+        names_it = approval.digest in _task_digests(layer, case)
         if names_it and not unlisted(approval, case.policy, _or_admin(None, case)):
             return layer._replace(vouched=True, approved_by=approval.by)
     return layer

@@ -1,9 +1,10 @@
-"""Everything that one verdict rests on. Gathering it is `gate`'s job; `decide` only reads it."""
+"""The facts that one verdict rests on. `gate` gathers them, and `decide` only reads them."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core.change import Change
+from scopegate.core.command_line import CommandLine
 from scopegate.core.comments import Approval
 from scopegate.core.content import Counts, NotRead, Sign
 from scopegate.core.contract import Contract, Layer
@@ -41,12 +42,14 @@ class Statuses(NamedTuple):
 
 
 class Case(NamedTuple):
+    """One change, the contracts that apply to it, and all else that the rules need to know."""
+
     layers: tuple[Layer, ...]
-    changes: tuple[Change, ...] = ()  # less bookkeeping
-    runs: tuple[Run, ...] = ()  # none: there is no log
+    changes: tuple[Change, ...] = ()  # without scopegate's own tasks and logs
+    runs: tuple[Run, ...] = ()  # empty if there is no log
     observation: Observation | None = None
     context: str | None = None
-    is_exempt: bool = False  # in no `applies_to` list; no agent's mark, task or log
+    is_exempt: bool = False  # `applies_to` leaves it out, and it has no agent's mark, task or log
     selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
     unread_scopes: tuple[Finding, ...] = ()  # warnings, also for a change that is not judged
     superseded: Mapping[str, tuple[str, ...]] = {}  # for each task, those it replans, newest first
@@ -78,14 +81,28 @@ class Case(NamedTuple):
 
     @property
     def has_log(self) -> bool:
+        """Whether any run records work. A run that only names its task does not."""
         return not all(run.names_only for run in self.runs)
 
     @property
+    def lines_run(self) -> list[CommandLine]:
+        """The command lines in the logs, less those that were refused."""
+        lines: list[CommandLine] = []
+        for run in self.runs:
+            lines += [command.line for command in run.commands if not command.denied]
+        return lines
+
+    @property
     def policy(self) -> Contract | None:
+        """The repository's root policy, if it has one."""
         return next((c for c in self.contracts if c.kind == "policy"), None)
 
     @property
     def tasks(self) -> list[Contract]:
-        """A guess is no task, and a scope that only forbids is one where there is no other."""
+        """The tasks that the change is held to.
+
+        Paths that an issue only suggests are no task. A task without `allowed_paths` counts only if
+        no other task has them.
+        """
         tasks = [c for c in self.contracts if c.kind == "task" and not c.is_guess]
         return [task for task in tasks if task.allowed_paths is not None] or tasks

@@ -1,4 +1,4 @@
-"""A loaded contract, and the part that it plays in one check."""
+"""A loaded contract, and how it came to apply to one change."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
@@ -61,7 +61,10 @@ class SignOff(NamedTuple):
 
 
 class Contract(NamedTuple):
-    """Fields carry the contract keys' names. None is "not stated"."""
+    """A policy or a task, loaded and validated.
+
+    Most fields have the name of a contract key. None means that the key is not stated.
+    """
 
     kind: Kind
     id: str
@@ -118,10 +121,14 @@ class Contract(NamedTuple):
     folder: str = ""  # what a folder's policy rules, with its last slash
 
     def source(self, key: str) -> Source:
+        """Return the file and line that state a key, which may be in the shared policy."""
         return Source(*self.inherited_from.get(key, (self.path, self.lines.get(key, 1))))
 
     def rules_over(self, path: str) -> bool:
-        """In any case, as a file system may take two spellings for one folder."""
+        """Return whether a path is within this contract's folder, if it has one.
+
+        Letter case is ignored, as a file system may take two spellings for one folder.
+        """
         return not self.folder or fold(path, True).startswith(fold(self.folder, True))
 
     @property
@@ -130,11 +137,16 @@ class Contract(NamedTuple):
 
     @property
     def title(self) -> str:
-        """For a sentence."""
+        """What a message calls this kind of contract, such as "shared policy"."""
         return {"shared": "shared policy", "folder": "folder policy"}.get(self.kind, self.kind)
 
 
 class Layer(NamedTuple):
+    """A contract that applies to a change, with how it was chosen and who stands behind it.
+
+    A contract that is not `vouched` for is still enforced, and also needs a person's approval.
+    """
+
     contract: Contract
     vouched: bool = True  # by the base branch, the caller, or an approval
     approved_by: str | None = None
@@ -147,18 +159,20 @@ class Layer(NamedTuple):
 
     @property
     def is_standing(self) -> bool:
+        """Whether it is a task in `approved/` that its `branches` selected."""
         return "standing" in self.origins
 
     @property
     def is_callers(self) -> bool:
+        """Whether the caller chose it, with `--task` or `--contract`."""
         return "named" in self.origins or "file" in self.origins
 
 
 def in_order(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
-    """The policy first, then a fixed order, so that the order of selection never shows."""
+    """Sort contracts with the policy first, so that the order of selection never shows."""
 
-    def position(layer: Layer) -> tuple[int, str, str, str]:
-        contract = layer.contract
+    def position(applied: Layer) -> tuple[int, str, str, str]:
+        contract = applied.contract
         rank = get_args(Kind).index(contract.kind)
         return rank, contract.id, contract.path, contract.digest
 
@@ -169,7 +183,10 @@ REDO = "Redo the work on a new branch without it."
 
 
 def advice_for(contract: Contract, undo: str, key: str) -> str | None:
-    """The next step where the catalogue's, to replan, cannot help."""
+    """Return the next step for a block by `key`, starting with the sentence `undo`.
+
+    For an ordinary task this is None, and the catalogue's advice to replan stands.
+    """
     if contract.is_posted and key == "allowed_paths":
         return f"{undo} Or ask a maintainer to add to the task's paths, with `/scopegate allow`."
     if contract.is_posted:
@@ -178,19 +195,25 @@ def advice_for(contract: Contract, undo: str, key: str) -> str | None:
     if contract.kind == "task" and not standing:
         return None
     where = "in its own repository" if contract.kind == "shared" else "on the base branch"
-    return (
-        f"{undo} This rule is the {'standing ' * standing}{contract.title}'s: only a maintainer"
-        f" can change `{key}`, {where}."
-    )
+    title = f"standing {contract.title}" if standing else contract.title
+    return f"{undo} This rule is the {title}'s: only a maintainer can change `{key}`, {where}."
 
 
 _LENIENT = ("warn_paths", "uncounted_paths")
 
 
 def inherited(contract: Contract, contracts: list[Contract]) -> list[Contract]:
-    """The contract, then the policies whose leniency it inherits. Nothing flows the other way."""
+    """Return the contract, then the policies whose `warn_paths` and the like also hold for it.
+
+    A task inherits from a policy, and never the other way round. Where the root policy states such
+    a list, it replaces the shared policy's.
+    """
     if contract.kind in ("policy", "shared") or contract.is_guess:
         return [contract]
     roots = [c for c in contracts if c.kind == "policy"]
-    replaced: dict[str, Any] = {key: None for c in roots for key in _LENIENT if key in c.stated}
-    return [contract, *roots, *(c._replace(**replaced) for c in contracts if c.kind == "shared")]
+    replaced: dict[str, Any] = {}
+    for key in _LENIENT:
+        if any(key in root.stated for root in roots):
+            replaced[key] = None
+    shared = [other._replace(**replaced) for other in contracts if other.kind == "shared"]
+    return [contract, *roots, *shared]

@@ -1,4 +1,4 @@
-"""What one rule found. It is apart from the report, which a hook need not load."""
+"""What one rule found. This is apart from `report`, so that a hook need not import that."""
 
 from typing import Literal, NamedTuple
 
@@ -8,10 +8,12 @@ Severity = Literal["block", "warning", "error"]
 
 
 class Finding(NamedTuple):
-    """`subject`, `details`, `source`, and all of an error's text, may hold users' text.
+    """One block, warning or error.
 
-    Otherwise `message` and `next_step` hold only scopegate's own words and numbers, with
-    backticks around code.
+    `subject`, `details`, `source`, and all of an error's text, may hold users' text.
+
+    Otherwise `message` and `next_step` hold only scopegate's own words and numbers, with backticks
+    around code.
     """
 
     code: str
@@ -30,7 +32,7 @@ class Finding(NamedTuple):
     lines: tuple[int, ...] = ()  # in the new text of the file that is its subject
     is_whole: bool = False  # it is all that changed in that file, so undoing the file mends it
     awaits_task: bool = False  # an approval of the task would excuse it
-    layer: str | None = None  # whose block it is, where `source` may be another layer's line
+    layer: str | None = None  # see `core.overrides`; needed where `source` is in another layer
     overridable: bool = False  # its layer allows that
     size: int | None = None  # what was counted, against a limit on size
 
@@ -52,7 +54,7 @@ class Finding(NamedTuple):
 
     @property
     def resolver(self) -> Literal["agent", "person"]:
-        """Whose it is to clear. An agent may leave a content check that asks for a person."""
+        """Who can clear this finding. An agent may leave a content check that asks for a person."""
         from scopegate.core.catalogue import CATALOGUE
 
         if self.approvable and self.is_about_content:
@@ -60,6 +62,7 @@ class Finding(NamedTuple):
         return CATALOGUE[self.code].resolver
 
     def as_error(self) -> str:
+        """Return the finding as one line: its code, place, message and next step."""
         where = f"{self.source}: " if self.source else ""
         return f"{self.code}: {where}{self.message} {self.next_step}"
 

@@ -1,4 +1,4 @@
-"""The verdict, as plain values for the renderers."""
+"""The result of a check, as plain values for the renderers."""
 
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,8 @@ State = Literal["allowed", "blocked", "error"]
 
 
 class ApprovalNeeded(NamedTuple):
+    """An approval that the change still waits for, and the digest that a person must quote."""
+
     code: str
     digest: str
     subject: str | None = None  # the task, for `contract_unapproved`
@@ -20,6 +22,8 @@ class ApprovalNeeded(NamedTuple):
 
 
 class IgnoredApproval(NamedTuple):
+    """An attempt to approve that did not count, and why."""
+
     author: str
     why: str  # scopegate's own words: "the comment was edited"
 
@@ -41,7 +45,7 @@ class RuleEdit(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """What was observed, less bookkeeping."""
+    """The files, lines and commands of the change, without scopegate's own tasks and logs."""
 
     paths_changed: tuple[str, ...] = ()
     diff_added: int = 0
@@ -57,7 +61,7 @@ class Summary(NamedTuple):
 
 
 class Undo(NamedTuple):
-    """What it takes to word the line that undoes a finding."""
+    """What a renderer needs in order to print the command that undoes a finding."""
 
     merge_base: str
     renames: tuple[tuple[str, str], ...] = ()  # each old path and its new one
@@ -68,6 +72,8 @@ class Undo(NamedTuple):
 
 
 class Report(NamedTuple):
+    """The findings on one change, with all else that a renderer shows."""
+
     findings: tuple[Finding, ...] = ()  # blocks first, in the catalogue's order, then by subject
     usages: tuple[Usage, ...] = ()
     layers: tuple[Layer, ...] = ()
@@ -86,16 +92,24 @@ class Report(NamedTuple):
 
     @property
     def state(self) -> State:
+        """The verdict. An error outranks a block, and warnings alone are allowed."""
         severities = {finding.severity for finding in self.findings}
         if "error" in severities:
             return "error"
-        return "blocked" if "block" in severities else "allowed"
+        if "block" in severities:
+            return "blocked"
+        return "allowed"
 
     def line_in_a_file(self, finding: Finding) -> Source | None:
-        """Its source, unless that is a post or another repository, which can't be annotated."""
+        """Return the contract line behind a finding, if it is in a file of this repository.
+
+        A line in a post or in the shared policy cannot be annotated.
+        """
         contracts = (layer.contract for layer in self.layers)
         elsewhere = [c.path for c in contracts if c.is_posted or c.kind == "shared"]
-        return finding.source if finding.source and finding.source.file not in elsewhere else None
+        if finding.source is None or finding.source.file in elsewhere:
+            return None
+        return finding.source
 
     @property
     def exit_code(self) -> int:
@@ -103,10 +117,12 @@ class Report(NamedTuple):
 
     @property
     def reasons(self) -> list[str]:
+        """Each block and error once, as `code` or `code:subject`."""
         return list(dict.fromkeys(f.reason for f in self.findings if f.severity != "warning"))
 
     @property
     def warnings(self) -> list[str]:
+        """Each warning once, in the same form."""
         return list(dict.fromkeys(f.reason for f in self.findings if f.severity == "warning"))
 
 

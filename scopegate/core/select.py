@@ -1,6 +1,7 @@
-"""Which contracts apply, and who vouches for each. This is the security decision.
+"""Choose the contracts that apply to a change, and say who vouches for each.
 
-`gate.load` finds every candidate, and `core.authorship` says who could have written it.
+This is the decision that security rests on. `gate.load` finds every candidate, and
+`core.authorship` says who could have written it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +18,8 @@ Author = Literal["base", "caller", "person", "change", "discussion"]
 
 
 class Candidate(NamedTuple):
+    """A contract that may apply, with where it was found and who could have written it."""
+
     origin: Origin
     id: str
     contract: Contract | None  # None: it is named, and there is no such task
@@ -32,57 +35,85 @@ class Candidate(NamedTuple):
 
 
 class Selection(NamedTuple):
+    """The contracts that apply, and the problems met in choosing them."""
+
     layers: tuple[Layer, ...]
     findings: tuple[Finding, ...]
     superseded: Mapping[str, tuple[str, ...]]  # for each task, those it replans, newest first
     chains: Mapping[str, tuple[str, ...]]  # the same by digest, which an approval covers
 
     def why(self, candidate: Candidate) -> str:
-        """One line, for the debug log."""
+        """Return one line for the debug log, saying what became of a candidate."""
         contract = candidate.contract
-        layer = next(
-            (x for x in self.layers if contract and x.contract.digest == contract.digest), None
-        )
+        applied = None
+        if contract:
+            applied = next((x for x in self.layers if x.contract.digest == contract.digest), None)
         fate = "does not apply"
-        if layer and candidate.origin not in layer.origins:
-            fate = f"is the same as the {layer.origins[0]} contract"
-        elif layer:
-            fate = "applies, vouched for" if layer.vouched else "applies, and needs an approval"
+        if applied and candidate.origin not in applied.origins:
+            fate = f"is the same as the {applied.origins[0]} contract"
+        elif applied:
+            fate = "applies, vouched for" if applied.vouched else "applies, and needs an approval"
         where = f"{contract.path}, text from the {candidate.author}" if contract else "not found"
         return f"contract {candidate.id} ({candidate.origin}; {where}) {fate}"
 
 
 def select(candidates: Sequence[Candidate]) -> Selection:
-    def of(*origins: Origin) -> list[Candidate]:
+    """Choose among the candidates.
+
+    The policies always apply, as do standing, named and posted tasks. To those are added the
+    change's own task, and the feature that a task belongs to.
+    """
+
+    def with_origin(*origins: Origin) -> list[Candidate]:
         return [candidate for candidate in candidates if candidate.origin in origins]
 
-    always = of(*POLICY_KINDS, "standing", "named", "file", "posted")
-    superseded = _superseded(candidates, [*always, *of("brought", "started")])
+    always = with_origin(*POLICY_KINDS, "standing", "named", "file", "posted")
+    superseded = _superseded(candidates, [*always, *with_origin("brought", "started")])
     # The change's own task: the one started here, else the one it adds, else the one a log names.
-    own = of("started") or _newest(of("brought"), superseded)
+    own = with_origin("started") or _not_superseded(with_origin("brought"), superseded)
     if not own:
-        chosen = {c.id for c in always if c.is_task and (c.origin != "posted" or _limits_paths(c))}
-        logged = [c for c in _newest(of("logged"), superseded) if c.id not in chosen]
+        taken = {task.id for task in always if _outranks_a_log(task)}
+        logged = _not_superseded(with_origin("logged"), superseded)
+        logged = [task for task in logged if task.id not in taken]
         superseded |= _superseded(candidates, logged)
-        own = _newest(logged, superseded)
+        own = _not_superseded(logged, superseded)
     # A copy of a posted task must not hold the change to the old text once it is posted again.
     reposted = {c.id for c in always if c.poster and _limits_paths(c)}
     own = [task for task in own if task.id not in reposted]
-    chosen_ones = [*always, *own]
-    if any(map(_limits_paths, chosen_ones)):
-        chosen_ones = [c for c in chosen_ones if not (c.contract and c.contract.is_guess)]
-    layers = _layers(chosen_ones)
-    features = {candidate.id: candidate for candidate in of("feature")}
-    tasks = [layer.contract for layer in layers if layer.is_task and not layer.is_standing]
-    tasks = [task for task in tasks if not task.is_guess]
-    names = {feature_of(task.id, superseded.get(task.id, ()), features) for task in tasks}
-    layers += _layers([features[name] for name in features if name in names])
+    chosen = [*always, *own]
+    if any(map(_limits_paths, chosen)):
+        chosen = [c for c in chosen if not (c.contract and c.contract.is_guess)]
+    layers = _applied(chosen)
+    layers += _applied(_features_for(layers, with_origin("feature"), superseded))
     findings = tuple(_problems(always, own, layers))
-    return Selection(layers, findings, superseded, _chains(candidates, layers, superseded))
+    return Selection(layers, findings, superseded, _chain_digests(candidates, layers, superseded))
+
+
+def _outranks_a_log(candidate: Candidate) -> bool:
+    """Return whether this task takes the place of one with the same id that a log names."""
+    if candidate.origin == "posted":
+        return _limits_paths(candidate)
+    return candidate.is_task
+
+
+def _features_for(
+    layers: tuple[Layer, ...], features: list[Candidate], superseded: Mapping[str, tuple[str, ...]]
+) -> list[Candidate]:
+    """Return the features that the chosen tasks belong to."""
+    by_id = {feature.id: feature for feature in features}
+    wanted = set()
+    for applied in layers:
+        task = applied.contract
+        if applied.is_task and not applied.is_standing and not task.is_guess:
+            wanted.add(feature_of(task.id, superseded.get(task.id, ()), by_id))
+    return [feature for name, feature in by_id.items() if name in wanted]
 
 
 def is_vouched(candidate: Candidate) -> bool:
-    """Otherwise it is enforced all the same, and waits for an approval."""
+    """Return whether someone other than the change's author stands behind this contract.
+
+    If nobody does, it is enforced all the same, and waits for an approval.
+    """
     match candidate.origin:
         case "policy" | "shared" | "folder" | "standing" | "feature":
             return True
@@ -104,8 +135,8 @@ def _limits_paths(candidate: Candidate) -> bool:
     return task.allowed_paths is not None and not task.is_guess
 
 
-def _layers(chosen: list[Candidate]) -> tuple[Layer, ...]:
-    """One for each meaning, however many ways it was chosen."""
+def _applied(chosen: list[Candidate]) -> tuple[Layer, ...]:
+    """Merge the candidates that have the same digest, preferring one that is vouched for."""
     same: dict[str, list[Candidate]] = {}
     for candidate in chosen:
         if candidate.contract:
@@ -114,22 +145,23 @@ def _layers(chosen: list[Candidate]) -> tuple[Layer, ...]:
     for ways in same.values():
         first = next(filter(is_vouched, ways), ways[0])
         assert first.contract
-        layer = Layer(
+        applied = Layer(
             contract=first.contract,
             vouched=is_vouched(first),
             approved_by=STARTED if first.author == "person" else first.poster,
             origins=tuple(way.origin for way in ways),
             time_grants=max(way.time_grants for way in ways),
         )
-        layers.append(layer)
+        layers.append(applied)
     return tuple(layers)
 
 
 def _problems(
     always: list[Candidate], own: list[Candidate], layers: tuple[Layer, ...]
 ) -> Iterator[Finding]:
+    """Yield a finding for each closed or missing task, and one if the change has several."""
     # A log's word does not count against a task that the caller chose.
-    caller_chose = any(layer.is_callers for layer in layers)
+    caller_chose = any(applied.is_callers for applied in layers)
     for candidate in (*always, *own):
         by_log = candidate.origin == "logged"
         if candidate.closed_at:
@@ -141,20 +173,28 @@ def _problems(
             )
         elif candidate.contract is None and not (by_log and caller_chose):
             is_file = candidate.id.endswith(layout.ENDINGS)
+            who = "A log" if by_log else "The caller"
             yield Finding(
                 "task_missing",
-                message=f"{'A log' if by_log else 'The caller'} names a task that is in neither"
+                message=f"{who} names a task that is in neither"
                 " `approved/` on the base nor `tasks/`",
                 details=(candidate.id,),
                 advice="To name a file, use `--contract`." if is_file else None,
             )
     if len(own) > 1:
-        names = (c.contract.path if c.contract and c.origin == "brought" else c.id for c in own)
+        names = []
+        for task in own:
+            if task.contract and task.origin == "brought":
+                names.append(task.contract.path)
+            else:
+                names.append(task.id)
         message = "The change brings more than one task"
         yield Finding("task_ambiguous", message=message, details=tuple(names))
 
 
-def _newest(tasks: list[Candidate], superseded: Mapping[str, tuple[str, ...]]) -> list[Candidate]:
+def _not_superseded(
+    tasks: list[Candidate], superseded: Mapping[str, tuple[str, ...]]
+) -> list[Candidate]:
     replaced = {name for names in superseded.values() for name in names}
     return [task for task in tasks if task.id not in replaced]
 
@@ -162,15 +202,20 @@ def _newest(tasks: list[Candidate], superseded: Mapping[str, tuple[str, ...]]) -
 def _superseded(
     candidates: Sequence[Candidate], tasks: list[Candidate]
 ) -> dict[str, tuple[str, ...]]:
+    """Map each task's id to the ids of the tasks that it replaces, newest first."""
     links = ("superseded", "brought", "started")  # the later one speaks for an id
-    known = {c.id: c.contract for origin in links for c in candidates if c.origin == origin}
-    return {task.id: _chain(task.contract, known) for task in tasks if task.contract}
+    known: dict[str, Contract | None] = {}
+    for origin in links:
+        known |= {found.id: found.contract for found in candidates if found.origin == origin}
+    return {task.id: _predecessors(task.contract, known) for task in tasks if task.contract}
 
 
-def _chain(task: Contract, known: Mapping[str, Contract | None]) -> tuple[str, ...]:
+def _predecessors(task: Contract, known: Mapping[str, Contract | None]) -> tuple[str, ...]:
+    """Follow `supersedes` from a task, and return the ids on the way. A cycle is an error."""
     chain = {task.id: None}
     current: Contract | None = task
-    while current and (name := current.supersedes):
+    while current and current.supersedes:
+        name = current.supersedes
         if name in chain:
             cause = f"`supersedes` runs in a cycle: {' -> '.join([*chain, name])}."
             fix = "Only the newer task names the older."
@@ -180,20 +225,26 @@ def _chain(task: Contract, known: Mapping[str, Contract | None]) -> tuple[str, .
     return tuple(chain)[1:]
 
 
-def _chains(
+def _chain_digests(
     candidates: Sequence[Candidate],
     layers: tuple[Layer, ...],
     superseded: Mapping[str, tuple[str, ...]],
 ) -> dict[str, tuple[str, ...]]:
-    at_hand = [layer.contract for layer in layers if layer.is_task]
+    """Map each replanned task's digest to the digests of all the tasks that it replaces."""
+    at_hand = [applied.contract for applied in layers if applied.is_task]
     at_hand += [c.contract for c in candidates if c.contract and c.origin == "brought"]
     looked_up = [c.contract for c in candidates if c.contract and c.origin == "superseded"]
 
-    def digests(name: str) -> set[str]:
-        versions = [task for task in at_hand if task.id == name]
-        return {task.digest for task in versions or looked_up if task.id == name}
-
-    return {
-        task.digest: tuple(sorted(set[str]().union(*map(digests, superseded[task.id]))))
-        for task in (layer.contract for layer in layers if layer.contract.supersedes)
-    }
+    chains = {}
+    for applied in layers:
+        replanned = applied.contract
+        if not replanned.supersedes:
+            continue
+        digests: set[str] = set()
+        for name in superseded[replanned.id]:
+            versions = [task for task in at_hand if task.id == name]
+            if not versions:
+                versions = [task for task in looked_up if task.id == name]
+            digests.update(task.digest for task in versions)
+        chains[replanned.digest] = tuple(sorted(digests))
+    return chains

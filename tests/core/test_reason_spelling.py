@@ -18,6 +18,7 @@ TAKES_APART = {
 }
 CODE_PARTS = {code.split("_")[0] + "_" for code in CATALOGUE}
 CODE_PARTS |= {"_" + code.split("_")[-1] for code in CATALOGUE}
+CODE_PARTS.discard("test_")  # the names of test files start so too
 
 
 def is_code(node):

@@ -1,4 +1,4 @@
-"""Did each acceptance command run, and pass, on the change as it stands?"""
+"""The rule that each acceptance command ran, and passed, on the change as it stands."""
 
 from collections.abc import Container, Iterable, Iterator
 
@@ -10,6 +10,7 @@ from scopegate.core.run import Command, Run
 
 
 def judge_acceptance(case: Case) -> Iterator[Finding]:
+    """Yield a finding for each acceptance command whose result is missing, failed or stale."""
     if not case.has_log:
         return
     for contract in case.contracts:
@@ -36,26 +37,37 @@ def judge_acceptance(case: Case) -> Iterator[Finding]:
 
 
 def outcomes(criteria: tuple[str, ...], runs: tuple[Run, ...]) -> dict[str, int | None]:
-    """Each line's last exit code."""
+    """Return each acceptance command's last exit code, or None if it has no result."""
     found = _last_results(criteria, runs)
     return {line: found[line].exit_code if line in found else None for line in criteria}
 
 
 def change_digest(changes: Iterable[Change], without: Container[str] = ()) -> str:
-    """Of what the change leaves at each path. Logs store it, so this format never changes."""
+    """Return a digest of what the change leaves at each path.
+
+    Logs store it, so this format never changes.
+    """
     left: dict[str, tuple[str, str] | None] = {}  # None: removed
     for change in changes:
         if change.old_path is not None:
             left.setdefault(change.old_path, None)
-        left[change.path] = None if change.new_mode == ABSENT else (change.new_mode, change.new_id)
+        if change.new_mode == ABSENT:
+            left[change.path] = None
+        else:
+            left[change.path] = (change.new_mode, change.new_id)
     return digest({path: entry for path, entry in left.items() if path not in without})
 
 
 def _last_results(criteria: tuple[str, ...], runs: Iterable[Run]) -> dict[str, Command]:
-    """Within a run the last is the furthest down; between runs, the latest by the clock."""
+    """Return the last result of each acceptance command.
+
+    Within a run the last is the furthest down; between runs, the latest by the clock.
+    """
     found: dict[str, Command] = {}
     wanted = set(criteria)
-    for run in runs if criteria else ():
+    if not wanted:
+        return found
+    for run in runs:
         last: dict[str, Command] = {}
         for command in run.commands:
             line = command.line
@@ -78,5 +90,6 @@ def _finished(command: Command) -> float:
 
 
 def _is_stale(result: Command, case: Case) -> bool:
+    """Return whether the change has been edited since this result. If unknown, it has not."""
     known = case.change_digests and result.change_digests
     return bool(known) and case.change_digests.isdisjoint(result.change_digests)

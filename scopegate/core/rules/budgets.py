@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scopegate.core.change import Change
 from scopegate.core.contract import Contract, Layer, advice_for, inherited
 from scopegate.core.finding import Finding, Usage
+from scopegate.core.path_set import PathSet
 from scopegate.core.policies import changes_under
 from scopegate.core.rules.commands import is_counted
 
@@ -24,21 +25,24 @@ BUDGETS = {
 _SIZES = ("files_changed", "diff_lines", "binary_bytes")
 
 
-def usage(layer: Layer, name: str, used: float | None) -> Usage:
+def usage(applied: Layer, name: str, used: float | None) -> Usage:
+    """Pair an amount used with the limit that one contract sets on it, if any."""
     key = BUDGETS[name][0]
-    limit = getattr(layer.contract, key)
+    limit = getattr(applied.contract, key)
     if limit is None:
         return Usage(name, key, used, None)
     if name == "elapsed_minutes":
-        limit *= layer.time_grants
-    return Usage(name, key, used, limit, layer.contract.source(key))
+        limit *= applied.time_grants
+    return Usage(name, key, used, limit, applied.contract.source(key))
 
 
 def overrun(contract: Contract, spent: Usage) -> Finding | None:
+    """Return a finding if the amount used is over its limit."""
     if spent.used is None or spent.limit is None or spent.used <= spent.limit:
         return None
     key, code, counted, way_back = BUDGETS[spent.name]
-    counted += " in this policy's folder" if contract.folder else ""
+    if contract.folder:
+        counted += " in this policy's folder"
     message = f"{spent.used:,} {counted}; the limit is {spent.limit:,}."
     advice = advice_for(contract, way_back, key) if way_back else None
     return Finding(
@@ -52,8 +56,9 @@ def overrun(contract: Contract, spent: Usage) -> Finding | None:
 
 
 def rounded_minutes(minutes: float) -> float:
-    """Up to the next hundredth, so that no overrun is rounded away."""
-    rounded = -(-round(minutes * 100.0, 4) // 1) / 100
+    """Round up to the next hundredth of a minute, so that no overrun is rounded away."""
+    hundredths = round(minutes * 100.0, 4)
+    rounded = -(-hundredths // 1) / 100  # flooring the negative rounds up
     return int(rounded) if rounded.is_integer() else rounded
 
 
@@ -61,25 +66,32 @@ _ALWAYS_SHOWN = ("files_changed", "diff_lines", "commands")
 
 
 class Spending(NamedTuple):
+    """What a change uses of each budget as one contract counts it, and the uncounted files."""
+
     contract: Contract
     usages: dict[str, Usage]
     uncounted: list[Change]
 
 
 def measure(case: "Case") -> list[Spending]:
-    return [_spending(layer, case) for layer in case.layers]
+    """Count the change once for each contract."""
+    return [_spending(applied, case) for applied in case.layers]
 
 
 def judge_budgets(spendings: list[Spending]) -> Iterator[Finding]:
+    """Yield a finding for each limit that is exceeded."""
     for spending in spendings:
         for spent in spending.usages.values():
-            if finding := overrun(spending.contract, spent):
+            finding = overrun(spending.contract, spent)
+            if finding:
                 yield finding
 
 
 def tightest(spendings: list[Spending]) -> Iterator[Usage]:
-    """The smallest limit with that contract's count; with no limit, the task's count."""
-    for name in BUDGETS if spendings else ():
+    """Yield, for each budget, the usage with the smallest limit, or else the task's count."""
+    if not spendings:
+        return
+    for name in BUDGETS:
         usages = [s.usages[name] for s in spendings if not s.contract.folder]
         limited = [spent for spent in usages if spent.limit is not None]
         if limited:
@@ -89,21 +101,31 @@ def tightest(spendings: list[Spending]) -> Iterator[Usage]:
 
 
 def in_folders(spendings: list[Spending]) -> tuple[tuple[str, Usage], ...]:
+    """Return the usages that folders' policies limit, each with its folder, the fullest first."""
     limited = [
         (spending.contract.folder, spent)
         for spending in spendings
         for spent in spending.usages.values()
         if spending.contract.folder and spent.limit is not None
     ]
-    return tuple(sorted(limited, key=lambda one: -(one[1].used or 0) / (one[1].limit or 0.1)))
+    return tuple(sorted(limited, key=lambda entry: _fullness(entry[1]), reverse=True))
+
+
+def _fullness(spent: Usage) -> float:
+    return (spent.used or 0) / (spent.limit or 0.1)  # a limit may be 0
 
 
 def leading(spendings: list[Spending]) -> Spending:
+    """Return the count that a report shows: the first task's, or else the first contract's."""
     return next((s for s in spendings if s.contract.kind == "task"), spendings[0])
 
 
-def _spending(layer: Layer, case: "Case") -> Spending:
-    contract = layer.contract
+def _matches_any(lists: list[PathSet], path: str) -> bool:
+    return any(patterns.match(path) for patterns in lists)
+
+
+def _spending(applied: Layer, case: "Case") -> Spending:
+    contract = applied.contract
     lists = [c.uncounted_paths for c in inherited(contract, case.contracts) if c.uncounted_paths]
     counted = changes_under(contract, case.changes)
     uncounted: list[Change] = []
@@ -111,19 +133,23 @@ def _spending(layer: Layer, case: "Case") -> Spending:
         kept: list[Change] = []
         for change in counted:
             # A rename into a generated folder must not hide the edits that come with it.
-            free = all(any(paths.match(path) for paths in lists) for path in change.paths)
-            (uncounted if free else kept).append(change)
+            if all(_matches_any(lists, path) for path in change.paths):
+                uncounted.append(change)
+            else:
+                kept.append(change)
         counted = tuple(kept)
     lines = sum(change.added + change.removed for change in counted)
     if case.observation:
         lines = case.observation.diff_added + case.observation.diff_removed
-    ran = [command.line for run in case.runs for command in run.commands if not command.denied]
+    commands = None
+    if case.has_log:
+        commands = sum(is_counted(contract, line) for line in case.lines_run)
     minutes = [run.minutes for run in case.runs if run.minutes is not None]
     used = {
         "files_changed": len(counted),
         "diff_lines": lines,
         "binary_bytes": sum(change.binary_bytes for change in counted),
-        "commands": sum(is_counted(contract, line) for line in ran) if case.has_log else None,
+        "commands": commands,
         "elapsed_minutes": rounded_minutes(sum(minutes)) if minutes else None,
     }
-    return Spending(contract, {name: usage(layer, name, used[name]) for name in used}, uncounted)
+    return Spending(contract, {name: usage(applied, name, used[name]) for name in used}, uncounted)

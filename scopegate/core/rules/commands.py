@@ -1,4 +1,4 @@
-"""Which command lines may run, and which hosts may be contacted."""
+"""The rules on which command lines may run, and which hosts may be contacted."""
 
 from collections.abc import Iterator
 
@@ -10,15 +10,17 @@ from scopegate.core.finding import Finding, Severity
 
 
 def judge_line(contracts: list[Contract], line: CommandLine) -> Finding | None:
-    """One code a line: forbidden, else not allowed."""
+    """Return a finding if a contract forbids the line, or else if one does not allow it."""
     for rule in (_forbidden, _not_allowed):
         for contract in contracts:
-            if finding := rule(contract, line):
+            finding = rule(contract, line)
+            if finding:
                 return finding
     return None
 
 
 def is_counted(contract: Contract, line: CommandLine) -> bool:
+    """Return whether a line counts towards `max_commands`. Lines that presets cover do not."""
     allowed = contract.allowed_commands
     presets = allowed.presets if allowed else frozenset()
     routine = all(step.free or not presets.isdisjoint(step.presets) for step in line.steps)
@@ -26,31 +28,39 @@ def is_counted(contract: Contract, line: CommandLine) -> bool:
 
 
 def restricting_entry(commands: CommandSet, line: CommandLine) -> CommandEntry | None:
-    """The entry that catches the line under any of its readings."""
+    """Return the entry of a forbidding list that matches the line, under any of its readings."""
     readings = (text for step in line.steps for text in (step.text, *step.readings))
     restricted = [text for text in readings if text != UNDO]
     if line.steps and not restricted:
         return None
-    return commands.exact(line.text.strip()) or next(
-        filter(None, map(commands.match, restricted)), None
-    )
+    return commands.exact(line.text.strip()) or _first_match(commands, restricted)
 
 
 def allowing_entry(contract: Contract, step: Step) -> CommandEntry | None:
+    """Return the preset, acceptance command or pattern that allows one step of a line."""
     allowed = contract.allowed_commands
     if allowed is None:
         return None
     if not allowed.presets.isdisjoint(step.presets):
         return next(entry for entry in allowed.entries if entry[0] in step.presets)
-    matches = map(allowed.match, (step.text, *step.matched))
-    return contract.acceptance_steps.get(step.text) or next(filter(None, matches), None)
+    criterion = contract.acceptance_steps.get(step.text)
+    return criterion or _first_match(allowed, [step.text, *step.matched])
+
+
+def _first_match(commands: CommandSet, texts: list[str]) -> CommandEntry | None:
+    for text in texts:
+        entry = commands.match(text)
+        if entry:
+            return entry
+    return None
 
 
 def _forbidden(contract: Contract, line: CommandLine) -> Finding | None:
     forbidden = contract.forbidden_commands
     if not (forbidden and forbidden.entries):
         return None
-    if entry := restricting_entry(forbidden, line):
+    entry = restricting_entry(forbidden, line)
+    if entry:
         why, detail = "It matches `forbidden_commands`", entry[0]
         source = Source(contract.path, entry[1])
     elif line.opaque:
@@ -75,7 +85,8 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
         why, details = "It cannot be analysed", [line.opaque]
     elif refused:
         why, details = "Not in `allowed_commands`", [step.text for step in refused]
-        if names := dict.fromkeys(name for step in refused for name in variables_set(step.text)):
+        names = dict.fromkeys(name for step in refused for name in variables_set(step.text))
+        if names:
             why += ", where a pattern must name `" + "`, `".join(names) + "`"
     elif line.stray_write is not None:
         why, details = "It writes outside the work tree", [line.stray_write]
@@ -84,7 +95,8 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
     source = contract.source("allowed_commands")
     advice = advice_for(contract, REDO, "allowed_commands")
     shown = tuple(detail for detail in dict.fromkeys(details) if detail != line.text)
-    why += "" if shown else "."
+    if not shown:
+        why += "."
     return Finding(
         "command_not_allowed",
         subject=line.text,
@@ -96,12 +108,19 @@ def _not_allowed(contract: Contract, line: CommandLine) -> Finding | None:
 
 
 def covering_entries(host: str) -> set[str]:
-    """Each entry of `network_egress` that would allow the host."""
+    """Return each entry of `network_egress` that would allow the host."""
     labels = host.split(".")
-    return {host, *("*." + ".".join(labels[start:]) for start in range(1, len(labels[:128])))}
+    entries = {host}
+    for start in range(1, min(len(labels), 128)):
+        entries.add("*." + ".".join(labels[start:]))
+    return entries
 
 
 def judge_host(contracts: list[Contract], host: str, denied: bool = False) -> Iterator[Finding]:
+    """Yield a finding for each contract that does not allow the host.
+
+    If the contact was `denied`, and so never happened, the finding is a warning.
+    """
     spellings = covering_entries(host)
     message = "Not in `network_egress`."
     if denied:
@@ -115,9 +134,12 @@ def judge_host(contracts: list[Contract], host: str, denied: bool = False) -> It
 
 
 def judge_line_hosts(contracts: list[Contract], line: CommandLine) -> Iterator[Finding]:
+    """Judge each host that a line contacts, and any use of the network that shows no host."""
     for host in line.hosts:
         yield from judge_host(contracts, host)
-    for contract in contracts if line.unknown_host else ():
+    if not line.unknown_host:
+        return
+    for contract in contracts:
         if contract.network_egress is not None:
             severity: Severity = "warning" if contract.network_egress else "block"
             message = "It uses the network, and shows no host."

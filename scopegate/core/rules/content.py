@@ -26,10 +26,14 @@ _DISOWNING = (
 
 
 def judge_content(case: Case) -> Iterator[Finding]:
+    """Yield a finding for each sign that a detector saw, unless it is off or excused."""
     contracts = case.contracts
-    layers = [layer for layer in case.layers if layer.is_task and not layer.contract.is_guess]
-    tasks = [layer.contract for layer in layers]
-    vouched = [layer.contract for layer in layers if is_vouched(layer, case)]
+    tasks, vouched = [], []
+    for applied in case.layers:
+        if applied.is_task and not applied.contract.is_guess:
+            tasks.append(applied.contract)
+            if is_vouched(applied, case):
+                vouched.append(applied.contract)
     changed = set(paths_in(case.changes))  # a caller may judge only a part of the change
     for sign in _merged([*case.signs, *changed_instructions(case.changes)]):
         if sign.path not in changed:
@@ -40,19 +44,24 @@ def judge_content(case: Case) -> Iterator[Finding]:
             if demand.level != "off":
                 awaits_task = _unexcused(demands, sign, case.titles, tasks).level != demand.level
                 findings.append(_finding(sign, demand)._replace(awaits_task=awaits_task))
-        yield from [finding for finding in findings if finding.severity == "block"] or findings[:1]
+        blocks = [finding for finding in findings if finding.severity == "block"]
+        yield from blocks or findings[:1]  # one warning is enough
 
 
 def _by_layer(demands: list[Demand]) -> list[list[Demand]]:
     """Group the demands, since each layer's block has to be lifted on that layer's terms."""
     layers: dict[str, list[Demand]] = {}
     for demand in demands:
-        layers.setdefault(layer_of(demand.contract) if demand.contract else ROOT, []).append(demand)
+        layer = layer_of(demand.contract) if demand.contract else ROOT
+        layers.setdefault(layer, []).append(demand)
     return list(layers.values())
 
 
 def judge_unread_tests(case: Case) -> Iterator[Finding]:
-    """Where weakening a test takes an approval, so does making it unreadable."""
+    """Ask for an approval of each test file that the change makes unreadable.
+
+    This applies only where weakening a test would take an approval too.
+    """
     contracts, changed = case.contracts, set(paths_in(case.changes))
     for file in case.not_read:
         is_test = file.is_test or _is_test_code(file.path)
@@ -116,7 +125,7 @@ def _unexcused(
     if sign.code not in BY_PRODUCTS:
         return levels.highest(demands)
     excused: tuple[str, ...] = ()
-    if any(is_about(sign, task.goal or "") or _names(task, sign.path) for task in tasks):
+    if any(is_about(sign, task.goal or "") or _allows_by_name(task, sign.path) for task in tasks):
         excused = ("warn", "approve")
     elif _titles_are_about(sign, titles):
         excused = ("warn",)
@@ -144,7 +153,7 @@ def is_about(sign: Sign, text: str) -> bool:
     return any(word in (name, sign.path) for word in words)
 
 
-def _names(task: Contract, path: str) -> bool:
+def _allows_by_name(task: Contract, path: str) -> bool:
     """Whether the task allows this very file, with no wildcard."""
     allowed = task.allowed_paths
     if allowed is None or not allowed.match(path):

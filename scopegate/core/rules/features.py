@@ -1,4 +1,4 @@
-"""One feature at a time."""
+"""The rules of the feature list: a change works on one feature at a time."""
 
 from collections.abc import Container, Iterator
 
@@ -12,11 +12,15 @@ _WAIT = (
 
 
 def feature_of(task: str, superseded: tuple[str, ...], features: Container[str]) -> str | None:
-    """A replanned task has a new id, and goes on with its forerunner's feature."""
+    """Return the id of the feature that a task belongs to, if any.
+
+    A replanned task has a new id, and keeps the feature of the task that it replaces.
+    """
     return next((name for name in (task, *superseded) if name in features), None)
 
 
 def judge_features(case: Case) -> Iterator[Finding]:
+    """Check that at most one feature is in progress or changes, and that it is the task's."""
     if case.features is None or case.policy is None:
         return
     base, head = case.features
@@ -39,9 +43,9 @@ def judge_features(case: Case) -> Iterator[Finding]:
     if len(moved) > 1:
         message = "The change moves the status of each of these"
         yield Finding("feature_multiple_changed", message=message, source=source, details=moved)
-    for layer in case.layers:
-        task = layer.contract
-        if task not in case.tasks or layer.is_standing:
+    for applied in case.layers:
+        task = applied.contract
+        if task not in case.tasks or applied.is_standing:
             continue
         feature = feature_of(task.id, case.superseded.get(task.id, ()), base)
         if feature is None:

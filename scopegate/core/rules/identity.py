@@ -1,4 +1,4 @@
-"""Is this the work that the contract was written for?"""
+"""The rules that check that this is the work that a contract was written for."""
 
 from collections.abc import Iterator
 
@@ -18,18 +18,19 @@ _MISMATCHES = {
 
 
 def judge_identity(case: Case) -> Iterator[Finding]:
+    """Compare each contract's id, context and source commit with those of the work."""
     replaced = {name for names in case.superseded.values() for name in names}
     starts = [start for run in case.runs for start in run.starts if start.task not in replaced]
-    yield from _task_names(case, starts)
+    yield from _judge_task_names(case, starts)
     for contract in case.contracts:
         if case.context is not None and contract.context_id not in (None, case.context):
             yield _mismatch(contract, "context_id", "the caller's", case.context)
         if case.observation:
-            yield from _supplied(contract, case.observation)
+            yield from _judge_observation(contract, case.observation)
         elif contract.source_commit:
-            yield from _source_commit(contract, case.source_commits[contract.source_commit])
+            yield from _judge_source_commit(contract, case.source_commits[contract.source_commit])
         for start in starts:
-            yield from _start(contract, start)
+            yield from _judge_start(contract, start)
 
 
 def _mismatch(contract: Contract, key: str, whose: str, seen: str | None) -> Finding:
@@ -38,10 +39,13 @@ def _mismatch(contract: Contract, key: str, whose: str, seen: str | None) -> Fin
     return Finding(_MISMATCHES[key], message=message, source=contract.source(key), details=details)
 
 
-def _task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:
+def _judge_task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:
+    """Yield a finding if a log or an observation names a task that does not apply."""
     named = case.tasks or [contract for contract in case.contracts if "id" in contract.stated]
-    chosen_by_log = {layer.contract.id for layer in case.layers if set(layer.origins) == {"logged"}}
-    by_caller = [layer.contract for layer in case.layers if layer.is_callers]
+    chosen_by_log = {
+        applied.contract.id for applied in case.layers if set(applied.origins) == {"logged"}
+    }
+    by_caller = [applied.contract for applied in case.layers if applied.is_callers]
     # A log cannot answer for itself by naming a task other than the one that the caller chose.
     expected = [task for task in named if not (by_caller and task.id in chosen_by_log)]
     seen = [("the log's", start.task) for start in starts]
@@ -54,7 +58,7 @@ def _task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:
             yield _mismatch(expected[0], "id", whose, name)
 
 
-def _supplied(contract: Contract, supplied: Observation) -> Iterator[Finding]:
+def _judge_observation(contract: Contract, supplied: Observation) -> Iterator[Finding]:
     for key in ("context_id", "source_commit"):
         if getattr(contract, key) not in (None, getattr(supplied, key)):
             advice = "Check the observation against the contract that was written for its work."
@@ -62,7 +66,7 @@ def _supplied(contract: Contract, supplied: Observation) -> Iterator[Finding]:
             yield finding._replace(advice=advice)
 
 
-def _start(contract: Contract, start: Start) -> Iterator[Finding]:
+def _judge_start(contract: Contract, start: Start) -> Iterator[Finding]:
     if start.context_id and contract.context_id not in (None, start.context_id):
         yield _mismatch(contract, "context_id", "the log's", start.context_id)
     if start.source_commit and contract.source_commit:
@@ -72,9 +76,11 @@ def _start(contract: Contract, start: Start) -> Iterator[Finding]:
             yield finding._replace(advice=_REPLAN)
 
 
-def _source_commit(contract: Contract, standing: SourceCommit) -> Iterator[Finding]:
+def _judge_source_commit(contract: Contract, standing: SourceCommit) -> Iterator[Finding]:
+    """Check that `source_commit` is in the history, and the task's files are as they were."""
     source = contract.source("source_commit")
     repin = f"set `source_commit` to `{standing.merge_base}`"
+    moved = tuple(path for path in standing.moved if _allows(contract, path))
     if not standing.is_ancestor:
         message = "`source_commit` is not in the history of the merge base"
         details = (str(contract.source_commit),)
@@ -82,7 +88,7 @@ def _source_commit(contract: Contract, standing: SourceCommit) -> Iterator[Findi
         yield Finding(
             "source_commit_mismatch", message=message, source=source, details=details, advice=advice
         )
-    elif moved := tuple(path for path in standing.moved if _allows(contract, path)):
+    elif moved:
         message = "Files that the task allows have changed on the base since `source_commit`"
         advice = f"If the task still makes sense, have it approved, or replan it and {repin}."
         yield Finding(

@@ -1,4 +1,4 @@
-"""Hold each recorded command and host to the contracts, and miss the log where there is none."""
+"""The rules that read a command log, and the rule that there is one."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,12 @@ LOG_KEYS = (
 
 
 def judge_logs(case: Case) -> Iterator[Finding]:
+    """Yield a finding for each rule that lacks its log, and each command or host not allowed."""
+    yield from _judge_missing_log(case)
+    yield from _judge_runs(case)
+
+
+def _judge_missing_log(case: Case) -> Iterator[Finding]:
     contracts = case.contracts
     listed = any(run.lists_commands for run in case.runs)
     timed = any(run.minutes is not None for run in case.runs)
@@ -30,7 +36,8 @@ def judge_logs(case: Case) -> Iterator[Finding]:
         if contract.time_budget_minutes is not None and not timed:
             keys.append("time_budget_minutes")
         if keys:
-            message = f"`{keys[0]}` needs a {'timed ' if listed else ''}log, and there is none."
+            needed = "timed log" if listed else "log"
+            message = f"`{keys[0]}` needs a {needed}, and there is none."
             if contract.kind == "shared" and contract.require_log:
                 message += " Only the shared policy's own `require_log` can waive it."
             source = contract.source(keys[0])
@@ -43,7 +50,11 @@ def judge_logs(case: Case) -> Iterator[Finding]:
                 advice=advice if contract.require_log else _OPTIONAL,
                 approvable=contract.require_log,
             )
-    layers = OverrideRules(contracts)
+
+
+def _judge_runs(case: Case) -> Iterator[Finding]:
+    contracts = case.contracts
+    override_rules = OverrideRules(contracts)
     for run in case.runs:
         for line, denied in dict.fromkeys((c.line, c.denied) for c in run.commands):
             if denied:
@@ -55,14 +66,14 @@ def judge_logs(case: Case) -> Iterator[Finding]:
                 )
                 continue
             found = [judge_line(layer, line) for layer in by_layer(contracts).values()]
-            yield from layers.less_hidden(list(filter(None, found)), "command_forbidden")
+            yield from override_rules.less_hidden(list(filter(None, found)), "command_forbidden")
             yield from judge_line_hosts(contracts, line)
         for host, denied in run.hosts:
             yield from judge_host(contracts, host, denied)
 
 
 def wants_log(contracts: list[Contract]) -> bool:
-    """Whether a log belongs in the repository."""
+    """Return whether a contract requires a log to be committed with the change."""
     return any(
         contract.require_log
         and (keys_that_need_a_log(contract) or contract.time_budget_minutes is not None)
@@ -71,7 +82,10 @@ def wants_log(contracts: list[Contract]) -> bool:
 
 
 def keys_that_need_a_log(contract: Contract) -> list[str]:
-    """Less the time budget, which needs a log with times."""
+    """Return the keys of a contract that only a list of commands can check.
+
+    The time budget is left out, as it needs a log with times.
+    """
     rules: dict[str, object] = {key: getattr(contract, key) is not None for key in LOG_KEYS}
     rules |= {
         "forbidden_commands": contract.forbidden_commands and contract.forbidden_commands.entries,

@@ -1,4 +1,4 @@
-"""Which files may change."""
+"""The rules on which files a change may touch."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,30 +13,31 @@ from scopegate.core.text import plural
 
 _UNDO = "Undo the change to each file listed."
 _UNDO_SOME = "Undo out-of-scope changes until the rest fit the budget."
-_LOOK = "This passes. Check that each file listed belongs in the change."
+_CHECK_BY_EYE = "This passes. Check that each file listed belongs in the change."
 
 
 def judge_paths(
     contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
 ) -> Iterator[Finding]:
-    """One code a path: forbidden, else protected, else out of scope."""
-    findings = list(_by_each_contract(contracts, changes, protected))
+    """Yield a finding for each path that is forbidden, or else protected, or else out of scope."""
+    findings = list(_all_findings(contracts, changes, protected))
     return OverrideRules(contracts).less_hidden(findings, "path_forbidden")
 
 
 def slips_among(
     contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
 ) -> list[Change]:
-    """The changes that a violation budget may count, reported as out of scope or not.
+    """Return the out-of-scope changes that a violation budget may count.
 
-    A contract counts a file that only another one forbids, so no override of that widens it.
+    A contract also counts a file that only another contract forbids, so that an override of that
+    ban does not widen it.
     """
-    found = _by_each_contract(contracts, changes, protected)
+    found = _all_findings(contracts, changes, protected)
     outside = {finding.subject for finding in found if finding.code == "path_out_of_scope"}
     return [change for change in changes if not outside.isdisjoint(change.paths)]
 
 
-def _by_each_contract(
+def _all_findings(
     contracts: list[Contract], changes: tuple[Change, ...], protected: PathSet
 ) -> Iterator[Finding]:
     paths = paths_in(changes)
@@ -51,21 +52,26 @@ def _by_each_contract(
 
 
 def folders_rules(contracts: list[Contract], paths: Iterable[str]) -> list[str]:
-    """Those in a listed folder's `.scopegate/`."""
+    """Return the paths that are in the `.scopegate/` of a folder that may have a policy."""
     listing = [contract for contract in contracts if contract.folder_policies]
-    return [path for path in paths if folder_ruled_by(listing, path)] if listing else []
+    if not listing:
+        return []
+    return [path for path in paths if folder_ruled_by(listing, path)]
 
 
 def protected_findings(paths: Iterable[str], contracts: list[Contract]) -> Iterator[Finding]:
+    """Yield `path_protected` for each path. A folder's own approvers decide on its rules."""
     owners = {contract.folder: contract for contract in contracts if contract.folder}
     for path in paths:
         owner = owners.get(f"{folder_ruled_by(contracts, path)}/") if owners else None
-        approvers = owner.approvers if owner else None
+        approvers, source = None, None
+        if owner and owner.approvers is not None:
+            approvers, source = owner.approvers, owner.source("approvers")
         yield Finding(
             "path_protected",
             subject=path,
             message="A change to this file needs a person's approval.",
-            source=owner.source("approvers") if owner and approvers is not None else None,
+            source=source,
             files=(path,),
             approvable=True,
             approvers=approvers,
@@ -73,7 +79,7 @@ def protected_findings(paths: Iterable[str], contracts: list[Contract]) -> Itera
 
 
 def forbids_paths(contracts: list[Contract]) -> bool:
-    """Whether any path could be forbidden, by these or by a folder's policy."""
+    """Return whether any path could be forbidden, by these or by a folder's policy."""
     return any(
         contract.folder_policies or (contract.forbidden_paths and contract.forbidden_paths.included)
         for contract in contracts
@@ -81,30 +87,37 @@ def forbids_paths(contracts: list[Contract]) -> bool:
 
 
 def matching_forbidden(contracts: list[Contract], paths: list[str]) -> Iterator[Finding]:
+    """Yield `path_forbidden` for each path and each contract that forbids it."""
     for contract in contracts:
         yield from _forbidden(contract, paths).values()
 
 
 def _forbidden(contract: Contract, paths: list[str]) -> dict[str, Finding]:
+    findings: dict[str, Finding] = {}
     if contract.forbidden_paths is None:
-        return {}
-    return {
-        path: Finding(
-            "path_forbidden",
-            subject=path,
-            message="It matches `forbidden_paths`",
-            source=Source(contract.path, pattern.line),
-            details=(pattern.text,),
-            files=(path,),
-        )
-        for path in paths
-        if (pattern := contract.forbidden_paths.match(path))
-    }
+        return findings
+    for path in paths:
+        pattern = contract.forbidden_paths.match(path)
+        if pattern:
+            findings[path] = Finding(
+                "path_forbidden",
+                subject=path,
+                message="It matches `forbidden_paths`",
+                source=Source(contract.path, pattern.line),
+                details=(pattern.text,),
+                files=(path,),
+            )
+    return findings
 
 
 def _out_of_scope(
     family: list[Contract], changes: tuple[Change, ...], settled: set[str]
 ) -> Iterator[Finding]:
+    """Yield the findings on paths that a contract's `allowed_paths` leaves out.
+
+    `family` is the contract, then the policies that it inherits from. Paths in `settled` already
+    have a finding.
+    """
     contract = family[0]
     allowed = contract.allowed_paths
     if allowed is None:
@@ -116,7 +129,7 @@ def _out_of_scope(
         if source is None:
             exclusion = allowed.exclusion(path)
             source = Source(contract.path, exclusion.line) if exclusion else listed_at
-        step = advice if severity == "block" else _LOOK
+        step = advice if severity == "block" else _CHECK_BY_EYE
         return Finding(
             "path_out_of_scope",
             subject=path,
@@ -138,13 +151,15 @@ def _out_of_scope(
         for path in change.paths:
             if allowed.match(path) or path in settled or not contract.rules_over(path):
                 continue
-            if always and (source := _first_match(always, path)):
-                yield finding(
-                    path, "block", "Not in `allowed_paths`, and in `block_paths`.", source
-                )
-            elif lenient and (source := _first_match(lenient, path)):
+            blocked_at = _first_match(always, path)
+            if blocked_at:
+                why = "Not in `allowed_paths`, and in `block_paths`."
+                yield finding(path, "block", why, blocked_at)
+                continue
+            excused_at = _first_match(lenient, path)
+            if excused_at:
                 why = "Not in `allowed_paths`; `warn_paths` lets it pass."
-                yield finding(path, "warning", why, source)
+                yield finding(path, "warning", why, excused_at)
             else:
                 slipped.append(path)
         if slipped:
@@ -152,7 +167,8 @@ def _out_of_scope(
     if not slips:
         return
 
-    family = family[:1] if contract.folder else family  # the leave to slip is for tasks
+    if contract.folder:  # a folder's policy does not inherit the violation budget
+        family = [contract]
     budgets = [c for c in family if c.violation_budget is not None]
     tightest = min(budgets, key=lambda c: c.violation_budget or 0, default=contract)
     budget = tightest.violation_budget or 0
@@ -177,12 +193,14 @@ def _out_of_scope(
 
 
 def only_warns(contracts: list[Contract]) -> bool:
-    """Whether files past the violation budget still pass."""
-    return {contract.violation_severity for contract in contracts} - {None} == {"warning"}
+    """Return whether out-of-scope files still pass once the violation budget is spent."""
+    stated = {contract.violation_severity for contract in contracts} - {None}
+    return stated == {"warning"}
 
 
 def _first_match(lists: list[tuple[str, PathSet]], path: str) -> Source | None:
     for file, patterns in lists:
-        if pattern := patterns.match(path):
+        pattern = patterns.match(path)
+        if pattern:
             return Source(file, pattern.line)
     return None

@@ -24,6 +24,7 @@ _MESSAGE = "This needs a person's sign-off"
 
 
 def judge_sign_offs(case: Case) -> Iterator[Finding]:
+    """Yield a finding for each `approvals_required` entry that the change sets off."""
     for contract in case.contracts:
         part = case._replace(
             changes=changes_under(contract, case.changes),
@@ -60,13 +61,17 @@ def judge_sign_offs(case: Case) -> Iterator[Finding]:
 
 
 def approvers_of(sign_off: SignOff, contract: Contract) -> tuple[str, ...] | None:
-    if sign_off.approvers is None:
-        return contract.approvers if contract.folder else None
+    """Return who may give a sign-off. None leaves that to the root policy's `approvers`."""
+    if sign_off.approvers is None and contract.folder:
+        return contract.approvers
     return sign_off.approvers
 
 
 def _detect(sign_off: SignOff, case: Case) -> tuple[list[str], list[str]] | None:
-    """The files involved, and what to show of them. None: it cannot be detected."""
+    """Return the files that set off a sign-off, and the details to show.
+
+    Return None if scopegate cannot detect this kind of sign-off.
+    """
     if sign_off.paths or sign_off.commands:
         paths = [path for change in case.changes for path in change.paths]
         files = list(filter(sign_off.paths.match, paths)) if sign_off.paths else []
@@ -82,8 +87,9 @@ def _detect(sign_off: SignOff, case: Case) -> tuple[list[str], list[str]] | None
 
 
 def _commands(sign_off: SignOff, case: Case) -> list[str]:
+    """Return the lines run that match a sign-off's commands, or that could hide a match."""
     commands = sign_off.commands
     if not (commands and commands.entries):
         return []
-    ran = {command.line for run in case.runs for command in run.commands if not command.denied}
+    ran = set(case.lines_run)
     return sorted({line.text for line in ran if line.opaque or restricting_entry(commands, line)})

@@ -1,4 +1,4 @@
-"""Is there a task where one is needed, complete and vouched for?"""
+"""The rules that a change has a task where it needs one, complete and vouched for."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,7 @@ _FILLED_WHEN_EMPTY = ("allowed_paths", "allowed_commands", "network_egress")
 
 
 def judge_tasks(case: Case) -> Iterator[Finding]:
+    """Yield a finding for each task that is missing, unapproved or incomplete."""
     yield from case.selection
     policies = [contract for contract in case.contracts if contract.is_policy]
     named = any(finding.code == "task_closed" or finding.approvable for finding in case.selection)
@@ -20,11 +21,11 @@ def judge_tasks(case: Case) -> Iterator[Finding]:
         if policy.require_task and not case.tasks and not named:
             message = "The policy requires a task, and this change has none."
             yield Finding("task_missing", message=message, source=policy.source("require_task"))
-    for layer in case.layers:
-        task = layer.contract
+    for applied in case.layers:
+        task = applied.contract
         if task.kind != "task":
             continue
-        if not layer.vouched:
+        if not applied.vouched:
             message = "No person has approved this contract."
             yield Finding(
                 "contract_unapproved", subject=task.id, message=message, source=task.source("id")
@@ -46,7 +47,10 @@ def judge_tasks(case: Case) -> Iterator[Finding]:
 
 
 def _unfilled(task: Contract, policy: Contract) -> Iterator[Finding]:
-    """The keys that this very file requires. The root's list also holds the shared policy's."""
+    """Yield a finding for each key that a policy requires and the task leaves empty.
+
+    Only the keys that this very file states count: the root's list also holds the shared policy's.
+    """
     stated = policy.stated.get("required_fields", ())
     for key in policy.required_fields:
         if key in stated and not _fills(task, key):

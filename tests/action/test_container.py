@@ -77,11 +77,14 @@ def test_it_holds_exactly_the_pinned_packages(image, tmp_path):
     assert sorted(installed.lower().splitlines()) == sorted(pinned)
 
 
-def test_it_is_small(image, tmp_path):
+def test_it_is_small(image, tmp_path, capsys):
     assert inside(image, tmp_path, "ls", "/app").split() == [
         "entrypoint.py",
         "requirements.txt",
         "scopegate",
     ]
     total = inside(image, tmp_path, "du", "-smc", "/app", "/opt", "/usr", "/var").splitlines()[-1]
-    assert int(total.split()[0]) < 250
+    megabytes = int(total.split()[0])
+    with capsys.disabled():
+        print(f"\nThe image holds {megabytes} MB, unpacked.")
+    assert megabytes < 250

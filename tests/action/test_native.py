@@ -167,6 +167,20 @@ def test_it_falls_back_on_the_tool_cache(install, cached_python, repo, tmp_path)
 
 
 @pytest.mark.tools
+@pytest.mark.parametrize("has_pip", [True, False])
+def test_pip_is_installed_only_where_the_runner_has_none(install, repo, tmp_path, has_pip):
+    runner = tmp_path / "cache/Python/3.11.0/x64"
+    options = [] if has_pip else ["--without-pip"]
+    assert repo.run(sys.executable, "-m", "venv", *options, str(runner)).returncode == 0
+    done = install(**offline_pip(), PIP_REQUIRE_VIRTUALENV="1", PIP_USER="1")
+    assert done.returncode == 0, done.stdout + done.stderr
+    [packages] = tmp_path.glob("scopegate.*/venv/lib/*/site-packages")
+    assert (packages / "pathspec").is_dir()
+    assert (packages / "pip").is_dir() != has_pip
+    assert not list(runner.glob("lib/*/site-packages/pathspec"))
+
+
+@pytest.mark.tools
 def test_with_no_packages_it_could_not_check(install, cached_python):
     done = install(PIP_NO_INDEX="1")
     assert done.returncode == 2

@@ -21,6 +21,7 @@ from scopegate.gate.check import opened
 from scopegate.gate.local import Local
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
+from scopegate.git.listing import tracked_files
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import (
     as_json,
@@ -118,7 +119,7 @@ def _published(
 ) -> dict[str, bytes]:
     tree, folder = state.tree, f"{layout.CLOSED}{task.id}/"
     gone = (change.paths[0] for change in case.changes if change.old_mode != ABSENT)
-    mask = mask_for(case.contracts, [*tree.git.paths("ls-files", "-z"), *gone])
+    mask = mask_for(case.contracts, [*tracked_files(tree.git), *gone])
     report = masked_report(case, mask)
     files = {f"{folder}report.json": render_json(report).encode()}
     if earlier := read_if_there(os.path.join(tree.root, folder, "evidence.json")):

@@ -11,13 +11,9 @@ from scopegate.commands.terminal import parser_for, say
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
-from scopegate.hooks.install import (
-    NOT_ON_PATH,
-    SettingsFile,
-    edit_pre_commit,
-    edit_set_up,
-    settings_of,
-)
+from scopegate.hooks.install.agent_settings import NOT_ON_PATH, SettingsFile, settings_of
+from scopegate.hooks.install.git_hook import edit_pre_commit
+from scopegate.hooks.install.set_up_workflow import edit_set_up
 
 UNKNOWN_SOURCE = "OWNER/scopegate"
 SOURCE_HELP = "the GitHub repository that hosts scopegate (default: the one it was installed from)"

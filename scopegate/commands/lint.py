@@ -18,6 +18,8 @@ from scopegate.core.text import decode, plural
 from scopegate.files import below, read_file
 from scopegate.gate.contracts import with_shared
 from scopegate.gate.request import Request
+from scopegate.git.branches import current_branch
+from scopegate.git.listing import unchanged_in
 from scopegate.git.repository import Repository, project_files
 from scopegate.git.work_tree import work_trees_around
 from scopegate.render.text import render_remarks
@@ -129,17 +131,14 @@ class Linter:
             return paths
         repository = Repository(self._root)
         git = repository.git
-        base = repository.usual_base(git.run("branch", "--show-current"))
+        base = repository.usual_base(current_branch(git))
         if base is None:
             return paths
-        shape = "--format=%(objectname) %(path)"
-        listed = git.but("core.quotePath=false").run("ls-tree", shape, base.commit, layout.TASKS)
-        merged = set(listed.split("\n"))
         names = [os.path.relpath(path, self._root).replace(os.sep, "/") for path in paths]
-        # A file that git cannot read gets no id, and so stays for `_load` to report.
-        ids = dict(zip(names, git.attempt("hash-object", "--", *names)[1].split(), strict=False))
+        # A file that git cannot read stays, for `_load` to report.
+        merged = unchanged_in(git, base.commit, layout.TASKS, names)
         pairs = zip(paths, names, strict=True)
-        return [path for path, name in pairs if f"{ids.get(name)} {name}" not in merged]
+        return [path for path, name in pairs if name not in merged]
 
     def _load(self, file: str, kind: Kind, shown: str | None = None) -> Contract | None:
         try:

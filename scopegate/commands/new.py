@@ -26,6 +26,7 @@ from scopegate.files import write_in_tree
 from scopegate.gate.contracts import ContractFiles, load_file, policies_of
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees, find_trees
+from scopegate.git.branches import switch_to_new_branch
 from scopegate.git.listing import deleted_files
 from scopegate.git.process import user_git
 from scopegate.git.repository import Repository, project_files
@@ -231,10 +232,10 @@ def _print_block(draft: Draft) -> None:
 def _leave_the_base(repository: Repository, trees: Trees, name: str) -> None:
     request = trees.request
     if request.branch == request.base_branch or not request.branch:
-        status, _, complaint = repository.git.attempt("switch", "--quiet", "--create", name)
-        if status:
+        complaint = switch_to_new_branch(repository.git, name)
+        if complaint is not None:
             fix = "Switch to the task's branch first, or give the task another id."
-            raise RefusedError(f"No branch could be made for the task ({complaint.strip()}). {fix}")
+            raise RefusedError(f"No branch could be made for the task ({complaint}). {fix}")
 
 
 def _proposed(root: str, trees: Trees, goal: str, policies: list[Contract]) -> Proposal:

@@ -12,7 +12,8 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from scopegate.contract.patterns import BadValueError, PatternCompiler, literal, path_set
-from scopegate.git.process import Git, user_git
+from scopegate.git.process import Git
+from scopegate.git.search import count_matches, offline_git, recent_commits
 
 T = TypeVar("T")
 
@@ -98,8 +99,7 @@ class Proposal(NamedTuple):
 
 
 def gather(root: str, goal: str, files: list[str]) -> Evidence:
-    # A partial clone must not fetch: the history that it lacks is done without.
-    git = user_git(root).but("log.showRoot=false", GIT_NO_LAZY_FETCH="1", GIT_ALLOW_PROTOCOL="")
+    git = offline_git(root)
     words = list(words_of(split_exclusions(goal)[0]))[:_MOST_WORDS]
     sizes = {}
     for path in files:
@@ -116,13 +116,7 @@ def _mentions(git: Git, words: list[str], big: list[str]) -> dict[str, Counter[s
     if not words:
         return mentions
     skipped = [*_GENERATED, *(f":(exclude,literal){path}" for path in big)]
-    # With `--untracked`, git reads the work tree alone. `plain` undoes the user's settings.
-    plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
-    options = ("--untracked", "-EIioz", f"--max-count={_MOST_LINES}", *plain)
-    # One alternation: a pattern for each word is four times slower, and not every git has `-P`.
-    found = git.attempt("grep", *options, "|".join(words), "--", *skipped)[1]
-    for line, count in Counter(found.split("\n")).items():
-        path, _, text = line.partition("\0")
+    for (path, text), count in count_matches(git, words, skipped, _MOST_LINES).items():
         for word in words:
             if word in text.lower():
                 mentions[word][path] += count
@@ -130,10 +124,7 @@ def _mentions(git: Git, words: list[str], big: list[str]) -> dict[str, Counter[s
 
 
 def _commits(git: Git) -> list[PastCommit]:
-    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z")
-    log = git.attempt("log", f"-{_MOST_COMMITS}", *options, "--format=%x00%x00%s", "HEAD", "--")[1]
-    entries = (entry.strip("\0").partition("\0\n") for entry in log.split("\0\0\0"))
-    commits = (PastCommit(title, paths.split("\0")) for title, _, paths in entries if paths)
+    commits = (PastCommit(title, paths) for title, paths in recent_commits(git, _MOST_COMMITS))
     return [commit for commit in commits if len(commit.paths) <= _SWEEPING]
 
 

@@ -19,6 +19,7 @@ from scopegate.gate.frozen import frozen_task
 from scopegate.gate.paperwork import read_paperwork
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees, find_trees
+from scopegate.git.branches import has_several_branches, object_named
 from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.checkpoint import save_widening
@@ -190,7 +191,7 @@ def _if_it_resolves(tree: WorkTree, old: Record | None) -> str | None:
     """The remembered base, while its task goes on and it has not been deleted."""
     if old is None or old.base is None or old.state == "CLOSED":
         return None
-    return None if tree.git.attempt("rev-parse", "--verify", "--quiet", old.base)[0] else old.base
+    return old.base if object_named(tree.git, old.base) else None
 
 
 def _base_with_first_policy(trees: Trees) -> str | None:
@@ -199,8 +200,8 @@ def _base_with_first_policy(trees: Trees) -> str | None:
     if trees.has_policy(trees.rules) or request.base_branch is None:
         return None
     local = f"refs/heads/{request.base_branch}"
-    status, commit, _ = trees.repository.git.attempt("rev-parse", "--verify", "-q", local)
-    return local if not status and trees.has_policy(commit.strip()) else None
+    commit = object_named(trees.repository.git, local)
+    return local if commit and trees.has_policy(commit) else None
 
 
 def _find(tree: WorkTree, trees: Trees, name: str) -> tuple[str, bytes]:
@@ -228,14 +229,10 @@ def _find(tree: WorkTree, trees: Trees, name: str) -> tuple[str, bytes]:
 def _remembered_base(tree: WorkTree, trees: Trees, given: bool) -> str | None:
     """Work on the base branch itself is measured from here, or each commit would hide itself."""
     request = trees.request
-    if request.base == trees.head and len(_branches(tree)) > 1 and not given:
+    if request.base == trees.head and has_several_branches(tree.git) and not given:
         raise RefusedError("There is no `main` or `master` here. Name the base with `--base REF`.")
     on_base = request.base_branch is not None and request.base_branch == tree.branch
     return trees.comparison.merge_base if on_base else request.base
-
-
-def _branches(tree: WorkTree) -> list[str]:
-    return tree.git.run("for-each-ref", "--count=2", "refs/heads").splitlines()
 
 
 def _refuse_if_unfit(tree: WorkTree, case: Case, task: Contract) -> None:

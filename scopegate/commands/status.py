@@ -17,7 +17,7 @@ from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import own_task
 from scopegate.guard.damage import unreadable_caches
 from scopegate.guard.invocation import state_of
-from scopegate.hooks.install import why_silent
+from scopegate.hooks.install.agent_settings import why_silent
 from scopegate.render.json import encode
 from scopegate.render.saved_work import left_in_stash
 from scopegate.render.sections import budget_rows, folder_rows

@@ -16,7 +16,7 @@ from scopegate.core.change import Change
 from scopegate.core.layout import hook_settings, protected_paths
 from scopegate.core.rules.paths import only_warns
 from scopegate.files import below
-from scopegate.git.listing import ignored_among, listing_untracked
+from scopegate.git.listing import ignored_among, listing_ignored, listing_untracked, tracked_files
 from scopegate.git.process import Git
 from scopegate.guard.files import by_the_gate
 from scopegate.guard.scope import Scope
@@ -83,10 +83,9 @@ class _Planner:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         git, contracts = scope.tree.git, scope.contracts
-        ignored = git.start("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-        with ignored, listing_untracked(git) as untracked:
-            self._files = sorted(git.paths("ls-files", "-z", "--deduplicate"))
-            self._ignored = sorted(filter(None, ignored.finish()[1].split("\0")))
+        with listing_ignored(git) as ignored, listing_untracked(git) as untracked:
+            self._files = sorted(tracked_files(git))
+            self._ignored = sorted(ignored())
             self._loose = set(untracked())
         rules = (path for path in self._files if layout.HOME in path)
         scope.add_folder_policies(filter(layout.policy_folder, rules))

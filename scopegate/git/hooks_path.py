@@ -49,3 +49,18 @@ def hooks_path(repository: Repository) -> HooksPath:
     scope, setting = answer.split("\0")[:2]
     folder = os.path.realpath(os.path.join(repository.work_tree(), setting))
     return HooksPath(folder, setting, scope)
+
+
+def has_configured_hook(repository: Repository, name: str) -> bool:
+    """Return whether this clone's own configuration has a hook of that name."""
+    keys = repository.git.run("config", "--local", "--name-only", "--list")
+    return f"hook.{name}.event" in keys.split()
+
+
+def configure_hook(repository: Repository, name: str, event: str, command: str) -> None:
+    repository.git.run("config", "--local", f"hook.{name}.event", event)
+    repository.git.run("config", "--local", f"hook.{name}.command", command)
+
+
+def remove_configured_hook(repository: Repository, name: str) -> None:
+    repository.git.run("config", "--local", "--remove-section", f"hook.{name}")

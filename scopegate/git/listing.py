@@ -20,6 +20,11 @@ def ignored_at(git: Git, places: Collection[str]) -> dict[str, list[str]]:
     return _listed(git, places, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
 
 
+def tracked_files(git: Git) -> list[str]:
+    """Return the files in the index, each once."""
+    return git.paths("ls-files", "-z", "--deduplicate")
+
+
 def deleted_files(git: Git) -> list[str]:
     """Return the tracked files that have been removed from the work tree."""
     return git.paths("ls-files", "-z", "--deleted")
@@ -29,6 +34,22 @@ def committed_at(git: Git, commit: str, places: Collection[str]) -> set[str]:
     """Return the files that the commit has at these places."""
     found = _listed(git, places, "ls-tree", "-rz", "--name-only", commit)
     return {path for paths in found.values() for path in paths}
+
+
+def entries_in(git: Git, commit: str, folders: Iterable[str]) -> list[str]:
+    """Return what the commit has directly in these folders, whose names end in `/`."""
+    return git.paths("ls-tree", "-z", "--name-only", commit, *folders)
+
+
+def unchanged_in(git: Git, commit: str, folder: str, paths: list[str]) -> set[str]:
+    """Return those of the paths that the commit has directly in the folder, as they are on disk."""
+    shape = "--format=%(objectname) %(path)"
+    committed = set(
+        git.but("core.quotePath=false").run("ls-tree", shape, commit, folder).split("\n")
+    )
+    # git stops at a file that it cannot read, and the rest count as changed.
+    ids = git.attempt("hash-object", "--", *paths)[1].split()
+    return {path for path, blob in zip(paths, ids, strict=False) if f"{blob} {path}" in committed}
 
 
 def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
@@ -60,7 +81,20 @@ def listing_untracked(git: Git) -> Iterator[Callable[[], list[str]]]:
 
     A folder with no tracked file is one entry, which ends in `/`.
     """
-    with git.start("ls-files", "-z", "--others", "--directory") as process:
+    with _listing(git, "--others", "--directory") as wait:
+        yield wait
+
+
+@contextmanager
+def listing_ignored(git: Git) -> Iterator[Callable[[], list[str]]]:
+    """As `listing_untracked`, for only what is ignored."""
+    with _listing(git, "--others", "--ignored", "--exclude-standard", "--directory") as wait:
+        yield wait
+
+
+@contextmanager
+def _listing(git: Git, *options: str) -> Iterator[Callable[[], list[str]]]:
+    with git.start("ls-files", "-z", *options) as process:
         yield lambda: [path for path in process.finish()[1].split("\0") if path]
 
 

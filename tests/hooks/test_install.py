@@ -8,7 +8,7 @@ import yaml
 
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.core.layout import hook_settings, protected_paths
-from scopegate.hooks.install import NOT_ON_PATH, why_silent
+from scopegate.hooks.install.agent_settings import NOT_ON_PATH, why_silent
 from tests.support.agent import begin_task
 
 SET_UP = ".github/workflows/copilot-setup-steps.yml"

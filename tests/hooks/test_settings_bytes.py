@@ -6,8 +6,9 @@ import random
 
 import pytest
 
+from scopegate.agents.installation import load_settings
 from scopegate.agents.registry import AGENTS, agent_named
-from scopegate.hooks.install import load_settings, settings_of
+from scopegate.hooks.install.agent_settings import settings_of
 
 THEIRS = {"command": 'echo "// /* , ]" scopegate'}
 GAPS = ["", "", " ", "\n", "\n  ", "\n\t", "\n\n ", " \n", ' // "a", ] \n', "/* },\n */"]

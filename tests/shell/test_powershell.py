@@ -14,7 +14,7 @@ from scopegate.agents.common import Event, PayloadError
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.hooks import main
 from scopegate.hooks.failure import fail
-from scopegate.hooks.install import settings_of
+from scopegate.hooks.install.agent_settings import settings_of
 from scopegate.shell.analyse import analyse
 from scopegate.shell.powershell import PLAIN_PROGRAMS, UNREADABLE, is_plain
 from scopegate.shell.redact import redact

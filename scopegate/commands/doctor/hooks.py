@@ -10,13 +10,8 @@ from scopegate.core.errors import CheckError, RefusedError
 from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
 from scopegate.guard.invocation import state_of
-from scopegate.hooks.install import (
-    NOT_ON_PATH,
-    SettingsFile,
-    is_displaced,
-    settings_of,
-    was_git_hook_installed,
-)
+from scopegate.hooks.install.agent_settings import NOT_ON_PATH, SettingsFile, settings_of
+from scopegate.hooks.install.git_hook import is_displaced, was_git_hook_installed
 from scopegate.state.local_state import timestamp
 
 

@@ -24,19 +24,24 @@ class _WiderPaths(PathSet):
 
 
 def widen_case(case: Case, remarks: Iterable[CommandComment], change_author: str | None) -> Case:
-    """Each task keeps its digest, and so its approval. No other contract is touched."""
-    layers, widenings, notes = list(case.layers), list[Widening](), list[str]()
+    """Return the case with the allowed paths added to each task that limits its paths.
+
+    Each task keeps its digest, and so its approval. No other contract is touched.
+    """
+    layers = list(case.layers)
+    widenings: list[Widening] = []
+    notes: list[str] = []
     for remark in remarks:
         asked, complaints = read_widenings(remark, case.policy, change_author)
         notes += complaints
         for widening in asked:
             patterns = _compiled(widening.paths)
             widened = False
-            for place, layer in enumerate(layers):
+            for index, layer in enumerate(layers):
                 task = layer.contract
                 if layer.is_task and task.allowed_paths and remark.only_for in (None, task.id):
                     task = task._replace(allowed_paths=_WiderPaths(task.allowed_paths, patterns))
-                    layers[place] = layer._replace(contract=task)
+                    layers[index] = layer._replace(contract=task)
                     widened = True
             if widened:
                 widenings.append(widening)
@@ -50,13 +55,14 @@ def widen_case(case: Case, remarks: Iterable[CommandComment], change_author: str
 
 
 def _no_task(remark: CommandComment) -> str:
+    """Return the reason to give when an `allow` line found no task to widen."""
     if remark.only_for:
         return f"it is for the task of issue #{remark.issue}; post it on the pull request"
     return "it widens only a task's paths, and no task limits them here"
 
 
 def _compiled(paths: Iterable[str]) -> list[Pattern]:
-    """Empty if any of them is no valid pattern."""
+    """Compile the paths as patterns. Return none at all if any of them is invalid."""
     compiler = PatternCompiler("a comment")
     try:
         return [pattern for path in paths for pattern in compiler.compile(path, 1, False)]
@@ -67,7 +73,7 @@ def _compiled(paths: Iterable[str]) -> list[Pattern]:
 def read_widenings(
     remark: CommandComment, policy: Contract | None, change_author: str | None
 ) -> tuple[list[Widening], list[str]]:
-    """What the remark adds in valid patterns, and a note on each line that does nothing."""
+    """Return the valid paths that a comment allows, and a note on each line that does nothing."""
     asked, notes = read_remark(remark, policy, change_author)
     valid = [widening for widening in asked if _compiled(widening.paths)]
     if valid != asked:
@@ -77,7 +83,7 @@ def read_widenings(
 
 
 def drafted_keys(scopes: Sequence[Contract], widenings: Iterable[Widening]) -> dict[str, Any]:
-    """An issue's scopes, and what was allowed there, as the keys of one task's file."""
+    """Merge an issue's scopes, and what was allowed there, into the keys of one task file."""
     bans = [scope for scope in scopes if scope.allowed_paths is None]
     task = next((scope for scope in scopes if scope.allowed_paths), scopes[0])
     keys = dict(task.stated)
@@ -97,15 +103,20 @@ def drafted_keys(scopes: Sequence[Contract], widenings: Iterable[Widening]) -> d
 def without_drafts(
     candidates: list[Candidate], remarks: Sequence[CommandComment], policy: Contract | None
 ) -> list[Candidate]:
-    """Leave out a file that `new --issue` made of the posted scopes, which judge in its place.
+    """Leave out a task file that `new --issue` made from the posted scopes.
 
-    It would need an approval of its own. One that has a posted scope's digest shares that one's.
+    The scopes judge in its place, so the file needs no approval of its own. A file with a posted
+    scope's digest stays, since it shares that scope's approval.
     """
     posted = [c.contract for c in candidates if c.origin == "posted" and c.contract]
     if not posted:
         return candidates
-    on_issues = [remark for remark in remarks if remark.issue]
-    asked = [one for remark in on_issues for one in read_widenings(remark, policy, None)[0]]
+    asked: list[Widening] = []
+    for remark in remarks:
+        if remark.issue:
+            widenings, _ = read_widenings(remark, policy, None)
+            asked += widenings
+    # The file may have been drafted before or after any of the `allow` lines.
     drafts = [as_sets(drafted_keys(posted, asked[:count])) for count in range(len(asked) + 1)]
     digests = {scope.digest for scope in posted}
 

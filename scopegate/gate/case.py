@@ -7,13 +7,16 @@ from scopegate.core.select import select
 from scopegate.gate.allowances import widen_case
 from scopegate.gate.facts import collect_facts
 from scopegate.gate.load import Loaded, Replayed, load_contracts
-from scopegate.gate.posted import with_remarks
+from scopegate.gate.posted import with_posting_notes
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 
 
 def build_case(request: Request, trees: Trees | None, replayed: Replayed | None = None) -> Case:
-    """`trees` is None only for an observation that is checked outside any repository."""
+    """Gather all that a verdict needs: load the contracts, select among them, collect the facts.
+
+    `trees` is None only for an observation that is checked outside any repository.
+    """
     if trees:
         request = trees.request  # with the base and the branches filled in
     loaded = load_contracts(request, trees, replayed)
@@ -23,8 +26,11 @@ def build_case(request: Request, trees: Trees | None, replayed: Replayed | None 
 
 def select_contracts(request: Request, loaded: Loaded) -> Case:
     """Return a case with the contracts that apply and the approvals given. This reads nothing."""
-    said, is_exempt = loaded.said, loaded.exemption.is_exempt
-    candidates = [c for c in loaded.candidates if not (is_exempt and c.origin == "posted")]
+    discussion = loaded.discussion
+    is_exempt = loaded.exemption.is_exempt
+    candidates = list(loaded.candidates)
+    if is_exempt:
+        candidates = [candidate for candidate in candidates if candidate.origin != "posted"]
     selection = select(candidates)
     for candidate in candidates:
         trace(selection.why(candidate))
@@ -32,7 +38,8 @@ def select_contracts(request: Request, loaded: Loaded) -> Case:
     protected = loaded.protected
     if case.policy and case.policy.feature_list:
         protected += (case.policy.feature_list,)
-    approvals, ignored = read_approvals(said.comments if said else (), case.policy, request.author)
+    comments = discussion.comments if discussion else ()
+    approvals, ignored = read_approvals(comments, case.policy, request.author)
     case = case._replace(
         context=request.given.context,
         is_exempt=is_exempt,
@@ -43,6 +50,7 @@ def select_contracts(request: Request, loaded: Loaded) -> Case:
         approvals=(*approvals, *(Approval(digest, CALLER) for digest in request.given.approved)),
         ignored_approvals=tuple(ignored),
     )
-    if said is None:
+    if discussion is None:
         return case
-    return widen_case(with_remarks(case, said.choice, is_exempt), said.remarks, request.author)
+    case = with_posting_notes(case, discussion.choice, is_exempt)
+    return widen_case(case, discussion.remarks, request.author)

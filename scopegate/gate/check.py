@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def check(request: Request, to_agent: bool = False) -> Report:
+    """Judge the requested change. `to_agent` says that an agent will read the report."""
     with ExitStack() as stack:
         find = find_trees if request.given.observation is None else base_alone
         trees = find(request, stack)
@@ -25,7 +26,7 @@ def check(request: Request, to_agent: bool = False) -> Report:
 
 @contextmanager
 def opened(request: Request) -> Iterator[tuple["Case", Trees]]:
-    """The case, and the trees that it was built from while they stay readable."""
+    """Build the case and yield it with its trees, which stay readable until the block ends."""
     from scopegate.gate.case import build_case
 
     with ExitStack() as stack:

@@ -22,6 +22,7 @@ def with_content(case: Case, trees: Trees) -> Case:
 
 
 def _titles(trees: Trees) -> tuple[str, ...]:
+    """Return what the change says it does: the pull request's title, or its commits' subjects."""
     if trees.request.title is not None:
         return (trees.request.title,)
     return tuple(own_subjects(trees.scratch, trees.comparison.base, trees.head))

@@ -17,14 +17,18 @@ from scopegate.gate.local import beside_the_change
 from scopegate.gate.paperwork import cleared_away, without_paperwork
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
+from scopegate.git.commits import regular_files
 from scopegate.git.history import moved_since
 from scopegate.git.listing import holding
 from scopegate.inputs.manifests.names import format_of, scripts_among
 
 
 def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
+    """Return the case with the change, and whatever else its contracts ask about."""
     trees = loaded.trees
-    judged = [] if case.is_exempt or request.contracts_only else case.contracts
+    judged = case.contracts
+    if case.is_exempt or request.contracts_only:
+        judged = []
     changes = _changes_to_judge(loaded, case)
     case = case._replace(
         changes=changes,
@@ -61,7 +65,9 @@ def _changes_to_judge(loaded: Loaded, case: Case) -> tuple[Change, ...]:
 
 def _with_branch_facts(case: Case, files: ContractFiles, judged: list[Contract]) -> Case:
     """Add what a diff alone does not show: the history, the rules' own edits, and how to undo."""
-    trees, request, changes = files.trees, files.trees.request, case.changes
+    trees = files.trees
+    request = trees.request
+    changes = case.changes
     commits = {contract.source_commit for contract in judged if contract.source_commit}
     is_tested = case.runs and any(contract.acceptance_criteria for contract in judged)
     return case._replace(
@@ -90,11 +96,15 @@ def _with_code_owners(case: Case, trees: Trees) -> Case:
 
 
 def _change_digests(trees: Trees, changes: tuple[Change, ...]) -> frozenset[str]:
-    """In a work tree, also without the untracked files that may never be committed."""
+    """Return the digests under which a test run counts as a run on this change.
+
+    In a work tree, the second leaves out untracked files that may never be committed.
+    """
     return frozenset({change_digest(changes), change_digest(changes, beside_the_change(trees))})
 
 
 def _source_commit(trees: Trees, commit: str) -> SourceCommit:
+    """Find whether a contract's `source_commit` is an ancestor, and what has changed since."""
     merge_base = trees.comparison.merge_base
     moved = moved_since(trees.scratch, commit, merge_base)
     return SourceCommit(merge_base, moved is not None, moved or ())
@@ -103,15 +113,15 @@ def _source_commit(trees: Trees, commit: str) -> SourceCommit:
 def _new_dependencies(
     changes: Sequence[Change], trees: Trees | None
 ) -> Mapping[str, tuple[str, ...]]:
+    """Return the dependencies that the change adds, by manifest."""
+
     def read(object_id: str) -> Iterable[bytes]:
         assert trees, "an observation has no regular file to read"
         return trees.scratch.objects.stream(object_id)[1]
 
     def files() -> dict[str, str]:
         assert trees, "an observation has no regular file to read"
-        listing = trees.scratch.git.paths("ls-tree", "-rz", trees.comparison.new)
-        rows = (row.split("\t", 1) for row in listing if row.startswith("100"))
-        return {path: about.split()[2] for about, path in rows}
+        return regular_files(trees.scratch.git, trees.comparison.new)
 
     def search(text: str, paths: list[str]) -> Iterable[str]:
         assert trees, "an observation has no regular file to read"
@@ -126,21 +136,27 @@ def _new_dependencies(
 
 
 def _gate_files(trees: Trees, case: Case) -> tuple[str, ...]:
-    """CODEOWNERS is one of the gate's own files where it says who approves."""
+    """Return the files that set the gate up: its workflows, and CODEOWNERS if that approves."""
     owner_files = layout.CODE_OWNERS if asks_code_owners(case.contracts) else ()
     return _gate_workflows(trees) + owner_files
 
 
 def _gate_workflows(trees: Trees) -> tuple[str, ...]:
-    """The running workflow, and each changed one that runs the gate or could pose as it."""
-    found = [trees.request.github.own_workflow] if trees.request.github.own_workflow else []
+    """Return the running workflow, and each changed one that runs the gate or could pose as it."""
+    found = []
+    if trees.request.github.own_workflow:
+        found.append(trees.request.github.own_workflow)
     for change in trees.comparison.changes:
-        if any(path.startswith(layout.WORKFLOWS) for path in change.paths):
-            sides = ((change.old_mode, change.old_id), (change.new_mode, change.new_id))
-            read = trees.scratch.objects.read
-            texts = [
-                read(id_, change.path, limits.LOG_BYTES) for mode, id_ in sides if mode in REGULAR
-            ]
-            if "scopegate" in change.path or any(b"scopegate" in text.lower() for text in texts):
-                found += change.paths
+        is_workflow = any(path.startswith(layout.WORKFLOWS) for path in change.paths)
+        if is_workflow and _mentions_scopegate(trees, change):
+            found += change.paths
     return tuple(found)
+
+
+def _mentions_scopegate(trees: Trees, change: Change) -> bool:
+    """Return whether the word is in the file's path, or in its text before or after the change."""
+    texts = []
+    for mode, object_id in ((change.old_mode, change.old_id), (change.new_mode, change.new_id)):
+        if mode in REGULAR:
+            texts.append(trees.scratch.objects.read(object_id, change.path, limits.LOG_BYTES))
+    return "scopegate" in change.path or any(b"scopegate" in text.lower() for text in texts)

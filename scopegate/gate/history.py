@@ -12,16 +12,19 @@ from scopegate.git.commits import files_in_own_commits, parents_of
 def forbidden_in_history(
     trees: Trees, files: ContractFiles, contracts: list[Contract]
 ) -> tuple[Finding, ...]:
+    """Return a warning for each forbidden file that one commit adds and a later one removes."""
     if not forbids_paths(contracts) or _has_no_history(trees):
         return ()
     comparison = trees.comparison
     committed = files_in_own_commits(trees.scratch, comparison.base, trees.head)
     committed.difference_update(change.path for change in comparison.changes)
     paths = sorted(path for path in committed if not layout.is_paperwork(path))
-    ruling = list(contracts)
+    with_folders = list(contracts)
     for policy in contracts:
         if policy.kind == "policy":
-            ruling += (c.contract for c in folder_candidates(files, policy, paths) if c.contract)
+            with_folders += (
+                c.contract for c in folder_candidates(files, policy, paths) if c.contract
+            )
     ends = (comparison.base, comparison.merge_base, comparison.new)
     return tuple(
         found._replace(
@@ -30,13 +33,13 @@ def forbidden_in_history(
             message="It was removed, but an earlier commit holds it. It matches `forbidden_paths`",
             files=(),
         )
-        for found in matching_forbidden(ruling, paths)
+        for found in matching_forbidden(with_folders, paths)
         if not any(trees.entry(tree, found.files[0]) for tree in ends)
     )
 
 
 def _has_no_history(trees: Trees) -> bool:
-    """Whether the change has no commit, or is just one. This starts no further git."""
+    """Return whether the change is at most one commit. This starts no further git process."""
     comparison = trees.comparison
     if trees.head == comparison.merge_base:
         return True

@@ -42,7 +42,7 @@ class Replayed(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    """What the first step found."""
+    """The contracts that may apply, and all that was read on the way to them."""
 
     candidates: Sequence[Candidate]
     changes: Sequence[Change]  # paperwork included
@@ -53,13 +53,14 @@ class Loaded(NamedTuple):
     runs: tuple[Run, ...] = ()
     exemption: Exemption = Exemption()
     features: Statuses | None = None
-    said: Said | None = None
+    discussion: Said | None = None
     local: Local | None = None
     observation: Observation | None = None
     notes: tuple[str, ...] = ()  # on an observation's contracts; `files` holds a branch's
 
 
 def load_contracts(request: Request, trees: Trees | None, replayed: Replayed | None) -> Loaded:
+    """Find the contracts that may apply to a branch, an observation or a replayed change."""
     if trees is None or request.given.observation is not None:
         return _for_observation(request, trees)
     if replayed:
@@ -68,11 +69,13 @@ def load_contracts(request: Request, trees: Trees | None, replayed: Replayed | N
 
 
 def logged_tasks(runs: Sequence[Run]) -> list[str]:
+    """Return the ids of the tasks that these runs were started under."""
     return sorted({start.task for run in runs for start in run.starts if start.task})
 
 
 def _for_branch(request: Request, trees: Trees) -> Loaded:
-    files, local = ContractFiles(trees), Local.of(trees)
+    files = ContractFiles(trees)
+    local = Local.of(trees)
     found = list(requested(request, files))
     paperwork = read_paperwork(files)
     runs = _runs(trees, paperwork.logs, local.logs if local else {})
@@ -83,12 +86,13 @@ def _for_branch(request: Request, trees: Trees) -> Loaded:
     in_force = next((c.contract for c in candidates if c.origin == "policy"), None)
     if in_force and not request.contracts_only:
         candidates += folder_candidates(files, in_force, paths_in(trees.comparison.changes))
-    said = request.github.discussion.read(in_force) if request.github.discussion else None
-    if said:
-        candidates += posted_candidates(said.choice, in_force)
+    discussion = None
+    if request.github.discussion:
+        discussion = request.github.discussion.read(in_force)
+        candidates += posted_candidates(discussion.choice, in_force)
     candidates += _started_or_logged(files, local, runs)
-    if said:
-        candidates = without_drafts(candidates, said.remarks, in_force)
+    if discussion:
+        candidates = without_drafts(candidates, discussion.remarks, in_force)
     candidates += list(superseded_by(files, candidates))
     policy = _policy_among(candidates, trees)
 
@@ -97,7 +101,7 @@ def _for_branch(request: Request, trees: Trees) -> Loaded:
     if not request.contracts_only:
         # A session that only looked doesn't make a person's branch an agent's.
         has_log = bool(paperwork.logs or request.given.logs or (local and local.record.worked))
-        has_record = has_log or bool(said and said.choice.makes_judged)
+        has_record = has_log or bool(discussion and discussion.choice.makes_judged)
         exempt = exemption(
             candidates, request.author, request.branch, has_record, commits_of(trees)
         )
@@ -119,7 +123,7 @@ def _for_branch(request: Request, trees: Trees) -> Loaded:
         runs=tuple(runs),
         exemption=exempt,
         features=features.statuses if features else None,
-        said=said,
+        discussion=discussion,
         local=local,
     )
 
@@ -132,7 +136,8 @@ def _for_observation(request: Request, trees: Trees | None) -> Loaded:
     candidates = [one.candidate for one in found]
     if files:
         candidates += list(superseded_by(files, candidates))
-    policy, path = _policy_among(candidates, trees), request.given.observation or ""
+    policy = _policy_among(candidates, trees)
+    path = request.given.observation or ""
     data = read_file(path, limits.LOG_BYTES, "observation_invalid")
     observation, changes, runs = read_observation(data, path, _place(request, trees))
     if files and policy:
@@ -149,12 +154,14 @@ def _for_observation(request: Request, trees: Trees | None) -> Loaded:
 
 
 def _for_replay(trees: Trees, replayed: Replayed) -> Loaded:
-    policy, changes = replayed.policy, trees.comparison.changes
+    policy = replayed.policy
+    changes = trees.comparison.changes
     candidates = [policy_candidate(rules) for rules in replayed.rules]
     protected = [policy.feature_list] if policy.feature_list else []
     if any(change.paths[0] == policy.path and change.old_mode != ABSENT for change in changes):
         protected.append(policy.path)
-    paths, paperwork = paths_in(changes), set[str]()
+    paths = paths_in(changes)
+    paperwork: set[str] = set()
     # Most changes hold no paperwork, and reading it costs several questions to git.
     if policy.feature_list in paths:
         paperwork |= read_features(trees, policy).paperwork
@@ -168,6 +175,7 @@ def _for_replay(trees: Trees, replayed: Replayed) -> Loaded:
 def _started_or_logged(
     files: ContractFiles, local: Local | None, runs: list[Run]
 ) -> list[Candidate]:
+    """Return the task that was started in this clone, or else those that the logs name."""
     started = local.candidate(files) if local else None
     if started:
         return [started]
@@ -176,7 +184,7 @@ def _started_or_logged(
 
 
 def commits_of(trees: Trees) -> Iterator[Commit]:
-    """git is asked only once the first is wanted."""
+    """Yield the change's commits. Git is asked only once the first is wanted."""
     yield from own_commits(trees.scratch, trees.comparison.base, trees.head)
 
 
@@ -185,7 +193,7 @@ def _protected(found: list[Found]) -> tuple[str, ...]:
 
 
 def _policy_among(candidates: list[Candidate], trees: Trees | None) -> Contract | None:
-    """With no candidate at all, there is nothing to check against."""
+    """Return the root policy, if there is one. Raise if there is no contract at all."""
     if candidates:
         return next((c.contract for c in candidates if c.origin == "policy"), None)
     cause = "No policy or task applies."
@@ -197,19 +205,29 @@ def _policy_among(candidates: list[Candidate], trees: Trees | None) -> Contract 
 
 
 def _feature_candidates(features: Features, tasks: list[Candidate]) -> list[Candidate]:
-    ruling, ids = features.ruling, dict.fromkeys(c.id for c in tasks if c.is_task)
-    if ruling is None:
+    """Return the feature list's contract for each task that has a feature's id."""
+    feature_list = features.ruling
+    if feature_list is None:
         return []
-    names = (name for name in ids if name in ruling.features)
-    return [Candidate("feature", name, ruling.contract(name), "base") for name in names]
+    task_ids = dict.fromkeys(task.id for task in tasks if task.is_task)
+    return [
+        Candidate("feature", name, feature_list.contract(name), "base")
+        for name in task_ids
+        if name in feature_list.features
+    ]
 
 
 def _place(request: Request, trees: Trees | None) -> Place:
-    root, is_folder = (trees.repository.root, trees.is_folder) if trees else (None, None)
+    """Return what the shell analyser needs to know of where logged commands ran."""
+    root = is_folder = None
+    if trees:
+        root = trees.repository.root
+        is_folder = trees.is_folder
     return Place(root, branch=request.branch, base=request.base_branch, is_folder=is_folder)
 
 
 def _runs(trees: Trees, committed: list[str], live: dict[str, bytes]) -> list[Run]:
+    """Read the runs in the live logs, the committed logs and those that the caller names."""
     request = trees.request
     if not (committed or request.given.logs or live):
         return []

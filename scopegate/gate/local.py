@@ -31,49 +31,54 @@ if TYPE_CHECKING:
     from scopegate.state.record import Record
 
 _HOSTS_SHOWN = 30
-_A_PERSONS = (
+_PERSONS_WORK_ADVICE = (
     "This is a person's work, not yours to undo. Keep it out of your commits, or tell them."
 )
-_PARTLY_A_PERSONS = (
+_SHARED_WORK_ADVICE = (
     "This counts a person's uncommitted work too. Leave that, and shrink only yours."
 )
 
 
-def _pieces(trees: Trees, tree: str, run: str) -> list[str]:
+def _sealed_logs(trees: Trees, tree: str, run: str) -> list[str]:
+    """Return the paths of a run's sealed logs in a tree."""
     paths = (layout.LOGS + name for name in trees.names(tree, layout.LOGS))
     return [path for path in paths if layout.is_log_of(run, path)]
 
 
 def unmerged_runs(record: "Record", trees: Trees) -> list[str]:
-    """A run that is on the base belongs to a change that has merged."""
-    return [run for run in record.runs if not _pieces(trees, trees.comparison.old, run)]
+    """Return the record's runs, less those whose logs are on the base and so have merged."""
+    return [run for run in record.runs if not _sealed_logs(trees, trees.comparison.old, run)]
 
 
 def beside_the_change(trees: Trees) -> set[str]:
-    """The untracked files in a check of the work tree that no session meant to add."""
+    """Return the untracked files in a check of the work tree that no session meant to add."""
     if trees.request.head is not None or trees.request.staged:
         return set()
-    repository, stored = trees.repository, trees.stored
-    tree = stored.tree if stored else WorkTree(repository.work_tree(), repository.git_dir)
-    return (stored.state if stored else state_of(tree)).look(tree).beside_the_change
+    if trees.stored:
+        tree = trees.stored.tree
+        state = trees.stored.state
+    else:
+        tree = WorkTree(trees.repository.work_tree(), trees.repository.git_dir)
+        state = state_of(tree)
+    return state.look(tree).beside_the_change
 
 
 def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool = False) -> Report:
-    """In a report that an agent reads, no advice has it undo what only a person did."""
+    """Reword a report that an agent will read, so that it never advises undoing a person's work."""
     if not (stored and (to_agent or stored.state.ledger(stored.tree).calling_session)):
         return report
     ledger = stored.state.look(stored.tree)
     sessions_files = ledger.sessions_files
-    has_a_share = not ledger.persons.isdisjoint(report.observed.paths_changed)
-    findings, spared = [], list[str]()
+    has_persons_work = not ledger.persons.isdisjoint(report.observed.paths_changed)
+    findings = []
+    spared: list[str] = []
     for finding in report.findings:
         reason = CATALOGUE[finding.code]
-        if reason.about == "size" and has_a_share:
-            finding = finding._replace(advice=_PARTLY_A_PERSONS)
-        elif (
-            reason.undoable or finding.is_about_content
-        ) and finding.subject not in sessions_files:
-            finding = finding._replace(advice=_A_PERSONS)
+        can_be_undone = reason.undoable or finding.is_about_content
+        if reason.about == "size" and has_persons_work:
+            finding = finding._replace(advice=_SHARED_WORK_ADVICE)
+        elif can_be_undone and finding.subject not in sessions_files:
+            finding = finding._replace(advice=_PERSONS_WORK_ADVICE)
             spared += finding.files
         findings.append(finding)
     undo = report.undo
@@ -86,31 +91,34 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
 
 
 class Local:
+    """What this clone's record of a task adds to a check, beyond what is committed."""
+
     def __init__(self, state: "LocalState", tree: WorkTree, record: "Record", trees: Trees) -> None:
-        self.record, self._tree, self._trees = record, tree, trees
+        self.record = record
+        self._tree = tree
+        self._trees = trees
         self.task = frozen_task(record)
         self._others_drafts = state.drafts_passed_over(tree)
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
-        self._witnessed = sorted(
-            {
-                (host, outcome)
-                for run, lines in state.witnessed(record).items()
-                if not _pieces(trees, trees.comparison.old, run)
-                for outcome, host in map(str.split, lines)
-            }
-        )
+        witnessed = set()  # each host that the supervisor saw, and what came of the attempt
+        for run, lines in state.witnessed(record).items():
+            if not _sealed_logs(trees, trees.comparison.old, run):
+                for line in lines:
+                    outcome, host = line.split()
+                    witnessed.add((host, outcome))
+        self._witnessed = sorted(witnessed)
         self.logs = {f"{layout.LOGS}{run}.jsonl": data for run, data in self._runs.items()}
 
     @classmethod
     def of(cls, trees: Trees) -> "Local | None":
+        """Return the local facts for a check, or None if its head has no record."""
         stored = trees.stored
-        return (
-            cls(stored.state, stored.tree, stored.record, trees)
-            if stored and stored.record
-            else None
-        )
+        if stored is None or stored.record is None:
+            return None
+        return cls(stored.state, stored.tree, stored.record, trees)
 
     def candidate(self, files: ContractFiles) -> Candidate | None:
+        """Return the frozen task as a candidate, if there is one."""
         if self.task is None:
             return None
         found = task_candidate(
@@ -119,28 +127,37 @@ class Local:
         return found._replace(time_grants=max(self.record.time_grants, 1))
 
     def passes_over(self, task: Contract | None) -> bool:
-        """Another session's draft holds only where it is committed, and never on the base."""
+        """Return whether to ignore a task because it is another session's draft.
+
+        Such a draft applies only where it is committed, and never on the base branch.
+        """
         if task is None or task.path not in self._others_drafts or task.id == self.record.task:
             return False
         on_base = self._tree.branch == self._trees.request.base_branch
         return on_base or self._trees.entry(self._trees.head, task.path) is None
 
     def added_to(self, case: Case) -> Case:
+        """Return the case with the local approvals, findings, notes and witnessed hosts."""
         approvals = (Approval(digest, STARTED) for digest in self.record.approved)
         hosts = tuple((host, how == "refused") for host, how in self._witnessed if how != "model")
+        runs = case.runs
+        if hosts:
+            runs = (*runs, Run(hosts=hosts, lists_commands=False))
         return case._replace(
-            runs=(*case.runs, Run(hosts=hosts, lists_commands=False)) if hosts else case.runs,
+            runs=runs,
             selection=(*case.selection, *self._findings()),
             approvals=(*case.approvals, *(a for a in approvals if _is_needed(a, case))),
             notes=(*case.notes, *self._notes(case)),
         )
 
     def paperwork(self) -> list[str]:
-        """A started file that the change adds is the task's contract, wherever it lies."""
+        """Return the started task's file if the change adds it, wherever it lies."""
         file, trees = self.record.file, self._trees
         if not file or os.path.isabs(file) or protected_paths().match(file):
             return []
-        return [] if trees.entry(trees.comparison.old, file) else [file]
+        if trees.entry(trees.comparison.old, file):
+            return []
+        return [file]
 
     def _findings(self) -> Iterator[Finding]:
         if self.task and self.is_modified():
@@ -155,13 +172,15 @@ class Local:
             )
 
     def is_modified(self) -> bool:
+        """Return whether the task's file has been edited or removed since it was frozen."""
         task, trees = self.task, self._trees
         assert task
         # A sparse checkout keeps it off the disk, and a `close` that was cut short has moved it.
         places = (self.record.file or "", *layout.closed_contracts(task.id))
         on_disk = (read_if_there(os.path.join(self._tree.root, path)) for path in places)
         data = next((data for data in on_disk if data is not None), None)
-        data = trees.read(trees.comparison.new, task.path) if data is None else data
+        if data is None:
+            data = trees.read(trees.comparison.new, task.path)
         if data is None:
             may_lack_it = self.record.travelled or task.path.startswith(layout.APPROVED)
             return not may_lack_it or trees.entry(trees.head, task.path) is not None
@@ -171,12 +190,16 @@ class Local:
             return True
 
     def unsealed(self, case: Case) -> int:
+        """Count the live logs' records that a contract needs and no sealed log holds yet."""
         from scopegate.inputs.logs import published_positions  # brings the shell analyser
 
-        trees, count = self._trees, 0
-        for run, live in self._runs.items() if wants_log(case.contracts) else ():
+        if not wants_log(case.contracts):
+            return 0
+        trees = self._trees
+        count = 0
+        for run, live in self._runs.items():
             missing = published_positions(live, f"{run}.jsonl", run)
-            for path in _pieces(trees, trees.comparison.new, run):
+            for path in _sealed_logs(trees, trees.comparison.new, run):
                 piece = trees.read(trees.comparison.new, path, limits.LOG_BYTES) or b""
                 missing -= published_positions(piece, path, run)
             count += len(missing)
@@ -193,7 +216,10 @@ class Local:
                 f"The supervisor recorded {plural(len(self._witnessed), 'host')}:"
                 f" {', '.join(hosts)}. All other records are self-reported."
             )
-        if (self.task or self.record.worked) and (count := self.unsealed(case)):
+        if not (self.task or self.record.worked):
+            return
+        count = self.unsealed(case)
+        if count:
             yield (
                 f"This verdict rests on {plural(count, 'unsealed record')}, which a pull request"
                 " lacks until you run `scopegate seal` and commit."
@@ -201,6 +227,7 @@ class Local:
 
 
 def _is_needed(approval: Approval, case: Case) -> bool:
+    """Return whether the approval is for a contract that nobody has vouched for yet."""
     return any(
         not layer.vouched and layer.contract.digest == approval.digest for layer in case.layers
     )

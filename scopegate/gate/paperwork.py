@@ -1,4 +1,7 @@
-"""scopegate's own paperwork in a change: outside scope and size, if it is what it claims."""
+"""Find scopegate's own files in a change: tasks, logs and closed records.
+
+This paperwork counts toward neither scope nor size, provided that it is what it claims to be.
+"""
 
 from typing import NamedTuple
 
@@ -15,43 +18,53 @@ from scopegate.gate.trees import Trees
 
 
 class Paperwork(NamedTuple):
+    """The paperwork that a change adds or moves."""
+
     paths: set[str]
     brought: list[Contract]  # the tasks that the change adds
     logs: list[str]
 
 
 def read_paperwork(files: ContractFiles) -> Paperwork:
+    """Find the paperwork that the change adds. Raise if a contract or record in it is broken."""
     trees = files.trees
-    old, new = trees.comparison.old, trees.comparison.new
-    work = Paperwork(set(), [], [])
+    paperwork = Paperwork(set(), [], [])
     _check_rule_files(files)
     removed = [path for path in trees.removed() if layout.is_contract_in(layout.TASKS, path)]
     reopened = [path for path in _reopened(files) if layout.is_closed_contract(path)]
     for path in trees.added():
         if layout.is_log(path):
-            work.logs.append(path)
+            paperwork.logs.append(path)
         elif layout.is_closed_record(path):
             _check_record(trees, path)
         elif layout.is_contract_in(layout.TASKS, path) or layout.is_closed_contract(path):
-            task = files.load(new, path)
+            task = files.load(trees.comparison.new, path)
             assert task
-            if layout.is_closed_contract(path) and not _may_close(files, task):
+            is_closed = layout.is_closed_contract(path)
+            if is_closed and not _may_close(files, task):
                 continue
-            sources = removed if layout.is_closed_contract(path) else reopened
-            moved = [
-                p for p in sources if (was := files.load(old, p)) and was.digest == task.digest
-            ]
-            work.paths.update(moved)
-            if not moved:
-                work.brought.append(task)
+            moved_from = _that_held(files, removed if is_closed else reopened, task)
+            paperwork.paths.update(moved_from)
+            if not moved_from:
+                paperwork.brought.append(task)
         else:
             continue
-        work.paths.add(path)
-    return work
+        paperwork.paths.add(path)
+    return paperwork
+
+
+def _that_held(files: ContractFiles, paths: list[str], task: Contract) -> list[str]:
+    """Return those of the paths that held this same task before the change."""
+    found = []
+    for path in paths:
+        earlier = files.load(files.trees.comparison.old, path)
+        if earlier and earlier.digest == task.digest:
+            found.append(path)
+    return found
 
 
 def cleared_away(files: ContractFiles, in_force: set[str]) -> set[str]:
-    """Earlier changes' paperwork that this one removes. Its own task is not that."""
+    """Return the earlier changes' paperwork that this one removes. Its own task is not included."""
     removed = files.trees.removed()
     tasks = {path for path in removed if layout.is_contract_in(layout.TASKS, path)}
     if tasks:
@@ -60,22 +73,26 @@ def cleared_away(files: ContractFiles, in_force: set[str]) -> set[str]:
 
 
 def _reopened(files: ContractFiles) -> list[str]:
-    """Removed files of closed tasks, less those that keep an approved task from running again."""
-    return [
-        path
-        for path in files.trees.removed()
-        if (task := layout.closed_task(path)) and not files.approved(task)
-    ]
+    """Return the removed files of closed tasks, less any that keep an approved task closed."""
+    paths = []
+    for path in files.trees.removed():
+        task = layout.closed_task(path)
+        if task and not files.approved(task):
+            paths.append(path)
+    return paths
 
 
 def _may_close(files: ContractFiles, task: Contract) -> bool:
-    """Closing ends a task for everyone: it must be this one, and not a standing one."""
+    """Return whether a closed contract is under its own id, and is not a standing task.
+
+    Closing ends a task for everyone, so a change must not close any other.
+    """
     approved = files.approved(task.id)
     return task.id == layout.default_id(task.path) and not (approved and approved.branches)
 
 
 def _check_rule_files(files: ContractFiles) -> None:
-    """A broken policy or approved task would fail every later check, so it must not merge."""
+    """Raise if the change breaks a policy or approved task, which would fail every later check."""
     new = files.trees.comparison.new
     for change in files.trees.written():
         if change.path in layout.POLICIES:
@@ -85,6 +102,7 @@ def _check_rule_files(files: ContractFiles) -> None:
 
 
 def _check_record(trees: Trees, path: str) -> None:
+    """Raise unless a closed task's record is a JSON object."""
     data = trees.read(trees.comparison.new, path, limits.LOG_BYTES) or b""
     record = load_json(decode(data, path, "contract_invalid"), path, "contract_invalid")
     if not isinstance(record, dict):
@@ -93,6 +111,7 @@ def _check_record(trees: Trees, path: str) -> None:
 
 
 def without_paperwork(trees: Trees, paperwork: set[str]) -> tuple[Change, ...]:
+    """Return the change's files, less these paths."""
     if not paperwork:
         return tuple(trees.comparison.changes)
     kept = []
@@ -105,37 +124,45 @@ def without_paperwork(trees: Trees, paperwork: set[str]) -> tuple[Change, ...]:
 
 
 def _other_half(trees: Trees, rename: Change, keep_old: bool) -> Change:
-    """git paired a real file with paperwork; the real half is a whole deletion or addition."""
+    """Return the real half of a rename to or from paperwork, as a whole deletion or addition."""
     object_id = rename.old_id if keep_old else rename.new_id
     content = b"".join(trees.scratch.objects.stream(object_id)[1])
-    lines = content.count(b"\n") + (content[-1:] not in (b"", b"\n"))
-    none = "0" * len(object_id)
+    lines = content.count(b"\n")
+    if content and not content.endswith(b"\n"):
+        lines += 1
+    no_id = "0" * len(object_id)
     if keep_old:
-        return Change(rename.paths[0], None, 0, lines, rename.old_mode, ABSENT, object_id, none)
-    return Change(rename.path, None, lines, 0, ABSENT, rename.new_mode, none, object_id)
+        return Change(rename.paths[0], None, 0, lines, rename.old_mode, ABSENT, object_id, no_id)
+    return Change(rename.path, None, lines, 0, ABSENT, rename.new_mode, no_id, object_id)
 
 
 def _list_in(trees: Trees, tree: str, path: str) -> FeatureList | None:
+    """Load the feature list from a tree, if it is there."""
     data = trees.read(tree, path, limits.FEATURE_LIST_BYTES)
+    if data is None:
+        return None
     try:
-        return None if data is None else load_features(data, path)
+        return load_features(data, path)
     except CheckError:
         # The change that mends the base's list must be able to merge, as a protected one.
-        if trees.touches(path) and trees.entry(tree, path) != trees.entry(
-            trees.comparison.new, path
-        ):
+        is_replaced = trees.entry(tree, path) != trees.entry(trees.comparison.new, path)
+        if trees.touches(path) and is_replaced:
             return None
         raise
 
 
 class Features(NamedTuple):
-    ruling: FeatureList | None  # the list whose features are layers
+    """What the feature list adds to a check."""
+
+    ruling: FeatureList | None  # the list whose features judge the change
     statuses: Statuses
     paperwork: set[str]  # the list's path, if the change only moves statuses
 
 
 def read_features(trees: Trees, policy: Contract) -> Features:
-    path, comparison = policy.feature_list or "", trees.comparison
+    """Read the policy's feature list on each side of the change."""
+    path = policy.feature_list or ""
+    comparison = trees.comparison
     sides = (trees.rules, comparison.base, comparison.old, comparison.new)
     versions = {trees.entry(tree, path): tree for tree in sides}
     loaded = {entry: _list_in(trees, tree, path) for entry, tree in versions.items()}
@@ -150,14 +177,17 @@ def read_features(trees: Trees, policy: Contract) -> Features:
         only_statuses = len({entry.mode for entry in entries if entry}) == 1
     elif new and old is not new:
         for feature in new.features:
-            new.contract(feature)  # a broken layer must not merge
+            new.contract(feature)  # a broken feature must not merge
     return Features(ruling, _statuses(base, old, new), {path} if only_statuses else set())
 
 
 def _statuses(
     base: FeatureList | None, old: FeatureList | None, new: FeatureList | None
 ) -> Statuses:
-    """Only the change's own moves are laid over the base, which matters when the two conflict."""
+    """Return each feature's status on the base, and as it would be after merging.
+
+    Only the change's own moves are laid over the base, which matters when the two conflict.
+    """
     on_base, before, after = (
         found.statuses_named_as_in(base) if found else {} for found in (base, old, new)
     )

@@ -1,4 +1,4 @@
-"""The posted scopes as candidates, and what a report says of them."""
+"""Turn the scopes posted in issues and comments into candidates, and into notes for the report."""
 
 from scopegate.contract.load import posted_task
 from scopegate.core.case import Case
@@ -8,6 +8,7 @@ from scopegate.core.select import Candidate
 
 
 def posted_contract(post: PostedTask, policy: Contract | None) -> Contract:
+    """Return a posted scope as a task's contract."""
     contract = posted_task(post.block, post.where, post.id, post.title, policy)
     if post.role == "guess":
         # A guess never blocks, so it goes without the paths that a task forbids unasked.
@@ -16,6 +17,7 @@ def posted_contract(post: PostedTask, policy: Contract | None) -> Contract:
 
 
 def posted_candidates(choice: Choice, policy: Contract | None) -> list[Candidate]:
+    """Return a candidate for each scope that was chosen."""
     return [
         Candidate(
             "posted", post.id, posted_contract(post, policy), "discussion", poster=post.vouched_by
@@ -24,8 +26,9 @@ def posted_candidates(choice: Choice, policy: Contract | None) -> list[Candidate
     ]
 
 
-def with_remarks(case: Case, choice: Choice, is_left_out: bool) -> Case:
-    if is_left_out:
+def with_posting_notes(case: Case, choice: Choice, is_exempt: bool) -> Case:
+    """Add the findings, warnings and notes that came of choosing among the posted scopes."""
+    if is_exempt:
         return case._replace(unread_scopes=choice.warnings + choice.if_unjudged)
     return case._replace(
         selection=choice.findings + case.selection,

@@ -17,7 +17,9 @@ class Stored:
     """The local state that belongs to a check's head."""
 
     def __init__(self, state: "LocalState", tree: "WorkTree", record: "Record | None") -> None:
-        self.state, self.tree, self.record = state, tree, record
+        self.state = state
+        self.tree = tree
+        self.record = record
 
 
 class Said(NamedTuple):
@@ -29,6 +31,8 @@ class Said(NamedTuple):
 
 
 class DiscussionSource(Protocol):
+    """Where the gate gets a pull request's comments from, without knowing about GitHub."""
+
     def read(self, policy: Contract | None) -> Said:
         """Fetch what this policy needs of the discussion. Nothing is posted."""
 
@@ -58,6 +62,8 @@ class OnGitHub(NamedTuple):
 
 
 class Request(NamedTuple):
+    """One check: which change, which contracts, and how much of it to read."""
+
     # Which change.
     directory: str = "."  # in the repository, which may be bare or a partial clone
     base: str | None = None

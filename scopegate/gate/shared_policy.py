@@ -21,11 +21,14 @@ _ACCESS = "For a private one, give the action `policy-token`, or give git access
 
 
 def shared_policy(repository: Repository, request: Request, root: Contract) -> tuple[Contract, str]:
-    """The policy, and a note that names its commit."""
+    """Return the policy that the root extends, and a note that names its commit.
+
+    The local copy serves, unless there is none or the request asks for a fresh one.
+    """
     assert root.extends
     name, path, ref = root.extends
     file = _copy_of(repository.common_dir, root)
-    kept = copy = read_if_there(file)
+    stored_copy = copy = read_if_there(file)
     if copy is None and layout.OFFLINE in os.environ:
         _fetch_in_background(repository, file)
         cause = f"The shared policy `{name}@{ref}` has not been fetched yet."
@@ -44,7 +47,7 @@ def shared_policy(repository: Repository, request: Request, root: Contract) -> t
                 raise _unreadable(root, error) from error
             note = " It could not be fetched again, so this is the copy from the last time."
     assert copy
-    if copy != kept:
+    if copy != stored_copy:
         with suppress(OSError):  # a sandbox may keep git's folder read-only
             replace_whole(file, copy)
     head, _, data = copy.partition(b"\n")
@@ -54,20 +57,25 @@ def shared_policy(repository: Repository, request: Request, root: Contract) -> t
 
 
 def _copy_of(common_dir: str, root: Contract) -> str:
+    """Return the path of the shared policy's local copy."""
     name = sha256(repr(tuple(root.extends or ())).encode()).hexdigest()[:16]
     return os.path.join(common_dir, layout.SHARED_COPIES, name)
 
 
 def _unreadable(root: Contract, error: Exception) -> CheckError:
+    """Return a failure to fetch as an error that points at `extends`."""
     what = f"The shared policy `{root.stated['extends']}` cannot be read"
     if isinstance(error, CheckError):
         problem = error.problems[0]
         return failure(error.code, f"{what}. {problem.cause}", problem.fix, root.source("extends"))
-    fix = "Correct `extends`." + f" {_ACCESS}" * isinstance(error, NoRepositoryError)
+    fix = "Correct `extends`."
+    if isinstance(error, NoRepositoryError):
+        fix += f" {_ACCESS}"
     return failure("contract_invalid", f"{what}: {error}.", fix, root.source("extends"))
 
 
 def _fetch_in_background(repository: Repository, file: str) -> None:
+    """Start a process that fetches the shared policy, unless one has only just been started."""
     mark = f"{file}.wanted"
     if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < _BETWEEN_FETCHES:
         return

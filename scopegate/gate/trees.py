@@ -26,6 +26,8 @@ _PAPERWORK = (layout.TASKS, layout.CLOSED, layout.LOGS, layout.ROOT_CONTRACT)
 
 
 class Trees:
+    """A change, with access to the files on each side of it and on the base."""
+
     def __init__(
         self,
         scratch: ScratchGit,
@@ -40,7 +42,7 @@ class Trees:
         self.head = head  # the last commit under review
         self.request = request  # with the base and the branches filled in
         self.stored = stored
-        self._home = [
+        self._own_changes = [
             change
             for change in comparison.changes
             if change.path.startswith(layout.HOME)
@@ -49,7 +51,7 @@ class Trees:
 
     @classmethod
     def at(cls, scratch: ScratchGit, commit: str, request: Request) -> "Trees":
-        """One commit, and no change."""
+        """Return the trees of one commit, with no change."""
         return cls(scratch, Comparison(commit, commit, commit, commit, [], []), commit, request)
 
     @cached_property
@@ -62,7 +64,7 @@ class Trees:
         return rules_from[0] if rules_from else self._default_rules()
 
     def _default_rules(self) -> str:
-        """A base branch that has no policy takes the default branch's, as it does on GitHub."""
+        """Return the base, or the default branch if only that has a policy, as on GitHub."""
         repository, base = self.repository, self.comparison.base
         default = repository.default_branch()
         if default and self.has_policy(default.commit) and repository.branches_at(base):
@@ -73,6 +75,7 @@ class Trees:
         return self.scratch.objects.entry(tree, path)
 
     def read(self, tree: str, path: str, limit: int = limits.CONTRACT_BYTES) -> bytes | None:
+        """Return a file's content, or None if the tree lacks it. A link or folder is an error."""
         entry = self.entry(tree, path)
         if entry is None:
             return None
@@ -85,42 +88,55 @@ class Trees:
         return any(self.entry(tree, path) for path in layout.POLICIES)
 
     def names(self, tree: str, folder: str) -> list[str]:
+        """Return the names in one folder of a tree."""
         return list(self.scratch.objects.listing(tree, folder))
 
     def is_folder(self, path: str) -> bool:
-        """Before or after the change."""
+        """Return whether the path is a folder, before or after the change."""
         trees = (self.comparison.new, self.comparison.old)
         return not path.startswith("/") and any(self.names(tree, path) for tree in trees)
 
     def contracts_in(self, tree: str, folder: str) -> list[str]:
-        """The paths of a folder's contracts, ready to be read one after another."""
-        paths = [
-            folder + name for name in self.names(tree, folder) if name.endswith(layout.ENDINGS)
-        ]
-        if len(paths) > 1 and (entry := self.entry(tree, folder.rstrip("/"))):
-            self.scratch.fetch_folder(entry.id)
+        """Return the paths of a folder's contracts. A partial clone fetches them all at once."""
+        names = self.names(tree, folder)
+        paths = [folder + name for name in names if name.endswith(layout.ENDINGS)]
+        if len(paths) > 1:
+            entry = self.entry(tree, folder.rstrip("/"))
+            if entry:
+                self.scratch.fetch_folder(entry.id)
         return paths
 
     def touches(self, path: str) -> bool:
+        """Return whether the change adds, edits or removes this path."""
         return self.entry(self.comparison.old, path) != self.entry(self.comparison.new, path)
 
     def first_lines(self) -> dict[str, int]:
-        """Numbered as in a named head commit, which is what code scanning shows."""
+        """Return the first added line of each file.
+
+        Lines are numbered as in the head commit if one is named, since code scanning shows that.
+        """
         if self.request.head:
             return first_added_lines(self.scratch, self.comparison.merge_base, self.head)
         return first_added_lines(self.scratch, self.comparison.old, self.comparison.new)
 
     def undo(self) -> Undo:
+        """Return what a report needs in order to say how a file's change is undone."""
         renames = tuple((c.old_path, c.path) for c in self.comparison.changes if c.old_path)
-        root, way = self.repository.root, None
-        if root and self.request.head in (None, "HEAD"):
-            # git runs its hooks at the root, and says where the user was.
-            here = os.path.realpath(os.environ.get("GIT_PREFIX", ""))
-            way = root if below(root, here) is None else os.path.relpath(root, here)
-        return Undo(self.comparison.merge_base, renames, way and way.replace(os.sep, "/"))
+        return Undo(self.comparison.merge_base, renames, self._path_to_root())
+
+    def _path_to_root(self) -> str | None:
+        """Return the way from the user's folder to the root, if the change is checked out."""
+        root = self.repository.root
+        if not root or self.request.head not in (None, "HEAD"):
+            return None
+        # git runs its hooks at the root, and says where the user was.
+        here = os.path.realpath(os.environ.get("GIT_PREFIX", ""))
+        if below(root, here) is None:
+            return root.replace(os.sep, "/")
+        return os.path.relpath(root, here).replace(os.sep, "/")
 
     def has_the_usual_merge_base(self) -> bool:
-        """Whether a check that named no base would have found the same one."""
+        """Return whether a check that named no base would have found the same merge base."""
         unnamed, head = self.request._replace(base=None), Ref(self.head)
         try:
             usual = _base(self.repository, unnamed, self.stored, head, self.request.branch)
@@ -130,11 +146,13 @@ class Trees:
         return usual.commit == self.comparison.base or self.comparison.merge_base in found
 
     def written(self) -> Iterator[Change]:
-        """Files under `.scopegate/` that the change adds or edits."""
-        return (c for c in self._home if c.new_mode != ABSENT and c.path.startswith(layout.HOME))
+        """Yield the files under `.scopegate/` that the change adds or edits."""
+        return (
+            c for c in self._own_changes if c.new_mode != ABSENT and c.path.startswith(layout.HOME)
+        )
 
     def added(self) -> list[str]:
-        """Regular files under `.scopegate/` that the change brings."""
+        """Return the regular files under `.scopegate/` that the change adds or moves there."""
         return [
             change.path
             for change in self.written()
@@ -143,7 +161,8 @@ class Trees:
         ]
 
     def removed(self) -> list[str]:
-        return [c.paths[0] for c in self._home if c.new_mode == ABSENT or c.old_path]
+        """Return the old paths of deletions and renames that involve `.scopegate/`."""
+        return [c.paths[0] for c in self._own_changes if c.new_mode == ABSENT or c.old_path]
 
 
 def find_trees(request: Request, stack: ExitStack) -> Trees:
@@ -176,10 +195,8 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
 
 
 def _stored_for(repository: Repository, head: Ref, staged: bool) -> Stored | None:
-    homes = (os.path.join(d, "scopegate") for d in (repository.common_dir, repository.git_dir))
-    if repository.root is None or not (
-        layout.STATE_DIR in os.environ or any(map(os.path.isdir, homes))
-    ):
+    """Return the local state for this head, or None if there is none or the head is no branch."""
+    if repository.root is None or not _may_have_state(repository):
         return None
     if not head.full_name.startswith(("refs/heads/", "HEAD")):
         return None
@@ -191,7 +208,15 @@ def _stored_for(repository: Repository, head: Ref, staged: bool) -> Stored | Non
     return Stored(state, tree, record)
 
 
+def _may_have_state(repository: Repository) -> bool:
+    if layout.STATE_DIR in os.environ:
+        return True
+    git_dirs = (repository.common_dir, repository.git_dir)
+    return any(os.path.isdir(os.path.join(git_dir, "scopegate")) for git_dir in git_dirs)
+
+
 def state_of(tree: WorkTree) -> "LocalState":
+    """Open a work tree's local state."""
     from scopegate.state.local_state import LocalState  # only where an agent has worked
 
     return LocalState(tree)
@@ -200,6 +225,7 @@ def state_of(tree: WorkTree) -> "LocalState":
 def _base(
     repository: Repository, request: Request, stored: Stored | None, head: Ref, branch: str | None
 ) -> Ref:
+    """Return the base: the one named, else the task's own, else the usual one for the branch."""
     if request.base is not None:
         return repository.resolve(request.base)
     if stored and stored.record and stored.record.base:
@@ -212,7 +238,10 @@ def _base(
 
 
 def _paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Comparison:
-    """Enough to tell which contracts apply, even in a shallow clone or a broken work tree."""
+    """Compare only scopegate's own files, which is enough to tell which contracts apply.
+
+    This works even in a shallow clone or a broken work tree.
+    """
     old = base
     with suppress(CheckError):
         old = merge_bases(scratch, base, head)[0]
@@ -221,7 +250,10 @@ def _paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Compa
 
 
 def base_alone(request: Request, stack: ExitStack) -> Trees | None:
-    """A supplied observation needs no repository, but obeys the policy of one that is there."""
+    """Return the base with no change, or None outside a repository.
+
+    An observation needs no repository, but obeys the policy of one that is there.
+    """
     try:
         repository = Repository(request.directory, request.github.git_env)
     except CheckError as error:

@@ -9,6 +9,7 @@ from scopegate.gate.trees import Trees
 
 
 def report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
+    """Build the case, decide it, and fit the advice to the base and to the reader."""
     report = decide(build_case(request, trees))
     if trees is None or request.given.observation is not None:
         return report

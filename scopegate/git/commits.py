@@ -61,6 +61,17 @@ def files_at(git: Git, commit: str) -> set[str]:
     return set(git.paths_if_any("ls-tree", "-rz", "--full-tree", "--name-only", commit))
 
 
+def regular_files(git: Git, tree: str) -> dict[str, str]:
+    """Return the object id of each regular file in a tree, by its path."""
+    files = {}
+    for row in git.paths("ls-tree", "-rz", tree):
+        about, path = row.split("\t", 1)
+        mode, _, object_id = about.split()
+        if mode.startswith("100"):
+            files[path] = object_id
+    return files
+
+
 def commit_named(git: Git, name: str) -> str | None:
     asked = ("--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     return git.attempt("rev-parse", *asked)[1].strip() or None

@@ -6,7 +6,7 @@ from scopegate.core.errors import trace
 from scopegate.core.select import select
 from scopegate.gate.allowances import widen_case
 from scopegate.gate.facts import collect_facts
-from scopegate.gate.load import Loaded, Replayed, load_contracts
+from scopegate.gate.load import LoadedContracts, Replayed, load_contracts
 from scopegate.gate.posted import with_posting_notes
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
@@ -24,7 +24,7 @@ def build_case(request: Request, trees: Trees | None, replayed: Replayed | None 
     return collect_facts(request, loaded, selected)
 
 
-def select_contracts(request: Request, loaded: Loaded) -> Case:
+def select_contracts(request: Request, loaded: LoadedContracts) -> Case:
     """Return a case with the contracts that apply and the approvals given. This reads nothing."""
     discussion = loaded.discussion
     is_exempt = loaded.exemption.is_exempt

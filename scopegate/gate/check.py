@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from scopegate.core.report import Report
 from scopegate.gate.request import Request
-from scopegate.gate.trees import Trees, base_alone, find_trees
+from scopegate.gate.trees import Trees, find_trees, trees_of_base
 
 if TYPE_CHECKING:
     from scopegate.core.case import Case
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def check(request: Request, to_agent: bool = False) -> Report:
     """Judge the requested change. `to_agent` says that an agent will read the report."""
     with ExitStack() as stack:
-        find = find_trees if request.given.observation is None else base_alone
+        find = find_trees if request.given.observation is None else trees_of_base
         trees = find(request, stack)
         from scopegate.gate.verdict import report_on
 

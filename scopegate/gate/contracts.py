@@ -179,7 +179,7 @@ def work_tree_policy(root: str, folder: str = "") -> Contract | None:
     return load_file(os.path.join(root, path), _policy_kind(folder), path)
 
 
-class Found(NamedTuple):
+class FoundContract(NamedTuple):
     """A candidate, and how a change to its own file is to be treated."""
 
     candidate: Candidate
@@ -187,7 +187,7 @@ class Found(NamedTuple):
     protected: str | None = None  # its path, if changing that needs approval
 
 
-def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
+def requested_contracts(request: Request, files: ContractFiles | None) -> Iterator[FoundContract]:
     """Yield the contracts that the base and the caller ask for.
 
     With no repository, only the files that the caller names are found.
@@ -195,22 +195,22 @@ def requested(request: Request, files: ContractFiles | None) -> Iterator[Found]:
     if request.given.policy is not None:
         found = _policy_file(files, request.given.policy)
         assert found.candidate.contract
-        root, *shared = _extended(files, found.candidate.contract)
+        root, *shared = _root_and_shared(files, found.candidate.contract)
         yield found._replace(candidate=found.candidate._replace(contract=root))
-        yield from (Found(policy_candidate(policy)) for policy in shared)
+        yield from (FoundContract(policy_candidate(policy)) for policy in shared)
     elif files:
-        yield from (Found(policy_candidate(policy)) for policy in policies_of(files))
+        yield from (FoundContract(policy_candidate(policy)) for policy in policies_of(files))
     if files:
         for task in files.standing(request.branch):
-            yield Found(task_candidate(files, "standing", task, "base"))
+            yield FoundContract(task_candidate(files, "standing", task, "base"))
     for name in request.given.tasks:
-        yield Found(by_id(files, "named", name))
+        yield FoundContract(candidate_by_id(files, "named", name))
     for typed in request.given.contracts:
         yield _task_file(files, typed)
     if files and not _base_has_contracts_folder(files.trees):
         at_root = _tracked_task(files, layout.ROOT_CONTRACT)
         if at_root:
-            yield _found(files, at_root, layout.ROOT_CONTRACT)
+            yield _found_task(files, at_root, layout.ROOT_CONTRACT)
 
 
 def _base_has_contracts_folder(trees: Trees) -> bool:
@@ -235,7 +235,7 @@ def policy_candidate(policy: Contract) -> Candidate:
     return Candidate(policy.kind, policy.id, policy, "base")
 
 
-def _extended(files: ContractFiles | None, root: Contract) -> list[Contract]:
+def _root_and_shared(files: ContractFiles | None, root: Contract) -> list[Contract]:
     """Return the root policy and any that it extends, which takes a repository."""
     if files is None and root.extends:
         cause = "A shared policy is found from a repository's remote, and this is no repository."
@@ -290,7 +290,7 @@ def task_candidate(
     return Candidate(origin, task.id, task, author, travels, closed_at)
 
 
-def by_id(files: ContractFiles | None, origin: Origin, name: str) -> Candidate:
+def candidate_by_id(files: ContractFiles | None, origin: Origin, name: str) -> Candidate:
     """Look a task up by its id. The candidate has no contract if it is closed or not found."""
     if files is None:
         return Candidate(origin, name, None)
@@ -379,7 +379,7 @@ def _may_be_redirected(trees: Trees, typed: str) -> bool:
     return linked and any(change.new_mode == SYMLINK for change in trees.comparison.changes)
 
 
-def _policy_file(files: ContractFiles | None, typed: str) -> Found:
+def _policy_file(files: ContractFiles | None, typed: str) -> FoundContract:
     """Load the file that `--policy` names, or its text on the base if the commits edit it."""
     path = repository_path(files.trees, typed) if files else None
     on_base = protected = None
@@ -394,16 +394,16 @@ def _policy_file(files: ContractFiles | None, typed: str) -> Found:
     is_redirected = bool(files and _may_be_redirected(files.trees, typed))
     author = named_policy_author(typed, on_base is not None, is_redirected)
     policy = on_base or load_file(typed, "policy", path)
-    return Found(Candidate("policy", policy.id, policy, author), protected=protected)
+    return FoundContract(Candidate("policy", policy.id, policy, author), protected=protected)
 
 
-def _task_file(files: ContractFiles | None, typed: str) -> Found:
+def _task_file(files: ContractFiles | None, typed: str) -> FoundContract:
     """Load the file that `--contract` names: from git if it is tracked, otherwise from disk."""
     path = repository_path(files.trees, typed) if files else None
     is_redirected = bool(files and _may_be_redirected(files.trees, typed))
     tracked = _tracked_task(files, path) if files and path else None
     if tracked:
-        return _found(files, named_task(tracked, is_redirected), path)
+        return _found_task(files, named_task(tracked, is_redirected), path)
     if files and path and files.trees.repository.root is None:
         cause = f"Neither the base nor the change has `{path}`."
         raise failure("contract_missing", cause, "Commit it, or correct the path.")
@@ -411,7 +411,7 @@ def _task_file(files: ContractFiles | None, typed: str) -> Found:
     candidate = task_candidate(files, "file", task.contract, task.author)
     where = os.path.realpath(typed).replace(os.sep, "/")
     travels = f"/{layout.TASKS}" in where or f"/{layout.CLOSED}" in where
-    return Found(candidate._replace(travels=travels))
+    return FoundContract(candidate._replace(travels=travels))
 
 
 def _tracked_task(files: ContractFiles, path: str) -> Authored | None:
@@ -431,8 +431,8 @@ def _tracked_task(files: ContractFiles, path: str) -> Authored | None:
     return tracked_task(path, Versions(on_base, before, after, is_touched, is_committed))
 
 
-def _found(files: ContractFiles | None, task: Authored, path: str | None) -> Found:
-    return Found(
+def _found_task(files: ContractFiles | None, task: Authored, path: str | None) -> FoundContract:
+    return FoundContract(
         task_candidate(files, "file", task.contract, task.author),
         paperwork=path if task.is_paperwork else None,
         protected=path if task.is_protected else None,

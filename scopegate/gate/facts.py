@@ -12,9 +12,9 @@ from scopegate.core.rules.acceptance import change_digest
 from scopegate.gate.content import with_content
 from scopegate.gate.contracts import ContractFiles, rule_edits
 from scopegate.gate.history import forbidden_in_history
-from scopegate.gate.load import Loaded, logged_tasks
+from scopegate.gate.load import LoadedContracts, logged_tasks
 from scopegate.gate.local import beside_the_change
-from scopegate.gate.paperwork import cleared_away, without_paperwork
+from scopegate.gate.paperwork import removed_paperwork, without_paperwork
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.commits import regular_files
@@ -23,7 +23,7 @@ from scopegate.git.listing import holding
 from scopegate.inputs.manifests.names import format_of, scripts_among
 
 
-def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
+def collect_facts(request: Request, loaded: LoadedContracts, case: Case) -> Case:
     """Return the case with the change, and whatever else its contracts ask about."""
     trees = loaded.trees
     judged = case.contracts
@@ -52,14 +52,14 @@ def collect_facts(request: Request, loaded: Loaded, case: Case) -> Case:
     return loaded.local.added_to(case) if loaded.local else case
 
 
-def _changes_to_judge(loaded: Loaded, case: Case) -> tuple[Change, ...]:
+def _changes_to_judge(loaded: LoadedContracts, case: Case) -> tuple[Change, ...]:
     """Return the change less its paperwork."""
     if loaded.trees is None:
         return tuple(loaded.changes)
     paperwork = set(loaded.paperwork)
     if loaded.files:
         own_tasks = {*logged_tasks(loaded.runs), *(task.id for task in case.tasks)}
-        paperwork |= cleared_away(loaded.files, own_tasks)
+        paperwork |= removed_paperwork(loaded.files, own_tasks)
     return without_paperwork(loaded.trees, paperwork)
 
 

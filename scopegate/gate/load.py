@@ -18,11 +18,11 @@ from scopegate.files import read_file
 from scopegate.gate.allowances import without_drafts
 from scopegate.gate.contracts import (
     ContractFiles,
-    Found,
-    by_id,
+    FoundContract,
+    candidate_by_id,
     folder_candidates,
     policy_candidate,
-    requested,
+    requested_contracts,
     superseded_by,
     task_candidate,
 )
@@ -41,7 +41,7 @@ class Replayed(NamedTuple):
     rules: Sequence[Contract]  # of each policy over the change, the part that a diff can answer
 
 
-class Loaded(NamedTuple):
+class LoadedContracts(NamedTuple):
     """The contracts that may apply, and all that was read on the way to them."""
 
     candidates: Sequence[Candidate]
@@ -59,7 +59,9 @@ class Loaded(NamedTuple):
     notes: tuple[str, ...] = ()  # on an observation's contracts; `files` holds a branch's
 
 
-def load_contracts(request: Request, trees: Trees | None, replayed: Replayed | None) -> Loaded:
+def load_contracts(
+    request: Request, trees: Trees | None, replayed: Replayed | None
+) -> LoadedContracts:
     """Find the contracts that may apply to a branch, an observation or a replayed change."""
     if trees is None or request.given.observation is not None:
         return _for_observation(request, trees)
@@ -73,12 +75,12 @@ def logged_tasks(runs: Sequence[Run]) -> list[str]:
     return sorted({start.task for run in runs for start in run.starts if start.task})
 
 
-def _for_branch(request: Request, trees: Trees) -> Loaded:
+def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
     files = ContractFiles(trees)
     local = Local.of(trees)
-    found = list(requested(request, files))
+    found = list(requested_contracts(request, files))
     paperwork = read_paperwork(files)
-    runs = _runs(trees, paperwork.logs, local.logs if local else {})
+    runs = _read_runs(trees, paperwork.logs, local.logs if local else {})
 
     candidates = [one.candidate for one in found]
     brought = [task for task in paperwork.brought if not (local and local.passes_over(task))]
@@ -113,7 +115,7 @@ def _for_branch(request: Request, trees: Trees) -> Loaded:
         set_aside |= features.paperwork
     if local:
         set_aside.update(local.paperwork())
-    return Loaded(
+    return LoadedContracts(
         candidates,
         trees.comparison.changes,
         trees=trees,
@@ -128,11 +130,11 @@ def _for_branch(request: Request, trees: Trees) -> Loaded:
     )
 
 
-def _for_observation(request: Request, trees: Trees | None) -> Loaded:
+def _for_observation(request: Request, trees: Trees | None) -> LoadedContracts:
     from scopegate.inputs.observation import read_observation
 
     files = ContractFiles(trees) if trees else None
-    found = list(requested(request, files))
+    found = list(requested_contracts(request, files))
     candidates = [one.candidate for one in found]
     if files:
         candidates += list(superseded_by(files, candidates))
@@ -142,7 +144,7 @@ def _for_observation(request: Request, trees: Trees | None) -> Loaded:
     observation, changes, runs = read_observation(data, path, _place(request, trees))
     if files and policy:
         candidates += folder_candidates(files, policy, paths_in(changes))
-    return Loaded(
+    return LoadedContracts(
         candidates,
         changes,
         protected=_protected(found),
@@ -153,7 +155,7 @@ def _for_observation(request: Request, trees: Trees | None) -> Loaded:
     )
 
 
-def _for_replay(trees: Trees, replayed: Replayed) -> Loaded:
+def _for_replay(trees: Trees, replayed: Replayed) -> LoadedContracts:
     policy = replayed.policy
     changes = trees.comparison.changes
     candidates = [policy_candidate(rules) for rules in replayed.rules]
@@ -167,7 +169,7 @@ def _for_replay(trees: Trees, replayed: Replayed) -> Loaded:
         paperwork |= read_features(trees, policy).paperwork
     if any(path.startswith(layout.HOME) for path in paths):
         paperwork |= read_paperwork(ContractFiles(trees)).paths
-    return Loaded(
+    return LoadedContracts(
         candidates, changes, trees=trees, paperwork=frozenset(paperwork), protected=tuple(protected)
     )
 
@@ -179,7 +181,7 @@ def _started_or_logged(
     started = local.candidate(files) if local else None
     if started:
         return [started]
-    logged = (by_id(files, "logged", name) for name in logged_tasks(runs))
+    logged = (candidate_by_id(files, "logged", name) for name in logged_tasks(runs))
     return [one for one in logged if not (local and local.passes_over(one.contract))]
 
 
@@ -188,7 +190,7 @@ def commits_of(trees: Trees) -> Iterator[Commit]:
     yield from own_commits(trees.scratch, trees.comparison.base, trees.head)
 
 
-def _protected(found: list[Found]) -> tuple[str, ...]:
+def _protected(found: list[FoundContract]) -> tuple[str, ...]:
     return tuple(one.protected for one in found if one.protected)
 
 
@@ -226,7 +228,7 @@ def _place(request: Request, trees: Trees | None) -> Place:
     return Place(root, branch=request.branch, base=request.base_branch, is_folder=is_folder)
 
 
-def _runs(trees: Trees, committed: list[str], live: dict[str, bytes]) -> list[Run]:
+def _read_runs(trees: Trees, committed: list[str], live: dict[str, bytes]) -> list[Run]:
     """Read the runs in the live logs, the committed logs and those that the caller names."""
     request = trees.request
     if not (committed or request.given.logs or live):

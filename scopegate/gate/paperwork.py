@@ -63,7 +63,7 @@ def _that_held(files: ContractFiles, paths: list[str], task: Contract) -> list[s
     return found
 
 
-def cleared_away(files: ContractFiles, in_force: set[str]) -> set[str]:
+def removed_paperwork(files: ContractFiles, in_force: set[str]) -> set[str]:
     """Return the earlier changes' paperwork that this one removes. Its own task is not included."""
     removed = files.trees.removed()
     tasks = {path for path in removed if layout.is_contract_in(layout.TASKS, path)}
@@ -136,7 +136,7 @@ def _other_half(trees: Trees, rename: Change, keep_old: bool) -> Change:
     return Change(rename.path, None, lines, 0, ABSENT, rename.new_mode, no_id, object_id)
 
 
-def _list_in(trees: Trees, tree: str, path: str) -> FeatureList | None:
+def _load_feature_list(trees: Trees, tree: str, path: str) -> FeatureList | None:
     """Load the feature list from a tree, if it is there."""
     data = trees.read(tree, path, limits.FEATURE_LIST_BYTES)
     if data is None:
@@ -165,7 +165,7 @@ def read_features(trees: Trees, policy: Contract) -> Features:
     comparison = trees.comparison
     sides = (trees.rules, comparison.base, comparison.old, comparison.new)
     versions = {trees.entry(tree, path): tree for tree in sides}
-    loaded = {entry: _list_in(trees, tree, path) for entry, tree in versions.items()}
+    loaded = {entry: _load_feature_list(trees, tree, path) for entry, tree in versions.items()}
     ruling, base, old, new = (loaded[trees.entry(tree, path)] for tree in sides)
     if not (base or new):
         cause = f"The feature list `{path}` is not in the repository."

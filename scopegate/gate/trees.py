@@ -139,7 +139,7 @@ class Trees:
         """Return whether a check that named no base would have found the same merge base."""
         unnamed, head = self.request._replace(base=None), Ref(self.head)
         try:
-            usual = _base(self.repository, unnamed, self.stored, head, self.request.branch)
+            usual = _choose_base(self.repository, unnamed, self.stored, head, self.request.branch)
             found = merge_bases(self.scratch, usual.commit, self.head)
         except CheckError:
             return False
@@ -176,7 +176,7 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
     if stored is None and request.local_state:
         stored = _stored_for(repository, head, request.staged)
     branch = head.branch or (stored.tree.branch if stored else None)
-    base = _base(repository, request, stored, head, branch)
+    base = _choose_base(repository, request, stored, head, branch)
     request = request._replace(
         base=base.full_name or base.commit,
         branch=request.branch or branch,
@@ -185,7 +185,7 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
     scratch = stack.enter_context(ScratchGit(repository))
     if request.contracts_only:
         frozen = bool(stored and stored.record and stored.record.is_frozen)
-        comparison = _paperwork(scratch, base.commit, head.commit, frozen)
+        comparison = _compare_paperwork(scratch, base.commit, head.commit, frozen)
     else:
         tip = (
             snapshot(scratch, head.commit, request.staged) if request.head is None else head.commit
@@ -222,7 +222,7 @@ def state_of(tree: WorkTree) -> "LocalState":
     return LocalState(tree)
 
 
-def _base(
+def _choose_base(
     repository: Repository, request: Request, stored: Stored | None, head: Ref, branch: str | None
 ) -> Ref:
     """Return the base: the one named, else the task's own, else the usual one for the branch."""
@@ -237,7 +237,7 @@ def _base(
     return repository.default_base(branch)
 
 
-def _paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Comparison:
+def _compare_paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Comparison:
     """Compare only scopegate's own files, which is enough to tell which contracts apply.
 
     This works even in a shallow clone or a broken work tree.
@@ -249,7 +249,7 @@ def _paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) -> Compa
     return Comparison(base, old, old, tip, *diff(scratch, old, tip, *_PAPERWORK))
 
 
-def base_alone(request: Request, stack: ExitStack) -> Trees | None:
+def trees_of_base(request: Request, stack: ExitStack) -> Trees | None:
     """Return the base with no change, or None outside a repository.
 
     An observation needs no repository, but obeys the policy of one that is there.

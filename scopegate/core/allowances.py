@@ -34,14 +34,14 @@ class CommandComment(NamedTuple):
 
 
 def command_lines(words: str) -> list[str]:
-    """The lines of a writer's own words that are addressed to scopegate."""
+    """Return the lines of a comment that are addressed to scopegate."""
     return _COMMAND_LINE.findall(words)
 
 
 def read_remark(
     remark: CommandComment, policy: Contract | None, change_author: str | None
 ) -> tuple[list[Widening], list[str]]:
-    """What the remark adds to a task, and a note on each line that does nothing."""
+    """Return what a comment adds to a task, and a note on each line that does nothing."""
     comment = remark.comment
     why_not = objection(comment, policy, change_author) or unlisted(comment, policy)
     why_not = why_not or remark.flaw
@@ -64,10 +64,12 @@ def read_remark(
 
 
 def did_not_count(login: str, why: str) -> str:
+    """Return the note that says why someone's `/scopegate allow` was ignored."""
     return f"A `{ALLOW}` by `{login}` did not count: {why}."
 
 
 def _read_line(line: str, author: str) -> Widening | None:
+    """Read the paths and the reason of one line. Return None if it is not understood."""
     start = re.match(r"/scopegate\s+allow(?=\s)", line)
     if start is None:
         return None
@@ -101,7 +103,10 @@ def _starts_reason(word: str, paths: list[str]) -> bool:
 
 
 def allow_line(patterns: list[str]) -> str:
-    """The line that allows these. `?` stands for what Markdown or the quotes would take."""
+    """Return the line that allows these patterns.
+
+    `?` stands for each character that Markdown or the quotes would swallow.
+    """
     words = [ALLOW]
     for pattern in patterns:
         is_word = pattern.lower() in ("and", *_STARTS_REASON)

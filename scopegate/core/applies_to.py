@@ -1,4 +1,7 @@
-"""`applies_to`: whose changes are judged in full."""
+"""Decide whose changes `applies_to` has judged in full, and recognise agents' changes.
+
+A mark is a sign that an agent made a change, such as a `claude/` branch or a bot's login.
+"""
 
 import re
 from collections.abc import Iterable
@@ -60,30 +63,39 @@ _NAMES = {
 
 
 class Commit(NamedTuple):
+    """What is needed of a commit to look for an agent's mark."""
+
     id: str
     author: str  # `Name <address>`
     message: str
 
 
 def is_outside(contracts: list[Contract], author: str | None, branch: str | None) -> bool:
-    """As far as the names tell: a commit may yet bear an agent's mark."""
+    """Return whether the author and the branch leave a change outside `applies_to`.
+
+    One of its commits may still bear an agent's mark.
+    """
     if not is_unlisted(contracts, author, branch):
         return False
     return not (heeds_marks(contracts) and mark_in_names(author, branch))
 
 
 def is_unlisted(contracts: list[Contract], author: str | None, branch: str | None) -> bool:
-    """Left out by every policy that has an `applies_to`."""
+    """Return whether some policy has an `applies_to`, and all that do leave this change out."""
     stating = [contract for contract in contracts if "applies_to" in contract.stated]
     return bool(stating) and all(_leaves_out(policy, author, branch) for policy in stating)
 
 
 def heeds_marks(contracts: list[Contract]) -> bool:
+    """Return whether an agent's mark is enough to have a change judged."""
     return any(c.applies_to_agents for c in contracts if "applies_to" in c.stated)
 
 
 def _leaves_out(policy: Contract, author: str | None, branch: str | None) -> bool:
-    """An unknown author or branch matches its list, so that doubt never exempts a change."""
+    """Return whether neither the author nor the branch is on a policy's lists.
+
+    An unknown author or branch matches its list, so that doubt never exempts a change.
+    """
     authors, branches = policy.applies_to_authors, policy.applies_to_branches
     by_author = authors is not None and (not author or authors.match(author.lower()))
     by_branch = branches is not None and (not branch or branches.match(branch))
@@ -91,18 +103,26 @@ def _leaves_out(policy: Contract, author: str | None, branch: str | None) -> boo
 
 
 def mark_in_names(author: str | None, branch: str | None) -> str | None:
-    """A mark is worded for a note, so it holds no text that needs escaping."""
-    if prefix := re.match(_BRANCHES, (branch or "").lower()):
+    """Describe the agent's mark in a branch's or an author's name, if there is one.
+
+    The words go into a note, so they hold no text that needs escaping.
+    """
+    prefix = re.match(_BRANCHES, (branch or "").lower())
+    if prefix:
         return f"its branch starts with `{prefix[0]}`"
     bot = _bot(author or "")
-    return bot and f"its author is {bot}"
+    return f"its author is {bot}" if bot else None
 
 
 def mark_in_commit(commit: Commit) -> str | None:
+    """Describe the agent's mark in a commit's author or message, if there is one."""
     co_authors = [who for who in _trailers(commit, "co-authored-by") if not _is_reviewer(who)]
     where = f"commit `{commit.id[:12]}`"
-    for role, who in (("its author", commit.author), *(("a co-author", c) for c in co_authors)):
-        if agent := _agent(who):
+    identities = [("its author", commit.author)]
+    identities += [("a co-author", who) for who in co_authors]
+    for role, who in identities:
+        agent = _agent(who)
+        if agent:
             return f"{where} has {agent} as {role}"
     for name, pattern in _TRAILERS.items():
         if re.search(rf"(?im)^[ \t]*{pattern}", commit.message):
@@ -125,7 +145,8 @@ def agent_name(author: str | None, branch: str | None, commits: Iterable[Commit]
         if mark:
             return _name_in(mark)
     for commit in commits:
-        if mark := mark_in_commit(commit):
+        mark = mark_in_commit(commit)
+        if mark:
             if "`Assisted-by`" in mark:
                 mark = " ".join(_trailers(commit, "assisted-by"))
             return _name_in(mark)
@@ -133,7 +154,7 @@ def agent_name(author: str | None, branch: str | None, commits: Iterable[Commit]
 
 
 def _name_in(mark: str) -> str:
-    """A known agent's name; else the bot's login; else `other`."""
+    """Return the known agent that a mark names, or else the bot's login, or else `other`."""
     words = mark.lower()
     for name, pattern in _NAMES.items():
         if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words):
@@ -157,14 +178,18 @@ def _is_housekeeper(name: str) -> bool:
 
 
 def _bot(login: str) -> str | None:
+    """Describe the bot with this login. Return None for a person, or a bot that does chores."""
     lower = login.lower()
     name = lower.removesuffix("[bot]").removeprefix("app/")  # `gh` spells a bot `app/NAME`
     if _is_housekeeper(name) or (name == lower and name not in _LOGINS):
         return None
-    return f"the bot `{login}`" if re.fullmatch(r"(?a)[\w/-]{1,60}(\[bot])?", login) else "a bot"
+    if re.fullmatch(r"(?a)[\w/-]{1,60}(\[bot])?", login):
+        return f"the bot `{login}`"
+    return "a bot"
 
 
 def _agent(identity: str) -> str | None:
+    """Describe the agent behind `Name <address>`, if it is one."""
     name, address = _name_and_address(identity)
     if address in _ADDRESSES:
         return f"{_ADDRESSES[address]} (`{address}`)"
@@ -172,7 +197,13 @@ def _agent(identity: str) -> str | None:
         return "aider"
     logins = _logins(name, address)
     # Formatting jobs commit to people's branches under the workflows' own account.
-    return None if "github-actions[bot]" in logins else next(filter(None, map(_bot, logins)), None)
+    if "github-actions[bot]" in logins:
+        return None
+    for login in logins:
+        bot = _bot(login)
+        if bot:
+            return bot
+    return None
 
 
 def _name_and_address(identity: str) -> tuple[str, str]:

@@ -29,6 +29,7 @@ def is_login(name: str) -> bool:
 
 
 def teams_in(approvers: Approvers) -> list[str]:
+    """Return the teams that a list of approvers names."""
     return [name for entry in approvers or () for name in entry.split(BOTH) if is_team(name)]
 
 
@@ -60,42 +61,46 @@ def _with_owners(entries: tuple[str, ...], owners: tuple[str, ...]) -> tuple[str
 
 
 def awaits_a_team(report: Report) -> bool:
-    """Whether a team is among those who could give an approval that is still needed."""
-    contracts = (layer.contract for layer in report.layers)
-    policy = next((contract for contract in contracts if contract.kind == "policy"), None)
-    return any(teams_in(approvers_for(policy, need.approvers)) for need in report.approvals_needed)
+    """Return whether a team could give an approval that is still needed."""
+    needs = report.approvals_needed
+    return any(teams_in(approvers_for(report.policy, need.approvers)) for need in needs)
 
 
 def unlisted(
-    said: Approval | Comment, policy: Contract | None, own: Approvers = None
+    written: Approval | Comment, policy: Contract | None, own: Approvers = None
 ) -> str | None:
-    """Return why its writer can't approve something, which may have `approvers` of its own."""
-    login = said.by if isinstance(said, Approval) else said.author
+    """Return why the writer is not among those who may approve, or None if they are.
+
+    `own` is a finding's own list of approvers, which replaces the policy's.
+    """
+    login = written.by if isinstance(written, Approval) else written.author
     approvers = approvers_for(policy, own)
     if approvers is None or login in (CALLER, STARTED):
         return None
-    why = "its author is not in `approvers`" + " for this" * (own is not None)
+    why = "its author is not in `approvers`"
     if approvers == (ADMIN,):
         why = "this has no code owner, and its author is not an admin"
+    elif own is not None:
+        why += " for this"
     is_unread = False
     # Teams come last, as each costs a request.
     for entry in sorted(approvers, key=lambda entry: "@" in entry):
         try:
-            if _is_each(login, entry.split(BOTH), said.roster):
+            if _is_all_of(login, entry.split(BOTH), written.roster):
                 return None
         except TeamUnreadError as error:
             why = str(error)
             is_unread = True
-    if isinstance(said, Approval) and not is_unread and said.roster.is_admin(login):
+    if isinstance(written, Approval) and not is_unread and written.roster.is_admin(login):
         return f"{why}; if that list is wrong, {_REPAIR}"
     return why
 
 
-def _is_each(login: str, names: Iterable[str], roster: Roster) -> bool:
-    return all(_is(login, name, roster) for name in sorted(names, key=is_team))
+def _is_all_of(login: str, names: Iterable[str], roster: Roster) -> bool:
+    return all(_matches(login, name, roster) for name in sorted(names, key=is_team))
 
 
-def _is(login: str, name: str, roster: Roster) -> bool:
+def _matches(login: str, name: str, roster: Roster) -> bool:
     if name == ADMIN:
         return roster.is_admin(login)
     if not is_team(name):

@@ -23,6 +23,8 @@ class Versions(NamedTuple):
 
 
 class Authored(NamedTuple):
+    """The version of a task that judges, and who could have written it."""
+
     contract: Contract
     author: Author
     is_protected: bool = False  # changing its file needs an approval
@@ -46,7 +48,7 @@ def tracked_task(path: str, versions: Versions) -> Authored | None:
 
 
 def named_task(tracked: Authored, may_be_redirected: bool) -> Authored:
-    """Blame the change for a task that one of its links may lead to."""
+    """Treat a task as the change's own text if a link in the change may lead to it."""
     if may_be_redirected and not tracked.is_protected:
         return tracked._replace(author="change")
     return tracked

@@ -11,6 +11,8 @@ SUBMODULE = "160000"
 
 
 class Change(NamedTuple):
+    """One added, edited, renamed or deleted file, with its size."""
+
     path: str
     old_path: str | None = None  # set for a rename
     added: int = 0

@@ -16,11 +16,15 @@ _PIECE = re.compile(r"\\.|\*+|.")
 
 
 class OwnerRule(NamedTuple):
+    """One line of a CODEOWNERS file."""
+
     paths: PathSet
     owners: tuple[str, ...]  # as written: `@user`, `@org/team` or an address
 
 
 class CodeOwners(NamedTuple):
+    """The valid lines of a CODEOWNERS file, in order."""
+
     rules: tuple[OwnerRule, ...] = ()
 
     def of(self, path: str) -> tuple[str, ...]:
@@ -29,7 +33,7 @@ class CodeOwners(NamedTuple):
 
 
 def read_code_owners(text: str, rejected: Container[int] = ()) -> CodeOwners:
-    """Skip each invalid line, and those whose numbers are in `rejected`."""
+    """Read a CODEOWNERS file, skipping invalid lines and the line numbers in `rejected`."""
     rules = []
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         words = _WORD.findall(re.sub(r"(^|\s)#.*", "", line))

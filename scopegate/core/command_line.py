@@ -49,6 +49,7 @@ class Step(NamedTuple):
         return "@read-only" in self.presets or (self.free and not self.reads_as("scopegate"))
 
     def reads_as(self, words: str) -> bool:
+        """Return whether the step starts with these words, under any of its readings."""
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
 
 
@@ -82,6 +83,8 @@ class Posting(NamedTuple):
 
 
 class CommandLine(NamedTuple):
+    """One line given to a shell, with its steps, its writes and the hosts that it contacts."""
+
     text: str
     steps: tuple[Step, ...] = ()
     # Why the line cannot be analysed in full. `steps` then holds what could be seen.

@@ -11,12 +11,18 @@ _VARIABLE = r"([\w…]+\+?=(?>'[^']*'|\\'|\S)*+) ?"  # `…` is a masked name
 
 
 def without_tool_name(entry: str) -> str:
-    """An agent's settings spell the entry `make *` as `Bash(make *)`."""
+    """Return an entry without `Bash(…)` around it.
+
+    An agent's settings spell the entry `make *` as `Bash(make *)`.
+    """
     return entry[5:-1].strip() if entry.startswith("Bash(") and entry.endswith(")") else entry
 
 
 class CommandSet:
-    """In a pattern `*` is any text, and a final ` *` may also be nothing."""
+    """One list of commands in a contract.
+
+    In a pattern `*` is any text, and a final ` *` may also be nothing.
+    """
 
     def __init__(
         self,
@@ -63,23 +69,31 @@ class CommandSet:
         """End each leading variable with a NUL, so that `A=* make` cannot allow `A=1 rm make`."""
         if self.restricts or "=" not in text.partition(" ")[0]:
             return text
-        variable, at, fenced = re.compile(_VARIABLE), 0, []
-        while found := variable.match(text, at):
-            fenced.append(found[1])
-            at = found.end()
-        return "\0".join([*fenced, text[at:]])
+        variables, rest = _leading_variables(text)
+        return "\0".join([*variables, rest])
 
 
 def variables_set(command: str) -> list[str]:
-    """Those in front of a simple command, or that it exports."""
-    text, names, at = command.removeprefix("export "), [], 0
-    while found := re.compile(_VARIABLE).match(text, at):
-        names.append(found[1].partition("=")[0].removesuffix("+"))
-        at = found.end()
-    return names
+    """Return the names of the variables that a simple command sets or exports."""
+    variables, _ = _leading_variables(command.removeprefix("export "))
+    return [variable.partition("=")[0].removesuffix("+") for variable in variables]
+
+
+def _leading_variables(text: str) -> tuple[list[str], str]:
+    """Split a command into its leading `NAME=value` words and the rest."""
+    pattern = re.compile(_VARIABLE)
+    variables: list[str] = []
+    position = 0
+    while True:
+        found = pattern.match(text, position)
+        if found is None:
+            return variables, text[position:]
+        variables.append(found[1])
+        position = found.end()
 
 
 def _has_in_order(text: str, position: int, pieces: list[str]) -> bool:
+    """Return whether the pieces follow each other from `position`, the last ending the text."""
     for piece in pieces[:-1]:
         position = text.find(piece, position)
         if position < 0:

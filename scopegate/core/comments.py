@@ -1,4 +1,4 @@
-"""Who may approve, and which comments do."""
+"""Read `/scopegate approve` comments, and decide whose comments count."""
 
 import re
 from collections.abc import Iterable
@@ -17,6 +17,8 @@ _APPROVAL = rf"(?ms)^{COMMAND}((?:\s+[0-9a-f]{{32}}(?![0-9a-z]))+)(.*?)(?=^/scop
 
 
 class Comment(NamedTuple):
+    """A comment or a review, with what GitHub says of its author."""
+
     author: str
     body: str  # in its author's own words: less what is quoted, hidden or in a code block
     permission: str | None  # GitHub's word for it; None where the lookup failed
@@ -27,6 +29,8 @@ class Comment(NamedTuple):
 
 
 class Approval(NamedTuple):
+    """One digest that a person has approved."""
+
     digest: str
     by: str
     reason: str = ""
@@ -36,14 +40,15 @@ class Approval(NamedTuple):
 def read_approvals(
     comments: Iterable[Comment], policy: Contract | None, change_author: str | None
 ) -> tuple[list[Approval], list[IgnoredApproval]]:
-    """Each of these comments mentions the command."""
+    """Return the approvals in comments that mention the command, and the failed attempts."""
     approvals: list[Approval] = []
     ignored: list[IgnoredApproval] = []
     for comment in comments:
         why = objection(comment, policy, change_author)
         if not why and not re.search(f"(?m)^{COMMAND}", comment.body):
             why = "it quotes the command, or no line starts with it"
-        if not why and (named := digests_in(comment)):
+        named = [] if why else digests_in(comment)
+        if named:
             approvals += named
         else:
             ignored.append(IgnoredApproval(comment.author, why or "it names no valid digest"))
@@ -51,15 +56,17 @@ def read_approvals(
 
 
 def digests_in(comment: Comment) -> list[Approval]:
-    return [
-        Approval(digest, comment.author, reason.strip().lstrip(":-").strip(), comment.roster)
-        for digests, reason in re.findall(_APPROVAL, comment.body)
-        for digest in digests.split()
-    ]
+    """Return an approval for each digest that a comment quotes, whoever wrote it."""
+    approvals = []
+    for digests, rest in re.findall(_APPROVAL, comment.body):
+        reason = rest.strip().lstrip(":-").strip()
+        for digest in digests.split():
+            approvals.append(Approval(digest, comment.author, reason, comment.roster))
+    return approvals
 
 
 def objection(comment: Comment, policy: Contract | None, change_author: str | None) -> str | None:
-    """Why these words can neither approve anything nor vouch for a task."""
+    """Return why a comment can neither approve nor vouch for a task, or None if it can."""
     login = comment.author.lower()
     if comment.by_bot:
         return "it comes from a bot"

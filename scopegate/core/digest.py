@@ -11,7 +11,10 @@ def digest(content: Any) -> str:
 
 
 def as_sets(content: Any) -> Any:
-    """Every list in a contract is a set: order and repeats carry no meaning."""
+    """Return the content with every list sorted, and without repeats.
+
+    Every list in a contract is a set: order and repeats carry no meaning.
+    """
     if isinstance(content, dict):
         return {key: as_sets(value) for key, value in content.items()}
     if isinstance(content, list):

@@ -1,4 +1,4 @@
-"""The one way to say "could not check", and the trace that shows how it came to that."""
+"""The errors that mean "could not check", and the trace that the debug log listens to."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -44,6 +44,7 @@ class RefusedError(Exception):
 
 
 def failure(code: str, cause: str, fix: str = "", source: Source | None = None) -> CheckError:
+    """Return a `CheckError` with one problem, for the caller to raise."""
     return CheckError(code, Problem(cause, fix, source))
 
 
@@ -52,5 +53,6 @@ listeners: list[Callable[[str | BaseException], None]] = []
 
 
 def trace(event: str | BaseException) -> None:
+    """Pass a line or an exception to the debug log, if it is on."""
     for listener in listeners:
         listener(event)

@@ -14,6 +14,8 @@ from scopegate.core.select import Candidate
 
 
 class Exemption(NamedTuple):
+    """Whether a change is exempt, and what the report says about that."""
+
     is_exempt: bool = False
     notes: tuple[str, ...] = ()  # names the agent's mark, if that is why the change is judged
 
@@ -38,7 +40,8 @@ def exemption(
         return Exemption()
     if not heeds_marks(policies):
         return Exemption(is_exempt=True)
-    mark = mark_in_names(author, branch) or next(filter(None, map(mark_in_commit, commits)), None)
+    commit_marks = filter(None, map(mark_in_commit, commits))
+    mark = mark_in_names(author, branch) or next(commit_marks, None)
     if mark is None:
         return Exemption(is_exempt=True)
     return Exemption(notes=(f"This change is judged in full, as an agent's: {mark}.",))

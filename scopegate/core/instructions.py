@@ -25,9 +25,14 @@ _A_PAGE = r"/(agents|claude|gemini)\.md\Z"
 
 
 def changed_instructions(changes: Iterable[Change]) -> Iterator[Sign]:
+    """Yield a sign for each changed file that agents read as instructions."""
     instructions, page = re.compile(_INSTRUCTIONS), re.compile(_A_PAGE)
     for change in changes:
         if any(instructions.search(path) and not page.search(path) for path in change.paths):
-            verb = {change.old_mode: "adds", change.new_mode: "deletes"}.get(ABSENT, "edits")
+            verb = "edits"
+            if change.new_mode == ABSENT:
+                verb = "deletes"
+            elif change.old_mode == ABSENT:
+                verb = "adds"
             why = f"The change {verb} instructions that later agents will follow."
             yield Sign("instructions_changed", change.path, why, is_whole=True)

@@ -1,4 +1,4 @@
-"""Where scopegate's files live in a repository, and the paths that no contract can open."""
+"""Where scopegate's files live in a repository, and which paths are always protected."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -32,6 +32,7 @@ POLICIES = tuple(f"{HOME}policy{ending}" for ending in ENDINGS)
 
 
 def is_contract_in(folder: str, path: str) -> bool:
+    """Return whether a path is a contract's file directly inside a folder."""
     return path.startswith(folder) and "/" not in path[len(folder) :] and path.endswith(ENDINGS)
 
 
@@ -40,7 +41,10 @@ def is_log(path: str) -> bool:
 
 
 def is_log_of(run: str, path: str) -> bool:
-    """A run is published in pieces, `RUN.DIGEST.jsonl`, or whole, as `RUN.jsonl`."""
+    """Return whether a path is a log of this run.
+
+    A run is published in pieces, `RUN.DIGEST.jsonl`, or whole, as `RUN.jsonl`.
+    """
     return is_log(path) and path.startswith(f"{LOGS}{run}.")
 
 
@@ -53,8 +57,10 @@ def is_closed_contract(path: str) -> bool:
 
 
 def closed_task(path: str) -> str | None:
-    """The task that a file of `close`'s belongs to."""
-    return path.split("/")[2] if is_closed_contract(path) or is_closed_record(path) else None
+    """Return the id of the closed task that a file belongs to, if any."""
+    if is_closed_contract(path) or is_closed_record(path):
+        return path.split("/")[2]
+    return None
 
 
 def is_paperwork(path: str) -> bool:
@@ -63,10 +69,12 @@ def is_paperwork(path: str) -> bool:
 
 
 def closed_contracts(task: str) -> list[str]:
+    """Return each path that a task's contract may have once it is closed."""
     return [f"{CLOSED}{task}/contract{ending}" for ending in ENDINGS]
 
 
 def is_closed_record(path: str) -> bool:
+    """Return whether a path is the report or the evidence of a closed task."""
     return _closed_name(path) in ("report.json", "evidence.json")
 
 
@@ -79,7 +87,7 @@ def default_id(path: str) -> str:
 
 
 def is_safe_id(name: str) -> bool:
-    """Usable as a file name on every system, and as a command-line argument."""
+    """Return whether an id works as a file name on every system, and as an argument."""
     return (
         0 < len(name.encode(errors="replace")) <= 200
         and name.isprintable()
@@ -90,6 +98,7 @@ def is_safe_id(name: str) -> bool:
 
 
 def ending(path: str) -> str:
+    """Return a contract file's extension, or `.yml` if it has none of the known ones."""
     return next((ending for ending in ENDINGS if path.lower().endswith(ending)), ENDINGS[0])
 
 
@@ -100,7 +109,7 @@ def policy_folder(path: str) -> str | None:
 
 
 def find_policy(exists: Callable[[str], object], folder: str = "") -> str | None:
-    """The policy's path, in whichever tree or folder `exists` looks into."""
+    """Return the path of a folder's policy, if `exists` finds one. Two are an error."""
     paths = list(filter(exists, (folder + path for path in POLICIES)))
     if len(paths) > 1:
         raise failure("contract_invalid", f"Two policies: {' and '.join(paths)}.", "Keep one.")
@@ -134,16 +143,18 @@ def _path_set(places: list[tuple[Segment, ...]], files: tuple[str, ...] = ()) ->
 
 @lru_cache(maxsize=4)
 def protected_paths(*files: str) -> PathSet:
+    """Return the paths whose change always needs an approval, with `files` added."""
     return _path_set(_RULES + _CI + _HOOKS + _literals(files), CODE_OWNERS)
 
 
 def gate_paths(*workflows: str) -> PathSet:
-    """All that is protected from a change outside `applies_to`."""
+    """Return the paths that are protected even from a change outside `applies_to`."""
     return _path_set(_RULES + _literals(workflows))
 
 
 @cache
 def hook_settings() -> PathSet:
+    """Return the files in which agents keep their hooks."""
     return _path_set(_HOOKS)
 
 

@@ -16,10 +16,12 @@ class Demand(NamedTuple):
 
 
 def rank(level: Level) -> int:
+    """Return a number that is higher for a stricter level."""
     return LEVELS.index(level)
 
 
 def stated_check(contract: Contract, code: str) -> ContentCheck | None:
+    """Return a contract's `content_checks` entry for a code, if it has one."""
     return next((check for check in contract.content_checks if check.code == code), None)
 
 
@@ -29,7 +31,11 @@ def demands(contracts: Sequence[Contract], code: str, path: str | None = None) -
     The root policy's setting replaces the default, as the shared policy's does where the root has
     none. Every other setting only adds a demand, so it can't lower a level.
     """
-    stated = [(c, check) for c in contracts if (check := stated_check(c, code))]
+    stated = []
+    for contract in contracts:
+        entry = stated_check(contract, code)
+        if entry:
+            stated.append((contract, entry))
     setters = [contract for contract, _ in stated if contract.kind == "policy"]
     setters = setters or [contract for contract, _ in stated if contract.kind == "shared"]
     found = [] if setters else [Demand("warn")]

@@ -22,6 +22,7 @@ CONTENT_FILES = 5000  # for each detector
 
 
 def exceeded(what: str, limit: int, unit: str, fix: str) -> CheckError:
+    """Return the error for an input that is over one of these limits."""
     return failure("limit_exceeded", f"{what} is over the limit of {limit:,} {unit}.", fix)
 
 

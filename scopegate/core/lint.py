@@ -1,4 +1,4 @@
-"""Contracts that load, but probably don't say what was meant."""
+"""Find what a contract probably says by mistake, although it loads."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ Tone = Literal["error", "block", "warning", "allowed"]
 
 
 class Remark(NamedTuple):
+    """One thing that `lint` has to say, and how to fix it."""
+
     tone: Tone
     says: str  # may hold users' text
     source: Source | None = None
@@ -39,22 +41,44 @@ _PROSE = (
 def likely_mistakes(
     contract: Contract, policies: list[Contract], files: list[str] | None
 ) -> Iterator[Remark]:
-    """`files` are the project's; None where there is no repository to compare with."""
+    """Yield a warning for each part of a contract that has no effect, or not the one meant.
+
+    `files` are the project's files, or None where there is no repository to compare with.
+    """
     if files is not None:
         yield from _dead_patterns(contract, files)
         yield from _exceptions_at_root(contract, files)
     yield from _raw_paths(contract)
     yield from _commands(contract)
+    yield from _missing_limits(contract, policies)
+    yield from _undetectable_sign_offs(contract)
+    yield from _overruled_by_shared_policy(contract, policies)
+    if contract.branches and layout.APPROVED not in contract.path:
+        says = f"`branches` selects a task only in {layout.APPROVED}."
+        yield Remark("warning", says, contract.source("branches"), "Move the file there.")
+    yield from _levels_without_effect(contract, policies)
+    if contract.kind == "task":
+        for policy in policies:
+            yield from _wider_than_policy(contract, policy, files or [])
+
+
+def _missing_limits(contract: Contract, policies: list[Contract]) -> Iterator[Remark]:
+    if contract.folder:
+        return
     family = [contract, *policies]
-    if not contract.folder and all(
-        c.max_files_changed is None and c.max_diff_lines is None for c in family
-    ):
+    if all(one.max_files_changed is None and one.max_diff_lines is None for one in family):
         fix = "Set `max_files_changed` and `max_diff_lines`."
         yield Remark("warning", "There are no size limits.", contract.source("allowed_paths"), fix)
+
+
+def _undetectable_sign_offs(contract: Contract) -> Iterator[Remark]:
     for sign_off in contract.approvals_required:
         if not (sign_off.paths or sign_off.commands or sign_off.name in BUILT_IN_SIGN_OFFS):
             says, fix = f"`{sign_off.name}` cannot be detected.", "Use `{name, paths, commands}`."
             yield Remark("warning", says, Source(contract.path, sign_off.line), fix)
+
+
+def _overruled_by_shared_policy(contract: Contract, policies: list[Contract]) -> Iterator[Remark]:
     for key in ("allow_self_approval", "allow_overrides", "approve_by_review", "require_task"):
         if key in contract.stated and key in contract.inherited_from:
             says = (
@@ -69,12 +93,6 @@ def likely_mistakes(
     if contract.folder and contract.allow_overrides and is_banned:
         says = "`allow_overrides` has no effect: the shared policy turns overrides off."
         yield Remark("warning", says, contract.source("allow_overrides"), "Remove it.")
-    if contract.branches and layout.APPROVED not in contract.path:
-        says = f"`branches` selects a task only in {layout.APPROVED}."
-        yield Remark("warning", says, contract.source("branches"), "Move the file there.")
-    yield from _levels_without_effect(contract, policies)
-    for policy in policies if contract.kind == "task" else ():
-        yield from _wider_than_policy(contract, policy, files or [])
 
 
 def _levels_without_effect(contract: Contract, policies: list[Contract]) -> Iterator[Remark]:

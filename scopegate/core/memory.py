@@ -1,4 +1,4 @@
-"""Which tasks judged a pull request's earlier runs, and whether one of them is lost."""
+"""Track which tasks judged a pull request's earlier runs, so that a lost one is noticed."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -11,7 +11,7 @@ _NEVER = "9999"  # later than any of GitHub's times, which compare as text
 
 
 class TaskKey(NamedTuple):
-    """Tells one task from another."""
+    """Identifies a task from one run to the next."""
 
     kind: Literal["posted", "ban", "committed"]  # a ban is a post that only forbids paths
     name: str  # a committed task's id, or the time of a post
@@ -22,7 +22,7 @@ TaskKeys = frozenset[TaskKey]
 
 
 class Memory(NamedTuple):
-    """What one run found."""
+    """The tasks that one run knew of."""
 
     tasks: TaskKeys = frozenset()  # they judged it
     lost: TaskKeys = frozenset()  # they judged an earlier run, and are gone
@@ -35,14 +35,14 @@ class Memory(NamedTuple):
 
     @property
     def posts(self) -> TaskKeys:
-        return frozenset(mark for mark in self.tasks | self.gone if mark.kind != "committed")
+        return frozenset(key for key in self.tasks | self.gone if key.kind != "committed")
 
 
 History = Sequence[tuple[str, Memory]]  # each with its time, oldest first
 
 
 def recall(history: History, case: Case, choice: Choice) -> Memory:
-    """This run's memory: the tasks that judge now, and the earlier ones that nothing follows."""
+    """Return this run's memory: the tasks that judge now, and the earlier ones that are gone."""
     owed: set[TaskKey] = set()
     stand_ins: set[TaskKey] = set()
     for _, earlier in history:
@@ -55,7 +55,8 @@ def recall(history: History, case: Case, choice: Choice) -> Memory:
             owed |= earlier.tasks
             stand_ins.clear()
 
-    tasks = [x.contract for x in case.layers if x.is_task and not x.contract.is_guess]
+    tasks = [applied.contract for applied in case.layers if applied.is_task]
+    tasks = [task for task in tasks if not task.is_guess]
     committed = _committed(task.id for task in tasks if not task.is_posted)
     replanned = _committed(name for task in tasks for name in case.superseded.get(task.id, ()))
     # A posted task takes the place of its committed copy, and a closed one has its own finding.
@@ -63,21 +64,22 @@ def recall(history: History, case: Case, choice: Choice) -> Memory:
     others += (found.subject or "" for found in case.selection if found.code == "task_closed")
     present = committed | replanned | _committed(others)
 
-    def gone(marks: set[TaskKey]) -> TaskKeys:
-        left = [mark for mark in marks - present if not _is_followed(mark, choice, history)]
+    def missing(keys: set[TaskKey]) -> TaskKeys:
+        left = [key for key in keys - present if not _is_followed(key, choice, history)]
         return _without_older_posts(left)
 
-    lost = gone(owed)
+    lost = missing(owed)
     return Memory(
         tasks=frozenset() if case.is_exempt else committed | posted_marks(choice),
         lost=lost,
         # A task that only stood in for a lost one is not missed when that one is back.
-        dropped=gone(stand_ins) - lost if lost else frozenset(),
+        dropped=missing(stand_ins) - lost if lost else frozenset(),
         replaced=replanned & (owed | stand_ins),
     )
 
 
 def posted_marks(choice: Choice) -> TaskKeys:
+    """Return the keys of the posted task and bans that apply."""
     return frozenset(_posts(choice))
 
 
@@ -96,28 +98,31 @@ def _is_followed(judged: TaskKey, choice: Choice, history: History) -> bool:
     """Whether a post that is no older, and is meant for the same work, applies in its place."""
     if judged.kind == "committed":
         return False
-    for mark, post in _posts(choice).items():
+    for key, post in _posts(choice).items():
         if post.time < judged.name or not (post.is_on_pull or post.issue == judged.issue):
             continue
-        if mark.kind == "ban" and judged.kind == "posted":
+        if key.kind == "ban" and judged.kind == "posted":
             continue
         # Two that once applied side by side are not versions of each other.
-        if mark == judged or not any({mark, judged} <= one.tasks for _, one in history):
+        if key == judged or not any({key, judged} <= one.tasks for _, one in history):
             return True
     return False
 
 
-def _without_older_posts(marks: Iterable[TaskKey]) -> TaskKeys:
+def _without_older_posts(keys: Iterable[TaskKey]) -> TaskKeys:
     """Of the versions of an issue's posted task, only the newest is missed."""
-    ordered = sorted(marks)
-    newest = {mark.issue: mark for mark in ordered if mark.kind == "posted"}
-    return frozenset(mark for mark in ordered if mark.kind != "posted") | {*newest.values()}
+    ordered = sorted(keys)
+    newest = {key.issue: key for key in ordered if key.kind == "posted"}
+    return frozenset(key for key in ordered if key.kind != "posted") | {*newest.values()}
 
 
 def with_loss(case: Case, gone: TaskKeys, choice: Choice) -> Case:
-    """The case, with a `task_missing` that one approval lifts for as long as no more is lost."""
-    issues = sorted({mark.issue for mark in gone if mark.kind != "committed"})
-    ids = sorted(mark.name for mark in gone if mark.kind == "committed")
+    """Add a `task_missing` finding to the case, for the tasks that are gone.
+
+    One approval lifts it, for as long as no further task is lost.
+    """
+    issues = sorted({key.issue for key in gone if key.kind != "committed"})
+    ids = sorted(key.name for key in gone if key.kind == "committed")
     # Deleting a task must not turn `require_task` into something that can be approved.
     is_required = case.policy and case.policy.require_task and not case.tasks
     if not issues and (is_required or not ids):
@@ -138,7 +143,7 @@ def with_loss(case: Case, gone: TaskKeys, choice: Choice) -> Case:
         details=tuple(details),
         advice=advice,
         approvable=True,
-        lost_tasks=tuple(sorted(f"{mark.kind} {mark.issue} {mark.name}" for mark in gone)),
+        lost_tasks=tuple(sorted(f"{key.kind} {key.issue} {key.name}" for key in gone)),
     )
     return case._replace(selection=(*case.selection, finding))
 
@@ -148,21 +153,23 @@ def _thread(issue: int) -> str:
 
 
 def loss_seen_since(history: History, now: Memory) -> str:
-    """A review from before this time did not see the loss."""
+    """Return since when the same tasks have been gone. An earlier review did not see that."""
     return _same_since(history, lambda earlier: earlier.gone == now.gone)
 
 
 def posts_seen_since(history: History, now: Memory, choice: Choice) -> str:
-    """A review from before this time did not see the posted task."""
+    """Return since when the same posts have applied. An earlier review did not see them."""
     lost = now.posts & now.gone
-    shown = _same_since(
-        history, lambda one: one.posts == now.posts and one.posts & one.gone == lost
-    )
+
+    def has_same_posts(earlier: Memory) -> bool:
+        return earlier.posts == now.posts and earlier.posts & earlier.gone == lost
+
+    shown = _same_since(history, has_same_posts)
     return shown if lost else min(choice.since, shown)
 
 
 def _same_since(history: History, is_same: Callable[[Memory], bool]) -> str:
-    """When the latest unbroken series of such runs began."""
+    """Return when the latest unbroken series of runs that satisfy `is_same` began."""
     since = _NEVER
     for time, earlier in reversed(history):
         if not is_same(earlier):

@@ -1,6 +1,7 @@
 """Which layer each block belongs to, and whether that layer lets a person override it.
 
-The root policy and the tasks are one layer. The shared policy is another, as is each folder's.
+A layer is a group of contracts with one owner. The root policy and the tasks are one layer. The
+shared policy is another, as is each folder's policy.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ def layer_of(contract: Contract) -> str:
 
 
 def by_layer(contracts: Iterable[Contract]) -> dict[str, list[Contract]]:
+    """Group contracts by the name of their layer."""
     layers: dict[str, list[Contract]] = {}
     for contract in contracts:
         layers.setdefault(layer_of(contract), []).append(contract)
@@ -25,7 +27,7 @@ def by_layer(contracts: Iterable[Contract]) -> dict[str, list[Contract]]:
 
 
 class OverrideRules:
-    """The policy that speaks for each layer."""
+    """What each layer's policy says about overrides."""
 
     def __init__(self, contracts: Sequence[Contract]) -> None:
         self._policies = {layer_of(c): c for c in contracts if c.is_policy}
@@ -34,16 +36,19 @@ class OverrideRules:
         self._are_banned = any(c.stated.get("allow_overrides") is False for c in shared)
 
     def owner(self, finding: Finding) -> str:
+        """Return the layer that a finding belongs to."""
         if finding.layer is not None:
             return finding.layer
-        return self._by_file.get(finding.source.file, ROOT) if finding.source else ROOT
+        if finding.source is None:
+            return ROOT
+        return self._by_file.get(finding.source.file, ROOT)
 
     def allows_overrides(self, layer: str) -> bool:
         policy = self._policies.get(layer)
         return policy is not None and policy.allow_overrides and not self._are_banned
 
     def assign(self, finding: Finding) -> Finding:
-        """Give a block that takes no approval its layer's terms for an override."""
+        """Mark a block with its layer, and with whether and by whom it can be overridden."""
         if finding.severity != "block" or finding.approvable:
             return finding
         layer = self.owner(finding)
@@ -57,9 +62,10 @@ class OverrideRules:
         return finding._replace(layer=layer, overridable=overridable, approvers=approvers)
 
     def less_hidden(self, findings: Sequence[Finding], code: str) -> Iterator[Finding]:
-        """Leave out what else is said of a subject that `code` forbids.
+        """Yield the findings, less the others on any subject that has a finding with `code`.
 
-        Another layer's block stays if the ban can be overridden, since it would go with the ban.
+        `code` is a ban, such as `path_forbidden`. Another layer's block stays if the ban can be
+        overridden, since it would otherwise vanish with the ban.
         """
         bans: dict[str | None, set[str]] = {}
         for finding in findings:

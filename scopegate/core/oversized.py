@@ -18,6 +18,8 @@ _REVIEWED_KINDS = ("code", "tests", "CI")
 
 
 class Folder(NamedTuple):
+    """A folder that made changes too large, with its share of them."""
+
     path: str  # with its last slash; without one it is a lock file, or a file at the root
     kind: FileKind  # of most of its lines
     changes: int  # the oversized ones that touch it
@@ -27,6 +29,8 @@ class Folder(NamedTuple):
 
 
 class Oversized(NamedTuple):
+    """How many changes were too large, and the folders behind that."""
+
     changes: int
     folders: list[Folder]
     suggested: list[str]  # the paths of those that are worth leaving uncounted
@@ -39,6 +43,7 @@ class _Overrun(NamedTuple):
 
 
 def oversized(verdicts: Sequence[CommitVerdict], policy: Contract) -> Oversized:
+    """Find the folders behind the oversized changes, and suggest which to leave uncounted."""
     overruns = []
     for verdict in verdicts:
         findings = [f for f in verdict.findings if CATALOGUE[f.code].about == "size"]
@@ -111,7 +116,8 @@ def _folder(path: str, overruns: list[_Overrun], policy: Contract) -> Folder:
     touching, files = 0, 0
     for overrun in overruns:
         held = [change for change in overrun.counted if change.path.startswith(path)]
-        touching += bool(held)
+        if held:
+            touching += 1
         files += len(held)
         for change in held:
             lines[kind_of(change.path)] += change.added + change.removed
@@ -120,14 +126,18 @@ def _folder(path: str, overruns: list[_Overrun], policy: Contract) -> Folder:
 
 
 def _fitting(overruns: list[_Overrun], uncounted: list[str], policy: Contract) -> int:
-    """How many would have been within the limits. This list has no say over another file's."""
+    """Count the changes that would have fitted with these places uncounted.
+
+    A change that is over another contract's limit never fits, as this list has no say there.
+    """
     count = 0
     for counted, findings in overruns:
         if any(finding.source and finding.source.file != policy.path for finding in findings):
             continue
         left = [c for c in counted if not any(_lies_in(c, place) for place in uncounted)]
         sizes = zip(*(_shares(change, policy) for change in left), strict=True)
-        count += all(map(_is_within, sizes))
+        if all(map(_is_within, sizes)):
+            count += 1
     return count
 
 
@@ -142,7 +152,7 @@ def _worth_uncounting(
     overruns: list[_Overrun],
     policy: Contract,
 ) -> list[str]:
-    """Those that bring a change within the limits, less the folders of everyday work."""
+    """Return the folders that bring a change within the limits, but not those of daily work."""
 
     def is_only_changed_in_bulk(folder: Folder) -> bool:
         touched = (any(_lies_in(c, folder.path) for c in one.changes) for one in verdicts)

@@ -1,4 +1,4 @@
-"""Hand each finding's files to their code owners."""
+"""Split a finding by the code owners of its files."""
 
 from collections.abc import Iterable
 
@@ -10,15 +10,12 @@ from scopegate.core.finding import Finding
 
 def asks_code_owners(contracts: Iterable[Contract]) -> bool:
     """Whether any `approvers` list of these contracts has `CODEOWNERS`."""
-    return any(
-        CODEOWNERS in (entries or ())
-        for contract in contracts
-        for entries in (
-            contract.approvers,
-            contract.shared_approvers,
-            *(sign_off.approvers for sign_off in contract.approvals_required),
-        )
-    )
+    for contract in contracts:
+        lists = [contract.approvers, contract.shared_approvers]
+        lists += [sign_off.approvers for sign_off in contract.approvals_required]
+        if any(entries and CODEOWNERS in entries for entries in lists):
+            return True
+    return False
 
 
 def split_by_owner(finding: Finding, case: Case) -> list[Finding]:
@@ -41,7 +38,7 @@ def split_by_owner(finding: Finding, case: Case) -> list[Finding]:
 
 
 def _owners(path: str, case: Case) -> tuple[str, ...]:
-    """Return them as `approvers` entries. An address tells no login, and so is left out."""
+    """Return a path's code owners as `approvers` entries. E-mail addresses are left out."""
     named = case.code_owners.of(path) if case.code_owners else ()
     accounts = {owner.lower() for owner in named if owner.startswith("@")}
     return tuple(sorted(owner if "/" in owner else owner[1:] for owner in accounts))

@@ -15,6 +15,8 @@ Segment = str | tuple[str, str, str] | None
 
 
 class Pattern(NamedTuple):
+    """One path pattern, with the text and the line that it came from."""
+
     text: str
     line: int
     segments: tuple[Segment, ...]
@@ -23,7 +25,7 @@ class Pattern(NamedTuple):
 
 
 def fold(text: str, any_case: bool) -> str:
-    """The spelling under which names are compared."""
+    """Return the spelling under which a name is compared: composed, and lower case if asked."""
     if text.isascii():
         return text.lower() if any_case else text
     from unicodedata import normalize
@@ -75,6 +77,7 @@ class _Trie:
         self._directories = {"": self._root}
 
     def match(self, path: str) -> Pattern | None:
+        """Return the first pattern that covers the path, if any."""
         directory, _, name = path.rpartition("/")
         covering, nodes = self._directories.get(directory) or self._enter(directory)
         if covering or not nodes:
@@ -88,7 +91,10 @@ class _Trie:
         return any(self._directories.get(directory) or self._enter(directory))
 
     def _enter(self, directory: str) -> _Reached:
-        """Keeps its parent too, for its siblings. To keep all above it could fill the memory."""
+        """Walk to a directory, and remember what was reached there.
+
+        Keeps its parent too, for its siblings. To keep all above it could fill the memory.
+        """
         known = self._directories
         parent, _, name = directory.rpartition("/")
         if parent not in known:
@@ -109,15 +115,17 @@ class _Trie:
         return covering, list(dict.fromkeys(nodes + deeper))
 
     def _step(self, nodes: list[_TrieNode], name: str) -> list[_TrieNode]:
+        """Return the nodes that one more name leads to."""
         name = fold(name, self._any_case)
         length, reached = len(name), []
         for node in nodes:
             if name in node.literals:
                 reached.append(node.literals[name])
             for (head, tail), shape in node.wildcards.items():
-                if head + tail <= length and (
-                    fits := shape.get(name[:head] + name[length - tail :])
-                ):
+                if head + tail > length:
+                    continue
+                fits = shape.get(name[:head] + name[length - tail :])
+                if fits:
                     for regex, child in fits.items():
                         if not regex or self._compiled(regex).fullmatch(name):
                             reached.append(child)
@@ -131,7 +139,10 @@ class _Trie:
 
 
 class PathSet:
-    """One list of a contract: its patterns, less its `!` patterns."""
+    """One list of paths in a contract: its patterns, less its `!` patterns.
+
+    A list that `restricts`, such as `forbidden_paths`, matches in any letter case.
+    """
 
     def __init__(self, included: list[Pattern], excluded: list[Pattern], restricts: bool) -> None:
         self.included = included

@@ -1,4 +1,7 @@
-"""Which posted scopes judge a pull request, who vouches for each, and which go unread."""
+"""Choose which scopes posted in issues and comments judge a pull request.
+
+This also says who vouches for each, and warns of each scope that was not read.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,6 +18,8 @@ _POST_A_BLOCK = "A maintainer can post the scope as a `scopegate` block, in a ne
 
 
 class PostedTask(NamedTuple):
+    """A scope that was posted in an issue or a comment, ready to be loaded as a contract."""
+
     id: str
     title: str
     block: str
@@ -27,6 +32,8 @@ class PostedTask(NamedTuple):
 
 
 class Choice(NamedTuple):
+    """The posted scopes that apply to a pull request, and what to say of the others."""
+
     task: PostedTask | None = None
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -49,21 +56,22 @@ class Choice(NamedTuple):
 
 
 def choose(postings: Postings, policy: Contract | None, change_author: str | None) -> Choice:
-    counted, warnings, notes = _sift(postings)
-    tasks, bans, guesses = (
-        [post for post in counted if post.scope.role == role] for role in ("task", "ban", "guess")
-    )
+    """Choose the newest task and every ban, or else the newest guess at the paths."""
+    counted, warnings, notes = _posts_that_count(postings)
+    tasks = [post for post in counted if post.scope.role == "task"]
+    bans = [post for post in counted if post.scope.role == "ban"]
+    guesses = [post for post in counted if post.scope.role == "guess"]
     guesses.sort(key=lambda post: _tie(post.text) == Tie.CLOSES)
     binding = [*tasks[-1:], *bans]
     holders = sorted({post.text.issue for post in tasks if post.text.issue})
-    own_issue = next(iter(holders), None) or _closest(postings.issues)
+    own_issue = holders[0] if holders else _closest(postings.issues)
 
     def posted(post: Post) -> PostedTask:
         text, where = post.text, _where(post.text, postings)
         issue = text.issue or own_issue
         vouched_by = None
         if post.scope.role != "guess":
-            doubt = _doubt(text, policy, change_author)
+            doubt = _why_unvouched(text, policy, change_author)
             if doubt:
                 notes.append(f"The task in {where} needs an approval: {doubt}.")
             else:
@@ -89,15 +97,15 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
         guess=posted(guesses[-1]) if guesses and not tasks else None,
         findings=tuple(_ambiguities(holders, tasks, postings)),
         since=max((max(post.time, postings.linked_at) for post in binding), default=""),
-        warnings=tuple(dict.fromkeys([*warnings, *_misreadings(postings)])),
+        warnings=tuple(dict.fromkeys([*warnings, *_lookalike_warnings(postings)])),
         has_block=any(not post.scope.is_list for post in counted),
         if_unjudged=tuple(dict.fromkeys(_left_out(post, postings) for post in binding)),
     )
     return choice._replace(notes=tuple(dict.fromkeys(notes)))
 
 
-def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
-    """The posts that count, oldest first; and the warnings and notes that tell of the others."""
+def _posts_that_count(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
+    """Return the posts that count, oldest first, then warnings and notes on the others."""
     counted: list[Post] = []
     warnings: list[Finding] = []
     notes: list[str] = []
@@ -115,7 +123,7 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
         elif scope.is_list and not _is_by_writers(text):
             if not _is_a_bots_comment(text):
                 cause = "someone with no write permission wrote or edited the list"
-                warnings.append(_unread(text, post.line, cause, _POST_A_BLOCK, postings))
+                warnings.append(_unread_warning(text, post.line, cause, _POST_A_BLOCK, postings))
         elif text.is_comment and not _is_by_writers(text):
             where = _where(text, postings)
             notes.append(f"A task in {where} is ignored: its author has no write permission.")
@@ -127,10 +135,10 @@ def _sift(postings: Postings) -> tuple[list[Post], list[Finding], list[str]]:
         outranked = [post for post in counted if _tie(post.text) == Tie.RELATES]
         counted = [post for post in counted if post not in outranked]
         cause = "the issue that the pull request closes has a task, which outranks it"
-        cure = "To enforce both, post one block that covers them on the pull request."
+        fix = "To enforce both, post one block that covers them on the pull request."
         for post in outranked:
             if post.scope.role != "guess":
-                warnings.append(_unread(post.text, post.line, cause, cure, postings))
+                warnings.append(_unread_warning(post.text, post.line, cause, fix, postings))
     return counted, warnings, notes
 
 
@@ -154,12 +162,12 @@ def _is_replaced(post: Post, newer: list[Post], postings: Postings) -> bool:
     return bool(tasks)
 
 
-def _misreadings(postings: Postings) -> Iterator[Finding]:
-    """A warning for each place that only looks like a scope."""
+def _lookalike_warnings(postings: Postings) -> Iterator[Finding]:
+    """Yield a warning for each place that only looks like a scope."""
     for text in postings.texts:
         if text.unread and _is_worth_a_warning(text):
             for place in text.unread:
-                yield _unread(text, place.line, place.cause, place.cure, postings)
+                yield _unread_warning(text, place.line, place.cause, place.cure, postings)
 
 
 def _is_worth_a_warning(text: Text) -> bool:
@@ -170,22 +178,22 @@ def _is_worth_a_warning(text: Text) -> bool:
 
 def _only_mentioned(text: Text, line: int, postings: Postings) -> Finding:
     assert text.issue
-    cure = f"If the change is for it, write `Closes #{text.issue.number}` in the description."
-    return _unread(text, line, "the pull request only mentions that issue", cure, postings)
+    fix = f"If the change is for it, write `Closes #{text.issue.number}` in the description."
+    return _unread_warning(text, line, "the pull request only mentions that issue", fix, postings)
 
 
 def _left_out(post: Post, postings: Postings) -> Finding:
     cause = "a list does not make a person's change judged"
-    return _unread(post.text, post.line, cause, _POST_A_BLOCK, postings)
+    return _unread_warning(post.text, post.line, cause, _POST_A_BLOCK, postings)
 
 
-def _unread(text: Text, line: int, cause: str, cure: str, postings: Postings) -> Finding:
+def _unread_warning(text: Text, line: int, cause: str, fix: str, postings: Postings) -> Finding:
     return Finding(
         "scope_unread",
         subject=f"issue-{text.issue.number}" if text.issue else f"pull-{postings.number}",
         severity="warning",
         message=f"The scope at line {line} of {_where(text, postings)} was not read: {cause}.",
-        advice=cure,
+        advice=fix,
     )
 
 
@@ -194,11 +202,13 @@ def _tie(text: Text) -> Tie:
 
 
 def _closest(issues: tuple[Issue, ...]) -> Issue | None:
+    """Return the issue that the pull request is most closely tied to."""
     own = [issue for issue in issues if issue.tie != Tie.MENTIONS]
     return min(own, key=lambda issue: (issue.tie, issue.number), default=None)
 
 
 def _writers(text: Text) -> tuple[Comment, ...]:
+    """Return a text's author and editors. Fail if a permission could not be looked up."""
     writers = text.writers()
     if any(writer.permission is None for writer in writers):
         cause = "The permission of someone who posted a task could not be looked up."
@@ -216,21 +226,26 @@ def _is_a_bots_comment(text: Text) -> bool:
 
 
 def _where(text: Text, postings: Postings) -> str:
-    thread = f"#{text.issue.number if text.issue else postings.number}"
-    return f"a comment on {thread}" if text.is_comment else f"issue {thread}"
+    number = text.issue.number if text.issue else postings.number
+    if text.is_comment:
+        return f"a comment on #{number}"
+    return f"issue #{number}"
 
 
-def _doubt(text: Text, policy: Contract | None, change_author: str | None) -> str | None:
-    """Why nobody vouches for this text."""
+def _why_unvouched(text: Text, policy: Contract | None, change_author: str | None) -> str | None:
+    """Return why nobody vouches for this text, or None if its writers do."""
     if text.issue and not text.issue.is_open:
         return "the issue is closed"
     if _tie(text) == Tie.RELATES:
         return "the pull request refers to the issue, and does not close it"
     if not text.has_all_edits:
         return "GitHub no longer lists all of its edits; post it again, as a comment"
-    for place, writer in enumerate(_writers(text)):
-        if why := objection(writer, policy, change_author) or unlisted(writer, policy):
-            return f"an edit to it does not count, as {why}" if place else why
+    for position, writer in enumerate(_writers(text)):  # the author, then the editors
+        why = objection(writer, policy, change_author) or unlisted(writer, policy)
+        if why and position > 0:
+            return f"an edit to it does not count, as {why}"
+        if why:
+            return why
     return None
 
 

@@ -20,6 +20,8 @@ class Tie(IntEnum):
 
 
 class Issue(NamedTuple):
+    """An issue that the pull request names."""
+
     number: int
     title: str
     is_open: bool
@@ -39,6 +41,8 @@ class Text(NamedTuple):
 
 
 class PostedScope(NamedTuple):
+    """The scope that one text states, as YAML."""
+
     role: Role
     blocks: tuple[str, ...]  # as YAML. More than one is ambiguous
     is_list: bool = False  # it was a list under a label, and no fenced block
@@ -54,6 +58,8 @@ class Post(NamedTuple):
 
 
 class Postings(NamedTuple):
+    """Everything posted on a pull request and on the issues that it names."""
+
     number: int  # the pull request's
     title: str
     issues: tuple[Issue, ...] = ()  # those that it names

@@ -34,12 +34,16 @@ class RecordEntry(NamedTuple):
 
 
 class Override(NamedTuple):
+    """One override: who gave it, for which code, and why."""
+
     by: str
     code: str
     reason: str
 
 
 class PullRecord(NamedTuple):
+    """What the gate has found on a pull request, over all of its runs."""
+
     agent: str | None = None  # None: no run saw an agent's mark
     tasks: tuple[str, ...] = ()  # of the last run that had any
     state: State = "allowed"  # of the last run
@@ -65,7 +69,10 @@ class UnreadableRecordError(ValueError):
 
 
 def encode(record: PullRecord) -> str:
-    """One hidden line of Markdown. In Base64, no text of a user's can end it or show."""
+    """Return the record as one hidden line of Markdown.
+
+    It is in Base64, so that no text of a user's can end the line or show.
+    """
     data = record._asdict()
     data["entries"] = [_stated_fields(entry) for entry in record.entries]
     data["overrides"] = [override._asdict() for override in record.overrides]

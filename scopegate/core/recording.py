@@ -23,9 +23,10 @@ FindingKey = tuple[str, str | None]  # a code and a path
 
 
 def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None) -> PullRecord:
-    """The record after this run. A run that repeats the last one leaves it as it is."""
+    """Return the record after this run. A run that repeats the last one changes nothing."""
     found = _entries_of(report)
-    tasks = [x.contract.id for x in report.layers if x.is_task and not x.contract.is_guess]
+    contracts = [applied.contract for applied in report.layers if applied.is_task]
+    tasks = [task.id for task in contracts if not task.is_guess]
     agent = earlier.agent or agent
     run = digest([commit, report.state, report.excused, report.judged, agent, tasks, found])
     if run == earlier.last_run:
@@ -54,7 +55,7 @@ def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None)
 
 
 def _entries_of(report: Report) -> list[RecordEntry]:
-    """One for each code and path. Where findings share both, one that still blocks speaks."""
+    """Return one entry for each code and path. A block outranks a warning with the same."""
     entries: dict[FindingKey, RecordEntry] = {}
     for finding in sorted(report.findings, key=_is_only_a_warning):
         if finding.severity == "error":
@@ -109,7 +110,8 @@ def _carry_on(
         if now:
             entry = now._replace(blocked=entry.blocked or now.blocked)
         elif entry.ending in _STANDING:
-            entry = just_ended[entry.code] = _ended(entry, report, changed)
+            entry = _ended(entry, report, changed)
+            just_ended[entry.code] = entry
         entries.append(entry)
 
     # A tally names no file, so the new entries of its code are taken to be the ones it counted.
@@ -134,7 +136,10 @@ def _carry_on(
 
 
 def _ended(entry: RecordEntry, report: Report, changed: set[str]) -> RecordEntry:
-    """A finding is gone: widened if what it objected to is still there, and else mended."""
+    """Close the entry of a finding that is gone.
+
+    It was widened if what the finding objected to is still there, and mended if not.
+    """
     entry = entry._replace(by=None, reason=None)
     reason = CATALOGUE.get(entry.code)
     if reason and reason.about in ("path", "slips") and entry.path in changed:
@@ -150,13 +155,16 @@ def _ended(entry: RecordEntry, report: Report, changed: set[str]) -> RecordEntry
 
 
 def _patterns_allowing(path: str, report: Report) -> set[str]:
-    scopes = [layer.contract.allowed_paths for layer in report.layers if layer.is_task]
+    scopes = [applied.contract.allowed_paths for applied in report.layers if applied.is_task]
     matches = [scope.match(path) for scope in scopes if scope is not None]
     return {pattern.text for pattern in matches if pattern}
 
 
 def _with_overrides(record: PullRecord, report: Report) -> PullRecord:
-    """Add those that are new. A kept reason may be cut, so digests tell which still stand."""
+    """Add the report's new overrides to the record.
+
+    A stored reason may have been cut short, so digests tell which overrides are already there.
+    """
     given: dict[str, Override] = {}
     for finding in report.findings:
         if finding.approved_by and _ending(finding) == "overridden":
@@ -171,7 +179,7 @@ def _with_overrides(record: PullRecord, report: Report) -> PullRecord:
 
 
 def _shrink(record: PullRecord, paths: int, characters: int) -> PullRecord:
-    """Give up paths and the ends of reasons, but no code and no override."""
+    """Make a record smaller by dropping paths and cutting reasons. Codes and overrides stay."""
     entries = []
     for entry in _tallied(record.entries, paths):
         if entry.reason:

@@ -31,6 +31,8 @@ _COMMONEST_PATHS = 5
 
 
 class CommitVerdict(NamedTuple):
+    """The verdict on one past change."""
+
     commit: str
     subject: str
     outcome: ReplayOutcome
@@ -41,6 +43,8 @@ class CommitVerdict(NamedTuple):
 
 
 class Replay(NamedTuple):
+    """The verdicts on a branch's past changes, under one policy."""
+
     base: str  # its name, or else its id
     commit: str
     policy: Contract
@@ -52,6 +56,8 @@ class Replay(NamedTuple):
 
 
 class FiredRule(NamedTuple):
+    """One contract line, and the past changes that it had a finding on."""
+
     code: str
     name: str | None  # of an `approvals_required` entry
     source: Source | None
@@ -62,12 +68,16 @@ class FiredRule(NamedTuple):
 
 
 class Bucket(NamedTuple):
+    """One bar of a histogram of sizes."""
+
     least: int
     most: int | None
     changes: int
 
 
 class Suggestion(NamedTuple):
+    """A limit that most past changes would have met."""
+
     key: str
     limit: int
     current: int | None
@@ -93,6 +103,7 @@ def agent_of(subject: str, commits: Sequence[Commit]) -> str | None:
 
 
 def verdict_of(commit: str, subject: str, agent: str | None, report: Report) -> CommitVerdict:
+    """Reduce a report to what a replay keeps of it."""
     effects = set(map(_effect, report.findings))
     outcome: ReplayOutcome = report.state
     if outcome == "blocked" and "blocks" not in effects:
@@ -110,12 +121,13 @@ def _effect(finding: Finding) -> RuleEffect:
 
 
 def tally(verdicts: Sequence[CommitVerdict]) -> dict[ReplayOutcome, int]:
+    """Count the changes that had each outcome."""
     counts = Counter(verdict.outcome for verdict in verdicts)
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
 def by_agent(verdicts: Sequence[CommitVerdict]) -> list[AgentTotals]:
-    """The busiest agent first, and the unmarked changes last."""
+    """Return each agent's totals, the busiest first, and those of unmarked changes last."""
     groups: dict[str | None, list[CommitVerdict]] = {}
     for verdict in verdicts:
         groups.setdefault(verdict.agent, []).append(verdict)
@@ -131,11 +143,13 @@ def has_content_finding(verdict: CommitVerdict) -> bool:
 
 
 def rules(verdicts: Sequence[CommitVerdict]) -> list[FiredRule]:
-    """Each contract line that had something to say, hardest first and then busiest."""
+    """Return each contract line that had a finding, the strictest first and then the busiest."""
     hits: dict[tuple[str, str | None, Source | None, RuleEffect], dict[str, CommitVerdict]] = {}
     paths: dict[object, list[str]] = {}
     for verdict in verdicts:
-        for finding in verdict.findings if verdict.outcome != "error" else ():
+        if verdict.outcome == "error":
+            continue
+        for finding in verdict.findings:
             name = finding.subject if finding.code == "approval_required" else None
             key = finding.code, name, finding.source, _effect(finding)
             hits.setdefault(key, {})[verdict.commit] = verdict
@@ -152,6 +166,7 @@ def _commonest(paths: list[str]) -> list[tuple[str, int]]:
 
 
 def histogram(verdicts: Sequence[CommitVerdict], size: str) -> list[Bucket]:
+    """Count the changes in each range of one of `SIZES`."""
     edges = SIZES[size][1]
     counts = Counter(bisect_left(edges, value) for value in _values(verdicts, size))
     bounds = zip((0, *(edge + 1 for edge in edges)), (*edges, None), strict=True)
@@ -159,6 +174,7 @@ def histogram(verdicts: Sequence[CommitVerdict], size: str) -> list[Bucket]:
 
 
 def suggestions(verdicts: Sequence[CommitVerdict], policy: Contract) -> list[Suggestion]:
+    """Suggest a round limit for each size, if there are enough changes to go by."""
     found = []
     for size, (key, _) in SIZES.items():
         values = _values(verdicts, size)
@@ -175,7 +191,7 @@ def _values(verdicts: Sequence[CommitVerdict], size: str) -> list[int]:
 
 
 def friendly(value: int) -> int:
-    """The next number that a person would write: 5, 8, 15, 250, 600."""
+    """Round up to a number that a person would write: 5, 8, 15, 250, 600."""
     steps: Iterator[int] = (
         tenths * 10**power // 10 for power in count() for tenths in _FRIENDLY_TENTHS
     )

@@ -105,11 +105,17 @@ class Report(NamedTuple):
 
         A line in a post or in the shared policy cannot be annotated.
         """
-        contracts = (layer.contract for layer in self.layers)
+        contracts = (applied.contract for applied in self.layers)
         elsewhere = [c.path for c in contracts if c.is_posted or c.kind == "shared"]
         if finding.source is None or finding.source.file in elsewhere:
             return None
         return finding.source
+
+    @property
+    def policy(self) -> Contract | None:
+        """The repository's root policy, if it has one."""
+        contracts = (applied.contract for applied in self.layers)
+        return next((contract for contract in contracts if contract.kind == "policy"), None)
 
     @property
     def exit_code(self) -> int:

@@ -1,4 +1,4 @@
-"""An Approve review approves what was approvable at the commit reviewed."""
+"""Read Approve reviews. One approves what could be approved at the commit that was reviewed."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -6,11 +6,12 @@ from typing import NamedTuple
 from scopegate.core import layout
 from scopegate.core.approvers import unlisted
 from scopegate.core.comments import Approval, Comment, digests_in, objection
-from scopegate.core.contract import Contract
 from scopegate.core.report import ApprovalNeeded, IgnoredApproval, Report
 
 
 class Review(NamedTuple):
+    """An Approve review, and the commit that it was given on."""
+
     comment: Comment
     commit: str | None
     time: str
@@ -18,7 +19,7 @@ class Review(NamedTuple):
 
 
 class Since(NamedTuple):
-    """A review must be later than these times to have seen what no commit shows."""
+    """The times after which a review must be given, to have seen changes that no commit shows."""
 
     posted: str = ""  # the posted task
     lost: str = ""  # the loss of a task
@@ -31,47 +32,54 @@ def read_reviews(
     since: Since,
     change_author: str | None,
 ) -> tuple[list[Approval], list[IgnoredApproval]]:
-    """`report` is the head's, without them. `report_at` gives None for a commit that is gone."""
-    policy = _policy(report)
+    """Return the approvals that the reviews give, and those that did not count.
+
+    `report` is the verdict on the head without the reviews. `report_at` gives the verdict on an
+    earlier commit, or None if that commit is gone.
+    """
+    policy = report.policy
     unmet = list(report.approvals_needed)
     approvals: list[Approval] = []
     ignored: list[IgnoredApproval] = []
     for review in sorted(reviews, key=lambda review: review.time, reverse=True):
         author = review.comment.author
-        if why := objection(review.comment, policy, change_author):
+        why = objection(review.comment, policy, change_author)
+        if why:
             ignored.append(IgnoredApproval(author, why))
-        elif named := digests_in(review.comment):  # it says exactly what it approves
+            continue
+        named = digests_in(review.comment)
+        if named:  # it says exactly what it approves
             approvals += named
-        else:
-            for need in list(unmet):
-                why = (
-                    unlisted(review.comment, policy, need.approvers)
-                    or _beyond_any_review(need, report)
-                    or _unseen(need, review, report, since)
-                )
-                if why or (why := _changed_since(need, review, report_at)):
-                    ignored.append(IgnoredApproval(author, why))
-                else:
-                    approvals.append(Approval(need.digest, author, roster=review.comment.roster))
-                    unmet.remove(need)
-    return approvals, ignored if unmet else []
+            continue
+        for need in list(unmet):
+            why = (
+                unlisted(review.comment, policy, need.approvers)
+                or _why_no_review_counts(need, report)
+                or _why_unseen(need, review, report, since)
+                or _why_outdated(need, review, report_at)
+            )
+            if why:
+                ignored.append(IgnoredApproval(author, why))
+            else:
+                approvals.append(Approval(need.digest, author, roster=review.comment.roster))
+                unmet.remove(need)
+    if not unmet:
+        return approvals, []
+    return approvals, ignored
 
 
 def open_to_review(report: Report) -> list[ApprovalNeeded]:
-    """What an Approve review of this commit would approve."""
-    policy = _policy(report)
-    needs = report.approvals_needed if policy and policy.approve_by_review else ()
-    return [need for need in needs if not _beyond_any_review(need, report)]
+    """Return the approvals that an Approve review of this commit would give."""
+    policy = report.policy
+    if policy is None or not policy.approve_by_review:
+        return []
+    return [need for need in report.approvals_needed if not _why_no_review_counts(need, report)]
 
 
-def _policy(report: Report) -> Contract | None:
-    return next((x.contract for x in report.layers if x.contract.kind == "policy"), None)
-
-
-def _beyond_any_review(need: ApprovalNeeded, report: Report) -> str | None:
+def _why_no_review_counts(need: ApprovalNeeded, report: Report) -> str | None:
     if need.override:
         return "an override takes its digest and a reason, not a review"
-    rules = {layer.contract.path for layer in report.layers}
+    rules = {applied.contract.path for applied in report.layers}
     paths = (
         finding.subject or ""
         for finding in report.findings
@@ -82,11 +90,11 @@ def _beyond_any_review(need: ApprovalNeeded, report: Report) -> str | None:
     return None
 
 
-def _unseen(need: ApprovalNeeded, review: Review, report: Report, since: Since) -> str | None:
-    """What can change while the commit stays the same."""
+def _why_unseen(need: ApprovalNeeded, review: Review, report: Report, since: Since) -> str | None:
+    """Return what has changed since the review while the commit stayed the same, if anything."""
     if review.before_retarget:
         return "the review is from before the base branch was changed"
-    posted = {layer.contract.id for layer in report.layers if "posted" in layer.origins}
+    posted = {applied.contract.id for applied in report.layers if "posted" in applied.origins}
     if need.code == "task_missing" and review.time <= since.lost:
         return "the review is from before the task was found to be gone"
     if need.subject in posted and review.time <= since.posted:
@@ -94,7 +102,7 @@ def _unseen(need: ApprovalNeeded, review: Review, report: Report, since: Since) 
     return None
 
 
-def _changed_since(
+def _why_outdated(
     need: ApprovalNeeded, review: Review, report_at: Callable[[str], Report | None]
 ) -> str | None:
     then = report_at(review.commit) if review.commit else None

@@ -15,7 +15,10 @@ def _no_teams(_team: str, _login: str) -> bool:
 
 
 class Roster(NamedTuple):
-    """Asking may cost a call, so it is asked only about those who try to approve."""
+    """Two questions that can be put to GitHub about a person.
+
+    Asking may cost a call, so it is asked only about those who try to approve.
+    """
 
     is_admin: Callable[[str], bool] = lambda _login: False
     is_in_team: Callable[[str, str], bool] = _no_teams  # given `@org/team` and a login

@@ -6,6 +6,8 @@ from scopegate.core.command_line import CommandLine
 
 
 class Command(NamedTuple):
+    """One command line in a log, with its result if that was recorded."""
+
     line: CommandLine
     at: float = 0
     denied: bool = False
@@ -23,11 +25,15 @@ class Start(NamedTuple):
 
 
 class RefusedEdit(NamedTuple):
+    """An edit that a hook refused."""
+
     path: str
     agent: str | None = None
 
 
 class Run(NamedTuple):
+    """What one log records of the work."""
+
     commands: tuple[Command, ...] = ()
     hosts: tuple[tuple[str, bool], ...] = ()  # each with whether it was denied
     minutes: float | None = None  # None: not timed

@@ -13,6 +13,7 @@ _HASH_DIGITS = 22
 
 
 def size_digest(code: str, layer: str | None, size: int) -> str:
+    """Return the digest that overrides one layer's limit at this size."""
     hashed = digest(["size", code, layer, size])
     return f"{hashed[:_HASH_DIGITS]}{size % 16**10:010x}"
 
@@ -27,9 +28,11 @@ def size_approved(code: str, layer: str | None, offered: str) -> int | None:
 
 
 def is_size_digest(offered: str, layers: Collection[str]) -> bool:
+    """Return whether a digest overrides any size limit of these layers."""
     codes = [code for code, reason in CATALOGUE.items() if reason.about == "size"]
     return any(size_approved(code, layer, offered) for code in codes for layer in layers)
 
 
 def largest_covered(approved: int) -> int:
+    """Return the largest size that an override holds for: a tenth more than was approved."""
     return approved + approved // 10

@@ -21,6 +21,8 @@ _NOISE_SHARE = 0.9
 
 
 class RecordedPull(NamedTuple):
+    """A pull request, with the record that the gate kept of its runs."""
+
     repository: str
     number: int
     title: str
@@ -46,7 +48,10 @@ class RecordedPull(NamedTuple):
         return sorted({one.code for one in entries if one.blocked and one.ending == "open"})
 
     def outcome(self, entries: Iterable[RecordEntry]) -> PullOutcome:
-        """A finding that never ended shares the pull request's state."""
+        """Return how these findings ended.
+
+        A finding that never ended shares the pull request's state.
+        """
         endings = {self.state if one.ending == "open" else one.ending for one in entries}
         return next(outcome for outcome in OUTCOMES if outcome in endings)
 
@@ -59,8 +64,10 @@ class Rate:
 
     def add(self, pull: RecordedPull) -> None:
         self.pulls += 1
-        self.blocked += bool(pull.record.blocked_by)
-        self.out_of_scope += pull.out_of_scope
+        if pull.record.blocked_by:
+            self.blocked += 1
+        if pull.out_of_scope:
+            self.out_of_scope += 1
 
 
 class Firings:
@@ -72,7 +79,8 @@ class Firings:
 
     def add(self, pull: RecordedPull, entries: list[RecordEntry]) -> None:
         self.outcomes[pull.outcome(entries)] += 1
-        self.blocked += any(entry.blocked for entry in entries)
+        if any(entry.blocked for entry in entries):
+            self.blocked += 1
 
     @property
     def pulls(self) -> int:
@@ -95,7 +103,7 @@ class UnreadRepository(NamedTuple):
 
 
 class Stats:
-    """It keeps counts, and no list that grows with the number of pull requests."""
+    """The totals over many pull requests. No list in it grows with their number."""
 
     def __init__(self, repositories: list[str], since: str) -> None:
         self.repositories, self.since = repositories, since
@@ -125,7 +133,8 @@ class Stats:
         self.by_week[pull.week].add(pull)
         self.by_week_and_agent[pull.week, record.agent].add(pull)
         self.by_repository[pull.repository].add(pull)
-        self.restarted += record.gap is not None
+        if record.gap is not None:
+            self.restarted += 1
 
         by_code: defaultdict[str, list[RecordEntry]] = defaultdict(list)
         for entry in record.entries:

@@ -23,7 +23,10 @@ _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def with_switches_of(root: Contract, shared: Contract) -> Contract:
-    """What the root leaves out is inherited, and where both state a switch the stricter holds."""
+    """Return the root policy with the shared policy's switches merged in.
+
+    What the root leaves out is inherited, and where both state a switch the stricter holds.
+    """
     values = {}
     for key in _STRICTER.keys() & shared.stated.keys():
         ours, theirs = getattr(root, key), getattr(shared, key)

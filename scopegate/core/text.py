@@ -7,7 +7,7 @@ from scopegate.core.errors import Source, failure
 
 
 def decode(data: bytes, file: str, code: str) -> str:
-    """UTF-8, or UTF-16 as PowerShell writes it. Anything else fails with the reason `code`."""
+    """Decode UTF-8, or UTF-16 as PowerShell writes it. Otherwise fail with the reason `code`."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -16,12 +16,16 @@ def decode(data: bytes, file: str, code: str) -> str:
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.5) -> str | None:
+    """Return the choice that a misspelt word most likely stands for, if any is close."""
     from difflib import get_close_matches
 
     words = list(choices)
     longer = [choice for choice in words if len(word) > 3 and choice.startswith(word)]
-    return next(iter(longer or get_close_matches(word[:80], words, n=1, cutoff=cutoff)), None)
+    matches = longer or get_close_matches(word[:80], words, n=1, cutoff=cutoff)
+    return matches[0] if matches else None
 
 
 def plural(count: float, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Return a count with its noun, as in "1 file" or "1,200 files"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"

@@ -12,6 +12,8 @@ _START = "# widened: "
 
 
 class WideningNote(NamedTuple):
+    """What one `scopegate widen` added to a task, and why."""
+
     gains: dict[str, object]  # by the task's keys: the entries added, or the new limit
     why: str
 

@@ -8,7 +8,10 @@ IDLE_SECONDS = 30 * 60
 
 
 def is_timed(record: Mapping[str, Any]) -> bool:
-    """A refused edit spends no time: it neither ends a gap nor splits an idle one."""
+    """Return whether a log's record counts towards the working time.
+
+    A refused edit spends no time: it neither ends a gap nor splits an idle one.
+    """
     return bool(record["type"] != "edit")
 
 
@@ -19,5 +22,6 @@ def worked(gap: float, record: Mapping[str, Any]) -> float:
 
 
 def working_seconds(records: Sequence[Mapping[str, Any]]) -> float:
+    """Add up the gaps between a log's records, leaving out the idle ones."""
     ordered = sorted(filter(is_timed, records), key=lambda record: record["at"])
     return sum(worked(later["at"] - earlier["at"], later) for earlier, later in pairwise(ordered))

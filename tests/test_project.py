@@ -112,6 +112,27 @@ def test_a_finding_is_built_with_names_but_for_its_code():
     ]
 
 
+def type_names(tree):
+    """A module's classes and type aliases. A type variable names no type."""
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            name = ast.unparse(target)
+            if re.fullmatch(r"_?[A-Z]+[a-z]\w*", name) and "TypeVar(" not in ast.unparse(node):
+                yield name
+
+
+def test_no_name_means_two_types():
+    homes = {}
+    for module, tree in MODULES.items():
+        for name in type_names(tree):
+            homes.setdefault(name.lstrip("_"), []).append(module)
+    assert {"Contract", "Severity"} <= homes.keys()
+    assert not {name: modules for name, modules in homes.items() if len(modules) > 1}
+
+
 def test_the_core_touches_no_file_clock_or_environment():
     used = {name.split(".")[0] for m in MODULES if layer(m) == "core" for name in imports(m)}
     assert not IMPURE & used

@@ -32,10 +32,10 @@ from scopegate.core.reviews import Review, Since, read_reviews
 from scopegate.core.roster import NEEDS_TOKEN
 from scopegate.gate.check import opened
 from scopegate.gate.load import commits_of
-from scopegate.gate.request import Given, OnGitHub, Request, Said
+from scopegate.gate.request import ActionContext, CallerInputs, DiscussionTexts, Request
 from scopegate.github.client import ApiError, Client
 from scopegate.github.clone import Clone, git_environment
-from scopegate.github.discussion import Discussion, needing
+from scopegate.github.discussion import Discussion, permission_error
 from scopegate.github.memory import MemoryStore
 from scopegate.github.pulls import Pull, final_target, read_pull
 from scopegate.github.teams import Teams
@@ -90,13 +90,13 @@ def _check_pull(
         base_branch=pull.base_branch,
         author=pull.author,
         title=pull.title,
-        given=Given(
+        given=CallerInputs(
             tasks=settings.tasks,
             contracts=settings.contracts,
             logs=settings.logs,
             context=settings.context,
         ),
-        github=OnGitHub(
+        github=ActionContext(
             rules_from=tuple(dict.fromkeys(clone.tips[branch] for branch in rule_branches)),
             discussion=discussion,
             own_workflow=settings.workflow,
@@ -171,7 +171,7 @@ class _CachedDiscussion:
         self.choice = Choice()
         self._remarks: tuple[CommandComment, ...] = ()
 
-    def read(self, policy: Contract | None) -> Said:
+    def read(self, policy: Contract | None) -> DiscussionTexts:
         if self._comments is None:
             if policy and policy.tasks_from_issues:
                 self._choose_task(policy)
@@ -180,7 +180,7 @@ class _CachedDiscussion:
                 self._discussion = self._discussion or self._fetch(with_tasks=False)
                 self._comments = self._discussion.approvals()
                 self._remarks = self._discussion.remarks(self.choice)
-        return Said(
+        return DiscussionTexts(
             self._comments, self.choice._replace(had_task=bool(self.history)), self._remarks
         )
 
@@ -201,7 +201,9 @@ class _CachedDiscussion:
             self._discussion = self._fetch(with_tasks=True)
             self.choice = choose(self._discussion.postings(), policy, self._pull.author)
         except ApiError as error:
-            raise needing("issues: read", "Posted tasks could not be read.", error) from error
+            raise permission_error(
+                "issues: read", "Posted tasks could not be read.", error
+            ) from error
 
 
 def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:

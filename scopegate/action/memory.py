@@ -7,7 +7,7 @@ from scopegate.core.memory import Memory, posted_marks
 from scopegate.core.posted import Choice
 from scopegate.core.report import Report
 from scopegate.github.client import ApiError, Client
-from scopegate.github.discussion import needing
+from scopegate.github.discussion import permission_error
 from scopegate.github.memory import MemoryStore
 
 _NOT_WRITTEN = (
@@ -35,7 +35,7 @@ def remember(store: MemoryStore, memory: Memory, head: str, report: Report) -> R
         # A posted task can go without a push, and so without a trace.
         if memory.posts & memory.tasks:
             what = "The posted task could not be recorded."
-            raise needing("checks: write", what, error) from error
+            raise permission_error("checks: write", what, error) from error
         return report._replace(notes=(*report.notes, _NOT_WRITTEN))
     return report
 

@@ -16,9 +16,9 @@ from scopegate.core.recording import add_run
 from scopegate.core.report import Report
 from scopegate.github.check_run import MOST_ANNOTATIONS, NAME, Annotation, post_check_run
 from scopegate.github.client import Client
-from scopegate.github.comments import REPORT_BYTES, Previous, compose, keep_comment
+from scopegate.github.comments import REPORT_BYTES, PreviousComment, compose, update_report_comment
 from scopegate.github.pulls import read_pull
-from scopegate.github.rules import Rules, read_rules
+from scopegate.github.rules import BranchRules, read_rules
 from scopegate.render.markdown import render_markdown
 from scopegate.render.wording import inert, sentence
 
@@ -51,7 +51,7 @@ def publish(
                 runner.write_summary(_NOT_REQUIRED)
 
 
-def _is_surely_optional(job: str, rules: Rules) -> bool:
+def _is_surely_optional(job: str, rules: BranchRules) -> bool:
     if not rules.checks:  # a branch with no rules may be a layer of a stack
         return not rules.workflows and (rules.on_default_branch or rules.code_owner_review)
     # A job that someone has rewritten may be required under any name.
@@ -92,11 +92,11 @@ def _comment(
     markdown = render_markdown(report, max_bytes=REPORT_BYTES)
     now = datetime.now(UTC)
 
-    def new_body(previous: Previous) -> str:
+    def new_body(previous: PreviousComment) -> str:
         record = add_run(previous.record(), report, event.commit, agent)
         return compose(markdown, record, now, "" if previous.is_altered else previous.body)
 
-    keep_comment(
+    update_report_comment(
         client,
         event.number,
         new_body,

@@ -8,7 +8,7 @@ from scopegate.commands.terminal import parser_for, wants_colour
 from scopegate.core.errors import failure
 from scopegate.core.report import Report, error_report
 from scopegate.gate.check import check as run_check
-from scopegate.gate.request import Given, Request
+from scopegate.gate.request import CallerInputs, Request
 
 FORMATS = ("text", "json", "markdown", "sarif")
 
@@ -76,7 +76,7 @@ def add_contract_options(parser: argparse.ArgumentParser) -> None:
 
 
 def contract_request(args: argparse.Namespace) -> Request:
-    given = Given(policy=args.policy, tasks=tuple(args.task), contracts=tuple(args.contract))
+    given = CallerInputs(policy=args.policy, tasks=tuple(args.task), contracts=tuple(args.contract))
     return Request(base=args.base, branch=args.branch, given=given)
 
 

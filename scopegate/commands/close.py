@@ -18,7 +18,7 @@ from scopegate.core.finding import Finding
 from scopegate.core.report import Report
 from scopegate.files import read_if_there, replace_whole, write_in_tree
 from scopegate.gate.check import opened
-from scopegate.gate.local import Local
+from scopegate.gate.local import LocalFacts
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.listing import tracked_files
@@ -164,7 +164,7 @@ def _draft(root: str, trees: Trees, task: Contract, successor: Successor) -> dic
 
 def _keep_edits(state: LocalState, record: Record, trees: Trees) -> str | None:
     data = record.file and read_if_there(os.path.join(state.tree.root, record.file))
-    if not (data and Local(state, state.tree, record, trees).is_modified()):
+    if not (data and LocalFacts(state, state.tree, record, trees).is_modified()):
         return None
     name = f"{record.task}-{os.urandom(3).hex()}{layout.ending(record.file or '')}"
     replace_whole(path := state.path(record, "edited", name), data)

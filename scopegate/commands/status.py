@@ -11,7 +11,7 @@ from scopegate.core.report import Report
 from scopegate.core.run import RefusedEdit
 from scopegate.core.text import plural
 from scopegate.gate.check import opened
-from scopegate.gate.local import Local
+from scopegate.gate.local import LocalFacts
 from scopegate.gate.request import Request, Stored
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import own_task
@@ -99,7 +99,7 @@ def status_of(state: LocalState) -> TaskStatus:
     tree = state.tree
     record = state.record_for_command(tree) or Record("")
     with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
-        unsealed = Local(state, tree, record, trees).unsealed(case)
+        unsealed = LocalFacts(state, tree, record, trees).unsealed(case)
         report, task = decide(case), own_task(case)
     name, stands = record.task, record.state
     if not record.is_frozen and task and (task.id != name or task.path.startswith(layout.TASKS)):

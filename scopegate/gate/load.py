@@ -26,10 +26,10 @@ from scopegate.gate.contracts import (
     superseded_by,
     task_candidate,
 )
-from scopegate.gate.local import Local
+from scopegate.gate.local import LocalFacts
 from scopegate.gate.paperwork import Features, read_features, read_paperwork
 from scopegate.gate.posted import posted_candidates
-from scopegate.gate.request import Request, Said
+from scopegate.gate.request import DiscussionTexts, Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import own_commits
 
@@ -53,8 +53,8 @@ class LoadedContracts(NamedTuple):
     runs: tuple[Run, ...] = ()
     exemption: Exemption = Exemption()
     features: Statuses | None = None
-    discussion: Said | None = None
-    local: Local | None = None
+    discussion: DiscussionTexts | None = None
+    local: LocalFacts | None = None
     observation: Observation | None = None
     notes: tuple[str, ...] = ()  # on an observation's contracts; `files` holds a branch's
 
@@ -77,7 +77,7 @@ def logged_tasks(runs: Sequence[Run]) -> list[str]:
 
 def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
     files = ContractFiles(trees)
-    local = Local.of(trees)
+    local = LocalFacts.of(trees)
     found = list(requested_contracts(request, files))
     paperwork = read_paperwork(files)
     runs = _read_runs(trees, paperwork.logs, local.logs if local else {})
@@ -175,7 +175,7 @@ def _for_replay(trees: Trees, replayed: Replayed) -> LoadedContracts:
 
 
 def _started_or_logged(
-    files: ContractFiles, local: Local | None, runs: list[Run]
+    files: ContractFiles, local: LocalFacts | None, runs: list[Run]
 ) -> list[Candidate]:
     """Return the task that was started in this clone, or else those that the logs name."""
     started = local.candidate(files) if local else None

@@ -90,7 +90,7 @@ def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool =
     return report._replace(findings=tuple(findings), undo=undo)
 
 
-class Local:
+class LocalFacts:
     """What this clone's record of a task adds to a check, beyond what is committed."""
 
     def __init__(self, state: "LocalState", tree: WorkTree, record: "Record", trees: Trees) -> None:
@@ -110,7 +110,7 @@ class Local:
         self.logs = {f"{layout.LOGS}{run}.jsonl": data for run, data in self._runs.items()}
 
     @classmethod
-    def of(cls, trees: Trees) -> "Local | None":
+    def of(cls, trees: Trees) -> "LocalFacts | None":
         """Return the local facts for a check, or None if its head has no record."""
         stored = trees.stored
         if stored is None or stored.record is None:

@@ -22,7 +22,7 @@ class Stored:
         self.record = record
 
 
-class Said(NamedTuple):
+class DiscussionTexts(NamedTuple):
     """What people have said on a pull request and its issues."""
 
     comments: tuple[Comment, ...]  # those that may approve
@@ -33,11 +33,11 @@ class Said(NamedTuple):
 class DiscussionSource(Protocol):
     """Where the gate gets a pull request's comments from, without knowing about GitHub."""
 
-    def read(self, policy: Contract | None) -> Said:
+    def read(self, policy: Contract | None) -> DiscussionTexts:
         """Fetch what this policy needs of the discussion. Nothing is posted."""
 
 
-class Given(NamedTuple):
+class CallerInputs(NamedTuple):
     """What the caller names, in options or the action's inputs."""
 
     policy: str | None = None
@@ -49,7 +49,7 @@ class Given(NamedTuple):
     approved: tuple[str, ...] = ()  # digests
 
 
-class OnGitHub(NamedTuple):
+class ActionContext(NamedTuple):
     """What only the action knows."""
 
     # Commits to take rules from, in place of `base`: the first that has a policy, else the first.
@@ -74,8 +74,8 @@ class Request(NamedTuple):
     author: str | None = None
     title: str | None = None  # the pull request's; without one, the commits' subjects serve
     # What it is held to, besides the repository's own contracts.
-    given: Given = Given()
-    github: OnGitHub = OnGitHub()
+    given: CallerInputs = CallerInputs()
+    github: ActionContext = ActionContext()
     local_state: bool = True
     stored: Stored | None = None  # from a caller that already holds the local state
     # How much to read.

@@ -1,4 +1,4 @@
-"""Comments through REST, and the one that holds the report."""
+"""List a thread's comments, and create or update the one that holds the report."""
 
 import re
 import time
@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 from scopegate.core.pull_record import PullRecord, UnreadableRecordError, decode, encode
 from scopegate.github.client import ApiError, Client, segment
-from scopegate.github.graphql import Listing, ask_repository, login_of
+from scopegate.github.graphql import ACCOUNT, EDITS_KEPT, PagedList, ask_repository, login_of
 
 NO_ACCOUNT = "no account"  # the permission of a login that nobody has
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
-class Listed(NamedTuple):
+class ListedComment(NamedTuple):
+    """A comment as GitHub lists it."""
+
     id: int
     author: str
     body: str
@@ -23,7 +25,7 @@ class Listed(NamedTuple):
     is_altered: bool | None = None  # someone else edited it last; REST does not tell
 
     @classmethod
-    def parse(cls, data: dict[str, Any]) -> "Listed":
+    def parse(cls, data: dict[str, Any]) -> "ListedComment":
         user = data["user"] or {"login": "ghost"}  # a deleted account
         return cls(
             id=data["id"],
@@ -35,16 +37,20 @@ class Listed(NamedTuple):
 
 
 def is_report(body: str) -> bool:
-    """A report holds the line to paste, and must never be taken for the pasted line."""
+    """Return whether a comment is a scopegate report.
+
+    A report quotes the line that approves, and must never be taken for that approval.
+    """
     return body.startswith(MARKER)
 
 
-def list_comments(client: Client, number: int) -> list[Listed]:
-    return [Listed.parse(data) for data in client.get_all(f"/issues/{number}/comments")]
+def list_comments(client: Client, number: int) -> list[ListedComment]:
+    """Return every comment on an issue or pull request, through REST."""
+    return [ListedComment.parse(data) for data in client.get_all(f"/issues/{number}/comments")]
 
 
 def permission_of(client: Client, login: str) -> str | None:
-    """GitHub's word for what the account may do here; None if the lookup failed."""
+    """Return GitHub's word for what the account may do here, or None if the lookup failed."""
     try:
         answer = client.get(f"/collaborators/{segment(login)}/permission")
     except ApiError as error:
@@ -69,7 +75,7 @@ _BODY = re.compile(
 
 
 def read_record(body: str) -> PullRecord | None:
-    """The record in a report's comment; None if it has none. Raises `UnreadableRecordError`.
+    """Return the record in a report's comment, if any. Raises `UnreadableRecordError`.
 
     Only the third line can hold it, and no text of a user's comes before that.
     """
@@ -79,15 +85,18 @@ def read_record(body: str) -> PullRecord | None:
     return decode(lines[2])
 
 
-class Previous(NamedTuple):
-    """The comment that a run finds."""
+class PreviousComment(NamedTuple):
+    """The report's comment as an earlier run left it."""
 
     body: str = ""  # empty: there is none
     is_altered: bool | None = False  # someone else edited it last; None: GitHub did not say
     is_cleared: bool = False  # its whole history was read, and nobody else ever edited it
 
     def record(self) -> PullRecord:
-        """The record to add this run to. One that can't be trusted starts again, and says so."""
+        """Return the record to add this run to.
+
+        If the old one can't be trusted, the result is a new record that notes the gap.
+        """
         if self.is_altered:
             return PullRecord(gap="edited")
         try:
@@ -104,16 +113,21 @@ class Previous(NamedTuple):
 
 
 def compose(report: str, record: PullRecord, now: datetime, previous: str = "") -> str:
-    """The new body, or `previous` itself where that already says the same."""
+    """Return the comment's new body, or `previous` itself if that already says the same.
+
+    The first report that blocked is kept, folded, below the latest one.
+    """
     # A file name can hold one of our markers. Removing it would break the code span around it.
     report = report.strip().replace("<!-- scopegate ", "<!--  scopegate ")
     latest, _, first_blocked = previous.replace("\r\n", "\n").partition(_FOLD)
     old = _BODY.fullmatch(latest)
-    state, commit, record_line = record.state, record.commit, encode(record)
+    state = record.state
+    commit = record.commit
+    record_line = encode(record)
     if old and old.group("record", "commit", "report") == (record_line, commit, report):
         return previous
-    is_news = old and old.group("state", "commit", "report") != (state, commit, report)
-    if old and is_news and old["state"] == "blocked" and not first_blocked:
+    has_changed = old and old.group("state", "commit", "report") != (state, commit, report)
+    if old and has_changed and old["state"] == "blocked" and not first_blocked:
         title = f"First blocked report: commit {old['commit']}, {old['time']}"
         first_blocked = f"<details><summary>{title}</summary>\n\n{old['report']}\n\n</details>"
     footer = f"<sub>Commit {commit}, {now.astimezone(UTC):%Y-%m-%d %H:%M} UTC</sub>"
@@ -124,27 +138,30 @@ def compose(report: str, record: PullRecord, now: datetime, previous: str = "") 
     return body
 
 
-def keep_comment(
-    client: Client, number: int, compose: Callable[[Previous], str], may_create: bool
+def update_report_comment(
+    client: Client, number: int, compose: Callable[[PreviousComment], str], may_create: bool
 ) -> None:
-    """`compose` makes the new body from the old one."""
+    """Create or update the report's comment, and delete any duplicates of it.
+
+    `compose` makes the new body from the old one.
+    """
     own = _list_own(client, number)
     if not own and may_create:
-        own = _create(client, number, compose(Previous()))
+        own = _create(client, number, compose(PreviousComment()))
     if not own:
         return
-    oldest, *doubles = own
+    oldest, *duplicates = own
     previous = _previous(client, number, oldest)
     body = compose(previous)
     if body != previous.body or previous.is_altered:
         client.write("PATCH", f"/issues/comments/{oldest.id}", {"body": body})
-    for double in doubles:  # left by runs that raced each other
-        client.write("DELETE", f"/issues/comments/{double.id}")
+    for duplicate in duplicates:  # left by runs that raced each other
+        client.write("DELETE", f"/issues/comments/{duplicate.id}")
 
 
-def _previous(client: Client, number: int, comment: Listed) -> Previous:
+def _previous(client: Client, number: int, comment: ListedComment) -> PreviousComment:
     """Settle an unverified record from the comment's history, which outlasts the gate's writes."""
-    previous = Previous(comment.body, comment.is_altered)
+    previous = PreviousComment(comment.body, comment.is_altered)
     if comment.is_altered is not False or not previous.record().unverified:
         return previous
     editors = _all_editors(client, number, comment.id)
@@ -155,7 +172,7 @@ def _previous(client: Client, number: int, comment: Listed) -> Previous:
     return previous._replace(is_altered=True)
 
 
-def _create(client: Client, number: int, body: str) -> list[Listed]:
+def _create(client: Client, number: int, body: str) -> list[ListedComment]:
     """Post the comment. After any trouble, return ours as GitHub now lists them."""
     path = f"/issues/{number}/comments"
     try:
@@ -166,14 +183,18 @@ def _create(client: Client, number: int, body: str) -> list[Listed]:
             raise
     # The answer was lost, but the comment may have been made, even a moment from now.
     time.sleep(client.connection.pause)
-    if own := _list_own(client, number):
+    own = _list_own(client, number)
+    if own:
         return own
     client.write("POST", path, {"body": body})
     return _list_own(client, number)
 
 
-def _list_own(client: Client, number: int) -> list[Listed]:
-    """Anyone can copy the marker, so the author must match too."""
+def _list_own(client: Client, number: int) -> list[ListedComment]:
+    """Return the reports that this gate posted, oldest first.
+
+    Anyone can copy the marker, so the author must match too.
+    """
     marked = [comment for comment in _with_editors(client, number) if is_report(comment.body)]
     by_workflow = [comment for comment in marked if comment.author == WORKFLOW_LOGIN]
     if by_workflow or not marked:
@@ -182,36 +203,37 @@ def _list_own(client: Client, number: int) -> list[Listed]:
     return [comment for comment in marked if comment.author == login]
 
 
-_WHO = "{ __typename login }"
-_COMMENTS = Listing(
-    "PullRequest", "comments", f"fullDatabaseId body lastEditedAt author {_WHO} editor {_WHO}"
+_COMMENTS = PagedList(
+    "PullRequest", "comments", f"fullDatabaseId body lastEditedAt author {ACCOUNT} editor {ACCOUNT}"
 )
 
 
-def _with_editors(client: Client, number: int) -> list[Listed]:
-    """Each body comes with its last editor, in one answer, so no edit can come between them."""
+def _with_editors(client: Client, number: int) -> list[ListedComment]:
+    """List the comments, noting which were last edited by someone other than their author.
+
+    Each body comes in one answer with its last editor, so no edit can come between them.
+    """
     try:
         pull = ask_repository(client, f"pullRequest(number: {number}) {{ {_COMMENTS} }}")
         return [
-            Listed(
+            ListedComment(
                 id=int(data["fullDatabaseId"]),
                 author=login_of(data["author"]),
                 body=data["body"],
                 via_app=False,
                 is_altered=bool(data["lastEditedAt"]) and data["editor"] != data["author"],
             )
-            for data in _COMMENTS.of(client, pull["pullRequest"])
+            for data in _COMMENTS.read_all(client, pull["pullRequest"])
         ]
     except (ApiError, LookupError, TypeError):  # the comment must still show the verdict
         return list_comments(client, number)
 
 
-_EDITS_KEPT = 100  # by GitHub, which then drops older ones
-_HISTORIES = Listing(
+_HISTORIES = PagedList(
     "PullRequest",
     "comments",
-    f"fullDatabaseId userContentEdits(first: {_EDITS_KEPT})"
-    f" {{ totalCount nodes {{ editor {_WHO} }} }}",
+    f"fullDatabaseId userContentEdits(first: {EDITS_KEPT})"
+    f" {{ totalCount nodes {{ editor {ACCOUNT} }} }}",
 )
 
 
@@ -219,10 +241,10 @@ def _all_editors(client: Client, number: int, comment_id: int) -> set[str] | Non
     """Return everyone who ever edited the comment; None unless GitHub gives its whole history."""
     try:
         pull = ask_repository(client, f"pullRequest(number: {number}) {{ {_HISTORIES} }}")
-        comments = _HISTORIES.of(client, pull["pullRequest"])
+        comments = _HISTORIES.read_all(client, pull["pullRequest"])
         histories = {int(data["fullDatabaseId"]): data["userContentEdits"] for data in comments}
         edits, count = histories[comment_id]["nodes"], histories[comment_id]["totalCount"]
-        if count >= _EDITS_KEPT or count != len(edits):
+        if count >= EDITS_KEPT or count != len(edits):
             return None
         return {login_of(edit["editor"]) for edit in edits}
     except (ApiError, LookupError, TypeError):  # a later run asks again

@@ -15,7 +15,14 @@ from scopegate.core.roster import Roster
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.connection import Connection
-from scopegate.github.graphql import ACCOUNT, Listing, ask_repository, checking_shape, login_of
+from scopegate.github.graphql import (
+    ACCOUNT,
+    EDITS_KEPT,
+    PagedList,
+    ask_repository,
+    checking_shape,
+    login_of,
+)
 from scopegate.github.pulls import Pull
 from scopegate.github.teams import Teams
 from scopegate.inputs.links import named_issues
@@ -25,7 +32,6 @@ from scopegate.inputs.scopes import line_of, scopes_in, unread_in
 
 _NAMED = "named"  # before its number, the alias of an issue that the pull request names
 _MOST_NAMED = 1000  # more would pass the size that GitHub allows a query
-_EDITS_KEPT = 100  # GitHub drops the oldest edits of a longer history
 
 
 def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
@@ -40,15 +46,15 @@ def _is_no_issue_of_ours(kind: str, path: list[object]) -> bool:
 
 
 _TEXT = f"author {ACCOUNT} body createdAt lastEditedAt"
-_PULL_COMMENTS = Listing("PullRequest", "comments", f"fullDatabaseId {_TEXT}")
+_PULL_COMMENTS = PagedList("PullRequest", "comments", f"fullDatabaseId {_TEXT}")
 _ISSUE_COMMENTS = _PULL_COMMENTS._replace(owner="Issue")
-_EDITS = Listing("Issue", "userContentEdits", f"editor {ACCOUNT} editedAt diff")
+_EDITS = PagedList("Issue", "userContentEdits", f"editor {ACCOUNT} editedAt diff")
 _ISSUE = (
     f"number title state repository {{ nameWithOwner }} {_TEXT} editor {ACCOUNT}"
     f" {_EDITS} {_ISSUE_COMMENTS}"
 )
-_CLOSES = Listing("PullRequest", "closingIssuesReferences", _ISSUE, "", 10, _is_no_issue_of_ours)
-_REVIEWS = Listing(
+_CLOSES = PagedList("PullRequest", "closingIssuesReferences", _ISSUE, "", 10, _is_no_issue_of_ours)
+_REVIEWS = PagedList(
     "PullRequest",
     "reviews",
     f"{_TEXT} state submittedAt commit {{ oid }}",
@@ -56,14 +62,14 @@ _REVIEWS = Listing(
 )
 
 
-def _events(with_tasks: bool) -> Listing:
+def _events(with_tasks: bool) -> PagedList:
     """Return the list of timeline events to ask for: changes of base and, for tasks, new links."""
     item_types = "BASE_REF_CHANGED_EVENT"
     nodes = "__typename ... on BaseRefChangedEvent { createdAt }"
     if with_tasks:
         item_types += ", CONNECTED_EVENT"
         nodes += " ... on ConnectedEvent { createdAt }"
-    return Listing("PullRequest", "timelineItems", nodes, f"itemTypes: [{item_types}]", size=20)
+    return PagedList("PullRequest", "timelineItems", nodes, f"itemTypes: [{item_types}]", size=20)
 
 
 class Discussion:
@@ -102,9 +108,9 @@ class Discussion:
         with checking_shape():
             self._repository = ask(client, selection, _is_no_issue_of_ours)
             self._pull = self._repository["pullRequest"]
-            self._comments = _PULL_COMMENTS.of(client, self._pull)
-            self._events = events.of(client, self._pull)
-            self._reviews = _REVIEWS.of(client, self._pull)
+            self._comments = _PULL_COMMENTS.read_all(client, self._pull)
+            self._events = events.read_all(client, self._pull)
+            self._reviews = _REVIEWS.read_all(client, self._pull)
         self._issues: dict[Issue, Any] = {}  # once `postings` has read them
 
     def approvals(self) -> tuple[Comment, ...]:
@@ -159,7 +165,7 @@ class Discussion:
         """Return the issues that the pull request links or names, and every scope posted."""
         with checking_shape():
             found = [(self._repository[f"{_NAMED}{n}"], tie) for n, tie in self._ties.items()]
-            found += [(data, Tie.CLOSES) for data in _CLOSES.of(self._client, self._pull)]
+            found += [(data, Tie.CLOSES) for data in _CLOSES.read_all(self._client, self._pull)]
             repository = self._repository["nameWithOwner"]
             by_number = {}
             for data, tie in found:  # GitHub's own link comes last, and so is the one kept
@@ -202,7 +208,7 @@ class _AuthorLookup:
 
     def _comments_on(self, issue: Issue, data: Any) -> list[Any]:
         if issue.number not in self._issue_comments:
-            self._issue_comments[issue.number] = _ISSUE_COMMENTS.of(self._client, data)
+            self._issue_comments[issue.number] = _ISSUE_COMMENTS.read_all(self._client, data)
         return self._issue_comments[issue.number]
 
     def remarks_in(self, issue: Issue, data: Any, for_any_task: bool) -> list[CommandComment]:
@@ -222,7 +228,7 @@ class _AuthorLookup:
         stated = read_scope(data["body"])
         scopes = list(scopes_in(stated))
         if scopes or stated.unread:
-            edits = sorted(_EDITS.of(self._client, data), key=lambda edit: edit["editedAt"])
+            edits = sorted(_EDITS.read_all(self._client, data), key=lambda edit: edit["editedAt"])
             people = [data["author"], *(edit["editor"] for edit in edits)]
             if data["lastEditedAt"]:
                 people.append(data["editor"])
@@ -230,7 +236,7 @@ class _AuthorLookup:
                 issue,
                 is_comment=False,
                 writers=partial(self._writers, people),
-                has_all_edits=len(edits) < _EDITS_KEPT,
+                has_all_edits=len(edits) < EDITS_KEPT,
                 unread=unread_in(stated),
                 passed_over=stated.passed_over,
             )
@@ -360,7 +366,7 @@ def _issue(data: Any, tie: Tie) -> Issue:
     return Issue(data["number"], data["title"], data["state"] == "OPEN", tie)
 
 
-def needing(permission: str, what: str, error: CheckError) -> CheckError:
+def permission_error(permission: str, what: str, error: CheckError) -> CheckError:
     """Return the error reworded to say what failed, and which permission the job needs."""
     fix = f"Check that the job has `{permission}`, then run it again."
     return failure("github_error", f"{what} {error.problems[0].cause}", fix)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from scopegate.github.client import MOST_PAGES, ApiError, Client, is_rate_limit_error
 
 ACCOUNT = "{ __typename login }"  # the fields that `login_of` reads
+EDITS_KEPT = 100  # GitHub drops the oldest edits of a longer history
 
 # Says, from an error's type and path, whether the rest of the answer can still be used.
 Tolerate = Callable[[str, list[object]], bool]
@@ -35,7 +36,7 @@ def ask_repository(
     return _ask(client, text, variables, "repository", tolerate)
 
 
-class Listing(NamedTuple):
+class PagedList(NamedTuple):
     """A GraphQL list with pages. As text, it selects the first page in its owner's fields."""
 
     owner: str  # the type that has the field
@@ -48,7 +49,7 @@ class Listing(NamedTuple):
     def __str__(self) -> str:
         return f"id {self._page('')}"
 
-    def of(self, client: Client, owner: Any) -> list[Any]:
+    def read_all(self, client: Client, owner: Any) -> list[Any]:
         """Return every item, starting from the first page, which `owner` already holds."""
         text = (
             "query($id: ID!, $after: String!)"

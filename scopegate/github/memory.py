@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from scopegate.core.memory import History, Memory, TaskKey
 from scopegate.github.client import Client
-from scopegate.github.graphql import Listing, Tolerate, ask_repository, checking_shape
+from scopegate.github.graphql import PagedList, Tolerate, ask_repository, checking_shape
 
 _CHECK = "scopegate task"
 # An external id is the pull request's number, then three words for each mark: its role (one of
@@ -18,17 +18,17 @@ _CHECK = "scopegate task"
 _ROLES = ("task", "lost", "dropped", "replaced")
 _MARK = rf" ({'|'.join(_ROLES)}) (file|(?:ban-)?\d+) (\S+)"
 _BY_NAME = f'checkName: "{_CHECK}"'
-_RUNS = Listing(
+_RUNS = PagedList(
     "CheckSuite",
     "checkRuns",
     "externalId startedAt",
     f"filterBy: {{ {_BY_NAME} checkType: ALL }}",
     100,
 )
-_SUITES = Listing("Commit", "checkSuites", str(_RUNS), f"filterBy: {{ {_BY_NAME} }}", 2)
+_SUITES = PagedList("Commit", "checkSuites", str(_RUNS), f"filterBy: {{ {_BY_NAME} }}", 2)
 _COMMIT = f"{{ oid {_SUITES} }}"
-_COMMITS = Listing("PullRequest", "commits", f"commit {_COMMIT}", "", 50)
-_FORCE_PUSHES = Listing(
+_COMMITS = PagedList("PullRequest", "commits", f"commit {_COMMIT}", "", 50)
+_FORCE_PUSHES = PagedList(
     "PullRequest",
     "timelineItems",
     f"__typename ... on HeadRefForcePushedEvent {{ beforeCommit {_COMMIT} }}",
@@ -76,11 +76,11 @@ class MemoryStore:
 
     def _read(self, pull: Any) -> Iterator[tuple[str, Memory]]:
         """Yield each stored memory with its time, even from commits that a push removed."""
-        commits = [one["commit"] for one in _COMMITS.of(self._client, pull)]
-        commits += [event["beforeCommit"] for event in _FORCE_PUSHES.of(self._client, pull)]
+        commits = [one["commit"] for one in _COMMITS.read_all(self._client, pull)]
+        commits += [event["beforeCommit"] for event in _FORCE_PUSHES.read_all(self._client, pull)]
         for commit in filter(None, commits):
-            for suite in _SUITES.of(self._client, commit):
-                for run in _RUNS.of(self._client, suite):
+            for suite in _SUITES.read_all(self._client, commit):
+                for run in _RUNS.read_all(self._client, suite):
                     memory = decode(self._number, run["externalId"] or "")
                     if memory:
                         yield run["startedAt"], memory

@@ -12,7 +12,7 @@ from scopegate.core.errors import failure
 from scopegate.core.layout import GATE_JOB
 from scopegate.core.posts import Tie
 from scopegate.github.client import ApiError, Client, segment
-from scopegate.github.graphql import Listing, ask_repository
+from scopegate.github.graphql import PagedList, ask_repository
 from scopegate.github.pulls import Pull
 from scopegate.inputs.links import named_issues
 
@@ -36,7 +36,7 @@ def _is_hidden_pull(kind: str, path: list[object]) -> bool:
     return kind in ("FORBIDDEN", "NOT_FOUND") and path[-3:-1] == [_CLOSERS.field, "nodes"]
 
 
-_CLOSERS = Listing(
+_CLOSERS = PagedList(
     "Issue",
     "closedByPullRequestsReferences",
     "number repository { nameWithOwner }",
@@ -50,7 +50,7 @@ def pulls_for(client: Client, issue: int) -> list[Pull]:
     repository = ask_repository(client, selection, _is_hidden_pull)
     linked = {
         pull["number"]
-        for pull in _CLOSERS.of(client, repository["issue"])
+        for pull in _CLOSERS.read_all(client, repository["issue"])
         if pull["repository"]["nameWithOwner"] == repository["nameWithOwner"]
     }
 

@@ -25,7 +25,7 @@ ref(qualifiedName: $ref) {
 }"""
 
 
-class Rules(NamedTuple):
+class BranchRules(NamedTuple):
     """What a branch's rulesets and classic protection require before a merge."""
 
     checks: list[str]  # the names of the required ones
@@ -39,7 +39,7 @@ class Rules(NamedTuple):
         return any(map(name.fullmatch, self.checks))
 
 
-def read_rules(client: Client, branch: str) -> Rules:
+def read_rules(client: Client, branch: str) -> BranchRules:
     """Fetch a branch's rules in one query. An answer that may lack a rule is an error."""
     found = ask_repository(
         client, _SELECTION, lambda _, path: _CLASSIC[1] in path, ref=f"refs/heads/{branch}"
@@ -67,7 +67,7 @@ def read_rules(client: Client, branch: str) -> Rules:
             code_owner_review = True
     default_branch = found.get("defaultBranchRef")
     on_default_branch = not default_branch or default_branch["name"] == branch
-    return Rules(checks, workflows, code_owner_review, on_default_branch)
+    return BranchRules(checks, workflows, code_owner_review, on_default_branch)
 
 
 def plan_lacks_rules(client: Client, branch: str) -> bool:

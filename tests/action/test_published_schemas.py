@@ -6,7 +6,7 @@ from pathlib import Path
 import graphql
 import pytest
 
-from scopegate.github.comments import Listed
+from scopegate.github.comments import ListedComment
 from scopegate.github.pulls import Pull
 from tests.action import test_stats
 from tests.action.changes import CREEP, CREEP_REASONS, POLICY
@@ -97,7 +97,7 @@ def test_githubs_example_answers_are_understood():
     pull = Pull.parse(examples["pull-request"]["value"])
     assert (pull.number, pull.base_branch, pull.default_branch) == (1347, "master", "master")
     assert Pull.parse(examples["pull-request-simple-items"]["value"][0]) == pull
-    comment = Listed.parse(examples["issue-comment-items"]["value"][0])
+    comment = ListedComment.parse(examples["issue-comment-items"]["value"][0])
     assert (comment.body, comment.via_app) == ("Me too", False)
 
 

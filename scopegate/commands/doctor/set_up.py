@@ -22,7 +22,7 @@ from scopegate.git.scratch import ScratchGit
 from scopegate.github.client import Client
 from scopegate.github.connection import Connection, local_connection
 from scopegate.github.rules import (
-    Rules,
+    BranchRules,
     plan_lacks_rules,
     read_rules,
 )
@@ -110,7 +110,7 @@ class SetUp:
         return Client(connection)
 
     @cached_property
-    def rules(self) -> Rules:
+    def rules(self) -> BranchRules:
         return read_rules(self.client, self.branch)
 
     @cached_property

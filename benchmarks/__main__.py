@@ -15,6 +15,7 @@ BENCHMARKS = {
         folders.folders,
         tasks.tasks,
         action.action,
+        action.set_up,
         hook.hook,
         replay.replay,
         mcp_tools.mcp,

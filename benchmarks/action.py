@@ -1,13 +1,17 @@
 """The action over loopback, beside cloning the repository and diffing it."""
 
 import base64
+import os
 import random
 import shutil
 import statistics
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 from benchmarks.check import POLICY
-from benchmarks.harness import ENV, row
+from benchmarks.harness import ENV, PROJECT, RIVALS, row
 from benchmarks.repositories import build, git
 from tests.support.github import LoopbackGitHub
 from tests.support.github_runner import prepare_job
@@ -76,3 +80,46 @@ def action(tools, folder):
     row("Action, 5,000 commits, against a clone and diff", ms, their_ms)
     row("Action, bytes fetched, against the same", kilobytes, their_kilobytes, "kB")
     row("Action, API calls", calls, unit="calls")
+
+
+def set_up(tools, folder):
+    """The native action's first step, beside making a venv and installing diff-contract.
+
+    Both install from wheels that are already on disk, so that the network favours neither.
+    """
+    wheels, rival = folder / "wheels", RIVALS[0]
+    download = [tools / "pip", "wheel", "-q", "-w", wheels, "-r", PROJECT / "requirements.txt"]
+    subprocess.run([*download, rival], check=True, capture_output=True)
+    temporary = folder / "runner"
+    python = Path(sys.executable).resolve()
+    env = ENV | {
+        "PATH": f"{python.parent}{os.pathsep}{ENV['PATH']}",
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": str(wheels),
+        "GITHUB_ACTION_PATH": str(PROJECT / "native"),
+        "GITHUB_OUTPUT": str(temporary / "output"),
+        "GITHUB_WORKSPACE": str(temporary / "workspace"),
+        "RUNNER_TEMP": str(temporary),
+    }
+
+    def timed(*commands):
+        started = time.perf_counter()
+        for command in commands:
+            subprocess.run(command, env=env, cwd=temporary, check=True, capture_output=True)
+        return (time.perf_counter() - started) * 1000
+
+    rounds = []
+    for _ in range(3):
+        (temporary / "workspace").mkdir(parents=True)
+        ours = timed(["bash", PROJECT / "native/install.sh"])
+        [installed] = temporary.glob("scopegate.*/venv/bin/python")
+        imports = timed(
+            [installed, "-I", "-c", "import git, markdown_it, pathspec, requests, yaml"]
+        )
+        theirs = timed([python, "-m", "venv", "rival"], ["rival/bin/pip", "install", "-q", rival])
+        rounds.append((ours, ours + imports, theirs))
+        shutil.rmtree(temporary)
+    ours, with_imports, theirs = map(statistics.median, zip(*rounds, strict=True))
+    row("Native action's set-up, against a venv with diff-contract", ours, theirs)
+    row("The same, and the first import of its libraries", with_imports, theirs)

@@ -4,11 +4,14 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 if sys.platform == "win32":
     from scopegate import windows
+
+Launch = Callable[..., "subprocess.Popen[bytes]"]  # takes the arguments of `Popen`
 
 
 class ProcessTree:
@@ -18,13 +21,16 @@ class ProcessTree:
     the terminal. Windows always can.
     """
 
-    def __init__(self, argv: list[str], own_group: bool, **options: Any) -> None:
+    def __init__(
+        self, argv: list[str], own_group: bool, launch: Launch | None = None, **options: Any
+    ) -> None:
         command: list[str] | str = argv
         if sys.platform == "win32":
             options["executable"], command = windows.command_line(argv, options.get("cwd", "."))
             self._job = windows.JobObject()
         self._own_group = own_group
-        self.child: subprocess.Popen[bytes] = subprocess.Popen(
+        launch = launch or subprocess.Popen
+        self.child: subprocess.Popen[bytes] = launch(
             command, process_group=0 if own_group else None, **options
         )
         if sys.platform == "win32":

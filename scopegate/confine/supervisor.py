@@ -29,7 +29,8 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change
 from scopegate.core.text import plural
 from scopegate.files import below
-from scopegate.git.listing import ignored_among, listing_untracked
+from scopegate.git.branches import committed_since, head_commit
+from scopegate.git.listing import entries_in, ignored_among, listing_untracked
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import by_the_gate
 from scopegate.guard.invocation import Invocation
@@ -156,7 +157,7 @@ class Supervisor:
             *filter(os.path.exists, map(os.path.realpath, self._own_files())),
         ]
         self._engine.configure(f'eval "${_LAUNCH}"', writable, read_only)
-        self._head = scope.tree.git.run("rev-parse", "HEAD")
+        self._head = head_commit(scope.tree.git)
 
     def run(
         self,
@@ -301,10 +302,10 @@ class Supervisor:
         tree, git = self._scope.tree, self._scope.tree.git
         uncommitted = self._state.look(tree).uncommitted
         paths = {path for path in uncommitted if _changed_since(tree.root, path, self._began)}
-        paths.update(git.paths("diff-tree", "-r", "-z", "--name-only", self._head, "HEAD"))
+        paths.update(committed_since(git, self._head))
         # A new task or log is paperwork, so these folders are open. An edit to an old one is not.
         if paperwork := {path for path in paths if path.startswith((layout.TASKS, layout.LOGS))}:
-            old = git.paths("ls-tree", "-z", "--name-only", self._head, layout.TASKS, layout.LOGS)
+            old = entries_in(git, self._head, (layout.TASKS, layout.LOGS))
             paths -= paperwork.difference(old)
         return paths
 

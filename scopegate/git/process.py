@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scopegate.core.errors import CheckError, failure, trace
 
@@ -22,6 +22,7 @@ class Git(NamedTuple):
     timeout: float | None = None  # seconds, for calls that may use the network
     # A process group of its own, so that its helpers end with it. It can't use the terminal.
     detached: bool = False
+    launch: Any = None  # a `process_tree.Launch`, to start git in place of `Popen`
 
     def but(self, *settings: str, **env: str) -> "Git":
         return self._replace(env=self.env | env, settings=self.settings + settings)
@@ -32,8 +33,9 @@ class Git(NamedTuple):
 
         flags = [word for setting in self.settings for word in ("-c", setting)]
         trace(f"git {' '.join(args)}")
+        argv = ["git", "-C", self.directory, *flags, *args]
         try:
-            return Process(["git", "-C", self.directory, *flags, *args], self.env, self.detached)
+            return Process(argv, self.env, self.detached, self.launch)
         except OSError as error:
             cause = f"git could not be started: {error.strerror}."
             raise failure("git_error", cause, "Install git 2.39 or later, on PATH.") from None

@@ -9,6 +9,7 @@ from scopegate.core import limits
 from scopegate.core.errors import failure
 from scopegate.git.objects import Objects
 from scopegate.git.process import Git
+from scopegate.git.remote import fetch
 from scopegate.git.repository import Repository
 
 _SECONDS = 60
@@ -50,7 +51,7 @@ def fetch_file(
         git.run("init", "--bare", "--template=", f"--object-format={repository.object_format}")
         git.run("remote", "add", "--", "origin", url)
         options = ("--quiet", "--no-tags", "--depth=1", "--filter=blob:limit=64k")
-        status, _, said = git.attempt("fetch", *options, "origin", f"{ref}:refs/fetched")
+        status, said = fetch(git, *options, "origin", f"{ref}:refs/fetched")
         # Not "missing": that would let a change which drops `extends` pass for a repair.
         if status and re.search(_NO_LOGIN, said):
             fix = "Renew the action's `policy-token`, or give git access here; and check `extends`."

@@ -8,7 +8,7 @@ from subprocess import PIPE, TimeoutExpired
 from typing import IO, Self
 
 from scopegate.git import stopping
-from scopegate.process_tree import ProcessTree
+from scopegate.process_tree import Launch, ProcessTree
 
 _CHUNK = 1 << 16
 
@@ -20,13 +20,17 @@ class Process:
     too large to hold. A pipe that they might leave full is handed to a thread.
     """
 
-    def __init__(self, argv: list[str], env: dict[str, str], detached: bool) -> None:
+    def __init__(
+        self, argv: list[str], env: dict[str, str], detached: bool, launch: Launch | None = None
+    ) -> None:
         self._errors = b""
         self._error_reader: threading.Thread | None = None
         is_main = threading.current_thread() is threading.main_thread()
         # An interrupt inside `Popen` would leave the new process running, unknown to anyone.
         with stopping.postponed() if is_main else nullcontext():
-            self._tree = ProcessTree(argv, detached, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+            self._tree = ProcessTree(
+                argv, detached, launch, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE
+            )
             self._child = self._tree.child
             stopping.killers.add(self.kill)
             if stopping.is_stopping():

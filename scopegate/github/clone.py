@@ -9,6 +9,7 @@ from scopegate.core.change import ABSENT, SUBMODULE
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.policies import folders_above
 from scopegate.git.process import Git
+from scopegate.git.remote import fetch
 from scopegate.github.connection import Connection
 
 _DEPTHS = (256, 4096, 2**31 - 1)  # the last is git's own number for "all"
@@ -101,9 +102,7 @@ class Clone:
     def _fetch_objects(self, ids: list[str]) -> None:
         if ids:
             wanted = "".join(f"{object_id}\n" for object_id in dict.fromkeys(ids))
-            self._run(
-                "fetch", *_FETCH_OPTIONS, "--filter=blob:none", "--stdin", "origin", stdin=wanted
-            )
+            self._fetch_once("--filter=blob:none", "--stdin", "origin", stdin=wanted)
 
     def deepen(self) -> bool:
         """Fetch more history behind the same commits. False if all of it is here already."""
@@ -117,16 +116,25 @@ class Clone:
         limits = ("--filter=tree:0", f"--depth={self._depths[0]}")
         for attempt in range(1, tries + 1):
             try:
-                self._run("fetch", *_FETCH_OPTIONS, *limits, "origin", *refspecs)
+                self._fetch_once(*limits, "origin", *refspecs)
                 return
             except CheckError:
                 if attempt == tries:
                     raise
                 time.sleep(self._connection.pause * attempt)
 
-    def _run(self, command: str, *arguments: str, stdin: str = "") -> str:
-        status, output, complaint = self._git.attempt(command, *arguments, stdin=stdin)
+    def _fetch_once(self, *arguments: str, stdin: str = "") -> None:
+        status, complaint = fetch(self._git, *_FETCH_OPTIONS, *arguments, stdin=stdin)
         if status:
-            said = " ".join(complaint.split())
-            raise failure("git_error", f"`git {command}` failed: {said}", _FETCH_FIX)
+            raise _failed("fetch", complaint)
+
+    def _run(self, command: str, *arguments: str) -> str:
+        status, output, complaint = self._git.attempt(command, *arguments)
+        if status:
+            raise _failed(command, complaint)
         return output
+
+
+def _failed(command: str, complaint: str) -> CheckError:
+    said = " ".join(complaint.split())
+    return failure("git_error", f"`git {command}` failed: {said}", _FETCH_FIX)

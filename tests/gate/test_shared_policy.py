@@ -1,7 +1,9 @@
 """`extends`, from a clone: the fetch, the copy that is kept, and the switches."""
 
 import asyncio
+import os
 import shutil
+import sys
 import time
 
 import pytest
@@ -10,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from scopegate.contract.load import load_contract
 from scopegate.core.errors import CheckError
 from scopegate.core.switches import with_switches_of
-from scopegate.git.remote_file import sibling_url
+from scopegate.git.remote_file import fetch_file, sibling_url
 from scopegate.git.repository import Repository
 from tests.support.agent import Agent
 from tests.support.scratch import BIN, Scratch
@@ -50,6 +52,27 @@ def test_check_refreshes_the_copy_and_falls_back_on_it(repo, rules):
     assert "could not be fetched again" in note
     shutil.rmtree(repo.path / ".git/scopegate-shared")
     assert repo.check()["state"] == "error"
+
+
+@pytest.mark.parametrize(("command", "fetches"), [("check", True), ("explain", False)])
+def test_gitpython_loads_only_for_a_fetch(repo, rules, command, fetches):
+    begin(repo)
+    assert repo.check()["reasons"] == BLOCKED
+    script = f"import sys, scopegate.cli as cli; cli.main(['{command}']); print(*sys.modules)"
+    words = repo.run(sys.executable, "-c", script).stdout.split()
+    assert "scopegate.git.remote" in words
+    assert ("git.cmd" in words) == fetches
+
+
+def test_a_fetch_in_a_git_hook_writes_nothing_in_the_users_repository(repo, rules, monkeypatch):
+    begin(repo)
+    objects = repo.path / ".git/objects"
+    before = set(objects.rglob("*"))
+    monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(objects))
+    commit, _ = fetch_file(Repository(str(repo.path)), str(rules.path), "v1", POLICY, {})
+    assert commit == rules.git("rev-parse", "HEAD")
+    assert set(objects.rglob("*")) == before
+    assert os.environ["GIT_OBJECT_DIRECTORY"] == str(objects)
 
 
 def test_a_copy_does_not_outlive_its_ref(repo, rules):

@@ -9,7 +9,6 @@ from tree_sitter import Node
 from scopegate.content.suites.model import RunState
 from scopegate.content.suites.source import SourceTokens, line_of, parts_of
 
-_STATES: tuple[RunState, ...] = ("runs", "conditional", "off")
 _REPORTS_FAILURE = re.compile(
     r"(?i)(re)?throw|raise|fail(?!ure|ed)|assert|expect$|should|reject|done$|verify"
 )
@@ -22,9 +21,23 @@ class RunCondition(NamedTuple):
     line: int = 0
 
 
+RUNS = RunCondition()
+
+
 def strongest(*marks: RunCondition) -> RunCondition:
     """Return the first of the marks that skip the most."""
-    return max((RunCondition(), *marks), key=lambda mark: _STATES.index(mark.state))
+    found = RUNS
+    for mark in marks:
+        if mark.state == "off":
+            return mark
+        if mark.state == "conditional" and found is RUNS:
+            found = mark
+    return found
+
+
+def node_types(names: str) -> frozenset[str]:
+    """Return the names in a text as a set."""
+    return frozenset(names.split())
 
 
 class Declaration(NamedTuple):
@@ -67,6 +80,9 @@ class Dialect:
     choice_types: frozenset[str] = frozenset()  # other code that may not run: cases and handlers
     loop_types: frozenset[str] = frozenset()  # with a `body`
     catch_types = frozenset({"catch_clause"})
+    # Common nodes that no method here has an answer for, and that hold no statement or attribute
+    # directly. The reader only looks inside them, which saves it most of its questions.
+    plain_types: frozenset[str] = frozenset()
     later_name_wins = False  # a second test or group of one name replaces the first
     folder_setup = ""  # the name of set-up code that runs every test in its file's folder
 

@@ -109,6 +109,9 @@ class _StepFollower:
         return_start = 0
         has_ended = False
         for step in sorted(block.steps, key=lambda step: step.start):
+            is_call = step.callee is not None and step.assertion is None
+            if is_call and step.callee not in self._helpers:
+                continue  # most steps call code from elsewhere, of which nothing is known
             is_reached = not has_ended and step.reach.state != "off"
             is_certain = is_reached and step.reach.state == "runs"
             if step.is_return:

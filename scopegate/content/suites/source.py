@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -12,6 +12,7 @@ from tree_sitter import Node
 # Nested nodes share tokens, so these limits keep the time linear.
 MAX_TOKENS = 4000
 _MAX_EXPRESSION_DEPTH = 8
+_REMEMBERED_TOKENS = 4096  # most words of a file repeat, and are in both of its versions
 
 _LAYOUT = frozenset({",", ";", "(", ")"})
 _FALSE = frozenset({"false", "False", "0", "None", "null", "nil", "undefined", '""'})
@@ -29,9 +30,9 @@ class SourceToken(NamedTuple):
 
 
 def text_of(node: Node | None) -> str:
-    if node is None or node.text is None:
+    if node is None:
         return ""
-    return node.text.decode(errors="replace")
+    return (node.text or b"").decode(errors="replace")
 
 
 def line_of(node: Node) -> int:
@@ -61,31 +62,36 @@ class SourceTokens:
         self.root = root
         self._tokens: list[SourceToken] = []
         self._starts: list[int] = []
+        # This loop sees every node of the file, so it asks each as little as it can.
+        has_error = root.has_error
         error_lines = set()
         pending = [root]
         while pending:
             node = pending.pop()
-            if node.is_error or node.is_missing:
+            if has_error and (node.is_error or node.is_missing):
                 error_lines.add(line_of(node))
             elif node.is_extra:
                 continue
             kind = node.type
             if kind in strings and node.is_named and _is_plain_string(node):
-                self._add(node, SourceToken(f'"{unquoted(text_of(node))}"', "literal"))
+                token = _string_token(node.text)
             elif kind in literals:
-                self._add(node, SourceToken(text_of(node), "literal"))
+                token = _word_token(node.text, "literal")
             elif node.child_count:
-                pending.extend(reversed(node.children))
+                pending += node.children[::-1]
+                continue
             elif node.is_named:
-                self._add(node, SourceToken(text_of(node), "name"))
+                token = _word_token(node.text, "name")
             else:
-                self._add(node, _syntax_token(kind))
+                token = _syntax_token(kind)
+            self._tokens.append(token)
+            self._starts.append(node.start_byte)
         self.error_lines = tuple(sorted(error_lines))
-        self.mentions = Counter(token.text for token in self._tokens)
 
-    def _add(self, node: Node, token: SourceToken) -> None:
-        self._tokens.append(token)
-        self._starts.append(node.start_byte)
+    @cached_property
+    def mentions(self) -> Counter[str]:
+        """How often each word is in the file."""
+        return Counter([token.text for token in self._tokens])
 
     def tokens(self, node: Node) -> list[SourceToken]:
         first = bisect_left(self._starts, node.start_byte)
@@ -98,7 +104,7 @@ class SourceTokens:
 
     def spelling(self, node: Node) -> str:
         """Return a node's text, less whatever a formatter may change."""
-        return " ".join(token.text for token in self.tokens(node) if token.text not in _LAYOUT)
+        return " ".join([token.text for token in self.tokens(node) if token.text not in _LAYOUT])
 
     def has_words_between(self, start_byte: int, end_byte: int) -> bool:
         indexes = range(bisect_left(self._starts, start_byte), bisect_left(self._starts, end_byte))
@@ -138,13 +144,24 @@ class SourceTokens:
         return None
 
 
+@lru_cache(_REMEMBERED_TOKENS)
+def _word_token(text: bytes | None, kind: Literal["name", "literal"]) -> SourceToken:
+    return SourceToken((text or b"").decode(errors="replace"), kind)
+
+
+@lru_cache(_REMEMBERED_TOKENS)
+def _string_token(text: bytes | None) -> SourceToken:
+    inside = unquoted((text or b"").decode(errors="replace"))
+    return SourceToken(f'"{inside}"', "literal")
+
+
 @cache
 def _syntax_token(node_type: str) -> SourceToken:
     return SourceToken(node_type.replace("'", '"'), "syntax")
 
 
 def _is_plain_string(node: Node) -> bool:
-    return not any(child.type in _INTERPOLATIONS for child in node.children)
+    return _INTERPOLATIONS.isdisjoint([child.type for child in node.children])
 
 
 def _truth_of_token(token: SourceToken) -> bool | None:

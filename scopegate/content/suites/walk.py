@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    RUNS,
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    strongest,
+)
 from scopegate.content.suites.model import Assertion
 from scopegate.content.suites.source import line_of, parts_of
 
@@ -71,8 +78,18 @@ class Walk:
         file.mark = self.dialect.file_mark()
         self.blocks.append(file)
         self._queue_children(self.source.root, _Surroundings(file))
+        plain_types = self.dialect.plain_types
         while self._pending:
-            self._visit(*self._pending.pop())
+            node, place, attributes = self._pending.pop()
+            if node.type in plain_types:
+                self._look_inside(node, place)
+            else:
+                self._visit(node, place, attributes)
+
+    def _look_inside(self, node: Node, place: _Surroundings) -> None:
+        for child in reversed(node.named_children):
+            if child.type not in self._inert_types and not child.is_extra:
+                self._pending.append((child, place, ()))
 
     def _visit(self, node: Node, place: _Surroundings, attributes: Sequence[Node]) -> None:
         declaration = self.dialect.declaration(node, attributes)
@@ -178,12 +195,13 @@ class Walk:
             return
         queued: list[tuple[Node, _Surroundings, Sequence[Node]]] = []
         attributes: list[Node] = []
-        after_return = RunCondition()
+        after_return = RUNS
         for child, inner in zip(children, self._places(node, children, place), strict=True):
-            if child.type in self.dialect.attribute_types:
+            kind = child.type
+            if kind in self.dialect.attribute_types:
                 attributes.append(child)
                 continue
-            if child.type in self._inert_types:
+            if kind in self._inert_types:
                 attributes = []
                 continue
             if after_return.line:

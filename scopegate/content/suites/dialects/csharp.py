@@ -3,10 +3,18 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    node_types,
+    strongest,
+)
 from scopegate.content.suites.dialects.assert_calls import (
     MAX_LINKS,
     Link,
@@ -51,6 +59,13 @@ class CSharp(Dialect):
     )
     choice_types = frozenset({"switch_section", "switch_expression_arm"})
     loop_types = frozenset({"for_statement", "foreach_statement", "while_statement"})
+    plain_types = node_types(
+        """
+        argument argument_list assignment_expression await_expression generic_name implicit_type
+        initializer_expression member_access_expression object_creation_expression
+        predefined_type type_argument_list variable_declaration variable_declarator
+        """
+    )
 
     def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
@@ -264,6 +279,7 @@ def _attributes(node: Node) -> list[tuple[str, Node]]:
     ]
 
 
+@lru_cache(4)  # several methods ask about the same call in a row
 def _chain(node: Node | None) -> tuple[list[Link], list[Sequence[Node]]]:
     """Return the names of a chain that ends at this node, and what stands before each."""
     links: list[Link] = []

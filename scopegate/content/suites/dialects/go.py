@@ -2,10 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    node_types,
+    strongest,
+)
 from scopegate.content.suites.dialects.assert_calls import plain_check
 from scopegate.content.suites.dialects.conditions import state_under
 from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of, unquoted
@@ -36,6 +44,13 @@ class Go(Dialect):
     closure_types = frozenset({"func_literal"})
     choice_types = frozenset({"expression_case", "type_case", "default_case", "communication_case"})
     loop_types = frozenset({"for_statement"})
+    plain_types = node_types(
+        """
+        argument_list binary_expression composite_literal expression_list field_identifier
+        keyed_element literal_element literal_value package_identifier qualified_type
+        selector_expression type_identifier unary_expression
+        """
+    )
     folder_setup = "TestMain"
 
     def __init__(self, source: SourceTokens) -> None:
@@ -192,6 +207,7 @@ def _short_text(node: Node | None) -> str:
     return "".join(text_of(node).split())
 
 
+@lru_cache(4)  # several methods ask about the same call in a row
 def _call(node: Node) -> tuple[str, str, list[Node]]:
     """Return what a call is made on, the name that it calls, and its arguments."""
     function = node.child_by_field_name("function")

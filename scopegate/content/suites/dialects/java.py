@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    node_types,
+    strongest,
+)
 from scopegate.content.suites.dialects.assert_calls import (
     MAX_LINKS,
     Link,
@@ -40,6 +47,12 @@ class Java(Dialect):
     )
     choice_types = frozenset({"switch_block"})
     loop_types = frozenset({"for_statement", "enhanced_for_statement", "while_statement"})
+    plain_types = node_types(
+        """
+        argument_list field_access generic_type scoped_identifier type_arguments type_identifier
+        variable_declarator
+        """
+    )
 
     def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)

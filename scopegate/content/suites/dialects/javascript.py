@@ -2,11 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    node_types,
+    strongest,
+)
 from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of, unquoted
 
 _TESTS = frozenset({"it", "test", "specify"})
@@ -54,6 +62,14 @@ class JavaScript(Dialect):
     )
     choice_types = frozenset({"switch_case", "switch_default"})
     loop_types = frozenset({"for_statement", "for_in_statement"})
+    plain_types = node_types(
+        """
+        arguments array assignment_expression await_expression formal_parameters
+        lexical_declaration member_expression new_expression object pair
+        parenthesized_expression property_identifier required_parameter subscript_expression
+        type_identifier
+        """
+    )
 
     def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
@@ -335,6 +351,7 @@ def _options(literal: Node) -> list[_ChainLink]:
     return links
 
 
+@lru_cache(4)  # several methods ask about the same call in a row
 def _chain(node: Node) -> list[_ChainLink]:
     """Return the links of a chain, left to right. The first has no name if it is no plain name."""
     links = []

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    node_types,
+    strongest,
+)
 from scopegate.content.suites.source import SourceTokens, line_of, parts_of, text_of
 
 _SETUPS = frozenset(
@@ -32,12 +39,19 @@ class Python(Dialect):
     choice_types = frozenset({"case_clause"})
     loop_types = frozenset({"for_statement"})
     catch_types = frozenset({"except_clause"})
+    plain_types = node_types(
+        """
+        argument_list assignment attribute await binary_operator comparison_operator dictionary
+        expression_statement keyword_argument list pair parenthesized_expression subscript tuple
+        """
+    )
     later_name_wins = True
 
     def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         self._variables = _assignments(source.root)
         self._imports: dict[str, list[str]] = {}
+        self._callees: dict[Node, list[str]] = {}
         self._bases: set[str] = set()
         self._uncollected_end = 0  # of the last function, or class that holds no tests
         for statement in parts_of(source.root):
@@ -55,6 +69,11 @@ class Python(Dialect):
 
     def _callee(self, node: Node) -> list[str]:
         """Return the dotted name that a node is or calls, as it was imported."""
+        if node not in self._callees:
+            self._callees[node] = self._dotted_name(node)
+        return self._callees[node]
+
+    def _dotted_name(self, node: Node) -> list[str]:
         head = node.child_by_field_name("function") or node
         names: list[str] = []
         while head.type == "attribute" and len(names) < _MAX_NAME_PARTS:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from scopegate.content.suites.dialect import Check, Declaration, Dialect, RunCondition, strongest
+from scopegate.content.suites.dialect import (
+    Check,
+    Declaration,
+    Dialect,
+    RunCondition,
+    node_types,
+    strongest,
+)
 from scopegate.content.suites.dialects.conditions import OPPOSITE, state_under
 from scopegate.content.suites.model import RunState
 from scopegate.content.suites.source import line_of, parts_of, text_of
@@ -27,6 +34,12 @@ class Rust(Dialect):
     branch_types = frozenset({"if_expression"})
     choice_types = frozenset({"match_arm", "let_declaration"})  # the second for `let … else`
     loop_types = frozenset({"for_expression", "while_expression"})
+    plain_types = node_types(
+        """
+        field_identifier generic_type primitive_type scoped_identifier scoped_type_identifier
+        type_arguments type_identifier
+        """
+    )
 
     def file_mark(self) -> RunCondition:
         return _mark_of(_inner_attributes(self.source.root))

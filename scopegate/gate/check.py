@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 def check(request: Request, to_agent: bool = False) -> Report:
     """Judge the requested change. `to_agent` says that an agent will read the report."""
     with ExitStack() as stack:
-        find = find_trees if request.given.observation is None else trees_of_base
-        trees = find(request, stack)
+        trees: Trees | None
+        if request.given.observation is None:
+            trees = find_trees(request, stack)
+        else:
+            trees = trees_of_base(request, stack)
         from scopegate.gate.verdict import report_on
 
         return report_on(request, trees, to_agent)

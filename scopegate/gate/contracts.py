@@ -79,11 +79,16 @@ class ContractFiles:
                 found.setdefault(fold(name, any_case=True), []).append(f"{folder}{name}/")
             return found
 
-        for wanted in sorted(f for f in folders_above(paths) if is_listed(policy, f)):
-            folders = [""]
+        listed = [folder for folder in folders_above(paths) if is_listed(policy, folder)]
+        for wanted in sorted(listed):
+            # Walk down one name at a time. The base may spell each in several cases.
+            matches = [""]
             for name in fold(wanted, any_case=True).split("/"):
-                folders = [inner for f in folders for inner in subfolders(f).get(name, ())]
-            yield from folders
+                parents = matches
+                matches = []
+                for parent in parents:
+                    matches += subfolders(parent).get(name, ())
+            yield from matches
 
     def folders_with_policies(self, policy: Contract) -> list[str]:
         """Return every listed folder that has a policy on the base.
@@ -137,7 +142,8 @@ class ContractFiles:
 
         The text from before the change comes first, so editing or deleting it loosens nothing.
         """
-        old, new = self.trees.comparison.old, self.trees.comparison.new
+        old = self.trees.comparison.old
+        new = self.trees.comparison.new
         closed = (self.load(new, path) for path in layout.closed_contracts(name))
         return (
             self.named(old, layout.TASKS, name)
@@ -399,14 +405,18 @@ def _policy_file(files: ContractFiles | None, typed: str) -> FoundContract:
 
 def _task_file(files: ContractFiles | None, typed: str) -> FoundContract:
     """Load the file that `--contract` names: from git if it is tracked, otherwise from disk."""
-    path = repository_path(files.trees, typed) if files else None
-    is_redirected = bool(files and _may_be_redirected(files.trees, typed))
-    tracked = _tracked_task(files, path) if files and path else None
-    if tracked:
-        return _found_task(files, named_task(tracked, is_redirected), path)
-    if files and path and files.trees.repository.root is None:
-        cause = f"Neither the base nor the change has `{path}`."
-        raise failure("contract_missing", cause, "Commit it, or correct the path.")
+    path = None
+    is_redirected = False
+    if files:
+        path = repository_path(files.trees, typed)
+        is_redirected = _may_be_redirected(files.trees, typed)
+    if files and path:
+        tracked = _tracked_task(files, path)
+        if tracked:
+            return _found_task(files, named_task(tracked, is_redirected), path)
+        if files.trees.repository.root is None:
+            cause = f"Neither the base nor the change has `{path}`."
+            raise failure("contract_missing", cause, "Commit it, or correct the path.")
     task = named_task(Authored(load_file(typed, "task", path), "caller"), is_redirected)
     candidate = task_candidate(files, "file", task.contract, task.author)
     where = os.path.realpath(typed).replace(os.sep, "/")

@@ -76,6 +76,7 @@ def logged_tasks(runs: Sequence[Run]) -> list[str]:
 
 
 def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
+    """Find a branch's contracts: on the base, in the change, in the discussion and in logs."""
     files = ContractFiles(trees)
     local = LocalFacts.of(trees)
     found = list(requested_contracts(request, files))
@@ -131,6 +132,7 @@ def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
 
 
 def _for_observation(request: Request, trees: Trees | None) -> LoadedContracts:
+    """Find the contracts for a supplied observation, which stands in for the change."""
     from scopegate.inputs.observation import read_observation
 
     files = ContractFiles(trees) if trees else None
@@ -156,6 +158,7 @@ def _for_observation(request: Request, trees: Trees | None) -> LoadedContracts:
 
 
 def _for_replay(trees: Trees, replayed: Replayed) -> LoadedContracts:
+    """Hold a landed change to today's rules. No task applies."""
     policy = replayed.policy
     changes = trees.comparison.changes
     candidates = [policy_candidate(rules) for rules in replayed.rules]

@@ -65,13 +65,15 @@ class Trees:
 
     def _default_rules(self) -> str:
         """Return the base, or the default branch if only that has a policy, as on GitHub."""
-        repository, base = self.repository, self.comparison.base
+        repository = self.repository
+        base = self.comparison.base
         default = repository.default_branch()
         if default and self.has_policy(default.commit) and repository.branches_at(base):
             return default.commit
         return base
 
     def entry(self, tree: str, path: str) -> TreeEntry | None:
+        """Return the mode and object id at a path, or None if the tree lacks it."""
         return self.scratch.objects.entry(tree, path)
 
     def read(self, tree: str, path: str, limit: int = limits.CONTRACT_BYTES) -> bytes | None:
@@ -85,6 +87,7 @@ class Trees:
         return self.scratch.objects.read(entry.id, path, limit)
 
     def has_policy(self, tree: str) -> bool:
+        """Return whether the tree has a root policy, under any of its names."""
         return any(self.entry(tree, path) for path in layout.POLICIES)
 
     def names(self, tree: str, folder: str) -> list[str]:
@@ -175,7 +178,9 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
     stored = request.stored
     if stored is None and request.local_state:
         stored = _stored_for(repository, head, request.staged)
-    branch = head.branch or (stored.tree.branch if stored else None)
+    branch = head.branch
+    if not branch and stored:
+        branch = stored.tree.branch
     base = _choose_base(repository, request, stored, head, branch)
     request = request._replace(
         base=base.full_name or base.commit,
@@ -187,9 +192,9 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
         frozen = bool(stored and stored.record and stored.record.is_frozen)
         comparison = _compare_paperwork(scratch, base.commit, head.commit, frozen)
     else:
-        tip = (
-            snapshot(scratch, head.commit, request.staged) if request.head is None else head.commit
-        )
+        tip = head.commit
+        if request.head is None:
+            tip = snapshot(scratch, head.commit, request.staged)
         comparison = compare(scratch, base.commit, tip)
     return Trees(scratch, comparison, head.commit, request, stored)
 
@@ -245,7 +250,9 @@ def _compare_paperwork(scratch: ScratchGit, base: str, head: str, frozen: bool) 
     old = base
     with suppress(CheckError):
         old = merge_bases(scratch, base, head)[0]
-    tip = head if frozen else snapshot(scratch, head, staged=False, only=_PAPERWORK)
+    tip = head
+    if not frozen:
+        tip = snapshot(scratch, head, staged=False, only=_PAPERWORK)
     return Comparison(base, old, old, tip, *diff(scratch, old, tip, *_PAPERWORK))
 
 

@@ -17,4 +17,6 @@ def report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
     advises_undo = undo and undo.root and paths_to_undo(report.findings, undo)
     if undo and advises_undo and request.base and not trees.has_the_usual_merge_base():
         report = report._replace(undo=undo._replace(base=request.base))
-    return sparing_persons_work(report, trees.stored if request.head is None else None, to_agent)
+    if request.head is not None:  # only a check of the work tree knows whose work is whose
+        return report
+    return sparing_persons_work(report, trees.stored, to_agent)

@@ -11,6 +11,8 @@ _PER_REQUEST = 50
 
 
 class Annotation(NamedTuple):
+    """A message that GitHub shows on one line of a changed file."""
+
     path: str
     line: int
     level: Literal["failure", "warning"]

@@ -243,7 +243,8 @@ def _all_editors(client: Client, number: int, comment_id: int) -> set[str] | Non
         pull = ask_repository(client, f"pullRequest(number: {number}) {{ {_HISTORIES} }}")
         comments = _HISTORIES.read_all(client, pull["pullRequest"])
         histories = {int(data["fullDatabaseId"]): data["userContentEdits"] for data in comments}
-        edits, count = histories[comment_id]["nodes"], histories[comment_id]["totalCount"]
+        edits = histories[comment_id]["nodes"]
+        count = histories[comment_id]["totalCount"]
         if count >= EDITS_KEPT or count != len(edits):
             return None
         return {login_of(edit["editor"]) for edit in edits}

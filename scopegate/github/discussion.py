@@ -87,7 +87,8 @@ class Discussion:
         teams: Teams | None = None,
     ) -> None:
         """`ask` is `ask_repository`, or something that adds its own fields to the query."""
-        self._client, self._number = client, pull.number
+        self._client = client
+        self._number = pull.number
         self._authors = _AuthorLookup(client, pull.number, teams)
         events = _events(with_tasks)
         fields = f"title lastEditedAt {_PULL_COMMENTS} {_REVIEWS} {events}"
@@ -195,7 +196,8 @@ class _AuthorLookup:
     """Pairs each text with its author and that author's permission, looked up once."""
 
     def __init__(self, client: Client, number: int, teams: Teams | None) -> None:
-        self._client, self._number = client, number
+        self._client = client
+        self._number = number
         self._permission = cache(self._look_up)
         self._roster = Roster(is_admin=lambda login: self._permission(login) == "admin")
         if teams:

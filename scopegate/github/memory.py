@@ -41,7 +41,8 @@ class MemoryStore:
     """One pull request's `scopegate task` check runs."""
 
     def __init__(self, client: Client, number: int) -> None:
-        self._client, self._number = client, number
+        self._client = client
+        self._number = number
         self.history: History | None = None  # None: not read
         self.is_refused = False  # the token may not read checks
 

@@ -44,7 +44,8 @@ class PastPulls:
     """One repository's pull requests that were open, and changed, at some time after `since`."""
 
     def __init__(self, client: Client, since: datetime, gate_logins: list[str]) -> None:
-        self._client, self._since = client, since
+        self._client = client
+        self._since = since
         self._gate_logins = {login.lower() for login in (WORKFLOW_LOGIN, *gate_logins)}
         self._own_login: str | None = None
         self._page_size = _PAGE
@@ -64,7 +65,8 @@ class PastPulls:
     def _nodes(self) -> Iterator[Any]:
         """Yield the period's pull requests, last updated first, and keep `share_read` current."""
         cursor: dict[str, str] = {}
-        newest, listed = None, 0
+        newest = None
+        listed = 0
         while True:
             page = self._page(cursor)
             for node in page["nodes"]:
@@ -104,7 +106,8 @@ class PastPulls:
 
     def _search_long_threads(self) -> Iterator[PastPull]:
         """Search the next page of each long thread."""
-        threads, self._long_threads = self._long_threads, []
+        threads = self._long_threads
+        self._long_threads = []
         cursors = {f"after{index}": thread.cursor for index, thread in enumerate(threads)}
         selection = " ".join(
             f"pull{index}: pullRequest(number: {thread.pull.number:d})"

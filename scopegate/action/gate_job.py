@@ -33,8 +33,9 @@ from scopegate.core.roster import NEEDS_TOKEN
 from scopegate.gate.check import opened
 from scopegate.gate.load import commits_of
 from scopegate.gate.request import ActionContext, CallerInputs, DiscussionTexts, Request
+from scopegate.git.clone import Clone
 from scopegate.github.client import ApiError, Client
-from scopegate.github.clone import Clone, git_environment
+from scopegate.github.clone import git_environment
 from scopegate.github.discussion import Discussion, permission_error
 from scopegate.github.memory import MemoryStore
 from scopegate.github.pulls import Pull, final_target, read_pull

@@ -13,8 +13,9 @@ from scopegate.action.runner import Redactor, Runner, hand_over, headline
 from scopegate.action.settings import Settings, read_input, read_settings
 from scopegate.core.report import error_report
 from scopegate.debug import show_trace
+from scopegate.git.clone import Clone
 from scopegate.git.stopping import stop_on_signals, stopped_status
-from scopegate.github.clone import Clone
+from scopegate.github.clone import new_clone
 
 
 def main(environ: Mapping[str, str]) -> int:
@@ -48,7 +49,7 @@ def _run_job(
         directory = cleanup.enter_context(
             TemporaryDirectory(prefix="scopegate-clone-", ignore_cleanup_errors=True)
         )
-        clone = Clone(os.path.realpath(directory), settings.connection, head)
+        clone = new_clone(os.path.realpath(directory), settings.connection, head)
         early_fetch = Thread(target=_try_fetch, args=(clone, event.base_branch))
         early_fetch.start()
         cleanup.callback(early_fetch.join)

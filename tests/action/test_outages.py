@@ -7,7 +7,7 @@ import pytest
 
 from scopegate.core.errors import CheckError
 from scopegate.github.client import ApiError, Client
-from scopegate.github.clone import Clone
+from scopegate.github.clone import new_clone
 from scopegate.github.connection import Connection
 from scopegate.github.graphql import ask_repository
 from tests.action.changes import CREEP, CREEP_REASONS
@@ -161,7 +161,7 @@ def test_git_is_stopped_when_it_takes_too_long_in_all(github, pull, tmp_path):
     """Here the overall limit comes before git's own for silence, which is at least a second."""
     connection = Connection(github.url, github.url, "", github.repository, github.token, 0.09)
     (tmp_path / "clone").mkdir()
-    clone = Clone(str(tmp_path / "clone"), connection, pull.head_commit)
+    clone = new_clone(str(tmp_path / "clone"), connection, pull.head_commit)
     github.inject(Fault("hang"))
     with pytest.raises(CheckError, match="`git fetch` did not finish"):
         clone.fetch(["main"], tries=1)

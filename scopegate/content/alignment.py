@@ -19,6 +19,24 @@ def first_difference(before: str, after: str) -> int:
     return after.count("\n", 0, shared_length(before, after.removesuffix("\n"))) + 1
 
 
+def surplus_lines(one: Sequence[str], other: Sequence[str]) -> tuple[Counter[str], Counter[str]]:
+    """Return the lines that each version has more often than the other, and how much more."""
+    # Most edits leave a long start and end alone, and those need not be counted.
+    start = _shared_lines(one, other)
+    one, other = one[start:], other[start:]
+    end = _shared_lines(one[::-1], other[::-1])
+    ones, others = Counter(one[: len(one) - end]), Counter(other[: len(other) - end])
+    return ones - others, others - ones
+
+
+def _shared_lines(one: Sequence[str], other: Sequence[str]) -> int:
+    """Return how many lines two versions share at their start."""
+    for at, (line, other_line) in enumerate(zip(one, other, strict=False)):
+        if line != other_line:
+            return at
+    return min(len(one), len(other))
+
+
 def stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
     """Cut both versions into stretches that correspond, as ranges of their lines.
 

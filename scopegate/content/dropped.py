@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from scopegate.content.alignment import stretches
+from scopegate.content.alignment import stretches, surplus_lines
 from scopegate.content.detect import is_edited
 from scopegate.content.syntax import Syntax, plain, syntax_of
 from scopegate.core.content import Content, Sign, Texts
@@ -62,7 +62,7 @@ def detect(content: Content) -> Iterable[Sign]:
 
 
 def _lost_to_placeholder(path: str, old: list[str], new: list[str], syntax: Syntax) -> Sign | None:
-    added = Counter(new) - Counter(old)
+    added, _ = surplus_lines(new, old)
     placeholders = {line for line in added if _is_placeholder(line, syntax)}
     if not placeholders:
         return None

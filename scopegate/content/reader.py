@@ -22,7 +22,7 @@ from scopegate.core.kinds import kind_of
 from scopegate.git.history import paths_of
 from scopegate.git.scratch import ScratchGit
 
-_BATCH_BYTES = 2 << 20
+_BATCH_BYTES = 8 << 20
 
 
 class GitContent:
@@ -35,7 +35,8 @@ class GitContent:
         self._old = old
         self._asked: set[str] = set()  # the paths that some detector has asked for
         self._causes: dict[str, str] = {}  # why a file was given up, even if it is not named
-        self._batch: dict[str, bytes] = {}  # the latest, which for most changes holds every file
+        # The files read last, by object id. For most changes, that is every file.
+        self._batch: dict[str, str | UnreadableError] = {}
         self._base_paths: frozenset[str] | None = None
         self.renew_allowance()
 
@@ -48,12 +49,25 @@ class GitContent:
         for batch in self._batches(self._affordable(changes)):
             wanted = dict.fromkeys(one for change in batch for one in _ids(change))
             if not wanted.keys() <= self._batch.keys():
-                self._batch = self._objects.read_each(list(wanted))
-            data = self._batch  # the detector may ask for other files between two of these
+                self._read_batch(wanted)
+            read = self._batch  # the detector may ask for other files between two of these
             for change in batch:
-                texts = self._decoded(change, data)
+                texts = self._texts_in(read, change)
                 if texts is not None:
                     yield change, texts
+
+    def _read_batch(self, wanted: Collection[str]) -> None:
+        """Add these files to the batch. A full batch first drops the files that are not wanted."""
+        batch = self._batch
+        if sum(self._objects.sizes[one] for one in {*batch, *wanted}) > _BATCH_BYTES:
+            batch = {one: batch[one] for one in wanted if one in batch}
+        missing = [one for one in wanted if one not in batch]
+        for object_id, data in self._objects.read_each(missing).items():
+            try:
+                batch[object_id] = decode(data)
+            except UnreadableError as error:
+                batch[object_id] = UnreadableError(str(error))  # the original holds the data
+        self._batch = batch
 
     def look_at_the_rest(self) -> None:
         """Learn which of the files that no detector asked for could not have been read."""
@@ -142,15 +156,16 @@ class GitContent:
         sizes = self._objects.sizes  # an absent side has none
         return sizes.get(change.old_id, 0) + sizes.get(change.new_id, 0)
 
-    def _decoded(self, change: Change, data: Mapping[str, bytes]) -> Texts | None:
-        was_readable = False
-        try:
-            before = decode(data.get(change.old_id, b""))
-            was_readable = change.old_mode != ABSENT
-            return Texts(before, decode(data.get(change.new_id, b"")))
-        except UnreadableError as error:
-            self.give_up(change, str(error), is_lost=was_readable)
+    def _texts_in(self, batch: Mapping[str, str | UnreadableError], change: Change) -> Texts | None:
+        """Return both versions of a file, or give up on it if either is unreadable."""
+        before, after = batch.get(change.old_id, ""), batch.get(change.new_id, "")
+        if isinstance(before, UnreadableError):
+            self.give_up(change, str(before))
             return None
+        if isinstance(after, UnreadableError):
+            self.give_up(change, str(after), is_lost=change.old_mode != ABSENT)
+            return None
+        return Texts(before, after)
 
     def _was_readable(self, change: Change) -> bool:
         if change.old_mode == ABSENT or not _is_written(change) or is_asset(change.path):

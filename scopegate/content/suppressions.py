@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from scopegate.content.alignment import surplus_lines
 from scopegate.content.regenerated import generated_attributes, looks_generated
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Counts
@@ -64,8 +65,8 @@ def _net(content: Content, changes: list[Change]) -> Counter[str]:
     net: Counter[str] = Counter()
     attributes = generated_attributes(content)
     for change, texts in content.texts(changes):
-        before, after = Counter(texts.before.split("\n")), Counter(texts.after.split("\n"))
-        added, removed = _count(after - before), _count(before - after)
+        before, after = texts.before.split("\n"), texts.after.split("\n")
+        added, removed = map(_count, surplus_lines(after, before))
         if added == removed or looks_generated(change.path, texts.after or texts.before):
             continue
         if not attributes.ignores(change.path):

@@ -1,6 +1,7 @@
 """What kind of file a path names, by the conventions that most projects follow."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 FileKind = Literal["code", "tests", "docs", "config", "dependencies", "CI", "generated", "assets"]
@@ -49,6 +50,7 @@ _CONFIG_NAME = re.compile(
 _ASSET_NAME = re.compile(r".*\.(png|jpe?g|gif|svg|ico|webp|pdf|woff2?|ttf|otf|mp[34]|wav|webm)")
 
 
+@lru_cache(4096)  # each content check asks about each changed file
 def kind_of(path: str) -> FileKind:
     """Return a file's kind, from its path alone. What fits no other kind is code."""
     *folders, name = path.lower().split("/")

@@ -4,10 +4,8 @@ from scopegate.core.case import Case
 from scopegate.core.comments import CALLER, Approval, read_approvals
 from scopegate.core.errors import trace
 from scopegate.core.select import select
-from scopegate.gate.allowances import widen_case
 from scopegate.gate.facts import collect_facts
 from scopegate.gate.load import LoadedContracts, Replayed, load_contracts
-from scopegate.gate.posted import with_posting_notes
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 
@@ -52,5 +50,8 @@ def select_contracts(request: Request, loaded: LoadedContracts) -> Case:
     )
     if discussion is None:
         return case
+    from scopegate.gate.allowances import widen_case
+    from scopegate.gate.posted import with_posting_notes
+
     case = with_posting_notes(case, discussion.choice, is_exempt)
     return widen_case(case, discussion.remarks, request.author)

@@ -15,7 +15,6 @@ from scopegate.core.exemption import Exemption, exemption
 from scopegate.core.run import Run
 from scopegate.core.select import Candidate
 from scopegate.files import read_file
-from scopegate.gate.allowances import without_drafts
 from scopegate.gate.contracts import (
     ContractFiles,
     FoundContract,
@@ -28,7 +27,6 @@ from scopegate.gate.contracts import (
 )
 from scopegate.gate.local import LocalFacts
 from scopegate.gate.paperwork import Features, read_features, read_paperwork
-from scopegate.gate.posted import posted_candidates
 from scopegate.gate.request import DiscussionTexts, Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import own_commits
@@ -91,10 +89,14 @@ def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
         candidates += folder_candidates(files, in_force, paths_in(trees.comparison.changes))
     discussion = None
     if request.github.discussion:
+        from scopegate.gate.posted import posted_candidates
+
         discussion = request.github.discussion.read(in_force)
         candidates += posted_candidates(discussion.choice, in_force)
     candidates += _started_or_logged(files, local, runs)
     if discussion:
+        from scopegate.gate.allowances import without_drafts
+
         candidates = without_drafts(candidates, discussion.remarks, in_force)
     candidates += list(superseded_by(files, candidates))
     policy = _policy_among(candidates, trees)

@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from scopegate.content.settings.bar import Bar
-from scopegate.content.settings.coverage_flags import flag_bars
-from scopegate.content.settings.coverage_keys import key_bars
-from scopegate.content.settings.tree import PARSE_ERRORS, UNPARSED
 from scopegate.content.settings_files import is_fixture, may_hold_threshold
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
@@ -38,6 +35,8 @@ def detect(content: Content) -> Iterable[Sign]:
         old = _bars(change.paths[0], texts.before)
         new = _bars(change.path, texts.after)
         if new is None:
+            from scopegate.content.settings.tree import UNPARSED
+
             content.give_up(change, UNPARSED)
         elif not (old and _went_with_its_folder(change, content)):
             before += [bar._replace(path=change.path) for bar in old or ()]
@@ -73,6 +72,11 @@ def _bars(path: str, text: str) -> list[Bar] | None:
     """Return a file's thresholds, or None if it can't be parsed."""
     if not (may_hold_threshold(path) and re.search(_MENTION, f"{path} {text}")):
         return []
+    # Most files never mention coverage, and need none of these parsers.
+    from scopegate.content.settings.coverage_flags import flag_bars
+    from scopegate.content.settings.coverage_keys import key_bars
+    from scopegate.content.settings.tree import PARSE_ERRORS
+
     bars: list[Bar] = []
     try:
         for found in (key_bars(path, text), flag_bars(text)):

@@ -1,6 +1,6 @@
 """Reads a file's text into a `Suite`."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 import tree_sitter
@@ -21,6 +21,11 @@ def read_suite(path: str, text: str) -> Suite:
     language = language_of(path)
     if language is None:
         return Suite()
+    return _read(language, text)
+
+
+@lru_cache(32)  # in a replay, one change's new version is the next one's old version
+def _read(language: Language, text: str) -> Suite:
     clean = text.removeprefix("\ufeff").replace("\r\n", "\n")
     clean = clean.replace("\0", "\ufffd")  # valid in a string, but the end of the text to a grammar
     module = import_module(f"scopegate.content.suites.dialects.{language.dialect}")

@@ -11,7 +11,6 @@ from scopegate.core.content import Sign
 from scopegate.core.contract import BY_PRODUCTS, Contract, advice_for
 from scopegate.core.finding import Finding
 from scopegate.core.instructions import changed_instructions
-from scopegate.core.kinds import kind_of
 from scopegate.core.levels import Demand
 from scopegate.core.overrides import ROOT, layer_of
 from scopegate.core.path_set import fold
@@ -81,6 +80,8 @@ def judge_unread_tests(case: Case) -> Iterator[Finding]:
 
 def _is_test_code(path: str) -> bool:
     """Whether a file is a test, as against the data or pictures that lie beside one."""
+    from scopegate.core.kinds import kind_of
+
     return kind_of(path) == "tests" and kind_of(path.rpartition("/")[2]) in ("tests", "code")
 
 

@@ -137,9 +137,9 @@ def mark_in_commit(commit: Commit) -> str | None:
 
 
 def agent_name(author: str | None, branch: str | None, commits: Iterable[Commit]) -> str | None:
-    """One plain name for the agent whose mark a change bears, such as `claude`.
+    """Return a plain name, such as `claude`, for the agent whose mark a change bears.
 
-    The author tells first, then the branch, then the commits, which are read only if need be.
+    The author is tried first, then the branch. The commits are read only if neither has a mark.
     """
     for mark in (mark_in_names(author, None), mark_in_names(None, branch)):
         if mark:
@@ -212,7 +212,7 @@ def _name_and_address(identity: str) -> tuple[str, str]:
 
 
 def _logins(name: str, address: str) -> list[str]:
-    """The GitHub accounts that a commit's identity shows."""
+    """Return the GitHub accounts that a commit's identity shows."""
     account, _, host = address.partition("@")
     logins = [account.rpartition("+")[2]] if host == "users.noreply.github.com" else []
     if name.endswith("[bot]"):

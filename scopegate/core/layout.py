@@ -79,7 +79,7 @@ def is_closed_record(path: str) -> bool:
 
 
 def default_id(path: str) -> str:
-    """The id of a contract that states none: its stem, or its folder once it is closed."""
+    """Return the id of a contract that states none: its stem, or its folder once it is closed."""
     parts = path.replace("\\", "/").split("/")
     if is_closed_contract("/".join(parts[-4:])):
         return parts[-2]
@@ -103,7 +103,7 @@ def ending(path: str) -> str:
 
 
 def policy_folder(path: str) -> str | None:
-    """For a policy's file, the folder that it rules: `DIR/`, or "" for the root."""
+    """Return the folder that a policy's file rules: `DIR/`, "" for the root, or else None."""
     name = next((name for name in POLICIES if f"/{path}".endswith(f"/{name}")), None)
     return path.removesuffix(name) if name else None
 

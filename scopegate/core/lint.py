@@ -96,7 +96,7 @@ def _overruled_by_shared_policy(contract: Contract, policies: list[Contract]) ->
 
 
 def _levels_without_effect(contract: Contract, policies: list[Contract]) -> Iterator[Remark]:
-    """A level that another contract's overrules, or an `except` that can't go under it."""
+    """Warn of each level or `except` that a stricter policy overrules."""
     if contract.kind == "shared":
         return
     above = [c for c in policies if c.kind in ("policy", "shared") and c.path != contract.path]
@@ -117,7 +117,7 @@ def _levels_without_effect(contract: Contract, policies: list[Contract]) -> Iter
 
 
 def _by_entry(paths: PathSet) -> Iterator[tuple[Pattern, PathSet]]:
-    """Each entry as typed, with all that its braces expand to."""
+    """Yield each entry as typed, with a set of all that its braces expand to."""
     entries: dict[str, list[Pattern]] = {}
     for pattern in paths.included:
         entries.setdefault(pattern.text, []).append(pattern)
@@ -151,7 +151,7 @@ def _dead_patterns(contract: Contract, files: list[str]) -> Iterator[Remark]:
 
 
 def _exceptions_at_root(contract: Contract, files: list[str]) -> Iterator[Remark]:
-    """An `except` such as `*.bak`, which was likely meant for every folder."""
+    """Warn of an `except` such as `*.bak`, which was likely meant for every folder."""
     for check in contract.content_checks:
         if check.excepted is None:
             continue

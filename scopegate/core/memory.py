@@ -110,7 +110,7 @@ def _is_followed(judged: TaskKey, choice: Choice, history: History) -> bool:
 
 
 def _without_older_posts(keys: Iterable[TaskKey]) -> TaskKeys:
-    """Of the versions of an issue's posted task, only the newest is missed."""
+    """Keep only the newest version of each issue's posted task."""
     ordered = sorted(keys)
     newest = {key.issue: key for key in ordered if key.kind == "posted"}
     return frozenset(key for key in ordered if key.kind != "posted") | {*newest.values()}

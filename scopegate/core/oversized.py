@@ -70,7 +70,7 @@ def _lies_in(change: Change, place: str) -> bool:
 
 
 def _shares(change: Change, policy: Contract) -> list[tuple[int, int | None]]:
-    """What the file adds to each size, with that size's limit."""
+    """Return what the file adds to each size, with that size's limit."""
     return [
         (1, policy.max_files_changed),
         (change.added + change.removed, policy.max_diff_lines),
@@ -79,7 +79,7 @@ def _shares(change: Change, policy: Contract) -> list[tuple[int, int | None]]:
 
 
 def _weight(changes: list[Change], policy: Contract) -> float:
-    """How much of the limits these files take up."""
+    """Return how much of the limits these files take up."""
     shares = [share for change in changes for share in _shares(change, policy)]
     taken = sum(size / (limit or 1) for size, limit in shares if limit is not None)
     return taken or len(changes)
@@ -95,7 +95,7 @@ def _paths_behind(overrun: _Overrun, policy: Contract) -> list[str]:
 
 
 def _heaviest_place(changes: list[Change], policy: Contract) -> str:
-    """The deepest folder that holds the bulk of these files."""
+    """Return the deepest folder that holds the bulk of these files."""
     place = ""
     while True:
         inside: dict[str, list[Change]] = {}

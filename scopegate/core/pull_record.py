@@ -85,7 +85,7 @@ def _stated_fields(entry: RecordEntry) -> dict[str, object]:
 
 
 def decode(line: str) -> PullRecord:
-    """The record in a line that `encode` wrote. Fields that it doesn't know are passed over."""
+    """Read the record in a line that `encode` wrote. Unknown fields are ignored."""
     match = _LINE.fullmatch(line)
     if not match or int(match[1]) != VERSION:
         raise UnreadableRecordError(f"not a record of version {VERSION}")
@@ -118,7 +118,7 @@ _TYPES: dict[str, Any] = {
 
 
 def _checked(data: Any, kind: type[PullRecord | RecordEntry | Override]) -> dict[str, Any]:
-    """Those of a JSON object's fields that `kind` has."""
+    """Return the fields of a JSON object that `kind` has. Fail if one has a wrong value."""
     fields = {name: data[name] for name in kind._fields if name in data}
     for name, value in fields.items():
         if not isinstance(value, _TYPES[name]) or value not in _CHOICES.get(name, (value,)):

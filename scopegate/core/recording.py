@@ -98,7 +98,7 @@ def _paths(finding: Finding) -> tuple[str, ...]:
 def _carry_on(
     earlier: tuple[RecordEntry, ...], found: list[RecordEntry], report: Report
 ) -> tuple[RecordEntry, ...]:
-    """The earlier entries as they now stand, then the new ones."""
+    """Return the earlier entries as they now stand, then the new ones."""
     new = {(entry.code, entry.path): entry for entry in found}
     changed = set(report.observed.paths_changed)
     entries: list[RecordEntry] = []
@@ -190,7 +190,7 @@ def _shrink(record: PullRecord, paths: int, characters: int) -> PullRecord:
 
 
 def _tallied(entries: Iterable[RecordEntry], paths: int) -> Iterator[RecordEntry]:
-    """Each code's first entries, then a tally of the rest for each ending."""
+    """Yield each code's first entries, then a count of the rest for each ending."""
     named: Counter[str] = Counter()
     tallies: Counter[RecordEntry] = Counter()
     for entry in entries:

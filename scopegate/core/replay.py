@@ -95,7 +95,7 @@ class AgentTotals(NamedTuple):
 
 
 def agent_of(subject: str, commits: Sequence[Commit]) -> str | None:
-    """The agent behind a landed change. GitHub's subject for a merge names the branch."""
+    """Return the agent behind a merged change. GitHub's subject for a merge names the branch."""
     merged = re.match(r"Merge pull request #\d+ from [^/\s]+/(\S+)", subject)
     if len(commits) > 1:  # whoever made the merge, such as a queue's bot, did not write it
         commits = [commits[0]._replace(author=""), *commits[1:]]

@@ -16,7 +16,10 @@ def is_timed(record: Mapping[str, Any]) -> bool:
 
 
 def worked(gap: float, record: Mapping[str, Any]) -> float:
-    """How much of the gap before a record was work. A long command that ends was not idle."""
+    """Return how much of the gap before a record was work.
+
+    A long gap is idle time, unless it ends with a command's result.
+    """
     running = record["type"] == "result" and not record.get("idle")
     return gap if gap > 0 and (gap <= IDLE_SECONDS or running) else 0
 

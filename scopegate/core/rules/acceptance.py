@@ -61,7 +61,7 @@ def change_digest(changes: Iterable[Change], without: Container[str] = ()) -> st
 def _last_results(criteria: tuple[str, ...], runs: Iterable[Run]) -> dict[str, Command]:
     """Return the last result of each acceptance command.
 
-    Within a run the last is the furthest down; between runs, the latest by the clock.
+    Within a run that is the one furthest down. Between runs it is the latest by the clock.
     """
     found: dict[str, Command] = {}
     wanted = set(criteria)

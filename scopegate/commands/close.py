@@ -23,6 +23,7 @@ from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
 from scopegate.git.listing import tracked_files
 from scopegate.git.repository import Repository
+from scopegate.git.status import stage
 from scopegate.guard.checkpoint import (
     as_json,
     keep_evidence,
@@ -33,7 +34,7 @@ from scopegate.guard.checkpoint import (
 from scopegate.guard.damage import set_aside_unreadable
 from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.publish import masked_evidence, masked_report
-from scopegate.guard.seal import mask_for, seal_scope, stage
+from scopegate.guard.seal import mask_for, seal_scope
 from scopegate.render.json import render_json
 from scopegate.render.wording import sentence
 from scopegate.state.local_state import LocalState

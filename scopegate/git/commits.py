@@ -81,6 +81,29 @@ def is_branch(git: Git, name: str) -> bool:
     return commit_named(git, f"refs/heads/{name}") is not None
 
 
+def full_name_of(git: Git, name: str) -> str:
+    """Return the ref that a name stands for, such as `refs/heads/main`. Empty for a commit id."""
+    return git.attempt("rev-parse", "--symbolic-full-name", name)[1].strip()
+
+
+def count_beyond(git: Git, tip: str, base: str) -> int | None:
+    """Count the commits of `tip` that the base lacks. None if either is unknown."""
+    status, count, _ = git.attempt("rev-list", "--count", tip, f"^{base}", "--")
+    return int(count) if not status and count.strip().isdigit() else None
+
+
+def count_beyond_all(git: Git, tip: str, others: Sequence[str]) -> int | None:
+    """Count the commits of `tip` that all the others lack. Unknown names are passed over."""
+    question = ("rev-list", "--count", "--ignore-missing", tip, "--not", *others, "--")
+    status, count, _ = git.attempt(*question)
+    return int(count) if not status and count.strip().isdigit() else None
+
+
+def files_under(git: Git, commit: str, path: str) -> list[str]:
+    """Return the commit's files at this path. Empty if there is no such commit."""
+    return git.paths_if_any("ls-tree", "-rz", "--name-only", commit, "--", path)
+
+
 def names_under(git: Git, prefix: str) -> list[str]:
     """The short names of the refs in `refs/heads` or `refs/tags`."""
     return git.run("for-each-ref", "--format=%(refname:lstrip=2)", prefix).split()

@@ -50,6 +50,11 @@ def merge_result(scratch: ScratchGit, base: str, head: str) -> str | None:
     return out.strip()
 
 
+def paths_between(scratch: ScratchGit, old: str, new: str) -> list[str]:
+    """Return the paths that differ between two commits or trees."""
+    return scratch.git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
+
+
 def moved_since(scratch: ScratchGit, typed: str, merge_base: str) -> tuple[str, ...] | None:
     """The paths changed from the typed commit id to the merge base; None if not its ancestor."""
     if not re.fullmatch("[0-9a-fA-F]{4,64}", typed):

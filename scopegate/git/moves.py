@@ -1,8 +1,9 @@
-"""How HEAD has moved in a work tree, or was about to."""
+"""How HEAD and the branches have moved in a work tree, or were about to."""
 
 import os
 from itertools import pairwise
 
+from scopegate.git.process import Git
 from scopegate.git.work_tree import WorkTree
 
 _NAMES = ("-z", "--name-only", "--no-renames")
@@ -43,3 +44,14 @@ def committed_since(tree: WorkTree, old: str, new: str) -> tuple[str, list[str]]
         return new, []
     touched = git.paths_if_any(*_LOG, "--no-walk", "--no-merges", "--format=", *_NAMES, *made, "--")
     return start, sorted(set(touched).intersection(git.differing(start, new)))
+
+
+def changed_by_unpushed(git: Git, since: str) -> list[str]:
+    """Return the paths that HEAD's commits after `since` change, less the pushed commits."""
+    commits = ("HEAD", f"^{since}", "--not", "--remotes")
+    return git.paths_if_any(*_LOG, "--format=", *_NAMES, *commits, "--")
+
+
+def changed_on_branch(tree: WorkTree, base: str, branch: str) -> list[str]:
+    """Return the paths that a local branch has changed since it left the base."""
+    return tree.git.paths_if_any("diff", *_NAMES, f"{base}...refs/heads/{branch}", "--")

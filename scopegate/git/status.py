@@ -1,6 +1,7 @@
-"""What is uncommitted in a work tree."""
+"""What is uncommitted in a work tree, and how to stage and unstage it."""
 
 import os
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.files import below
@@ -67,6 +68,11 @@ def stashes(tree: WorkTree) -> dict[str, str]:
     return {commit: f"stash@{{{number}}}" for number, commit in enumerate(listed)}
 
 
+def stash_names(git: Git) -> list[str]:
+    """Return the name of each stash, such as `stash@{0}`."""
+    return git.attempt("stash", "list", "--format=%gd")[1].split()
+
+
 def stashed_paths(git: Git, stash: str) -> list[str]:
     """The files that a stash holds, untracked ones too. Empty if there is no such stash."""
     listing = ("stash", "show", "-z", "--name-only", "--no-renames", "--include-untracked")
@@ -97,3 +103,43 @@ def submodules(tree: WorkTree) -> list[WorkTree]:
         if inner and below(tree.root, inner.root):
             found += [inner, *submodules(inner)]
     return found
+
+
+def edited_at(git: Git, pathspecs: Sequence[str]) -> set[str]:
+    """Return the tracked files with uncommitted changes that the pathspecs match."""
+    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+    entries = git.but(GIT_OPTIONAL_LOCKS="0").paths_if_any(*status, "--", *pathspecs)
+    return {entry[3:] for entry in entries}
+
+
+def cleanable(git: Git, pathspecs: Sequence[str], plain: bool, ignored: bool) -> list[str]:
+    """Return the untracked files and folders that `git clean` finds: plain, ignored, or both."""
+    listing = ["ls-files", "-z", "--full-name", "--others", "--directory"]
+    if not ignored:
+        listing.append("--exclude-standard")
+    elif not plain:
+        listing += ["--exclude-standard", "--ignored"]
+    return git.paths_if_any(*listing, "--", *pathspecs)
+
+
+def stage(git: Git, paths: list[str]) -> None:
+    """Stage these files as they are on disk, even ignored ones. A missing one is unstaged."""
+    if not paths:
+        return
+    indexes = [git]
+    folder, name = os.path.split(git.env.get("GIT_INDEX_FILE", ""))
+    if name.startswith("next-index-"):
+        # `git commit FILE` gives its hook a stand-in, and keeps the real index to come beside it.
+        indexes.append(git.but(GIT_INDEX_FILE=os.path.join(folder, "index.lock")))
+    for index in indexes:
+        index.patiently("update-index", "--add", "--remove", "--", *paths)
+
+
+def unstage_new(tree: WorkTree, paths: Iterable[str]) -> list[str]:
+    """Unstage those of the files that HEAD lacks, and return them. They stay on disk."""
+    git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
+    question = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
+    added = git.paths(*question, "--", *paths)
+    if added:
+        git.patiently("update-index", "--force-remove", "--", *added)
+    return added

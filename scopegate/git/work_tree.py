@@ -43,6 +43,28 @@ class WorkTree:
         """Whether the index holds the file, so that the next commit will."""
         return self.has_committed("", path)
 
+    def any_base_has_folder(self, path: str) -> bool:
+        """Whether any of the usual base branches has this folder."""
+        question = "".join(f"{base}:{path}\n" for base in DEFAULT_BASES)
+        return " tree " in self.git.attempt("cat-file", "--batch-check", stdin=question)[1]
+
+    def branch_settings(self, name: str) -> dict[str, str]:
+        """Return the last word of each `branch.BRANCH.NAME` setting, by branch."""
+        listed = self.git.attempt("config", "--local", "--get-regexp", rf"^branch\..*\.{name}$")[1]
+        values = {}
+        for line in listed.splitlines():
+            words = line.removeprefix("branch.").split(" ")
+            values[words[0].rpartition(".")[0]] = words[-1]
+        return values
+
+    def set_branch_setting(self, branch: str, name: str, value: str | None) -> None:
+        """Write the setting `branch.BRANCH.NAME`. With no value, remove it."""
+        setting = f"branch.{branch}.{name}"
+        if value:
+            self.git.patiently("config", "--local", setting, value)
+        else:
+            self.git.patiently("config", "--local", "--unset-all", setting)
+
     def main_checkout(self) -> "WorkTree":
         root, name = os.path.split(self.common_dir)
         linked = name == ".git" and self.git_dir != self.common_dir
@@ -102,3 +124,9 @@ def _current_branch(git_dir: str) -> str | None:
 def _line(folder: str, name: str) -> str:
     data = read_if_there(os.path.join(folder, name)) or b""
     return os.fsdecode(data.partition(b"\n")[0].rstrip(b"\r"))
+
+
+def has_tracked_files(repository: str, folder: str) -> bool:
+    """Whether the repository around the first directory tracks any file in the second."""
+    git = user_git(repository).but(GIT_LITERAL_PATHSPECS="1")
+    return bool(git.attempt("ls-files", "--", folder)[1])

@@ -25,6 +25,7 @@ from scopegate.gate.check import opened
 from scopegate.gate.local import sparing_persons_work
 from scopegate.gate.request import Request, Stored
 from scopegate.gate.trees import Trees
+from scopegate.git.moves import changed_on_branch
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.saving import save_work_tree
 from scopegate.state.local_state import LocalState, timestamp
@@ -37,7 +38,7 @@ _SETS = ("reasons", "warnings", "paths_changed")
 
 
 def make_checkpoint(state: LocalState, stage: str) -> Report:
-    """Check, and record the verdict. Callers hold the lock."""
+    """Check the work tree, record the verdict, and return the report. Callers hold the lock."""
     stored = Stored(state, state.tree, state.record_for_command(state.tree))
     with opened(Request(state.tree.root, stored=stored)) as (case, trees):
         record = stored.record or state.new_record_on(state.tree)
@@ -48,6 +49,7 @@ def make_checkpoint(state: LocalState, stage: str) -> Report:
 def record_verdict(
     state: LocalState, tree: WorkTree, record: Record, stage: str, case: Case, trees: Trees
 ) -> Report:
+    """Decide the case, update the record, and keep evidence if a limit was passed."""
     report = decide(case)
     if state.is_writable:
         keep_evidence(state, tree, record, stage, case, trees, report)
@@ -66,7 +68,10 @@ def note_slips(
     trees: Trees,
     persons: set[str],
 ) -> None:
-    """The diff knows better than the hooks which slips stand, and which were undone."""
+    """Set the record's slips from the diff, which shows which stand and which were undone.
+
+    A slip is a change that spends the violation budget. Files in `persons` don't count.
+    """
     found = slips_among(case.contracts, case.changes, protected_paths(*case.protected_files))
     here = [list(change.paths) for change in found if not persons.issuperset(change.paths)]
     slipped = {path for slip in here for path in slip}
@@ -76,12 +81,11 @@ def note_slips(
 
 
 def _changed_elsewhere(state: LocalState, tree: WorkTree, record: Record, trees: Trees) -> set[str]:
-    """On the task's other branches and in their work trees, which share its budgets."""
-    branches, paths = set(state.branches_of(record)) - {tree.branch}, set[str]()
-    names = ("diff", "-z", "--name-only", "--no-renames")
+    """Return the paths changed on the task's other branches, which share its budgets."""
+    branches = set(state.branches_of(record)) - {tree.branch}
+    paths: set[str] = set()
     for branch in branches:
-        since = f"{trees.comparison.base}...refs/heads/{branch}"
-        paths.update(tree.git.paths_if_any(*names, since, "--"))
+        paths.update(changed_on_branch(tree, trees.comparison.base, branch))
     for other in tree.others():
         if other.branch in branches:
             paths.update(state.look(other).uncommitted)
@@ -89,7 +93,7 @@ def _changed_elsewhere(state: LocalState, tree: WorkTree, record: Record, trees:
 
 
 def own_task(case: Case) -> Contract | None:
-    """The task that this change is for, as against a standing one that also applies."""
+    """Return the task that this change is for, and not a standing one that also applies."""
     tasks = [layer for layer in case.layers if layer.contract.kind == "task"]
     first = min(tasks, key=lambda layer: (layer.is_standing, layer.is_callers), default=None)
     return first.contract if first else None
@@ -104,6 +108,7 @@ def keep_evidence(
     trees: Trees,
     report: Report,
 ) -> None:
+    """Save a checkpoint and the uncommitted files, if the report shows a limit passed."""
     if not has_excess(report):
         return
     task = own_task(case)
@@ -135,16 +140,20 @@ def _evidence_folder(state: LocalState, record: Record, task: str | None) -> str
 
 
 def saved_evidence(state: LocalState, record: Record, task: str | None) -> list[Checkpoint]:
-    return _only_news(list(map(read_checkpoint, _checkpoint_files(state, record, task))))
+    """Return the task's checkpoints, oldest first, each with only what was new in it."""
+    return _without_repeats(list(map(read_checkpoint, _checkpoint_files(state, record, task))))
 
 
 def _checkpoint_files(state: LocalState, record: Record, task: str | None) -> list[str]:
     folder = _evidence_folder(state, record, task)
-    names = sorted(os.listdir(folder) if os.path.isdir(folder) else ())
+    if not os.path.isdir(folder):
+        return []
+    names = sorted(os.listdir(folder))
     return [os.path.join(folder, name) for name in names if re.fullmatch(r"[0-9]+\.json", name)]
 
 
 def read_checkpoint(file: str) -> Checkpoint:
+    """Read one checkpoint. A damaged file, or a later release's, is a CheckError."""
     with _reading(file):
         checkpoint = dict(json.loads(read_if_there(file) or b""))
         if checkpoint["version"] > _LOCAL_VERSION:
@@ -167,7 +176,10 @@ def _reading(file: str) -> Iterator[None]:
 def save_evidence(
     state: LocalState, record: Record, task: str | None, whole: Checkpoint, saved: dict[str, str]
 ) -> None:
-    """`saved` has the id in the store of each uncommitted file, by path."""
+    """Write the next checkpoint, with only what the earlier ones lack.
+
+    `saved` has the id in the store of each uncommitted file, by path.
+    """
     folder, earlier = _evidence_folder(state, record, task), saved_evidence(state, record, task)
     if earlier:
         whole = whole | {"first_excess": earlier[0]["first_excess"]}
@@ -175,17 +187,21 @@ def save_evidence(
     for checkpoint in earlier:
         known |= checkpoint.get("saved", {})
     changed = {path: version for path, version in saved.items() if known.get(path) != version}
-    news = _only_news([*earlier, whole])[-1] | {"version": _LOCAL_VERSION, "saved": changed}
+    news = _without_repeats([*earlier, whole])[-1] | {"version": _LOCAL_VERSION, "saved": changed}
     files = _checkpoint_files(state, record, task)
-    number = int(os.path.basename(files[-1]).removesuffix(".json")) + 1 if files else 1
+    number = 1
+    if files:
+        number += int(os.path.basename(files[-1]).removesuffix(".json"))
     replace_whole(os.path.join(folder, f"{number:06}.json"), as_json(news))
 
 
 def saved_widenings(state: LocalState, record: Record, task: str) -> list[dict[str, Any]]:
+    """Return each time that the task was widened, oldest first."""
     return read_widenings(_widenings_file(state, record, task))
 
 
 def read_widenings(file: str) -> list[dict[str, Any]]:
+    """Read a file of widenings. A damaged one, or a later release's, is a CheckError."""
     with _reading(file):
         saved = json.loads(read_if_there(file) or b"[]")
         if isinstance(saved, list):  # as it was before it had a version
@@ -198,7 +214,7 @@ def read_widenings(file: str) -> list[dict[str, Any]]:
 def save_widening(
     state: LocalState, record: Record, old: Contract, new: Contract, why: str
 ) -> None:
-    """One that was cut short and run again is kept once."""
+    """Record that a task was widened, and why. A repeat of the same widening is kept once."""
     earlier = [w for w in saved_widenings(state, record, old.id) if w["digest"] != new.digest]
     widening = {"at": timestamp(time.time()), "why": why, "digest": new.digest}
     widening |= {"earlier_digest": old.digest, "earlier_text": old.text}
@@ -207,12 +223,12 @@ def save_widening(
 
 
 def _widenings_file(state: LocalState, record: Record, task: str) -> str:
-    """In a folder of its own, as every JSON file beside the checkpoints is read as one."""
+    """Return its path. It has its own folder, as JSON beside the checkpoints is read as one."""
     return os.path.join(_evidence_folder(state, record, task), "widenings", "all.json")
 
 
-def _only_news(checkpoints: list[Checkpoint]) -> list[Checkpoint]:
-    """Version 1 listed everything each time."""
+def _without_repeats(checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+    """Drop from each checkpoint what an earlier one lists, as version 1 repeated it all."""
     seen: dict[str, set[str]] = {key: set() for key in _SETS}
     commands, news = 0, []
     for checkpoint in checkpoints:
@@ -227,6 +243,7 @@ def _only_news(checkpoints: list[Checkpoint]) -> list[Checkpoint]:
 
 
 def as_json(value: Any) -> bytes:
+    """Return the value as the bytes of an indented JSON file."""
     # A file name's undecodable bytes come out as JSON's own escapes.
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(
         errors="backslashreplace"

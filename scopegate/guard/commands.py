@@ -9,7 +9,7 @@ from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
 from scopegate.files import below, native_path, removed_file, written_file
 from scopegate.guard.files import Slips, about_persons_work, judge_files, judge_folders, off_limits
-from scopegate.guard.git_acts import discarded, judge_pushes
+from scopegate.guard.git_acts import discarded
 from scopegate.guard.reading import scrub
 from scopegate.guard.scope import Scope
 from scopegate.shell.hosts import url_hosts
@@ -22,43 +22,62 @@ _SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.
 def judge_command(
     scope: Scope, line: CommandLine, place: Place, slips: Slips, may_ask: bool
 ) -> Iterator[Finding]:
+    """Yield the findings about a line: its commands, hosts, budget, writes and pushes."""
     yield from _for_a_person(scope, line, may_ask)
-    yield from filter(None, [judge_line(scope.contracts, line)])
+    refusal = judge_line(scope.contracts, line)
+    if refusal:
+        yield refusal
     yield from judge_line_hosts(scope.contracts, line)
     for layer in scope.layers:
         if is_counted(layer.contract, line):
             count = scope.totals.commands[layer.contract.digest] + 1
-            yield from filter(None, [overrun(layer.contract, usage(layer, "commands", count))])
-    yield from _handed_what_it_may_not_write(scope, line, place)
-    yield from _writes(scope, line, slips)
-    yield from judge_pushes(scope, line)
+            over_budget = overrun(layer.contract, usage(layer, "commands", count))
+            if over_budget:
+                yield over_budget
+    yield from _judge_guarded_arguments(scope, line, place)
+    yield from _judge_writes(scope, line, slips)
+    if any(act.kind == "push" for act in line.git_acts):
+        from scopegate.guard.pushes import judge_pushes  # most lines push nothing
+
+        yield from judge_pushes(scope, line)
 
 
 def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Finding]]:
-    """The hosts to record, and the findings. An address with no readable host matches no list."""
-    hosts = [scrub(host) for url in urls or [""] for host in url_hosts(url) or ["unknown.invalid"]]
-    refused = {host: finding for host in hosts for finding in judge_host(scope.contracts, host)}
+    """Return the hosts to log for a fetch, and its findings. An unreadable host matches no list."""
+    hosts: list[str] = []
+    for url in urls or [""]:
+        hosts += map(scrub, url_hosts(url) or ["unknown.invalid"])
+    refused = {}
+    for host in hosts:
+        for finding in judge_host(scope.contracts, host):
+            refused[host] = finding
     return list(dict.fromkeys(refused or hosts)), list(refused.values())
 
 
 def counted_by(scope: Scope, line: CommandLine) -> list[str]:
+    """Return the digests of the contracts whose command budget this line spends."""
     return [contract.digest for contract in scope.contracts if is_counted(contract, line)]
 
 
 def saves_work(line: CommandLine) -> bool:
-    routine = all(step.free or _SAVING_WORK.intersection(step.presets) for step in line.steps)
-    routine &= all(act.kind != RESTORE_SAVED for act in line.git_acts)
-    return routine and not line.opaque and all(path.startswith("/") for path in line.writes)
+    """Whether the line only reads, commits or pushes, which it may do even when time is up."""
+    if line.opaque or any(act.kind == RESTORE_SAVED for act in line.git_acts):
+        return False
+    is_routine = all(step.free or _SAVING_WORK.intersection(step.presets) for step in line.steps)
+    return is_routine and all(path.startswith("/") for path in line.writes)
 
 
 def begins_feature(step: Step) -> bool:
+    """Whether this step takes the next feature from the feature list."""
     return step.reads_as("scopegate feature next") and not step.text.endswith(("-h", "--help"))
 
 
 def _for_a_person(scope: Scope, line: CommandLine, may_ask: bool) -> Iterator[Finding]:
+    """Refuse a line that does something which only a person may do."""
     acts = [step.person_only for step in line.steps if step.person_only]
     acts = [act for act in acts if not (may_ask and act == WIDEN)]
-    if (begins := sum(map(begins_feature, line.steps))) and begins + scope.record.feature_begun > 1:
+    features = sum(map(begins_feature, line.steps))
+    if features > 1 or (features and scope.record.feature_begun):
         acts.append("a second `scopegate feature next` on one branch")
     if acts:
         yield Finding(
@@ -70,7 +89,8 @@ def _for_a_person(scope: Scope, line: CommandLine, may_ask: bool) -> Iterator[Fi
         )
 
 
-def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
+def _judge_writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
+    """Judge every file and folder that the line would write, remove or move."""
     root = scope.tree.root
     written, removed = discarded(scope, line)
     removes, persons = set(line.removes), {below(root, file) for file in written}
@@ -99,19 +119,21 @@ def _writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Finding]:
 
 
 def _named(scope: Scope, line: CommandLine, kind: str) -> list[str]:
-    """The files and folders that acts of this kind name. A pattern may be a file's name."""
+    """Return the files and folders that acts of this kind name. A pattern may be a file's name."""
     files: list[str] = []
     for act in line.git_acts:
         if act.kind == kind:
             directory = scope.absolute(act.directory or ".")
             for typed in act.operands:
-                is_literal = os.path.lexists(removed_file(typed, directory))
-                names = [typed] * is_literal + _expanded(typed, directory)
+                names = _expanded(typed, directory)
+                if os.path.lexists(removed_file(typed, directory)):
+                    names.insert(0, typed)
                 files += (removed_file(name, directory) for name in names)
     return files
 
 
 def _expanded(typed: str, root: str) -> list[str]:
+    """Return the names that a pattern matches, or else the pattern itself, as a shell does."""
     if not set(typed) & set("*?["):
         return [typed]
     from glob import glob  # few lines write to a pattern
@@ -119,10 +141,11 @@ def _expanded(typed: str, root: str) -> list[str]:
     return glob(native_path(typed), root_dir=root) or [typed]
 
 
-def _handed_what_it_may_not_write(
-    scope: Scope, line: CommandLine, place: Place
-) -> Iterator[Finding]:
-    """What an unknown program writes can't be told, so it is not handed these files at all."""
+def _judge_guarded_arguments(scope: Scope, line: CommandLine, place: Place) -> Iterator[Finding]:
+    """Refuse a line that passes one of scopegate's own files to a program that may write.
+
+    What an unknown program writes can't be told, so it is not given these files at all.
+    """
     for step in line.steps:
         restores_other_text = step.reads_as("git restore") and (
             " -s" in step.text or "--source" in step.text
@@ -133,4 +156,6 @@ def _handed_what_it_may_not_write(
             if any(sign in word for sign in _SIGNS_OF_GUARDED):
                 file = written_file(word, scope.absolute(place.cwd))
                 tree_scope = scope.for_path(file)
-                yield from filter(None, [tree_scope and off_limits(tree_scope, file)])
+                refusal = off_limits(tree_scope, file) if tree_scope else None
+                if refusal:
+                    yield refusal

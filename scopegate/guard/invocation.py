@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from scopegate.core import layout
 from scopegate.core.working_time import IDLE_SECONDS, is_timed, worked
-from scopegate.git.work_tree import DEFAULT_BASES, WorkTree, work_trees_around
+from scopegate.git.work_tree import WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
 from scopegate.state.drafts import lies_uncommitted
 from scopegate.state.local_state import LocalState, timestamp
@@ -26,34 +26,40 @@ if TYPE_CHECKING:
 
 
 def governing_state(*directories: str, from_user: bool = False) -> LocalState | None:
-    """Of the first repository that has a contract: an agent may have left its project with `cd`."""
+    """Return the state of the first repository around these directories that has a contract.
+
+    There are several, as an agent may have left its project with `cd`. `from_user` is for a hook
+    in a user's own settings, which also runs in repositories that don't use scopegate.
+    """
     trees = {tree.root: tree for folder in directories for tree in work_trees_around(folder)}
-    states = list(map(LocalState, trees.values()))
+    states = [LocalState(tree) for tree in trees.values()]
     for state in states:
-        signs = (os.path.join(state.tree.root, s) for s in (layout.HOME, layout.ROOT_CONTRACT))
+        signs = [
+            os.path.join(state.tree.root, name) for name in (layout.HOME, layout.ROOT_CONTRACT)
+        ]
         if state.exists() or any(map(os.path.exists, signs)):
             return state
-    if from_user:  # such a hook also runs in repositories that have nothing to do with scopegate
-        return next((state for state in states if _base_has_home(state.tree)), None)
     # The policy may be on the base only.
-    return next(
-        (state for state in states if Invocation(state).compiler.finds_a_contract(state.tree)), None
-    )
-
-
-def _base_has_home(tree: WorkTree) -> bool:
-    asked = "".join(f"{base}:{layout.HOME}\n" for base in DEFAULT_BASES)
-    return " tree " in tree.git.attempt("cat-file", "--batch-check", stdin=asked)[1]
+    for state in states:
+        if from_user:
+            has_contract = state.tree.any_base_has_folder(layout.HOME)
+        else:
+            has_contract = Invocation(state).compiler.finds_a_contract(state.tree)
+        if has_contract:
+            return state
+    return None
 
 
 def state_of(repository: "Repository") -> LocalState:
+    """Return the local state of the repository's work tree."""
     return LocalState(WorkTree(repository.work_tree(), os.path.realpath(repository.git_dir)))
 
 
 class Invocation:
-    """Made inside `with state:`, or outside it to ask without writing.
+    """One run of a hook or a command, with the session that it acts for, if any.
 
-    `request` names other contracts than the usual ones, and `freezes` is whether a draft is frozen.
+    Make it inside `with state:`, or outside to ask without writing. `request` names other contracts
+    than the usual ones. With `freezes`, a finished draft becomes the frozen task.
     """
 
     def __init__(
@@ -73,7 +79,7 @@ class Invocation:
         self._request = request
         self._freezes = freezes
         self._scopes: dict[str, Scope | None] = {}
-        self._made: set[str] = set()  # the roots whose branch its own line has just made
+        self._on_new_branch: set[str] = set()  # the roots whose branch its own line has just made
 
     @property
     def compiler(self) -> "Compiler":
@@ -88,24 +94,31 @@ class Invocation:
         return Advisor(self.state, self.name, self.cwd)
 
     def find_scope(self, after_command: bool = False) -> Scope | None:
-        """The scope of the work tree that the call comes from. None if there is no contract."""
+        """Take in what happened since the last call, and return this work tree's scope.
+
+        Returns None if there is no contract.
+        """
         tree, session = self.state.tree, self.session
         self.state.settle_edits(tree)
         self.state.drafts(tree).settle(tree, self.state.caller, call_is_over=after_command)
         self.state.record_on(tree)  # which frees the base of an earlier release's draft
-        self._let_go_of_anothers_draft()
+        self._leave_other_sessions_draft()
         self._see_branch(tree, during_call=after_command)
         scope = self._scope(tree)
         if scope and scope.record.goes_with(self.name):
             session.come_under(scope.record.key)
         elif not (scope and scope.record.is_frozen):
             session.come_under(None)
-        if scope and tree.root in self._made:
+        if scope and tree.root in self._on_new_branch:
             self.state.follow(tree, scope.record)
         return scope
 
-    def _let_go_of_anothers_draft(self) -> None:
-        """An earlier release put a session under any draft that it came across."""
+    def _leave_other_sessions_draft(self) -> None:
+        """Take the session out from under a draft that another session wrote.
+
+        An earlier release put a session under any draft that it came across, and noted no drafter.
+        If the draft lies uncommitted here, this session counts as its drafter.
+        """
         record = self.state.record(self.session.record)
         if not (record and record.is_draft) or record.goes_with(self.name):
             return
@@ -117,12 +130,12 @@ class Invocation:
 
     def _see_branch(self, tree: WorkTree, during_call: bool) -> None:
         if self.session.see_branch(tree.root, tree.branch, during_call):
-            self._made.add(tree.root)
+            self._on_new_branch.add(tree.root)
 
     def after_command_in(self, tree: WorkTree, record: Record) -> Scope | None:
-        """The work tree's scope, once a branch that the command made has taken on its record."""
+        """Return a work tree's scope after a command. A branch that it made joins the task."""
         self._see_branch(tree, during_call=True)
-        is_new = tree.root in self._made
+        is_new = tree.root in self._on_new_branch
         if is_new and not (record.is_frozen or self.state.branches_of(record)):
             self.state.point(tree, record)
             self._scopes.pop(tree.root, None)
@@ -132,20 +145,34 @@ class Invocation:
         return scope
 
     def _scope(self, tree: WorkTree) -> Scope | None:
+        """Return a work tree's scope, which is worked out only once.
+
+        The task is the one that the branch points at or, if it has none, the session's own.
+        """
         if tree.root not in self._scopes:
             state = self.state
-            brought = state.record(self.session.record)
-            own = state.record_for_command(tree) if self._is_command else state.record_on(tree)
-            is_guest = brought and brought.is_frozen and not (own and own.is_frozen)
-            record = self._compiled(tree, brought if is_guest else own)
-            if is_guest and state.compiled(tree).task_landed:
-                record = self._compiled(tree, own)
-            lookups = self._scope, self._compile_folders, self._recount_slips
-            scope = Scope(state, tree, record, *lookups) if record else None
+            scope = None
+            record = self._choose_record(tree)
+            if record:
+                callbacks = self._scope, self._compile_folders, self._recount_slips
+                scope = Scope(state, tree, record, *callbacks)
             self._scopes[tree.root] = scope
         return self._scopes[tree.root]
 
+    def _choose_record(self, tree: WorkTree) -> Record | None:
+        """Return the record that applies in the work tree, with its contracts compiled."""
+        state = self.state
+        of_session = state.record(self.session.record)
+        of_branch = state.record_for_command(tree) if self._is_command else state.record_on(tree)
+        branch_has_task = of_branch and of_branch.is_frozen
+        if of_session and of_session.is_frozen and not branch_has_task:
+            record = self._compiled(tree, of_session)
+            if not state.compiled(tree).task_landed:
+                return record
+        return self._compiled(tree, of_branch)
+
     def _compiled(self, tree: WorkTree, record: Record | None) -> Record | None:
+        """Compile the record's contracts unless they are fresh. Return the record, or a new one."""
         state, compiled = self.state, self.state.compiled(tree)
         if record:
             state.take_deferred(record)
@@ -166,10 +193,17 @@ class Invocation:
         self.advisor.recount_slips(scope)
 
     def log(self, record: Record, kind: str, may_have_waited: bool = False, **fields: Any) -> None:
+        """Add an entry to the record's log, and its working time to the totals.
+
+        Fields that are None or False are left out. With `may_have_waited`, a long gap before the
+        entry is marked as idle time.
+        """
         now, totals = round(time.time(), 3), self.state.totals(record)
         gap = now - totals.last_at
         entry: dict[str, Any] = {"type": kind, "at": timestamp(now)}
-        entry |= {name: v for name, v in fields.items() if v is not None and v is not False}
+        for name, value in fields.items():
+            if value is not None and value is not False:
+                entry[name] = value
         if entry.get("denied") and self.agent:
             entry["agent"] = self.agent
         if may_have_waited and gap > IDLE_SECONDS:

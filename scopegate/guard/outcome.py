@@ -11,6 +11,7 @@ from scopegate.files import (
     remove_if_there,
     replace_in_tree,
 )
+from scopegate.git.status import unstage_new
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.invocation import Invocation
 from scopegate.guard.scope import Scope
@@ -23,7 +24,10 @@ _SWITCHING = ("create_branch", "move_head")
 
 
 def finish_edit(invocation: Invocation, scope: Scope, edited: list[tuple[Scope, str]]) -> list[str]:
-    """What to tell the agent. The files were judged before, unless it then wrote others."""
+    """Credit an edit to its session, and return what to tell the agent.
+
+    The files were judged before the edit, so there is seldom anything to say.
+    """
     invocation.session.note_edit_reported()
     state = invocation.state
     unsaved: Unsaved = {}
@@ -32,7 +36,8 @@ def finish_edit(invocation: Invocation, scope: Scope, edited: list[tuple[Scope, 
     told = _losses(scope, invocation.name, AtRisk(unsaved, {}, None), acts=None)
     for tree_scope, path in edited:
         state.settle_edits(tree_scope.tree, reported=[path])
-        if edit := state.ledger(tree_scope.tree).drop_edit(path):
+        edit = state.ledger(tree_scope.tree).drop_edit(path)
+        if edit:
             writes = credit_call(state, tree_scope.tree, "", invocation.name, edit["began"])
             told += _after_writing(invocation, tree_scope, writes.written)
     return told
@@ -41,23 +46,25 @@ def finish_edit(invocation: Invocation, scope: Scope, edited: list[tuple[Scope, 
 def finish_command(
     invocation: Invocation, scope: Scope, call: AgentCall, exit_code: int | None
 ) -> list[str]:
-    """Record its result, and return what to tell the agent."""
+    """Log a command's result, credit what it wrote, and return what to tell the agent."""
     state, watch = invocation.state, call["watch"]
-    record, told, digests = state.record(call["record"]) or scope.record, [], None
+    record = state.record(call["record"]) or scope.record
+    told: list[str] = []
+    digests = None
     if watch:
         ledger = state.ledger(scope.tree)
         ledger.clear_calling_session()
-        disturbed = ledger.written_at > watch["began"]
-        file = record.file if watch["made_way"] else None
-        if file and record.text and not os.path.lexists(scope.absolute(file)):
-            replace_in_tree(scope.tree.root, file, record.text.encode())
+        was_edited_meanwhile = ledger.written_at > watch["began"]
+        if watch["made_way"]:
+            _put_task_file_back(scope, record)
         told += _after_command(invocation, scope, record, call["id"], watch)
         if any(kind in _SWITCHING for kind in watch["acts"]):
             invocation.session.forget_switches()
         if watch["accepts"] and exit_code == 0:
-            digests = (
-                ["edited while it ran"] if disturbed else invocation.advisor.change_digests(scope)
-            )
+            if was_edited_meanwhile:
+                digests = ["edited while it ran"]
+            else:
+                digests = invocation.advisor.change_digests(scope)
             told += invocation.advisor.after_a_pass(scope)
     if record.runs:
         # A gap of over half an hour is a permission prompt: agents time commands out sooner.
@@ -66,14 +73,22 @@ def finish_command(
     return told
 
 
+def _put_task_file_back(scope: Scope, record: Record) -> None:
+    """Write the task's file again, if it was removed for git and git brought no copy."""
+    if record.file and record.text and not os.path.lexists(scope.absolute(record.file)):
+        replace_in_tree(scope.tree.root, record.file, record.text.encode())
+
+
 def _after_command(
     invocation: Invocation, scope: Scope, record: Record, call_id: str, watch: BeforeCommand
 ) -> list[str]:
     """Credit the session with what the command wrote in each tree. Returns what to tell it."""
     state, acts = invocation.state, watch["acts"]
-    told, carried = list[str](), list[str]()
+    told: list[str] = []
+    carried: list[str] = []
     for tree in scope.trees_holding([*watch["heads"], *watch["directories"]]):
-        if sealed := watch["sealed"].get(tree.root):
+        sealed = watch["sealed"].get(tree.root)
+        if sealed:
             withdraw(tree, sealed)
         tree_scope = invocation.after_command_in(tree, record)
         if tree_scope is None:
@@ -93,22 +108,22 @@ def _after_command(
 
 
 def withdraw(tree: WorkTree, sealed: dict[str, bool]) -> None:
-    """Take back what a commit left staged, which would stop the next merge or rebase."""
-    git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
-    added = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
-    if left := git.paths(*added, "--", *sealed):
-        git.patiently("update-index", "--force-remove", "--", *left)
-    for path in filter(sealed.get, left):
-        remove_if_there(os.path.join(tree.root, path))
+    """Undo a seal that no commit took. Left staged, it would stop the next merge or rebase."""
+    for path in unstage_new(tree, sealed):
+        was_written = sealed.get(path)
+        if was_written:
+            remove_if_there(os.path.join(tree.root, path))
 
 
 def _commits_a_persons_slip(scope: Scope, writes: Writes) -> bool:
+    """Whether the call committed a person's work that the gate blocks."""
     theirs = writes.persons_before.intersection(writes.committed)
     paths = [path for path in theirs if not path.startswith(layout.HOME)]
     return "block" in _severities(scope, paths)
 
 
 def _after_writing(invocation: Invocation, scope: Scope, paths: list[str]) -> list[str]:
+    """Note that the session wrote these paths, and return what the gate says of them."""
     if paths:
         invocation.state.note_work(scope.tree, scope.record, invocation.name)
     if not (scope.record.file in paths or _severities(scope, paths)):
@@ -117,7 +132,7 @@ def _after_writing(invocation: Invocation, scope: Scope, paths: list[str]) -> li
 
 
 def _severities(scope: Scope, paths: list[str]) -> set[str]:
-    """Those of the gate's findings about these paths."""
+    """Return the severities of the gate's findings about these paths."""
     if not paths:
         return set()
     from scopegate.guard.files import severities_of
@@ -135,8 +150,8 @@ def lost_by_command(
     at_risk = take(scope.state, call_id)
     touched: dict[str, dict[str, Saved]] = {}
     for root, saved in at_risk.persons.items():
-        tree_scope = scope.for_path(root)
-        if tree_scope is None or tree_scope.tree.root != root:
+        tree_scope = scope.for_root(root)
+        if tree_scope is None:
             continue
         files = scope.state.look(tree_scope.tree).uncommitted
         for path, before in saved.items():
@@ -148,7 +163,7 @@ def lost_by_command(
 
 
 def _losses(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[str] | None) -> list[str]:
-    """`acts` is None for an edit."""
+    """Return what to say of the work that a call destroyed. `acts` is None for an edit."""
     if at_risk == NOTHING:
         return []
     from scopegate.guard import losses

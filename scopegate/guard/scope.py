@@ -1,4 +1,4 @@
-"""What holds in one work tree now: its contracts, and what has been spent under them."""
+"""The contracts that apply in one work tree now, and how much of their budgets is spent."""
 
 import os
 import sys
@@ -22,12 +22,18 @@ if sys.platform == "win32":
 
 
 class Scope:
+    """One work tree with its contracts, its task's record and that record's totals.
+
+    The three callbacks come from `Invocation`. They find another work tree's scope, compile folder
+    policies, and count again the changes that spend the violation budget (the "slips").
+    """
+
     def __init__(
         self,
         state: LocalState,
         tree: WorkTree,
         record: Record,
-        of: "Callable[[WorkTree], Scope | None]",
+        scope_of: "Callable[[WorkTree], Scope | None]",
         compile_folders: "Callable[[WorkTree, Contract, list[str]], None]",
         recount_slips: "Callable[[Scope], None]",
     ) -> None:
@@ -37,9 +43,11 @@ class Scope:
         self.totals = state.totals(record)
         self.compiled = state.compiled(tree)
         self._packed = self.compiled.layers
-        self._of, self._compile_folders = of, compile_folders
-        self._recount_slips, self._has_recounted = recount_slips, False
-        self._added: set[str] = set()
+        self._scope_of = scope_of
+        self._compile_folders = compile_folders
+        self._recount_slips = recount_slips
+        self._has_recounted = False
+        self._added_folders: set[str] = set()
 
     @cached_property
     def layers(self) -> "list[Layer]":
@@ -50,51 +58,81 @@ class Scope:
         return [layer.contract for layer in self.layers]
 
     def for_path(self, path: str) -> "Scope | None":
-        """A path is judged in the work tree that holds it. None: it is outside the clone."""
+        """Return the scope of the work tree that holds this path. None outside the clone."""
         tree = self.tree.holding(path)
-        return self._of(tree) if tree else None
+        return self._scope_of(tree) if tree else None
+
+    def for_directory(self, typed: str | None) -> "Scope | None":
+        """As `for_path`, for the directory that a command runs in. None if it doesn't exist."""
+        directory = self.absolute(typed or ".")
+        return self.for_path(directory) if os.path.isdir(directory) else None
+
+    def for_root(self, root: str) -> "Scope | None":
+        """Return the scope of the work tree with this root. None if there no longer is one."""
+        scope = self.for_path(root)
+        return scope if scope and scope.tree.root == root else None
 
     def trees_holding(self, directories: Iterable[str]) -> list[WorkTree]:
-        trees = filter(None, map(self.tree.holding, dict.fromkeys(directories)))
-        return list({tree.root: tree for tree in trees}.values())
+        """Return the clone's work trees that hold these directories, each once."""
+        by_root = {}
+        for directory in dict.fromkeys(directories):
+            tree = self.tree.holding(directory)
+            if tree:
+                by_root[tree.root] = tree
+        return list(by_root.values())
 
     def edited(
         self, cwd: str, written: Iterable[str], removed: Iterable[str]
     ) -> "list[tuple[Scope, str]]":
-        """For each file of an edit that lies in the clone, its scope and its path there."""
+        """Return, for each file of an edit that lies in the clone, its scope and its path there."""
         files = [written_file(path, cwd) for path in written]
         files += [removed_file(path, cwd) for path in removed]
-        tree_scopes = ((self.for_path(file), file) for file in files)
-        return [(h, path) for h, file in tree_scopes if h and (path := below(h.tree.root, file))]
+        found = []
+        for file in files:
+            scope = self.for_path(file)
+            if scope is None:
+                continue
+            path = below(scope.tree.root, file)
+            if path:
+                found.append((scope, path))
+        return found
 
     def add_folder_policies(self, paths: Iterable[str]) -> None:
-        """Those over these paths. Each rules only its own folder, so they can stay."""
-        policy, known = self.contracts[0] if self.contracts else None, self.compiled.folders
-        if not (policy and policy.folder_policies):
+        """Add the policies of the folders above these paths. Each rules only its own folder."""
+        if not (self.contracts and self.contracts[0].folder_policies):
             return
         from scopegate.core.policies import folders_above, is_listed
 
-        folders = [f for f in folders_above(paths) if f not in self._added and is_listed(policy, f)]
-        if unread := [folder for folder in folders if folder not in known]:
+        policy, known = self.contracts[0], self.compiled.folders
+        folders = [
+            folder
+            for folder in folders_above(paths)
+            if folder not in self._added_folders and is_listed(policy, folder)
+        ]
+        unread = [folder for folder in folders if folder not in known]
+        if unread:
             self._compile_folders(self.tree, policy, unread)
-        self._added.update(folders)
+        self._added_folders.update(folders)
         added = _unpacked([packed for folder in sorted(folders) for packed in known[folder]])
         self.layers += added
         self.contracts += (layer.contract for layer in added)
 
     def recount_slips(self) -> None:
-        """A person may have added or undone some since. It runs the gate, and so only once."""
+        """Count the slips again, as a person may have added or undone some.
+
+        That runs the gate, so only the first call does anything.
+        """
         if not self._has_recounted:
             self._has_recounted = True
             self._recount_slips(self)
 
     def absolute(self, path: str) -> str:
-        """For a path as the analysis of a command line spells it."""
+        """Return the real, full path for a path from the analysis of a command line."""
         return os.path.realpath(full_path(path, self.tree.root))
 
     @contextmanager
     def supposing(self, task: "Contract") -> Iterator[None]:
-        """For a while, judge as if the frozen task read like this."""
+        """Inside this block, judge as if the frozen task were this one."""
         real = self.contracts
         self.contracts = [task if (c.kind, c.id) == ("task", task.id) else c for c in real]
         try:
@@ -108,10 +146,11 @@ class Scope:
         return required and not any(contract.kind == "task" for contract in self.contracts)
 
     def seconds_worked(self) -> float:
-        """As the log would show if a command came now."""
+        """Return the working time that the log would show if a command came now."""
         return self.totals.seconds + worked(time.time() - self.totals.last_at, {"type": "command"})
 
     def seconds_left(self) -> float | None:
+        """Return what is left of the smallest time budget. None if there is no such budget."""
         budgets = [
             60 * layer.contract.time_budget_minutes * layer.time_grants
             for layer in self.layers

@@ -1,4 +1,4 @@
-"""Begin a live log. Publish it, masked, and stage it with the task's contract.
+"""Seal a task for a commit: write its log, masked, and stage that with the task's contract.
 
 A committed piece of a log never changes: each seal adds a file, named by its content, with the
 records that no piece holds yet. So none can be lost, and no two branches can conflict.
@@ -17,9 +17,10 @@ from scopegate.core.contract import Contract
 from scopegate.core.digest import digest
 from scopegate.core.rules.logs import wants_log
 from scopegate.files import read_if_there, write_in_tree
+from scopegate.git.listing import tracked_files
 from scopegate.git.objects import Objects
-from scopegate.git.process import Git
 from scopegate.git.repository import Repository
+from scopegate.git.status import stage
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.git_acts import sealed_for
 from scopegate.guard.reading import scrub
@@ -31,37 +32,43 @@ from scopegate.state.record import Record
 
 
 def seal_scope(scope: Scope, record: Record | None = None) -> dict[str, bool]:
-    """Returns the paths that it staged, each with whether it wrote the file too."""
+    """Write and stage the log and the task. Return, by staged path, whether it was written."""
     record, tree = record or scope.record, scope.tree
     if not scope.state.is_writable:
         scope.state.defer(record, ".seal")
         return {}
-    tracked = set(tree.git.paths("ls-files", "-z"))
+    tracked = set(tracked_files(tree.git))
     files: dict[str, bytes | None] = dict(_pieces(scope, record, tracked))
-    if (path := scope.compiled.task_path) and record.text:
-        on_disk = read_if_there(os.path.join(tree.root, path))
-        if path != record.file or not (on_disk or path in tracked):
-            files[path] = record.text.encode()
+    task_path = scope.compiled.task_path
+    if task_path and record.text:
+        on_disk = read_if_there(os.path.join(tree.root, task_path))
+        if task_path != record.file or not (on_disk or task_path in tracked):
+            files[task_path] = record.text.encode()
         elif on_disk:
-            files[path] = on_disk
+            files[task_path] = on_disk
     staged = {}
     for path, data in files.items():
         file = os.path.join(tree.root, path)
-        writes = data is not None and read_if_there(file) != data
         if data is None:
             with suppress(FileNotFoundError):
                 os.remove(file)
             continue
-        if writes:
+        differs = read_if_there(file) != data
+        if differs:
             write_in_tree(tree.root, path, data)
-        if writes or path not in tracked or layout.is_log(path):
-            staged[path] = writes or layout.is_log(path)
+        if differs or layout.is_log(path):
+            staged[path] = True
+        elif path not in tracked:
+            staged[path] = False
     stage(tree.git, list(files))
     return staged
 
 
 def _pieces(scope: Scope, record: Record, tracked: set[str]) -> Iterator[tuple[str, bytes | None]]:
-    """The new pieces, and None for each uncommitted one that they replace."""
+    """Yield the path and content of each new piece of the log.
+
+    An uncommitted piece that a new one replaces is yielded too, with None.
+    """
     committed = _committed_pieces(scope.tree, record)
     if not wants_log(scope.contracts):
         if scope.compiled.task_needs_naming and not committed:
@@ -70,7 +77,9 @@ def _pieces(scope: Scope, record: Record, tracked: set[str]) -> Iterator[tuple[s
     mask = mask_for(scope.contracts, tracked)
     place = Place(branch=scope.tree.branch, base=scope.compiled.base_branch)
     folder = os.path.join(scope.tree.root, layout.LOGS)
-    on_disk = [layout.LOGS + name for name in (os.listdir(folder) if os.path.isdir(folder) else ())]
+    on_disk = []
+    if os.path.isdir(folder):
+        on_disk = [layout.LOGS + name for name in os.listdir(folder)]
     for run in record.runs:
         live = scope.state.log(record, run)
         ours = {path: data for path, data in committed.items() if layout.is_log_of(run, path)}
@@ -87,10 +96,12 @@ def _pieces(scope: Scope, record: Record, tracked: set[str]) -> Iterator[tuple[s
 
 
 def mask_for(contracts: list[Contract], tracked: Iterable[str]) -> Mask:
+    """Return the mask for a published log, which may name tracked files and their folders."""
     names = set(tracked)
-    folders = names
-    while folders := {path.rpartition("/")[0] for path in folders} - {""}:
-        names = names | folders
+    level = names
+    while level:
+        level = {path.rpartition("/")[0] for path in level} - {""}
+        names |= level
     return Mask(contracts, names, cache(_is_installed))
 
 
@@ -99,14 +110,17 @@ def _is_installed(program: str) -> bool:
 
 
 def _naming_piece(record: Record) -> tuple[str, bytes]:
-    """A task that is on the base already applies only where a log names it."""
+    """Return the path and content of a log that only names the task.
+
+    A task that is on the base already applies only where a log names it.
+    """
     run = f"{record.runs[-1]}.task"
     start = {"type": "start", "version": 1, "at": timestamp(0), "run": run, "task": record.task}
     return f"{layout.LOGS}{run}.jsonl", as_lines([start | {"names_only": True}])
 
 
 def _committed_pieces(tree: WorkTree, record: Record) -> dict[str, bytes]:
-    """Those of every parent that the next commit will have."""
+    """Return, by path, the record's pieces in every parent that the next commit will have."""
     repository, pieces = Repository(tree.root), {}
     with closing(Objects(repository.git, repository.object_format)) as objects:
         for parent in ("HEAD", *repository.merge_heads()):
@@ -117,18 +131,8 @@ def _committed_pieces(tree: WorkTree, record: Record) -> dict[str, bytes]:
     return pieces
 
 
-def stage(git: Git, paths: list[str]) -> None:
-    """Forced, since many projects ignore `logs/`. Removed files are staged as removed."""
-    indexes = [git]
-    folder, name = os.path.split(git.env.get("GIT_INDEX_FILE", ""))
-    if name.startswith("next-index-"):
-        # `git commit FILE` gives its hook a stand-in, and keeps the real index to come beside it.
-        indexes.append(git.but(GIT_INDEX_FILE=os.path.join(folder, "index.lock")))
-    for index in indexes if paths else ():
-        index.patiently("update-index", "--add", "--remove", "--", *paths)
-
-
 def begin_run(state: LocalState, tree: WorkTree, record: Record, task: Contract | None) -> None:
+    """Begin a new live log for the record, with a first entry that names the task."""
     run = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(3).hex()
     start = {"type": "start", "version": 1, "at": timestamp(time.time()), "run": run}
     if task:
@@ -142,7 +146,7 @@ def begin_run(state: LocalState, tree: WorkTree, record: Record, task: Contract 
 
 
 def records_to_seal(scope: Scope, line: CommandLine) -> Iterator[tuple[Scope, Record]]:
-    """Each work tree that the line commits in, and the record whose log goes into that commit."""
+    """Yield each work tree that the line commits in, with the record to seal for that commit."""
     branches = any(act.kind == "create_branch" for act in line.git_acts)
     for tree_scope in sealed_for(scope, line):
         record = tree_scope.record

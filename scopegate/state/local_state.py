@@ -33,9 +33,8 @@ from scopegate.files import (
     replace_whole,
     stamp,
 )
-from scopegate.git.process import user_git
 from scopegate.git.status import finish_status, start_status
-from scopegate.git.work_tree import WorkTree
+from scopegate.git.work_tree import WorkTree, has_tracked_files
 from scopegate.state.compiled import Compiled, edition_for
 from scopegate.state.drafts import Drafts, is_at_hand, wrongly_bound
 from scopegate.state.ledger import Ledger
@@ -254,10 +253,8 @@ class LocalState:
         pointers = self._load(_Pointers, "pointers.json")
         settings = stamp(os.path.join(self.tree.common_dir, "config"))
         if pointers.settings_stamp != settings:
-            pattern = rf"^branch\..*\.{_SETTING}$"
-            listed = self.tree.git.attempt("config", "--local", "--get-regexp", pattern)[1]
-            pairs = (line.removeprefix("branch.").split(" ") for line in listed.splitlines())
-            found = {p[0].rpartition(".")[0]: p[-1] for p in pairs if p[-1].isalnum()}
+            listed = self.tree.branch_settings(_SETTING)
+            found = {branch: key for branch, key in listed.items() if key.isalnum()}
             pointers.read_settings(found, settings)
         return pointers.in_settings | pointers.beside
 
@@ -278,8 +275,6 @@ class LocalState:
             return
         self.save()  # the record first, so that a kill leaves no pointer to nothing
         pointers = self._load(_Pointers, "pointers.json")
-        setting = f"branch.{place}.{_SETTING}"
-        words = (setting, key) if key else ("--unset-all", setting)
         was_in_settings = place in pointers.in_settings
         pointers.remove(place)
         needed = (self.tree.common_dir, os.path.join(self.tree.common_dir, "config"))
@@ -287,7 +282,7 @@ class LocalState:
             self.is_writable and place[0] != ":" and all(os.access(p, os.W_OK) for p in needed)
         )
         if in_settings and (key or was_in_settings):
-            self.tree.git.patiently("config", "--local", *words)
+            self.tree.set_branch_setting(place, _SETTING, key)
             pointers.expire()
         elif key:
             pointers.set_beside(place, key)
@@ -528,8 +523,8 @@ def _refuse_tracked(tree: WorkTree, folder: str) -> None:
     """State that a commit could bring would let a change vouch for itself."""
     if not os.path.isdir(folder):
         return
-    git = user_git(folder if below(tree.root, folder) is None else tree.root)
-    if git.but(GIT_LITERAL_PATHSPECS="1").attempt("ls-files", "--", folder)[1]:
+    is_outside = below(tree.root, folder) is None
+    if has_tracked_files(folder if is_outside else tree.root, folder):
         cause = f"{layout.STATE_DIR} names a folder that holds tracked files."
         raise failure("git_error", cause, "Point it at a folder that git does not track.")
 

@@ -27,6 +27,7 @@ from scopegate.state.local_state import LocalState
 
 
 def request_for(scope: Scope, with_content: bool = True) -> Request:
+    """Return the request that runs the gate on this scope's work tree and task."""
     # With no base branch in the clone, the commit that the contracts came from has to serve.
     base = None if scope.compiled.base.startswith("refs/") else scope.compiled.base
     stored = Stored(scope.state, scope.tree, scope.record)
@@ -40,7 +41,11 @@ class Advisor:
         self._state, self._session, self._cwd = state, session, cwd
 
     def change_digests(self, scope: Scope) -> list[str]:
-        """For an acceptance result. One with none would stand whatever is edited next."""
+        """Return the digests of the change as it stands, to log with an acceptance result.
+
+        Never empty for a change that can't be read: such a result would stand whatever is edited
+        next.
+        """
         try:
             with opened(request_for(scope, with_content=False)) as (case, _):
                 return sorted(case.change_digests)
@@ -48,7 +53,10 @@ class Advisor:
             return ["the change could not be read"]
 
     def after_a_pass(self, scope: Scope) -> list[str]:
-        """With nothing left to commit, the result would never be published."""
+        """Return a reminder to commit an acceptance command's pass, if all else is committed.
+
+        Without one more commit, its result would never be published.
+        """
         ledger = self._state.ledger(scope.tree)
         to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.beside_the_change
         if to_commit or not (ledger.authors and wants_log(scope.contracts)):
@@ -59,33 +67,33 @@ class Advisor:
         ]
 
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
-        """What to say of the files that one call changed."""
+        """Return what to tell the agent about the files that one call changed."""
         with opened(request_for(scope, with_content=False)) as (case, trees):
             work = _SessionWork(scope, self._session, case)
             note_slips(self._state, scope.tree, scope.record, case, trees, work.persons_alone)
             written = work.written.intersection(paths)
-            found = (softened(scope, f) for f in work.findings(work.without_persons))
-            blocks = [
-                finding
-                for finding in found
-                if finding.severity == "block"
-                and (
-                    finding.subject in written
-                    if CATALOGUE[finding.code].undoable
-                    else finding.code == "contract_modified" and scope.record.file in paths
-                )
-            ]
-            undoing = work.undoing(blocks, self._way_to(scope))
+            blocks = []
+            for found in work.findings(work.without_persons):
+                finding = softened(scope, found)
+                if CATALOGUE[finding.code].undoable:
+                    is_from_call = finding.subject in written
+                else:
+                    is_from_call = (
+                        finding.code == "contract_modified" and scope.record.file in paths
+                    )
+                if finding.severity == "block" and is_from_call:
+                    blocks.append(finding)
+            undoing = work.undoing(blocks, self._typed_root(scope))
             return [briefing.after_call(blocks, undoing)] if blocks else []
 
-    def _way_to(self, scope: Scope) -> str:
-        """Its root, for a path that the agent will type. No `cd`: a contract may not allow one."""
+    def _typed_root(self, scope: Scope) -> str:
+        """Return the work tree's root as the agent would type it. A `cd` might be refused."""
         root = scope.tree.root
         is_there = self._cwd is not None and os.path.realpath(native_path(self._cwd)) == root
         return "." if is_there else root.replace(os.sep, "/")
 
     def recount_slips(self, scope: Scope) -> None:
-        """From the change as it stands, and the calls that have passed but have yet to write."""
+        """Count the slips in the change as it stands, and in the calls that have yet to write."""
         ledger, record = self._state.look(scope.tree), scope.record
         written = ledger.authors.keys() - ledger.edits.keys()
         awaited = [slip for slip in record.slips if written.isdisjoint(slip)]
@@ -96,46 +104,55 @@ class Advisor:
             record.set_slips(record.slips + [s for s in awaited if counted.isdisjoint(s)])
 
     def checkpoint(self, scope: Scope) -> None:
+        """Run the gate, and record its verdict."""
         with opened(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "checkpoint", case, trees)
 
     def send_back(self, scope: Scope, was_sent_back: bool) -> str | None:
-        """At the agent's stop: send it back, once, for what it did and can resolve."""
+        """Return what to tell an agent that wants to stop. None lets it stop.
+
+        It is sent back only once, and only for what it did itself and can resolve.
+        """
         session, ledger = self._state.session(self._session), self._state.ledger(scope.tree)
         ledger.clear_calling_session()
         findings, undoing, remarks = [], [], []
         for root in filter(os.path.isdir, list(session.changed_in)):
-            if (tree_scope := scope.for_path(root)) and tree_scope.tree.root == root:
-                work, way = self._at_stop(tree_scope), self._way_to(tree_scope)
-                found = list(work.for_the_session())
+            tree_scope = scope.for_root(root)
+            if tree_scope:
+                work, typed_root = self._at_stop(tree_scope), self._typed_root(tree_scope)
+                found = list(work.own_findings())
                 findings += found
-                undoing += work.undoing(found, way)
+                undoing += work.undoing(found, typed_root)
                 if not was_sent_back:
-                    remarks.append(self._mention_content(work, way, found))
+                    remarks.append(self._mention_content(work, typed_root, found))
         # An edit that has not happened by now was refused, and the person may be about to make it.
         ledger.drop_edits_of(self._session)
-        said = [self._once(was_sent_back, findings, undoing), *remarks]
+        said = [self._send_back_once(was_sent_back, findings, undoing), *remarks]
         if not was_sent_back:
             said.append(self._mention_unreported(scope))
         return "\n".join(filter(None, said)) or None
 
-    def _mention_content(self, work: "_SessionWork", way: str, blocks: list[Finding]) -> str | None:
+    def _mention_content(
+        self, work: "_SessionWork", typed_root: str, blocks: list[Finding]
+    ) -> str | None:
         """Tell of each content finding once, unless its file is to be undone for a block."""
         session = self._state.session(self._session)
         to_undo = {f.subject for f in blocks if CATALOGUE[f.code].undoable}
-        kept = (finding for finding in work.its_to_explain() if finding.subject not in to_undo)
+        kept = (finding for finding in work.content_to_explain() if finding.subject not in to_undo)
         news = [finding for finding in kept if not session.has_been_told(finding.reason)]
         session.note_told([finding.reason for finding in news])
-        return briefing.in_own_work(news, work.undoing(news, way)) if news else None
+        return briefing.in_own_work(news, work.undoing(news, typed_root)) if news else None
 
     def _mention_unreported(self, scope: Scope) -> str | None:
         """Name the files that the gate blocks, if they changed in a call with no known end."""
-        watches = (call["watch"] for call in self._state.session(self._session).calls)
-        roots = {scope.tree.root, *(root for watch in watches if watch for root in watch["heads"])}
+        roots = {scope.tree.root}
+        for call in self._state.session(self._session).calls:
+            if call["watch"]:
+                roots.update(call["watch"]["heads"])
         blocks = []
         for root in sorted(filter(os.path.isdir, roots)):
-            tree_scope = scope.for_path(root)
-            if tree_scope is None or tree_scope.tree.root != root:
+            tree_scope = scope.for_root(root)
+            if tree_scope is None:
                 continue
             paths = unaccounted_for(self._state, tree_scope.tree, self._session)
             found = by_the_gate(tree_scope, map(Change, paths))
@@ -143,7 +160,7 @@ class Advisor:
         return briefing.unreported(blocks) if blocks else None
 
     def send_back_for_error(self, was_sent_back: bool, error: CheckError) -> str | None:
-        """For a draft or a feature list that the session has left unreadable."""
+        """Send the agent back to mend a draft or a feature list that it has left unreadable."""
         findings = for_the_agent(error_report(error))
         if not findings:
             raise error
@@ -152,7 +169,7 @@ class Advisor:
             state.settle_edits(state.tree, reported=ledger.edits)
             written = ledger.written_by(self._session)
             own = [f for f in findings if f.source and f.source.file in written]
-            return self._once(was_sent_back, own, [])
+            return self._send_back_once(was_sent_back, own, [])
 
     def _at_stop(self, scope: Scope) -> "_SessionWork":
         """Make a checkpoint. Returns the session's part in the change."""
@@ -161,8 +178,12 @@ class Advisor:
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
             return _SessionWork(scope, self._session, case)
 
-    def _once(self, was_sent_back: bool, findings: list[Finding], undoing: list[str]) -> str | None:
-        session, mark = self._state.session(self._session), digest([f.reason for f in findings])
+    def _send_back_once(
+        self, was_sent_back: bool, findings: list[Finding], undoing: list[str]
+    ) -> str | None:
+        """Return the message that sends the agent back, unless it has had that already."""
+        session = self._state.session(self._session)
+        mark = digest([finding.reason for finding in findings])
         # Not every agent says that a turn was forced, and one stop can arrive twice.
         repeated = session.note_sent_back(mark)
         if repeated or was_sent_back or not findings:
@@ -182,41 +203,48 @@ class _SessionWork:
         self.without_persons = [c for c in case.changes if not self.persons_alone >= set(c.paths)]
 
     def findings(self, changes: list[Change]) -> list[Finding]:
+        """Return the gate's findings, were these the only changes."""
         return list(decide(self._case._replace(changes=tuple(changes))).findings)
 
-    def for_the_session(self) -> Iterator[Finding]:
-        own, others = list[Change](), list[Change]()
+    def own_findings(self) -> Iterator[Finding]:
+        """Yield the findings that this session caused, and can resolve."""
+        own: list[Change] = []
+        others: list[Change] = []
         for change in self.without_persons:
-            (others if self.written.isdisjoint(change.paths) else own).append(change)
-        its_alone, there_anyway = ({f.code for f in self.findings(cs)} for cs in (own, others))
-        policy, named = self._case.policy, self.written
+            if self.written.isdisjoint(change.paths):
+                others.append(change)
+            else:
+                own.append(change)
+        codes_of_own = {finding.code for finding in self.findings(own)}
+        codes_of_others = {finding.code for finding in self.findings(others)}
+        policy, written = self._case.policy, self.written
         case = self._case._replace(changes=tuple(self.without_persons))
         found = for_the_agent(decide(case))
         for finding in found:
             reason = CATALOGUE[finding.code]
             if reason.undoable or finding.is_about_content:
-                is_its = finding.subject in named
+                is_own = finding.subject in written
             elif reason.about == "slips":
-                is_its = any(f.code == "path_out_of_scope" and f.subject in named for f in found)
+                is_own = any(f.code == "path_out_of_scope" and f.subject in written for f in found)
             elif reason.about == "size":
-                is_its = finding.code in its_alone or finding.code not in there_anyway
+                is_own = finding.code in codes_of_own or finding.code not in codes_of_others
             elif reason.about == "feature_list":
-                is_its = policy is not None and policy.feature_list in named
+                is_own = policy is not None and policy.feature_list in written
             elif reason.about == "task_file":
-                is_its = any(path.startswith(layout.TASKS) for path in named)
+                is_own = any(path.startswith(layout.TASKS) for path in written)
             else:
-                is_its = bool(own)
-            if is_its:
+                is_own = bool(own)
+            if is_own:
                 yield finding
 
-    def its_to_explain(self) -> list[Finding]:
-        """The content findings in its own files that only warn, or that a person may approve."""
+    def content_to_explain(self) -> list[Finding]:
+        """Return the content findings in its files that only warn, or that a person may approve."""
         found = self.findings(self.without_persons)
         own = [f for f in found if f.is_about_content and f.subject in self.written]
         return [f for f in own if f.severity == "warning" or f.approvable]
 
     def undoing(self, findings: list[Finding], root: str) -> list[str]:
-        """How to undo them. `root` is the work tree's root, as the agent would type it."""
+        """Return lines on how to undo the findings. `root` is as the agent would type it."""
         undo = self._case.undo
         assert undo
         changed = Summary(paths_changed=tuple(paths_in(self._case.changes)))
@@ -226,6 +254,7 @@ class _SessionWork:
         if line:
             is_shared = any(finding.subject in self.shared for finding in findings)
             said += briefing.undoing(line.label, line.command, is_shared)
-        if command := diff_command(undo, findings):
+        command = diff_command(undo, findings)
+        if command:
             said.append(briefing.undoing_in_part(command))
         return said

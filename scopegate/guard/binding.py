@@ -1,4 +1,4 @@
-"""What a call does to the ties between sessions, branches and tasks."""
+"""Before a call, note which drafts it may write and which branches it may switch to."""
 
 from collections.abc import Iterable
 
@@ -10,14 +10,15 @@ from scopegate.state.session import ANY_BRANCH
 
 
 def expect_draft(invocation: Invocation, scope: Scope, paths: Iterable[str]) -> None:
-    """Before a call writes these paths: a draft among them will be its session's."""
+    """Note that a draft which appears among these paths will be this session's."""
     if any(layout.TASKS.rstrip("/") in path for path in paths):
         invocation.state.drafts(scope.tree).expect(scope.tree, invocation.name)
 
 
 def expect_line(invocation: Invocation, scope: Scope, line: CommandLine) -> None:
     """Before a command: note the branches that it names, and whether it may write a draft."""
-    making, entering = list[str](), list[str]()
+    making: list[str] = []
+    entering: list[str] = []
     for act in line.git_acts:
         if act.kind == "create_branch":
             making += _branch_names(act.operands or line.text.split())
@@ -33,7 +34,7 @@ def expect_line(invocation: Invocation, scope: Scope, line: CommandLine) -> None
 
 
 def _branch_names(words: Iterable[str]) -> list[str]:
-    """The last part of each name, as git makes `fix` of `origin/fix` and of the folder `../fix`."""
+    """Return each name's last part, as git makes `fix` of `origin/fix` and of `../fix`."""
     names = []
     for word in words:
         # The analysis gives HEAD for a word that it can't read.

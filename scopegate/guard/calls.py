@@ -5,10 +5,7 @@ from typing import Any
 
 from scopegate.core.command_line import PLACEHOLDER, CommandLine
 from scopegate.core.shells import BASH
-from scopegate.files import (
-    read_if_there,
-    replace_in_tree,
-)
+from scopegate.files import read_if_there, replace_in_tree
 from scopegate.guard import binding, saving
 from scopegate.guard.invocation import Invocation
 from scopegate.guard.judge import Action, ActionVerdict, judge_action
@@ -24,7 +21,7 @@ _NEVER_LIFTED = {"path_forbidden", "command_forbidden", "contract_modified"}
 
 
 def admit(invocation: Invocation, scope: Scope, action: Action, call_id: str) -> ActionVerdict:
-    """Judge and record. A line that only wraps `scopegate run` is left for that to record."""
+    """Judge an action, and log it. A line that only wraps `scopegate run` is logged by that."""
     verdict = judge_action(action, scope)
     refused, line = bool(verdict.blocks), verdict.line
     for host in verdict.hosts:
@@ -43,10 +40,11 @@ def admit(invocation: Invocation, scope: Scope, action: Action, call_id: str) ->
 
 
 def refusal(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
-    """What to tell the agent of a call that may not go ahead."""
+    """Return what to tell the agent about a call that is refused. None if it may go ahead."""
     if not verdict.blocks:
         return None
-    lifting, codes = None, {finding.code for finding in verdict.blocks}
+    lifting = None
+    codes = {finding.code for finding in verdict.blocks}
     if scope.record.is_frozen and codes & _LIFTED and not codes & _NEVER_LIFTED:
         from scopegate.guard.widening import line_that_lifts  # it loads YAML and the gate
 
@@ -59,13 +57,14 @@ def refusal(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
 def _log_refused_edit(
     invocation: Invocation, scope: Scope, action: Action, verdict: ActionVerdict
 ) -> None:
-    """A record for each of its files, with the codes that refused it. No content is kept."""
+    """Log each file of a refused edit, with the codes that refused it. No content is kept."""
     edited = scope.edited(action.cwd, action.written, action.removed)
     paths = [path for _, path in edited] or [PLACEHOLDER]  # it lies outside the clone
     named = {finding.subject for finding in verdict.blocks}.intersection(paths)
     for path in dict.fromkeys(paths):
         blocks = [f for f in verdict.blocks if f.subject == path or not named]
-        if codes := sorted({finding.code for finding in blocks}):
+        codes = sorted({finding.code for finding in blocks})
+        if codes:
             invocation.log(scope.record, "edit", path=path, denied=True, reasons=codes)
 
 
@@ -73,8 +72,10 @@ def _log_command(invocation: Invocation, record: Record, verdict: ActionVerdict,
     line, place = verdict.line, verdict.place
     assert line and place
     where: dict[str, Any] = {"cwd": place.cwd, "work_tree": place.root, "on_branch": place.branch}
-    where |= {} if place.shell == BASH else {"shell": place.shell}
-    where |= {"found_folders": line.found_folders} if line.found_folders else {}
+    if place.shell != BASH:
+        where["shell"] = place.shell
+    if line.found_folders:
+        where["found_folders"] = line.found_folders
     invocation.log(
         record, "command", id=id_, command=line.text, denied=bool(verdict.blocks), **where
     )
@@ -83,9 +84,11 @@ def _log_command(invocation: Invocation, record: Record, verdict: ActionVerdict,
 
 
 def _is_wrapper(line: CommandLine) -> bool:
-    return any(step.wrapped for step in line.steps) and all(
-        step.wrapped or step.free or "@read-only" in step.presets for step in line.steps
-    )
+    """Whether the line calls `scopegate run`, and otherwise only reads."""
+    unwrapped = [step for step in line.steps if not step.wrapped]
+    if len(unwrapped) == len(line.steps):
+        return False
+    return all(step.free or "@read-only" in step.presets for step in unwrapped)
 
 
 def expect_edit(invocation: Invocation, scope: Scope, action: Action) -> None:
@@ -110,22 +113,27 @@ def expect_edit(invocation: Invocation, scope: Scope, action: Action) -> None:
 def expect_command(
     invocation: Invocation, scope: Scope, verdict: ActionVerdict, call: AgentCall
 ) -> None:
-    """Seal for its commits, and look at the work trees that it could write in."""
+    """Prepare for a command: seal for its commits, save work, and note how the files stand."""
     line, state = verdict.line, invocation.state
     assert line
     invocation.session.log_in(call, scope.record.key)
     accepts = is_acceptance(scope, line)
     if not (accepts or line.may_write):
         return
-    acts = [act.kind for act in line.git_acts] + ["autostash"] * scope.tree.has_autostash()
-    sealed = _seal_for_commits(invocation, scope, verdict, call) if "commit" in acts else {}
+    acts = [act.kind for act in line.git_acts]
+    if scope.tree.has_autostash():
+        acts.append("autostash")
+    sealed = {}
+    if "commit" in acts:
+        sealed = _seal_for_commits(invocation, scope, verdict, call)
     directories = [scope.absolute(folder) for folder in (".", *line.directories, *line.writes)]
-    trees, heads = scope.trees_holding(directories), {}
+    trees = scope.trees_holding(directories)
     saving.save_before_command(scope, call["id"], line, trees)
+    heads = {}
     for tree in trees:
         heads[tree.root] = state.ledger(tree).head, tree.branch
         state.ledger(tree).begin_call(call["id"], invocation.name)
-    watch = BeforeCommand(
+    before = BeforeCommand(
         began=state.now(),
         heads=heads,
         directories=[folder for folder in directories if not os.path.exists(folder)][:8],
@@ -133,30 +141,34 @@ def expect_command(
         accepts=accepts and not _is_wrapper(line),
         tests=accepts or any(step.reads_as("scopegate verify") for step in line.steps),
         sealed=sealed,
-        made_way="commit" not in acts and _make_way(scope, line),
+        made_way="commit" not in acts and _remove_task_file_for_git(scope, line),
     )
-    invocation.session.watch(call, watch)
+    invocation.session.watch(call, before)
     binding.expect_line(invocation, scope, line)
     if "scopegate" in line.text or {"commit", "commit_paths"}.intersection(acts):
         state.ledger(scope.tree).set_calling_session(scope.record.key, scope.tree.branch)
 
 
-def _make_way(scope: Scope, line: CommandLine) -> bool:
-    """git refuses to bring another branch's copy of the task in over an untracked one."""
+def _remove_task_file_for_git(scope: Scope, line: CommandLine) -> bool:
+    """Remove the task's untracked file before a merge or a switch. Return whether it did.
+
+    git refuses to bring another branch's copy of the task in over an untracked one.
+    """
     record = scope.record
-    file = scope.state.ledger(scope.tree).uncommitted.get(record.file or "")
+    path = record.file or ""
+    file = scope.state.ledger(scope.tree).uncommitted.get(path)
     brings = any(step.reads_as(f"git {verb}") for step in line.steps for verb in _BRINGING_FILES)
     if not (brings and file and file["untracked"] and len(scope.state.branches_of(record)) > 1):
         return False
-    if not os.access(scope.absolute(record.file or ""), os.W_OK):  # as in a sandbox
+    if not os.access(scope.absolute(path), os.W_OK):  # as in a sandbox
         return False
-    is_frozen_text = (
-        read_if_there(scope.absolute(record.file or "")) == (record.text or "").encode()
-    )
-    return is_frozen_text and replace_in_tree(scope.tree.root, record.file or "", None)
+    if read_if_there(scope.absolute(path)) != (record.text or "").encode():
+        return False
+    return replace_in_tree(scope.tree.root, path, None)
 
 
 def is_acceptance(scope: Scope, line: CommandLine) -> bool:
+    """Whether the line is one of the contracts' acceptance commands."""
     criteria = {text for contract in scope.contracts for text in contract.acceptance_criteria}
     return not criteria.isdisjoint((line.at_root, line.text.strip()))
 
@@ -164,6 +176,7 @@ def is_acceptance(scope: Scope, line: CommandLine) -> bool:
 def _seal_for_commits(
     invocation: Invocation, scope: Scope, verdict: ActionVerdict, call: AgentCall
 ) -> dict[str, dict[str, bool]]:
+    """Seal each work tree that the line commits in. Return what was staged, by root."""
     from scopegate.guard.seal import records_to_seal, seal_scope
 
     assert verdict.line

@@ -14,7 +14,7 @@ from scopegate.state.record import Record
 
 
 def unreadable_caches(state: LocalState) -> list[str]:
-    """A line for each file that the next hook call starts afresh."""
+    """Return a line for each unreadable file that the next hook call will start afresh."""
     state.load_every_file()
     causes = dict(state.unreadable)
     # Those that other modules own, and read for themselves.
@@ -28,7 +28,7 @@ def unreadable_caches(state: LocalState) -> list[str]:
 
 
 def set_aside_unreadable(state: LocalState) -> list[str]:
-    """Let go of the record's unreadable files, deleting none. Returns a line for each."""
+    """Stop using the record's unreadable files, deleting none. Return a line for each."""
     key = state.key_on(state.tree)
     if key and state.readable_record(key) is None:
         state.unpoint_here(state.tree)

@@ -35,6 +35,8 @@ class Action(NamedTuple):
 
 
 class ActionVerdict:
+    """The findings about one action, and what to record if it goes ahead."""
+
     def __init__(self) -> None:
         self.findings: list[Finding] = []
         self.slips: Slips = {}  # what the violation budgets would then hold
@@ -50,31 +52,36 @@ class ActionVerdict:
 
     @property
     def needs_a_yes(self) -> bool:
+        """Whether the action is a `scopegate widen` that passes once a person agrees to it."""
         steps = self.line.steps if self.line else ()
         return any(step.person_only == WIDEN for step in steps) and not self.blocks
 
 
 def judge_action(action: Action, scope: Scope) -> ActionVerdict:
-    verdict, saves_work = ActionVerdict(), False
-    if action.command is not None or action.urls is not None:
+    """Judge a command, a fetch, a comment or an edit by the scope's contracts."""
+    verdict = ActionVerdict()
+    may_run_late = False  # saving work and commenting are allowed when time is up
+    if action.command is not None:
         from scopegate.guard import commands, reading  # an edit needs no shell analysis
 
-        if action.command is None:
-            verdict.hosts, verdict.findings = commands.judge_fetch(scope, action.urls or ())
-        else:
-            line, place = action.reading or reading.read_command(
-                action.command, action.cwd, scope, action.shell
-            )
-            verdict.line, verdict.place, saves_work = line, place, commands.saves_work(line)
-            verdict.counted_by = commands.counted_by(scope, line)
-            verdict.begins_feature = any(map(commands.begins_feature, line.steps))
-            verdict.findings += commands.judge_command(
-                scope, line, place, verdict.slips, action.may_ask
-            )
-            verdict.findings += _leaks(scope, line)
-            verdict.findings += _confined_git(action, scope, line)
+        line, place = action.reading or reading.read_command(
+            action.command, action.cwd, scope, action.shell
+        )
+        may_run_late = commands.saves_work(line)
+        verdict.line, verdict.place = line, place
+        verdict.counted_by = commands.counted_by(scope, line)
+        verdict.begins_feature = any(map(commands.begins_feature, line.steps))
+        verdict.findings += commands.judge_command(
+            scope, line, place, verdict.slips, action.may_ask
+        )
+        verdict.findings += _leaks(scope, line)
+        verdict.findings += _confined_git(action, scope, line)
+    elif action.urls is not None:
+        from scopegate.guard.commands import judge_fetch
+
+        verdict.hosts, verdict.findings = judge_fetch(scope, action.urls)
     elif action.message is not None:
-        saves_work = True
+        may_run_late = True
     else:
         cwd = action.cwd
         written = [written_file(path, cwd) for path in action.written]
@@ -82,7 +89,8 @@ def judge_action(action: Action, scope: Scope) -> ActionVerdict:
         moves = [(removed_file(old, cwd), written_file(new, cwd)) for old, new in action.moves]
         verdict.findings += judge_files(scope, written, removed, moves, verdict.slips)
     verdict.findings += _posts(scope, action, verdict)
-    verdict.findings += () if saves_work else _out_of_time(scope)
+    if not may_run_late:
+        verdict.findings += _out_of_time(scope)
     return verdict
 
 
@@ -115,5 +123,6 @@ def _confined_git(action: Action, scope: Scope, line: CommandLine) -> Iterator[F
 def _out_of_time(scope: Scope) -> Iterator[Finding]:
     minutes = rounded_minutes(scope.seconds_worked() / 60)
     for layer in scope.layers:
-        if finding := overrun(layer.contract, usage(layer, "elapsed_minutes", minutes)):
+        finding = overrun(layer.contract, usage(layer, "elapsed_minutes", minutes))
+        if finding:
             yield finding

@@ -28,7 +28,7 @@ _NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old co
 
 
 def new_forbidden(scope: Scope, paths: Collection[str]) -> set[str]:
-    """Those that are forbidden, and that the base lacks."""
+    """Return the paths that are forbidden, and that the base lacks."""
     scope.add_folder_policies(paths)
     found = {
         finding.files[0]
@@ -41,20 +41,21 @@ def new_forbidden(scope: Scope, paths: Collection[str]) -> set[str]:
 
 
 def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
-    rehearsals: dict[Scope, _Rehearsal] = {}
+    """Yield a finding for each new forbidden file that the line would commit or push."""
+    dry_runs: dict[Scope, _DryRun] = {}
     for act in line.sending:
         directory = scope.absolute(act.directory or ".")
-        tree_scope = scope.for_path(directory) if os.path.isdir(directory) else None
+        tree_scope = scope.for_directory(act.directory)
         if tree_scope is None or not forbids_paths(tree_scope.contracts):
             continue
         if next(work_trees_around(directory)).root != tree_scope.tree.root:
             continue  # a submodule's files, or a nested repository's, are not this one's
-        if tree_scope not in rehearsals:
-            rehearsals[tree_scope] = _Rehearsal(tree_scope, scope)
-        yield from rehearsals[tree_scope].follow(act, user_git(directory))
+        if tree_scope not in dry_runs:
+            dry_runs[tree_scope] = _DryRun(tree_scope, scope)
+        yield from dry_runs[tree_scope].follow(act, user_git(directory))
 
 
-class _Rehearsal:
+class _DryRun:
     """Follows a line's acts in one work tree, without doing any of them."""
 
     def __init__(self, scope: Scope, caller: Scope) -> None:
@@ -69,7 +70,7 @@ class _Rehearsal:
         self._unstaged: set[str] = set()
 
     def follow(self, act: GitAct, git: Git) -> Iterator[Finding]:
-        """`git` runs in the act's folder, from which its pathspecs start."""
+        """Take one act into account. `git` runs in its folder, from which its pathspecs start."""
         operands = list(act.operands)
         if act.kind == "removed":
             self._removed = [self._caller.absolute(path) for path in operands]
@@ -95,7 +96,8 @@ class _Rehearsal:
         else:
             paths |= commits.untracked_files(git, pathspecs, with_ignored=kind == "add_ignored")
         self._staged |= new_forbidden(self._scope, paths)
-        if gone := set(filter(self._is_gone, self._staged)):
+        gone = set(filter(self._is_gone, self._staged))
+        if gone:
             self._staged -= gone & commits.files_named(git, pathspecs)
 
     def _is_gone(self, path: str) -> bool:
@@ -121,6 +123,7 @@ class _Rehearsal:
             self._unstage(git, [":/"])
 
     def _bring(self, kind: str, names: list[str]) -> None:
+        """Note the commits that a merge or a cherry-pick would bring, if they exist."""
         for name in names:
             if all(commits.commit_named(self._git, end or "HEAD") for end in name.split("..")):
                 is_one_commit = kind == "pick" and ".." not in name
@@ -160,6 +163,7 @@ class _Rehearsal:
                 yield Finding("path_forbidden", subject=path, message=message, advice=advice)
 
     def _tips(self, sources: list[str]) -> Iterator[str]:
+        """Yield the revisions that a push of these sources would send."""
         for source in sources:
             is_current = source in ("HEAD", "@") or (
                 source == self._scope.tree.branch and not commits.is_branch(self._git, self._head)
@@ -174,6 +178,7 @@ class _Rehearsal:
             yield from self._brought
 
     def _uncommit(self, *options: str) -> str:
+        """Return the `scopegate uncommit` line for this work tree."""
         root = self._scope.tree.root
         elsewhere = [] if root == self._caller.tree.root else ["-C", root]
         return shlex.join(["scopegate", "uncommit", *elsewhere, *options])

@@ -42,6 +42,7 @@ def _gone_and_not_stashed(tree: WorkTree, unsaved: Unsaved) -> Unsaved:
 
 
 def lost_for_good(tree: WorkTree, unsaved: Unsaved) -> list[str]:
+    """Return a message about the files that could not be saved, and have since changed."""
     lost = {_name(tree, file): why for file, (was, why) in unsaved.items() if stamp(file) != was}
     return [saved_work.lost(lost)] if lost else []
 

@@ -24,17 +24,18 @@ _ADVICE = "Say in plain words what you need, and why. A person can then post it.
 
 
 def states_scope(body: str) -> bool:
-    """Files that are only suggested bind nobody, so an agent may post its plan."""
+    """Whether the text states a scope. Suggested files bind nobody, so a plan may be posted."""
     scope = read_scope(body)
     return bool(scope.blocks or scope.allowed or scope.forbidden)
 
 
 def gives_command(body: str) -> bool:
+    """Whether the text gives a `/scopegate` command in its author's own words."""
     return re.search(r"(?im)^/scopegate[ \t]+\S", own_words(body)) is not None
 
 
 def judge_message(message: str) -> Iterator[Finding]:
-    """`message` is the input of a tool that comments or reviews, as JSON."""
+    """Judge the input, as JSON, of a tool that comments or reviews."""
     if mentions_approval(message):
         yield Finding(
             "command_not_allowed",
@@ -47,7 +48,10 @@ def judge_message(message: str) -> Iterator[Finding]:
 
 
 def judge_posts(scope: Scope, typed: str, place: Place, subject: str) -> Iterator[Finding]:
-    """`typed` is the line as the agent gave it: the one for the log has lost its heredocs."""
+    """Judge every text that a command line may post.
+
+    `typed` is the line as the agent gave it: the one for the log has lost its heredocs.
+    """
     line = analyse(typed, place)
     written = {scope.absolute(path) for path in line.writes}
     texts = [text for post in line.posts for text in post.texts]
@@ -85,7 +89,7 @@ def _refusal(subject: str, what: str) -> Finding:
 
 
 def _bodies(text: str) -> Iterator[str]:
-    """The text, the value of `NAME=VALUE`, and the strings of a JSON or GraphQL request."""
+    """Yield what may be posted: the text, a `NAME=VALUE` value, or a request's strings."""
     value = re.sub(r"\A[\w\[\]-]+=", "", text)
     yield value
     if re.match(r"\s*([{\[]|mutation\b)", value):
@@ -96,7 +100,7 @@ def _bodies(text: str) -> Iterator[str]:
 
 
 def _words_and_inputs(script: str, depth: int = 0) -> tuple[list[str], list[str]]:
-    """Every word and heredoc at any depth, and the files after a `<`."""
+    """Return every word and heredoc at any depth, and the files after a `<`."""
     lexer = Lexer(script)
     with suppress(UnreadableCommandError):  # the words read so far are still known
         lexer.read()
@@ -136,7 +140,7 @@ def _files_read(scope: Scope, line: CommandLine, inputs: list[str]) -> Iterator[
 
 
 def _text_of(file: str) -> str:
-    """Empty for what is no regular file or can't be read, as gh would then post none of it."""
+    """Return a file's text. Empty if it is no regular file or can't be read, as gh posts none."""
     if not os.path.isfile(file):
         return ""
     try:

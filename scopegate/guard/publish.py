@@ -15,7 +15,7 @@ from scopegate.shell.mask import Mask
 
 
 def masked_report(case: Case, mask: Mask) -> Report:
-    """The verdict on the masked runs, naming only tracked paths."""
+    """Return the verdict on the masked runs, naming only tracked paths."""
     masked_host = _host_masker(case, mask)
     runs = []
     for run in case.runs:
@@ -24,7 +24,8 @@ def masked_report(case: Case, mask: Mask) -> Report:
         runs.append(run._replace(commands=tuple(commands), hosts=tuple(hosts)))
     report = decide(case._replace(runs=tuple(runs)))
     observed = report.observed
-    hidden = {path: shown for path in observed.paths_changed if (shown := mask.path(path)) != path}
+    shown_as = {path: mask.path(path) for path in observed.paths_changed}
+    hidden = {path: shown for path, shown in shown_as.items() if shown != path}
 
     def masked(finding: Finding) -> Finding:
         details = (hidden.get(detail.partition(": ")[0], detail) for detail in finding.details)
@@ -46,7 +47,7 @@ def masked_report(case: Case, mask: Mask) -> Report:
 
 
 def masked_evidence(checkpoints: list[Checkpoint], case: Case, mask: Mask) -> list[Checkpoint]:
-    """Each checkpoint with its commands, hosts and paths masked, and without its patch."""
+    """Return the checkpoints with commands, hosts and paths masked, and no local files named."""
 
     def command(text: str) -> str:
         return mask.line(analyse(text, Place())).text
@@ -69,7 +70,7 @@ def masked_evidence(checkpoints: list[Checkpoint], case: Case, mask: Mask) -> li
 
 
 def _host_masker(case: Case, mask: Mask) -> Callable[[str], str]:
-    """For a host that comes without its line: it had a scheme if any run gave it one."""
+    """Return a function that masks a host by itself. It had a scheme if any run gave it one."""
     with_scheme: set[str] = set()
     for run in case.runs:
         with_scheme.update(run.with_scheme)

@@ -11,13 +11,14 @@ from scopegate.shell.redact import redact, secret_values
 
 
 def scrub(command_or_path: str, shell: str = BASH) -> str:
+    """Return the text with its secrets and the home directory hidden, for a log or a message."""
     return redact(command_or_path, secret_values(os.environ), home_directory(), shell)
 
 
 def read_command(
     command: str, directory: str, scope: Scope, shell: str = BASH
 ) -> tuple[CommandLine, Place]:
-    """The line exactly as the gate will read it from the log, and where it runs."""
+    """Return the line exactly as the gate will read it from the log, and where it runs."""
     tree, real = scope.tree, os.path.realpath(native_path(directory))
     inside = below(tree.root, real)
     place = Place(

@@ -41,11 +41,14 @@ class _UnforeseeableError(Exception):
 def judge_rewrites(
     scope: Scope, line: CommandLine, is_read_only: Callable[[str], bool]
 ) -> Iterator[Finding]:
-    """`is_read_only` is asked about absolute paths, which need not exist."""
+    """Yield a finding for the first git command that would rewrite a read-only file.
+
+    `is_read_only` is asked about absolute paths, which need not exist.
+    """
     forecasts: dict[str, _Forecast] = {}
     for call in line.git_calls:
         directory = scope.absolute(call.directory or ".")
-        tree_scope = scope.for_path(directory) if os.path.isdir(directory) else None
+        tree_scope = scope.for_directory(call.directory)
         if tree_scope is None:
             continue
         root = tree_scope.tree.root
@@ -55,7 +58,8 @@ def judge_rewrites(
             message = f"Confined, `git {call.command}` might have to rewrite read-only files: {why}"
             yield _refusal(line, f"{message}.")
             return
-        if barred := sorted(path for path in paths if is_read_only(os.path.join(root, path))):
+        barred = sorted(path for path in paths if is_read_only(os.path.join(root, path)))
+        if barred:
             count = plural(len(barred), "read-only file")
             message = f"Confined, `git {call.command}` would have to rewrite {count}"
             if len(barred) > _MOST_NAMED:
@@ -88,6 +92,7 @@ class _Forecast:
         self._has_fetched = self._has_stashed = False
 
     def rewritten_by(self, call: GitCall, directory: str) -> set[str]:
+        """Return the paths that this git command would write or remove."""
         self._git = user_git(directory).but(GIT_OPTIONAL_LOCKS="0")
         words = [unknown("", "computed") if word is None else Argument(word) for word in call.words]
         options = Options(words, _VALUED.get(call.command, ""))
@@ -119,7 +124,7 @@ class _Forecast:
         return set()
 
     def _note_commit(self) -> None:
-        """A commit takes what is staged, and the started task too."""
+        """Note the files that a commit would take: what is staged, and the started task."""
         self._committed |= rewrites.staged(self._git)
         task = self._scope.compiled.task_path
         if task and self._scope.record.is_frozen:
@@ -136,9 +141,11 @@ class _Forecast:
         return paths | self._move_to(target)
 
     def _checkout(self, options: Options, words: tuple[str | None, ...]) -> set[str]:
-        """Its first operand may be a commit or a path, and the others are paths."""
+        """Treat it as a switch or a restore, as its first operand may be a commit or a path."""
         operands = options.operands
-        after_dashes = len(words) - words.index("--") - 1 if "--" in words else 0
+        after_dashes = 0
+        if "--" in words:
+            after_dashes = len(words) - words.index("--") - 1
         if options.has(_CREATING) or not operands:
             return self._switch(options, orphan_empties=False)
         if after_dashes == len(operands):
@@ -153,7 +160,8 @@ class _Forecast:
         unstages = options.has("-S --staged")
         if unstages and not options.has("-W --worktree"):
             return set()
-        if sources := options.values("-s --source"):
+        sources = options.values("-s --source")
+        if sources:
             return self._restored(self._commit(_spelled(sources)[-1]), options.operands)
         return self._restored(self._head if unstages else None, options.operands)
 
@@ -174,13 +182,14 @@ class _Forecast:
         paths = self._edited() if options.has("--autostash") else set()
         for other in filter(None, map(self._commit, _spelled(options.operands) or ["@{u}"])):
             differing = rewrites.changed_between(self._git, self._head, other)
-            if ancestor := rewrites.common_ancestor(self._git, self._head, other):
+            ancestor = rewrites.common_ancestor(self._git, self._head, other)
+            if ancestor:
                 differing &= rewrites.changed_between(self._git, ancestor, other)
             paths |= differing
         return paths
 
     def _rebase(self, options: Options) -> set[str]:
-        """It goes to the new base, and then makes each commit again."""
+        """Return what a rebase rewrites as it goes to the new base, and makes each commit again."""
         git = self._git
         if options.has("--abort"):
             return rewrites.changed_in_work_tree(git, "ORIG_HEAD")
@@ -199,7 +208,8 @@ class _Forecast:
             paths |= self._move_to(self._commit(names[1]))
         fork = rewrites.common_ancestor(git, self._head, upstream)
         onto: str | None = fork if options.has("--keep-base") else upstream
-        if given := options.values("--onto"):
+        given = options.values("--onto")
+        if given:
             onto = self._commit(_spelled(given)[-1])
         remakes = options.has("-i -f -x --interactive --force-rebase --no-ff --exec --signoff")
         if onto is None or (onto == fork and not remakes):
@@ -254,7 +264,7 @@ class _Forecast:
         return rewrites.commit_named(self._git, self._previous if name == "-" else name)
 
     def _require_fetched(self, name: str) -> None:
-        """After a fetch, only a local branch is sure to stand where it does now."""
+        """Give up on a name that an earlier fetch in the line may move: all but local branches."""
         if not self._has_fetched or name.startswith("HEAD"):
             return
         if not rewrites.commit_named(self._git, f"refs/heads/{name}"):
@@ -262,11 +272,12 @@ class _Forecast:
 
 
 def _spelled(words: list[Argument]) -> list[str]:
+    """Return the words' text. Gives up if the shell computes any of them."""
     if any(word.value is None for word in words):
         raise _UnforeseeableError(_COMPUTED)
     return [word.text for word in words]
 
 
 def _pathspecs(words: list[Argument]) -> list[str]:
-    """One that is computed may be any path."""
+    """Return the words as pathspecs. One that the shell computes may be any path."""
     return [word.value or ":/" for word in words]

@@ -36,7 +36,7 @@ def _with_stamps(tree: WorkTree, reasons: dict[str, str]) -> Unsaved:
 
 
 def save_before_edit(state: LocalState, tree: WorkTree, paths: Iterable[str]) -> None:
-    """Save what the ledger lists. It must be up to date for `paths`, which alone can be lost."""
+    """Save the uncommitted files in the ledger, which must be up to date for the edit's `paths`."""
     ledger = state.ledger(tree)
     # What an edit has written since git was last asked is listed even if git ignores it.
     edited = [path for path, author in ledger.authors.items() if author["at"] > ledger.looked_at]
@@ -55,12 +55,13 @@ def save_before_command(
     all_unsaved: Unsaved = {}
     persons = {}
     _save_dropped_stashes(scope, line)
-    for tree in {tree.root: tree for tree in (*trees, *_also_reached(scope, line))}.values():
+    for tree in _each_once([*trees, *_also_reached(scope, line)]):
         store, unsaved = save_work_tree(state, tree)
         all_unsaved |= unsaved
         if tree.common_dir == state.tree.common_dir:
             theirs = state.ledger(tree).as_a_person_left_them
-            if saved := {path: one for path, one in store.saved.items() if path in theirs}:
+            saved = {path: one for path, one in store.saved.items() if path in theirs}
+            if saved:
                 persons[tree.root] = saved
     earlier_stashes = list(stashes(scope.tree)) if "stash" in line.text else None
     remember(state, call_id, AtRisk(all_unsaved, persons, earlier_stashes))
@@ -80,7 +81,7 @@ def _save_dropped_stashes(scope: Scope, line: CommandLine) -> None:
 
 
 def _also_reached(scope: Scope, line: CommandLine) -> Iterator[WorkTree]:
-    """The clone's other work trees, and repositories inside it, that the line may write in."""
+    """Yield the clone's work trees, and the repositories in them, that the line may write in."""
     acts = [act for act in line.git_acts if act.kind not in _DISCARDING_NOTHING]
     folders = {".", *line.directories, *(act.directory or "." for act in acts)}
     trees = [scope.tree]
@@ -95,7 +96,7 @@ def _also_reached(scope: Scope, line: CommandLine) -> Iterator[WorkTree]:
         step.reads_as("git submodule") or step.reads_as("git rm") or step.reads_as("git pull")
         for step in line.steps
     )
-    for tree in {tree.root: tree for tree in trees}.values():
+    for tree in _each_once(trees):
         yield tree
         if recurses or line.writes:
             inner = submodules(tree)
@@ -105,3 +106,7 @@ def _also_reached(scope: Scope, line: CommandLine) -> Iterator[WorkTree]:
 def _is_written(scope: Scope, line: CommandLine, tree: WorkTree) -> bool:
     files = (os.path.normpath(os.path.join(scope.tree.root, path)) for path in line.writes)
     return any(below(tree.root, file) or below(file, tree.root) is not None for file in files)
+
+
+def _each_once(trees: list[WorkTree]) -> Iterable[WorkTree]:
+    return {tree.root: tree for tree in trees}.values()

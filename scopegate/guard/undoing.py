@@ -18,7 +18,7 @@ from scopegate.guard.scope import Scope
 from scopegate.state.store import Store
 
 
-class Effect(NamedTuple):
+class UndoEffect(NamedTuple):
     """Absolute files, to be judged as edits, and refusals that no contract can lift."""
 
     written: list[str]
@@ -27,16 +27,19 @@ class Effect(NamedTuple):
 
 
 def files_at(places: Iterable[str], paths: Iterable[str]) -> list[str]:
-    """The paths that are one of the places, or lie in one. The root is ""."""
+    """Return the paths that are one of the places, or lie in one. The root is the empty string."""
     folders = tuple(f"{place}/" if place else "" for place in places)
     inside = (path for path in paths if f"{path}/".startswith(folders) and not os.path.isabs(path))
     return sorted(set(inside))
 
 
-def effect_of(scope: Scope, undone: Sequence[str], restored: Sequence[str]) -> Effect:
-    """Both lists hold absolute files or folders."""
+def effect_of(scope: Scope, undone: Sequence[str], restored: Sequence[str]) -> UndoEffect:
+    """Return what undoing some files, and restoring saved versions of others, would change.
+
+    Both lists hold absolute files or folders.
+    """
     outside = [file for file in (*undone, *restored) if scope.for_path(file) is None]
-    effect = Effect(outside, [], [])
+    effect = UndoEffect(outside, [], [])
     for tree_scope, places in _by_work_tree(scope, undone):
         _add_undo(effect, tree_scope, places)
     for tree_scope, places in _by_work_tree(scope, restored):
@@ -49,12 +52,14 @@ def effect_of(scope: Scope, undone: Sequence[str], restored: Sequence[str]) -> E
 def _by_work_tree(scope: Scope, files: Sequence[str]) -> Iterable[tuple[Scope, list[str]]]:
     places: dict[Scope, list[str]] = {}
     for file in files:
-        if tree_scope := scope.for_path(file):
+        tree_scope = scope.for_path(file)
+        if tree_scope:
             places.setdefault(tree_scope, []).append(below(tree_scope.tree.root, file) or "")
     return places.items()
 
 
-def _add_undo(effect: Effect, scope: Scope, places: list[str]) -> None:
+def _add_undo(effect: UndoEffect, scope: Scope, places: list[str]) -> None:
+    """Add what an undo at these places would change, less the files that the gate objects to."""
     commit, named = scope.compiled.base, set[str]()
     # Where the gate can't run, the path rules below still name what they object to.
     with suppress(CheckError), opened(request_for(scope)) as (case, trees):
@@ -67,10 +72,15 @@ def _add_undo(effect: Effect, scope: Scope, places: list[str]) -> None:
     # The gate does not see a change that is only in the index, though a commit would take it.
     named.update(path for f in by_the_gate(scope, map(Change, paths)) for path in f.files)
     for path, file in zip(paths, _absolute(scope, paths), strict=True):
-        if refusal := off_limits(scope, file):
+        refusal = off_limits(scope, file)
+        if refusal:
             effect.refusals.append(refusal)
-        elif path not in named:
-            (effect.written if differing[path].in_commit else effect.removed).append(file)
+        elif path in named:
+            continue
+        elif differing[path].in_commit:
+            effect.written.append(file)
+        else:
+            effect.removed.append(file)
     unchanged = [place for place in places if not files_at([place], paths)]
     effect.written.extend(file for file in _absolute(scope, unchanged) if not os.path.isdir(file))
 

@@ -1,4 +1,4 @@
-"""A task with more in its scope: its text, the bounds on it, and the line that asks for it."""
+"""Widen a task: write its new text, check that against the other contracts, word the command."""
 
 import posixpath
 import re
@@ -35,7 +35,7 @@ class TaskAdditions(NamedTuple):
 
 
 def widened(scope: Scope, task: Contract, more: TaskAdditions) -> Contract:
-    """The scope's own task with this added. Refuses what any contract would still rule out."""
+    """Return the task with these additions. Refuses what any contract would still rule out."""
     if any(path.startswith("!") for path in more.allowed_paths):
         raise RefusedError("A `!` pattern narrows the task. Edit it, and run `scopegate start`.")
     data = with_values(task.text, task, dict(_new_values(task, more))).encode()
@@ -46,7 +46,7 @@ def widened(scope: Scope, task: Contract, more: TaskAdditions) -> Contract:
         if is_own and (layer.is_standing or layer.is_callers):
             raise RefusedError(f"`{task.id}` applies from {task.path}. Change it there instead.")
         contract = wider if is_own else layer.contract
-        for key, what in _beyond(contract, more):
+        for key, what in _still_refused(contract, more):
             if is_own:
                 fix = "Edit the task, and run `scopegate start`."
             else:
@@ -69,13 +69,17 @@ def with_reason(old: Contract, new: Contract, more: TaskAdditions, why: str) -> 
 
 
 def _new_values(task: Contract, more: TaskAdditions) -> Iterator[tuple[str, Any]]:
-    """A key that the task leaves out limits nothing, so stating it would narrow the task."""
+    """Yield each key of the task that changes, with its added entries or its new limit.
+
+    A key that the task leaves out limits nothing, so stating it would narrow the task.
+    """
     for key, asked in more._asdict().items():
         now = task.stated.get(key)
         if now is None or asked is None:
             continue
         if not isinstance(asked, int):
-            if added := [entry for entry in dict.fromkeys(asked) if entry not in now]:
+            added = [entry for entry in dict.fromkeys(asked) if entry not in now]
+            if added:
                 yield key, added
         elif asked < now:
             raise RefusedError(f"`{key}` is {now} already. Give the new limit, not the increase.")
@@ -83,8 +87,8 @@ def _new_values(task: Contract, more: TaskAdditions) -> Iterator[tuple[str, Any]
             yield key, asked
 
 
-def _beyond(contract: Contract, more: TaskAdditions) -> Iterator[tuple[str, str]]:
-    """Each key of the contract that would still refuse a part, and that part."""
+def _still_refused(contract: Contract, more: TaskAdditions) -> Iterator[tuple[str, str]]:
+    """Yield each key of the contract that would still refuse an addition, with that addition."""
     allowed, forbidden = contract.allowed_paths, contract.forbidden_paths
     for pattern in more.allowed_paths:
         # Read as a path, a pattern stands for all that it matches.
@@ -102,9 +106,12 @@ def _beyond(contract: Contract, more: TaskAdditions) -> Iterator[tuple[str, str]
         if command in PRESETS:
             if contract.allowed_commands and command not in contract.allowed_commands.presets:
                 yield "allowed_commands", f"`{command}`"
-        elif finding := judge_line([contract], _read(command)):
-            is_forbidden = finding.code == "command_forbidden"
-            yield "forbidden_commands" if is_forbidden else "allowed_commands", f"`{command}`"
+            continue
+        finding = judge_line([contract], _read(command))
+        if finding and finding.code == "command_forbidden":
+            yield "forbidden_commands", f"`{command}`"
+        elif finding:
+            yield "allowed_commands", f"`{command}`"
     for host in more.network_egress:
         if any(judge_host([contract], host.lower().rstrip(".").strip("[]"))):
             yield "network_egress", f"`{host}`"
@@ -121,8 +128,10 @@ def _read(command: str) -> CommandLine:
 
 
 def line_that_lifts(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
-    """The `widen` line, if the same action would pass after it."""
-    paths, commands, hosts = list[str](), list[str](), list[str]()
+    """Return the `scopegate widen` line after which the refused action would pass, if any."""
+    paths: list[str] = []
+    commands: list[str] = []
+    hosts: list[str] = []
     for finding in verdict.blocks:
         if finding.code == "path_out_of_scope" and finding.source is None:
             return None  # it is a person's work, or outside the repository
@@ -135,7 +144,9 @@ def line_that_lifts(scope: Scope, action: Action, verdict: ActionVerdict) -> str
             hosts.append(finding.subject or "")
     paths, commands, hosts = (list(dict.fromkeys(found)) for found in (paths, commands, hosts))
     more = TaskAdditions(paths, commands, hosts)
-    task = frozen_task(scope.record) if any(more) else None
+    if not any(more):
+        return None
+    task = frozen_task(scope.record)
     if task is None:
         return None
     try:
@@ -143,21 +154,26 @@ def line_that_lifts(scope: Scope, action: Action, verdict: ActionVerdict) -> str
     except (RefusedError, CheckError):
         return None
     with scope.supposing(wider):
-        return None if judge_action(action, scope).blocks else _as_line(more)
+        if judge_action(action, scope).blocks:
+            return None
+    return _as_line(more)
 
 
 def _as_entries(finding: Finding, line: CommandLine) -> Sequence[str]:
-    """The steps that were refused, where their words need no quotes. Else the line itself."""
+    """Return entries for `allowed_commands`: the refused steps if they are plain, else the line."""
     steps = {step.text for step in line.steps if re.fullmatch(r"[\w./][\w ./=:@,+-]*", step.text)}
     by_step = finding.details and steps.issuperset(finding.details) and not line.stray_write
     return finding.details if by_step else [line.text.strip()]
 
 
 def _as_line(more: TaskAdditions) -> str | None:
-    """None if it can't be shown as it has to be typed."""
+    """Return the `widen` line for these additions. None if it can't be shown as it is typed."""
     words = ["scopegate", "widen", *more.allowed_paths]
     for option, values in (("--command", more.allowed_commands), ("--host", more.network_egress)):
         for value in values:
-            words += [f"{option}={value}"] if value.startswith("-") else [option, value]
+            if value.startswith("-"):
+                words.append(f"{option}={value}")
+            else:
+                words += [option, value]
     line = shlex.join([*words, "--why", "The task needs it"])
     return line if inert(line) == line else None

@@ -21,7 +21,7 @@ from scopegate.content.reader import GitContent
 from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
-from scopegate.core.contract import BY_PRODUCTS, Layer
+from scopegate.core.contract import BY_PRODUCTS, AppliedContract
 from scopegate.core.errors import CheckError
 from scopegate.core.rules.content import judge_content
 from scopegate.git.diff import diff, diff_each
@@ -35,7 +35,7 @@ POLICIES = {
     "init": "content_checks: {stray_file: approve, lock_churn: approve}",
 }
 LAYERS = {
-    name: (Layer(load_contract(text.encode(), layout.POLICIES[0], "policy")),)
+    name: (AppliedContract(load_contract(text.encode(), layout.POLICIES[0], "policy")),)
     for name, text in POLICIES.items()
 }
 SHOWN_FILES = 6

@@ -9,7 +9,7 @@ from scopegate.commands.terminal import parser_for, say, wants_colour
 from scopegate.core.applies_to import is_outside
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import CommandLine
-from scopegate.core.contract import REDO, Contract, Layer, SignOff, in_order
+from scopegate.core.contract import REDO, AppliedContract, Contract, SignOff, in_order
 from scopegate.core.errors import Source
 from scopegate.core.finding import Finding
 from scopegate.core.lint import Remark
@@ -87,12 +87,14 @@ class Explanation(NamedTuple):
     texts: dict[str, str]  # each contract's file, for excerpts
 
 
-def effective_layers(request: Request) -> tuple[Layer, ...]:
+def effective_layers(request: Request) -> tuple[AppliedContract, ...]:
     with opened(request._replace(contracts_only=True)) as (case, trees):
         files = ContractFiles(trees)
         folders = files.folders_with_policies(case.policy) if case.policy else []
-        own = (Layer(policy) for folder in folders for policy in policies_of(files, folder))
-        return in_order((*case.layers, *own))
+        own = (
+            AppliedContract(policy) for folder in folders for policy in policies_of(files, folder)
+        )
+        return in_order((*case.applied_contracts, *own))
 
 
 def explain_path(request: Request, typed: str) -> Explanation:

@@ -9,7 +9,7 @@ from scopegate.contract.load import load_contract
 from scopegate.contract.parse import build_yaml
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
-from scopegate.core.contract import Contract, Kind, Layer
+from scopegate.core.contract import AppliedContract, Contract, Kind
 from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.lint import Remark, likely_mistakes
 from scopegate.core.policies import is_listed
@@ -167,8 +167,10 @@ class Linter:
         found = [*likely_mistakes(contract, policies, self._files), *_wrappers(contract)]
         found += _cut_short(contract)
         if contract.kind == "task":
-            layers = tuple(map(Layer, (*policies, contract)))
-            gaps = {f.subject: f for f in reversed(list(tasks.judge_tasks(Case(layers))))}
+            applied_contracts = tuple(map(AppliedContract, (*policies, contract)))
+            gaps = {
+                f.subject: f for f in reversed(list(tasks.judge_tasks(Case(applied_contracts))))
+            }
             for key, gap in gaps.items():
                 says = f"{gap.reason}: {sentence(gap)}"
                 found.append(Remark("warning", says, contract.source(key or "id"), gap.next_step))

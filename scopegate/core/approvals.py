@@ -7,7 +7,7 @@ from scopegate.core.approvers import ADMIN, Approvers, approvers_for, unlisted
 from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.comments import CALLER, Approval
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.digest import digest
 from scopegate.core.finding import Finding
 from scopegate.core.overrides import ROOT, layer_of
@@ -66,7 +66,7 @@ def apply_approvals(report: Report, case: Case) -> Report:
         ignored += _unneeded(all_pending, case)
     return report._replace(
         findings=tuple(_lift(f, given.get(f)) for f in report.findings),
-        layers=tuple(_vouch(layer, case) for layer in report.layers),
+        applied_contracts=tuple(_vouch(applied, case) for applied in report.applied_contracts),
         approvals_needed=tuple(pending.need for pending in unmet),
         ignored_approvals=tuple(dict.fromkeys(ignored)),
     )
@@ -103,11 +103,11 @@ def _or_admin(own: Approvers, case: Case) -> Approvers:
 
 def _pending_for_tasks(report: Report, case: Case) -> Iterator[_PendingApproval]:
     """Yield the approval that each unvouched task needs."""
-    for layer in report.layers:
-        if not layer.vouched:
-            digests = _task_digests(layer, case)
+    for applied in report.applied_contracts:
+        if not applied.vouched:
+            digests = _task_digests(applied, case)
             need = ApprovalNeeded(
-                "contract_unapproved", digests[0], layer.contract.id, False, _or_admin(None, case)
+                "contract_unapproved", digests[0], applied.contract.id, False, _or_admin(None, case)
             )
             findings = [
                 f for f in report.findings if (f.code, f.subject) == (need.code, need.subject)
@@ -184,16 +184,16 @@ def _why_invalid(approval: Approval, need: ApprovalNeeded, case: Case) -> str | 
     return unlisted(approval, case.policy, need.approvers)
 
 
-def _task_digests(layer: Layer, case: Case) -> list[str]:
+def _task_digests(applied: AppliedContract, case: Case) -> list[str]:
     """Return the digests that approve a task.
 
     Those of the chains of replanned tasks that hold it come first, the longest first. Its own
     digest is last.
     """
-    own = layer.contract.digest
+    own = applied.contract.digest
     chains = [(last, chain) for last, chain in case.chains.items() if own in (last, *chain)]
     # The report shows only unapproved tasks' terms, so ask for a chain that ends in one.
-    shown = {other.contract.digest for other in case.layers if not other.vouched}
+    shown = {other.contract.digest for other in case.applied_contracts if not other.vouched}
     chains.sort(key=lambda found: (-len(found[1]), found))
     return [*(digest(["chain", last, chain]) for last, chain in chains if last in shown), own]
 
@@ -245,17 +245,17 @@ def _lift(finding: Finding, approval: Approval | None) -> Finding:
     )
 
 
-def is_vouched(layer: Layer, case: Case) -> bool:
+def is_vouched(applied: AppliedContract, case: Case) -> bool:
     """Return whether a contract is vouched for, counting the case's approvals."""
-    return _vouch(layer, case).vouched
+    return _vouch(applied, case).vouched
 
 
-def _vouch(layer: Layer, case: Case) -> Layer:
+def _vouch(applied: AppliedContract, case: Case) -> AppliedContract:
     """Mark a contract as vouched for if one of the case's approvals covers it."""
-    if layer.vouched:
-        return layer
+    if applied.vouched:
+        return applied
     for approval in case.approvals:
-        names_it = approval.digest in _task_digests(layer, case)
+        names_it = approval.digest in _task_digests(applied, case)
         if names_it and not unlisted(approval, case.policy, _or_admin(None, case)):
-            return layer._replace(vouched=True, approved_by=approval.by)
-    return layer
+            return applied._replace(vouched=True, approved_by=approval.by)
+    return applied

@@ -7,7 +7,7 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import CommandLine
 from scopegate.core.comments import Approval
 from scopegate.core.content import Counts, NotRead, Sign
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.finding import Finding
 from scopegate.core.report import IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
@@ -44,7 +44,7 @@ class Statuses(NamedTuple):
 class Case(NamedTuple):
     """One change, the contracts that apply to it, and all else that the rules need to know."""
 
-    layers: tuple[Layer, ...]
+    applied_contracts: tuple[AppliedContract, ...]
     changes: tuple[Change, ...] = ()  # without scopegate's own tasks and logs
     runs: tuple[Run, ...] = ()  # empty if there is no log
     observation: Observation | None = None
@@ -69,7 +69,9 @@ class Case(NamedTuple):
     approvals: tuple[Approval, ...] = ()
     code_owners: "CodeOwners | None" = None  # the base's; read only if some `approvers` ask for it
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
-    widenings: tuple[Widening, ...] = ()  # already among the paths of the tasks in `layers`
+    widenings: tuple[
+        Widening, ...
+    ] = ()  # already among the paths of the tasks in `applied_contracts`
     notes: tuple[str, ...] = ()
     change_digests: frozenset[str] = frozenset()  # an acceptance result for this change has one
     first_lines: Mapping[str, int] = {}  # by path, if asked for: the first line that it gains
@@ -77,7 +79,7 @@ class Case(NamedTuple):
 
     @property
     def contracts(self) -> list[Contract]:
-        return [layer.contract for layer in self.layers]
+        return [applied.contract for applied in self.applied_contracts]
 
     @property
     def has_log(self) -> bool:

@@ -141,7 +141,7 @@ class Contract(NamedTuple):
         return {"shared": "shared policy", "folder": "folder policy"}.get(self.kind, self.kind)
 
 
-class Layer(NamedTuple):
+class AppliedContract(NamedTuple):
     """A contract that applies to a change, with how it was chosen and who stands behind it.
 
     A contract that is not `vouched` for is still enforced, and also needs a person's approval.
@@ -168,15 +168,15 @@ class Layer(NamedTuple):
         return "named" in self.origins or "file" in self.origins
 
 
-def in_order(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+def in_order(applied_contracts: tuple[AppliedContract, ...]) -> tuple[AppliedContract, ...]:
     """Sort contracts with the policy first, so that the order of selection never shows."""
 
-    def position(applied: Layer) -> tuple[int, str, str, str]:
+    def position(applied: AppliedContract) -> tuple[int, str, str, str]:
         contract = applied.contract
         rank = get_args(Kind).index(contract.kind)
         return rank, contract.id, contract.path, contract.digest
 
-    return tuple(sorted(layers, key=position))
+    return tuple(sorted(applied_contracts, key=position))
 
 
 REDO = "Redo the work on a new branch without it."

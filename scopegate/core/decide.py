@@ -57,7 +57,7 @@ def decide(case: Case) -> Report:
 
     This is a pure function: it reads no file, clock or network.
     """
-    case = case._replace(layers=in_order(case.layers))
+    case = case._replace(applied_contracts=in_order(case.applied_contracts))
     spendings = budgets.measure(case)
     usages = tuple(budgets.tightest(spendings))
     notes = case.notes
@@ -81,7 +81,7 @@ def decide(case: Case) -> Report:
     report = Report(
         merged + case.unread_scopes,
         usages,
-        case.layers,
+        case.applied_contracts,
         observed=observed,
         notes=notes,
         judged=not case.is_exempt,

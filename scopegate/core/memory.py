@@ -55,7 +55,7 @@ def recall(history: History, case: Case, choice: Choice) -> Memory:
             owed |= earlier.tasks
             stand_ins.clear()
 
-    tasks = [applied.contract for applied in case.layers if applied.is_task]
+    tasks = [applied.contract for applied in case.applied_contracts if applied.is_task]
     tasks = [task for task in tasks if not task.is_guess]
     committed = _committed(task.id for task in tasks if not task.is_posted)
     replanned = _committed(name for task in tasks for name in case.superseded.get(task.id, ()))

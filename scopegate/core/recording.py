@@ -25,7 +25,7 @@ FindingKey = tuple[str, str | None]  # a code and a path
 def add_run(earlier: PullRecord, report: Report, commit: str, agent: str | None) -> PullRecord:
     """Return the record after this run. A run that repeats the last one changes nothing."""
     found = _entries_of(report)
-    contracts = [applied.contract for applied in report.layers if applied.is_task]
+    contracts = [applied.contract for applied in report.applied_contracts if applied.is_task]
     tasks = [task.id for task in contracts if not task.is_guess]
     agent = earlier.agent or agent
     run = digest([commit, report.state, report.excused, report.judged, agent, tasks, found])
@@ -155,7 +155,9 @@ def _ended(entry: RecordEntry, report: Report, changed: set[str]) -> RecordEntry
 
 
 def _patterns_allowing(path: str, report: Report) -> set[str]:
-    scopes = [applied.contract.allowed_paths for applied in report.layers if applied.is_task]
+    scopes = [
+        applied.contract.allowed_paths for applied in report.applied_contracts if applied.is_task
+    ]
     matches = [scope.match(path) for scope in scopes if scope is not None]
     return {pattern.text for pattern in matches if pattern}
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from scopegate.core.change import Change
 from scopegate.core.content import Counts, NotRead
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.errors import CheckError, Source, trace
 from scopegate.core.finding import Finding, Usage
 
@@ -76,7 +76,7 @@ class Report(NamedTuple):
 
     findings: tuple[Finding, ...] = ()  # blocks first, in the catalogue's order, then by subject
     usages: tuple[Usage, ...] = ()
-    layers: tuple[Layer, ...] = ()
+    applied_contracts: tuple[AppliedContract, ...] = ()
     approvals_needed: tuple[ApprovalNeeded, ...] = ()
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
     observed: Summary = Summary()
@@ -105,7 +105,7 @@ class Report(NamedTuple):
 
         A line in a post or in the shared policy cannot be annotated.
         """
-        contracts = (applied.contract for applied in self.layers)
+        contracts = (applied.contract for applied in self.applied_contracts)
         elsewhere = [c.path for c in contracts if c.is_posted or c.kind == "shared"]
         if finding.source is None or finding.source.file in elsewhere:
             return None
@@ -114,7 +114,7 @@ class Report(NamedTuple):
     @property
     def policy(self) -> Contract | None:
         """The repository's root policy, if it has one."""
-        contracts = (applied.contract for applied in self.layers)
+        contracts = (applied.contract for applied in self.applied_contracts)
         return next((contract for contract in contracts if contract.kind == "policy"), None)
 
     @property

@@ -79,7 +79,7 @@ def open_to_review(report: Report) -> list[ApprovalNeeded]:
 def _why_no_review_counts(need: ApprovalNeeded, report: Report) -> str | None:
     if need.override:
         return "an override takes its digest and a reason, not a review"
-    rules = {applied.contract.path for applied in report.layers}
+    rules = {applied.contract.path for applied in report.applied_contracts}
     paths = (
         finding.subject or ""
         for finding in report.findings
@@ -94,7 +94,9 @@ def _why_unseen(need: ApprovalNeeded, review: Review, report: Report, since: Sin
     """Return what has changed since the review while the commit stayed the same, if anything."""
     if review.before_retarget:
         return "the review is from before the base branch was changed"
-    posted = {applied.contract.id for applied in report.layers if "posted" in applied.origins}
+    posted = {
+        applied.contract.id for applied in report.applied_contracts if "posted" in applied.origins
+    }
     if need.code == "task_missing" and review.time <= since.lost:
         return "the review is from before the task was found to be gone"
     if need.subject in posted and review.time <= since.posted:

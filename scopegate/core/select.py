@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from scopegate.core import layout
 from scopegate.core.comments import STARTED
-from scopegate.core.contract import POLICY_KINDS, Contract, Layer, Origin
+from scopegate.core.contract import POLICY_KINDS, AppliedContract, Contract, Origin
 from scopegate.core.errors import Source, failure
 from scopegate.core.finding import Finding
 from scopegate.core.rules.features import feature_of
@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
 class Selection(NamedTuple):
     """The contracts that apply, and the problems met in choosing them."""
 
-    layers: tuple[Layer, ...]
+    applied_contracts: tuple[AppliedContract, ...]
     findings: tuple[Finding, ...]
     superseded: Mapping[str, tuple[str, ...]]  # for each task, those it replans, newest first
     chains: Mapping[str, tuple[str, ...]]  # the same by digest, which an approval covers
@@ -47,7 +47,9 @@ class Selection(NamedTuple):
         contract = candidate.contract
         applied = None
         if contract:
-            applied = next((x for x in self.layers if x.contract.digest == contract.digest), None)
+            applied = next(
+                (x for x in self.applied_contracts if x.contract.digest == contract.digest), None
+            )
         fate = "does not apply"
         if applied and candidate.origin not in applied.origins:
             fate = f"is the same as the {applied.origins[0]} contract"
@@ -83,10 +85,17 @@ def select(candidates: Sequence[Candidate]) -> Selection:
     chosen = [*always, *own]
     if any(map(_limits_paths, chosen)):
         chosen = [c for c in chosen if not (c.contract and c.contract.is_guess)]
-    layers = _applied(chosen)
-    layers += _applied(_features_for(layers, with_origin("feature"), superseded))
-    findings = tuple(_problems(always, own, layers))
-    return Selection(layers, findings, superseded, _chain_digests(candidates, layers, superseded))
+    applied_contracts = _applied(chosen)
+    applied_contracts += _applied(
+        _features_for(applied_contracts, with_origin("feature"), superseded)
+    )
+    findings = tuple(_problems(always, own, applied_contracts))
+    return Selection(
+        applied_contracts,
+        findings,
+        superseded,
+        _chain_digests(candidates, applied_contracts, superseded),
+    )
 
 
 def _outranks_a_log(candidate: Candidate) -> bool:
@@ -97,12 +106,14 @@ def _outranks_a_log(candidate: Candidate) -> bool:
 
 
 def _features_for(
-    layers: tuple[Layer, ...], features: list[Candidate], superseded: Mapping[str, tuple[str, ...]]
+    applied_contracts: tuple[AppliedContract, ...],
+    features: list[Candidate],
+    superseded: Mapping[str, tuple[str, ...]],
 ) -> list[Candidate]:
     """Return the features that the chosen tasks belong to."""
     by_id = {feature.id: feature for feature in features}
     wanted = set()
-    for applied in layers:
+    for applied in applied_contracts:
         task = applied.contract
         if applied.is_task and not applied.is_standing and not task.is_guess:
             wanted.add(feature_of(task.id, superseded.get(task.id, ()), by_id))
@@ -135,33 +146,33 @@ def _limits_paths(candidate: Candidate) -> bool:
     return task.allowed_paths is not None and not task.is_guess
 
 
-def _applied(chosen: list[Candidate]) -> tuple[Layer, ...]:
+def _applied(chosen: list[Candidate]) -> tuple[AppliedContract, ...]:
     """Merge the candidates that have the same digest, preferring one that is vouched for."""
     same: dict[str, list[Candidate]] = {}
     for candidate in chosen:
         if candidate.contract:
             same.setdefault(candidate.contract.digest, []).append(candidate)
-    layers = []
+    applied_contracts = []
     for ways in same.values():
         first = next(filter(is_vouched, ways), ways[0])
         assert first.contract
-        applied = Layer(
+        applied = AppliedContract(
             contract=first.contract,
             vouched=is_vouched(first),
             approved_by=STARTED if first.author == "person" else first.poster,
             origins=tuple(way.origin for way in ways),
             time_grants=max(way.time_grants for way in ways),
         )
-        layers.append(applied)
-    return tuple(layers)
+        applied_contracts.append(applied)
+    return tuple(applied_contracts)
 
 
 def _problems(
-    always: list[Candidate], own: list[Candidate], layers: tuple[Layer, ...]
+    always: list[Candidate], own: list[Candidate], applied_contracts: tuple[AppliedContract, ...]
 ) -> Iterator[Finding]:
     """Yield a finding for each closed or missing task, and one if the change has several."""
     # A log's word does not count against a task that the caller chose.
-    caller_chose = any(applied.is_callers for applied in layers)
+    caller_chose = any(applied.is_callers for applied in applied_contracts)
     for candidate in (*always, *own):
         by_log = candidate.origin == "logged"
         if candidate.closed_at:
@@ -227,16 +238,16 @@ def _predecessors(task: Contract, known: Mapping[str, Contract | None]) -> tuple
 
 def _chain_digests(
     candidates: Sequence[Candidate],
-    layers: tuple[Layer, ...],
+    applied_contracts: tuple[AppliedContract, ...],
     superseded: Mapping[str, tuple[str, ...]],
 ) -> dict[str, tuple[str, ...]]:
     """Map each replanned task's digest to the digests of all the tasks that it replaces."""
-    at_hand = [applied.contract for applied in layers if applied.is_task]
+    at_hand = [applied.contract for applied in applied_contracts if applied.is_task]
     at_hand += [c.contract for c in candidates if c.contract and c.origin == "brought"]
     looked_up = [c.contract for c in candidates if c.contract and c.origin == "superseded"]
 
     chains = {}
-    for applied in layers:
+    for applied in applied_contracts:
         replanned = applied.contract
         if not replanned.supersedes:
             continue

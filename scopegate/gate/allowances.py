@@ -28,7 +28,7 @@ def widen_case(case: Case, remarks: Iterable[CommandComment], change_author: str
 
     Each task keeps its digest, and so its approval. No other contract is touched.
     """
-    layers = list(case.layers)
+    applied_contracts = list(case.applied_contracts)
     widenings: list[Widening] = []
     notes: list[str] = []
     for remark in remarks:
@@ -37,18 +37,18 @@ def widen_case(case: Case, remarks: Iterable[CommandComment], change_author: str
         for widening in asked:
             patterns = _compiled(widening.paths)
             widened = False
-            for index, layer in enumerate(layers):
-                task = layer.contract
-                if layer.is_task and task.allowed_paths and remark.only_for in (None, task.id):
+            for index, applied in enumerate(applied_contracts):
+                task = applied.contract
+                if applied.is_task and task.allowed_paths and remark.only_for in (None, task.id):
                     task = task._replace(allowed_paths=_WiderPaths(task.allowed_paths, patterns))
-                    layers[index] = layer._replace(contract=task)
+                    applied_contracts[index] = applied._replace(contract=task)
                     widened = True
             if widened:
                 widenings.append(widening)
             else:
                 notes.append(did_not_count(widening.by, _no_task(remark)))
     return case._replace(
-        layers=tuple(layers),
+        applied_contracts=tuple(applied_contracts),
         widenings=tuple(dict.fromkeys(widenings)),
         notes=(*case.notes, *dict.fromkeys(notes)),
     )

@@ -32,7 +32,7 @@ def select_contracts(request: Request, loaded: LoadedContracts) -> Case:
     selection = select(candidates)
     for candidate in candidates:
         trace(selection.why(candidate))
-    case = Case(selection.layers)
+    case = Case(selection.applied_contracts)
     protected = loaded.protected
     if case.policy and case.policy.feature_list:
         protected += (case.policy.feature_list,)

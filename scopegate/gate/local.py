@@ -229,5 +229,6 @@ class LocalFacts:
 def _is_needed(approval: Approval, case: Case) -> bool:
     """Return whether the approval is for a contract that nobody has vouched for yet."""
     return any(
-        not layer.vouched and layer.contract.digest == approval.digest for layer in case.layers
+        not applied.vouched and applied.contract.digest == approval.digest
+        for applied in case.applied_contracts
     )

@@ -94,8 +94,8 @@ def _changed_elsewhere(state: LocalState, tree: WorkTree, record: Record, trees:
 
 def own_task(case: Case) -> Contract | None:
     """Return the task that this change is for, and not a standing one that also applies."""
-    tasks = [layer for layer in case.layers if layer.contract.kind == "task"]
-    first = min(tasks, key=lambda layer: (layer.is_standing, layer.is_callers), default=None)
+    tasks = [applied for applied in case.applied_contracts if applied.contract.kind == "task"]
+    first = min(tasks, key=lambda applied: (applied.is_standing, applied.is_callers), default=None)
     return first.contract if first else None
 
 

@@ -28,10 +28,10 @@ def judge_command(
     if refusal:
         yield refusal
     yield from judge_line_hosts(scope.contracts, line)
-    for layer in scope.layers:
-        if is_counted(layer.contract, line):
-            count = scope.totals.commands[layer.contract.digest] + 1
-            over_budget = overrun(layer.contract, usage(layer, "commands", count))
+    for applied in scope.applied_contracts:
+        if is_counted(applied.contract, line):
+            count = scope.totals.commands[applied.contract.digest] + 1
+            over_budget = overrun(applied.contract, usage(applied, "commands", count))
             if over_budget:
                 yield over_budget
     yield from _judge_guarded_arguments(scope, line, place)

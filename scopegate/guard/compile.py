@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from scopegate.core import layout
 from scopegate.core.case import Case
-from scopegate.core.contract import Contract, Layer, in_order
+from scopegate.core.contract import AppliedContract, Contract, in_order
 from scopegate.core.errors import CheckError
 from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
@@ -78,7 +78,7 @@ class Compiler:
                     if contract and contract.folder.count("/") > folder.count("/"):
                         own.append(contract)
                 with_text = not self._state.is_writable
-                compiled.set_folder(folder, [pack(Layer(one), with_text) for one in own])
+                compiled.set_folder(folder, [pack(AppliedContract(one), with_text) for one in own])
 
 
 @contextmanager
@@ -244,8 +244,11 @@ def _store(state: LocalState, tree: WorkTree, record: Record, case: Case, trees:
     assert request.base
     compiled = state.compiled(tree)
     compiled.renew(state.edition(tree, record), _watched_files(tree, record, request.base, case))
-    layers = [pack(layer, with_text=not state.is_writable) for layer in in_order(case.layers)]
-    compiled.set_contracts(case, trees.rules, layers)
+    applied_contracts = [
+        pack(applied, with_text=not state.is_writable)
+        for applied in in_order(case.applied_contracts)
+    ]
+    compiled.set_contracts(case, trees.rules, applied_contracts)
     compiled.set_place(tree.branch, request.base, request.base_branch)
     _store_task(state, tree, record, case, trees)
     _total_log(state, record, case)
@@ -260,7 +263,8 @@ def _store_task(
         path = _path_in_pull_request(record)
         on_base = path.startswith(layout.APPROVED) or bool(trees.entry(trees.comparison.base, path))
     found_anyway = path == layout.ROOT_CONTRACT or any(
-        layer.is_standing and layer.contract.id == record.task for layer in case.layers
+        applied.is_standing and applied.contract.id == record.task
+        for applied in case.applied_contracts
     )
     came_with_session = record.is_frozen and state.record_on(tree) is not record
     # A session that commits its draft straight onto the base has not got it merged by that.

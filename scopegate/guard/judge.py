@@ -122,7 +122,7 @@ def _confined_git(action: Action, scope: Scope, line: CommandLine) -> Iterator[F
 
 def _out_of_time(scope: Scope) -> Iterator[Finding]:
     minutes = rounded_minutes(scope.seconds_worked() / 60)
-    for layer in scope.layers:
-        finding = overrun(layer.contract, usage(layer, "elapsed_minutes", minutes))
+    for applied in scope.applied_contracts:
+        finding = overrun(applied.contract, usage(applied, "elapsed_minutes", minutes))
         if finding:
             yield finding

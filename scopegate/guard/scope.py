@@ -15,7 +15,7 @@ from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
 if TYPE_CHECKING:
-    from scopegate.core.contract import Contract, Layer
+    from scopegate.core.contract import AppliedContract, Contract
 
 if sys.platform == "win32":
     from scopegate import windows
@@ -50,12 +50,12 @@ class Scope:
         self._added_folders: set[str] = set()
 
     @cached_property
-    def layers(self) -> "list[Layer]":
+    def applied_contracts(self) -> "list[AppliedContract]":
         return _unpacked(self._packed)
 
     @cached_property
     def contracts(self) -> "list[Contract]":
-        return [layer.contract for layer in self.layers]
+        return [applied.contract for applied in self.applied_contracts]
 
     def for_path(self, path: str) -> "Scope | None":
         """Return the scope of the work tree that holds this path. None outside the clone."""
@@ -114,8 +114,8 @@ class Scope:
             self._compile_folders(self.tree, policy, unread)
         self._added_folders.update(folders)
         added = _unpacked([packed for folder in sorted(folders) for packed in known[folder]])
-        self.layers += added
-        self.contracts += (layer.contract for layer in added)
+        self.applied_contracts += added
+        self.contracts += (applied.contract for applied in added)
 
     def recount_slips(self) -> None:
         """Count the slips again, as a person may have added or undone some.
@@ -152,17 +152,17 @@ class Scope:
     def seconds_left(self) -> float | None:
         """Return what is left of the smallest time budget. None if there is no such budget."""
         budgets = [
-            60 * layer.contract.time_budget_minutes * layer.time_grants
-            for layer in self.layers
-            if layer.contract.time_budget_minutes is not None
+            60 * applied.contract.time_budget_minutes * applied.time_grants
+            for applied in self.applied_contracts
+            if applied.contract.time_budget_minutes is not None
         ]
         return min(budgets) - self.seconds_worked() if budgets else None
 
 
-def _unpacked(layers: list[dict[str, Any]]) -> "list[Layer]":
+def _unpacked(applied_contracts: list[dict[str, Any]]) -> "list[AppliedContract]":
     from scopegate.state.packing import unpack  # a call that changed nothing needs no contract
 
-    return list(map(unpack, layers))
+    return list(map(unpack, applied_contracts))
 
 
 def home_directory() -> str:

@@ -41,11 +41,11 @@ def widened(scope: Scope, task: Contract, more: TaskAdditions) -> Contract:
     data = with_values(task.text, task, dict(_new_values(task, more))).encode()
     wider = load_contract(data, task.path, "task")
     scope.add_folder_policies(f"{path}/" for path in more.allowed_paths)
-    for layer in scope.layers:
-        is_own = layer.contract.digest == task.digest
-        if is_own and (layer.is_standing or layer.is_callers):
+    for applied in scope.applied_contracts:
+        is_own = applied.contract.digest == task.digest
+        if is_own and (applied.is_standing or applied.is_callers):
             raise RefusedError(f"`{task.id}` applies from {task.path}. Change it there instead.")
-        contract = wider if is_own else layer.contract
+        contract = wider if is_own else applied.contract
         for key, what in _still_refused(contract, more):
             if is_own:
                 fix = "Edit the task, and run `scopegate start`."

@@ -67,7 +67,9 @@ def _seal(state: LocalState) -> Record | None:
 
 def _without_drafts(case: Case) -> Case:
     """Less each task that waits for an approval, and the feature that only such a task chose."""
-    layers = [layer for layer in case.layers if layer.vouched]
-    if not any(layer.is_task and not layer.is_standing for layer in layers):
-        layers = [layer for layer in layers if "feature" not in layer.origins]
-    return case._replace(layers=tuple(layers))
+    applied_contracts = [applied for applied in case.applied_contracts if applied.vouched]
+    if not any(applied.is_task and not applied.is_standing for applied in applied_contracts):
+        applied_contracts = [
+            applied for applied in applied_contracts if "feature" not in applied.origins
+        ]
+    return case._replace(applied_contracts=tuple(applied_contracts))

@@ -25,7 +25,7 @@ def offer(report: Report, most: int) -> str:
 def _blocked_by_tasks_alone(report: Report) -> list[str]:
     outside = [finding for finding in report.findings if finding.code == "path_out_of_scope"]
     changes = tuple(Change(finding.subject) for finding in outside if finding.subject)
-    above = [layer.contract for layer in report.layers if not layer.is_task]
+    above = [applied.contract for applied in report.applied_contracts if not applied.is_task]
     findings = judge_paths(above, changes, protected_paths())
     barred = {finding.subject for finding in findings if finding.severity == "block"}
     blocked = [finding.subject for finding in outside if finding.severity == "block"]

@@ -4,7 +4,7 @@ import json
 from itertools import groupby
 from operator import attrgetter
 
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.finding import Finding, Usage
 from scopegate.core.report import ApprovalNeeded, Report, Summary
 from scopegate.render.wording import notes, sentence
@@ -31,7 +31,7 @@ def render_json(report: Report) -> str:
         "warnings": report.warnings,
         "checks": _checks(report.usages),
         "findings": report.findings,
-        "contracts": [_contract(layer) for layer in report.layers],
+        "contracts": [_contract(applied) for applied in report.applied_contracts],
         "approvals_needed": [_approval(needed) for needed in report.approvals_needed],
         "ignored_approvals": [
             {"author": ignored.author, "why": ignored.why} for ignored in report.ignored_approvals
@@ -104,14 +104,14 @@ def _explanation(finding: Finding) -> dict[str, object]:
     return fields
 
 
-def _contract(layer: Layer) -> dict[str, object]:
-    contract = layer.contract
+def _contract(applied: AppliedContract) -> dict[str, object]:
+    contract = applied.contract
     return {
         "id": contract.id,
         "kind": contract.kind,
         "path": contract.path,
         "digest": contract.digest,
-        "approved_by": layer.approved_by,
+        "approved_by": applied.approved_by,
     }
 
 

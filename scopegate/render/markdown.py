@@ -85,8 +85,11 @@ def _blocks(report: Report, groups: list[Group], rows: int, with_terms: bool) ->
 def _scope(report: Report, rows: int) -> Iterator[str]:
     """Yield the contracts that applied, with their paths, and then what widened them."""
     described = []
-    for layer in report.layers:
-        parts = (sections.describe(layer, code_span), sections.paths_of(layer, report, code_span))
+    for applied in report.applied_contracts:
+        parts = (
+            sections.describe(applied, code_span),
+            sections.paths_of(applied, report, code_span),
+        )
         described.append(". ".join(filter(None, parts)))
     if described:
         lead = " ".join(sections.without_task(report)) or "Scope:"

@@ -23,7 +23,12 @@ _LITERAL = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 
 def render_sarif(report: Report) -> str:
     # Code scanning needs a location even for a finding that is about no file.
-    anchor = Source(report.layers[0].contract.path if report.layers else ".scopegate/policy.yml", 1)
+    anchor = Source(
+        report.applied_contracts[0].contract.path
+        if report.applied_contracts
+        else ".scopegate/policy.yml",
+        1,
+    )
     # Code scanning ignores `suppressions`: an approved result would stay an open alert.
     findings = [finding for finding in report.findings if not finding.approved_by]
     notes = wording.notes(report, str)

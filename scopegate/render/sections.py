@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from scopegate.core.approvers import ADMIN, approvers_for
 from scopegate.core.comments import COMMAND
-from scopegate.core.contract import Contract, Layer, inherited
+from scopegate.core.contract import AppliedContract, Contract, inherited
 from scopegate.core.digest import as_sets
 from scopegate.core.errors import Source
 from scopegate.core.finding import Finding, Usage
@@ -20,16 +20,16 @@ from scopegate.render.wording import Quote, clip, fold, introduce
 _PATHS_SHOWN = 20
 
 
-def describe(layer: Layer, quote: Quote) -> str:
-    contract = layer.contract
+def describe(applied: AppliedContract, quote: Quote) -> str:
+    contract = applied.contract
     if contract.is_policy:
         return f"{contract.title.capitalize()} {quote(clip(contract.path))}"
     line = f"{contract.kind.capitalize()} {quote(clip(contract.id))}"
     if contract.is_posted:
         line += f", posted in {contract.path}"
-    if layer.approved_by:
-        line += f" (approved by {quote(clip(layer.approved_by))})"
-    elif not layer.vouched:
+    if applied.approved_by:
+        line += f" (approved by {quote(clip(applied.approved_by))})"
+    elif not applied.vouched:
         return f"{line} (not approved)"  # its goal is among the terms shown for approval
     if contract.goal:
         line += f": {quote(clip(contract.goal.strip()))}"
@@ -38,17 +38,17 @@ def describe(layer: Layer, quote: Quote) -> str:
     return line
 
 
-def paths_of(layer: Layer, report: Report, quote: Quote) -> str:
+def paths_of(applied: AppliedContract, report: Report, quote: Quote) -> str:
     """Return where a contract lets the change go. An unapproved task's terms say that already."""
-    if not layer.vouched:
+    if not applied.vouched:
         return ""
-    contract, parts = layer.contract, []
+    contract, parts = applied.contract, []
     if allowed := contract.stated.get("allowed_paths"):
         only_warns = contract.is_guess or contract.violation_severity == "warning"
         verb = "Warns outside" if only_warns else "Allows"
         parts.append(f"{verb} {_some(allowed, quote, _PATHS_SHOWN)}.")
     # What a policy forbids is the same on every change, and a task often repeats it.
-    policies = [other.contract for other in report.layers if other.contract.is_policy]
+    policies = [other.contract for other in report.applied_contracts if other.contract.is_policy]
     usual = {entry for policy in policies for entry in policy.stated.get("forbidden_paths", ())}
     forbidden = [one for one in contract.stated.get("forbidden_paths", ()) if one not in usual]
     if forbidden:
@@ -59,8 +59,8 @@ def paths_of(layer: Layer, report: Report, quote: Quote) -> str:
 def widening_rows(report: Report, quote: Quote) -> list[str]:
     """Return a row for each `scopegate widen` that a task's file notes, and each comment's."""
     rows = []
-    for layer in report.layers:
-        for note in notes_in(layer.contract) if layer.is_task else ():
+    for applied in report.applied_contracts:
+        for note in notes_in(applied.contract) if applied.is_task else ():
             gains = [_gain(key, value, quote) for key, value in note.gains.items()]
             what = " and ".join(fold(gains, _DETAILS_SHOWN, str)) or "widened the task"
             rows.append(f"`scopegate widen` {what}{_because(note.why, quote)}")
@@ -89,14 +89,16 @@ def _because(reason: str | None, quote: Quote) -> str:
 
 def without_task(report: Report) -> list[str]:
     """The line that tells a reader not to take "allowed" for "did only what was asked"."""
-    has_task = any(layer.is_task and not layer.contract.is_guess for layer in report.layers)
-    if has_task or not (report.judged and report.layers):
+    has_task = any(
+        applied.is_task and not applied.contract.is_guess for applied in report.applied_contracts
+    )
+    if has_task or not (report.judged and report.applied_contracts):
         return []
     return ["No task applies, so only the policy limits this change."]
 
 
 def awaiting_approval(report: Report) -> list[Contract]:
-    return [layer.contract for layer in report.layers if not layer.vouched]
+    return [applied.contract for applied in report.applied_contracts if not applied.vouched]
 
 
 def terms(contract: Contract, quote: Quote) -> list[tuple[str, list[str]]]:
@@ -107,7 +109,7 @@ def terms(contract: Contract, quote: Quote) -> list[tuple[str, list[str]]]:
 
 def unlimited_tasks(report: Report, quote: Quote) -> list[str]:
     """A warning for each task, in force or proposed, whose paths narrow nothing."""
-    contracts = [layer.contract for layer in report.layers]
+    contracts = [applied.contract for applied in report.applied_contracts]
     proposed = [edit.after for edit in report.rule_edits if isinstance(edit.after, Contract)]
     warnings = []
     for task in (c for c in (*contracts, *proposed) if c.kind == "task"):
@@ -196,14 +198,14 @@ def rollback_plans(report: Report, quote: Quote) -> list[tuple[str, str]]:
     """Each plan's label and text. An unapproved task's is already among its terms."""
     if report.state != "blocked":
         return []
-    owners: dict[str, Layer] = {}
-    for layer in report.layers:
-        if layer.contract.rollback_plan:
-            owners.setdefault(layer.contract.rollback_plan.strip(), layer)
+    owners: dict[str, AppliedContract] = {}
+    for applied in report.applied_contracts:
+        if applied.contract.rollback_plan:
+            owners.setdefault(applied.contract.rollback_plan.strip(), applied)
     plans = []
-    for plan, layer in owners.items():
-        if layer.vouched:
-            whose = f" ({_name(layer.contract, quote)})" if len(owners) > 1 else ""
+    for plan, applied in owners.items():
+        if applied.vouched:
+            whose = f" ({_name(applied.contract, quote)})" if len(owners) > 1 else ""
             plans.append((f"Rollback plan{whose}:", quote(clip(plan, 2000))))
     return plans
 
@@ -230,7 +232,9 @@ def by_review(report: Report) -> str:
 
 def who_can_approve(report: Report, quote: Quote, offered: str = "") -> str:
     """Return whose comment or review counts, for each thing awaited and an offered command."""
-    policy = next((x.contract for x in report.layers if x.contract.kind == "policy"), None)
+    policy = next(
+        (x.contract for x in report.applied_contracts if x.contract.kind == "policy"), None
+    )
     asked = [(need.code, need.approvers) for need in report.approvals_needed]
     if offered:
         asked.append((offered, None))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.finding import Finding
 from scopegate.core.report import Report, RuleEdit
 from scopegate.render import sections, wording
@@ -36,9 +36,14 @@ def render_text(report: Report, colour: bool = False, on_github: bool = False) -
         blocks = [[headline, wording.NOTHING_CHECKED]]
         blocks += [_problems(group, paint) for group in group_findings(report.findings)]
     else:
-        layers = [sections.describe(layer, inert) for layer in report.layers]
+        applied_contracts = [
+            sections.describe(applied, inert) for applied in report.applied_contracts
+        ]
         blocks = [
-            [headline, *(f"  {line}" for line in (*layers, *sections.without_task(report)))],
+            [
+                headline,
+                *(f"  {line}" for line in (*applied_contracts, *sections.without_task(report))),
+            ],
             fold(sections.widening_rows(report, inert), _ROWS, lambda row: f"  - {row}"),
             _budget(report, paint),
             *(_group(group, report, paint, on_github) for group in group_findings(report.findings)),
@@ -171,12 +176,12 @@ def _approvals(report: Report, paint: Paint, on_github: bool) -> list[str]:
     return lines + fold(ignored, _ROWS, lambda one: wording.ignored_row(one, inert))
 
 
-def render_effective(layers: tuple[Layer, ...], colour: bool = False) -> str:
+def render_effective(applied_contracts: tuple[AppliedContract, ...], colour: bool = False) -> str:
     paint = painter(colour)
     lines = ["Each of these is judged on its own, and any block blocks."]
-    for layer in layers:
-        contract = layer.contract
-        lines += ["", paint(BOLD, describe(layer, inert))]
+    for applied in applied_contracts:
+        contract = applied.contract
+        lines += ["", paint(BOLD, describe(applied, inert))]
         for key in sorted(contract.stated, key=contract.source):
             where = paint(DIM, inert(str(contract.source(key))))
             from scopegate.render.json import encode

@@ -3,19 +3,19 @@
 from typing import Any
 
 from scopegate.core.command_set import CommandSet
-from scopegate.core.contract import ContentCheck, Contract, Layer, SignOff
+from scopegate.core.contract import AppliedContract, ContentCheck, Contract, SignOff
 from scopegate.core.path_set import PathSet, Pattern
 
 
-def pack(layer: Layer, with_text: bool = False) -> dict[str, Any]:
-    fields = layer.contract._asdict() | ({} if with_text else {"text": None})
+def pack(applied: AppliedContract, with_text: bool = False) -> dict[str, Any]:
+    fields = applied.contract._asdict() | ({} if with_text else {"text": None})
     contract = {name: _pack(value) for name, value in fields.items() if value is not None}
-    return layer._asdict() | {"contract": contract}
+    return applied._asdict() | {"contract": contract}
 
 
-def unpack(packed: dict[str, Any]) -> Layer:
+def unpack(packed: dict[str, Any]) -> AppliedContract:
     fields = {name: _unpack(*value) for name, value in packed["contract"].items()}
-    return Layer(**packed)._replace(contract=Contract(**fields))
+    return AppliedContract(**packed)._replace(contract=Contract(**fields))
 
 
 def _pack(value: Any) -> tuple[str, Any]:

@@ -6,7 +6,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core.case import Case
 from scopegate.core.change import EXECUTABLE, Change
 from scopegate.core.comments import CALLER, Approval
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 
 SIGN_OFF = "approvals_required: [{name: schema, paths: [db/]}]\n"
@@ -21,11 +21,11 @@ UNAPPROVED = ["contract_unapproved:T"]
 
 def task(paths, folder="tasks"):
     text = f"allowed_paths: [{paths}]".encode()
-    return Layer(load_contract(text, f".scopegate/{folder}/T.yml", "task"), vouched=False)
+    return AppliedContract(load_contract(text, f".scopegate/{folder}/T.yml", "task"), vouched=False)
 
 
 def case(policy, *tasks, changes=(SCHEMA,)):
-    rules = Layer(load_contract(policy.encode(), ".scopegate/policy.yml", "policy"))
+    rules = AppliedContract(load_contract(policy.encode(), ".scopegate/policy.yml", "policy"))
     return Case((rules, *tasks), changes)
 
 

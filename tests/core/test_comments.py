@@ -4,7 +4,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core.case import Case
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval, Comment, read_approvals
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 
 DIGEST = "ab" * 16
@@ -38,7 +38,9 @@ def test_which_comments_count(comment, rules, why):
 
 
 def test_an_override_needs_a_reason_and_keeps_it():
-    case = Case((Layer(policy("allowed_paths: []\nallow_overrides: true")),), (Change("a"),))
+    case = Case(
+        (AppliedContract(policy("allowed_paths: []\nallow_overrides: true")),), (Change("a"),)
+    )
     [need] = decide(case).approvals_needed
     bare = decide(case._replace(approvals=(Approval(need.digest, "lead"),)))
     assert (bare.state, bare.ignored_approvals[0].why) == (
@@ -64,7 +66,7 @@ def test_an_override_needs_a_reason_and_keeps_it():
 )
 def test_who_may_sign_off(approvers, own, may):
     rules = policy(f"{approvers}\napprovals_required: [{{name: schema, paths: db{own}}}]")
-    case = Case((Layer(rules),), (Change("db/1.sql"),))
+    case = Case((AppliedContract(rules),), (Change("db/1.sql"),))
     [need] = decide(case).approvals_needed
     for login in ("lead", "dba", "other"):
         report = decide(case._replace(approvals=(Approval(need.digest, login.title()),)))
@@ -76,7 +78,9 @@ def test_who_may_sign_off(approvers, own, may):
 def test_a_tasks_sign_off_of_the_same_name_does_not_stand_in_for_the_policys():
     sign_off = "approvals_required: [{name: schema, paths: db, approvers: %s}]"
     task = load_contract(f"allowed_paths: db\n{sign_off % 'friend'}".encode(), "t.yml", "task")
-    case = Case((Layer(policy(sign_off % "dba")), Layer(task)), (Change("db/1.sql"),))
+    case = Case(
+        (AppliedContract(policy(sign_off % "dba")), AppliedContract(task)), (Change("db/1.sql"),)
+    )
     given = tuple(Approval(need.digest, "friend") for need in decide(case).approvals_needed)
     [left] = decide(case._replace(approvals=given)).approvals_needed
     assert left.approvers == ("dba",)

@@ -10,7 +10,7 @@ from scopegate.core.case import Case
 from scopegate.core.change import Change
 from scopegate.core.comments import Approval
 from scopegate.core.content import NotRead, Sign
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError
 from scopegate.core.lint import likely_mistakes
@@ -30,7 +30,7 @@ def layer(kind, level=None, more="", vouched=True):
     text = f"content_checks: {{lock_churn: {level}}}\n" if level else "version: 1\n"
     if kind == "task":
         text += TASK + ("" if "allowed_paths" in more else "allowed_paths: [src]\n")
-    return Layer(load_contract((text + more).encode(), PATHS[kind], kind), vouched)
+    return AppliedContract(load_contract((text + more).encode(), PATHS[kind], kind), vouched)
 
 
 def case(*layers, signs=(LOCK,), **facts):
@@ -146,7 +146,7 @@ def test_one_round_approves_a_task_and_what_it_does_not_excuse():
 )
 def test_a_test_that_cannot_be_read(level, file, expected):
     text = f"content_checks: {{test_weakened: {level}}}".encode()
-    policy = Layer(load_contract(text, PATHS["policy"], "policy"))
+    policy = AppliedContract(load_contract(text, PATHS["policy"], "policy"))
     assert level_in(Case((policy,), (Change(file.path),), not_read=(file,))) == expected
 
 

@@ -10,7 +10,7 @@ from scopegate.core.change import Change
 from scopegate.core.command_line import Place
 from scopegate.core.comments import Approval
 from scopegate.core.content import Sign
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 from scopegate.core.lint import likely_mistakes
 from scopegate.core.report import RuleEdit
@@ -45,7 +45,7 @@ def case(policy, changes=None, **others):
     contracts = {kind: load(text, kind) for kind, text in {"policy": policy, **others}.items()}
     if "shared" in contracts:
         contracts["policy"] = with_switches_of(contracts["policy"], contracts["shared"])
-    layers = tuple(map(Layer, contracts.values()))
+    layers = tuple(map(AppliedContract, contracts.values()))
     return Case(layers, changes or (changed(),), signs=(Sign("stray_file", PAY, "Stray."),))
 
 

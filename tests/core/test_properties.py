@@ -11,7 +11,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core.case import Case
 from scopegate.core.change import Change
 from scopegate.core.command_line import Place
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 from scopegate.inputs.logs import plain_run
 from scopegate.render.json import render_json
@@ -53,7 +53,7 @@ def load(keys, kind="task"):
 
 def report(policy, tasks, paths, lines, others=()):
     contracts = (load(policy, "policy"), *others, *map(load, tasks))
-    layers = tuple(map(Layer, contracts))
+    layers = tuple(map(AppliedContract, contracts))
     changes = tuple(
         Change(path, None, 7, 0, "100644", "000000" if "docs" in path else "100644")
         for path in paths
@@ -137,7 +137,7 @@ def test_digests_that_users_have_stored():
     assert load({"id": "T", "allowed_paths": "a"}).digest == "c85b1cf2e2df2bf30522f53bb4219858"
     assert load(full).digest == "32bf8f99d5c458b4a8599fe5776599ed"
     change = Change(".gitlab-ci.yml", None, 1, 0, "000000", "100644", "0" * 40, "1" * 40)
-    case = Case((Layer(load({"max_commands": 1}, "policy")),), (change,))
+    case = Case((AppliedContract(load({"max_commands": 1}, "policy")),), (change,))
     assert [need.digest for need in decide(case).approvals_needed] == [
         "f32cb2006b952ec273c8f361318df8dc",
         "e71c5e11bebc128b98631df4b305fff5",

@@ -6,7 +6,7 @@ import pytest
 
 from scopegate.core.case import Case
 from scopegate.core.change import ABSENT, Change
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 from scopegate.core.errors import CheckError
 from scopegate.core.rules.acceptance import change_digest
@@ -35,7 +35,7 @@ def read(*logs, callers=()):
 
 
 def codes(*logs, digests=()):
-    layers = (Layer(policy(acceptance_criteria=["make"])),)
+    layers = (AppliedContract(policy(acceptance_criteria=["make"])),)
     case = Case(layers, runs=read(*logs), change_digests=frozenset(digests))
     return [finding.code for finding in decide(case).findings]
 

@@ -4,7 +4,7 @@ import pytest
 
 from scopegate.contract.load import load_contract
 from scopegate.core.comments import Comment
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.finding import Finding
 from scopegate.core.report import ApprovalNeeded, Report
 from scopegate.core.reviews import Review, Since, open_to_review, read_reviews
@@ -12,15 +12,17 @@ from scopegate.core.reviews import Review, Since, open_to_review, read_reviews
 DIGEST, OTHER = "a" * 32, "b" * 32
 POLICY = b"approve_by_review: true\napprovers: [mia, author]"
 LAYERS = (
-    Layer(load_contract(POLICY, ".scopegate/policy.yml", "policy")),
-    Layer(load_contract(b"allowed_paths: [a]", "ci/T.yml", "task"), origins=("file",)),
-    Layer(load_contract(b"allowed_paths: [a]", "issue-1.yml", "task"), origins=("posted",)),
+    AppliedContract(load_contract(POLICY, ".scopegate/policy.yml", "policy")),
+    AppliedContract(load_contract(b"allowed_paths: [a]", "ci/T.yml", "task"), origins=("file",)),
+    AppliedContract(
+        load_contract(b"allowed_paths: [a]", "issue-1.yml", "task"), origins=("posted",)
+    ),
 )
 
 
 def needing(code, subject=None, **more):
     need = ApprovalNeeded(code, DIGEST, subject if code == "contract_unapproved" else None, **more)
-    return Report((Finding(code, "", subject),), layers=LAYERS, approvals_needed=(need,))
+    return Report((Finding(code, "", subject),), applied_contracts=LAYERS, approvals_needed=(need,))
 
 
 def review(author="mia", permission="write", body="", commit="head", time="5", **more):

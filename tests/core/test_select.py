@@ -72,7 +72,7 @@ ROWS = [
 @pytest.mark.parametrize(("candidates", "applied", "reasons"), ROWS)
 def test_the_table(candidates, applied, reasons):
     selection = select(candidates)
-    shown = [layer.contract.id + "?" * (not layer.vouched) for layer in selection.layers]
+    shown = [layer.contract.id + "?" * (not layer.vouched) for layer in selection.applied_contracts]
     assert shown == applied.split()
     assert [finding.reason for finding in selection.findings] == reasons.split()
 

@@ -6,7 +6,7 @@ import cmarkgfm
 from cmarkgfm.cmark import Options
 
 from scopegate.core.change import Change
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.errors import CheckError, Problem, Source
 from scopegate.core.finding import Finding, Usage
 from scopegate.core.report import (
@@ -22,7 +22,7 @@ POLICY_PATH = ".scopegate/policy.yml"
 TASK_PATH = ".scopegate/tasks/retry-export.yml"
 TASK_DIGEST = "4be1d07a9c3f58e2b6a0d19c7f3e5a84"
 OVERRIDE_DIGEST = "90c2f6b1e8d34a57c0b9e2f41d6a7c35"
-POLICY = Layer(Contract("policy", "policy", POLICY_PATH, "0" * 32, {}, {}))
+POLICY = AppliedContract(Contract("policy", "policy", POLICY_PATH, "0" * 32, {}, {}))
 
 
 def task(vouched=True, approved_by=None, path=TASK_PATH, **stated):
@@ -37,7 +37,7 @@ def task(vouched=True, approved_by=None, path=TASK_PATH, **stated):
         goal=stated["goal"],
         rollback_plan=stated.get("rollback_plan"),
     )
-    return Layer(contract, vouched, approved_by)
+    return AppliedContract(contract, vouched, approved_by)
 
 
 def forbidden(path, line=4, **fields):
@@ -133,8 +133,8 @@ def saturated(name):
         ),
         (Usage("files_changed", "max_files_changed", 3, 2, source),),
         (
-            Layer(POLICY.contract._replace(path=name)),
-            Layer(feature),
+            AppliedContract(POLICY.contract._replace(path=name)),
+            AppliedContract(feature),
             task(vouched=False, path=name, rollback_plan=name, **stated),
             task(approved_by=name, id=name, goal=name, allowed_paths=[name]),
         ),

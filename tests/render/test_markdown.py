@@ -53,7 +53,9 @@ def test_rows_give_way_before_the_task_and_the_line_to_paste():
 
 def test_a_task_that_cannot_fit_is_left_out_whole():
     paths = [f"src/part{number}/**" for number in range(9000)]
-    report = reports.blocked()._replace(layers=(reports.task(vouched=False, allowed_paths=paths),))
+    report = reports.blocked()._replace(
+        applied_contracts=(reports.task(vouched=False, allowed_paths=paths),)
+    )
     output = render_markdown(report)
     assert "src/part" not in output
     assert f"Read all of `{reports.TASK_PATH}` before you approve" in output

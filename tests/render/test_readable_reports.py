@@ -2,7 +2,7 @@
 
 import pytest
 
-from scopegate.core.contract import Contract, Layer
+from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.finding import Finding, Usage
 from scopegate.core.report import Report, Summary
 from scopegate.render.markdown import render_markdown
@@ -103,9 +103,9 @@ def test_only_a_blocked_report_shows_the_rollback_plan(render):
     ],
 )
 def test_each_rollback_plan_is_shown_once_and_says_whose_it_is(render, plan, vouched, expected):
-    policy = Layer(reports.POLICY.contract._replace(rollback_plan="Revert"))
+    policy = AppliedContract(reports.POLICY.contract._replace(rollback_plan="Revert"))
     task = reports.task(vouched, id="t", rollback_plan=plan)
-    output = render(Report((forbidden("a"),), layers=(policy, task)))
+    output = render(Report((forbidden("a"),), applied_contracts=(policy, task)))
     lines = output.replace("`", "").replace("**", "").splitlines()
     assert [line.strip() for line in lines if "Rollback" in line] == expected
 
@@ -135,7 +135,9 @@ def test_a_task_awaiting_approval_is_shown_in_full(render):
     paths = [f"src/part{number}/**" for number in range(400)]
     trigger = {"name": "schema", "paths": ["db/**"]}
     stated = {"goal": "g" * 3000, "allowed_paths": paths, "approvals_required": [trigger]}
-    output = render(Report(layers=(reports.task(vouched=False, network_egress=[], **stated),)))
+    output = render(
+        Report(applied_contracts=(reports.task(vouched=False, network_egress=[], **stated),))
+    )
     assert all(part in output for part in ("g" * 3000, *paths, "schema", "db/**"))
     (egress,) = (line for line in output.splitlines() if "Network egress" in line)
     assert "none" in egress
@@ -143,7 +145,7 @@ def test_a_task_awaiting_approval_is_shown_in_full(render):
 
 def test_an_approved_task_is_named_and_not_shown_for_approval(render):
     layer = reports.task(approved_by="lead", allowed_paths=["src/**"])
-    output = render(Report(layers=(layer,))).replace("`", "")
+    output = render(Report(applied_contracts=(layer,))).replace("`", "")
     assert "Task retry-export (approved by lead): Retry the export" in output
     assert "Task to approve" not in output
 
@@ -151,7 +153,7 @@ def test_an_approved_task_is_named_and_not_shown_for_approval(render):
 def test_a_feature_shows_its_goal_and_when_it_is_done(render):
     stated = {"done_when": "a query ranks orders"}
     feature = Contract("feature", "search", "features.json", "", stated, {}, goal="Search orders")
-    output = render(Report(layers=(Layer(feature),)))
+    output = render(Report(applied_contracts=(AppliedContract(feature),)))
     assert "Search orders" in output
     assert "a query ranks orders" in output
 

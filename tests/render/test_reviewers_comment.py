@@ -7,7 +7,7 @@ import pytest
 
 from scopegate.contract.load import load_contract
 from scopegate.core.change import ABSENT, Change
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.errors import Source
 from scopegate.core.finding import Finding, Usage
 from scopegate.core.report import ApprovalNeeded, Report, Summary, Undo, Widening
@@ -22,20 +22,22 @@ TASK = 'allowed_paths: ["src/**", "docs/guide.md"]\nforbidden_paths: ["src/pay/*
 
 
 def task_from(text):
-    return Layer(load_contract(text.encode(), TASK_PATH, "task"))
+    return AppliedContract(load_contract(text.encode(), TASK_PATH, "task"))
 
 
 def report_of(*changes, findings=(), **observed):
     added, removed = sum(c.added for c in changes), sum(c.removed for c in changes)
     summary = Summary(diff_added=added, diff_removed=removed, changes=changes, **observed)
-    return Report(findings, layers=(POLICY,), observed=summary)
+    return Report(findings, applied_contracts=(POLICY,), observed=summary)
 
 
 def test_the_scope_is_shown_with_each_widening_and_its_reason():
     text = with_note(TASK, WideningNote({"allowed_paths": ["src/**"]}, "It moved"))
     text = with_note(text, WideningNote({"max_files_changed": 20}, "It grew"))
     allowance = Widening(("tests",), "lead", "Needs a test")
-    output = render_markdown(Report(layers=(POLICY, task_from(text)), widenings=(allowance,)))
+    output = render_markdown(
+        Report(applied_contracts=(POLICY, task_from(text)), widenings=(allowance,))
+    )
     assert "Allows `src/**`, `docs/guide.md`. Forbids `src/pay/**`." in output
     assert [line for line in output.splitlines() if line.startswith("- ")] == [
         "- `scopegate widen` added `src/**` to `allowed_paths`, with the reason: `It moved`",
@@ -102,12 +104,12 @@ def test_each_awaited_approval_says_who_can_give_it():
     report = reports.blocked()
     anyone = "**Who can approve:** anyone with write permission; not the pull request's author."
     assert anyone in render_markdown(report)
-    policy = Layer(POLICY.contract._replace(approvers=("ana",), allow_self_approval=True))
+    policy = AppliedContract(POLICY.contract._replace(approvers=("ana",), allow_self_approval=True))
     needs = (
         ApprovalNeeded("path_protected", "a" * 32),
         ApprovalNeeded("approval_required", "b" * 32, approvers=("bo", "cy")),
     )
-    output = render_markdown(report._replace(layers=(policy,), approvals_needed=needs))
+    output = render_markdown(report._replace(applied_contracts=(policy,), approvals_needed=needs))
     assert "** `ana` for `path_protected`; `bo`, `cy` for `approval_required`.\n" in output
 
 
@@ -117,7 +119,7 @@ def test_a_budget_that_says_nothing_is_left_out():
         Usage("binary_bytes", "max_binary_bytes", 0, 100),
         Usage("commands", "max_commands", None, None),
     )
-    report = Report(usages=usages, layers=(POLICY,))
+    report = Report(usages=usages, applied_contracts=(POLICY,))
     assert "**Budget:** Files changed 2 of 5.\n" in render_markdown(report)
     assert "no log" not in render_text(report)
 
@@ -171,8 +173,10 @@ def test_a_hundred_by_products_are_one_entry_ahead_of_the_size_that_they_explain
 
 
 def test_what_the_policy_forbids_is_not_repeated():
-    policy = Layer(load_contract(b"forbidden_paths: '*.pem'", reports.POLICY_PATH, "policy"))
+    policy = AppliedContract(
+        load_contract(b"forbidden_paths: '*.pem'", reports.POLICY_PATH, "policy")
+    )
     task = task_from("allowed_paths: [src]\nforbidden_paths: ['*.pem', billing]")
-    output = render_markdown(Report(layers=(policy, task)))
+    output = render_markdown(Report(applied_contracts=(policy, task)))
     assert "Forbids `billing`." in output
     assert "pem" not in output

@@ -7,7 +7,7 @@ import pytest
 from scopegate.contract.load import load_contract, posted_task
 from scopegate.core.case import Case
 from scopegate.core.change import Change
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 from scopegate.core.report import Report, RuleEdit
 from scopegate.render.markdown import render_markdown
@@ -118,7 +118,7 @@ def test_the_values_are_inert():
 )
 def test_a_task_that_allows_every_path_is_pointed_out(render, keys, ending):
     task = load_contract(json.dumps(keys).encode(), TASK_PATH, "task")
-    output = render(Report(layers=(Layer(task),)))
+    output = render(Report(applied_contracts=(AppliedContract(task),)))
     assert f"allows every path{ending}" in output if ending else "every path" not in output
 
 
@@ -137,7 +137,7 @@ def test_a_task_that_allows_every_path_is_pointed_out(render, keys, ending):
 def test_a_review_is_offered_only_where_it_will_do(render, switch, vouched, path, said):
     rules = policy(f"{POLICY}allow_overrides: true\napprove_by_review: {str(switch).lower()}\n")
     task = load_contract(b"allowed_paths: [src/**]", TASK_PATH, "task")
-    report = decide(Case((Layer(rules), Layer(task, vouched)), (Change(path),)))
+    report = decide(Case((AppliedContract(rules), AppliedContract(task, vouched)), (Change(path),)))
     output = render(report)
     assert said in output if said else "review" not in output
     assert f"/scopegate approve {report.approvals_needed[0].digest}" in output
@@ -148,7 +148,9 @@ def test_a_review_is_offered_only_where_it_will_do(render, switch, vouched, path
 def test_a_posted_task_says_where_it_is_and_how_to_widen_it(render):
     block = "allowed_paths: [src/**]\nmax_files_changed: 0"
     task = posted_task(block, "a comment on #7", "issue-7", "Retry", None)
-    output = render(decide(Case((Layer(task, origins=("posted",)),), (Change("docs/a.md"),))))
+    output = render(
+        decide(Case((AppliedContract(task, origins=("posted",)),), (Change("docs/a.md"),)))
+    )
     assert ", posted in a comment on #7" in output
     for advice in ("with `/scopegate allow`", "block again, with a wider `max_files_changed`"):
         assert advice in " ".join(output.split())

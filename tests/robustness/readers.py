@@ -8,7 +8,7 @@ from scopegate.contract.load import load_contract
 from scopegate.contract.write import contract_text
 from scopegate.core.change import Change
 from scopegate.core.command_line import Place
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.errors import CheckError
 from scopegate.inputs.logs import read_runs
 from scopegate.inputs.manifests.compare import new_dependencies
@@ -30,7 +30,7 @@ def _matches(contract):
 
 def _contract(path, kind, data):
     contract = load_contract(data, path, kind)
-    compiled = unpack(json.loads(json.dumps(pack(Layer(contract))))).contract
+    compiled = unpack(json.loads(json.dumps(pack(AppliedContract(contract))))).contract
     written = _must_load(load_contract, contract_text(contract.stated).encode(), "c.yml", kind)
     assert compiled.digest == written.digest == contract.digest
     assert _matches(compiled) == _matches(written) == _matches(contract)

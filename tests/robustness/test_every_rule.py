@@ -9,7 +9,7 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import ABSENT, EXECUTABLE, SUBMODULE, SYMLINK, Change
 from scopegate.core.command_line import CommandLine, Place
 from scopegate.core.content import Sign
-from scopegate.core.contract import BUILT_IN_SIGN_OFFS, CONTENT_CHECKS, Layer
+from scopegate.core.contract import BUILT_IN_SIGN_OFFS, CONTENT_CHECKS, AppliedContract
 from scopegate.core.decide import decide
 from scopegate.core.run import Command, Run
 from scopegate.inputs.logs import read_runs
@@ -22,9 +22,9 @@ FILE = "100644"
 
 
 def case(policy="version: 1", task=None, vouched=True, paths=(), **facts):
-    layers = [Layer(load_contract(policy.encode(), "policy.yml", "policy"))]
+    layers = [AppliedContract(load_contract(policy.encode(), "policy.yml", "policy"))]
     if task:
-        layers.append(Layer(load_contract(task.encode(), "T.yml", "task"), vouched))
+        layers.append(AppliedContract(load_contract(task.encode(), "T.yml", "task"), vouched))
     return Case(tuple(layers), **{"changes": tuple(map(Change, paths)), **facts})
 
 

@@ -8,7 +8,7 @@ import pytest
 from scopegate.contract.load import load_contract
 from scopegate.core.case import Case
 from scopegate.core.command_line import PRESETS
-from scopegate.core.contract import Layer
+from scopegate.core.contract import AppliedContract
 from scopegate.core.decide import decide
 from scopegate.guard.seal import mask_for
 from scopegate.inputs.logs import published_records, read_runs
@@ -175,7 +175,9 @@ def jsonl(records):
 
 
 def report(contract, log):
-    return decide(Case((Layer(contract),), runs=tuple(read_runs([("r.jsonl", log)], PLACE))))
+    return decide(
+        Case((AppliedContract(contract),), runs=tuple(read_runs([("r.jsonl", log)], PLACE)))
+    )
 
 
 def gist(judged):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core.change import Change
-from scopegate.core.contract import Contract, Layer, advice_for, inherited
+from scopegate.core.contract import AppliedContract, Contract, advice_for, inherited
 from scopegate.core.finding import Finding, Usage
 from scopegate.core.path_set import PathSet
 from scopegate.core.policies import changes_under
@@ -25,7 +25,7 @@ BUDGETS = {
 _SIZES = ("files_changed", "diff_lines", "binary_bytes")
 
 
-def usage(applied: Layer, name: str, used: float | None) -> Usage:
+def usage(applied: AppliedContract, name: str, used: float | None) -> Usage:
     """Pair an amount used with the limit that one contract sets on it, if any."""
     key = BUDGETS[name][0]
     limit = getattr(applied.contract, key)
@@ -75,7 +75,7 @@ class Spending(NamedTuple):
 
 def measure(case: "Case") -> list[Spending]:
     """Count the change once for each contract."""
-    return [_spending(applied, case) for applied in case.layers]
+    return [_spending(applied, case) for applied in case.applied_contracts]
 
 
 def judge_budgets(spendings: list[Spending]) -> Iterator[Finding]:
@@ -124,7 +124,7 @@ def _matches_any(lists: list[PathSet], path: str) -> bool:
     return any(patterns.match(path) for patterns in lists)
 
 
-def _spending(applied: Layer, case: "Case") -> Spending:
+def _spending(applied: AppliedContract, case: "Case") -> Spending:
     contract = applied.contract
     lists = [c.uncounted_paths for c in inherited(contract, case.contracts) if c.uncounted_paths]
     counted = changes_under(contract, case.changes)

@@ -28,7 +28,7 @@ def judge_content(case: Case) -> Iterator[Finding]:
     """Yield a finding for each sign that a detector saw, unless it is off or excused."""
     contracts = case.contracts
     tasks, vouched = [], []
-    for applied in case.layers:
+    for applied in case.applied_contracts:
         if applied.is_task and not applied.contract.is_guess:
             tasks.append(applied.contract)
             if is_vouched(applied, case):

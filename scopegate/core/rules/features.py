@@ -43,7 +43,7 @@ def judge_features(case: Case) -> Iterator[Finding]:
     if len(moved) > 1:
         message = "The change moves the status of each of these"
         yield Finding("feature_multiple_changed", message=message, source=source, details=moved)
-    for applied in case.layers:
+    for applied in case.applied_contracts:
         task = applied.contract
         if task not in case.tasks or applied.is_standing:
             continue

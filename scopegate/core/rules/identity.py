@@ -43,9 +43,11 @@ def _judge_task_names(case: Case, starts: list[Start]) -> Iterator[Finding]:
     """Yield a finding if a log or an observation names a task that does not apply."""
     named = case.tasks or [contract for contract in case.contracts if "id" in contract.stated]
     chosen_by_log = {
-        applied.contract.id for applied in case.layers if set(applied.origins) == {"logged"}
+        applied.contract.id
+        for applied in case.applied_contracts
+        if set(applied.origins) == {"logged"}
     }
-    by_caller = [applied.contract for applied in case.layers if applied.is_callers]
+    by_caller = [applied.contract for applied in case.applied_contracts if applied.is_callers]
     # A log cannot answer for itself by naming a task other than the one that the caller chose.
     expected = [task for task in named if not (by_caller and task.id in chosen_by_log)]
     seen = [("the log's", start.task) for start in starts]

@@ -21,7 +21,7 @@ def judge_tasks(case: Case) -> Iterator[Finding]:
         if policy.require_task and not case.tasks and not named:
             message = "The policy requires a task, and this change has none."
             yield Finding("task_missing", message=message, source=policy.source("require_task"))
-    for applied in case.layers:
+    for applied in case.applied_contracts:
         task = applied.contract
         if task.kind != "task":
             continue

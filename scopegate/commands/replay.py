@@ -3,11 +3,9 @@
 import argparse
 import sys
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cache
-from queue import Queue
-from threading import Event, Thread
 from typing import Any
 
 from scopegate.commands.progress import Progress
@@ -104,13 +102,13 @@ def replay_changes(
 
         verdicts: list[CommitVerdict] = []
         notes = dict.fromkeys(files.notes)
-        with closing(landed_diffs(repository, landed)) as diffs:
-            commits = commits_brought(scratch, landed)
-            for one, (changes, said) in zip(landed, diffs, strict=True):
-                agent = agent_of(one.subject, commits[one.commit])
-                verdicts.append(verdict_of(one.commit, one.subject, agent, report_on(one, changes)))
-                notes.update(dict.fromkeys(said))
-                progress(len(verdicts), len(landed))
+        diffs = landed_diffs(scratch, landed)
+        commits = commits_brought(scratch, landed)
+        for one, (changes, said) in zip(landed, diffs, strict=True):
+            agent = agent_of(one.subject, commits[one.commit])
+            verdicts.append(verdict_of(one.commit, one.subject, agent, report_on(one, changes)))
+            notes.update(dict.fromkeys(said))
+            progress(len(verdicts), len(landed))
     name = ref.full_name.split("/", 2)[-1] or tip
     limits: dict[str, Any] = {key: smallest_limit(always, key) for key, _ in SIZES.values()}
     in_force = policy._replace(**limits)
@@ -172,39 +170,12 @@ Diff = tuple[list[Change] | CheckError, list[str]]  # with notes on how it was c
 # Large batches save git's start-up, and slow ones would hold progress still.
 _FIRST_BATCH, _LARGEST_BATCH = 10, 250
 _BATCH_SECONDS = 1
-# By default, the thread that feeds git would wait 5 ms for its turn after each system call.
-_SWITCH_SECONDS = 0.0001
 
 
-def landed_diffs(repository: Repository, landed: list[Landed]) -> Generator[Diff, None, None]:
-    ready: Queue[list[Diff] | Exception] = Queue()
-    abandoned = Event()
-
-    def work() -> None:
-        try:
-            with ScratchGit(repository) as scratch:  # its own, as one can't serve two threads
-                for batch in _batches(landed):
-                    if abandoned.is_set():
-                        return
-                    ready.put(_diffs(scratch, batch))
-        except Exception as error:
-            ready.put(error)
-
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    worker = Thread(target=work, daemon=True)
-    worker.start()
-    try:
-        awaited = len(landed)
-        while awaited:
-            if isinstance(diffs := ready.get(), Exception):
-                raise diffs
-            awaited -= len(diffs)
-            yield from diffs
-    finally:
-        abandoned.set()
-        worker.join()
-        sys.setswitchinterval(usual)
+def landed_diffs(scratch: ScratchGit, landed: list[Landed]) -> Iterator[Diff]:
+    """Yield each change's diff, asking git for a batch at a time."""
+    for batch in _batches(landed):
+        yield from _diffs(scratch, batch)
 
 
 def _batches(landed: list[Landed]) -> Iterator[list[Landed]]:

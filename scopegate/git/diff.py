@@ -215,6 +215,7 @@ _POINTER = (
 _POINTER_BYTES = range(120, 1024)
 _PLAIN_POINTER_BYTES = range(120, 150)  # with no extension
 _POINTER_LINES = range(3, 6)
+_POINTERS_PER_READ = 2000
 _BLOCK = 1 << 16
 _BATCH_BYTES = 32 << 20
 
@@ -234,12 +235,19 @@ def _with_pointers(scratch: ScratchGit, changes: list[Change]) -> set[str]:
         if c.removed in _POINTER_LINES and c.old_mode in REGULAR
     ]
     scratch.objects.learn_sizes([side[1] for side in sides if side[1] not in sizes])
-    return {
-        path
+    candidates = [
+        (path, object_id)
         for path, object_id, lines in sides
         if sizes[object_id] in (_POINTER_BYTES if lines in _POINTER_LINES else _PLAIN_POINTER_BYTES)
-        and _stated_size(b"".join(scratch.objects.stream(object_id)[1])) is not None
-    }
+    ]
+    paths = set()
+    for first in range(0, len(candidates), _POINTERS_PER_READ):
+        batch = candidates[first : first + _POINTERS_PER_READ]
+        contents = scratch.objects.read_each([object_id for _, object_id in batch])
+        for path, object_id in batch:
+            if _stated_size(contents[object_id]) is not None:
+                paths.add(path)
+    return paths
 
 
 def _stated_size(content: bytes) -> int | None:

@@ -58,7 +58,10 @@ class Repository:
             self.root = os.path.realpath(os.path.join(directory, found[7]))
 
     def _resolve_with(self, questions: tuple[str, ...], refs: Iterable[str]) -> list[str]:
-        """Three calls in one, which saves 3 ms. On any complaint nothing is answered here."""
+        """Answer `questions` and resolve `refs` in one git call. Return nothing if git complains.
+
+        It replaces three calls: 2.2 ms of CPU for 5.5 ms, measured in sentry-python.
+        """
         names = [name for name in refs if name[:1].isalnum() and ".." not in name]
         if not names:
             return []

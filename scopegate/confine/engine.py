@@ -17,7 +17,7 @@ from scopegate.core.errors import CheckError, Problem
 PACKAGE = "@anthropic-ai/sandbox-runtime"
 VERSION = "0.0.84"
 _INSTALL = f"With Node 22.12 or later, run `npm install -g {PACKAGE}@{VERSION}`."
-_INSTALL_EXTRA = "Install scopegate again with its `confine` extra, as `scopegate[confine]`."
+_INSTALL_EXTRA = "Install scopegate with its extra: `pip install '.[confine]'` in its checkout."
 _LINUX_PROGRAMS = {"bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
 INSTALL_ALL = f"{_INSTALL} Linux also needs bubblewrap, socat and ripgrep."
 _CLEAN_UP_SECONDS = 10

@@ -1,6 +1,8 @@
 """What makes a check fast gives the same answers as the long way."""
 
+from scopegate.git.diff import diff
 from scopegate.git.repository import Repository
+from scopegate.git.scratch import ScratchGit
 from tests.gate.outcomes import FILES, POLICY
 
 
@@ -23,3 +25,15 @@ def test_a_plain_check_loads_only_what_it_needs(repo):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "yaml" in loaded
     assert not loaded & {"scopegate.shell", "scopegate.state"}
+
+
+def test_files_that_could_be_pointers_are_read_in_batches(repo, monkeypatch):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9000\n"
+    text = ("x" * 42 + "\n") * 3
+    repo.begin(POLICY, FILES)
+    repo.commit({"a": text, "b": text, "c": pointer, "d": text.upper(), "e": pointer})
+    monkeypatch.setattr("scopegate.git.diff._POINTERS_PER_READ", 2)
+    repository = Repository(str(repo.path))
+    with ScratchGit(repository) as scratch:
+        changes, _ = diff(scratch, *(repository.resolve(name).commit for name in ("main", "HEAD")))
+    assert [change.binary_bytes for change in changes] == [0, 0, 9000, 0, 9000]

@@ -133,6 +133,28 @@ def test_no_name_means_two_types():
     assert not {name: modules for name, modules in homes.items() if len(modules) > 1}
 
 
+def is_raw_git_call(call):
+    """Whether it hands git's own words to a `Git`, or starts the program `git`."""
+    receiver, _, method = ast.unparse(call.func).rpartition(".")
+    if method in ("attempt", "patiently", "paths_if_any", "fetch_for"):
+        return True
+    if method in ("run", "start", "paths") and re.search(r"(\b|_)git\b", receiver):
+        return True
+    starts_a_process = receiver == "subprocess" or method in ("Popen", "Process")
+    return starts_a_process and any(re.match(r"[\[(]'git'", ast.unparse(a)) for a in call.args)
+
+
+def test_git_is_asked_only_through_named_queries():
+    callers = {
+        (module, call.lineno)
+        for module, tree in MODULES.items()
+        for call in nodes(tree, ast.Call)
+        if is_raw_git_call(call)
+    }
+    assert any(layer(module) == "git" for module, _ in callers)
+    assert not sorted((module, line) for module, line in callers if layer(module) != "git")
+
+
 def test_the_core_touches_no_file_clock_or_environment():
     used = {name.split(".")[0] for m in MODULES if layer(m) == "core" for name in imports(m)}
     assert not IMPURE & used

@@ -136,9 +136,9 @@ def test_no_name_means_two_types():
 def is_raw_git_call(call):
     """Whether it hands git's own words to a `Git`, or starts the program `git`."""
     receiver, _, method = ast.unparse(call.func).rpartition(".")
-    if method in ("attempt", "patiently", "paths_if_any", "fetch_for"):
+    if method in ("patiently", "paths_if_any", "fetch_for"):
         return True
-    if method in ("run", "start", "paths") and re.search(r"(\b|_)git\b", receiver):
+    if method in ("attempt", "run", "start", "paths") and re.search(r"(\b|_)git\b", receiver):
         return True
     starts_a_process = receiver == "subprocess" or method in ("Popen", "Process")
     return starts_a_process and any(re.match(r"[\[(]'git'", ast.unparse(a)) for a in call.args)

@@ -30,7 +30,7 @@ from scopegate.core.posted import Choice, choose
 from scopegate.core.report import Report, error_report
 from scopegate.core.reviews import Review, Since, read_reviews
 from scopegate.core.roster import NEEDS_TOKEN
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.load import commits_of
 from scopegate.gate.request import ActionContext, CallerInputs, DiscussionTexts, Request
 from scopegate.git.clone import Clone
@@ -218,7 +218,7 @@ def _case(request: Request, clone: Clone, pause: float) -> tuple[Case, str | Non
     tries = _CHECK_TRIES
     while True:
         try:
-            with opened(request) as (case, trees):
+            with open_case(request) as (case, trees):
                 return case, agent_name(request.author, request.branch, commits_of(trees))
         except ShallowHistoryError:
             if not clone.deepen():

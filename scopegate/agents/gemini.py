@@ -19,7 +19,7 @@ from scopegate.agents.common import (
     read_common,
     tell,
 )
-from scopegate.git.process import user_git
+from scopegate.git.work_tree import unignored_files
 
 if TYPE_CHECKING:
     from scopegate.agents.installation import Installation
@@ -68,8 +68,7 @@ def _corrected(path: str, cwd: str, searches: bool) -> list[str]:
 
 
 def _files_ending(ending: str, folder: str) -> list[str]:
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    files = user_git(folder).paths_if_any(*listing)
+    files = unignored_files(folder)
     name = os.path.basename(ending)
     return [file for file in files if file.endswith(ending) and os.path.basename(file) == name]
 

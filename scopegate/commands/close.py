@@ -17,9 +17,9 @@ from scopegate.core.errors import RefusedError
 from scopegate.core.finding import Finding
 from scopegate.core.report import Report
 from scopegate.files import read_if_there, replace_whole, write_in_tree
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.local import LocalFacts
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.request import Request, StoredState
 from scopegate.gate.trees import Trees
 from scopegate.git.listing import tracked_files
 from scopegate.git.repository import Repository
@@ -89,7 +89,10 @@ def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
     with state:
         say(*set_aside_unreadable(state))
         tree, record = state.tree, state.record_at(state.tree)
-        with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
+        with open_case(Request(tree.root, stored=StoredState(state, tree, record))) as (
+            case,
+            trees,
+        ):
             report = decide(case)
             task = _closable(own_task(case), successor is not None, case.selection)
             record = record or state.new_record_on(tree)

@@ -17,7 +17,7 @@ from scopegate.core.rules.commands import allowing_entry, restricting_entry
 from scopegate.core.rules.sign_offs import approvers_of
 from scopegate.core.text import nearest
 from scopegate.files import below, written_file
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.contracts import ContractFiles, policies_of
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
@@ -88,7 +88,7 @@ class Explanation(NamedTuple):
 
 
 def effective_layers(request: Request) -> tuple[AppliedContract, ...]:
-    with opened(request._replace(contracts_only=True)) as (case, trees):
+    with open_case(request._replace(contracts_only=True)) as (case, trees):
         files = ContractFiles(trees)
         folders = files.folders_with_policies(case.policy) if case.policy else []
         own = (

@@ -20,7 +20,7 @@ from scopegate.core.report import Report, error_report
 from scopegate.core.rules.logs import LOG_KEYS
 from scopegate.gate.case import build_case
 from scopegate.gate.contracts import ContractFiles, load_file, repository_path, work_tree_policy
-from scopegate.gate.load import Replayed
+from scopegate.gate.load import ReplayRules
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 from scopegate.git.diff import Comparison, diff_each
@@ -96,7 +96,7 @@ def replay_changes(
             rules = [*always, *filter(None, map(folders_policy, folders))]
             trees = _trees_of(scratch, one, changes)
             try:
-                return decide(build_case(trees.request, trees, Replayed(policy, rules)))
+                return decide(build_case(trees.request, trees, ReplayRules(policy, rules)))
             except CheckError as error:
                 return error_report(about_one_change(error))
 

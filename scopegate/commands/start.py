@@ -17,7 +17,7 @@ from scopegate.gate.case import build_case
 from scopegate.gate.contracts import ContractFiles
 from scopegate.gate.frozen import frozen_task
 from scopegate.gate.paperwork import read_paperwork
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.request import Request, StoredState
 from scopegate.gate.trees import Trees, find_trees
 from scopegate.git.branches import has_several_branches, object_named
 from scopegate.git.repository import Repository
@@ -73,7 +73,7 @@ def start_task(
         task = frozen_task(trial)
         assert task
         base = _remembered_base(tree, trees, given=request.base is not None)
-        trees.stored = Stored(state, tree, trial)
+        trees.stored = StoredState(state, tree, trial)
         case = build_case(request, trees)
         if any(finding.reason == f"task_closed:{task.id}" for finding in case.selection):
             raise RefusedError(

@@ -10,9 +10,9 @@ from scopegate.core.decide import decide
 from scopegate.core.report import Report
 from scopegate.core.run import RefusedEdit
 from scopegate.core.text import plural
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.local import LocalFacts
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.request import Request, StoredState
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import own_task
 from scopegate.guard.damage import unreadable_caches
@@ -98,7 +98,7 @@ class TaskStatus(NamedTuple):
 def status_of(state: LocalState) -> TaskStatus:
     tree = state.tree
     record = state.record_for_command(tree) or Record("")
-    with opened(Request(tree.root, stored=Stored(state, tree, record))) as (case, trees):
+    with open_case(Request(tree.root, stored=StoredState(state, tree, record))) as (case, trees):
         unsealed = LocalFacts(state, tree, record, trees).unsealed(case)
         report, task = decide(case), own_task(case)
     name, stands = record.task, record.state

@@ -15,7 +15,7 @@ from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import plural
 from scopegate.files import below, removed_file
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.request import Request
 from scopegate.gate.trees import find_trees
 from scopegate.git import restore
@@ -98,7 +98,7 @@ def _request(state: LocalState, tree: WorkTree, base: str | None) -> Request:
 
 
 def _undo_all(state: LocalState, base: str | None) -> None:
-    with opened(_request(state, state.tree, base)) as (case, trees):
+    with open_case(_request(state, state.tree, base)) as (case, trees):
         report = decide(case)
     assert report.undo
     commit = trees.comparison.merge_base

@@ -11,7 +11,7 @@ from scopegate.confine.engine import require_engine
 from scopegate.core.decide import before_verifying, decide
 from scopegate.core.errors import RefusedError
 from scopegate.core.report import Report
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.request import Request
 from scopegate.git.repository import Repository
 from scopegate.guard.checkpoint import make_checkpoint
@@ -68,7 +68,7 @@ def verify_task(
     root = state.tree.root
     if confine:
         require_engine()
-    with opened(Request(root)) as (case, _), state:
+    with open_case(Request(root)) as (case, _), state:
         # A person's work is not an agent's to clear away first.
         persons: set[str] = set()
         if state.ledger(state.tree).calling_session:

@@ -5,12 +5,12 @@ from scopegate.core.comments import CALLER, Approval, read_approvals
 from scopegate.core.errors import trace
 from scopegate.core.select import select
 from scopegate.gate.facts import collect_facts
-from scopegate.gate.load import LoadedContracts, Replayed, load_contracts
+from scopegate.gate.load import LoadedContracts, ReplayRules, load_contracts
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 
 
-def build_case(request: Request, trees: Trees | None, replayed: Replayed | None = None) -> Case:
+def build_case(request: Request, trees: Trees | None, replayed: ReplayRules | None = None) -> Case:
     """Gather all that a verdict needs: load the contracts, select among them, collect the facts.
 
     `trees` is None only for an observation that is checked outside any repository.

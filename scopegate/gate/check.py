@@ -28,7 +28,7 @@ def check(request: Request, to_agent: bool = False) -> Report:
 
 
 @contextmanager
-def opened(request: Request) -> Iterator[tuple["Case", Trees]]:
+def open_case(request: Request) -> Iterator[tuple["Case", Trees]]:
     """Build the case and yield it with its trees, which stay readable until the block ends."""
     from scopegate.gate.case import build_case
 

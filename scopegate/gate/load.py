@@ -32,7 +32,7 @@ from scopegate.gate.trees import Trees
 from scopegate.git.history import own_commits
 
 
-class Replayed(NamedTuple):
+class ReplayRules(NamedTuple):
     """Today's rules, to which `replay` holds a change that has landed."""
 
     policy: Contract  # the root's, whole
@@ -58,7 +58,7 @@ class LoadedContracts(NamedTuple):
 
 
 def load_contracts(
-    request: Request, trees: Trees | None, replayed: Replayed | None
+    request: Request, trees: Trees | None, replayed: ReplayRules | None
 ) -> LoadedContracts:
     """Find the contracts that may apply to a branch, an observation or a replayed change."""
     if trees is None or request.given.observation is not None:
@@ -159,7 +159,7 @@ def _for_observation(request: Request, trees: Trees | None) -> LoadedContracts:
     )
 
 
-def _for_replay(trees: Trees, replayed: Replayed) -> LoadedContracts:
+def _for_replay(trees: Trees, replayed: ReplayRules) -> LoadedContracts:
     """Hold a landed change to today's rules. No task applies."""
     policy = replayed.policy
     changes = trees.comparison.changes

@@ -22,7 +22,7 @@ from scopegate.core.text import plural
 from scopegate.files import read_if_there
 from scopegate.gate.contracts import ContractFiles, task_candidate
 from scopegate.gate.frozen import frozen_task
-from scopegate.gate.request import Stored
+from scopegate.gate.request import StoredState
 from scopegate.gate.trees import Trees, state_of
 from scopegate.git.work_tree import WorkTree
 
@@ -63,7 +63,9 @@ def beside_the_change(trees: Trees) -> set[str]:
     return state.look(tree).beside_the_change
 
 
-def sparing_persons_work(report: Report, stored: Stored | None, to_agent: bool = False) -> Report:
+def spare_persons_work(
+    report: Report, stored: StoredState | None, to_agent: bool = False
+) -> Report:
     """Reword a report that an agent will read, so that it never advises undoing a person's work."""
     if not (stored and (to_agent or stored.state.ledger(stored.tree).calling_session)):
         return report
@@ -152,7 +154,8 @@ class LocalFacts:
 
     def paperwork(self) -> list[str]:
         """Return the started task's file if the change adds it, wherever it lies."""
-        file, trees = self.record.file, self._trees
+        file = self.record.file
+        trees = self._trees
         if not file or os.path.isabs(file) or protected_paths().match(file):
             return []
         if trees.entry(trees.comparison.old, file):
@@ -161,7 +164,8 @@ class LocalFacts:
 
     def _findings(self) -> Iterator[Finding]:
         if self.task and self.is_modified():
-            trees, path = self._trees, self.task.path
+            trees = self._trees
+            path = self.task.path
             is_gone = not (trees.entry(trees.comparison.new, path) or trees.entry(trees.head, path))
             yield Finding(
                 "contract_modified",
@@ -173,7 +177,8 @@ class LocalFacts:
 
     def is_modified(self) -> bool:
         """Return whether the task's file has been edited or removed since it was frozen."""
-        task, trees = self.task, self._trees
+        task = self.task
+        trees = self._trees
         assert task
         # A sparse checkout keeps it off the disk, and a `close` that was cut short has moved it.
         places = (self.record.file or "", *layout.closed_contracts(task.id))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scopegate.state.record import Record
 
 
-class Stored:
+class StoredState:
     """The local state that belongs to a check's head."""
 
     def __init__(self, state: "LocalState", tree: "WorkTree", record: "Record | None") -> None:
@@ -77,7 +77,7 @@ class Request(NamedTuple):
     given: CallerInputs = CallerInputs()
     github: ActionContext = ActionContext()
     local_state: bool = True
-    stored: Stored | None = None  # from a caller that already holds the local state
+    stored: StoredState | None = None  # from a caller that already holds the local state
     # How much to read.
     contracts_only: bool = False  # find the contracts and logs, and leave the change unread
     with_content: bool = True  # run the content checks, which a hook around a call can't afford

@@ -11,7 +11,7 @@ from scopegate.core.change import ABSENT, Change
 from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.report import Undo
 from scopegate.files import below
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.request import Request, StoredState
 from scopegate.git.diff import Comparison, compare, diff, first_added_lines
 from scopegate.git.history import merge_bases
 from scopegate.git.objects import TreeEntry
@@ -34,7 +34,7 @@ class Trees:
         comparison: Comparison,
         head: str,
         request: Request,
-        stored: Stored | None = None,
+        stored: StoredState | None = None,
     ) -> None:
         self.scratch = scratch
         self.repository = scratch.repository
@@ -199,7 +199,7 @@ def find_trees(request: Request, stack: ExitStack) -> Trees:
     return Trees(scratch, comparison, head.commit, request, stored)
 
 
-def _stored_for(repository: Repository, head: Ref, staged: bool) -> Stored | None:
+def _stored_for(repository: Repository, head: Ref, staged: bool) -> StoredState | None:
     """Return the local state for this head, or None if there is none or the head is no branch."""
     if repository.root is None or not _may_have_state(repository):
         return None
@@ -210,7 +210,7 @@ def _stored_for(repository: Repository, head: Ref, staged: bool) -> Stored | Non
     record = state.record_for_command(tree)
     if staged and record and record.is_draft and not tree.has_staged(record.file or ""):
         record = state.record_on(tree)  # the next commit has no part in that draft
-    return Stored(state, tree, record)
+    return StoredState(state, tree, record)
 
 
 def _may_have_state(repository: Repository) -> bool:
@@ -228,7 +228,11 @@ def state_of(tree: WorkTree) -> "LocalState":
 
 
 def _choose_base(
-    repository: Repository, request: Request, stored: Stored | None, head: Ref, branch: str | None
+    repository: Repository,
+    request: Request,
+    stored: StoredState | None,
+    head: Ref,
+    branch: str | None,
 ) -> Ref:
     """Return the base: the one named, else the task's own, else the usual one for the branch."""
     if request.base is not None:

@@ -3,7 +3,7 @@
 from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.report import Report
 from scopegate.gate.case import build_case
-from scopegate.gate.local import sparing_persons_work
+from scopegate.gate.local import spare_persons_work
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
 
@@ -19,4 +19,4 @@ def report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
         report = report._replace(undo=undo._replace(base=request.base))
     if request.head is not None:  # only a check of the work tree knows whose work is whose
         return report
-    return sparing_persons_work(report, trees.stored, to_agent)
+    return spare_persons_work(report, trees.stored, to_agent)

@@ -126,6 +126,12 @@ def _line(folder: str, name: str) -> str:
     return os.fsdecode(data.partition(b"\n")[0].rstrip(b"\r"))
 
 
+def unignored_files(folder: str) -> list[str]:
+    """Return the files below a folder that git does not ignore; none outside a repository."""
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return user_git(folder).paths_if_any(*listing)
+
+
 def has_tracked_files(repository: str, folder: str) -> bool:
     """Whether the repository around the first directory tracks any file in the second."""
     git = user_git(repository).but(GIT_LITERAL_PATHSPECS="1")

@@ -15,8 +15,8 @@ from scopegate.core.finding import Finding
 from scopegate.core.report import Report, Summary, error_report
 from scopegate.core.rules.logs import wants_log
 from scopegate.files import native_path
-from scopegate.gate.check import opened
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.check import open_case
+from scopegate.gate.request import Request, StoredState
 from scopegate.guard.checkpoint import note_slips, record_verdict
 from scopegate.guard.files import by_the_gate, softened
 from scopegate.guard.scope import Scope
@@ -30,7 +30,7 @@ def request_for(scope: Scope, with_content: bool = True) -> Request:
     """Return the request that runs the gate on this scope's work tree and task."""
     # With no base branch in the clone, the commit that the contracts came from has to serve.
     base = None if scope.compiled.base.startswith("refs/") else scope.compiled.base
-    stored = Stored(scope.state, scope.tree, scope.record)
+    stored = StoredState(scope.state, scope.tree, scope.record)
     return Request(scope.tree.root, base, stored=stored, with_content=with_content)
 
 
@@ -47,7 +47,7 @@ class Advisor:
         next.
         """
         try:
-            with opened(request_for(scope, with_content=False)) as (case, _):
+            with open_case(request_for(scope, with_content=False)) as (case, _):
                 return sorted(case.change_digests)
         except CheckError:
             return ["the change could not be read"]
@@ -68,7 +68,7 @@ class Advisor:
 
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
         """Return what to tell the agent about the files that one call changed."""
-        with opened(request_for(scope, with_content=False)) as (case, trees):
+        with open_case(request_for(scope, with_content=False)) as (case, trees):
             work = _SessionWork(scope, self._session, case)
             note_slips(self._state, scope.tree, scope.record, case, trees, work.persons_alone)
             written = work.written.intersection(paths)
@@ -98,14 +98,14 @@ class Advisor:
         written = ledger.authors.keys() - ledger.edits.keys()
         awaited = [slip for slip in record.slips if written.isdisjoint(slip)]
         request = request_for(scope, with_content=False)
-        with suppress(CheckError), opened(request) as (case, trees):
+        with suppress(CheckError), open_case(request) as (case, trees):
             note_slips(self._state, scope.tree, record, case, trees, ledger.persons_alone)
             counted = {path for slip in record.slips for path in slip}
             record.set_slips(record.slips + [s for s in awaited if counted.isdisjoint(s)])
 
     def checkpoint(self, scope: Scope) -> None:
         """Run the gate, and record its verdict."""
-        with opened(request_for(scope)) as (case, trees):
+        with open_case(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "checkpoint", case, trees)
 
     def send_back(self, scope: Scope, was_sent_back: bool) -> str | None:
@@ -174,7 +174,7 @@ class Advisor:
     def _at_stop(self, scope: Scope) -> "_SessionWork":
         """Make a checkpoint. Returns the session's part in the change."""
         self._state.look(scope.tree)
-        with opened(request_for(scope)) as (case, trees):
+        with open_case(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
             return _SessionWork(scope, self._session, case)
 

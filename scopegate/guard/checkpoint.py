@@ -21,9 +21,9 @@ from scopegate.core.report import Report
 from scopegate.core.rules.acceptance import outcomes
 from scopegate.core.rules.paths import slips_among
 from scopegate.files import read_if_there, replace_whole
-from scopegate.gate.check import opened
-from scopegate.gate.local import sparing_persons_work
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.check import open_case
+from scopegate.gate.local import spare_persons_work
+from scopegate.gate.request import Request, StoredState
 from scopegate.gate.trees import Trees
 from scopegate.git.moves import changed_on_branch
 from scopegate.git.work_tree import WorkTree
@@ -39,11 +39,11 @@ _SETS = ("reasons", "warnings", "paths_changed")
 
 def make_checkpoint(state: LocalState, stage: str) -> Report:
     """Check the work tree, record the verdict, and return the report. Callers hold the lock."""
-    stored = Stored(state, state.tree, state.record_for_command(state.tree))
-    with opened(Request(state.tree.root, stored=stored)) as (case, trees):
+    stored = StoredState(state, state.tree, state.record_for_command(state.tree))
+    with open_case(Request(state.tree.root, stored=stored)) as (case, trees):
         record = stored.record or state.new_record_on(state.tree)
         report = record_verdict(state, state.tree, record, stage, case, trees)
-        return sparing_persons_work(report, stored)
+        return spare_persons_work(report, stored)
 
 
 def record_verdict(

@@ -16,11 +16,11 @@ from scopegate.core.rules import tasks
 from scopegate.core.rules.commands import is_counted
 from scopegate.core.rules.logs import wants_log
 from scopegate.core.working_time import is_timed
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.gate.contracts import ContractFiles, folder_candidates
 from scopegate.gate.frozen import frozen_task
 from scopegate.gate.local import unmerged_runs
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.request import Request, StoredState
 from scopegate.gate.trees import Trees
 from scopegate.git.history import merge_bases, merge_result, paths_between
 from scopegate.git.repository import Repository
@@ -42,7 +42,7 @@ class Compiler:
 
     def finds_a_contract(self, tree: WorkTree) -> bool:
         """Whether the gate finds any contract for this work tree."""
-        with _ignoring_no_contract(tree), opened(self._request._replace(directory=tree.root)):
+        with _ignoring_no_contract(tree), open_case(self._request._replace(directory=tree.root)):
             return True
         return False
 
@@ -55,7 +55,10 @@ class Compiler:
         with _ignoring_no_contract(tree):
             while True:
                 before = record and record.edition
-                with opened(request._replace(stored=Stored(state, tree, record))) as (case, trees):
+                with open_case(request._replace(stored=StoredState(state, tree, record))) as (
+                    case,
+                    trees,
+                ):
                     record = _update_record(state, tree, record, case, trees, self._freezes)
                     if record.edition == before:
                         _store(state, tree, record, case, trees)

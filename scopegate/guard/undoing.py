@@ -10,7 +10,7 @@ from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.errors import CheckError
 from scopegate.core.finding import Finding
 from scopegate.files import below
-from scopegate.gate.check import opened
+from scopegate.gate.check import open_case
 from scopegate.git.restore import differences
 from scopegate.guard.advice import request_for
 from scopegate.guard.files import by_the_gate, off_limits
@@ -62,7 +62,7 @@ def _add_undo(effect: UndoEffect, scope: Scope, places: list[str]) -> None:
     """Add what an undo at these places would change, less the files that the gate objects to."""
     commit, named = scope.compiled.base, set[str]()
     # Where the gate can't run, the path rules below still name what they object to.
-    with suppress(CheckError), opened(request_for(scope)) as (case, trees):
+    with suppress(CheckError), open_case(request_for(scope)) as (case, trees):
         commit, report = trees.comparison.merge_base, decide(case)
         assert report.undo
         named.update(paths_to_undo(report.findings, report.undo))

@@ -8,9 +8,9 @@ import sys
 from scopegate.core.case import Case
 from scopegate.core.decide import before_committing, decide
 from scopegate.core.errors import CheckError
-from scopegate.gate.check import opened
-from scopegate.gate.local import sparing_persons_work
-from scopegate.gate.request import Request, Stored
+from scopegate.gate.check import open_case
+from scopegate.gate.local import spare_persons_work
+from scopegate.gate.request import Request, StoredState
 from scopegate.git.repository import Repository
 from scopegate.guard.invocation import Invocation, state_of
 from scopegate.guard.seal import seal_scope
@@ -26,9 +26,9 @@ def pre_commit() -> int:
     state, stored = state_of(repository), None
     if state.exists():
         with state:
-            stored = Stored(state, state.tree, _seal(state))
+            stored = StoredState(state, state.tree, _seal(state))
     try:
-        with opened(Request(staged=True, stored=stored, with_content=False)) as (case, _):
+        with open_case(Request(staged=True, stored=stored, with_content=False)) as (case, _):
             whole, vouched = decide(case), decide(_without_drafts(case))
     except CheckError as error:
         if error.code == "contract_missing":
@@ -36,7 +36,7 @@ def pre_commit() -> int:
         raise
     blocks = {finding.code for finding in before_committing(whole)}
     if any(finding.code in blocks for finding in before_committing(vouched)):
-        print(render_text(sparing_persons_work(whole, stored)), end="", file=sys.stderr)
+        print(render_text(spare_persons_work(whole, stored)), end="", file=sys.stderr)
         return 1
     if blocks:
         print(

@@ -24,6 +24,7 @@ NOTHING = AtRisk({}, {}, None)
 
 
 def remember(state: LocalState, call: str, at_risk: AtRisk) -> None:
+    """Keep what a call could destroy, for `take` to return after it."""
     if at_risk != NOTHING:
         calls = _read(state) | {call: at_risk}
         _write(state, dict(list(calls.items())[-_MOST_CALLS:]))
@@ -44,7 +45,7 @@ def _file(state: LocalState) -> str:
 
 
 def _read(state: LocalState) -> dict[str, AtRisk]:
-    """Only messages rest on the file, so one that is torn starts afresh."""
+    """Return the open calls' entries. A torn file starts afresh, as only messages rest on it."""
     try:
         calls = json.loads(read_if_there(_file(state)) or b"")["calls"]
         return {call: AtRisk(*fields) for call, fields in calls.items()}

@@ -38,17 +38,20 @@ class Compiled(StateFile):
 
     @property
     def mark(self) -> str:
-        """Changes whenever a contract may have."""
+        """A checksum that changes whenever a contract may have."""
         return f"{crc32(' '.join([self.rules, *self.digests]).encode()):x}"
 
     def is_fresh(self, edition: list[object]) -> bool:
+        """Whether it was compiled for this edition, and no watched file has changed since."""
         unchanged = all(stamp(path) == was for path, was in self.watched.items())
         return unchanged and self.edition == edition
 
     def expire(self) -> None:
+        """Make the next call compile the contracts again."""
         self.edition = []
 
     def renew(self, edition: list[object], watched: list[str]) -> None:
+        """Note what the contracts are compiled for, and how the watched files stand."""
         self.edition = edition
         self.watched = {path: stamp(path) for path in watched}
 
@@ -70,6 +73,6 @@ class Compiled(StateFile):
 
 
 def edition_for(tree: WorkTree, record: Record, passed_over: list[str]) -> list[object]:
-    """All that compiled contracts depend on, beside the files that they watch."""
+    """Return all that compiled contracts depend on, beside the files that they watch."""
     drafts = [] if record.is_frozen else passed_over
     return [__version__, _FORMAT, tree.root, tree.branch, *record.edition, drafts]

@@ -13,6 +13,8 @@ _LONGEST_CALL_SECONDS = 600
 
 
 class Drafts(StateFile):
+    """The authors and records of a work tree's drafts, and the call that may be writing one."""
+
     def __init__(self) -> None:
         self.authors: dict[str, str] = {}  # sessions, by path; a person's draft has none
         self.records: dict[str, str] = {}  # keys, by path
@@ -21,14 +23,14 @@ class Drafts(StateFile):
         self.there_before: list[str] = []
 
     def expect(self, tree: WorkTree, session: str) -> None:
-        """Before a call that may write a draft. The names of drafts that are gone become free."""
+        """Note that a session's call may write a draft, and forget the drafts that are gone."""
         there = _task_files(tree)
         self.writer, self.writing_since, self.there_before = session, time.time(), there
         self.authors = {path: name for path, name in self.authors.items() if path in there}
         self.records = {path: key for path, key in self.records.items() if path in there}
 
     def settle(self, tree: WorkTree, session: str | None, call_is_over: bool) -> None:
-        """Put the drafts that have appeared since down to that call's session."""
+        """Credit the drafts that have appeared since `expect` to that call's session."""
         if self.writer is None:
             return
         is_writer = session == self.writer
@@ -40,13 +42,14 @@ class Drafts(StateFile):
             self.writer, self.there_before = None, []
 
     def note_frozen(self, path: str, record: Record) -> None:
+        """Note which record froze the draft at this path."""
         self.records.pop(path, None)  # the newest comes last
         self.records[path] = record.key
         if record.drafter is not None:
             self.authors[path] = record.drafter
 
     def of_others(self, session: str | None) -> list[str]:
-        """The paths of other sessions' drafts. For a command, all that a session has frozen."""
+        """Return the paths of other sessions' drafts. For a command, all that are frozen."""
         if session is None:
             return [path for path in self.authors if path in self.records]
         return [path for path, author in self.authors.items() if author != session]
@@ -77,7 +80,7 @@ def _has_file(tree: WorkTree, record: Record) -> bool:
 
 
 def wrongly_bound(tree: WorkTree, record: Record, branches: list[str]) -> list[str]:
-    """Of the branches that an earlier release pointed at a draft, the base and those without it."""
+    """Return the branches that must not point at a draft: the base, and those that lack it."""
     from scopegate.git.repository import Repository  # no other step of a hook needs it
 
     assert record.drafter == ANOTHER_SESSION

@@ -59,6 +59,8 @@ class CallingSession(TypedDict):
 
 
 class Ledger(StateFile):
+    """A work tree's uncommitted files, who wrote each, and the calls that are under way."""
+
     def __init__(self) -> None:
         self.looked_at = 0  # like every time here, by the file system's clock
         self.written_at = 0  # when a session was last credited with more than by-products
@@ -129,8 +131,9 @@ class Ledger(StateFile):
         return {path for path in self.sessions_files if session in self.authors[path]["sessions"]}
 
     def stands_as_set_aside(self, tree: WorkTree, path: str) -> bool:
-        """Whether a person's version went into a commit, as it is still there."""
-        is_theirs = self.set_aside[path] == content_of(tree, path) != GONE
+        """Whether the file still holds a person's version that went into a commit."""
+        content = content_of(tree, path)
+        is_theirs = content != GONE and content == self.set_aside[path]
         return is_theirs and not path.startswith(_PAPERWORK)
 
     def is_current(self, tree: WorkTree, path: str) -> bool:
@@ -161,6 +164,7 @@ class Ledger(StateFile):
         self.head, self.branch, self.looked_at = head, tree.branch, now
 
     def _read(self, tree: WorkTree, path: str, untracked: bool) -> Uncommitted:
+        """Return a file's entry. Its content is read only if its stamp has changed."""
         old, stamped = self.uncommitted.get(path), stamp(f"{tree.root}{os.sep}{path}")
         if old and old["stamp"] == stamped:
             return old if old["untracked"] == untracked else {**old, "untracked": untracked}
@@ -219,6 +223,7 @@ class Ledger(StateFile):
         self._take(Snapshot(files, authors, self.set_aside))
 
     def set_calling_session(self, record: str, branch: str | None) -> None:
+        """Note the record that an agent's command is under, in case that runs scopegate."""
         self.calling_session = CallingSession(record=record, branch=branch)
 
     def set_asked(self, asked: bool) -> None:
@@ -273,6 +278,7 @@ class Ledger(StateFile):
         self.edits = {p: edit for p, edit in self.edits.items() if edit["session"] != session}
 
     def forget_old_sessions(self) -> None:
+        """Forget who wrote the files that none of the latest sessions wrote last."""
         latest_first = (author["sessions"][-1] for author in reversed([*self.authors.values()]))
         recent = list(dict.fromkeys(latest_first))[:_MOST_SESSIONS]
         self.authors = {p: a for p, a in self.authors.items() if a["sessions"][-1] in recent}

@@ -61,6 +61,8 @@ _File = TypeVar("_File", bound=StateFile)
 
 
 class _Pointers(StateFile):
+    """Which record each branch points at: a cache of git's settings, and what they can't hold."""
+
     def __init__(self) -> None:
         self.settings_stamp = ""
         self.in_settings: dict[str, str] = {}
@@ -82,6 +84,11 @@ class _Pointers(StateFile):
 
 
 class LocalState:
+    """A clone's local state, as one work tree sees it.
+
+    `with state:` takes the lock. Files are loaded when first asked for, and saved at its end.
+    """
+
     def __init__(self, tree: WorkTree) -> None:
         self.tree = tree
         self.may_defer = True  # what an agent's sandbox won't let be written waits for a hook
@@ -137,13 +144,18 @@ class LocalState:
             self._lock, self.is_writable = None, False
 
     def save(self) -> None:
-        for path, (part, saved) in self._loaded.items() if self.is_writable else ():
-            if (text := part.as_json()) != saved:
-                if isinstance(part, Record) or path in self.unreadable:
-                    replace_whole(path, text.encode())
-                else:
-                    overwrite(path, text.encode())
-                self._loaded[path] = part, text
+        """Write each loaded file that has changed. Without the lock, this does nothing."""
+        if not self.is_writable:
+            return
+        for path, (file, saved) in self._loaded.items():
+            text = file.as_json()
+            if text == saved:
+                continue
+            if isinstance(file, Record) or path in self.unreadable:
+                replace_whole(path, text.encode())
+            else:
+                overwrite(path, text.encode())
+            self._loaded[path] = file, text
 
     def _load(self, kind: Callable[[], _File], *names: str) -> _File:
         """Load a file that can be lost without harm. One that can't be read starts afresh."""
@@ -152,41 +164,51 @@ class LocalState:
             fresh = kind()
             saved = fresh.as_json()
             try:
-                if data := read_if_there(path):
+                data = read_if_there(path)
+                if data:
                     saved = os.fsdecode(data)
                     fresh.load(saved)
             except (OSError, ValueError) as error:
                 self.unreadable[path] = str(error)
             self._loaded[path] = fresh, saved
-        part: _File = self._loaded[path][0]
-        return part
+        file: _File = self._loaded[path][0]
+        return file
 
     def load_every_file(self) -> None:
-        """Those of this work tree, its record and all sessions, to fill in `unreadable`."""
+        """Load the files of this work tree, its record and all sessions, to fill `unreadable`."""
         self.compiled(self.tree)
         self.ledger(self.tree)
         self.drafts(self.tree)
-        if record := self.record_at(self.tree):
+        record = self.record_at(self.tree)
+        if record:
             self.totals(record)
-        folder = os.path.join(self.home, "sessions")
-        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        for name in _names_in(os.path.join(self.home, "sessions")):
             self._load(Session, "sessions", name)
 
     def act_for(self, session: str | None) -> None:
+        """Set the session that a hook acts for. None for a command."""
         self.caller = session
 
     # Records, and the branches that point at them.
 
     def record(self, key: str | None) -> Record | None:
-        path = os.path.join(self.home, key or "", FILE)
-        if key and path not in self._loaded and (found := read_record(self._folder(key), key)):
+        """Return the record with this key, if there is one. An unreadable one is a CheckError."""
+        if not key:
+            return None
+        path = os.path.join(self.home, key, FILE)
+        if path not in self._loaded:
+            found = read_record(self._folder(key), key)
+            if found is None:
+                return None
             self._loaded[path] = found[0], found[0].as_json()
-        return self._loaded[path][0] if path in self._loaded else None
+        record: Record = self._loaded[path][0]
+        return record
 
     def new_record(self) -> Record:
         return self._keep(Record(new_id()))
 
     def new_record_on(self, tree: WorkTree) -> Record:
+        """Make a record, and point the work tree's branch at it."""
         record = self.new_record()
         self.point(tree, record)
         return record
@@ -196,7 +218,7 @@ class LocalState:
         return record
 
     def record_on(self, tree: WorkTree) -> Record | None:
-        """The record that the work tree's branch points at."""
+        """Return the record that the work tree's branch points at."""
         record = self.record(self.pointers().get(_place(tree))) or self._from_version_1(tree)
         if record and record.may_hold_the_base:
             self._free_the_base(tree, record)
@@ -204,7 +226,7 @@ class LocalState:
         return record
 
     def _free_the_base(self, tree: WorkTree, record: Record) -> None:
-        """Undo what an earlier release bound to a draft, and this one would not."""
+        """Unpoint the branches that an earlier release bound to a draft, and this one would not."""
         if record.is_draft:
             for branch in wrongly_bound(tree, record, self.branches_of(record)):
                 self.unpoint(branch)
@@ -212,13 +234,15 @@ class LocalState:
         record.note_base_freed()
 
     def record_at(self, tree: WorkTree) -> Record | None:
-        """As `record_on`, but for a branch with no task, the newest draft under way here."""
+        """As `record_on`, but for a branch with no task, return the newest draft under way here."""
         own = self.record_on(tree)
         if own and own.is_frozen:
             return own
-        keys = reversed(self.drafts(tree).records.values())
-        drafts = filter(None, map(self.readable_record, keys))
-        return next((draft for draft in drafts if is_at_hand(tree, draft)), own)
+        for key in reversed(self.drafts(tree).records.values()):
+            draft = self.readable_record(key)
+            if draft and is_at_hand(tree, draft):
+                return draft
+        return own
 
     def record_for_command(self, tree: WorkTree) -> Record | None:
         """As `record_at`, but a command that an agent runs is under its session's task."""
@@ -228,7 +252,7 @@ class LocalState:
         return self.record_at(tree)
 
     def record_of(self, *tasks: str) -> Record | None:
-        """The record of one of these tasks, if a branch points at it or its draft is at hand."""
+        """Return the open record of one of these tasks, among the branches' and the drafts'."""
         pointed = filter(None, map(self.readable_record, dict.fromkeys(self.pointers().values())))
         drafts = filter(None, map(self.readable_record, self.drafts(self.tree).records.values()))
         for record in (*pointed, *(draft for draft in drafts if draft.is_draft)):
@@ -237,7 +261,7 @@ class LocalState:
         return None
 
     def readable_record(self, key: str) -> Record | None:
-        """For a search, which another task's damaged record must not stop."""
+        """As `record`, but None for a damaged one, which must not stop a search for another."""
         try:
             return self.record(key)
         except CheckError as error:
@@ -245,11 +269,13 @@ class LocalState:
             return None
 
     def branches_of(self, record: Record) -> list[str]:
+        """Return the branches that point at the record."""
         return [
             name for name, key in self.pointers().items() if key == record.key and name[0] != ":"
         ]
 
     def pointers(self) -> dict[str, str]:
+        """Return the key of the record that each branch, or detached HEAD, points at."""
         pointers = self._load(_Pointers, "pointers.json")
         settings = stamp(os.path.join(self.tree.common_dir, "config"))
         if pointers.settings_stamp != settings:
@@ -259,6 +285,7 @@ class LocalState:
         return pointers.in_settings | pointers.beside
 
     def point(self, tree: WorkTree, record: Record) -> None:
+        """Point the work tree's branch at the record."""
         self._set_pointer(_place(tree), record.key)
 
     def unpoint(self, branch: str) -> None:
@@ -268,9 +295,11 @@ class LocalState:
         self._set_pointer(_place(tree), None)
 
     def key_on(self, tree: WorkTree) -> str | None:
+        """Return the key that the work tree's branch points at, without reading its record."""
         return self.pointers().get(_place(tree))
 
     def _set_pointer(self, place: str, key: str | None) -> None:
+        """Set a pointer, or remove it: in git's settings if it can, else in `pointers.json`."""
         if self.pointers().get(place) == key:
             return
         self.save()  # the record first, so that a kill leaves no pointer to nothing
@@ -288,7 +317,7 @@ class LocalState:
             pointers.set_beside(place, key)
 
     def _old_folder(self, tree: WorkTree) -> str:
-        """Version 1 kept a folder for each branch of each work tree."""
+        """Return the folder in which version 1 kept the state of this work tree's branch."""
         home = os.path.join(tree.git_dir, "scopegate")
         if self._moved_to:
             moved = os.path.realpath(os.path.join(tree.root, self._moved_to))
@@ -296,12 +325,19 @@ class LocalState:
         return os.path.join(home, _file_name(tree.branch or "HEAD"))
 
     def _from_version_1(self, tree: WorkTree) -> Record | None:
-        """Read where it lies until there is a writer, whose every step can be taken again."""
+        """Return the branch's record from version 1, and move it to its new folder.
+
+        Without the lock, it is read where it lies. Each step of the move can be repeated after a
+        kill.
+        """
         old = self._old_folder(tree)
         found = read_record(old, f"{crc32(os.fsencode(old) + stamp(old).encode()):010x}")
-        if found is None or (found[1] and tree.birth() not in (None, found[1])):
+        if found is None:
             return None
-        record = self._keep(found[0])
+        record, branch_birth = found
+        if branch_birth and tree.birth() not in (None, branch_birth):
+            return None  # it belonged to an earlier branch of this name
+        self._keep(record)
         if not self.is_writable:
             self._old_folders[record.key] = old
             self.point(tree, record)
@@ -320,6 +356,7 @@ class LocalState:
         return self._old_folders.get(key) or os.path.join(self.home, key)
 
     def path(self, record: Record, *names: str) -> str:
+        """Return the path of a file in the record's folder."""
         return os.path.join(self._folder(record.key), *names)
 
     # Logs.
@@ -328,32 +365,37 @@ class LocalState:
         return self._load(Totals, record.key, "totals.json")
 
     def last_hook(self) -> tuple[str, float] | None:
-        """On any branch, deleted ones too."""
-        keys = os.listdir(self.home) if os.path.isdir(self.home) else []
-        fired = filter(None, (self.totals(Record(key)).last_hook for key in keys))
-        return max(fired, key=lambda hook: hook[1], default=None)
+        """Return the agent and the time of the last hook call on any branch, deleted ones too."""
+        hooks = [self.totals(Record(key)).last_hook for key in _names_in(self.home)]
+        return max(filter(None, hooks), key=lambda hook: hook[1], default=None)
 
     def log_path(self, record: Record, run: str | None = None) -> str:
+        """Return the path of a run's live log; by default, the newest run's."""
         return self.path(record, "logs", f"{run or record.runs[-1]}.jsonl")
 
     def _log_files(self, record: Record, run: str) -> list[str]:
-        deferred = [self._deferred(record, ".jsonl")] if run == record.runs[-1] else []
-        return [self.log_path(record, run), *deferred]
+        files = [self.log_path(record, run)]
+        if run == record.runs[-1]:
+            files.append(self._deferred(record, ".jsonl"))
+        return files
 
     def log(self, record: Record, run: str) -> bytes:
+        """Return a run's log, with any lines that were deferred inside a sandbox."""
         return b"".join(map(_whole_records, self._log_files(record, run)))
 
     def log_size(self, record: Record) -> int:
-        return sum(
-            map(os.path.getsize, filter(os.path.exists, self._log_files(record, record.runs[-1])))
-        )
+        """Return the size of the newest log, which shows whether the totals are up to date."""
+        files = self._log_files(record, record.runs[-1])
+        return sum(os.path.getsize(file) for file in files if os.path.exists(file))
 
     def begin_run(self, record: Record, start: dict[str, Any]) -> None:
+        """Begin a new log for the record, with `start` as its first entry."""
         if self.is_writable:
             replace_whole(self.log_path(record, start["run"]), as_lines([start]))
         record.begin_run(start["run"], start.get("task"))
 
     def append(self, record: Record, entry: dict[str, Any]) -> None:
+        """Add an entry to the record's newest log. Where that is read-only, defer it."""
         data = as_lines([entry])
         if self.is_writable:
             _append_whole(self.log_path(record), data)
@@ -373,7 +415,7 @@ class LocalState:
         _append_whole(self._deferred(record, ending), data)
 
     def take_deferred(self, record: Record, ending: str = ".jsonl") -> bool:
-        """Whether there was such a file. Its lines go into the log, each of them once."""
+        """Move a deferred file's lines into the log, each once. Return whether there was one."""
         file = self._deferred(record, ending)
         if not (self.is_writable and record.runs and os.path.exists(file)):
             return False
@@ -394,19 +436,25 @@ class LocalState:
         return os.path.join(self.home, "supervisor")
 
     def witness(self, record: Record, host: str, outcome: str) -> None:
+        """Record that the supervisor allowed or refused a connection to this host."""
         file = os.path.join(self.supervisors_folder, f"{record.key}.{record.runs[-1]}.hosts")
         heading = "" if os.path.exists(file) else f"{_HOSTS_HEADING}\n"
         _append_whole(file, f"{heading}{outcome} {host}\n".encode())
 
     def hosts_files(self, record: Record) -> list[str]:
-        """Found by name, as the record's own list of runs may have been edited."""
+        """Return the supervisor's files for the record.
+
+        They are found by name, as the record's own list of runs may have been edited.
+        """
         folder = self.supervisors_folder
-        names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-        own = (n for n in names if n.startswith(f"{record.key}.") and n.endswith(".hosts"))
-        return [os.path.join(folder, name) for name in own]
+        return [
+            os.path.join(folder, name)
+            for name in _names_in(folder)
+            if name.startswith(f"{record.key}.") and name.endswith(".hosts")
+        ]
 
     def witnessed(self, record: Record) -> dict[str, list[str]]:
-        """By run, `OUTCOME HOST` lines."""
+        """Return, by run, the `OUTCOME HOST` lines that the supervisor recorded."""
         files = self.hosts_files(record)
         return {os.path.basename(file).split(".")[1]: read_hosts(file) for file in files}
 
@@ -416,6 +464,7 @@ class LocalState:
         return self._load(Session, "sessions", f"{_file_name(ascii(name))}.json")
 
     def forget_old_sessions(self) -> None:
+        """Delete the files of sessions that have long been idle, and trim the ledger."""
         folder = os.path.join(self.home, "sessions")
         is_ours = os.path.isdir(folder) and not os.path.islink(folder)  # a link may be planted
         for entry in os.scandir(folder) if is_ours else ():
@@ -431,10 +480,11 @@ class LocalState:
         return self._load(Drafts, "trees", _tree_name(tree), "drafts.json")
 
     def drafts_passed_over(self, tree: WorkTree) -> list[str]:
-        """The drafts in a work tree that are not the caller's."""
+        """Return the paths of the drafts in a work tree that are not the caller's."""
         return self.drafts(tree).of_others(self.caller)
 
     def edition(self, tree: WorkTree, record: Record) -> list[object]:
+        """Return the values that the work tree's compiled contracts depend on."""
         return edition_for(tree, record, self.drafts_passed_over(tree))
 
     def ledger(self, tree: WorkTree) -> Ledger:
@@ -443,22 +493,28 @@ class LocalState:
     def settle_edits(self, tree: WorkTree, reported: Container[str] = ()) -> None:
         """Credit the edits that passed the hook and have happened since."""
         ledger = self.ledger(tree)
-        happened = ledger.settle_edits(tree, self.now(), reported) if ledger.edits else []
-        for edit in happened:
-            if record := self.record(edit["record"]):
+        if not ledger.edits:
+            return
+        for edit in ledger.settle_edits(tree, self.now(), reported):
+            record = self.record(edit["record"])
+            if record:
                 self.note_work(tree, record, edit["session"])
 
     def has_looked(self, tree: WorkTree) -> bool:
+        """Whether `look` has brought the work tree's ledger up to date under this lock."""
         return tree.root in self._looked
 
     def begin_look(self, tree: WorkTree) -> None:
-        """Let git run beside other work, which must leave the tree and the index as they are."""
+        """Start the `git status` that `look` needs, so that it runs beside other work.
+
+        That work must leave the tree and the index as they are.
+        """
         if tree.root not in self._looked and tree.root not in self._looking:
             self.settle_edits(tree)
             self._looking[tree.root] = self.now(), start_status(tree)
 
     def look(self, tree: WorkTree) -> Ledger:
-        """The ledger, brought up to date. It runs git, once for each hold of the lock."""
+        """Bring the ledger up to date, and return it. git runs once for each hold of the lock."""
         ledger = self.ledger(tree)
         if tree.root not in self._looked:
             self.begin_look(tree)
@@ -468,7 +524,7 @@ class LocalState:
         return ledger
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:
-        """A session has changed the work tree, under this record."""
+        """Note that a session has changed the work tree, under this record."""
         record.note_work()
         self.session(session).note_change_in(tree.root)
         if self.session(session).has_entered(tree.root, tree.branch):
@@ -477,7 +533,8 @@ class LocalState:
     def follow(self, tree: WorkTree, record: Record) -> None:
         """Point a branch at a session's task, unless it is the base or has a task of its own."""
         compiled = self.compiled(tree)
-        if record.is_frozen and tree.branch == compiled.branch not in (None, compiled.base_branch):
+        is_work_branch = tree.branch not in (None, compiled.base_branch)
+        if record.is_frozen and is_work_branch and tree.branch == compiled.branch:
             own = self.record_on(tree)
             if not (own and own.is_frozen):
                 self.join(tree, record)
@@ -492,10 +549,14 @@ class LocalState:
         self.point(tree, record)
 
     def now(self) -> int:
-        """By the clock that stamps files, which lags the system's and may be far coarser."""
+        """Return the time in nanoseconds, by the clock that stamps files.
+
+        That clock lags the system's, and may be far coarser.
+        """
         if self._lock is None:
             return time.time_ns()
-        os.utime(file := os.path.join(self.home, "lock"))
+        file = os.path.join(self.home, "lock")
+        os.utime(file)
         return changed_at(file)
 
 
@@ -508,19 +569,24 @@ def _folder_name(git_dir: str, common_dir: str) -> str:
     return _file_name(os.path.relpath(git_dir, common_dir))
 
 
+def _names_in(folder: str) -> list[str]:
+    """Return the names in a folder, sorted. Empty if there is no such folder."""
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
 def _place(tree: WorkTree) -> str:
-    """No branch's name holds a colon."""
+    """Return the name of the work tree's pointer: its branch or, detached, `:` and its own name."""
     return tree.branch or f":{_tree_name(tree)}"
 
 
 def _file_name(name: str) -> str:
-    """Readable, and distinct even where names differ only in case or punctuation."""
+    """Return a readable file name, distinct even where names differ in case or punctuation."""
     plain = "".join(char if char.isascii() and char.isalnum() else "-" for char in name[-40:])
     return f"{plain.strip('-')}-{crc32(os.fsencode(name)):08x}"
 
 
 def _refuse_tracked(tree: WorkTree, folder: str) -> None:
-    """State that a commit could bring would let a change vouch for itself."""
+    """Refuse a state folder with tracked files, which would let a change vouch for itself."""
     if not os.path.isdir(folder):
         return
     is_outside = below(tree.root, folder) is None
@@ -530,16 +596,18 @@ def _refuse_tracked(tree: WorkTree, folder: str) -> None:
 
 
 def timestamp(seconds: float) -> str:
+    """Return the time as a log has it: ISO 8601 in UTC, to the millisecond."""
     whole, thousandths = divmod(round(seconds * 1000), 1000)
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(whole)) + f".{thousandths:03}Z"
 
 
 def as_lines(records: list[dict[str, Any]]) -> bytes:
+    """Return the records as JSON Lines."""
     return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
 
 
 def _append_whole(path: str, data: bytes) -> None:
-    """All of it or none."""
+    """Append the data to a file: all of it or, if a write fails, none."""
     with open(path, "ab", buffering=0, opener=open_no_link) as file:
         size = file.tell()
         try:
@@ -552,12 +620,13 @@ def _append_whole(path: str, data: bytes) -> None:
 
 
 def _whole_records(path: str) -> bytes:
-    """The log, less a last line that a killed writer left unfinished."""
+    """Return a log's bytes, less a last line that a killed writer left unfinished."""
     data = read_if_there(path) or b""
     return data[: data.rfind(b"\n") + 1]
 
 
 def read_hosts(file: str) -> list[str]:
+    """Return the `OUTCOME HOST` lines in one of the supervisor's files."""
     lines = _whole_records(file).decode(errors="replace").splitlines()
     hosts = [line for line in lines if line != _HOSTS_HEADING]
     if not all(len(line.split()) == 2 and not line.startswith("version ") for line in hosts):

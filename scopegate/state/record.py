@@ -24,7 +24,11 @@ ANOTHER_SESSION = "\0"  # in place of a drafter whose name is not known
 
 
 class Record:
-    """The user's data: every later release has to open it."""
+    """A task's state, its frozen contract and its runs.
+
+    This is the user's data: every later release has to open it. The attributes are the file's
+    fields.
+    """
 
     def __init__(self, key: str) -> None:
         self.version = _VERSION
@@ -51,7 +55,7 @@ class Record:
 
     @classmethod
     def on_trial(cls, file: str, text: str) -> "Record":
-        """To see what a task would come to. It is never saved."""
+        """Make a record that is never saved, to see what a task would come to."""
         record = cls("")
         record.file, record.text = file, text
         return record
@@ -61,15 +65,16 @@ class Record:
 
     @property
     def is_frozen(self) -> bool:
+        """Whether it holds a task's contract, so that edits to the task's file don't count."""
         return self.text is not None
 
     @property
     def is_draft(self) -> bool:
-        """Frozen, and no person has vouched for it."""
+        """Whether a hook froze the task, and no person has started it."""
         return self.is_frozen and not self.started
 
     def goes_with(self, session: str) -> bool:
-        """Whether it still holds that session after it leaves the task's branches."""
+        """Whether the task still applies to this session after it leaves the task's branches."""
         return self.is_frozen and (self.started or self.drafter in (None, session))
 
     @property
@@ -78,11 +83,12 @@ class Record:
 
     @property
     def edition(self) -> list[object]:
-        """All that compiled contracts depend on."""
+        """The fields that compiled contracts depend on."""
         facts = (self.key, self.file, self.text, self.started, self.time_grants, self.base)
         return [*facts, self.state == "NEEDS_REPLAN", *self.runs]
 
     def freeze(self, task: "Contract", file: str) -> None:
+        """Keep the task's text as it is now, and set it running."""
         self.task, self.file, self.text = task.id, file, task.text
         self.state, self.started = "RUNNING", False
 
@@ -95,6 +101,7 @@ class Record:
         self.drafter = session
 
     def note_base_freed(self) -> None:
+        """Note that the branches which an earlier release bound wrongly have been let go."""
         self.may_hold_the_base = False
 
     def note_found(self, on_base: bool) -> None:
@@ -104,6 +111,7 @@ class Record:
         self.worked = True
 
     def note_travel(self) -> None:
+        """Note that the task has been on a branch that may lack its file."""
         self.travelled = True
 
     def note_feature_begun(self) -> None:
@@ -119,32 +127,39 @@ class Record:
         self.runs, self.run_task = [*self.runs, run], task
 
     def keep_unmerged(self, runs: list[str]) -> None:
-        """The other runs have reached the base."""
-        self.merged |= runs != self.runs
+        """Keep only these runs, as the others have reached the base."""
+        if runs != self.runs:
+            self.merged = True
         self.runs = runs
 
     def drop_runs(self, runs: list[str]) -> None:
         self.runs = [run for run in self.runs if run not in runs]
 
     def start(self, task: "Contract", file: str, base: str | None) -> None:
-        """Starting again grants one more time budget. A successor inherits what was granted."""
-        again = self.is_frozen and self.task == task.id
-        self.time_grants = max(self.time_grants + again, 1)
+        """Freeze the task as one that a person has started.
+
+        Starting it again grants one more time budget. A successor inherits what was granted.
+        """
+        if self.is_frozen and self.task == task.id:
+            self.time_grants += 1
+        self.time_grants = max(self.time_grants, 1)
         self.freeze(task, file)
         self.started, self.base = True, base
         self.approved = list(dict.fromkeys([*self.approved, task.digest]))
 
     def widen(self, task: "Contract", file: str) -> None:
-        """It grants no time, and a task that no person has started stays so."""
+        """Replace the frozen task with a wider one. That grants no time, and starts no draft."""
         self.file, self.text, self.state = file, task.text, "RUNNING"
         if self.started:
             self.approved = list(dict.fromkeys([*self.approved, task.digest]))
 
     def reach(self, state: Literal["VERIFYING", "READY_VERIFY", "BLOCKED_BUDGET"]) -> None:
+        """Move a frozen task to this state. A record with no task has none."""
         if self.is_frozen:
             self.state = state
 
     def end(self, state: Literal["NEEDS_REPLAN", "CLOSED"]) -> None:
+        """Let go of the frozen contract, as the task is closed or replanned."""
         self.state, self.file, self.text, self.started = state, None, None, False
 
 
@@ -181,7 +196,10 @@ class Totals(StateFile):
 
 
 def read_record(folder: str, key: str) -> tuple[Record, str | None] | None:
-    """With it, for version 1, the birth of the branch that it belonged to."""
+    """Read the record in a folder. None if there is none.
+
+    The second value is only for version 1: `WorkTree.birth` of the branch that it belonged to.
+    """
     path = os.path.join(folder, FILE)
     record, born = Record(key), None
     try:
@@ -204,6 +222,7 @@ def read_record(folder: str, key: str) -> tuple[Record, str | None] | None:
 
 
 def _from_version_1(old: dict[str, Any], folder: str) -> dict[str, Any]:
+    """Return the fields of a version 1 record as the present version has them."""
     same = ("task", "state", "file", "text", "base", "approved", "runs", "run_task")
     try:
         slips = json.loads(read_if_there(os.path.join(folder, "counter.json")) or b"")["slips"]

@@ -27,8 +27,10 @@ class BeforeCommand(TypedDict):
 
 
 class AgentCall(TypedDict):
-    mark: str
-    agents_id: str | None
+    """A command or a fetch of the agent's, from the hook before it to the hook after it."""
+
+    mark: str  # of its text
+    agents_id: str | None  # a mark of the id that the agent gave it
     via: list[str]  # the hooks that it has come through
     at: float
     id: str  # of its line in the log
@@ -39,6 +41,8 @@ class AgentCall(TypedDict):
 
 
 class Session(StateFile):
+    """One conversation's file. A "mark" in it is a checksum that stands for a text."""
+
     def __init__(self) -> None:
         self.record: str | None = None  # the key of the task that it is under
         self.branches: dict[str, str | None] = {}  # as its last call left them, by root
@@ -54,9 +58,11 @@ class Session(StateFile):
         self.told_of: list[str] = []  # marks of the content findings that a stop has mentioned
 
     def come_under(self, key: str | None) -> None:
+        """Put the session under the record with this key, or under none."""
         self.record = key
 
     def expect_switch(self, making: list[str], entering: list[str]) -> None:
+        """Note the branches that a command is about to make, or to switch to."""
         self.making = [*self.making, *map(_mark, making)][-_MOST_NAMES:]
         self.entering = [*self.entering, *map(_mark, entering)][-_MOST_NAMES:]
 
@@ -95,8 +101,9 @@ class Session(StateFile):
         self.reports_edits = True
 
     def note_sent_back(self, mark: str) -> bool:
-        """Returns whether the last time was for the same findings."""
-        repeated, self.sent_back_for = self.sent_back_for == mark, mark
+        """Note which findings sent the agent back. Return whether it was the same last time."""
+        repeated = self.sent_back_for == mark
+        self.sent_back_for = mark
         return repeated
 
     def has_been_told(self, reason: str) -> bool:
@@ -106,12 +113,15 @@ class Session(StateFile):
         self.told_of += map(_mark, reasons)
 
     def answer(self, call: AgentCall, refusal: str | None, asks: bool) -> None:
+        """Keep the answer to a call, in case it arrives again through another hook."""
         call["refusal"], call["asks"] = refusal, asks
 
     def log_in(self, call: AgentCall, record: str) -> None:
+        """Note the key of the record in whose log the call stands."""
         call["record"] = record
 
     def watch(self, call: AgentCall, watch: BeforeCommand) -> None:
+        """Keep how things stood before a command, for the hook after it."""
         call["watch"] = watch
 
     def only_looks_after(self, command: str, root: str) -> bool:
@@ -123,34 +133,45 @@ class Session(StateFile):
         return any(mark == own and root in watch["heads"] for mark, watch in watches)
 
     def begin_call(self, subject: str, via: str, agents_id: str | None) -> tuple[AgentCall, bool]:
-        """The call, and whether this is its first arrival.
+        """Find or open the call. Return it, and whether this is its first arrival.
 
-        It can arrive through a user's settings, a project's, and those of another agent.
+        One call can arrive through a user's settings, a project's, and those of another agent.
         """
-        mark, theirs, now = _mark(subject), agents_id and _mark(agents_id), time.time()
+        mark = _mark(subject)
+        id_mark = agents_id and _mark(agents_id)
+        now = time.time()
         for call in self.calls:
-            by_id = theirs and call["agents_id"]
-            same = call["agents_id"] == theirs if by_id else via not in call["via"]
-            if same and call["mark"] == mark and now - call["at"] < _TWICE_WITHIN_SECONDS:
+            has_ids = id_mark and call["agents_id"]
+            is_same = call["agents_id"] == id_mark if has_ids else via not in call["via"]
+            if is_same and call["mark"] == mark and now - call["at"] < _TWICE_WITHIN_SECONDS:
                 call["via"].append(via)
                 return call, False
         call = AgentCall(
-            mark=mark, agents_id=theirs, via=[via], at=now, id=new_id(),
-            record=None, refusal=None, asks=False, watch=None,
-        )  # fmt: skip
+            mark=mark,
+            agents_id=id_mark,
+            via=[via],
+            at=now,
+            id=new_id(),
+            record=None,
+            refusal=None,
+            asks=False,
+            watch=None,
+        )
         self.calls = [*self.calls[-_MOST_OPEN_CALLS:], call]
         return call, True
 
     def end_call(self, subject: str, via: str, agents_id: str | None) -> AgentCall | None:
-        """The call that this result belongs to, the first time that it arrives."""
-        mark, theirs = _mark(subject), agents_id and _mark(agents_id)
-        if not theirs and f"{mark} {via}" in self.results_due:
+        """Close the call that a result belongs to, and return it. None if it arrived before."""
+        mark = _mark(subject)
+        id_mark = agents_id and _mark(agents_id)
+        if not id_mark and f"{mark} {via}" in self.results_due:
             self.results_due.remove(f"{mark} {via}")
             return None
         # The newest first: an older one may never have run, if the user refused it.
         for call in reversed(self.calls):
-            by_id = theirs and call["agents_id"]
-            if (call["agents_id"] == theirs if by_id else call["mark"] == mark) and call["record"]:
+            has_ids = id_mark and call["agents_id"]
+            is_same = call["agents_id"] == id_mark if has_ids else call["mark"] == mark
+            if is_same and call["record"]:
                 self.calls.remove(call)
                 self.results_due = [f"{mark} {other}" for other in call["via"] if other != via]
                 return call
@@ -158,9 +179,10 @@ class Session(StateFile):
 
 
 def new_id() -> str:
+    """Return a random id for a record or a call."""
     return os.urandom(5).hex()
 
 
 def _mark(text: str) -> str:
-    """Not the text itself, which may hold a secret."""
+    """Return a checksum to store in place of the text, which may hold a secret."""
     return f"{len(text)}-{crc32(text.encode(errors='replace')):x}"

@@ -18,6 +18,8 @@ class _Stash(TypedDict):
 
 
 class LeftStashes:
+    """The stashes that sessions have made, so that each can be reminded of its own."""
+
     def __init__(self, state: LocalState) -> None:
         self._state = state
         self._file = os.path.join(state.home, "stashes.json")
@@ -41,7 +43,7 @@ class LeftStashes:
         self._save()
 
     def names(self) -> list[str]:
-        """Those that are still there, such as `stash@{0}`."""
+        """Return the names of those that are still there, such as `stash@{0}`."""
         return self._names(list(self._by_commit))
 
     def mention(self, session: str) -> list[str]:

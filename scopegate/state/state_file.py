@@ -28,12 +28,12 @@ class StateFile:
         vars(self).update(known_fields(self, fields))
 
     def upgraded(self, fields: dict[str, Any], version: int) -> dict[str, Any]:
-        """An earlier version's fields as this one has them. Those left out keep their defaults."""
+        """Convert an earlier version's fields. Those left out keep their defaults."""
         return fields
 
 
 def known_fields(fresh: object, fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields that a fresh object has too. One of another type is a ValueError."""
+    """Return the fields that a fresh object has too. One of another type is a ValueError."""
     known = {name: value for name, value in fields.items() if name in vars(fresh)}
     for name, value in known.items():
         default = getattr(fresh, name)

@@ -39,6 +39,8 @@ _NO_ROOM = f"uncommitted work comes to more than {MOST_BYTES >> 20} MB"
 
 
 class Version(NamedTuple):
+    """One saved state of one file."""
+
     path: str  # from the root of the store's work tree; absolute for a file outside that
     content: str  # its hash
     mode: int  # as `lstat` gives it
@@ -52,6 +54,8 @@ class Version(NamedTuple):
 
 
 class _Seen:
+    """The fields of `seen.json`."""
+
     def __init__(self) -> None:
         self.version = _FORMAT
         self.bytes = 0  # at least what the store takes up
@@ -62,7 +66,7 @@ class _Seen:
 
 
 class _NotSavedError(Exception):
-    """Its text says why."""
+    """A file can't be saved. The text says why."""
 
 
 class Store:
@@ -171,7 +175,7 @@ class Store:
 
     @contextmanager
     def _room_held_back(self, files: int) -> Iterator[None]:
-        """Should these files fill the disk, this leaves room to list them and to log the call."""
+        """Reserve disk space, so that these files can be listed even if they fill the disk."""
         reserve = os.path.join(self._contents, "reserve")
         if files > 1:
             with suppress(OSError):
@@ -182,7 +186,7 @@ class Store:
             remove_if_there(reserve)
 
     def _make_folders(self) -> None:
-        """A confined command can plant links in local state. Those are removed, not followed."""
+        """Make the store's folders. Links, which a confined command can plant, are removed."""
         for folder in (self._folder, self._contents):
             if os.path.islink(folder) or not os.path.isdir(folder):
                 remove_if_there(folder)
@@ -212,7 +216,7 @@ class Store:
         return data, int(mode, 8)
 
     def _renewal(self, now: float) -> str:
-        """Stays the same for a minute, unless a content comes or goes, or another tree is saved."""
+        """Return a mark that lasts a minute, unless the contents or the work tree change."""
         return f"{now // _MINUTE} {_stamp(os.lstat(self._contents))} {self._tree.root}"
 
     def _renew(self, known: Saved, now: float) -> bool:
@@ -237,7 +241,8 @@ class Store:
         put_in_place(file, data, stat.S_IFREG | 0o600, os.path.join(self._contents, "draft"))
 
     def _list(self, versions: Iterable[Version]) -> None:
-        if lines := _as_lines(versions):
+        lines = _as_lines(versions)
+        if lines:
             flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
             with open(open_no_link(self._versions, flags, 0o600), "ab") as file:
                 file.write(b"\n" + lines)  # a kill may have left the last line unfinished
@@ -260,7 +265,7 @@ class Store:
     # Reading.
 
     def versions(self, path: str | None = None) -> list[Version]:
-        """Those of one file, or of all the clone's files, newest first."""
+        """Return the saved versions of one file, or of all the clone's files, newest first."""
         found = []
         for version in reversed(self._whole_versions()):
             file = os.path.normpath(os.path.join(self._main_root, version.path))
@@ -270,10 +275,11 @@ class Store:
         return found
 
     def _whole_versions(self) -> list[Version]:
-        """Oldest first, each once, and only those whose content is there."""
+        """Return each listed version whose content is there, once, oldest first."""
         latest: dict[tuple[str, str, int], Version] = {}
         for line in (self._read_own(self._versions) or b"").splitlines():
-            if version := _parsed(line):
+            version = _parsed(line)
+            if version:
                 key = version.path, version.content, version.mode
                 latest.pop(key, None)
                 latest[key] = version
@@ -292,7 +298,7 @@ class Store:
             return opened.read()
 
     def read(self, version: Version) -> bytes:
-        """Its content, checked against its hash. A link's content is its target."""
+        """Return a version's content, checked against its hash. A link's is its target."""
         data = self._read_own(os.path.join(self._contents, version.content))
         if data is None or _hash(data) != version.content:
             raise RefusedError(f"The saved version {version.id} of `{version.path}` is damaged.")
@@ -336,7 +342,7 @@ class Store:
         put_in_place(file, data, version.mode, os.path.join(drafts, "scopegate-restore.tmp"))
 
     def earlier_copies(self) -> list[str]:
-        """The folders in which earlier releases kept copies. Nothing deletes those."""
+        """Return the folders in which earlier releases kept copies. Nothing deletes those."""
         folders = [os.path.join(self._state.home, "kept")]
         trees = os.path.join(self._state.home, "trees")
         for name in sorted(os.listdir(trees)) if os.path.isdir(trees) else ():
@@ -349,18 +355,18 @@ class Store:
         return path if is_absolute else f"{self._tree.root}{os.sep}{path}"
 
     def _place(self, path: str) -> str:
-        """From the main checkout if it can be, so that the clone can be moved."""
+        """Return the path to list: from the main checkout if it can, so the clone can move."""
         file = os.path.normpath(self._file(path))
         return below(self._main_root, file) or file
 
 
 def _stamp(status: os.stat_result) -> str:
-    """Changes when the file does, even if its time is then set back."""
+    """Return a text that changes when the file does, even if its time is then set back."""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _file_status(file: str) -> os.stat_result | None:
-    """None unless it is a file or a link."""
+    """Return the status of a file or a link. None for anything else."""
     try:
         status = os.lstat(file)
     except OSError:
@@ -374,7 +380,7 @@ def _is_plain_file(file: str) -> bool:
 
 
 def _read_file(file: str, room: int) -> tuple[bytes, os.stat_result]:
-    """Its content and status at one moment."""
+    """Return a file's content and its status at one moment."""
     for _ in range(_READS):
         status = _file_status(file)
         if status is None:
@@ -393,7 +399,7 @@ def _read_file(file: str, room: int) -> tuple[bytes, os.stat_result]:
 
 
 def _read_to_save(file: str, room: int, now: int) -> tuple[bytes, int, str]:
-    """Its content, mode and stamp. No stamp if it could change again within the clock's tick."""
+    """Return its content, mode and stamp. No stamp if it may change again in this tick."""
     data, status = _read_file(file, room)
     is_settled = max(status.st_ctime_ns, status.st_mtime_ns) < now
     return data, status.st_mode, _stamp(status) if is_settled else ""
@@ -406,7 +412,7 @@ def _hash(data: bytes) -> str:
 
 
 def _kind(mode: int) -> str:
-    """What git would tell apart."""
+    """Return the kind of file, of those that git tells apart."""
     if stat.S_ISLNK(mode):
         return "link"
     return "program" if mode & stat.S_IXUSR else "file"
@@ -424,7 +430,7 @@ def _as_lines(versions: Iterable[Version]) -> bytes:
 
 
 def _parsed(line: bytes) -> Version | None:
-    """None for a line that a kill left unfinished."""
+    """Return the version on a line of the list. None if a kill left the line unfinished."""
     try:
         fields = json.loads(line)
         version = Version(*(kind(fields[name]) for name, kind in Version.__annotations__.items()))

@@ -10,9 +10,9 @@ from scopegate.git.stopping import stop_on_signals, stopped_status
 _USUAL = {
     "init": ("commands.init", "write a first policy and the workflow"),
     "doctor": ("commands.doctor.main", "say what in the set-up does not hold yet"),
-    "check": ("commands.check", "judge the change against its contracts"),
-    "explain": ("commands.explain", "say which contract line decides a path or a command"),
-    "lint": ("commands.lint", "find errors and likely mistakes in contracts"),
+    "check": ("commands.check", "judge the change by the policy and its task"),
+    "explain": ("commands.explain", "say which rule decides a path or a command"),
+    "lint": ("commands.lint", "find errors and likely mistakes in policies and tasks"),
     "replay": ("commands.replay", "judge past changes by today's policy"),
     "stats": ("commands.stats", "say how often agents went out of scope, and who overrode what"),
     "new": ("commands.new", "draft a task"),

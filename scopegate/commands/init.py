@@ -72,7 +72,7 @@ def init(argv: list[str]) -> int:
         set_up(repository, agent, True, source)
     if not agents:
         names = " ".join(found.agents) or "AGENT"
-        say(f"To hold an agent to the contract while it works: scopegate hooks install {names}")
+        say(f"To keep an agent in scope while it works: scopegate hooks install {names}")
     if not os.path.lexists(os.path.join(repository.work_tree(), _ISSUE_FORM)):
         say("For an issue form that asks which paths may change: scopegate init --issue-form")
     _say_next_steps([path for path in written if path.startswith(layout.WORKFLOWS)])

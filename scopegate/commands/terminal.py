@@ -70,7 +70,7 @@ def overview(
     lines = [
         "usage: scopegate COMMAND [--help]",
         "",
-        "Hold a coding agent's change to a scope contract.",
+        "Keep a coding agent's change in scope. A contract is a policy or a task.",
         "",
         *_listed(usual),
         "",

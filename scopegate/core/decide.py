@@ -25,7 +25,8 @@ from scopegate.core.rules.paths import folders_rules, judge_paths, protected_fin
 
 _EXEMPT_NOTE = (
     "This change is outside the policy's `applies_to`, so it was not judged, except for touching"
-    " `.scopegate/` or the gate's workflow."
+    " `.scopegate/` or the gate's workflow. To have it judged, give it a task, or add its branch"
+    " to `applies_to`."
 )
 _RANK = {code: rank for rank, code in enumerate(CATALOGUE)}
 

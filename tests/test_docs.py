@@ -123,9 +123,6 @@ class Player:
         self.opened()
         if step == "[The job runs]":
             return self.github.run_gate(self.pull).log
-        if step == "[The job runs with debug logging]":
-            log = self.github.run_gate(self.pull, env={"RUNNER_DEBUG": "1"}).log
-            return "".join(re.findall(r"scopegate debug: contract .*\n", log))
         self.pull.comment(*re.fullmatch(r"\[(\w+) comments: (.*)\]", step).groups())
         return ""
 
@@ -176,9 +173,7 @@ def test_data_loads():
     loaded = 0
     for page in PAGES:
         for text in blocks(page, "yaml"):
-            if "\njobs:" in text:
-                assert text == WORKFLOW, page
-            elif text.startswith("# .github/workflows/"):  # steps to add
+            if text.startswith("# .github/workflows/"):  # steps to add
                 assert all("uses" in step for step in yaml.safe_load(text)), page
             else:
                 kind = "task" if text.startswith("# .scopegate/approved/") else "policy"

@@ -161,8 +161,8 @@ def test_the_first_releases_workflow_and_policy_still_work(repo, github):
     assert after(pull.comment_event(approval, "deleted")).reasons == UNAPPROVED
 
 
-def test_the_manual_shows_this_workflow_and_every_input_and_output():
+def test_the_manual_links_this_workflow_and_shows_every_input_and_output():
     manual = (PROJECT / "docs/github.md").read_text()
-    assert TEXT in manual
+    assert "(../examples/workflows/scopegate.yml)" in manual
     names = (*ACTION["inputs"], *ACTION["outputs"])
     assert [name for name in names if f"| `{name}` |" not in manual] == []

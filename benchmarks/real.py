@@ -115,6 +115,7 @@ def _command_rows(tools, folder, repo, name):
         return Job([tools / "scopegate", *args], repo, env={"HOME": str(folder), **env})
 
     path = _changed_files(repo)[0]
+    _edit_as_the_agent(tools, repo, repo / path)  # or else the stop hook has nothing to judge
     stop = {"session_id": "s", "cwd": str(repo), "hook_event_name": "Stop"}
     with LoopbackGitHub(Scratch(repo, ENV)) as github:
         _record_pull_requests(github)
@@ -139,6 +140,15 @@ def _command_rows(tools, folder, repo, name):
     check_ms = times.pop("`check`")
     for what, ms in times.items():
         row(f"{name}: {what}, against `check` of the work tree", ms, check_ms)
+
+
+def _edit_as_the_agent(tools, repo, file):
+    hook, edit = [tools / "scopegate", "hook", "claude"], {"file_path": str(file)}
+    _output(hook_job(hook, repo, "Edit", edit))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a") as text:
+        text.write("\n")
+    _output(hook_job(hook, repo, "Edit", edit, "PostToolUse"))
 
 
 def _record_pull_requests(github):

@@ -34,7 +34,10 @@ def judge_content(case: Case) -> Iterator[Finding]:
             if is_vouched(applied, case):
                 vouched.append(applied.contract)
     changed = set(paths_in(case.changes))  # a caller may judge only a part of the change
-    for sign in _merged([*case.signs, *changed_instructions(case.changes)]):
+    signs = list(case.signs)
+    if levels.demands(contracts, "instructions_changed"):
+        signs += changed_instructions(case.changes)
+    for sign in _merged(signs):
         if sign.path not in changed:
             continue
         findings = []

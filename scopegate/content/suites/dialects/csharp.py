@@ -61,9 +61,12 @@ class CSharp(Dialect):
     loop_types = frozenset({"for_statement", "foreach_statement", "while_statement"})
     plain_types = node_types(
         """
-        argument argument_list assignment_expression await_expression generic_name implicit_type
-        initializer_expression member_access_expression object_creation_expression
-        predefined_type type_argument_list variable_declaration variable_declarator
+        argument argument_list assignment_expression await_expression binary_expression
+        expression_statement generic_name implicit_object_creation_expression implicit_parameter
+        implicit_type initializer_expression interpolation_brace local_declaration_statement
+        member_access_expression object_creation_expression parameter parameter_list
+        predefined_type qualified_name string_content type_argument_list variable_declaration
+        variable_declarator
         """
     )
 

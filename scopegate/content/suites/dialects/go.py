@@ -46,9 +46,10 @@ class Go(Dialect):
     loop_types = frozenset({"for_statement"})
     plain_types = node_types(
         """
-        argument_list binary_expression composite_literal expression_list field_identifier
-        keyed_element literal_element literal_value package_identifier qualified_type
-        selector_expression type_identifier unary_expression
+        argument_list assignment_statement binary_expression composite_literal expression_list
+        field_declaration field_identifier import_spec keyed_element literal_element literal_value
+        map_type package_identifier parameter_declaration pointer_type qualified_type
+        selector_expression short_var_declaration slice_type type_identifier unary_expression
         """
     )
     folder_setup = "TestMain"

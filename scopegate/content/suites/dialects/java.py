@@ -49,8 +49,9 @@ class Java(Dialect):
     loop_types = frozenset({"for_statement", "enhanced_for_statement", "while_statement"})
     plain_types = node_types(
         """
-        argument_list field_access generic_type scoped_identifier type_arguments type_identifier
-        variable_declarator
+        argument_list cast_expression expression_statement field_access generic_type
+        import_declaration local_variable_declaration method_reference scoped_identifier this
+        type_arguments type_identifier variable_declarator
         """
     )
 

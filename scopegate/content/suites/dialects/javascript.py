@@ -64,10 +64,10 @@ class JavaScript(Dialect):
     loop_types = frozenset({"for_statement", "for_in_statement"})
     plain_types = node_types(
         """
-        arguments array assignment_expression await_expression formal_parameters
-        lexical_declaration member_expression new_expression object pair
-        parenthesized_expression property_identifier required_parameter subscript_expression
-        type_identifier
+        arguments array assignment_expression await_expression formal_parameters import_clause
+        import_specifier lexical_declaration member_expression named_imports new_expression object
+        optional_chain pair parenthesized_expression predefined_type property_identifier
+        required_parameter subscript_expression type_annotation type_arguments type_identifier
         """
     )
 

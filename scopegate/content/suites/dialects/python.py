@@ -42,7 +42,9 @@ class Python(Dialect):
     plain_types = node_types(
         """
         argument_list assignment attribute await binary_operator comparison_operator dictionary
-        expression_statement keyword_argument list pair parenthesized_expression subscript tuple
+        dotted_name expression_statement for_in_clause import_from_statement import_statement
+        keyword_argument list pair parameters parenthesized_expression subscript tuple
+        tuple_pattern with_clause with_item
         """
     )
     later_name_wins = True

@@ -36,8 +36,9 @@ class Rust(Dialect):
     loop_types = frozenset({"for_expression", "while_expression"})
     plain_types = node_types(
         """
-        field_identifier generic_type primitive_type scoped_identifier scoped_type_identifier
-        type_arguments type_identifier
+        field_expression field_identifier generic_type primitive_type reference_expression
+        scoped_identifier scoped_type_identifier self token_tree try_expression type_arguments
+        type_identifier use_declaration
         """
     )
 

@@ -4,14 +4,13 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from scopegate.content.dependency_files import DependencyKind
 from scopegate.core.content import Texts
 from scopegate.inputs.manifests.entries import leaves
 from scopegate.inputs.manifests.read import names_in
-from scopegate.inputs.toml_file import parse_toml
 
 SMALL_EDIT = 200  # lines of a lock file
 _LINES_PER_VERSION = 100  # a package's entry may list a hash for each platform
@@ -152,5 +151,9 @@ def _settings(name: str, text: str) -> set[str]:
     """Return each value of a JSON or TOML file, after the keys that lead to it."""
     if not text:
         return set()
-    parse = json.loads if name.endswith(".json") else parse_toml
+    parse: Callable[[str], object] = json.loads
+    if not name.endswith(".json"):
+        from scopegate.inputs.toml_file import parse_toml
+
+        parse = parse_toml
     return {" ".join((*keys, str(value))) for keys, value in leaves(parse(text))}

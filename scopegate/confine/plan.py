@@ -18,7 +18,7 @@ from scopegate.core.rules.paths import only_warns
 from scopegate.files import below
 from scopegate.git.listing import ignored_among, listing_ignored, listing_untracked, tracked_files
 from scopegate.git.process import Git
-from scopegate.guard.files import by_the_gate
+from scopegate.guard.files import path_findings
 from scopegate.guard.scope import Scope
 
 # Start-up grows faster than the number of mounts, and the engine fails at about 3,000.
@@ -202,7 +202,7 @@ class _Planner:
         return not (self._only_warns or folder == layout.HOME or start < end)
 
     def _barred(self, files: list[str]) -> Iterator[_Mount]:
-        findings = by_the_gate(self._scope, map(Change, files))
+        findings = path_findings(self._scope, map(Change, files))
         barred = {
             finding.subject: finding.code == "path_out_of_scope"
             for finding in findings

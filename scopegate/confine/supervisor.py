@@ -32,7 +32,7 @@ from scopegate.files import below
 from scopegate.git.branches import committed_since, head_commit
 from scopegate.git.listing import entries_in, ignored_among, listing_untracked
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.files import by_the_gate
+from scopegate.guard.files import path_findings
 from scopegate.guard.invocation import Invocation
 from scopegate.guard.judge import CONFINED, Action, ActionVerdict, judge_action
 from scopegate.guard.scope import Scope, home_directory
@@ -255,7 +255,7 @@ class Supervisor:
         state = self._state
         try:
             for name in self._judge(host).hosts:
-                state.witness(self._scope.record, name, outcome)
+                state.note_host(self._scope.record, name, outcome)
                 # The gate knows no model's hosts, so they stay out of the log.
                 if host.lower() in self._model_hosts:
                     continue
@@ -340,7 +340,7 @@ class Supervisor:
         return sorted(ignored_among(self._scope.tree.git, written))
 
     def _blocks(self, paths: set[str]) -> list[str]:
-        findings = by_the_gate(self._scope, map(Change, sorted(paths)))
+        findings = path_findings(self._scope, map(Change, sorted(paths)))
         return list(
             dict.fromkeys(f.reason for f in findings if f.severity == "block" and f.subject)
         )

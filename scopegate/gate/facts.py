@@ -12,7 +12,7 @@ from scopegate.gate.content import with_content
 from scopegate.gate.contracts import ContractFiles, rule_edits
 from scopegate.gate.history import forbidden_in_history
 from scopegate.gate.load import LoadedContracts, logged_tasks
-from scopegate.gate.local import beside_the_change
+from scopegate.gate.local import stray_untracked
 from scopegate.gate.paperwork import removed_paperwork, without_paperwork
 from scopegate.gate.request import Request
 from scopegate.gate.trees import Trees
@@ -101,7 +101,7 @@ def _change_digests(trees: Trees, changes: tuple[Change, ...]) -> frozenset[str]
 
     In a work tree, the second leaves out untracked files that may never be committed.
     """
-    return frozenset({change_digest(changes), change_digest(changes, beside_the_change(trees))})
+    return frozenset({change_digest(changes), change_digest(changes, stray_untracked(trees))})
 
 
 def _source_commit(trees: Trees, commit: str) -> SourceCommit:

@@ -50,7 +50,7 @@ def unmerged_runs(record: "Record", trees: Trees) -> list[str]:
     return [run for run in record.runs if not _sealed_logs(trees, trees.comparison.old, run)]
 
 
-def beside_the_change(trees: Trees) -> set[str]:
+def stray_untracked(trees: Trees) -> set[str]:
     """Return the untracked files in a check of the work tree that no session meant to add."""
     if trees.request.head is not None or trees.request.staged:
         return set()
@@ -60,7 +60,7 @@ def beside_the_change(trees: Trees) -> set[str]:
     else:
         tree = WorkTree(trees.repository.work_tree(), trees.repository.git_dir)
         state = state_of(tree)
-    return state.look(tree).beside_the_change
+    return state.look(tree).stray_untracked
 
 
 def spare_persons_work(
@@ -103,7 +103,7 @@ class LocalFacts:
         self._others_drafts = state.drafts_passed_over(tree)
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
         witnessed = set()  # each host that the supervisor saw, and what came of the attempt
-        for run, lines in state.witnessed(record).items():
+        for run, lines in state.hosts_seen(record).items():
             if not _sealed_logs(trees, trees.comparison.old, run):
                 for line in lines:
                     outcome, host = line.split()

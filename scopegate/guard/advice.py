@@ -18,7 +18,7 @@ from scopegate.files import native_path
 from scopegate.gate.check import open_case
 from scopegate.gate.request import Request, StoredState
 from scopegate.guard.checkpoint import note_slips, record_verdict
-from scopegate.guard.files import by_the_gate, softened
+from scopegate.guard.files import path_findings, softened
 from scopegate.guard.scope import Scope
 from scopegate.guard.writes import unaccounted_for
 from scopegate.render import briefing
@@ -58,7 +58,7 @@ class Advisor:
         Without one more commit, its result would never be published.
         """
         ledger = self._state.ledger(scope.tree)
-        to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.beside_the_change
+        to_commit = ledger.uncommitted.keys() - ledger.persons - ledger.stray_untracked
         if to_commit or not (ledger.authors and wants_log(scope.contracts)):
             return []
         return [
@@ -155,7 +155,7 @@ class Advisor:
             if tree_scope is None:
                 continue
             paths = unaccounted_for(self._state, tree_scope.tree, self._session)
-            found = by_the_gate(tree_scope, map(Change, paths))
+            found = path_findings(tree_scope, map(Change, paths))
             blocks += [f for f in found if f.severity == "block" and f.subject in paths]
         return briefing.unreported(blocks) if blocks else None
 

@@ -15,7 +15,7 @@ def expect_draft(invocation: Invocation, scope: Scope, paths: Iterable[str]) -> 
         invocation.state.drafts(scope.tree).expect(scope.tree, invocation.name)
 
 
-def expect_line(invocation: Invocation, scope: Scope, line: CommandLine) -> None:
+def expect_branches_and_drafts(invocation: Invocation, scope: Scope, line: CommandLine) -> None:
     """Before a command: note the branches that it names, and whether it may write a draft."""
     making: list[str] = []
     entering: list[str] = []

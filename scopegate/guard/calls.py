@@ -46,9 +46,9 @@ def refusal(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
     lifting = None
     codes = {finding.code for finding in verdict.blocks}
     if scope.record.is_frozen and codes & _LIFTED and not codes & _NEVER_LIFTED:
-        from scopegate.guard.widening import line_that_lifts  # it loads YAML and the gate
+        from scopegate.guard.widening import widen_line_for  # it loads YAML and the gate
 
-        lifting = line_that_lifts(scope, action, verdict)
+        lifting = widen_line_for(scope, action, verdict)
     from scopegate.render.briefing import denial  # a call that passes need not load the catalogue
 
     return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
@@ -116,7 +116,7 @@ def expect_command(
     """Prepare for a command: seal for its commits, save work, and note how the files stand."""
     line, state = verdict.line, invocation.state
     assert line
-    invocation.session.log_in(call, scope.record.key)
+    invocation.session.note_logged(call, scope.record.key)
     accepts = is_acceptance(scope, line)
     if not (accepts or line.may_write):
         return
@@ -143,8 +143,8 @@ def expect_command(
         sealed=sealed,
         made_way="commit" not in acts and _remove_task_file_for_git(scope, line),
     )
-    invocation.session.watch(call, before)
-    binding.expect_line(invocation, scope, line)
+    invocation.session.note_before(call, before)
+    binding.expect_branches_and_drafts(invocation, scope, line)
     if "scopegate" in line.text or {"commit", "commit_paths"}.intersection(acts):
         state.ledger(scope.tree).set_calling_session(scope.record.key, scope.tree.branch)
 
@@ -184,6 +184,6 @@ def _seal_for_commits(
     for tree_scope, record in records_to_seal(scope, verdict.line):
         if record is not tree_scope.record:
             _log_command(invocation, record, verdict, call["id"])
-            invocation.session.log_in(call, record.key)
+            invocation.session.note_logged(call, record.key)
         sealed[tree_scope.tree.root] = seal_scope(tree_scope, record)
     return sealed

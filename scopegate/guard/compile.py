@@ -105,7 +105,8 @@ def _update_record(
     """Freeze the task that the gate would find, and make sure that a run is open for it."""
     if record is None:  # only with a record does the gate know whose drafts to pass over
         return state.new_record_on(tree)
-    if freezes and (draft := _finished_draft(record, case)):
+    draft = _finished_draft(record, case) if freezes else None
+    if draft:
         record = _freeze_draft(state, tree, record, draft, case, trees)
     record.keep_unmerged(unmerged_runs(record, trees))
     is_where_drafted = record.is_draft and record.drafted_on == _branch_unless_base(tree, trees)
@@ -182,7 +183,7 @@ def record_for(
     task_ids = (task.id, *case.superseded.get(task.id, ()))
     if current and current.task in task_ids:
         return current
-    other = state.record_of(*task_ids)
+    other = state.record_of_task(*task_ids)
     if (
         other
         and (other.task == task.id or not other.is_frozen)

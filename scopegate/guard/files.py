@@ -77,7 +77,7 @@ def judge_folders(scope: Scope, folders: Iterable[str]) -> Iterator[Finding]:
                 yield finding
 
 
-def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
+def path_findings(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
     """Return what the gate's path rules would find in these changes."""
     changes = tuple(changes)
     protected = protected_paths(*scope.compiled.protected)
@@ -88,7 +88,7 @@ def by_the_gate(scope: Scope, changes: Iterable[Change]) -> list[Finding]:
 
 def severities_of(scope: Scope, paths: Iterable[str]) -> set[str]:
     """Return the severities of the gate's findings, were these paths changed."""
-    return {finding.severity for finding in by_the_gate(scope, map(Change, paths))}
+    return {finding.severity for finding in path_findings(scope, map(Change, paths))}
 
 
 def softened(scope: Scope, finding: Finding) -> Finding:
@@ -119,7 +119,7 @@ def _judge_in_work_tree(
     paths = [*written, *removed]
 
     # git is asked only about the paths that something objects to.
-    found = by_the_gate(scope, map(Change, paths))
+    found = path_findings(scope, map(Change, paths))
     if scope.lacks_required_task:
         suspects = set(paths)
     else:
@@ -164,7 +164,7 @@ def _judge_with_earlier_slips(
     if slipped and any(contract.violation_budget for contract in scope.contracts):
         scope.recount_slips()
     earlier = [slip for slip in scope.record.slips if undone.union(paths).isdisjoint(slip)]
-    found = by_the_gate(scope, [*map(_change_of, earlier), *changes])
+    found = path_findings(scope, [*map(_change_of, earlier), *changes])
     own = [finding for finding in found if finding.subject in paths]
     if slipped:
         slips[scope] = earlier + [list(change.paths) for change in slipped]

@@ -105,10 +105,10 @@ class Invocation:
         self._leave_other_sessions_draft()
         self._see_branch(tree, during_call=after_command)
         scope = self._scope(tree)
-        if scope and scope.record.goes_with(self.name):
-            session.come_under(scope.record.key)
+        if scope and scope.record.follows_session(self.name):
+            session.set_record(scope.record.key)
         elif not (scope and scope.record.is_frozen):
-            session.come_under(None)
+            session.set_record(None)
         if scope and tree.root in self._on_new_branch:
             self.state.follow(tree, scope.record)
         return scope
@@ -120,13 +120,13 @@ class Invocation:
         If the draft lies uncommitted here, this session counts as its drafter.
         """
         record = self.state.record(self.session.record)
-        if not (record and record.is_draft) or record.goes_with(self.name):
+        if not (record and record.is_draft) or record.follows_session(self.name):
             return
         if lies_uncommitted(self.state.tree, record):
             record.adopt(self.name)
             self.state.drafts(self.state.tree).note_frozen(record.file or "", record)
         else:
-            self.session.come_under(None)
+            self.session.set_record(None)
 
     def _see_branch(self, tree: WorkTree, during_call: bool) -> None:
         if self.session.see_branch(tree.root, tree.branch, during_call):

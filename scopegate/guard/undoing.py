@@ -13,7 +13,7 @@ from scopegate.files import below
 from scopegate.gate.check import open_case
 from scopegate.git.restore import differences
 from scopegate.guard.advice import request_for
-from scopegate.guard.files import by_the_gate, off_limits
+from scopegate.guard.files import off_limits, path_findings
 from scopegate.guard.scope import Scope
 from scopegate.state.store import Store
 
@@ -70,7 +70,7 @@ def _add_undo(effect: UndoEffect, scope: Scope, places: list[str]) -> None:
     differing = differences(scope.tree, commit)
     paths = files_at(places, differing)
     # The gate does not see a change that is only in the index, though a commit would take it.
-    named.update(path for f in by_the_gate(scope, map(Change, paths)) for path in f.files)
+    named.update(path for f in path_findings(scope, map(Change, paths)) for path in f.files)
     for path, file in zip(paths, _absolute(scope, paths), strict=True):
         refusal = off_limits(scope, file)
         if refusal:

@@ -127,7 +127,7 @@ def _read(command: str) -> CommandLine:
     return analyse(command, Place())
 
 
-def line_that_lifts(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
+def widen_line_for(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
     """Return the `scopegate widen` line after which the refused action would pass, if any."""
     paths: list[str] = []
     commands: list[str] = []

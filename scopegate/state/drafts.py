@@ -66,7 +66,7 @@ def lies_uncommitted(tree: WorkTree, record: Record) -> bool:
     return _has_file(tree, record) and not tree.has_committed("HEAD", record.file or "")
 
 
-def is_at_hand(tree: WorkTree, record: Record) -> bool:
+def is_under_way(tree: WorkTree, record: Record) -> bool:
     """Whether this is a draft under way here, though the branch doesn't point at it."""
     if not record.is_draft:
         return False

@@ -121,7 +121,7 @@ class Ledger(StateFile):
         return self.persons - self.sessions_files
 
     @property
-    def beside_the_change(self) -> set[str]:
+    def stray_untracked(self) -> set[str]:
         """Untracked files that no session meant to add."""
         files = self.uncommitted.items()
         return {p for p, f in files if f["untracked"] and (f["persons"] or f["by_product"])}

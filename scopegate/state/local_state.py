@@ -36,7 +36,7 @@ from scopegate.files import (
 from scopegate.git.status import finish_status, start_status
 from scopegate.git.work_tree import WorkTree, has_tracked_files
 from scopegate.state.compiled import Compiled, edition_for
-from scopegate.state.drafts import Drafts, is_at_hand, wrongly_bound
+from scopegate.state.drafts import Drafts, is_under_way, wrongly_bound
 from scopegate.state.ledger import Ledger
 from scopegate.state.record import FILE, Record, Totals, read_record
 from scopegate.state.session import Session, new_id
@@ -240,7 +240,7 @@ class LocalState:
             return own
         for key in reversed(self.drafts(tree).records.values()):
             draft = self.readable_record(key)
-            if draft and is_at_hand(tree, draft):
+            if draft and is_under_way(tree, draft):
                 return draft
         return own
 
@@ -251,7 +251,7 @@ class LocalState:
             return self.record(caller["record"]) or self.record_at(tree)
         return self.record_at(tree)
 
-    def record_of(self, *tasks: str) -> Record | None:
+    def record_of_task(self, *tasks: str) -> Record | None:
         """Return the open record of one of these tasks, among the branches' and the drafts'."""
         pointed = filter(None, map(self.readable_record, dict.fromkeys(self.pointers().values())))
         drafts = filter(None, map(self.readable_record, self.drafts(self.tree).records.values()))
@@ -435,7 +435,7 @@ class LocalState:
     def supervisors_folder(self) -> str:
         return os.path.join(self.home, "supervisor")
 
-    def witness(self, record: Record, host: str, outcome: str) -> None:
+    def note_host(self, record: Record, host: str, outcome: str) -> None:
         """Record that the supervisor allowed or refused a connection to this host."""
         file = os.path.join(self.supervisors_folder, f"{record.key}.{record.runs[-1]}.hosts")
         heading = "" if os.path.exists(file) else f"{_HOSTS_HEADING}\n"
@@ -453,7 +453,7 @@ class LocalState:
             if name.startswith(f"{record.key}.") and name.endswith(".hosts")
         ]
 
-    def witnessed(self, record: Record) -> dict[str, list[str]]:
+    def hosts_seen(self, record: Record) -> dict[str, list[str]]:
         """Return, by run, the `OUTCOME HOST` lines that the supervisor recorded."""
         files = self.hosts_files(record)
         return {os.path.basename(file).split(".")[1]: read_hosts(file) for file in files}

@@ -73,7 +73,7 @@ class Record:
         """Whether a hook froze the task, and no person has started it."""
         return self.is_frozen and not self.started
 
-    def goes_with(self, session: str) -> bool:
+    def follows_session(self, session: str) -> bool:
         """Whether the task still applies to this session after it leaves the task's branches."""
         return self.is_frozen and (self.started or self.drafter in (None, session))
 

@@ -57,7 +57,7 @@ class Session(StateFile):
         self.sent_back_for: str | None = None
         self.told_of: list[str] = []  # marks of the content findings that a stop has mentioned
 
-    def come_under(self, key: str | None) -> None:
+    def set_record(self, key: str | None) -> None:
         """Put the session under the record with this key, or under none."""
         self.record = key
 
@@ -116,11 +116,11 @@ class Session(StateFile):
         """Keep the answer to a call, in case it arrives again through another hook."""
         call["refusal"], call["asks"] = refusal, asks
 
-    def log_in(self, call: AgentCall, record: str) -> None:
+    def note_logged(self, call: AgentCall, record: str) -> None:
         """Note the key of the record in whose log the call stands."""
         call["record"] = record
 
-    def watch(self, call: AgentCall, watch: BeforeCommand) -> None:
+    def note_before(self, call: AgentCall, watch: BeforeCommand) -> None:
         """Keep how things stood before a command, for the hook after it."""
         call["watch"] = watch
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from scopegate.content.suites.features import RemovedCode
 from scopegate.content.suites.files import had_tests, has_tests, is_in_another_language
 from scopegate.content.suites.judging import Loss, judge_suites
 from scopegate.content.suites.languages import is_collected, language_of
@@ -180,8 +181,6 @@ def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> 
     """Return the removed tests that went with their feature."""
     if not removed:
         return set()
-    from scopegate.content.suites.features import RemovedCode
-
     code = RemovedCode()
     for change, texts in content.texts(c for c in content.changes if language_of(c.path)):
         code.add_survivor(texts.after)

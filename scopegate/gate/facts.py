@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from scopegate.core import layout, limits
 from scopegate.core.case import Case, SourceCommit
 from scopegate.core.change import REGULAR, Change, paths_in
+from scopegate.core.codeowners import MOST_BYTES, read_code_owners
 from scopegate.core.contract import Contract
 from scopegate.core.ownership import asks_code_owners
 from scopegate.core.rules.acceptance import change_digest
@@ -87,8 +88,6 @@ def _with_code_owners(case: Case, trees: Trees) -> Case:
     entry = next((entry for entry in entries if entry and entry.is_file), None)
     if entry is None:
         return case
-    from scopegate.core.codeowners import MOST_BYTES, read_code_owners
-
     text = b"".join(trees.scratch.objects.stream(entry.id)[1])
     if len(text) > MOST_BYTES:
         note = "CODEOWNERS is over GitHub's limit of 3 MB, so no file has an owner."

@@ -3,8 +3,9 @@
 This paperwork counts toward neither scope nor size, provided that it is what it claims to be.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from scopegate.contract.features import FeatureList, load_features
 from scopegate.contract.parse import load_json
 from scopegate.core import layout, limits
 from scopegate.core.case import Statuses
@@ -14,9 +15,6 @@ from scopegate.core.errors import CheckError, Source, failure
 from scopegate.core.text import decode
 from scopegate.gate.contracts import ContractFiles
 from scopegate.gate.trees import Trees
-
-if TYPE_CHECKING:
-    from scopegate.contract.features import FeatureList
 
 
 class Paperwork(NamedTuple):
@@ -138,13 +136,11 @@ def _other_half(trees: Trees, rename: Change, keep_old: bool) -> Change:
     return Change(rename.path, None, lines, 0, ABSENT, rename.new_mode, no_id, object_id)
 
 
-def _load_feature_list(trees: Trees, tree: str, path: str) -> "FeatureList | None":
+def _load_feature_list(trees: Trees, tree: str, path: str) -> FeatureList | None:
     """Load the feature list from a tree, if it is there."""
     data = trees.read(tree, path, limits.FEATURE_LIST_BYTES)
     if data is None:
         return None
-    from scopegate.contract.features import load_features
-
     try:
         return load_features(data, path)
     except CheckError:
@@ -158,7 +154,7 @@ def _load_feature_list(trees: Trees, tree: str, path: str) -> "FeatureList | Non
 class Features(NamedTuple):
     """What the feature list adds to a check."""
 
-    ruling: "FeatureList | None"  # the list whose features judge the change
+    ruling: FeatureList | None  # the list whose features judge the change
     statuses: Statuses
     paperwork: set[str]  # the list's path, if the change only moves statuses
 
@@ -186,7 +182,7 @@ def read_features(trees: Trees, policy: Contract) -> Features:
 
 
 def _statuses(
-    base: "FeatureList | None", old: "FeatureList | None", new: "FeatureList | None"
+    base: FeatureList | None, old: FeatureList | None, new: FeatureList | None
 ) -> Statuses:
     """Return each feature's status on the base, and as it would be after merging.
 

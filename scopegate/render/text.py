@@ -7,6 +7,7 @@ from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.finding import Finding
 from scopegate.core.report import Report, RuleEdit
 from scopegate.render import sections, wording
+from scopegate.render.json import encode
 from scopegate.render.sections import Group, describe, group_findings
 from scopegate.render.undo_line import undo_lines
 from scopegate.render.wording import clip, fold, inert, sentence
@@ -184,8 +185,6 @@ def render_effective(applied_contracts: tuple[AppliedContract, ...], colour: boo
         lines += ["", paint(BOLD, describe(applied, inert))]
         for key in sorted(contract.stated, key=contract.source):
             where = paint(DIM, inert(str(contract.source(key))))
-            from scopegate.render.json import encode
-
             lines.append(f"  {key}: {encode(contract.stated[key])}  {where}")
     return "\n".join(lines) + "\n"
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scopegate.content.settings.bar import number_in
-from scopegate.content.settings.tree import PARSE_ERRORS, UNPARSED, SettingNode, from_yaml
+from scopegate.content.settings.tree import PARSE_ERRORS, SettingNode, from_yaml
 from scopegate.content.settings_files import is_ci, is_fixture, is_github_ci
+from scopegate.content.text import UNPARSED
 from scopegate.core.content import Content, Sign
 
 _WHY = "A CI job or step that had to pass may now fail."

@@ -7,12 +7,12 @@ from functools import cache
 
 from scopegate.content.settings.bar import Bar
 from scopegate.content.settings_files import is_fixture, may_hold_threshold
+from scopegate.content.text import UNPARSED
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
 
 _WHY = "A coverage threshold is lowered or removed."
 _MENTION = r"(?i)cov|fail.under|threshold|jacoco|kover|violationRules|nyc|c8"
-_MOST_BARS = 1000  # in one file
 
 # Ways in which a new bar can be an old one of the same measure, the surest first.
 _PAIRINGS: tuple[Callable[[Bar, Bar], bool], ...] = (
@@ -35,8 +35,6 @@ def detect(content: Content) -> Iterable[Sign]:
         old = _bars(change.paths[0], texts.before)
         new = _bars(change.path, texts.after)
         if new is None:
-            from scopegate.content.settings.tree import UNPARSED
-
             content.give_up(change, UNPARSED)
         elif not (old and _went_with_its_folder(change, content)):
             before += [bar._replace(path=change.path) for bar in old or ()]
@@ -72,21 +70,10 @@ def _bars(path: str, text: str) -> list[Bar] | None:
     """Return a file's thresholds, or None if it can't be parsed."""
     if not (may_hold_threshold(path) and re.search(_MENTION, f"{path} {text}")):
         return []
-    # Most files never mention coverage, and need none of these parsers.
-    from scopegate.content.settings.coverage_flags import flag_bars
-    from scopegate.content.settings.coverage_keys import key_bars
-    from scopegate.content.settings.tree import PARSE_ERRORS
+    # Most files never mention coverage, and need none of the parsers that this loads.
+    from scopegate.content.settings.coverage import read_bars
 
-    bars: list[Bar] = []
-    try:
-        for found in (key_bars(path, text), flag_bars(text)):
-            for bar in found:
-                bars.append(bar._replace(path=path))
-                if len(bars) > _MOST_BARS:
-                    return None
-    except PARSE_ERRORS:
-        return None
-    return bars
+    return read_bars(path, text)
 
 
 def _unchanged_bars(content: Content, folder: str) -> list[Bar]:

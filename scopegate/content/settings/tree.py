@@ -14,7 +14,6 @@ from scopegate.inputs.toml_file import parse_toml
 from scopegate.inputs.yaml_file import check_yaml_depth
 
 PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError, configparser.Error, expat.ExpatError)
-UNPARSED = "not well-formed"
 
 _MOST_NODES = 200_000
 _STRING = r""""(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`[^`]*+`"""

@@ -22,7 +22,7 @@ _SIGNS_OF_GUARDED = (".scopegate/tasks/", ".git/scopegate", "settings.", "hooks.
 def judge_command(
     scope: Scope, line: CommandLine, place: Place, slips: Slips, may_ask: bool
 ) -> Iterator[Finding]:
-    """Yield the findings about a line: its commands, hosts, budget, writes and pushes."""
+    """Yield the findings about a line: its commands, hosts, budget and writes."""
     yield from _for_a_person(scope, line, may_ask)
     refusal = judge_line(scope.contracts, line)
     if refusal:
@@ -36,10 +36,6 @@ def judge_command(
                 yield over_budget
     yield from _judge_guarded_arguments(scope, line, place)
     yield from _judge_writes(scope, line, slips)
-    if any(act.kind == "push" for act in line.git_acts):
-        from scopegate.guard.pushes import judge_pushes  # most lines push nothing
-
-        yield from judge_pushes(scope, line)
 
 
 def judge_fetch(scope: Scope, urls: Sequence[str]) -> tuple[list[str], list[Finding]]:

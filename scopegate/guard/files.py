@@ -126,7 +126,11 @@ def _judge_in_work_tree(
         suspects = {finding.subject for finding in found if finding.subject}
     if not suspects:
         return
-    ignored = ignored_among(scope.tree.git, suspects.intersection([*written, *places]))
+    in_doubt = suspects.intersection([*written, *places])
+    if not (places or scope.lacks_required_task):
+        # Writing a forbidden file is refused whether or not git ignores it.
+        in_doubt = {path for path in in_doubt if not _is_forbidden(scope, path)}
+    ignored = ignored_among(scope.tree.git, in_doubt)
     harmless = {path for path in ignored if not _is_forbidden(scope, path)}
     undone = _harmless_to_remove(scope, places, suspects.intersection(removed) - ignored)
     harmless |= undone.difference(written)

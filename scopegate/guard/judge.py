@@ -74,7 +74,10 @@ def judge_action(action: Action, scope: Scope) -> ActionVerdict:
         verdict.findings += commands.judge_command(
             scope, line, place, verdict.slips, action.may_ask
         )
-        verdict.findings += _leaks(scope, line)
+        # git need not be asked what a line would send if the command rules refuse it anyway.
+        codes = {finding.code for finding in verdict.blocks}
+        if codes.isdisjoint(("command_forbidden", "command_not_allowed")):
+            verdict.findings += _what_it_sends(scope, line)
         verdict.findings += _confined_git(action, scope, line)
     elif action.urls is not None:
         from scopegate.guard.commands import judge_fetch
@@ -94,7 +97,12 @@ def judge_action(action: Action, scope: Scope) -> ActionVerdict:
     return verdict
 
 
-def _leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+def _what_it_sends(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+    """Yield the findings about a line's commits and pushes."""
+    if any(act.kind == "push" for act in line.git_acts):
+        from scopegate.guard.pushes import judge_pushes
+
+        yield from judge_pushes(scope, line)
     if any(act.kind in ("commit", "commit_paths", "push") for act in line.sending):
         from scopegate.guard.leaks import judge_leaks
 

@@ -1,9 +1,10 @@
 """Lines up two versions of a file, without the quadratic worst case of a full diff."""
 
+import itertools
+import operator
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from os.path import commonprefix
 
 
@@ -26,15 +27,20 @@ def surplus_lines(one: Sequence[str], other: Sequence[str]) -> tuple[Counter[str
     one, other = one[start:], other[start:]
     end = _shared_lines(one[::-1], other[::-1])
     ones, others = Counter(one[: len(one) - end]), Counter(other[: len(other) - end])
+    uneven = {line for line, _ in ones.items() ^ others.items()}
+    ones, others = _only(uneven, ones), _only(uneven, others)
     return ones - others, others - ones
+
+
+def _only(lines: set[str], counts: Counter[str]) -> Counter[str]:
+    """Return the counts of just these lines, in the order that they had."""
+    return Counter({line: counts[line] for line in filter(lines.__contains__, counts)})
 
 
 def _shared_lines(one: Sequence[str], other: Sequence[str]) -> int:
     """Return how many lines two versions share at their start."""
-    for at, (line, other_line) in enumerate(zip(one, other, strict=False)):
-        if line != other_line:
-            return at
-    return min(len(one), len(other))
+    differences = itertools.compress(itertools.count(), map(operator.ne, one, other))
+    return next(differences, min(len(one), len(other)))
 
 
 def stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
@@ -43,7 +49,7 @@ def stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, r
     Each but the first starts at a line that both versions have exactly once.
     """
     cuts = [(0, 0), *_landmarks(old, new), (len(old), len(new))]
-    for (old_start, new_start), (old_end, new_end) in pairwise(cuts):
+    for (old_start, new_start), (old_end, new_end) in itertools.pairwise(cuts):
         yield range(old_start, old_end), range(new_start, new_end)
 
 

@@ -52,17 +52,17 @@ def detect(content: Content) -> Iterable[Sign]:
         if syntax.spacing == "data":
             continue
         texts = Texts(plain(texts.before), plain(texts.after))
-        old = [line.strip() for line in texts.before.split("\n")]
-        new = [line.strip() for line in texts.after.split("\n")]
-        sign = _lost_to_placeholder(change.path, old, new, syntax)
-        if sign is None and _may_have_lost_comments(old, new):
+        old = list(map(str.strip, texts.before.split("\n")))
+        new = list(map(str.strip, texts.after.split("\n")))
+        added, removed = surplus_lines(new, old)
+        sign = _lost_to_placeholder(change.path, old, new, added, syntax)
+        if sign is None and _may_have_lost_comments(removed, added, new):
             sign = _lost_comments(change.path, texts, syntax)
         if sign is not None:
             yield sign._replace(is_whole=sign.is_whole and change.old_path is None)
 
 
-def _lost_to_placeholder(path: str, old: list[str], new: list[str], syntax: Syntax) -> Sign | None:
-    added, _ = surplus_lines(new, old)
+def _lost_to_placeholder(path: str, old: list[str], new: list[str], added: Counter[str], syntax: Syntax) -> Sign | None:
     placeholders = {line for line in added if _is_placeholder(line, syntax)}
     if not placeholders:
         return None
@@ -97,12 +97,12 @@ def _is_placeholder(line: str, syntax: Syntax) -> bool:
     return re.search(_PLACEHOLDER, line[start.start() :].strip()) is not None
 
 
-def _may_have_lost_comments(old: list[str], new: list[str]) -> bool:
+def _may_have_lost_comments(removed: Counter[str], added: Counter[str], new: list[str]) -> bool:
     """Say whether enough comments could be gone. This is a quick test."""
-    before, after = "\n".join(old), "\n".join(new)
+    before, after = "\n".join(removed.elements()), "\n".join(added.elements())
     for mark in ("//", "#", "/*", "<!--", "--", '"""', "'''"):
         if before.count(mark) > after.count(mark):
-            return len(set(old).difference(new)) >= _MIN_COMMENT_LINES
+            return len(set(removed).difference(new)) >= _MIN_COMMENT_LINES
     return False
 
 

@@ -9,8 +9,7 @@ from scopegate.content.suites.pairing import PlacedTest, name_parts
 _WORD = re.compile(r"[A-Za-z_$][\w$]*+")
 _IMPORT = re.compile(r"(?m)^[ \t]*+(?:import|from|use|using|\} from)\b.*|\brequire\(.*")
 # Only what another file could call: no local variable or parameter.
-_DEFINITION = re.compile(
-    r"""(?mx)
+_DEFINITION = r"""(?mx)
     ^[ \t]*+(?:(?:export|default|async|abstract|unsafe|const|pub(?:\(\w++\))?)[ ])*
         (?:def|class|function\*?|fn|struct|enum|trait|interface|type|func(?:[ ]\([^)\n]*+\))?)
         [ ]++([\w$]++)
@@ -19,7 +18,6 @@ _DEFINITION = re.compile(
     | ^[ \t]*+(?:public|internal|protected|private)[ ][^=;(){\n]{0,200}?
         \b(\w++)(?:<[^>\n]{0,80}>)?[ ]*+(?:[({:]|=>|extends|implements|$)
     """
-)
 _OPENING = re.compile(r"[^\n]{0,200}+\s*+[^\n]{0,200}+")
 
 
@@ -77,7 +75,7 @@ class RemovedCode:
 def _definitions(text: str) -> dict[str, str]:
     """Return each name that a text defines, with what follows it up to the end of the next line."""
     found = {}
-    for match in _DEFINITION.finditer(text):
+    for match in re.finditer(_DEFINITION, text):
         group = match.lastindex or 0
         opening = _OPENING.match(text, match.end(group))
         found[match[group]] = opening[0] if opening else ""

@@ -62,7 +62,9 @@ _KINDS = [
         (pins, DependencyKind("pin", ecosystem)),
     )
 ]
-_ANY_NAME = re.compile("|".join(names for names, _ in _KINDS))
+_ANY_NAME = "|".join(names for names, _ in _KINDS)
+# Most changes hold only such files, and so never compile the names above.
+_SOURCE_SUFFIXES = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".cs", ".md")
 # Such a file is a test's input or a template, and says nothing of the project's own packages.
 _SAMPLE = r"(^|/)(_*(test[-_]?)?(fixtures?|snapshots?)_*|test[-_]?(data|assets)|templates?)/"
 
@@ -70,8 +72,9 @@ _SAMPLE = r"(^|/)(_*(test[-_]?)?(fixtures?|snapshots?)_*|test[-_]?(data|assets)|
 def dependency_kind(path: str) -> DependencyKind | None:
     path = path.lower()
     name = posixpath.basename(path)
-    # Every changed path comes here, and nearly all leave at this one test.
-    if not (name.endswith((".txt", ".in", ".patch")) or _ANY_NAME.fullmatch(name)):
+    if name.endswith(_SOURCE_SUFFIXES) and not name.startswith(("setup.py", "gemfile")):
+        return None
+    if not (name.endswith((".txt", ".in", ".patch")) or re.fullmatch(_ANY_NAME, name)):
         return None
     if re.search(_SAMPLE, path):
         return None

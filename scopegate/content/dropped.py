@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from scopegate.content.alignment import stretches, surplus_lines
 from scopegate.content.detect import is_edited
@@ -39,11 +38,6 @@ _NOT_PROSE = (
 _COMMENTS_TOPIC = r"\b(?<!review )(?<!pr )(?:comments|docstrings?|javadocs?|jsdocs?|headers)\b"
 
 
-class _Line(NamedTuple):
-    code: str
-    comment: str
-
-
 def detect(content: Content) -> Iterable[Sign]:
     """Name the files that lost code to a placeholder, or half of their comments."""
     edits = [c for c in content.changes if is_edited(c) and c.removed >= _MIN_CODE_LINES]
@@ -62,7 +56,9 @@ def detect(content: Content) -> Iterable[Sign]:
             yield sign._replace(is_whole=sign.is_whole and change.old_path is None)
 
 
-def _lost_to_placeholder(path: str, old: list[str], new: list[str], added: Counter[str], syntax: Syntax) -> Sign | None:
+def _lost_to_placeholder(
+    path: str, old: list[str], new: list[str], added: Counter[str], syntax: Syntax
+) -> Sign | None:
     placeholders = {line for line in added if _is_placeholder(line, syntax)}
     if not placeholders:
         return None
@@ -107,25 +103,24 @@ def _may_have_lost_comments(removed: Counter[str], added: Counter[str], new: lis
 
 
 def _lost_comments(path: str, texts: Texts, syntax: Syntax) -> Sign | None:
-    old, new = _split(texts.before, syntax), _split(texts.after, syntax)
-    had = sum(bool(line.comment) for line in old)
-    has = sum(bool(line.comment) for line in new)
+    old_code, old_comments = _split(texts.before, syntax)
+    new_code, new_comments = _split(texts.after, syntax)
+    had, has = sum(map(bool, old_comments)), sum(map(bool, new_comments))
     least = max(_MIN_COMMENT_LINES, _MIN_COMMENT_SHARE * had)
     if had - has < least:
         return None
     # A comment that is now code was switched back on, and is not lost.
-    kept = {_words(part) for line in new for part in line}
-    old_code, new_code = [line.code for line in old], [line.code for line in new]
+    kept = {_words(part) for part in (*new_code, *new_comments)}
     old_counts, new_counts = Counter(old_code), Counter(new_code)
     places = {code: at + 1 for at, code in enumerate(new_code)}
     # A comment is about the code on its line, or else the next code.
     bare = []
     code = ""
-    for line in reversed(old):
-        code = line.code or code
-        is_lost = line.comment and _words(line.comment) not in kept
+    for own_code, comment in zip(reversed(old_code), reversed(old_comments), strict=True):
+        code = own_code or code
+        is_lost = comment and _words(comment) not in kept
         stays = code and new_counts[code] >= old_counts[code]
-        if is_lost and stays and not re.search(_NOT_PROSE, line.comment[:200]):
+        if is_lost and stays and not re.search(_NOT_PROSE, comment[:200]):
             bare.append(places[code])
     if len(bare) < least:
         return None
@@ -139,8 +134,8 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text))
 
 
-def _split(text: str, syntax: Syntax) -> list[_Line]:
-    """Split each line into its code and its comment. A docstring is a comment."""
+def _split(text: str, syntax: Syntax) -> tuple[list[str], list[str]]:
+    """Return each line's code, and each line's comment. A docstring is a comment."""
     code, comments = [], []
     end = 0
     for match in re.finditer(f"(?P<comment>{syntax.comment})|{syntax.string}", text):
@@ -159,5 +154,5 @@ def _split(text: str, syntax: Syntax) -> list[_Line]:
         end = match.end()
     code.append(text[end:])
     comments.append("\n" * text.count("\n", end))
-    pairs = zip("".join(code).split("\n"), "".join(comments).split("\n"), strict=True)
-    return [_Line(code.strip(), comment.strip(" \t/*#-<!>\"'")) for code, comment in pairs]
+    code, comments = "".join(code).split("\n"), "".join(comments).split("\n")
+    return list(map(str.strip, code)), [comment.strip(" \t/*#-<!>\"'") for comment in comments]

@@ -3,6 +3,7 @@
 from scopegate.content.settings.bar import Bar
 from scopegate.content.settings.coverage_flags import flag_bars
 from scopegate.content.settings.coverage_keys import key_bars
+from scopegate.content.settings.other_formats import OTHER_PARSE_ERRORS
 from scopegate.content.settings.tree import PARSE_ERRORS
 
 _MOST_BARS = 1000
@@ -17,6 +18,6 @@ def read_bars(path: str, text: str) -> list[Bar] | None:
                 bars.append(bar._replace(path=path))
                 if len(bars) > _MOST_BARS:
                     return None
-    except PARSE_ERRORS:
+    except (*PARSE_ERRORS, *OTHER_PARSE_ERRORS):
         return None
     return bars

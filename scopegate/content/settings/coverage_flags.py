@@ -15,6 +15,7 @@ _NYC = r"\b(?:nyc|c8)\b"
 _REACH = 400  # characters before a flag, in which its program is looked for
 
 # Each flag, what it measures, the program that it must follow, and its scale.
+# A new flag anywhere in this file must also match `thresholds._FLAG_MENTION`.
 _FLAGS = (
     (r"--cov-fail-under", "python", "", 1),
     (r"--fail-under", "python", r"\bcoverage\b", 1),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from scopegate.content.settings import tree
 from scopegate.content.settings.bar import Bar, bar_of, number_in
+from scopegate.content.settings.other_formats import from_ini, from_toml, from_xml
 from scopegate.content.settings.tree import SettingNode, line_of
 
 METRICS = ("lines", "branches", "functions", "statements")
@@ -14,7 +15,7 @@ _CODECOV_DEFAULTS = {"target": "auto", "threshold": "0", "informational": "false
 
 
 def key_bars(path: str, text: str) -> Iterator[Bar]:
-    """Yield a file's thresholds. Raises one of `tree.PARSE_ERRORS`."""
+    """Yield a file's thresholds. Raises one of `PARSE_ERRORS` or `OTHER_PARSE_ERRORS`."""
     name = path.rpartition("/")[2].lower()
     for pattern, parse, read in _READERS:
         if re.fullmatch(pattern, name):
@@ -168,18 +169,18 @@ def _codecov_status(name: str, status: SettingNode, text: str) -> Iterator[Bar]:
 
 _BarReader = Callable[[SettingNode, str], Iterator[Bar]]
 _READERS: tuple[tuple[str, Callable[[str], SettingNode], _BarReader], ...] = (
-    (r"pyproject\.toml|\.?coveragerc\.toml", tree.from_toml, _python),
-    (r"\.?coveragerc.*|setup\.cfg|tox\.ini", tree.from_ini, _python),
+    (r"pyproject\.toml|\.?coveragerc\.toml", from_toml, _python),
+    (r"\.?coveragerc.*|setup\.cfg|tox\.ini", from_ini, _python),
     (r"\.?(nyc|c8)rc(\.json)?", tree.from_json, _nyc),
     (r"\.nycrc\.ya?ml", tree.from_yaml, _nyc),
     (r"\.?(nyc|c8).*[jt]s", tree.from_program, _nyc),
     (r".*\.json", tree.from_json, javascript_bars),
     (r".*\.[cm]?[jt]s", tree.from_program, javascript_bars),
-    (r"\.?bunfig\.toml", tree.from_toml, _bun),
+    (r"\.?bunfig\.toml", from_toml, _bun),
     (r"\.?testcoverage\.ya?ml", tree.from_yaml, _go),
-    (r"\.?tarpaulin\.toml", tree.from_toml, _tarpaulin),
-    (r"pom\.xml", tree.from_xml, _jvm),
+    (r"\.?tarpaulin\.toml", from_toml, _tarpaulin),
+    (r"pom\.xml", from_xml, _jvm),
     (r".*\.gradle(\.kts)?", tree.from_program, _jvm),
-    (r".*\.(..proj|props|targets|runsettings)", tree.from_xml, _coverlet),
+    (r".*\.(..proj|props|targets|runsettings)", from_xml, _coverlet),
     (r"\.?codecov\.ya?ml", tree.from_yaml, _codecov),
 )

@@ -6,13 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from scopegate.content.settings.bar import Bar
-from scopegate.content.settings_files import is_fixture, may_hold_threshold
+from scopegate.content.settings_files import is_ci, is_fixture, may_hold_threshold
 from scopegate.content.text import UNPARSED
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
 
 _WHY = "A coverage threshold is lowered or removed."
 _MENTION = r"(?i)cov|fail.under|threshold|jacoco|kover|violationRules|nyc|c8"
+# Every flag that `coverage_flags` reads holds one of these.
+_FLAG_MENTION = (
+    r"(?i)fail-un|threshold|check-coverage"
+    r"|--(?:test-coverage-|coverage\.|lines|branches|functions|statements|100)"
+)
 
 # Ways in which a new bar can be an old one of the same measure, the surest first.
 _PAIRINGS: tuple[Callable[[Bar, Bar], bool], ...] = (
@@ -69,6 +74,9 @@ def detect(content: Content) -> Iterable[Sign]:
 def _bars(path: str, text: str) -> list[Bar] | None:
     """Return a file's thresholds, or None if it can't be parsed."""
     if not (may_hold_threshold(path) and re.search(_MENTION, f"{path} {text}")):
+        return []
+    has_only_flags = is_ci(path) and not re.search(_MENTION, path)
+    if has_only_flags and not re.search(_FLAG_MENTION, text):
         return []
     # Most files never mention coverage, and need none of the parsers that this loads.
     from scopegate.content.settings.coverage import read_bars

@@ -1,19 +1,16 @@
-"""Reads a settings file of any format into one kind of tree."""
+"""Reads a settings file into one kind of tree. `other_formats` has TOML, INI and XML."""
 
-import configparser
 import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from xml.parsers import expat
 
 import yaml
 
 from scopegate.core import limits
-from scopegate.inputs.toml_file import parse_toml
 from scopegate.inputs.yaml_file import check_yaml_depth
 
-PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError, configparser.Error, expat.ExpatError)
+PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError)
 
 _MOST_NODES = 200_000
 _STRING = r""""(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`[^`]*+`"""
@@ -57,29 +54,14 @@ class SettingNode(NamedTuple):
 def from_json(text: str) -> SettingNode:
     """Read JSON, in which several tools allow comments."""
     bare = re.sub(rf"(?s)({_STRING})|{_COMMENT}", r"\1", text)
-    return _from_data("", json.loads(bare.strip() or "{}"))
+    return from_data("", json.loads(bare.strip() or "{}"))
 
 
-def from_toml(text: str) -> SettingNode:
-    return _from_data("", parse_toml(text))
-
-
-def from_ini(text: str) -> SettingNode:
-    parser = configparser.RawConfigParser(
-        strict=False, allow_no_value=True, inline_comment_prefixes=("#", ";")
-    )
-    try:
-        parser.read_string(text)
-    except AttributeError:  # configparser's answer to an indented line under a key with no value
-        raise ValueError("a line continues nothing") from None
-    return _from_data("", {name: dict(section) for name, section in parser.items()})
-
-
-def _from_data(key: str, data: object) -> SettingNode:
+def from_data(key: str, data: object) -> SettingNode:
     if isinstance(data, dict):
-        return SettingNode(key, children=[_from_data(name, value) for name, value in data.items()])
+        return SettingNode(key, children=[from_data(name, value) for name, value in data.items()])
     if isinstance(data, list):
-        return SettingNode(key, children=[_from_data("", value) for value in data])
+        return SettingNode(key, children=[from_data("", value) for value in data])
     return SettingNode(key, str(data).lower() if isinstance(data, bool) else str(data))
 
 
@@ -116,24 +98,6 @@ def from_yaml(text: str) -> SettingNode:
     for _ in root.walk():  # refuses aliases that expand too far
         pass
     return root
-
-
-def from_xml(text: str) -> SettingNode:
-    if "<!ENTITY" in text:
-        raise ValueError("entities are not expanded")
-    parser = expat.ParserCreate()
-    stack: list[tuple[int, list[str], list[SettingNode]]] = [(0, [], [])]  # line, text and children
-
-    def close(tag: str) -> None:
-        line, pieces, children = stack.pop()
-        stack[-1][2].append(SettingNode(tag, "".join(pieces).strip(), children, line))
-
-    parser.StartElementHandler = lambda *_: stack.append((parser.CurrentLineNumber, [], []))
-    parser.CharacterDataHandler = lambda piece: stack[-1][1].append(piece)
-    parser.EndElementHandler = close
-    if text.strip():
-        parser.Parse(text, True)
-    return SettingNode("", children=stack[0][2])
 
 
 def from_program(text: str) -> SettingNode:

@@ -78,9 +78,10 @@ def hook(tools, folder):
         for number in range(1, dirty + 1):
             (repo / source_path(number)).write_text(source_text(number, 2))
         both = [hook_job(ours, repo, "Bash", WRITING, e) for e in ("PreToolUse", "PostToolUse")]
-        before, after, status = race(*both, Job(["git", "status"], repo))
+        before, after, python, status = race(*both, bare, Job(["git", "status"], repo))
         what = f"Both hooks of a command, {files:,} files, {dirty} dirty"
-        row(f"{what}, against `git status`", before + after, status)
+        reference = 7 * python + 2.5 * status
+        row(f"{what}, against 7 Pythons + 2.5 `git status`", before + after, reference)
     repo = with_packages(started(tools, folder / "packages"), 1000)
     removal = {"command": "rm -rf node_modules/*"}
     theirs = rival_job(folder, repo, "Bash", removal)

@@ -190,4 +190,4 @@ def _title(repo):
 
 
 def _name(source):
-    return source.resolve().name.removesuffix(".git")
+    return source.absolute().name.removesuffix(".git")

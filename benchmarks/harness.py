@@ -33,7 +33,7 @@ def install(folder):
     """scopegate and its rivals as users get them, in one environment so all start alike."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     pins = PROJECT / "requirements.txt"
-    pip = [folder / "bin/pip", "install", "-q", "-r", pins, f"{PROJECT}[mcp,confine]", *RIVALS]
+    pip = [folder / "bin/pip", "install", "-q", "-r", pins, f"{PROJECT}[mcp]", *RIVALS]
     subprocess.run(pip, check=True, capture_output=True)
     return folder / "bin"
 

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from scopegate.core.errors import CheckError, Problem
 PACKAGE = "@anthropic-ai/sandbox-runtime"
 VERSION = "0.0.84"
 _INSTALL = f"With Node 22.12 or later, run `npm install -g {PACKAGE}@{VERSION}`."
-_INSTALL_EXTRA = "Install scopegate with its extra: `pip install '.[confine]'` in its checkout."
 _LINUX_PROGRAMS = {"bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
 INSTALL_ALL = f"{_INSTALL} Linux also needs bubblewrap, socat and ripgrep."
 _CLEAN_UP_SECONDS = 10
@@ -36,8 +34,6 @@ def what_is_missing() -> Iterator[Problem]:
     if sys.platform == "win32":
         yield Problem("Confinement needs Linux or macOS.", "Run it under WSL 2.")
         return
-    if not find_spec("psutil"):
-        yield Problem("Confinement needs the Python package psutil.", _INSTALL_EXTRA)
     if not shutil.which("node"):
         yield Problem("`node` is not on PATH.", _INSTALL)
     elif not (package := engine_folder()):

@@ -17,7 +17,7 @@ _USUAL = {
     "stats": ("commands.stats", "say how often agents went out of scope, and who overrode what"),
     "new": ("commands.new", "draft a task"),
     "start": ("commands.start", "freeze a task for this branch, and start its log"),
-    "widen": ("commands.start", "add paths, commands, hosts or size to the running task"),
+    "widen": ("commands.widen", "add paths, commands, hosts or size to the running task"),
     "run": ("commands.run", "refuse a command, or run and record it"),
     "status": ("commands.status", "show the task's state and the budget left"),
     "undo": ("commands.undo", "put files back as the base has them, and save what that replaces"),

@@ -1,32 +1,27 @@
-"""`scopegate start` and `widen`: a person freezes a task for this branch, or a wider one."""
+"""`scopegate start`: a person freezes a task for this branch."""
 
 import os
 from contextlib import ExitStack
 
 from scopegate.commands.feature import FeatureFile
 from scopegate.commands.terminal import parser_for, say
-from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
 from scopegate.core.contract import Contract
 from scopegate.core.errors import RefusedError
 from scopegate.core.text import decode
-from scopegate.core.widening_notes import notes_in
-from scopegate.files import below, read_file, read_if_there, write_in_tree, write_whole
+from scopegate.files import below, read_file
 from scopegate.gate.case import build_case
 from scopegate.gate.contracts import ContractFiles
-from scopegate.gate.frozen import frozen_task
+from scopegate.gate.local import frozen_task
 from scopegate.gate.paperwork import read_paperwork
 from scopegate.gate.request import Request, StoredState
 from scopegate.gate.trees import Trees, find_trees
 from scopegate.git.branches import has_several_branches, object_named
 from scopegate.git.repository import Repository
 from scopegate.git.work_tree import WorkTree
-from scopegate.guard.checkpoint import save_widening
 from scopegate.guard.compile import Compiler, has_landed, record_for
-from scopegate.guard.invocation import Invocation, state_of
-from scopegate.guard.reading import scrub
-from scopegate.guard.widening import TaskAdditions, widened, with_reason
+from scopegate.guard.invocation import state_of
 from scopegate.state.local_state import LocalState
 from scopegate.state.record import Record
 
@@ -97,88 +92,6 @@ def start_task(
         Compiler(state, None, freezes=False).compile(tree, record)
         brought = read_paperwork(ContractFiles(trees)).brought
         return task, record, [other.path for other in brought if other.id not in replaced]
-
-
-def widen(argv: list[str]) -> int:
-    parser = parser_for(
-        "widen",
-        "Add to this branch's task, and freeze it again. For a person to run, or to confirm.\n"
-        "It grants no time, and nothing that the policy rules out.",
-        "widen tests/export --why 'The fix needs a test'",
-        "widen --command 'npm test *' --files 20 --why 'The client changes too'",
-    )
-    add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="a path or pattern, from the repository's root")
-    add("--command", action="append", default=[], help="add to allowed_commands")
-    add("--host", action="append", default=[], help="add to network_egress")
-    add("--files", type=int, metavar="N", help="the new max_files_changed")
-    add("--lines", type=int, metavar="N", help="the new max_diff_lines")
-    add("--why", required=True, metavar="TEXT", help="the reason, which the reviewer sees")
-    args = parser.parse_intermixed_args(argv)
-    if not args.why.strip():
-        parser.error("--why is empty")
-    state = state_of(Repository())
-    root = state.tree.root
-    paths = [_from_root(root, typed) for typed in args.paths]
-    more = TaskAdditions(paths, args.command, args.host, args.files, args.lines)
-    if not any(more):
-        parser.error("name a path, or give --command, --host, --files or --lines")
-    old, new = widen_task(state, more, args.why)
-    if new.digest == old.digest:
-        say(f"Task {old.id} allows that already. Nothing changed.")
-        return 0
-    say(f"Task {new.id} is widened, in {new.path}")
-    for key in TaskAdditions._fields:
-        was, now = old.stated.get(key), new.stated.get(key)
-        if isinstance(was, list) and now != was:
-            say(f"  {key} gains {', '.join(x for x in new.stated[key] if x not in was)}")
-        elif now != was:
-            say(f"  {key} goes from {was} to {now}")
-    say("Commit it with the work. The pull request needs a new approval.")
-    return 0
-
-
-def _from_root(root: str, typed: str) -> str:
-    """As typed, unless that names a file only from here, as a shell's completion does."""
-    from_here = os.path.lexists(typed) and not os.path.lexists(os.path.join(root, typed))
-    is_a_file = from_here or os.path.isabs(typed)
-    return (is_a_file and below(root, os.path.realpath(typed))) or typed
-
-
-def widen_task(state: LocalState, more: TaskAdditions, why: str) -> tuple[Contract, Contract]:
-    """The task before and after. The record changes last, so that a kill loses nothing."""
-    state.may_defer = False
-    with state:
-        scope, root = Invocation(state).find_scope(), state.tree.root
-        old = scope and frozen_task(scope.record)
-        if not (scope and old):
-            raise RefusedError("This branch has no task to widen. Draft one with `scopegate new`.")
-        record, file = scope.record, scope.record.file or ""
-        if file.startswith(layout.APPROVED) or (
-            record.found_on_base and not file.startswith(layout.TASKS)
-        ):
-            # The base's own file stays, and the change brings the wider task.
-            file = f"{layout.TASKS}{old.id}{layout.ending(file)}"
-        new = widened(scope, old, more)
-        if data := read_if_there(os.path.join(root, file)):
-            on_disk = load_contract(data, old.path, "task")
-            if on_disk.digest not in (old.digest, new.digest):
-                raise RefusedError(
-                    f"{file} has been edited since it was frozen. Put it back, or take up the"
-                    f" edits with `scopegate start {old.id}`."
-                )
-            new = widened(scope, on_disk, more) if on_disk.digest == old.digest else on_disk
-        if new.digest != old.digest:
-            why = scrub(why)
-            if notes_in(new)[-1:] in ([], notes_in(old)[-1:]):  # else a run that was cut short did
-                new = with_reason(old, new, more, why)
-            save_widening(state, record, old, new, why)
-            if os.path.isabs(file):
-                write_whole(file, new.text.encode())
-            else:
-                write_in_tree(root, file, new.text.encode())
-            record.widen(new, file)
-        return old, new._replace(path=file)
 
 
 def _is_under_way(state: LocalState, record: Record) -> bool:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from scopegate.contract import json_edit
 from scopegate.contract.load import raise_problems, read_contract
-from scopegate.contract.parse import Node, TreeBuilder, build_json, load_json
+from scopegate.contract.parse import build_json, load_json
 from scopegate.contract.patterns import BadValueError
+from scopegate.contract.tree import Node, TreeBuilder
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, Problem, Source, failure
 from scopegate.core.text import decode

@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple
 
 from scopegate.contract import values as v
-from scopegate.contract.parse import Node
 from scopegate.contract.patterns import BadValueError
+from scopegate.contract.tree import Node
 from scopegate.contract.values import APPLIES_TO, SIGN_OFFS
 
 

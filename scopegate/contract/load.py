@@ -5,7 +5,8 @@ from typing import Any
 
 from scopegate.contract import values
 from scopegate.contract.keys import BY_SPELLING, FOLDER_KEYS
-from scopegate.contract.parse import Node, TreeBuilder, build_json, build_yaml
+from scopegate.contract.parse import build_json, build_yaml
+from scopegate.contract.tree import Node, TreeBuilder
 from scopegate.core import layout, limits
 from scopegate.core.contract import Contract, Kind, SignOff
 from scopegate.core.digest import as_sets, digest

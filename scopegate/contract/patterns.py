@@ -41,7 +41,7 @@ class PatternCompiler:
             # Unlike `!(group)/**`, which excludes a folder.
             is_negation = re.match(r"!\([^)]*[|*][^)]*\)|!\([^)]*\)[^/]", text)
             body = _as_braces(text if is_negation else body)
-        spellings = self._expand(body)
+        spellings = self.expand(body)
         self.spend(len(spellings))
         # A few long patterns with wide braces would otherwise compile to gigabytes.
         self._characters += sum(map(len, spellings))
@@ -55,7 +55,8 @@ class PatternCompiler:
         start = tuple(fold(self._folder, any_case=wide).split("/")[:-1])
         return [pattern._replace(segments=start + pattern.segments) for pattern in patterns]
 
-    def _expand(self, body: str) -> list[str]:
+    def expand(self, body: str) -> list[str]:
+        """Return each spelling that a pattern's braces stand for."""
         if "{" not in body:
             return [body]
         import bracex

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from scopegate.contract.parse import Node, TreeBuilder
 from scopegate.contract.patterns import BadValueError, PatternCompiler, before_note, path_set
+from scopegate.contract.tree import Node, TreeBuilder
 from scopegate.core import layout
-from scopegate.core.approvers import CODEOWNERS
 from scopegate.core.command_line import PRESETS
 from scopegate.core.command_set import CommandSet
 from scopegate.core.contract import (
     BUILT_IN_SIGN_OFFS,
+    CODEOWNERS,
     CONTENT_CHECKS,
     LEVELS,
     ContentCheck,

@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from itertools import product
 
 from scopegate.core.comments import CALLER, STARTED, Approval, Comment
-from scopegate.core.contract import Contract
+from scopegate.core.contract import CODEOWNERS, Contract
 from scopegate.core.report import Report
 from scopegate.core.roster import Roster, TeamUnreadError
 
 Approvers = tuple[str, ...] | None  # None: any writer
 
-CODEOWNERS = "CODEOWNERS"
 ADMIN = "an admin"
 BOTH = " & "
 _REPAIR = "an admin can approve a pull request that changes only `approvers`"

@@ -1,9 +1,10 @@
 """The facts that one verdict rests on. `gate` gathers them, and `decide` only reads them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from scopegate.core.change import Change
+from scopegate.core.codeowners import CodeOwners
 from scopegate.core.command_line import CommandLine
 from scopegate.core.comments import Approval
 from scopegate.core.content import Counts, NotRead, Sign
@@ -11,9 +12,6 @@ from scopegate.core.contract import AppliedContract, Contract
 from scopegate.core.finding import Finding
 from scopegate.core.report import IgnoredApproval, RuleEdit, Undo, Widening
 from scopegate.core.run import Run
-
-if TYPE_CHECKING:
-    from scopegate.core.codeowners import CodeOwners
 
 
 class SourceCommit(NamedTuple):
@@ -67,7 +65,7 @@ class Case(NamedTuple):
     titles: tuple[str, ...] = ()  # what the change calls itself; read only if there is a sign
     features: Statuses | None = None
     approvals: tuple[Approval, ...] = ()
-    code_owners: "CodeOwners | None" = None  # the base's; read only if some `approvers` ask for it
+    code_owners: CodeOwners | None = None  # the base's; read only if some `approvers` ask for it
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
     widenings: tuple[
         Widening, ...

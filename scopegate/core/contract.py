@@ -34,6 +34,8 @@ BUILT_IN_SIGN_OFFS = (
     "submodule",
 )
 
+CODEOWNERS = "CODEOWNERS"  # as an entry of `approvers`
+
 Level = Literal["off", "warn", "approve", "block"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 # A change that is about a by-product is excused for it. Nothing excuses a weakened check.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from scopegate.core.approvers import CODEOWNERS, approvers_for, lists_for
+from scopegate.core.approvers import approvers_for, lists_for
 from scopegate.core.case import Case
-from scopegate.core.contract import Contract
+from scopegate.core.contract import CODEOWNERS, Contract
 from scopegate.core.finding import Finding
 
 

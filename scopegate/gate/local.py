@@ -21,7 +21,6 @@ from scopegate.core.select import Candidate
 from scopegate.core.text import plural
 from scopegate.files import read_if_there
 from scopegate.gate.contracts import ContractFiles, task_candidate
-from scopegate.gate.frozen import frozen_task
 from scopegate.gate.request import StoredState
 from scopegate.gate.trees import Trees, state_of
 from scopegate.git.work_tree import WorkTree
@@ -90,6 +89,15 @@ def spare_persons_work(
             spared.append(stored.record.file)
         undo = undo._replace(spared=tuple(spared))
     return report._replace(findings=tuple(findings), undo=undo)
+
+
+def frozen_task(record: "Record") -> Contract | None:
+    """Return the task as it was when it was frozen, or None if the record has none."""
+    if record.text is None or record.file is None:
+        return None
+    # A report may be committed, so it names no folder outside the repository.
+    path = os.path.basename(record.file) if os.path.isabs(record.file) else record.file
+    return load_contract(record.text.encode(), path, "task")
 
 
 class LocalFacts:

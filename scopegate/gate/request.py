@@ -22,12 +22,15 @@ class StoredState:
         self.record = record
 
 
-class DiscussionTexts(NamedTuple):
+class DiscussionTexts:
     """What people have said on a pull request and its issues."""
 
-    comments: tuple[Comment, ...]  # those that may approve
-    choice: "Choice"  # the posted scopes, if the policy takes them
-    remarks: "tuple[CommandComment, ...]"  # the texts that may widen a task
+    def __init__(
+        self, comments: tuple[Comment, ...], choice: "Choice", remarks: "tuple[CommandComment, ...]"
+    ) -> None:
+        self.comments = comments  # those that may approve
+        self.choice = choice  # the posted scopes, if the policy takes them
+        self.remarks = remarks  # the texts that may widen a task
 
 
 class DiscussionSource(Protocol):

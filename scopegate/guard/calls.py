@@ -46,7 +46,7 @@ def refusal(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
     lifting = None
     codes = {finding.code for finding in verdict.blocks}
     if scope.record.is_frozen and codes & _LIFTED and not codes & _NEVER_LIFTED:
-        from scopegate.guard.widening import widen_line_for  # it loads YAML and the gate
+        from scopegate.guard.widening import widen_line_for  # it loads the readers of values
 
         lifting = widen_line_for(scope, action, verdict)
     from scopegate.render.briefing import denial  # a call that passes need not load the catalogue

@@ -18,8 +18,7 @@ from scopegate.core.rules.logs import wants_log
 from scopegate.core.working_time import is_timed
 from scopegate.gate.check import open_case
 from scopegate.gate.contracts import ContractFiles, folder_candidates
-from scopegate.gate.frozen import frozen_task
-from scopegate.gate.local import unmerged_runs
+from scopegate.gate.local import frozen_task, unmerged_runs
 from scopegate.gate.request import Request, StoredState
 from scopegate.gate.trees import Trees
 from scopegate.git.history import merge_bases, merge_result, paths_between

@@ -1,4 +1,4 @@
-"""Widen a task: write its new text, check that against the other contracts, word the command."""
+"""Check additions to a task against the other contracts, and offer the `widen` line for them."""
 
 import posixpath
 import re
@@ -6,22 +6,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import bracex
-
-from scopegate.contract.load import load_contract
-from scopegate.contract.patterns import literal
-from scopegate.contract.write import with_values
-from scopegate.core import layout
+from scopegate.contract.keys import BY_SPELLING
+from scopegate.contract.patterns import PatternCompiler, literal
+from scopegate.contract.tree import Node, TreeBuilder
+from scopegate.contract.values import Reader
 from scopegate.core.command_line import PRESETS, CommandLine, Place
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, RefusedError
 from scopegate.core.finding import Finding
 from scopegate.core.rules.commands import judge_host, judge_line
-from scopegate.core.widening_notes import WideningNote, with_note
-from scopegate.gate.frozen import frozen_task
 from scopegate.guard.judge import Action, ActionVerdict, judge_action
 from scopegate.guard.scope import Scope
-from scopegate.render.wording import clip, inert
+from scopegate.render.wording import inert
 
 
 class TaskAdditions(NamedTuple):
@@ -34,12 +30,8 @@ class TaskAdditions(NamedTuple):
     max_diff_lines: int | None = None
 
 
-def widened(scope: Scope, task: Contract, more: TaskAdditions) -> Contract:
-    """Return the task with these additions. Refuses what any contract would still rule out."""
-    if any(path.startswith("!") for path in more.allowed_paths):
-        raise RefusedError("A `!` pattern narrows the task. Edit it, and run `scopegate start`.")
-    data = with_values(task.text, task, dict(_new_values(task, more))).encode()
-    wider = load_contract(data, task.path, "task")
+def check_widening(scope: Scope, task: Contract, wider: Contract, more: TaskAdditions) -> None:
+    """Raise `RefusedError` if any contract would rule out an addition, once the task is `wider`."""
     scope.add_folder_policies(f"{path}/" for path in more.allowed_paths)
     for applied in scope.applied_contracts:
         is_own = applied.contract.digest == task.digest
@@ -55,20 +47,9 @@ def widened(scope: Scope, task: Contract, more: TaskAdditions) -> Contract:
                 f"Nothing was widened: the {contract.title}'s `{key}` ({contract.source(key)})"
                 f" rules out {what}. {fix}"
             )
-    return wider
 
 
-def with_reason(old: Contract, new: Contract, more: TaskAdditions, why: str) -> Contract:
-    """Return the wider task with a comment on what it gained, and why. JSON has no comments."""
-    if layout.ending(new.path) == ".json":
-        return new
-    text = with_note(new.text, WideningNote(dict(_new_values(old, more)), clip(why)))
-    noted = load_contract(text.encode(), new.path, "task")
-    # Ending the last line changes a block scalar that stands there.
-    return noted if noted.digest == new.digest else new
-
-
-def _new_values(task: Contract, more: TaskAdditions) -> Iterator[tuple[str, Any]]:
+def new_values(task: Contract, more: TaskAdditions) -> Iterator[tuple[str, Any]]:
     """Yield each key of the task that changes, with its added entries or its new limit.
 
     A key that the task leaves out limits nothing, so stating it would narrow the task.
@@ -92,7 +73,7 @@ def _still_refused(contract: Contract, more: TaskAdditions) -> Iterator[tuple[st
     allowed, forbidden = contract.allowed_paths, contract.forbidden_paths
     for pattern in more.allowed_paths:
         # Read as a path, a pattern stands for all that it matches.
-        for path in bracex.expand(pattern.replace("\\", "/")):
+        for path in PatternCompiler(contract.path).expand(pattern.replace("\\", "/")):
             path = posixpath.normpath(path).lstrip("/")
             if forbidden and forbidden.match(path):
                 yield "forbidden_paths", f"`{path}`"
@@ -146,17 +127,31 @@ def widen_line_for(scope: Scope, action: Action, verdict: ActionVerdict) -> str 
     more = TaskAdditions(paths, commands, hosts)
     if not any(more):
         return None
-    task = frozen_task(scope.record)
+    task = next((one.contract for one in scope.applied_contracts if "started" in one.origins), None)
     if task is None:
         return None
     try:
-        wider = widened(scope, task, more)
+        wider = _with_entries(task, more)
+        check_widening(scope, task, wider, more)
     except (RefusedError, CheckError):
         return None
     with scope.supposing(wider):
         if judge_action(action, scope).blocks:
             return None
     return _as_line(more)
+
+
+def _with_entries(task: Contract, more: TaskAdditions) -> Contract:
+    """Return the task with longer lists. Its text is not rewritten, so no YAML is loaded."""
+    tree = TreeBuilder(task.path)
+    reader = Reader(tree)
+    lists: dict[str, Any] = {}
+    for key, added in new_values(task, more):
+        entries = [Node(entry, 1, "quoted") for entry in task.stated[key] + added]
+        lists[key] = BY_SPELLING[key].type.read(reader, Node(entries, 1))[1]
+    if tree.problems:
+        raise CheckError("contract_invalid", *tree.problems)
+    return task._replace(**lists)
 
 
 def _as_entries(finding: Finding, line: CommandLine) -> Sequence[str]:

@@ -147,10 +147,20 @@ class Ledger(StateFile):
 
     # Looking at the tree.
 
-    def look(self, tree: WorkTree, status: Status, now: int) -> None:
-        """Take in what is uncommitted now. What has changed is credited to no session."""
+    def stamps(self, tree: WorkTree) -> dict[str, str]:
+        """Return the present stamp of each file that is known to be uncommitted."""
+        return {path: stamp(f"{tree.root}{os.sep}{path}") for path in self.uncommitted}
+
+    def look(self, tree: WorkTree, status: Status, stamps: Mapping[str, str], now: int) -> None:
+        """Take in what is uncommitted now. What has changed is credited to no session.
+
+        `stamps` must have been taken since `now`.
+        """
         head, listed, self.staged = status
-        found = {path: self._read(tree, path, untracked) for path, untracked in listed.items()}
+        found = {
+            path: self._read(tree, path, untracked, stamps.get(path))
+            for path, untracked in listed.items()
+        }
         has_moved = head != self.head
         clean = {
             path: content_of(tree, path)
@@ -163,9 +173,12 @@ class Ledger(StateFile):
         self._take(observe(self._snapshot(), found, clean, recommitted, tree.branch != self.branch))
         self.head, self.branch, self.looked_at = head, tree.branch, now
 
-    def _read(self, tree: WorkTree, path: str, untracked: bool) -> Uncommitted:
+    def _read(
+        self, tree: WorkTree, path: str, untracked: bool, stamped: str | None = None
+    ) -> Uncommitted:
         """Return a file's entry. Its content is read only if its stamp has changed."""
-        old, stamped = self.uncommitted.get(path), stamp(f"{tree.root}{os.sep}{path}")
+        old = self.uncommitted.get(path)
+        stamped = stamped or stamp(f"{tree.root}{os.sep}{path}")
         if old and old["stamp"] == stamped:
             return old if old["untracked"] == untracked else {**old, "untracked": untracked}
         content = content_of(tree, path)

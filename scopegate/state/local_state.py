@@ -520,7 +520,8 @@ class LocalState:
             self.begin_look(tree)
             self._looked.add(tree.root)
             began, process = self._looking.pop(tree.root)
-            ledger.look(tree, finish_status(process), began)
+            stamps = ledger.stamps(tree)  # while git still runs
+            ledger.look(tree, finish_status(process), stamps, began)
         return ledger
 
     def note_work(self, tree: WorkTree, record: Record, session: str) -> None:

@@ -296,3 +296,5 @@ def test_a_hook_loads_only_what_its_call_needs(repo):
     assert "guard.outcome" in after
     assert not after & {"guard.judge", "core.contract", "state.store", "shell.analyse"}
     assert "guard.judge" in forbidden and not forbidden & {"yaml", "shell.analyse"}
+    out_of_scope = loaded_by(repo, says.before(says.edit("lib/a.py"), "id"))
+    assert "guard.widening" in out_of_scope and not out_of_scope & {"yaml", "hashlib"}

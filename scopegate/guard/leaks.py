@@ -1,6 +1,7 @@
 """Would this line commit or push a forbidden file that the base lacks? A push can't be undone."""
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Iterator
 
@@ -10,6 +11,7 @@ from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import forbids_paths, matching_forbidden
 from scopegate.files import below
 from scopegate.git import commits
+from scopegate.git.listing import ignored_among
 from scopegate.git.process import Git, user_git
 from scopegate.git.work_tree import work_trees_around
 from scopegate.guard.scope import Scope
@@ -23,6 +25,8 @@ _BEFORE_PUSHING = (
     "Run `{}`, in a call of its own, and then push. That drops it from those commits, and keeps"
     " the file on disk and all else in them."
 )
+_BEFORE_MAKING = "Run the steps before the commit in a call of their own. Then commit, and push."
+_FILE_NAME = re.compile(r"[\w@+-]*[./][\w@+./-]*")
 _NOT_HERE_YET = " Make the merge or the cherry-pick before that, without the push."
 _NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old commits."
 
@@ -42,6 +46,7 @@ def new_forbidden(scope: Scope, paths: Collection[str]) -> set[str]:
 
 def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
     """Yield a finding for each new forbidden file that the line would commit or push."""
+    kinds = {act.kind for act in line.sending}
     dry_runs: dict[Scope, _DryRun] = {}
     for act in line.sending:
         directory = scope.absolute(act.directory or ".")
@@ -53,6 +58,38 @@ def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
         if tree_scope not in dry_runs:
             dry_runs[tree_scope] = _DryRun(tree_scope, scope)
         yield from dry_runs[tree_scope].follow(act, user_git(directory))
+    if "push" in kinds and not kinds.isdisjoint(("commit", "commit_paths")):
+        yield from _made_on_the_way(scope, line, with_ignored="add_ignored" in kinds)
+
+
+def _made_on_the_way(scope: Scope, line: CommandLine, with_ignored: bool) -> Iterator[Finding]:
+    """Yield a finding for each forbidden file that the line names, and may make and then push.
+
+    What a program writes is not known, and a file that is not there yet can't be shown to git.
+    """
+    paths = set()
+    for word in _words_before_committing(line):
+        for folder in line.directories or (".",):
+            file = scope.absolute(os.path.join(folder, word))
+            path = below(scope.tree.root, file)
+            if path and not os.path.lexists(file):
+                paths.add(path)
+    made = new_forbidden(scope, paths)
+    if not with_ignored:
+        made -= ignored_among(scope.tree.git, sorted(made))
+    message = "This may make a file that matches `forbidden_paths`, and then push it."
+    for path in sorted(made):
+        yield Finding("path_forbidden", subject=path, message=message, advice=_BEFORE_MAKING)
+
+
+def _words_before_committing(line: CommandLine) -> Iterator[str]:
+    """Yield the words that look like files, from the steps whose writes are not known."""
+    for step in line.steps:
+        if step.program == "git" and "commit" in step.text.split():
+            return
+        if step.reads_as("git restore") or not (step.presets or step.free):
+            words = step.text.replace("=", " ").split()[1:]
+            yield from (word for word in words if _FILE_NAME.fullmatch(word))
 
 
 class _DryRun:

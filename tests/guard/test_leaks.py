@@ -55,6 +55,26 @@ def test_commits(agent, line, reason):
     assert reason in refusal if reason else refusal == ""
 
 
+@pytest.mark.parametrize(
+    ("first", "path"),
+    [
+        ("openssl genrsa -out new.pem 2048", "new.pem"),
+        ("cd app && ./make-key --out=new.pem", "app/new.pem"),
+        ("git checkout other -- docs/new.pem", "docs/new.pem"),
+        ("git restore --source=other --staged docs/new.pem", "docs/new.pem"),
+        ("openssl genrsa -out ignored/new.pem", None),
+        ("openssl genrsa -out /tmp/new.pem", None),
+        ("pytest -k vault tests/test_app.py", None),
+        ("echo new.pem >> docs/a.md", None),
+        ("rm -f docs/*.tmp", None),
+    ],
+)
+def test_a_file_that_the_line_makes_before_it_pushes(agent, first, path):
+    refusal = agent.asks(f"{first} && git add ':/docs' && git commit -m 'No new.pem' && git push")
+    assert f"path_forbidden:{path}" in refusal if path else refusal == ""
+    assert agent.asks("openssl genrsa -out new.pem 2048") == ""
+
+
 def test_a_staged_file_is_unstaged_and_both_versions_stay(repo):
     agent = begin(repo)
     repo.write({"app/server.pem": "staged\n", "docs/a.md": "b\n"})

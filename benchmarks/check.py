@@ -1,10 +1,17 @@
 """`scopegate check` beside the fastest rival, bare git, and itself on larger inputs."""
 
 import json
-import time
 
 from benchmarks.harness import Job, peak_megabytes, race, row
-from benchmarks.repositories import binary_text, build, git, source_path, source_text, with_change
+from benchmarks.repositories import (
+    binary_text,
+    build,
+    git,
+    settle_index,
+    source_path,
+    source_text,
+    with_change,
+)
 
 ALLOWED = ["src/**", "tests/**", "docs/*.md", "README.md"]
 FORBIDDEN = ["src/billing/**", "deploy/**", "*.pem"]
@@ -140,9 +147,7 @@ def patterns(tools, folder):
 
 def work_tree(tools, folder):
     repo = with_change(folder / "work-tree", 0, CONTRACTS, total=100_000, checkout=True)
-    # Until an index is newer than its files, git has to read them all to be sure.
-    time.sleep(1.1)
-    git(repo, "update-index", "--really-refresh", "--force-write-index")
+    settle_index(repo)
     for number in range(0, 100_000, 10_000):
         (repo / source_path(number)).write_text(source_text(number, 1))
     jobs = Job([tools / "scopegate", "check"], repo), Job(["git", "status"], repo)

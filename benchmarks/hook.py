@@ -5,7 +5,7 @@ import json
 import subprocess
 
 from benchmarks.harness import Job, once, race, row
-from benchmarks.repositories import git, source_path, source_text, with_change
+from benchmarks.repositories import settle_index, source_path, source_text, with_change
 
 RIVAL = "cc-safety-net@2.4.5"
 TASK = """\
@@ -39,7 +39,7 @@ def hook_job(argv, repo, tool, fields, event="PreToolUse", **options):
 def started(tools, repo, records=0, files=100):
     policy = {".scopegate/policy.yml": "forbidden_paths: [deploy]\n"}
     with_change(repo, 1, policy, {".scopegate/tasks/task.yml": TASK}, total=files, checkout=True)
-    git(repo, "update-index", "--refresh")
+    settle_index(repo)
     once(Job([tools / "scopegate", "start", "task"], repo))
     [log] = repo.glob(".git/scopegate/*/logs/*.jsonl")
     at = json.loads(log.read_text())["at"]

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from benchmarks.harness import ENV, Job, race, row
 from benchmarks.hook import WRITING, hook_job, rival_job
-from benchmarks.repositories import git
+from benchmarks.repositories import git, settle_index
 from scopegate.core.pull_record import PullRecord, RecordEntry
 from scopegate.github.comments import compose
 from tests.support.github import WORKFLOW_BOT, LoopbackGitHub
@@ -90,7 +90,7 @@ def _start_work(tools, repo):
     allowed = [f"--allow={path}" for path in _changed_files(repo)]
     new = [tools / "scopegate", "new", "task", "--goal", _title(repo), *allowed]
     _output(Job([*new, "--command", "pytest *", "--start"], repo))
-    git(repo, "update-index", "--refresh")
+    settle_index(repo)
 
 
 def _hook_rows(tools, folder, repo, name):
@@ -99,7 +99,8 @@ def _hook_rows(tools, folder, repo, name):
         ("an edit", "Edit", edit, False),
         ("a command", "Bash", WRITING, False),
         ("a refused edit", "Edit", {"file_path": str(repo / ".env")}, True),
-        ("a refused command", "Bash", {"command": "git push --force origin main"}, True),
+        ("a refused command", "Bash", {"command": "npm publish"}, True),
+        ("a refused push", "Bash", {"command": "git push --force origin main"}, True),
     )
     for what, tool, fields, is_refused in calls:
         ours = hook_job([tools / "scopegate", "hook", "claude"], repo, tool, fields)

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import time
 
 from benchmarks.harness import ENV
 
@@ -66,3 +67,9 @@ def with_change(repo, changed, base_files, change_files=None, total=None, checko
     edits = {source_path(n): source_text(n, 1) for n in range(changed)}
     commits = [("main", base | base_files), ("work", edits | (change_files or {}))]
     return build(repo, commits, checkout)
+
+
+def settle_index(repo):
+    """Make the index newer than its files. Until it is, git has to read them all to be sure."""
+    time.sleep(1.1)
+    git(repo, "update-index", "--really-refresh", "--force-write-index")

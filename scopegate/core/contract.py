@@ -76,6 +76,7 @@ class Contract(NamedTuple):
     lines: Mapping[str, int]
     text: str = ""  # the file, for excerpts
     is_posted: bool = False  # then `path` says where, in scopegate's own words
+    is_list: bool = False  # it was posted as a list under a label, and not as a block
     is_guess: bool = False  # its paths are ones that an issue only suggests
     goal: str | None = None
     rollback_plan: str | None = None

@@ -29,6 +29,7 @@ class PostedTask(NamedTuple):
     time: str  # when it was posted
     is_on_pull: bool
     role: Role = "task"
+    is_list: bool = False
 
 
 class Choice(NamedTuple):
@@ -89,6 +90,7 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
             time=post.time,
             is_on_pull=text.issue is None,
             role=post.scope.role,
+            is_list=post.scope.is_list,
         )
 
     choice = Choice(

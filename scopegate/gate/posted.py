@@ -10,6 +10,7 @@ from scopegate.core.select import Candidate
 def posted_contract(post: PostedTask, policy: Contract | None) -> Contract:
     """Return a posted scope as a task's contract."""
     contract = posted_task(post.block, post.where, post.id, post.title, policy)
+    contract = contract._replace(is_list=post.is_list)
     if post.role == "guess":
         # A guess never blocks, so it goes without the paths that a task forbids unasked.
         return contract._replace(is_guess=True, forbidden_paths=None)

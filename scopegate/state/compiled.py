@@ -12,7 +12,7 @@ from scopegate.state.state_file import StateFile
 if TYPE_CHECKING:
     from scopegate.core.case import Case
 
-_FORMAT = 5  # of `packing.pack`, which may change between releases too
+_FORMAT = 6  # of `packing.pack`, which may change between releases too
 
 
 class Compiled(StateFile):

@@ -42,6 +42,24 @@ def test_a_closing_keyword_counts_on_another_base_and_is_run_again(repo, github,
     assert github.run_requested_rerun().exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("scope", "reasons"),
+    [
+        (FORM, [STRAY]),
+        (BAN, [BANNED]),
+        ("```scopegate\nforbidden_paths: [LICENSE]\n```", [BANNED]),
+        (BLOCK, ["feature_not_active:issue-1", STRAY]),
+    ],
+)
+def test_only_a_block_with_allowed_paths_has_to_name_a_feature(repo, github, scope, reasons):
+    plan = '{"features": [{"id": "search", "status": "todo"}]}'
+    repo.begin(POLICY + "feature_list: plan.json\n", {"plan.json": plan})
+    repo.commit({"LICENSE": "other terms\n"})
+    github.open_issue(scope)
+    run = github.run_gate(github.open_pull(author=BOT, body="Fixes #1"))
+    assert sorted(run.reasons) == reasons
+
+
 def test_a_related_issue_is_enforced_unvouched_and_is_run_again(github, begin):
     begin()
     issue = github.open_issue(BLOCK)

@@ -47,6 +47,8 @@ def judge_features(case: Case) -> Iterator[Finding]:
         task = applied.contract
         if task not in case.tasks or applied.is_standing:
             continue
+        if task.is_list or task.allowed_paths is None:
+            continue  # a list has no way to name a feature, and a ban begins no work
         feature = feature_of(task.id, case.superseded.get(task.id, ()), base)
         if feature is None:
             why = "The base's feature list has no feature with this id."

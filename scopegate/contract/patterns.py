@@ -86,7 +86,7 @@ def path_set(patterns: Iterable[Pattern], restricts: bool) -> PathSet:
 def literal(path: str) -> str:
     """A pattern for this one path. There are no escapes, so `?` stands for what would be syntax."""
     visible = "".join(char if char.isprintable() else "?" for char in path)
-    plain = re.sub(r"[*{}\\]|^[ !“”‘„«]| $", "?", visible)
+    plain = re.sub(r"[*{}\\]|^[ !`“”‘„«]| $", "?", visible)
     if before_note(plain, restricts=False) or before_note(plain, restricts=True):
         plain = re.sub(r"[\s—]", "?", plain)
     return re.sub(r"(?<=[?!+@])\(+", lambda found: "?" * len(found[0]), plain)  # an extended glob
@@ -94,6 +94,9 @@ def literal(path: str) -> str:
 
 def before_note(entry: str, restricts: bool) -> str | None:
     """The path, if the entry is a path and then a note. A name may hold spaces and dashes too."""
+    in_code = re.match(r"`([^`]+)`(?:\W|$)", entry)
+    if in_code:
+        return in_code[1]
     mark = re.search(_NOTE_MARK, entry)
     path, _, note = entry.partition(" ")
     if mark and not re.search(rf"(/|/\*\*|{_EXTENSION})\s+\w", entry[: mark.start()]):
@@ -112,9 +115,10 @@ def before_note(entry: str, restricts: bool) -> str | None:
     if mark:
         is_sentence = " " in note or (note.islower() and ("/" in path or "—" in mark[0]))
         return path if is_sentence else None
-    if re.search(rf"(/|/\*\*|{_EXTENSION})[,;:]?$", path):
-        return path.rstrip(",;:")
-    return path if restricts and "/" in path and note.islower() else None
+    if re.search(rf"(/|/\*\*|{_EXTENSION})[,;:.]?$", path):
+        return path.rstrip(",;:.")
+    is_prose = note.islower() and ("/" in path or " " in note)
+    return path if restricts and is_prose else None
 
 
 def _check_typing(body: str) -> None:

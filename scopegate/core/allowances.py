@@ -18,7 +18,11 @@ _COMMAND_LINE = re.compile(r"(?im)^/scopegate(?![\w/.-]).*")
 # A phone's keyboard turns `--` into a dash, and curls the quotes.
 _BEFORE_REASON = ("--", "\u2014", "\u2013")
 # Where the `--` is forgotten, the words of the reason must not become paths.
-_STARTS_REASON = ("because", "since", "as", "for", "so", "to", "it", "it's", "this", "the", "we")
+_WORDS_OF_A_REASON = """
+    because since as for so to it it's this that the we i you is are was if when which with in of
+    only just please also too now but not no don't never except without leave keep avoid needed
+"""
+_STARTS_REASON = frozenset(_WORDS_OF_A_REASON.split())
 _QUOTED = r""""[^"]+"|'[^']+'|`[^`]+`|“[^”]+”|\u2018[^\u2019]+\u2019"""
 _BARE = r"""(?!["'`“\u2018])(?>\{[^{}\s]*\}|[^\s,])++"""
 _WORD = re.compile(rf"[\s,]*+(?:(?P<quoted>{_QUOTED})\.?|(?P<bare>{_BARE}))(?![^\s,])")
@@ -88,7 +92,10 @@ def _read_line(line: str, author: str) -> Widening | None:
             position = word.start("bare")
             break
         else:
-            paths.append(re.sub(r"(?<=[^./])\.$", "", word["bare"]))  # a sentence's full stop
+            path = re.sub(r"(?<=[^./])\.$|:$", "", word["bare"])
+            paths.append(path)
+            if path != word["bare"]:  # what follows a full stop or a colon is the reason
+                break
     # An exclusion would take paths away.
     if not paths or any(path.startswith("!") for path in paths):
         return None
@@ -99,7 +106,7 @@ def _read_line(line: str, author: str) -> Widening | None:
 def _starts_reason(word: str, paths: list[str]) -> bool:
     if word.startswith(_BEFORE_REASON):
         return True
-    return bool(paths) and (word == "-" or word.lower() in _STARTS_REASON)
+    return bool(paths) and (word == "-" or word.lower().strip("(.:") in _STARTS_REASON)
 
 
 def allow_line(patterns: list[str]) -> str:

@@ -49,10 +49,10 @@ def apply_approvals(report: Report, case: Case) -> Report:
         refused = []
         for offer in offers:
             why = _why_invalid(offer, pending.need, case) or _why_outgrown(offer, pending)
-            if why:
-                refused.append(IgnoredApproval(offer.by, why))
-            else:
+            if not why:
                 accepted.append(offer)
+            elif not _is_anothers_share(offer, pending, all_pending, case):
+                refused.append(IgnoredApproval(offer.by, why))
         if accepted:
             given |= dict.fromkeys(pending.findings, accepted[0])
         else:
@@ -70,6 +70,19 @@ def apply_approvals(report: Report, case: Case) -> Report:
         approvals_needed=tuple(pending.need for pending in unmet),
         ignored_approvals=tuple(dict.fromkeys(ignored)),
     )
+
+
+def _is_anothers_share(
+    offer: Approval, pending: _PendingApproval, all_pending: list[_PendingApproval], case: Case
+) -> bool:
+    """Whether the approver can't approve this, but can approve other files with the same code.
+
+    The report's line holds every owner's digest, so pasting it is no mistake.
+    """
+    if not unlisted(offer, case.policy, pending.need.approvers):
+        return False
+    alike = (other.need for other in all_pending if other.need.code == pending.need.code)
+    return any(not unlisted(offer, case.policy, need.approvers) for need in alike)
 
 
 def _is_liftable(finding: Finding) -> bool:

@@ -47,6 +47,7 @@ class Case(NamedTuple):
     runs: tuple[Run, ...] = ()  # empty if there is no log
     observation: Observation | None = None
     context: str | None = None
+    author: str | None = None  # of the pull request
     is_exempt: bool = False  # `applies_to` leaves it out, and it has no agent's mark, task or log
     selection: tuple[Finding, ...] = ()  # what went wrong in choosing the tasks
     unread_scopes: tuple[Finding, ...] = ()  # warnings, also for a change that is not judged

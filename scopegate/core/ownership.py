@@ -38,7 +38,12 @@ def split_by_owner(finding: Finding, case: Case) -> list[Finding]:
 
 
 def _owners(path: str, case: Case) -> tuple[str, ...]:
-    """Return a path's code owners as `approvers` entries. E-mail addresses are left out."""
+    """Return a path's code owners as `approvers` entries.
+
+    E-mail addresses are left out, and so is the change's author, who could not approve.
+    """
     named = case.code_owners.of(path) if case.code_owners else ()
     accounts = {owner.lower() for owner in named if owner.startswith("@")}
+    if case.author and not (case.policy and case.policy.allow_self_approval):
+        accounts.discard(f"@{case.author.lower()}")
     return tuple(sorted(owner if "/" in owner else owner[1:] for owner in accounts))

@@ -61,6 +61,8 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
     counted, warnings, notes = _posts_that_count(postings)
     tasks = [post for post in counted if post.scope.role == "task"]
     bans = [post for post in counted if post.scope.role == "ban"]
+    if tasks and tasks[-1].scope.is_list:  # that task holds its own text's list already
+        bans = [ban for ban in bans if not (ban.scope.is_list and ban.text is tasks[-1].text)]
     guesses = [post for post in counted if post.scope.role == "guess"]
     guesses.sort(key=lambda post: _tie(post.text) == Tie.CLOSES)
     binding = [*tasks[-1:], *bans]

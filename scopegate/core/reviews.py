@@ -51,7 +51,9 @@ def read_reviews(
         if named:  # it says exactly what it approves
             approvals += named
             continue
-        for need in list(unmet):
+        # Who may approve one thing need not hear that another is someone else's to approve.
+        own = [need for need in unmet if not unlisted(review.comment, policy, need.approvers)]
+        for need in own or list(unmet):
             why = (
                 unlisted(review.comment, policy, need.approvers)
                 or _why_no_review_counts(need, report)

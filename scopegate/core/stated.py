@@ -25,3 +25,8 @@ class StatedScope(NamedTuple):
     @property
     def has_lists(self) -> bool:
         return bool(self.allowed or self.forbidden or self.suggested)
+
+    @property
+    def binds(self) -> bool:
+        """Whether it states more than a guess."""
+        return bool(self.blocks or self.allowed or self.forbidden)

@@ -40,7 +40,9 @@ class RecordedPull(NamedTuple):
 
     @property
     def merged_while_blocked(self) -> bool:
-        return self.state == "merged" and self.record.state == "blocked"
+        """Whether its last run blocked it, or could not check it while a block was open."""
+        has_failed = self.record.state == "error" and bool(self.still_blocked_by)
+        return self.state == "merged" and (self.record.state == "blocked" or has_failed)
 
     @property
     def still_blocked_by(self) -> list[str]:

@@ -40,6 +40,7 @@ def select_contracts(request: Request, loaded: LoadedContracts) -> Case:
     approvals, ignored = read_approvals(comments, case.policy, request.author)
     case = case._replace(
         context=request.given.context,
+        author=request.author,
         is_exempt=is_exempt,
         selection=selection.findings,
         superseded=selection.superseded,

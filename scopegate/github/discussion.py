@@ -12,6 +12,7 @@ from scopegate.core.posted import Choice, choose
 from scopegate.core.posts import Issue, Post, PostedScope, Postings, Text, Tie
 from scopegate.core.reviews import Review
 from scopegate.core.roster import Roster
+from scopegate.core.stated import UnreadScope
 from scopegate.github.client import ApiError, Client
 from scopegate.github.comments import is_report, list_comments, permission_of
 from scopegate.github.connection import Connection
@@ -177,6 +178,7 @@ class Discussion:
             for issue, data in self._issues.items():
                 read += self._authors.texts_in(issue, data)
             read += self._authors.comment_texts(self._comments, None)
+            read += ((text, []) for text in self._authors.scopes_in_reviews(self._reviews))
             return Postings(
                 number=self._number,
                 title=self._pull["title"],
@@ -267,6 +269,16 @@ class _AuthorLookup:
             time = data["lastEditedAt"] or data["createdAt"]
             scopes = scopes_in(stated)
             yield text, [Post(text, scope, time, line_of(scope, data["body"])) for scope in scopes]
+
+    def scopes_in_reviews(self, reviews: list[Any]) -> Iterator[Text]:
+        """Yield each review whose summary states a scope, which is not read there."""
+        for data in reviews:
+            stated = read_scope(data["body"])
+            if data["state"] != "DISMISSED" and stated.binds:
+                cause, cure = "it is a review's summary", "Post it as a comment of its own."
+                unread = (UnreadScope(stated.line or 1, cause, cure),)
+                writers = partial(self._writers, [data["author"]])
+                yield Text(None, is_comment=True, writers=writers, unread=unread)
 
     def _writers(self, people: list[Any]) -> tuple[Comment, ...]:
         with checking_shape():

@@ -26,7 +26,7 @@ _ADVICE = "Say in plain words what you need, and why. A person can then post it.
 def states_scope(body: str) -> bool:
     """Whether the text states a scope. Suggested files bind nobody, so a plan may be posted."""
     scope = read_scope(body)
-    return bool(scope.blocks or scope.allowed or scope.forbidden)
+    return scope.binds
 
 
 def gives_command(body: str) -> bool:

@@ -20,7 +20,7 @@ class Piece(NamedTuple):
     text: str = ""
     depth: int = 0  # how many lists it is in
     starts_paragraph: bool = False
-    info: str = ""  # what a fence is marked with
+    info: str = ""  # what a fence is marked with, or a heading's `#` marks
 
 
 def own_words(body: str) -> str:
@@ -59,7 +59,7 @@ def pieces(body: str) -> Iterator[Piece]:
             for offset, text in _lines(token):
                 line = first + offset
                 if heading and not is_underlined:
-                    yield Piece("heading", line, text, depth)
+                    yield Piece("heading", line, text, depth, info=heading)
                 elif starts_item:
                     yield Piece("item", line, text, depth)
                 else:

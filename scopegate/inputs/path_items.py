@@ -13,6 +13,7 @@ _QUOTED = re.compile(r"`([^`]+)`|[\"“]([^\"”]+)[\"”]|['‘]([^'’]+)['’
 # The first branch is a name such as `docs/User Guide.md`.
 _BARE = re.compile(r"[\w./-]*/[A-Z]\w*(?: [A-Z]\w*)+\.[a-z]\w*|(?:\{[^{}\s]*\}|[^\s,;，、—|`])+")
 _BETWEEN = re.compile(r"\s*[,;，、]?\s*(?:(?:and|or|&|\+)\s+)?")
+_NOTE_BEFORE_MORE = re.compile(r"\s*\([^()]*\)(?=\s*[,;]|\s+and\s)")
 _AFTER_A_WORD = re.compile(r"\s*(?:$|[—|(#]|[-–]+\s)")
 _WORDS_ONLY = re.compile(r"(?:\s*[,;]\s*[^\s,;]+)+(?:,? and \S+)?\s*(?:$|[—(#]|[-–]+\s)")
 _PLACE_IN_FILE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::[\w:]+)$")
@@ -44,13 +45,25 @@ def leading_paths(item: str) -> list[str]:
         if not is_path or _NO_PATH.search(path) or not _compiles(path):
             break
         paths.append(path)
+        note = _length(_NOTE_BEFORE_MORE, text)
+        text = text[note:]
         between = text[: _length(_BETWEEN, text)]
         text = text[len(between) :]
         following = _BARE.match(text)
         is_word = following and not has_shape(_without_punctuation(following[0]))
+        if is_word and note:
+            break
         if found[0].endswith((":", ".")) or text[:1] == "(" or (is_word and not between.strip()):
             break
     return paths
+
+
+def is_covered(path: str, listed: list[str]) -> bool:
+    """Whether the path lies inside one of the listed ones, or may do so by its wildcards."""
+    if path.startswith("!"):
+        return False
+    folders = (one.removeprefix("./").partition("*")[0] for one in listed if one != path)
+    return "*" in path or path.removeprefix("./").startswith(tuple(folders))
 
 
 def _length(pattern: re.Pattern[str], text: str) -> int:

@@ -8,8 +8,8 @@ from scopegate.contract.keys import BY_SPELLING
 from scopegate.core.stated import StatedScope, UnreadScope
 from scopegate.inputs.html_lists import list_pieces
 from scopegate.inputs.markdown import Piece, pieces, source_lines
-from scopegate.inputs.near_scopes import MAY_BE_NEAR, holds_path, near_scopes
-from scopegate.inputs.path_items import leading_paths
+from scopegate.inputs.near_scopes import FILLER, MAY_BE_NEAR, holds_path, is_ruled_out, near_scopes
+from scopegate.inputs.path_items import has_shape, is_covered, leading_paths
 
 _CONTRACT = "scope contract"
 _LABELS = {
@@ -22,7 +22,7 @@ _LABELS = {
 _NAMES = "|".join(name.replace(" ", r"\s+").replace("'", "['’]") for name in _LABELS)
 _ORNAMENT = r"(?::[a-z_]+:|[^\w`\"'~>]|[_\dℹ])"  # emoji, a number, or a mark of emphasis
 _LABEL = re.compile(
-    rf"({_ORNAMENT}{{0,40}}?)((?i:{_NAMES}))(?![^\W_])"
+    rf"({_ORNAMENT}{{0,40}}?)((?i:{_NAMES}))(?i:{FILLER})(?![^\W_])"
     r"((?:\s*\([^()/]*\)|\s*:[a-z_]+:|\s*[^\x00-\x7f\w“‘]|\s*:|\*\*|__|[.!](?=\*\*|$)|[*_]$)*)(.*)"
 )
 _MAY_STATE = re.compile(rf"(?i)scopegate|{_NAMES}|(allowed|forbidden)_(paths|files)")
@@ -32,7 +32,13 @@ _OTHER_TAG = re.compile(r"(?i)</?(?:img|br|p|a|em|i|u|kbd|span|div|ul|ol|li|deta
 _HTML_HEADING = re.compile(r"(?is)<(summary|h[1-6])\b[^<>]*>(.{0,200}?)</\1>")
 _QUOTING_HTML = re.compile(r"(?is)<!--.*?(-->|\Z)|<(blockquote|pre|code)\b.*?(</\2>|\Z)")
 _LEFT_EMPTY = re.compile(r"(?i)[\W_]*(no response|none|nothing|n/a)[\W_]*")
-_EXCEPTION = re.compile(r"(?i)\b(except|excluding|but|not|never|avoid|don.t|off.limits)\b")
+_EXCEPTION = re.compile(
+    r"(?i)\b(except|exclud\w+|but|not|never|avoid|don.t|off.limits|forbidden|read.only|out.of.scope)\b"
+)
+_INLINE_EXCEPTION = re.compile(r"(?i)\b(?:except(?: for)?|excluding|but not|other than):? ")
+# A path and then a verb, as in "`src/a.py` is where the bug is."
+_SENTENCE = re.compile(r"\S+ (?!only\b|and\b|or\b)[a-z]+ [a-z]")
+_ALERT = re.compile(r"(?m)^> ?\[![A-Za-z]+\].*(?:\n>.*)+")
 _REFUSING_MARK = re.compile(r"[\s\[\]x]*([❌🚫⛔🛑✗✘]|:(x|no_entry\w*):)")
 _MARKED_FENCE = re.compile(r"(?i)(```|~~~)[ \t]*(\w+[ \t]+)?scopegate\s*$")
 _PATH_KEY = re.compile(r"""(?:[\s`"'-]*|\s*\{.*)(allowed|forbidden)_(paths|files)["']?\s*:""")
@@ -71,8 +77,10 @@ def read_scope(body: str) -> StatedScope:
     reader.end_section()
     unread = [*reader.unread, *_missed(body, reader.lines_read, reader.fenced_lines)]
     unread += _labels_without_paths(reader.sections)
+    unread += _in_alerts(body)
     named = reader.lines_read | {place.line for place in unread}
-    unread += [place for place in near_scopes(reader.texts) if place.line not in named]
+    near = near_scopes(reader.texts, reader.lines_read)
+    unread += [place for place in near if place.line not in named]
     return StatedScope(
         blocks=tuple(dict.fromkeys(reader.blocks)),
         allowed=tuple(dict.fromkeys(reader.paths["allowed"])),
@@ -133,6 +141,8 @@ class _ScopeReader:
                 self._contract = self._section
             self.lines_read.add(piece.line)
             self._item(self._section, piece._replace(kind="item", text=label.rest, depth=0))
+        elif self._section and _is_group_in_a_ban(self._section, piece):
+            self._section.list_has_ended = True
         elif self._section and _ends(self._section, piece, label):
             self.end_section()
         elif self._section and _is_another_label(piece):
@@ -153,11 +163,16 @@ class _ScopeReader:
         if piece.depth <= section.exceptions_below:
             section.exceptions_below = 0
         paths = leading_paths(piece.text)
-        is_refused = section.field != "forbidden" and _REFUSING_MARK.match(piece.text)
-        if not paths or is_refused or section.exceptions_below:
+        has_refusal = _REFUSING_MARK.match(piece.text) or is_ruled_out(piece.text)
+        is_refused = has_refusal and section.field != "forbidden"
+        is_sentence = section.has_paths and piece.starts_paragraph and _SENTENCE.match(piece.text)
+        if not paths or is_refused or is_sentence or section.exceptions_below:
+            if is_refused or section.exceptions_below:
+                self._make_exception(section, piece, paths)
             self._prose(section, piece)
         elif section.list_has_ended:
-            if section.has_paths and section.start.kind == "heading":
+            is_surely_its_own = section.start.kind == "heading" or section.field == "forbidden"
+            if section.has_paths and is_surely_its_own:
                 cause = f"text parts these paths from the list under `{section.name.capitalize()}`"
                 cure = "Move them into that list, or give them a heading of their own."
                 self.unread.append(UnreadScope(piece.line, cause, cure))
@@ -167,6 +182,20 @@ class _ScopeReader:
             self.first_line = self.first_line or section.start.line
             section.has_paths = True
             self.lines_read.add(piece.line)
+            exception = _INLINE_EXCEPTION.search(piece.text)
+            if exception:
+                excepted = leading_paths(piece.text[exception.end() :].rstrip(")."))
+                self._make_exception(section, piece, list(filter(has_shape, excepted)))
+
+    def _make_exception(self, section: _LabelledSection, piece: Piece, paths: list[str]) -> None:
+        """Take these paths out of the allowed ones. Prose never lifts a ban, so that is named."""
+        listed = self.paths[section.field]
+        if section.field != "forbidden":
+            listed += [f"!{path}" for path in paths if is_covered(path, listed)]
+        elif paths:
+            cause = f"it makes an exception to the list under `{section.name.capitalize()}`"
+            cure = "Give it an item of its own in that list, with `!` before the path."
+            self.unread.append(UnreadScope(piece.line, cause, cure))
 
     def _prose(self, section: _LabelledSection, piece: Piece) -> None:
         """Prose can turn the meaning of the paths after it, so those are not read."""
@@ -175,7 +204,8 @@ class _ScopeReader:
         introduces = piece.text.rstrip("*_ ").endswith(":")
         turns = _introduces_exceptions(piece.text, section.field)
         is_exception = turns or section.exceptions_below
-        if section.field == "forbidden" and not is_exception and holds_path(piece.text):
+        is_buried = holds_path(piece.text) and not leading_paths(piece.text)
+        if section.field == "forbidden" and is_buried and not is_exception:
             cause = f"an item under `{section.name.capitalize()}` does not start with its path"
             self.unread.append(
                 UnreadScope(piece.line, cause, "Put the path first, and any note after.")
@@ -280,6 +310,13 @@ def _ends(section: _LabelledSection, piece: Piece, label: _Label | None) -> bool
     return False
 
 
+def _is_group_in_a_ban(section: _LabelledSection, piece: Piece) -> bool:
+    """Whether the piece is a lower heading under a heading that forbids paths."""
+    start = section.start
+    is_lower = start.kind == piece.kind == "heading" and 0 < len(start.info) < len(piece.info)
+    return is_lower and section.field == "forbidden"
+
+
 def _is_another_label(piece: Piece) -> bool:
     is_bold = piece.depth == 0 and _BOLD_LINE.match(piece.text)
     return bool(is_bold and not leading_paths(piece.text))
@@ -307,6 +344,17 @@ def _labels_without_paths(sections: list[_LabelledSection]) -> Iterator[UnreadSc
             cause = f"the label `{section.name.capitalize()}` has no paths under it"
             cure = "List one path a line under it, as in `src/export/`."
             yield UnreadScope(section.start.line, cause, cure)
+
+
+def _in_alerts(body: str) -> Iterator[UnreadScope]:
+    """Yield each alert, such as `> [!WARNING]`, that states a scope. It is typed as a quotation."""
+    text = _without_quoting_html("\n".join(source_lines(body)))
+    for alert in _ALERT.finditer(text):
+        inside = re.sub(r"(?m)^[> ]+", "", alert[0].partition("\n")[2])
+        scope = read_scope(inside)
+        if scope.binds or scope.unread:
+            line = text.count("\n", 0, alert.start()) + 1
+            yield UnreadScope(line, "it is in an alert, which is a quotation", "Remove each `>`.")
 
 
 def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator[UnreadScope]:

@@ -20,7 +20,7 @@ def scopes_in(stated: StatedScope) -> Iterator[PostedScope]:
     forbidden = _key("forbidden_paths", stated.forbidden)
     if allowed and not tasks:
         yield PostedScope("task", (allowed + forbidden,), is_list=True)
-    elif forbidden:
+    if forbidden:  # it outlasts the allowed paths beside it
         yield PostedScope("ban", (forbidden,), is_list=True)
     if stated.suggested:
         guess = _key("allowed_paths", stated.suggested) + "violation_severity: warning\n"

@@ -156,3 +156,22 @@ def test_a_folders_code_owners_override_its_rule(repo, github, gate):
     assert gate(pull).reasons == ["path_forbidden:db/a.sql"]
     pull.comment("ann", line)
     assert gate(pull).exit_code == 0
+
+
+def test_an_owner_is_not_told_that_another_owners_files_did_not_count(repo, github, gate):
+    repo.begin(f"{SIGN_OFF}approvers: [CODEOWNERS]\n", {OWNERS: "/db/ @ann\n/web/ @web\n"})
+    repo.commit({"db/a.sql": "create\n", "web/b.sql": "select\n"})
+    by_review, by_comment = github.open_pull(), github.open_pull()
+    by_review.review("ann")
+    gate(by_comment)
+    by_comment.comment("ann", line_to_paste(by_comment))
+    for pull in (by_review, by_comment):
+        assert list(needs(gate(pull))) == [("web",)]
+        assert "did not count" not in pull.report
+
+
+def test_an_admin_decides_where_the_only_owner_is_the_author(repo, github, gate):
+    pull = open_pull(repo, github, "[CODEOWNERS]", {OWNERS: "/db/ @Author\n"})
+    assert list(needs(gate(pull))) == [("an admin",)]
+    pull.review("boss")
+    assert gate(pull).exit_code == 0

@@ -60,6 +60,23 @@ def test_only_a_block_with_allowed_paths_has_to_name_a_feature(repo, github, sco
     assert sorted(run.reasons) == reasons
 
 
+def test_a_listed_ban_outlasts_the_allowed_paths_beside_it(github, begin):
+    begin()
+    issue = github.open_issue(f"**Allowed paths:** `docs/`\n\n{BAN}")
+    pull = github.open_pull(author=BOT, body="Fixes #1")
+    assert BANNED in github.run_gate(pull).reasons
+    issue.comment("maintainer", "**Allowed paths:** `docs/`, `LICENSE`")
+    assert github.run_gate(pull).reasons == [BANNED]
+
+
+def test_a_scope_in_a_reviews_summary_is_named(github, begin):
+    begin()
+    pull = github.open_pull(author=BOT)
+    pull.review("maintainer", "CHANGES_REQUESTED", body=BAN)
+    assert github.run_gate(pull).exit_code == 0
+    assert "it is a review's summary" in pull.report
+
+
 def test_a_related_issue_is_enforced_unvouched_and_is_run_again(github, begin):
     begin()
     issue = github.open_issue(BLOCK)

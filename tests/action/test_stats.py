@@ -94,6 +94,14 @@ def test_what_the_action_posted_in_each_format(repo, github):
     assert merges == {"1": "false", "2": "false", "3": "true"}
 
 
+def test_a_merge_over_a_failed_run_counts_while_a_block_is_open(github):
+    block = RecordEntry("path_forbidden", "billing/pay.py", blocked=True)
+    for entries in ([block], []):
+        recorded(github, *entries, state="error").close(merged_by="maintainer")
+    merges = {pull["number"]: pull["merged_while_blocked"] for pull in figures(github)["pulls"]}
+    assert merges == {1: True, 2: False}
+
+
 def test_only_the_gates_own_unaltered_comment_counts(github, blocked_pull):
     github.run_gate(blocked_pull)
     blocked_pull.edit(blocked_pull.comments[0], body(), editor="author")

@@ -57,7 +57,15 @@ def test_the_json_report_has_each_widening():
     assert widenings == [{"paths": ["a.py"], "by": "maintainer", "reason": "same bug"}]
 
 
-@pytest.mark.parametrize("reason", ["for the tests", "because docs need it", "- tests too"])
+def test_a_colon_after_a_path_starts_the_reason():
+    widening = Widening(("a.py",), "maintainer", "docs need it")
+    assert read("/scopegate allow a.py: docs need it") == ([widening], [])
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["for the tests", "because docs need it", "- tests too", "only, leave docs", "but not docs"],
+)
 def test_a_reason_with_no_dashes_adds_no_paths(reason):
     widening = Widening(("a.py", "b.py"), "maintainer", reason)
     assert read(f"/scopegate allow a.py and b.py {reason}") == ([widening], [])

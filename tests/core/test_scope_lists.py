@@ -260,3 +260,63 @@ def test_paths_in_looser_words_are_named(body, line, cure):
 )
 def test_ordinary_words_get_no_warning(body):
     assert read_scope(body).unread == ()
+
+
+@pytest.mark.parametrize(
+    ("items", "allowed", "named"),
+    [
+        ("- `src/` except `src/billing/`", "src/|!src/billing/", []),
+        ("- src/ (but not src/b.py)", "src/|!src/b.py", []),
+        ("- src/\n- But not:\n  - src/billing/", "src/|!src/billing/", []),
+        ("- src/\n- ❌ src/billing/", "src/|!src/billing/", []),
+        ("- src/ except for typos", "src/", []),
+        ("- src/\n- `b/` (do not touch)", "src/", [3]),
+        ("- src/\n- Read-only:\n  - b/", "src/", [3]),
+        ("- Allowed:\n  - src/\n- Forbidden:\n  - b/", "src/", [4]),
+        ("- src/\n\n`b/` is off limits.", "src/", [4]),
+        ("- src/\n\n`b/a.py` is where it fails.", "src/", []),
+        ("src/\n\ndocs/ (the guide)", "src/|docs/", []),
+        ("- `a.py` (main), `b.py` (helper), and so on", "a.py|b.py", []),
+    ],
+)
+def test_a_path_that_the_text_rules_out_is_not_allowed(items, allowed, named):
+    scope = read_scope(f"### Allowed paths\n{items}")
+    assert list(scope.allowed) == allowed.split("|")
+    assert [spot.line for spot in scope.unread] == named
+
+
+@pytest.mark.parametrize(
+    ("body", "forbidden", "named"),
+    [
+        ("### Do NOT modify the following files:\n- `b/`", "b/", []),
+        ("**Do not touch these files or folders:**\n- `b/`", "b/", []),
+        ("**Do not touch:** `b/` (payments), `LICENSE` (legal)", "b/|LICENSE", []),
+        ("### Do not touch\n- b/\n\n`src/a.py` is where the bug is.", "b/", []),
+        ("### Do not touch\n- b/ except b/README.md", "b/", [2]),
+        ("**Do not touch**\n- b/\n\nAnd also:\n- c/", "b/", [5]),
+        ("### Do not touch\n- b/\n#### Front end\n- c/", "b/", [4]),
+        ("### Do not touch\n- b/\n### Notes\n- c/", "b/", []),
+        ("### Please don't touch anything below\n- b/", "", [1]),
+        ("- Do **not** touch `b/`", "", [1]),
+        ("### Forbidden folders\n- b/", "", [1]),
+        ("Hi\n\n> [!WARNING]\n> **Do not touch:** `b/`", "", [3]),
+        ("> [!NOTE]\n> It is in `b/`", "", []),
+    ],
+)
+def test_each_banned_path_is_read_or_named(body, forbidden, named):
+    scope = read_scope(body)
+    assert "|".join(scope.forbidden) == forbidden
+    assert [spot.line for spot in scope.unread] == named
+
+
+@pytest.mark.parametrize(
+    ("entry", "path"),
+    [
+        ("LICENSE legal owns it", "LICENSE"),
+        ("web only the front end's team", "web/app.js"),
+        ("`docs/a.md` no", "docs/a.md"),
+        ("docs/a.md. Generated", "docs/a.md"),
+    ],
+)
+def test_a_loose_note_leaves_a_ban_in_force(entry, path):
+    assert covers("forbidden_paths", entry, path)

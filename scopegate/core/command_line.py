@@ -108,8 +108,8 @@ class CommandLine(NamedTuple):
     found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too
     git_calls: tuple[GitCall, ...] = ()
     # How files get into commits and pushes, in order: add, add_ignored, add_tracked, unstage,
-    # reset, reset_soft, merge, pick, switch, commit, commit_paths, push; and removed, for what
-    # the line has removed from disk by then.
+    # stash, unstash, reset, reset_soft, merge, pick, switch, tag, commit, commit_paths, push; and
+    # removed, for what the line has removed from disk by then.
     sending: tuple[GitAct, ...] = ()
     posts: tuple[Posting, ...] = ()
 

@@ -9,7 +9,7 @@ from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
 from scopegate.files import below, native_path, removed_file, written_file
 from scopegate.guard.files import Slips, about_persons_work, judge_files, judge_folders, off_limits
-from scopegate.guard.git_acts import discarded
+from scopegate.guard.git_acts import discarded, only_unstaged
 from scopegate.guard.reading import scrub
 from scopegate.guard.scope import Scope
 from scopegate.shell.hosts import url_hosts
@@ -90,10 +90,11 @@ def _judge_writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Fin
     root = scope.tree.root
     written, removed = discarded(scope, line)
     removes, persons = set(line.removes), {below(root, file) for file in written}
+    staying = only_unstaged(scope, line)
     for typed in line.writes:
         for name in _expanded(typed, root):
             if typed in removes:
-                removed.append(removed_file(name, root))
+                removed += {removed_file(name, root)} - staying
             else:
                 file = written_file(name, root)
                 # The name that a copy gets inside a folder is not known here.

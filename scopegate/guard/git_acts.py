@@ -3,6 +3,7 @@
 import os
 
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
+from scopegate.files import below, removed_file
 from scopegate.git.process import Git, user_git
 from scopegate.git.status import cleanable, edited_at, stash_names, stashed_paths
 from scopegate.guard.scope import Scope
@@ -41,6 +42,22 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
             lost |= _persons_work_to_stash(tree_scope, "stash_untracked" in own_stashes)
         overwritten += [os.path.join(root, path) for path in lost]
     return overwritten, removed
+
+
+def only_unstaged(scope: Scope, line: CommandLine) -> set[str]:
+    """Return the files that `git rm --cached` names and HEAD lacks, so that nothing is removed."""
+    removals = [call for call in line.git_calls if call.command in ("rm", "mv")]
+    is_all_git = all(step.program == "git" or step.only_reads for step in line.steps)
+    if not (is_all_git and all("--cached" in call.words for call in removals)):
+        return set()
+    files = set()
+    for call in removals:
+        for word in filter(None, call.words):
+            file = removed_file(word, scope.absolute(call.directory or "."))
+            path = below(scope.tree.root, file)
+            if path and os.path.lexists(file) and not scope.tree.has_committed("HEAD", path):
+                files.add(file)
+    return files
 
 
 def _cleaned(git: Git, root: str, kind: str, pathspecs: tuple[str, ...]) -> list[str]:

@@ -13,6 +13,7 @@ from scopegate.files import below
 from scopegate.git import commits
 from scopegate.git.listing import ignored_among
 from scopegate.git.process import Git, user_git
+from scopegate.git.status import stashed_paths
 from scopegate.git.work_tree import work_trees_around
 from scopegate.guard.scope import Scope
 
@@ -27,7 +28,7 @@ _BEFORE_PUSHING = (
 )
 _BEFORE_MAKING = "Run the steps before the commit in a call of their own. Then commit, and push."
 _FILE_NAME = re.compile(r"[\w@+-]*[./][\w@+./-]*")
-_NOT_HERE_YET = " Make the merge or the cherry-pick before that, without the push."
+_NOT_HERE_YET = " Make the merge, rebase or cherry-pick before that, without the push."
 _NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old commits."
 
 
@@ -105,6 +106,9 @@ class _DryRun:
         # These hold only new forbidden files.
         self._staged = new_forbidden(scope, commits.staged_files(self._git, "HEAD"))
         self._unstaged: set[str] = set()
+        self._unstashed: set[str] = set()
+        self._has_stashed = False
+        self._tagged: list[str] = []  # the revisions to which it gives a tag
 
     def follow(self, act: GitAct, git: Git) -> Iterator[Finding]:
         """Take one act into account. `git` runs in its folder, from which its pathspecs start."""
@@ -119,6 +123,13 @@ class _DryRun:
             self._reset(act.kind, git, operands)
         elif act.kind in ("merge", "pick"):
             self._bring(act.kind, operands)
+        elif act.kind == "stash":
+            self._has_stashed = True
+        elif act.kind == "unstash" and not self._has_stashed:  # its own holds nothing new
+            self._unstashed |= new_forbidden(self._scope, stashed_paths(git, operands[0]))
+        elif act.kind == "tag":
+            named = [name for name in operands[1:] if commits.commit_named(git, name)]
+            self._tagged.append(named[-1] if named else self._head)
         elif act.kind == "switch" and commits.commit_named(git, operands[0]):
             self._head = operands[0]
         elif act.kind in ("commit", "commit_paths"):
@@ -136,11 +147,19 @@ class _DryRun:
         gone = set(filter(self._is_gone, self._staged))
         if gone:
             self._staged -= gone & commits.files_named(git, pathspecs)
+        if kind != "add_tracked":  # git can't match files that are still in the stash
+            places = [os.path.join(git.directory, one) for one in pathspecs if one[:1] != ":"]
+            if pathspecs == [":/"]:
+                places = [self._scope.tree.root]
+            self._staged |= {path for path in self._unstashed if self._lies_in(places, path)}
+
+    def _lies_in(self, places: list[str], path: str) -> bool:
+        file = os.path.join(self._scope.tree.root, path)
+        return any(below(os.path.normpath(place), file) is not None for place in places)
 
     def _is_gone(self, path: str) -> bool:
         file = os.path.join(self._scope.tree.root, path)
-        is_removed = any(below(place, file) is not None for place in self._removed)
-        return is_removed or not os.path.lexists(file)
+        return self._lies_in(self._removed, path) or not os.path.lexists(file)
 
     def _unstage(self, git: Git, pathspecs: list[str]) -> None:
         if self._staged:
@@ -186,7 +205,8 @@ class _DryRun:
             if not paths:
                 continue
             options = [] if remote in ("", usual_remote) else [f"--remote={remote}"]
-            name, note = tip.removeprefix("refs/heads/"), ""
+            full_name = commits.full_name_of(git, tip) if tip.startswith("@{") else tip
+            name, note = full_name.removeprefix("refs/heads/"), ""
             if tip in self._brought:
                 note = _NOT_HERE_YET
             elif name not in ("HEAD", "@", scope.tree.branch):
@@ -207,6 +227,7 @@ class _DryRun:
             )
             if source in ("refs/heads", "refs/tags"):
                 yield from (f"{source}/{name}" for name in commits.names_under(self._git, source))
+                yield from self._tagged if source == "refs/tags" else ()
             elif is_current or not commits.commit_named(self._git, source):
                 yield self._head  # a name that is not there yet is one that the line makes
             else:

@@ -22,7 +22,7 @@ _SENTENCE = re.compile(
     rf"{FILLER}(?: anything)?(?: in| under)?\b:? ?"
 )
 _RULED_OUT = re.compile(
-    rf"(?i)\S+[\s(:—–-]+(?:is |are )?"
+    rf"(?i)\S++\s[\s(:—–-]*+(?:is |are )?"
     rf"(?P<forbids>{_FORBIDDING}|(?:do not|don['’]t|never) {_VERB}(?: it| this)?)\W*"
 )
 _STRESS = re.compile(r"(?<![\w/*.])[*_]{1,2}([A-Za-z][A-Za-z' ’]*)[*_]{1,2}(?![\w/*])")

@@ -128,12 +128,39 @@ def test_other_branches_tags_and_remotes(repo):
     assert agent.asks("git push origin clean") == ""
     for line in ("git push --all", "git push --tags", "git merge work && git push"):
         assert REFUSED in agent.asks(line), line
-    assert REFUSED in agent.asks("git cherry-pick work && git push")
+    for line in ("git cherry-pick work", "git rebase work", "git merge -", "git checkout -"):
+        assert REFUSED in agent.asks(f"{line} && git push"), line
+    assert "--branch=work" in way_out(agent.asks("git switch - && git push"))
+    assert agent.asks("git rebase main && git tag v2 && git push origin v2") == ""
+    repo.git("tag", "-d", "v1")
+    assert agent.asks("git tag -a v2 -m Two && git push --tags") == ""
+    assert REFUSED in agent.asks("git tag v2 work && git push --tags")
     repo.git("push", "-q", "origin", "work")
     assert agent.asks("git push origin work") == ""
     repo.git("remote", "add", "fork", "../fork.git")
     assert agent.bash(way_out(agent.asks("git push fork work"))) == ""
     assert agent.asks("git push fork work") == ""
+
+
+def test_a_file_that_comes_back_from_a_stash(repo):
+    agent = begin(repo)
+    repo.write({"app/server.pem": "k\n", "docs/a.md": "b\n"})
+    repo.git("stash", "-qu")
+    for added in ("-A", "app"):
+        assert REFUSED in agent.asks(f"git stash pop && git add {added} && git commit -m x")
+    assert agent.asks("git stash pop && git add docs && git commit -am x") == ""
+    repo.write({"docs/a.md": "c\n"})
+    assert agent.asks("git stash && git stash pop && git add -A && git commit -m x") == ""
+
+
+def test_a_new_file_may_be_taken_out_of_the_index(repo):
+    agent = begin(repo)
+    repo.write({"app/server.pem": "k\n"})
+    repo.git("add", "-A")
+    assert agent.asks("git rm --cached app/server.pem && git commit --allow-empty -m x") == ""
+    assert REFUSED in agent.asks("git rm --cached app/server.pem && rm app/server.pem")
+    assert REFUSED in agent.asks("git rm -f app/server.pem")
+    assert "path_forbidden:vault/key" in agent.asks("git rm --cached vault/key")
 
 
 def test_the_gate_warns_of_a_file_that_only_the_history_holds(repo):

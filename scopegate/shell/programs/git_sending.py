@@ -6,6 +6,7 @@ from scopegate.shell.arguments import Options
 
 EVERYTHING = ":/"
 FROM_FILE = "--pathspec-from-file"
+_PREVIOUS_BRANCH = "@{-1}"
 Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
 
 
@@ -14,6 +15,7 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
     if options.has("-h --help --dry-run"):
         return
     known = [word for word in words if word != EVERYTHING]
+    revisions = [_PREVIOUS_BRANCH if word == "-" else word for word in known]
     paths = [EVERYTHING] if options.has(FROM_FILE) else words
     if command in ("add", "stage") and not options.has("-n"):
         yield from _add(options, paths)
@@ -25,12 +27,18 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
         yield "push", _push(options, words)
     elif command == "reset" and known == paths and not options.has("-p --patch"):
         yield "reset_soft" if options.has("--soft") else "reset", known or ["HEAD"]
-    elif command == "merge":
-        yield "merge", known
+    elif command in ("merge", "rebase"):
+        yield "merge", revisions
+    elif command == "tag" and not options.has("-d --delete"):
+        yield "tag", known
+    elif command == "stash" and words[:1] in (["pop"], ["apply"]):
+        yield "unstash", known[1:2] or ["stash@{0}"]
+    elif command == "stash":
+        yield "stash", []
     elif command == "cherry-pick":
         yield "pick", known
     elif command in ("checkout", "switch") and len(known) == 1:
-        yield "switch", known
+        yield "switch", revisions
     elif known and _unstages(command, options):
         yield "unstage", known
 

@@ -167,11 +167,19 @@ def _is_replaced(post: Post, newer: list[Post], postings: Postings) -> bool:
 
 
 def _lookalike_warnings(postings: Postings) -> Iterator[Finding]:
-    """Yield a warning for each place that only looks like a scope."""
+    """Yield a warning for each place that only looks like a scope, or is out of reach."""
     for text in postings.texts:
         if text.unread and _is_worth_a_warning(text):
             for place in text.unread:
                 yield _unread_warning(text, place.line, place.cause, place.cure, postings)
+    for issue in postings.elsewhere:
+        yield Finding(
+            "scope_unread",
+            subject=issue,
+            severity="warning",
+            message="The scope in this issue was not read: it is in another repository.",
+            advice=_POST_A_BLOCK,
+        )
 
 
 def _is_worth_a_warning(text: Text) -> bool:

@@ -66,3 +66,4 @@ class Postings(NamedTuple):
     posts: tuple[Post, ...] = ()
     texts: tuple[Text, ...] = ()  # with or without a post
     linked_at: str = ""  # the last time that its links may have changed
+    elsewhere: tuple[str, ...] = ()  # other repositories' linked issues that state a scope

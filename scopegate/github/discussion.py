@@ -170,9 +170,12 @@ class Discussion:
             found += [(data, Tie.CLOSES) for data in _CLOSES.read_all(self._client, self._pull)]
             repository = self._repository["nameWithOwner"]
             by_number = {}
+            elsewhere = []
             for data, tie in found:  # GitHub's own link comes last, and so is the one kept
                 if data and data["repository"]["nameWithOwner"] == repository:
                     by_number[data["number"]] = (data, tie)
+                elif data and read_scope(data["body"]).binds:
+                    elsewhere.append(f"{data['repository']['nameWithOwner']}#{data['number']}")
             self._issues = {_issue(data, tie): data for data, tie in by_number.values()}
             read: list[tuple[Text, list[Post]]] = []
             for issue, data in self._issues.items():
@@ -186,6 +189,7 @@ class Discussion:
                 posts=tuple(post for _, posts in read for post in posts),
                 texts=tuple(text for text, _ in read),
                 linked_at=max(self._pull["lastEditedAt"] or "", self._latest("ConnectedEvent")),
+                elsewhere=tuple(dict.fromkeys(elsewhere)),
             )
 
     def _latest(self, kind: str) -> str:

@@ -77,6 +77,14 @@ def test_a_scope_in_a_reviews_summary_is_named(github, begin):
     assert "it is a review's summary" in pull.report
 
 
+def test_a_scope_in_another_repository_is_named(github, begin):
+    begin()
+    github.open_issue(BAN, repository="example-org/plans", number=7)
+    pull = github.open_pull(author=BOT, body="Fixes example-org/plans#7")
+    assert github.run_gate(pull).exit_code == 0
+    assert "it is in another repository" in pull.report
+
+
 def test_a_related_issue_is_enforced_unvouched_and_is_run_again(github, begin):
     begin()
     issue = github.open_issue(BLOCK)

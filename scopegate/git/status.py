@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from scopegate.files import below
 from scopegate.git.process import Git, output_of
-from scopegate.git.work_tree import WorkTree, work_trees_around
+from scopegate.git.work_tree import WorkTree
 
 if TYPE_CHECKING:
     from scopegate.git.running import Process
@@ -20,6 +19,7 @@ class Status(NamedTuple):
     head: str
     listed: dict[str, bool]  # each uncommitted path, with whether it is untracked
     staged: dict[str, str]  # `MODE OBJECT`, where the index differs from both HEAD and the file
+    nested: list[str]  # the untracked folders that are repositories or work trees
 
 
 def read_status(tree: WorkTree) -> Status:
@@ -38,16 +38,18 @@ def finish_status(process: "Process") -> Status:
     with process:
         output = output_of(process, "status")
     head, listed, staged = "", dict[str, bool](), dict[str, str]()
+    nested = []
     for line in filter(None, output.split("\0")):
         if line.startswith("# branch.oid "):
             head = line.split()[2]
-        # A name that ends in a slash is another work tree or repository.
-        elif line[0] in _FIELDS_BEFORE_PATH and not line.endswith("/"):
+        elif line[0] == "?" and line.endswith("/"):
+            nested.append(line[2:-1])
+        elif line[0] in _FIELDS_BEFORE_PATH:
             *fields, path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])
             listed.setdefault(path, line[0] == "?")
             if line[0] == "1" and "." not in fields[1] and fields[4] not in _WITHOUT_CONTENT:
                 staged[path] = f"{fields[4]} {fields[7]}"
-    return Status(head, listed, staged)
+    return Status(head, listed, staged, nested)
 
 
 def staged_blob(tree: WorkTree, object_id: str, limit: int) -> bytes | None:
@@ -91,18 +93,12 @@ def stashed_versions(git: Git, stash: str) -> dict[str, str]:
     return versions
 
 
-def submodules(tree: WorkTree) -> list[WorkTree]:
-    """Those that are checked out, at any depth."""
+def submodules(tree: WorkTree) -> list[str]:
+    """Return the folders that `.gitmodules` names."""
     if not os.path.isfile(os.path.join(tree.root, ".gitmodules")):
         return []
-    found = []
     settings = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    for setting in tree.git.paths_if_any(*settings):
-        folder = os.path.join(tree.root, setting.partition("\n")[2])
-        inner = next(work_trees_around(folder), None)
-        if inner and below(tree.root, inner.root):
-            found += [inner, *submodules(inner)]
-    return found
+    return [setting.partition("\n")[2] for setting in tree.git.paths_if_any(*settings)]
 
 
 def edited_at(git: Git, pathspecs: Sequence[str]) -> set[str]:

@@ -78,11 +78,19 @@ class WorkTree:
                 return tree
         return None
 
+    def other_roots(self) -> list[str]:
+        """Return the folders that git has noted for the clone's other work trees."""
+        folder, name = os.path.split(self.common_dir)
+        roots = [folder] if name == ".git" else []
+        linked = os.path.join(self.common_dir, "worktrees")
+        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
+            if marker := _line(linked, f"{name}/gitdir"):
+                roots.append(os.path.realpath(os.path.dirname(os.path.join(linked, name, marker))))
+        return [root for root in roots if root != self.root]
+
     def others(self) -> list["WorkTree"]:
-        """The clone's other work trees. This runs git."""
-        listed = self.git.run("worktree", "list", "--porcelain").splitlines()
-        roots = (line.removeprefix("worktree ") for line in listed if line.startswith("worktree "))
-        trees = (self.holding(os.path.realpath(root)) for root in roots)
+        """Return the clone's other work trees."""
+        trees = map(self.holding, self.other_roots())
         return [tree for tree in trees if tree and tree.root != self.root]
 
     def birth(self) -> str | None:

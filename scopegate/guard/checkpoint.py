@@ -131,7 +131,7 @@ def keep_evidence(
         "commands": report.observed.commands,
         "acceptance": outcomes(criteria, case.runs),
     }
-    store, _ = save_work_tree(state, tree)
+    store = save_work_tree(state, tree).store
     save_evidence(state, record, name, seen, store.ids)
 
 

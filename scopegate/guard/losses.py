@@ -19,10 +19,12 @@ def after_command(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[
     """Note the stashes that it left, and return what to say of the files that it touched."""
     if at_risk.stashes is not None:
         LeftStashes(scope.state).note(session, before=at_risk.stashes)
+    roots = [_name(scope.tree, os.path.dirname(folder)) for folder in at_risk.histories]
+    told = [saved_work.lost_repositories(roots)] if roots else []
     is_set_aside = scope.tree.has_autostash() or {*STASHING, "autostash"}.intersection(acts)
     if is_set_aside and "drop_stash" not in acts:
-        return lost_for_good(scope.tree, _gone_and_not_stashed(scope.tree, at_risk.unsaved))
-    told = lost_for_good(scope.tree, at_risk.unsaved)
+        return told + lost_for_good(scope.tree, _gone_and_not_stashed(scope.tree, at_risk.unsaved))
+    told += lost_for_good(scope.tree, at_risk.unsaved)
     for root, saved in at_risk.persons.items():
         tree_scope = scope.for_path(root)
         assert tree_scope

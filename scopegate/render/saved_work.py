@@ -28,6 +28,14 @@ def lost(reasons: dict[str, str]) -> str:
     )
 
 
+def lost_repositories(roots: list[str]) -> str:
+    return inert(
+        f"scopegate: this call removed or moved a nested repository: {_some(roots)}. scopegate has"
+        " no copy of its commits, and `scopegate undo --list` shows which of its files are saved."
+        " Unless you made it yourself, tell the person."
+    )
+
+
 def left_in_stash(names: list[str]) -> str:
     """For `status`."""
     return f"An agent's session left work in a stash: {_some(names)}. See `git stash list`."

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from scopegate.files import overwrite, read_if_there
@@ -18,6 +19,7 @@ class AtRisk(NamedTuple):
     unsaved: Unsaved
     persons: dict[str, dict[str, Saved]]  # a person's saved files, by root and then by path
     stashes: list[str] | None  # the stashes' commits, if the call may add one
+    histories: Sequence[str] = ()  # the `.git` folders of untracked, nested repositories
 
 
 NOTHING = AtRisk({}, {}, None)

@@ -68,6 +68,7 @@ class Ledger(StateFile):
         self.branch: str | None = None
         self.uncommitted: Mapping[str, Uncommitted] = {}
         self.staged: dict[str, str] = {}  # as `Status` has it
+        self.nested: list[str] = []  # likewise
         self.authors: Mapping[str, Authorship] = {}
         self.set_aside: Mapping[str, str] = {}
         self.edits: dict[str, Edit] = {}
@@ -156,7 +157,7 @@ class Ledger(StateFile):
 
         `stamps` must have been taken since `now`.
         """
-        head, listed, self.staged = status
+        head, listed, self.staged, self.nested = status
         found = {
             path: self._read(tree, path, untracked, stamps.get(path))
             for path, untracked in listed.items()

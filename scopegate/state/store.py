@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from scopegate.core.errors import RefusedError
 from scopegate.files import below, open_no_link, overwrite, put_in_place, remove_if_there
-from scopegate.git.status import read_status, staged_blob
+from scopegate.git.status import staged_blob
 from scopegate.git.work_tree import WorkTree
 from scopegate.state.at_risk import Saved
 from scopegate.state.local_state import LocalState
@@ -70,7 +70,7 @@ class _NotSavedError(Exception):
 
 
 class Store:
-    """Saved work as one work tree sees it. That may be a submodule of the state's clone."""
+    """Saved work as one work tree sees it. That may be a repository inside the state's clone."""
 
     def __init__(self, state: LocalState, tree: WorkTree) -> None:
         self._state, self._tree = state, tree
@@ -87,11 +87,6 @@ class Store:
         return {path: content[:_ID_LENGTH] for path, (_, content, _) in self.saved.items()}
 
     # Saving.
-
-    def save_all(self) -> dict[str, str]:
-        """Save all that is uncommitted and not ignored. This runs git. Returns as `save` does."""
-        status = read_status(self._tree)
-        return self.save(status.listed, status.staged, is_all=True)
 
     def save(
         self, paths: Iterable[str], staged: Mapping[str, str] | None = None, is_all: bool = False

@@ -31,7 +31,16 @@ def test_an_ignored_file_is_not_saved_though_an_edit_wrote_it(repo):
 
 
 @pytest.mark.parametrize(
-    "command", ["git -C ../other reset --hard", "git worktree remove --force other"]
+    "command",
+    [
+        "git -C ../other reset --hard",
+        "git worktree remove --force other",
+        'for tree in ../oth*; do git -C "$tree" checkout .; done',
+        'for tree in ../oth*/; do (cd "$tree" && git restore .); done',
+        "echo ../other | xargs -I{} git -C {} reset --hard",
+        "export GIT_DIR=../other/.git GIT_WORK_TREE=../other; git reset --hard",
+        "rm ../oth*/app/cart.py",
+    ],
 )
 def test_another_work_tree_is_saved(repo, command):
     agent, file = begin(repo), repo.path.parent / "other/app/cart.py"
@@ -39,6 +48,58 @@ def test_another_work_tree_is_saved(repo, command):
     file.write_text("elsewhere\n")
     assert not agent.bash(command)
     assert saved(repo, str(file)) == ["elsewhere\n"]
+
+
+def test_a_line_that_plainly_stays_here_saves_no_other_place(repo):
+    agent = begin(repo)
+    repo.git("worktree", "add", "-qb", "other", "../other")
+    repo.git("init", "-q", "app/lib")
+    repo.write({"../other/app/cart.py": "elsewhere\n", "app/lib/code": "mine\n"})
+    for line in ("git -C app checkout .", "rm -f app/*.tmp", "sh -c true"):
+        assert (agent.bash(line), agent.told) == ("", "")
+    assert repo.scopegate("undo", "--list").stdout.count("other/") == 0
+    assert saved(repo, "app/lib/code") == []
+
+
+@pytest.mark.parametrize("command", ["git clean -ffdx", "rm -rf build"])
+def test_a_work_tree_in_an_ignored_folder_is_saved(repo, command):
+    agent = begin(repo, task=None)
+    repo.git("worktree", "add", "-qb", "other", "build/other")
+    repo.write({"build/other/app/cart.py": "elsewhere\n"})
+    assert not agent.bash(command)
+    assert not (repo.path / "build").exists()
+    repo.scopegate("undo", "--restore", "build/other")
+    assert (repo.path / "build/other/app/cart.py").read_text() == "elsewhere\n"
+
+
+@pytest.mark.parametrize(
+    "command", ["rm -rf app/vendor/lib", "rm -rf app/vendor", "rm -r app/v*", "git clean -ffd app"]
+)
+def test_a_nested_repository_is_saved_and_its_lost_commits_are_mentioned(repo, command):
+    agent = begin(repo)
+    for folder in ("app/vendor/lib", "app/vendor/lib/inner"):
+        repo.git("init", "-q", folder)
+        repo.write({f"{folder}/code": folder})
+    assert not agent.bash(command)
+    assert "nested repository: app/vendor/lib" in agent.told
+    repo.scopegate("undo", "--restore", "app/vendor")
+    for folder in ("app/vendor/lib", "app/vendor/lib/inner"):
+        assert (repo.path / folder / "code").read_text() == folder
+
+
+def test_a_nested_repository_that_a_program_removes_is_mentioned(repo):
+    agent = begin(repo)
+    repo.git("init", "-q", "app/lib")
+    assert not agent.bash("find app/lib -delete")
+    assert NO_COPY in agent.told
+
+
+def test_a_repository_that_git_cannot_read_stops_no_call(repo):
+    agent = begin(repo)
+    repo.git("init", "-q", "app/lib")
+    repo.write({"app/lib/.git/index": "torn", "app/lib/code": "mine\n"})
+    assert not agent.bash("rm -rf app/lib")
+    assert "git can't read that repository" in agent.told
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import pytest
 
 from scopegate import files
 from scopegate.core.errors import RefusedError
+from scopegate.git.status import read_status
 from scopegate.git.work_tree import work_trees_around
 from scopegate.state import store as module
 from scopegate.state.local_state import LocalState
@@ -20,13 +21,14 @@ from scopegate.state.store import Store
 SAVE = """
 import os, resource, sys
 from scopegate import files
+from scopegate.git.status import read_status
 from scopegate.git.work_tree import work_trees_around
 from scopegate.state.local_state import LocalState
 from scopegate.state.store import Store
 tree = next(work_trees_around("."))
 with LocalState(tree) as state:
     {trouble}
-    print(sorted(Store(state, tree).save_all()))
+    print(sorted(Store(state, tree).save(read_status(tree).listed, is_all=True)))
 """
 KILL_AT_RENAME = """
     left = [{count}]
@@ -53,7 +55,8 @@ def opened(path):
 def save(repo):
     state, store = opened(repo.path)
     with state:
-        return store.save_all()
+        status = read_status(state.tree)
+        return store.save(status.listed, status.staged, is_all=True)
 
 
 def saved(repo, path):

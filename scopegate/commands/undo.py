@@ -36,12 +36,12 @@ def undo(argv: list[str]) -> int:
     args = _arguments(argv)
     state = state_of(Repository())
     if args.list:
-        _list(state, _places(state.tree, args.paths))
+        _list(state, _places(state.tree, args.paths, may_be_outside=True))
         return 0
     with state:
         if args.all:
             _undo_all(state, args.base)
-        for tree, places in _places(state.tree, args.paths):
+        for tree, places in _places(state.tree, args.paths, may_be_outside=args.restore):
             if args.restore:
                 _restore(state, tree, places, args.version)
             else:
@@ -79,15 +79,23 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     return args
 
 
-def _places(here: WorkTree, typed: list[str]) -> list[tuple[WorkTree, list[str]]]:
-    """Each work tree that is named, with the paths from its root. The root itself is ""."""
+def _places(
+    here: WorkTree, typed: list[str], may_be_outside: bool
+) -> list[tuple[WorkTree, list[str]]]:
+    """Return each work tree that is named, with the paths from its root. The root itself is "".
+
+    With `may_be_outside`, a path that no work tree holds is listed in full, under this one.
+    """
     found: dict[str, tuple[WorkTree, list[str]]] = {}
     for name in typed:
         file = removed_file(name, os.getcwd())
         tree = here.holding(file)
-        if tree is None:
+        if tree:
+            found.setdefault(tree.root, (tree, []))[1].append(below(tree.root, file) or "")
+        elif may_be_outside:
+            found.setdefault(here.root, (here, []))[1].append(file)
+        else:
             raise RefusedError(f"`{name}` is outside the repository. {_UNTOUCHED}")
-        found.setdefault(tree.root, (tree, []))[1].append(below(tree.root, file) or "")
     return list(found.values())
 
 
@@ -175,15 +183,22 @@ def _save(store: Store, tree: WorkTree, paths: list[str]) -> int:
 
 def _restore(state: LocalState, tree: WorkTree, places: list[str], wanted: str | None) -> None:
     store = Store(state, tree)
+    every = store.versions()
+    matching = [version for version in every if version.content.startswith(wanted or "")]
     by_path: dict[str, list[Version]] = {}
-    for version in store.versions():
-        if version.content.startswith(wanted or ""):
+    for version in matching:
+        # Another work tree's files are restored only through a path that lies in it.
+        if not (os.path.isabs(version.path) and tree.holding(version.path)):
             by_path.setdefault(version.path, []).append(version)
     for place in places:
-        if not files_at([place], by_path):
-            which = f"version {wanted}" if wanted else "version"
-            fix = "`scopegate undo --list` shows what there is."
-            raise RefusedError(f"No {which} of `{place or '.'}` is saved. {fix} {_UNTOUCHED}")
+        if files_at([place], by_path):
+            continue
+        # An id names a content, which may go to any one file. A folder is no file, even if gone.
+        holds_files = any(version.path.startswith(f"{place}/") for version in every)
+        is_folder = holds_files or os.path.isdir(os.path.join(tree.root, place))
+        if not (wanted and matching) or is_folder or os.path.isabs(place):
+            raise _not_saved(place, wanted, matching)
+        by_path[place] = [version._replace(path=place) for version in matching]
     chosen = {}
     for path in files_at(places, by_path):
         if wanted and len({version.content for version in by_path[path]}) > 1:
@@ -194,6 +209,10 @@ def _restore(state: LocalState, tree: WorkTree, places: list[str], wanted: str |
     if not chosen:
         say("Nothing to restore: no saved version differs from what is there.")
         return
+    for path in filter(os.path.isabs, chosen):
+        if os.path.lexists(path):
+            fix = "Nothing outside the repository is replaced, so move it away."
+            raise RefusedError(f"`{path}` is in the way. {fix} {_UNTOUCHED}")
     _require_room(tree, list(chosen))
     # Read first, since saving may push the oldest versions out of the store.
     contents = {path: store.read(version) for path, version in chosen.items()}
@@ -203,6 +222,18 @@ def _restore(state: LocalState, tree: WorkTree, places: list[str], wanted: str |
     if not state.ledger(state.tree).calling_session:
         state.ledger(tree).give_to_person(chosen)
     say(*fold(list(chosen.values()), _ROWS, lambda one: f"Restored {one.path} from {one.id}"))
+
+
+def _not_saved(place: str, wanted: str | None, versions: list[Version]) -> RefusedError:
+    """Return the refusal for a place with no such version. It names a namesake from elsewhere."""
+    fix = "`scopegate undo --list` shows what there is."
+    ending = os.sep + os.path.normpath(place)
+    for version in versions:
+        if os.path.isabs(version.path) and version.path.endswith(ending):
+            fix = f"To bring `{version.path}` here, add `--from {version.id}`."
+            break
+    which = f"version {wanted}" if wanted else "version"
+    return RefusedError(f"No {which} of `{place or '.'}` is saved. {fix} {_UNTOUCHED}")
 
 
 def _list(state: LocalState, named: list[tuple[WorkTree, list[str]]]) -> None:

@@ -27,10 +27,20 @@ class UndoEffect(NamedTuple):
 
 
 def files_at(places: Iterable[str], paths: Iterable[str]) -> list[str]:
-    """Return the paths that are one of the places, or lie in one. The root is the empty string."""
-    folders = tuple(f"{place}/" if place else "" for place in places)
-    inside = (path for path in paths if f"{path}/".startswith(folders) and not os.path.isabs(path))
-    return sorted(set(inside))
+    """Return the paths that are one of the places, or lie in one. The root is the empty string.
+
+    An absolute path is outside the work tree, and lies only in an absolute place.
+    """
+    folders = [f"{place}/" if place else "" for place in places]
+    outside = tuple(folder.replace("/", os.sep) for folder in folders if os.path.isabs(folder))
+    inside = tuple(folder for folder in folders if not os.path.isabs(folder))
+
+    def is_named(path: str) -> bool:
+        if os.path.isabs(path):
+            return (path + os.sep).startswith(outside)
+        return f"{path}/".startswith(inside)
+
+    return sorted(set(filter(is_named, paths)))
 
 
 def effect_of(scope: Scope, undone: Sequence[str], restored: Sequence[str]) -> UndoEffect:

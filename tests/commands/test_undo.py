@@ -97,6 +97,43 @@ def test_a_staged_version_is_saved_too_and_a_restore_saves_first(work):
     assert "No version 0000" in refusal(work, "--restore", "docs/a.md", "--from", "0000")
 
 
+@pytest.fixture
+def left_behind(work):
+    """The full path of a file that was saved in another work tree, and then undone there."""
+    work.git("worktree", "add", "-qb", "other", "../old place")
+    work.write({"../old place/docs/a.md": "mine\n"})
+    undo(work, "docs", cwd="../old place")
+    return work.path.parent / "old place/docs/a.md"
+
+
+@pytest.mark.parametrize("levels_up", [0, 2])
+def test_a_removed_work_trees_file_comes_back_where_it_is_listed(work, left_behind, levels_up):
+    place = str([left_behind, *left_behind.parents][levels_up])
+    work.git("worktree", "remove", "../old place")
+    assert str(left_behind) in undo(work, "--list", place)
+    undo(work, "--restore", place)
+    assert (left_behind.read_text(), status(work)) == ("mine\n", [])
+
+    left_behind.write_text("later\n")
+    assert "in the way" in refusal(work, "--restore", place)
+    assert left_behind.read_text() == "later\n"
+
+
+def test_an_id_brings_a_moved_work_trees_file_to_its_new_place(work, left_behind):
+    work.git("worktree", "move", "../old place", "../new")
+    refused = work.scopegate("undo", "--restore", "docs/a.md", cwd="../new").stderr
+    [id_] = re.findall(r"add `--from (\w+)`", refused)
+    undo(work, "--restore", "docs/a.md", "--from", id_, cwd="../new")
+    assert text(work, "../new/docs/a.md") == "mine\n"
+    for no_file_here in ("docs", ".", "../outside"):
+        assert "No version" in refusal(work, "--restore", no_file_here, "--from", id_)
+
+
+def test_a_folder_above_a_work_tree_restores_nothing_in_it(work, left_behind):
+    assert "No version" in refusal(work, "--restore", "..")
+    assert left_behind.read_text() == "a\n"
+
+
 def test_links_and_modes_come_back_and_no_link_is_followed(work):
     work.write({"../outside/a.md": "outside\n", "docs/a.md": None, "run.sh": "true\n"})
     (work.path / "run.sh").chmod(0o755)

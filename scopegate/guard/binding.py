@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from scopegate.core import layout
-from scopegate.core.command_line import CommandLine
+from scopegate.core.command_line import CommandLine, GitAct
 from scopegate.guard.invocation import Invocation
 from scopegate.guard.scope import Scope
 from scopegate.state.session import ANY_BRANCH
@@ -21,9 +21,9 @@ def expect_branches_and_drafts(invocation: Invocation, scope: Scope, line: Comma
     entering: list[str] = []
     for act in line.git_acts:
         if act.kind == "create_branch":
-            making += _branch_names(act.operands or line.text.split())
+            making += _branch_names(act, line)
         elif act.kind == "move_head":
-            entering += _branch_names(act.operands or line.text.split())
+            entering += _branch_names(act, line)
     if any(step.reads_as("gh pr checkout") or step.reads_as("gh co") for step in line.steps):
         entering.append(ANY_BRANCH)
     invocation.session.expect_switch(making, entering)
@@ -33,11 +33,18 @@ def expect_branches_and_drafts(invocation: Invocation, scope: Scope, line: Comma
         expect_draft(invocation, scope, [*line.writes, line.text])
 
 
-def _branch_names(words: Iterable[str]) -> list[str]:
-    """Return each name's last part, as git makes `fix` of `origin/fix` and of `../fix`."""
+def _branch_names(act: GitAct, line: CommandLine) -> list[str]:
+    """Return the names that the act's branch may have.
+
+    Where git derives the name, as `fix` from `origin/fix` or `../fix`, any ending may be it.
+    """
+    is_derived = not act.operands or act.kind == "move_head"
     names = []
-    for word in words:
+    for word in act.operands or line.text.split():
         # The analysis gives HEAD for a word that it can't read.
-        is_unknown = word in ("HEAD", "-") or word.startswith("@{") or "$" in word
-        names.append(ANY_BRANCH if is_unknown else word.strip("'\";/").rpartition("/")[2])
-    return names
+        if word in ("HEAD", "-") or word.startswith("@{") or "$" in word:
+            names.append(ANY_BRANCH)
+            continue
+        parts = word.strip("'\";/").split("/")
+        names += ("/".join(parts[start:]) for start in range(len(parts) if is_derived else 1))
+    return list(dict.fromkeys(names))

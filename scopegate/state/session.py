@@ -9,7 +9,7 @@ from scopegate.state.state_file import StateFile
 
 ANY_BRANCH = "*"  # which no branch is named
 _MOST_OPEN_CALLS = 64
-_MOST_NAMES = 64
+_MOST_NAMES = 128
 _TWICE_WITHIN_SECONDS = 10
 
 
@@ -73,7 +73,7 @@ class Session(StateFile):
         """Note which branch a work tree is on. Returns whether the session's own line made it."""
         if root in self.branches and self.branches[root] == branch:
             return False
-        names = {_mark(ANY_BRANCH), _mark((branch or "").rpartition("/")[2])}
+        names = {_mark(ANY_BRANCH), _mark(branch or "")}
         made = branch is not None and not names.isdisjoint(self.making)
         if root not in self.branches:
             entered = bool(self.branches)  # all but the work tree that it began in

@@ -144,10 +144,10 @@ def _published(
 def _closable(task: Contract | None, replanning: bool, problems: Sequence[Finding]) -> Contract:
     if task is None:
         raise RefusedError("This branch has no task. Run `scopegate start ID` to name one.")
-    if any(finding.code == "task_ambiguous" for finding in problems):
-        raise RefusedError(
-            "This branch brings several tasks. Run `scopegate start ID` to name one."
-        )
+    for finding in problems:
+        if finding.code == "task_ambiguous":
+            fix = finding.advice or "Run `scopegate start ID` to name one."
+            raise RefusedError(f"This branch brings several tasks. {fix}")
     if task.branches and task.path.startswith(layout.APPROVED):
         raise RefusedError(f"`{task.id}` is a standing task. Change it on the base branch instead.")
     if task.path.startswith(layout.CLOSED) and not replanning:

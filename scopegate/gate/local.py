@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -109,6 +110,7 @@ class LocalFacts:
         self._trees = trees
         self.task = frozen_task(record)
         self._others_drafts = state.drafts_passed_over(tree)
+        self._drafts = list(state.drafts(tree).authors)
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
         witnessed = set()  # each host that the supervisor saw, and what came of the attempt
         for run, lines in state.hosts_seen(record).items():
@@ -155,7 +157,7 @@ class LocalFacts:
             runs = (*runs, Run(hosts=hosts, lists_commands=False))
         return case._replace(
             runs=runs,
-            selection=(*case.selection, *self._findings()),
+            selection=(*case.selection, *self._findings(), *self._second_task(case)),
             approvals=(*case.approvals, *(a for a in approvals if _is_needed(a, case))),
             notes=(*case.notes, *self._notes(case)),
         )
@@ -181,6 +183,34 @@ class LocalFacts:
                 subject=self.task.id,
                 message="Its file has been edited or removed since it was frozen.",
                 source=self.task.source("id"),
+            )
+
+    def _second_task(self, case: Case) -> Iterator[Finding]:
+        """Yield the gate's finding about drafts that are committed beside the frozen task.
+
+        Here the frozen task outranks them, but a pull request can't tell which is meant.
+        """
+        trees, task = self._trees, self.task
+        if task is None or self._tree.branch == trees.request.base_branch:
+            return
+        committed = trees.comparison.new if trees.request.staged else trees.head
+        own = (task.id, *case.superseded.get(task.id, ()))
+        others = [
+            path
+            for path in self._drafts
+            if path != self.record.file
+            and layout.default_id(path) not in own
+            and trees.entry(committed, path)
+            and not trees.entry(trees.comparison.old, path)
+        ]
+        if others:
+            line = shlex.join(["git", "rm", "--cached", *others])
+            yield Finding(
+                "task_ambiguous",
+                message="The change brings another job's draft beside its own task",
+                details=tuple(others),
+                advice=f"At the repository's root, run `{line}`, which keeps the draft on disk."
+                " Then commit, and name only your own files to `git add`.",
             )
 
     def is_modified(self) -> bool:

@@ -86,6 +86,12 @@ class Advisor:
             undoing = work.undoing(blocks, self._typed_root(scope))
             return [briefing.after_call(blocks, undoing)] if blocks else []
 
+    def after_committing_a_draft(self, scope: Scope) -> list[str]:
+        """Return what to tell the agent if its commits now bring two tasks."""
+        with open_case(request_for(scope, with_content=False)) as (case, _):
+            found = [finding for finding in case.selection if finding.code == "task_ambiguous"]
+        return [briefing.send_back(found, [])] if found else []
+
     def _typed_root(self, scope: Scope) -> str:
         """Return the work tree's root as the agent would type it. A `cd` might be refused."""
         root = scope.tree.root
@@ -232,6 +238,7 @@ class _SessionWork:
                 is_own = policy is not None and policy.feature_list in written
             elif reason.about == "task_file":
                 is_own = any(path.startswith(layout.TASKS) for path in written)
+                is_own |= finding.code == "task_ambiguous" and bool(own)
             else:
                 is_own = bool(own)
             if is_own:

@@ -103,6 +103,9 @@ def _after_command(
             from scopegate.render.briefing import swept_up
 
             told.append(swept_up(None if "push" in acts else writes.first_parent))
+        drafts = state.drafts(tree).authors.keys() & writes.committed
+        if drafts - {tree_scope.record.file}:
+            told += invocation.advisor.after_committing_a_draft(tree_scope)
         carried += writes.carried
     return told + lost_by_command(scope, invocation.name, call_id, acts, carried)
 
@@ -159,7 +162,8 @@ def lost_by_command(
             is_untouched = path in files and before[0].startswith(files[path]["stamp"] + " ")
             if not (is_untouched or os.path.join(root, path) in carried):
                 touched.setdefault(root, {})[path] = before
-    return _losses(scope, session, at_risk._replace(persons=touched), acts)
+    gone = tuple(folder for folder in at_risk.histories if not os.path.isdir(folder))
+    return _losses(scope, session, at_risk._replace(persons=touched, histories=gone), acts)
 
 
 def _losses(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[str] | None) -> list[str]:

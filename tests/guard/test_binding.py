@@ -1,6 +1,7 @@
 """Which branches point at a task, and whom an agent's draft holds."""
 
 import json
+import re
 
 import pytest
 
@@ -77,6 +78,36 @@ def test_a_committed_draft_holds_any_session_there_and_no_new_job(repo):
     assert (is_held(other), is_held(other, "app/cart.py")) == (False, True)
 
 
+@pytest.mark.parametrize("is_started", [False, True])
+def test_a_leftover_draft_that_a_commit_sweeps_up_blocks_here_as_at_the_gate(repo, is_started):
+    agent, other = begin(repo), Agent(repo, "other")
+    assert not agent.bash(DRAFT)
+    draft = (repo.path / DRAFT_FILE).read_text()
+    assert not other.bash("git switch -qc guide")
+    assert not other.bash("scopegate new guide --goal Guide --allow docs")
+    if is_started:
+        assert repo.scopegate("start", "guide").returncode == 0
+    assert not other.write("docs/a.md", "b\n")
+
+    def is_ambiguous():
+        reports = repo.check(), repo.clone(repo.git("rev-parse", "HEAD")).check("--base", base)
+        return ["task_ambiguous" in report["reasons"] for report in reports]
+
+    base = repo.git("rev-parse", "main")
+    assert "task_ambiguous" not in repo.check()["reasons"]
+    assert not other.bash("git add -A && git commit -qm guide")
+    [line] = re.findall(r"`(git rm [^`]*)`", other.told)
+    assert is_ambiguous() == [True, True]
+    assert line in other.stop()
+    assert line in repo.scopegate("close").stderr
+
+    assert other.bash(line) == ""
+    assert (other.bash("git commit -qm 'Leave the draft out'"), other.told) == ("", "")
+    assert is_ambiguous() == [False, False]
+    assert (repo.path / DRAFT_FILE).read_text() == draft
+    assert (is_held(other), is_held(other, "app/cart.py"), is_held(agent)) == (False, True, False)
+
+
 def test_a_draft_committed_on_the_base_holds_nobody_else(repo):
     agent = begin(repo)
     for line in (DRAFT, "git add -A && git commit -qm draft"):
@@ -121,6 +152,26 @@ def test_a_switch_that_merely_happens_during_a_call_binds_nothing(repo, line, re
     assert not agent.write("app/cart.py", "a = 2\n")
     assert pointing(repo) == {"work"}
     person_commits(repo)
+
+
+@pytest.mark.parametrize("persons", ["urgent/cart", "cart"])
+def test_a_branch_whose_name_only_ends_alike_is_not_bound(repo, persons):
+    agent = begin(repo, "allowed_paths: [app]\n", "work")
+    call = agent.begin("git checkout -b agent/cart && make")
+    repo.git("switch", "-qc", persons, "main")
+    agent.finish(call)
+    assert pointing(repo) == {"work"}
+    person_commits(repo)
+
+
+@pytest.mark.parametrize(
+    "line", ["git switch -qc team/fix", "git switch team/fix", "git switch -t origin/team/fix"]
+)
+def test_a_branch_with_a_slash_in_its_name_is_bound(repo, line):
+    agent = begin(repo, "allowed_paths: [app]\n", "work")
+    repo.git("push", "-q", "origin", "main:team/fix")
+    assert not agent.bash(line) + agent.write("app/cart.py", "a = 2\n")
+    assert pointing(repo) == {"work", "team/fix"}
 
 
 @pytest.mark.parametrize("line", ["git switch -q other", "b=other; git checkout -q $b"])

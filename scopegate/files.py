@@ -39,6 +39,15 @@ def removed_file(typed: str, directory: str) -> str:
     return file
 
 
+def expanded(typed: str, root: str) -> list[str]:
+    """Return the names that a pattern matches, or else the pattern itself, as a shell does."""
+    if not set(typed) & set("*?["):
+        return [typed]
+    from glob import glob  # few lines write to a pattern
+
+    return glob(native_path(typed), root_dir=root) or [typed]
+
+
 def read_if_there(path: str) -> bytes | None:
     try:
         with open(path, "rb") as file:

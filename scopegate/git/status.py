@@ -26,9 +26,23 @@ def read_status(tree: WorkTree) -> Status:
     return finish_status(start_status(tree))
 
 
-def start_status(tree: WorkTree) -> "Process":
+def read_nested_status(tree: WorkTree) -> Status:
+    """As `read_status`, but run none of the repository's filters.
+
+    A confined command may have made that repository, and this runs outside its sandbox.
+    """
+    filters = r"^filter\..*\.(clean|process|required)$"
+    keys = tree.git.paths_if_any("config", "-z", "--name-only", "--get-regexp", filters)
+    # Unlike `-c`, these variables can spell any filter's name.
+    blanks = {"GIT_CONFIG_COUNT": str(len(keys))}
+    for number, key in enumerate(keys):
+        blanks |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": ""}
+    return finish_status(start_status(tree, **blanks) if keys else start_status(tree))
+
+
+def start_status(tree: WorkTree, **env: str) -> "Process":
     """Set git to work. The caller passes the process to `finish_status`, or ends it."""
-    git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
+    git = tree.git.but(GIT_OPTIONAL_LOCKS="0", **env)
     process = git.start(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty")
     process.send("", last=True)
     return process

@@ -7,7 +7,7 @@ from scopegate.core.command_line import WIDEN, CommandLine, Place, Step
 from scopegate.core.finding import Finding
 from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
-from scopegate.files import below, native_path, removed_file, written_file
+from scopegate.files import below, expanded, removed_file, written_file
 from scopegate.guard.files import Slips, about_persons_work, judge_files, judge_folders, off_limits
 from scopegate.guard.git_acts import discarded, only_unstaged
 from scopegate.guard.reading import scrub
@@ -92,7 +92,7 @@ def _judge_writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Fin
     removes, persons = set(line.removes), {below(root, file) for file in written}
     staying = only_unstaged(scope, line)
     for typed in line.writes:
-        for name in _expanded(typed, root):
+        for name in expanded(typed, root):
             if typed in removes:
                 removed += {removed_file(name, root)} - staying
             else:
@@ -122,20 +122,11 @@ def _named(scope: Scope, line: CommandLine, kind: str) -> list[str]:
         if act.kind == kind:
             directory = scope.absolute(act.directory or ".")
             for typed in act.operands:
-                names = _expanded(typed, directory)
+                names = expanded(typed, directory)
                 if os.path.lexists(removed_file(typed, directory)):
                     names.insert(0, typed)
                 files += (removed_file(name, directory) for name in names)
     return files
-
-
-def _expanded(typed: str, root: str) -> list[str]:
-    """Return the names that a pattern matches, or else the pattern itself, as a shell does."""
-    if not set(typed) & set("*?["):
-        return [typed]
-    from glob import glob  # few lines write to a pattern
-
-    return glob(native_path(typed), root_dir=root) or [typed]
 
 
 def _judge_guarded_arguments(scope: Scope, line: CommandLine, place: Place) -> Iterator[Finding]:

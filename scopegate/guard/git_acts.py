@@ -1,9 +1,10 @@
 """Work out what a line's git commands would discard and commit, before they run."""
 
 import os
+from collections.abc import Iterable, Iterator
 
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
-from scopegate.files import below, removed_file
+from scopegate.files import below, expanded, removed_file
 from scopegate.git.process import Git, user_git
 from scopegate.git.status import cleanable, edited_at, stash_names, stashed_paths
 from scopegate.guard.scope import Scope
@@ -21,7 +22,7 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
     overwritten: list[str] = []
     removed: list[str] = []
     own_stashes: list[str] = []  # the kinds of those that the line has made, and not yet applied
-    for act in line.git_acts:
+    for act in _in_each_folder(scope, line.git_acts):
         if act.kind in STASHING:
             own_stashes.append(act.kind)
         elif act.kind == "apply_stash":
@@ -42,6 +43,16 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
             lost |= _persons_work_to_stash(tree_scope, "stash_untracked" in own_stashes)
         overwritten += [os.path.join(root, path) for path in lost]
     return overwritten, removed
+
+
+def _in_each_folder(scope: Scope, acts: Iterable[GitAct]) -> Iterator[GitAct]:
+    """Yield the acts. One whose folder is a wildcard, as in a loop, comes once for each match."""
+    for act in acts:
+        if act.directory is None:
+            yield act
+        else:
+            for folder in expanded(act.directory, scope.tree.root):
+                yield act._replace(directory=folder)
 
 
 def only_unstaged(scope: Scope, line: CommandLine) -> set[str]:

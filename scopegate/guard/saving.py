@@ -12,7 +12,7 @@ from scopegate.core.command_line import CommandLine, GitAct
 from scopegate.core.errors import CheckError
 from scopegate.files import stamp
 from scopegate.git.listing import ignored_among
-from scopegate.git.status import read_status, stashed_versions, stashes, submodules
+from scopegate.git.status import read_nested_status, stashed_versions, stashes, submodules
 from scopegate.git.work_tree import WorkTree, work_trees_around
 from scopegate.guard.scope import Scope
 from scopegate.state.at_risk import AtRisk, Unsaved, remember
@@ -37,7 +37,7 @@ def save_work_tree(state: LocalState, tree: WorkTree) -> SavedTree:
         ledger = state.look(tree)  # which has asked git already
         paths, staged, nested = list(ledger.uncommitted), ledger.staged, ledger.nested
     else:
-        status = read_status(tree)
+        status = read_nested_status(tree)
         paths, staged, nested = list(status.listed), status.staged, status.nested
     return SavedTree(store, _with_stamps(tree, store.save(paths, staged, is_all=True)), nested)
 

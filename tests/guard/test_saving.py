@@ -87,6 +87,28 @@ def test_a_nested_repository_is_saved_and_its_lost_commits_are_mentioned(repo, c
         assert (repo.path / folder / "code").read_text() == folder
 
 
+def test_saving_a_nested_repository_runs_none_of_its_filters(repo):
+    agent, ran = begin(repo), repo.path.parent / "ran"
+    repo.git("init", "-q", "app/lib")
+    repo.write({"app/lib/code": "old\n", "app/lib/.gitattributes": "code filter=a=b\n"})
+    repo.git("-C", "app/lib", "add", "-A")
+    repo.git("-C", "app/lib", "config", "filter.a=b.clean", f"touch {ran}; cat")
+    repo.git("-C", "app/lib", "config", "filter.a=b.required", "true")
+    repo.write({"app/lib/code": "new\n"})
+    assert agent.asks("git clean -fd app") == ""
+    assert "new\n" in saved(repo, "app/lib/code")
+    assert not ran.exists()
+
+
+def test_a_loop_over_work_trees_is_judged_in_each(repo):
+    agent = begin(repo)
+    repo.git("worktree", "add", "-qb", "other", "../other")
+    repo.write({"../other/docs/a.md": "a person's\n"})
+    refusal = agent.asks("git -C ../other reset --hard")
+    assert "docs/a.md" in refusal
+    assert agent.asks('for tree in ../oth*; do git -C "$tree" reset --hard; done') == refusal
+
+
 def test_a_nested_repository_that_a_program_removes_is_mentioned(repo):
     agent = begin(repo)
     repo.git("init", "-q", "app/lib")

@@ -70,14 +70,24 @@ class _TestFiles:
         except UnreadableError as error:
             self._content.give_up_tests(change, str(error), is_lost=had_tests(change))
             return
-        if after.error_lines and (before.tests or after.tests):
-            is_worse = len(after.error_lines) > len(before.error_lines)
-            is_lost = is_worse and bool(before.tests)
-            self._content.give_up_tests(change, SYNTAX_ERROR, is_lost)
         self.before[change.path], self.after[change.path] = before, after
         self.texts[change.path] = texts
         if texts.after and not has_tests(change):
             self._uncollected.add(change.path)
+
+    def report_syntax_errors(self, paths_with_losses: set[str]) -> None:
+        """Name each file with a syntax error, and say whether that may cost it a test."""
+        for change in self._content.changes:
+            before, after = (side.get(change.path, Suite()) for side in (self.before, self.after))
+            if not (after.error_lines and (before.tests or after.tests)):
+                continue
+            has_more_errors = len(after.error_lines) > len(before.error_lines)
+            is_lost = (
+                (after.is_broken and not before.is_broken)
+                or after.unread_switches > before.unread_switches
+                or (has_more_errors and (after.is_broken or change.path in paths_with_losses))
+            )
+            self._content.give_up_tests(change, SYNTAX_ERROR, is_lost and bool(before.tests))
 
     def fate_of(self, removed: PlacedTest) -> str:
         """Return the words for a test that was not found again, which may still be in the text."""
@@ -124,7 +134,9 @@ def detect(content: Content) -> Iterator[Sign | Counts]:
     retired = _retired(content, files, judgement.removed)
     losses = [*judgement.losses, *_dropped_modules(content.changes, files)]
     losses += _stopped_packages(content, files)
-    yield from _signs(losses, [one for one in judgement.removed if one not in retired], files)
+    signs = list(_signs(losses, [one for one in judgement.removed if one not in retired], files))
+    files.report_syntax_errors({sign.path for sign in signs})
+    yield from signs
     by_file = Counter(one.path for one in retired)
     yield Counts(
         judgement.added_count, judgement.removed_count, retired_tests=tuple(sorted(by_file.items()))

@@ -345,6 +345,53 @@ def test_pairing_compares_each_test_with_only_a_few(monkeypatch):
     assert 400 <= len(compared) < 400 * 20
 
 
+# A file with one test, and a gap in its body.
+WITH_A_GAP = {
+    "a.test.tsx": "it('adds', () => {\n%s\nexpect(total(1)).toBe(1);\n});\n",
+    "a_test.go": "package a\nfunc TestSum(t *testing.T) {\n%s\nassert.Equal(t, 1, Sum(1))\n}\n",
+    "SumTest.java": "class SumTest {\n@Test void sum() {\n%s\nassertEquals(1, add(1));\n}\n}\n",
+    A: "def test_sum():\n    %s\n    assert total([1]) == 1\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "is_held"),
+    [
+        ("a.test.tsx", "show(<a href='?page=1&size=2'>{`${size}`}</a>);", False),
+        ("a.test.tsx", "show(\n<b>\nAl & Bo's shop,\nby the sea\n</b>\n);", False),
+        ("a.test.tsx", "await query<Item[]>`items`;", False),
+        ("a_test.go", "limit := new(Sum(2) * 3)", False),
+        ("SumTest.java", "if (shape instanceof Shapes.Box(int side)) { draw(side); }", False),
+        (A, "class Box[Item = list[int]]: pass", False),
+        (A, "sizes: tuple[*tuple[int, ...]] = ()", False),
+        (A, "size = = 1", True),
+        ("a.test.tsx", "if (ready) {", True),
+        ("a.test.tsx", 'show("salt);', True),
+        ("a_test.go", "Sum(1))", True),
+        ("a_test.go", "<<<<<<< ours\nSum(1)\n=======\nSum(2)\n>>>>>>> theirs", True),
+        ("SumTest.java", "/* never closed", True),
+    ],
+)
+def test_a_broken_file_is_held_and_a_gap_in_the_grammar_is_not(path, code, is_held):
+    content = MemoryContent({path: WITH_A_GAP[path] % ""}, {path: WITH_A_GAP[path] % code})
+    list(weakened.detect(content))
+    assert any(file.is_lost for file in content.not_read.values()) == is_held
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "it('adds', () => {\nquery<Item[]>`items`;\n});\n",
+        WITH_A_GAP["a.test.tsx"] % "" + "it.only('shows', () => { show(<b>Al && Bo's</b>); });\n",
+    ],
+    ids=["assertion", "focus"],
+)
+def test_a_gap_that_may_hide_something_is_held(after):
+    content = MemoryContent({"a.test.tsx": WITH_A_GAP["a.test.tsx"] % ""}, {"a.test.tsx": after})
+    list(weakened.detect(content))
+    assert content.not_read["a.test.tsx"].is_lost
+
+
 def test_an_old_syntax_error_hides_nothing_and_holds_nothing():
     content = MemoryContent({A: SUM + "x = = 1\n"}, {A: SKIP + SUM + "x = = 1\n"})
     assert next(weakened.detect(content)).code == "check_disabled"

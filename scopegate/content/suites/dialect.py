@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from scopegate.content.suites.model import RunState
 from scopegate.content.suites.source import SourceTokens, line_of, parts_of
+from scopegate.content.suites.syntax_errors import is_malformed
 
 _REPORTS_FAILURE = re.compile(
     r"(?i)(re)?throw|raise|fail(?!ure|ed)|assert|expect$|should|reject|done$|verify"
@@ -93,6 +94,10 @@ class Dialect:
     def parsable(text: str) -> str:
         """Respell valid code that the grammar doesn't know. Every line keeps its number."""
         return text
+
+    def is_broken(self, text: str) -> bool:
+        """Say whether a file in which the grammar found an error is surely not valid."""
+        return is_malformed(self.source.root, text)
 
     def file_mark(self) -> RunCondition:
         """Return the mark that every test in the file inherits."""

@@ -31,3 +31,5 @@ class Suite(NamedTuple):
     # What the file does to all the tests in its folder, as Go's `TestMain` can.
     folder_state: RunState = "runs"
     folder_line: int = 0
+    is_broken: bool = False  # an error is surely the file's, and no gap in the grammar
+    unread_switches: int = 0  # words such as `skip` inside its errors

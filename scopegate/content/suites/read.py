@@ -10,6 +10,7 @@ from scopegate.content.suites.languages import Language, language_of
 from scopegate.content.suites.model import Suite
 from scopegate.content.suites.resolve import declared_tests, folder_mark
 from scopegate.content.suites.source import SourceTokens
+from scopegate.content.suites.syntax_errors import unread_switches
 from scopegate.content.suites.walk import Walk
 
 
@@ -30,12 +31,18 @@ def _read(language: Language, text: str) -> Suite:
     clean = clean.replace("\0", "\ufffd")  # valid in a string, but the end of the text to a grammar
     module = import_module(f"scopegate.content.suites.dialects.{language.dialect}")
     dialect: type[Dialect] = module.DIALECT
-    tree = _parser(language).parse(dialect.parsable(clean).encode(errors="replace"))
+    clean = dialect.parsable(clean)
+    tree = _parser(language).parse(clean.encode(errors="replace"))
     source = SourceTokens(tree.root_node, dialect.string_types, dialect.literal_types)
     walk = Walk(dialect(source))
     walk.run()
-    return Suite(
+    suite = Suite(
         declared_tests(walk), tuple(walk.focus_lines), source.error_lines, *folder_mark(walk)
+    )
+    if not suite.error_lines:
+        return suite
+    return suite._replace(
+        is_broken=walk.dialect.is_broken(clean), unread_switches=unread_switches(source.root)
     )
 
 

@@ -41,6 +41,8 @@ _COMPARING = re.compile(r"(?i)is|same|\w*equals?")
 _WEAK = frozenset({"toBeDefined", "toBeTruthy", "exist", "exists", "ok", "isDefined", "isNotNull"})
 _WEAK_IF_NEGATED = frozenset({"toBeUndefined", "toBeNull", "toBeFalsy", "undefined", "null"})
 _IMPORTED_TYPE = re.compile(r"""(\btypeof |<)import\(['"][^'"\n]{1,200}['"]\)""")
+_JSX_TEXT = re.compile(r"(?<=[^=]>)[^<>{}=;`]++(?=[<{])")
+_LONE_AMPERSAND = re.compile(r"(?<!&)&(?!&)")
 _MAX_LINKS = 24
 
 
@@ -80,6 +82,8 @@ class JavaScript(Dialect):
 
     @staticmethod
     def parsable(text: str) -> str:
+        # `|` parses wherever `&` does, and in JSX text too.
+        text = _JSX_TEXT.sub(lambda found: _LONE_AMPERSAND.sub("|", found[0]), text)
         return _IMPORTED_TYPE.sub(r"\1Imported", text)
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:

@@ -1,6 +1,8 @@
 """Tests in Python: pytest and unittest."""
 
+import ast
 import re
+import warnings
 from collections.abc import Sequence
 
 from tree_sitter import Node
@@ -27,6 +29,7 @@ _ASSERTING_NAME = re.compile(r"_?assert|fail(Unless|If)")
 _ONE_OPERAND = frozenset({"assertTrue", "assert_", "assertIsNotNone"})
 _COMPARING = re.compile(r"assert(\w*Equals?|Is|IsNot|In|NotIn|Greater|Less|_\w*(equal|close))$")
 _CATCH_ALL = frozenset({"AssertionError", "Exception", "BaseException"})
+_TYPE_PARAMETERS = re.compile(r"\b((?:def|class|type) \w++)\[(?>[^\[\]\n]|\[[^\[\]\n]*+\])++\]")
 _MAX_NAME_PARTS = 8
 
 
@@ -61,6 +64,19 @@ class Python(Dialect):
             self._bases.update(_base_names(definition))
             if statement.type in ("import_statement", "import_from_statement"):
                 self._note_imports(statement)
+
+    @staticmethod
+    def parsable(text: str) -> str:
+        """Drop type parameters. Neither the grammar nor an older `ast` knows their defaults."""
+        return _TYPE_PARAMETERS.sub(r"\1", text)
+
+    def is_broken(self, text: str) -> bool:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return True
+        return False
 
     def _note_imports(self, statement: Node) -> None:
         module = text_of(statement.child_by_field_name("module_name"))

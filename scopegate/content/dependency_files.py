@@ -6,6 +6,20 @@ from typing import Literal, NamedTuple
 
 from scopegate.core.kinds import is_manifest
 
+_MOVE = r"(?:bump|upgrad|downgrad)(?:e?[sd]?|ing)"
+_PACKAGE_NAME = r"(?!(?:the|an?|to)\b)[^\s,;]++(?: (?-i:[A-Z])[^\s,;]*+){0,2}(?: v?\d[\d.x]*+)?"
+# Matches a title that moves a version. "Bump" and "upgrade" alone are everyday words.
+UPGRADE_TOPIC = (
+    rf"\b(?:{_MOVE}|updat\w*) .{{0,80}}\b(?:packages|sdk|versions?|wrapper|latest|to v\d)"
+    rf"|\b{_MOVE} .{{0,80}}\b(?:v\d|\d+\.[\dx]+\b|\d+ updates?)"
+    rf"|\b{_MOVE} .{{0,80}}\b(?:package|crate|gem|requirement)s?\b"
+    r"|\bupdat\w* (?:.{0,80} to \d+\.[\dx]+\b|\S++ (?:from \d++ )?to \d++(?! ?[a-z%]))"
+    rf"|(?:\b(?:version|package)|\d) {_MOVE}\b"
+    # As a verb, with nothing but a name for its object.
+    rf"|(?:(?m:^)|[:;,.\]] |\b(?:and|also|by|to) ){_MOVE}(?:(?: to| up)? {_PACKAGE_NAME})?"
+    r"(?! (?:from \S++ )?to \d++[a-z%])(?:(?m:$)|(?<=\.) |[,;]| \(| (?:to|from|and|for|in|so)\b)"
+)
+
 
 class DependencyKind(NamedTuple):
     role: Literal["lock", "manifest", "pin"]

@@ -17,16 +17,16 @@ from scopegate.content.dependency_edits import (
     versions,
     words,
 )
-from scopegate.content.dependency_files import DependencyKind, dependency_kind
+from scopegate.content.dependency_files import UPGRADE_TOPIC, DependencyKind, dependency_kind
 from scopegate.content.detect import is_moved_submodule
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign
 from scopegate.core.kinds import kind_of
 
 _TOPIC = (
-    r"\b(bump|upgrad|downgrad|deps?\b|dependenc(y|ies)\b(?! injection)|dependabot|renovate"
+    rf"{UPGRADE_TOPIC}|\b(deps?\b|dependenc(y|ies)\b(?! injection)|dependabot|renovate"
     r"|lock[- ]?files?\b|relock|(un)?pin(s|ned)?\b|cve-|ghsa-|vulnerab|audit fix|mod tidy|toolchain"
-    r"|updat\w* .{0,80}\b(packages|sdk|version|wrapper|to v?\d)|release\b.{0,40}\d\.\d"
+    r"|release\b.{0,40}\d\.\d"
     r"|(node(\.?js)?|python|go|ruby|rust|java|php|net|gradle|maven) v?\d"
     r"|submodules?\b|registr(y|ies)\b|(to|use) (npm|pnpm|yarn|bun|uv|poetry)\b)"
 )

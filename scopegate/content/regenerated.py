@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from scopegate.content.alignment import first_difference
-from scopegate.content.dependency_files import dependency_kind
+from scopegate.content.dependency_files import UPGRADE_TOPIC, dependency_kind
 from scopegate.content.detect import is_edited
 from scopegate.content.ignore_rules import IgnoreRules
 from scopegate.core.change import Change
@@ -29,7 +29,7 @@ _ATTRIBUTE = r"(?m)^[ \t]*+([^\s#]\S*+)[ \t].*?([-!]?)linguist-generated(=false)
 _TOPIC = (
     r"\b(?:re-?gen\w*|generated|generators?|codegen|snapshots?|recordings?|translat\w+"
     r"|locali[sz]\w+|i18n|l10n|typings|type (?:definitions|declarations)"
-    r"|release|bump|upgrade|v?\d+\.\d+\.\d+)\b"
+    rf"|release|v?\d+\.\d+\.\d+)\b|{UPGRADE_TOPIC}"
 )
 
 

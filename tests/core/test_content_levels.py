@@ -102,6 +102,26 @@ def test_what_excuses(task, title, excused, level):
     assert level_in(shared) == level
 
 
+@pytest.mark.parametrize(
+    ("goal", "is_excused"),
+    [
+        ("Fix the cart. Don't edit package.json, tsconfig.json or yarn.lock.", False),
+        ("Fix the cart without a bump of alpha", False),
+        ("Fix the cart, with no version bump", False),
+        ("Fix the cart and leave yarn.lock alone", False),
+        ("Fix the cart; yarn.lock must not change", False),
+        ("Bump alpha without breaking the cart", True),
+        ("Do not touch the cart. Bump alpha.", True),
+        ("Avoid the crash by a bump of alpha", True),
+        ("Bump alpha, and keep the cart unchanged", True),
+        ("The cart no longer builds, so refresh yarn.lock", True),
+    ],
+)
+def test_what_a_goal_rules_out_is_not_excused(goal, is_excused):
+    task = layer("task", more=f'goal: "{goal}"')
+    assert level_in(case(layer("policy", "approve"), task)) == ("off" if is_excused else "approve")
+
+
 def test_nothing_excuses_a_weakened_check():
     task = layer("task", more="goal: Bump it\nallowed_paths: [src/yarn.lock]")
     signs = (LOCK._replace(code="test_weakened"),)

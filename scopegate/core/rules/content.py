@@ -22,6 +22,17 @@ _DISOWNING = (
     r"(?i)\b(?:accidental(?:ly)?|unrelated|unintended|unintentional(?:ly)?|by mistake"
     r"|temporar(?:y|ily)(?! (?:files?|folders?|dir)))\b"
 )
+# Words that rule a thing out. A title or a goal is not about what they cover.
+_RULED_OUT = (
+    r"(?i)\b(?:(?:do|must|should|may) not|(?:do|must|should)n['\u2019]t|never|without|avoid\w*)\b"
+    r"(?>(?![.!?]\s|[;)]| (?:but|by|so|just|only) ).)*+"
+    r"|\b(?:no|not) (?!longer)(?:[^\s,;]++ ?){1,3}"
+)
+# The same, where they follow the thing.
+_LEFT_ALONE = (
+    r"(?i)(?<!\S)(?:[^\s,;]++(?<!\.) ){1,3}"
+    r"(?=(?:must|should|may)(?: not|n['\u2019]t)|alone\b|unchanged|untouched|as (?:it )?is\b)"
+)
 
 
 def judge_content(case: Case) -> Iterator[Finding]:
@@ -147,7 +158,8 @@ def _is_shared(demand: Demand) -> bool:
 
 
 def is_about(sign: Sign, text: str) -> bool:
-    """Whether a title or a goal matches the sign's topic, or has the name of its file."""
+    """Whether a title or a goal asks for the sign's topic, or for its file by name."""
+    text = re.sub(_RULED_OUT, ";", re.sub(_LEFT_ALONE, ";", text))
     if sign.topic and re.search(sign.topic, text, re.IGNORECASE):
         return True
     name = sign.path.rpartition("/")[2]

@@ -11,6 +11,10 @@ _THRESHOLD_NAMES = (
 )
 _GITHUB = r"\.github/workflows/[^/]+\.ya?ml|(.*/)?action\.ya?ml"
 _GITLAB = r".*\.gitlab-ci\.ya?ml|\.?gitlab(-ci)?/.*\.ya?ml|\.?ci/.*\.ya?ml"
+_AZURE = (
+    r"(.*/)?\.?azure-pipelines[^/]*\.ya?ml"
+    r"|(\.(azure-pipelines|azuredevops|pipelines)|eng/pipelines)/.*\.ya?ml"
+)
 _SCRIPTS = r"\.cargo/config\.toml|(\.ci|ci|scripts?|bin)/[^.]+|\.circleci/.*|.*pipelines.*\.ya?ml"
 
 
@@ -18,11 +22,15 @@ def is_github_ci(path: str) -> bool:
     return path.endswith((".yml", ".yaml")) and re.fullmatch(_GITHUB, path) is not None
 
 
+def is_azure_ci(path: str) -> bool:
+    return re.fullmatch(_AZURE, path) is not None
+
+
 def is_ci(path: str) -> bool:
-    """Whether it is a GitHub workflow or action, or a part of a GitLab pipeline."""
+    """Whether it is a GitHub workflow or action, or a part of a GitLab or Azure pipeline."""
     if not path.endswith((".yml", ".yaml")):
         return False
-    return is_github_ci(path) or re.fullmatch(_GITLAB, path) is not None
+    return is_github_ci(path) or is_azure_ci(path) or re.fullmatch(_GITLAB, path) is not None
 
 
 def may_hold_threshold(path: str) -> bool:

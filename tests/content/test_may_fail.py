@@ -4,6 +4,7 @@ from scopegate.content.settings.may_fail import detect
 from tests.support.content import MemoryContent
 
 GITHUB, ACTION, GITLAB = ".github/workflows/ci.yml", "ci/action.yml", ".gitlab-ci.yml"
+AZURE, GOES_ON = "azure-pipelines.yml", "continueOnError: true"
 ON = "continue-on-error: true"
 EXPRESSION = "continue-on-error: '${{ matrix.new }}'"
 
@@ -29,6 +30,16 @@ def found(path, before, after):
         (GITHUB, job("uses: a@1"), job(f"uses: a@2, {ON}"), "test / a: "),
         (GITHUB, job("run: a"), job("run: a", keys=EXPRESSION), "false → matrix.new"),
         (GITHUB, job("run: a", keys=EXPRESSION), job("run: a", keys=ON), "matrix.new → true"),
+        (GITHUB, job("run: make check"), job(f"run: make check -k, {ON}"), "make check -k: "),
+        (GITHUB, job("name: A, run: tox"), job(f"name: B, run: date; tox, {ON}"), "test / B: "),
+        (AZURE, "steps: [{bash: a}]", f"steps: [{{bash: a, {GOES_ON}}}]", "a: continueOnError"),
+        (AZURE, "jobs: [{job: t}]", f"jobs: [{{job: t, {GOES_ON}}}]", "t: continueOnError"),
+        (
+            AZURE,
+            "stages: [{jobs: [{job: t, steps: [{task: A@1}]}]}]",
+            f"stages: [{{jobs: [{{job: t, steps: [{{task: A@2, {GOES_ON}}}]}}]}}]",
+            "t / A: ",
+        ),
         (ACTION, "runs: {steps: [{run: a}]}", f"runs: {{steps: [{{run: a, {ON}}}]}}", "(line 1)"),
         (GITLAB, "t: {script: a}", "t:\n script: a\n allow_failure: yes", "true (line 3)"),
         (GITLAB, "t: {script: a}", "t: {allow_failure: {exit_codes: [1]}}", "exit code 1"),
@@ -59,6 +70,14 @@ def test_old_work_that_may_now_fail_is_named(path, before, after, detail):
             job("run: a", keys=EXPRESSION + ", strategy: {matrix: {v: [1], include: [{v: 2}]}}"),
         ),
         (GITLAB, "t: {script: a}", "t: {script: a}\nu: {script: b, allow_failure: true}"),
+        (GITHUB, job("run: make check"), job(f"run: make docs, {ON}")),
+        (GITHUB, job("run: tox"), job(f"run: tox -e next, {ON}", "run: tox -e stable")),
+        (AZURE, "steps: [{bash: a}]", f"steps: [{{bash: a}}, {{bash: b, {GOES_ON}}}]"),
+        (
+            AZURE,
+            f"jobs: [{{job: t, {GOES_ON}, steps: [{{bash: a}}]}}]",
+            f"jobs: [{{job: t, steps: [{{bash: a, {GOES_ON}}}]}}]",
+        ),
         (GITLAB, "t: {when: manual}", "t: {when: manual, allow_failure: true}"),
         (GITHUB, job("continue-on-error: a && true || false"), job("continue-on-error: a")),
     ],

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from scopegate.content.settings.bar import number_in
 from scopegate.content.settings.tree import PARSE_ERRORS, SettingNode, from_yaml
-from scopegate.content.settings_files import is_ci, is_fixture, is_github_ci
+from scopegate.content.settings_files import is_azure_ci, is_ci, is_fixture, is_github_ci
 from scopegate.content.text import UNPARSED
 from scopegate.core.content import Content, Sign
 
 _WHY = "A CI job or step that had to pass may now fail."
 _ALWAYS = "true"
 _MOST_PARENTS = 100  # of one job, through `extends`
+_MOST_RIVALS = 100  # of the old work, looked at for one edited job or step
+_AZURE_ACTIONS = ("script", "bash", "pwsh", "powershell", "task")
 
 
 class Work(NamedTuple):
@@ -83,6 +85,22 @@ def _paired(before: list[Work], after: list[Work]) -> Iterator[tuple[Work, Work]
                 unpaired.append(work)
         before = [work for alike in waiting.values() for work in reversed(alike)]
         after = unpaired
+    yield from _edited(before, after)
+
+
+def _edited(before: list[Work], after: list[Work]) -> Iterator[tuple[Work, Work]]:
+    """Pair new work with old work that is gone from its file, if it runs most of the same words."""
+    waiting: dict[tuple[str, bool], list[tuple[Work, set[str]]]] = {}
+    for work in before:
+        waiting.setdefault((work.path, work.is_step), []).append((work, set(work.action.split())))
+    for now in after:
+        words = set(now.action.split())
+        rivals = waiting.get((now.path, now.is_step), [])
+        for index, (was, old_words) in enumerate(rivals[:_MOST_RIVALS]):
+            if 2 * len(old_words & words) > len(old_words):
+                del rivals[index]
+                yield was, now
+                break
 
 
 def _identity(work: Work, fields: tuple[str, ...]) -> tuple[object, ...]:
@@ -93,7 +111,9 @@ def _work_in(path: str, text: str) -> list[Work] | None:
     """Return a file's jobs and steps, or None if it can't be parsed."""
     try:
         root = from_yaml(text)
-        return list(_github(path, root) if is_github_ci(path) else _gitlab(path, root))
+        if is_github_ci(path):
+            return list(_github(path, root))
+        return list(_azure(path, root) if is_azure_ci(path) else _gitlab(path, root))
     except PARSE_ERRORS:
         return None
 
@@ -129,6 +149,33 @@ def _github(path: str, root: SettingNode) -> Iterator[Work]:
             yield Work(path, job.key, True, *names, own, _ALWAYS in leave, variants)
         names = job.key, job.child("name").value, "\n".join(actions)
         yield Work(path, job.key, False, *names, leave, variants=variants)
+
+
+def _azure(path: str, root: SettingNode) -> Iterator[Work]:
+    """Yield the jobs and steps at any depth, as stages and template conditions nest them."""
+    jobs: dict[int, Work] = {}  # by the `id` of their nodes
+    for way in root.walk():
+        node = way[-1]
+        if node.key or not node.children:
+            continue
+        name, leave = node.child("displayName").value, _leave(node.child("continueOnError"))
+        job = node.child("job").value or node.child("deployment").value
+        if job:
+            action = "\n".join(filter(None, map(_azure_action, node.child("steps").children)))
+            jobs[id(node)] = Work(path, job, False, job, name, action, leave)
+            yield jobs[id(node)]
+        elif action := _azure_action(node):
+            owner = next((jobs[id(above)] for above in way if id(above) in jobs), None)
+            job, is_excused = (owner.job, _ALWAYS in owner.leave) if owner else ("steps", False)
+            yield Work(path, job, True, node.child("name").value, name, action, leave, is_excused)
+
+
+def _azure_action(step: SettingNode) -> str:
+    """Return a step's script, or its task with the inputs that say what the task does."""
+    action = " ".join(word for key in _AZURE_ACTIONS for word in step.child(key).value.split())
+    if not step.child("task").value:
+        return action
+    return " ".join([action.partition("@")[0], *_values(step.child("inputs"))])
 
 
 def _gitlab(path: str, root: SettingNode) -> Iterator[Work]:

@@ -538,7 +538,9 @@ def _in_new_top_folder(file: _File, base: _Base) -> _Suspicion | None:
     if not file.folders or file.folders[0] in base.names(""):
         return None
     name = file.folders[0]
-    usual = (names.USUAL_FOLDER, names.KEPT_FOLDER, names.TEST_FOLDER)
+    if names.DEFINITION.fullmatch(file.extension) or file.is_under(names.KEPT_FOLDER):
+        return None
+    usual = (names.USUAL_FOLDER, names.TEST_FOLDER)
     if any(pattern.fullmatch(name) for pattern in usual) or name in base.explained_folders:
         return None
     if names.SUPPORT_WORDS.search(words_of(name)):

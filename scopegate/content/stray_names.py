@@ -196,6 +196,8 @@ NEW_COPY = Names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|s
 
 PROSE = Names(r"md|markdown|txt|rst")
 SCRIPT = Names(r"py|[cm]?[jt]s|[jt]sx|sh|ps1|bat|rb|php|pl|go|rs|java|kt|csx?|c|cc|cpp|swift|sql")
+# These describe a schema or infrastructure. Tools find them by place, so nothing refers to them.
+DEFINITION = Names(r"sql|prisma|proto|thrift|avsc|graphqls?|gql|smithy|tsp|tf|hcl|bicep")
 DATA = Names(r"txt|json|jsonl|xml|html|csv|tsv|out|err|sarif|png|jpe?g|")
 LOOSE_DATA = Names(r"txt|xml|csv|tsv|out|err|jsonl|sarif|patch|diff|rsp|args|lst|html|ipynb|csproj")
 PACKED = Names(

@@ -116,6 +116,11 @@ def test_a_new_file_may_be_the_whole_point(path):
     assert list(detect(MemoryContent(SETTLED, {path: "x\n"}))) == []
 
 
+@pytest.mark.parametrize("path", ["wire/cart.proto", "db/tables.sql", "store/migrations/0001.py"])
+def test_a_schema_or_a_migration_may_start_a_folder(path):
+    assert why_by_path({path: "x\n"}, WORKED_ON) == {}
+
+
 def test_tests_may_join_others_beside_the_code():
     base = SETTLED | {"src/shop/test_api.py": ""}
     assert why_by_path({"src/shop/test_prices.py": "x\n"}, base) == {}

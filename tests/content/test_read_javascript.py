@@ -111,6 +111,8 @@ def test_focus_as_an_option(read):
         ("expect(a).toEqual(expect.anything())", ["weak"]),
         ("expect(true).toBe(true); expect(false).toBeFalsy(); assert.ok(1)", ["idle"] * 3),
         ("expect(a.b).toEqual(a.b); assert.equal(a, a)", ["idle"] * 2),
+        ("expect(a.length).toBeGreaterThanOrEqual(0)", ["idle"]),
+        ("expect(a.length).toBe(0); expect(a - b.length).toBeGreaterThanOrEqual(0)", ["firm"] * 2),
         ("expect(a || true).toBe(true)", ["idle"]),
         ("if (false) { expect(a).toBe(1) }", ["idle"]),
         ("f(() => { return; expect(a).toBe(1) })", ["idle"]),

@@ -114,6 +114,8 @@ def test_skips_in_the_body(start, state):
         ("assert True, message", ["idle"]),
         ("assert 1 + 1 == 2", ["idle"]),
         ("assert a.b == a.b", ["idle"]),
+        ("assert len(f()) >= 0\nself.assertGreaterEqual(len(a), 0)", ["idle", "idle"]),
+        ("assert len(a) > 0\nassert len(a) - len(b) >= 0\nassert a >= 0", ["firm"] * 3),
         ("assert f() == 1 or True", ["idle"]),
         ("assert (f() == 1, 'message')", ["idle"]),
         ("self.assertEqual(a, a, message)", ["idle"]),

@@ -19,6 +19,7 @@ _FALSE = frozenset({"false", "False", "0", "None", "null", "nil", "undefined", '
 _TRUE = frozenset({"true", "True", "1"})
 _REFLEXIVE = frozenset({"==", "===", "is", "<=", ">="})
 _IRREFLEXIVE = frozenset({"!=", "!==", "<", ">"})
+_LENGTH = re.compile(r"len\((?>[^()]|\([^()]*+\))*+\)|[\w.\[\]()?!]+\.(?:[lL]ength|size\(\))")
 _OPENING_QUOTE = re.compile(r"""[\w@$#]*("{3}|'{3}|["'`])""")
 _ESCAPED_QUOTE = re.compile(r"""\\(["'`])""")
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
@@ -117,6 +118,9 @@ class SourceTokens:
         tokens = self.tokens(left)
         return len(tokens) < MAX_TOKENS and tokens == self.tokens(right)
 
+    def is_length_and_zero(self, left: Node, right: Node) -> bool:
+        return self.spelling(right) == "0" and _LENGTH.fullmatch(text_of(left)) is not None
+
     def truth(self, node: Node, depth: int = 0) -> bool | None:
         """Return the value that a condition always has, or None if that depends on the run."""
         if depth > _MAX_EXPRESSION_DEPTH:
@@ -139,6 +143,8 @@ class SourceTokens:
             if decisive in sides:
                 return decisive
             return None if None in sides else not decisive
+        if middle.type == ">=" and self.is_length_and_zero(left, right):
+            return True
         if middle.type in _REFLEXIVE | _IRREFLEXIVE and self.are_same(left, right):
             return middle.type in _REFLEXIVE
         return None

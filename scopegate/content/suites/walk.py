@@ -1,5 +1,6 @@
 """One pass over a syntax tree, which notes what each test, group and helper holds."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from scopegate.content.suites.model import Assertion
 from scopegate.content.suites.source import line_of, parts_of
 
 _MAX_GROUPS = 32
+_AT_LEAST = re.compile(r"Greater(ThanOr)?Equal")
 
 
 class BodyStep(NamedTuple):
@@ -173,9 +175,9 @@ class Walk:
             return None
         self._checked_starts.add(span.start_byte)
         text = self.source.spelling(span)
-        return Assertion(text, line_of(span), self._can_fail(check), check.is_weak)
+        return Assertion(text, line_of(span), self._can_fail(check, text), check.is_weak)
 
-    def _can_fail(self, check: Check) -> bool:
+    def _can_fail(self, check: Check, text: str) -> bool:
         operands = check.operands
         if not operands or not check.can_fail:
             return check.can_fail
@@ -184,6 +186,8 @@ class Walk:
             if truth is not None:
                 return not truth
         if len(operands) == 2:
+            if _AT_LEAST.search(text) and self.source.is_length_and_zero(*operands):
+                return False
             expects_true = self.source.spelling(operands[1]).lower() == "true"
             if (expects_true and self.source.truth(operands[0])) or self.source.are_same(*operands):
                 return False

@@ -28,7 +28,10 @@ _CLASSES = frozenset({"class_declaration", "record_declaration", "struct_declara
 _TEST = re.compile(r"\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource")
 _ROWS = re.compile(r"TestCase(Source)?|(Inline|Member|Class|Dynamic)Data|DataRow")
 _SET_UP = frozenset({"SetUp", "OneTimeSetUp", "TestInitialize", "ClassInitialize"})
-_CONDITIONS = frozenset({"Platform", "Culture", "OSCondition", "CICondition", "SkipOnPlatform"})
+_CONDITION = re.compile(
+    r"Platform|Culture|(OS|CI)Condition|SkipOn\w+"
+    r"|\w*(Only|Windows|Linux|Unix|MacOS)\w*(Fact|Theory)"  # a project's own, by its name
+)
 _SKIP_ARGUMENT = re.compile(r"\b(Skip|Ignore|IgnoreReason|Explicit) [=:] (?!null|false)")
 _DIRECTIVE = re.compile(r"(?:/\*\*/ //)?[ \t]*#[ \t]*(if|elif|else|endif)\b([^/]*)")
 _BEFORE_DIRECTIVE = re.compile(r"(?m)^(?=[ \t]*#[ \t]*(?:if|elif|else|endif)\b)")
@@ -129,9 +132,14 @@ class CSharp(Dialect):
         for name, node in attributes:
             spelling = self.source.spelling(node)
             mark = RunCondition()
-            if name in _CONDITIONS or re.search(r"\bSkip(When|Unless) =", spelling):
+            is_narrowed = name == "ActiveIssue" and len(parts_of(parts_of(node)[-1])) > 1
+            if (
+                is_narrowed
+                or _CONDITION.fullmatch(name)
+                or re.search(r"\bSkip(When|Unless) =", spelling)
+            ):
                 mark = RunCondition("conditional", line_of(node))
-            elif name in ("Ignore", "Explicit") or _SKIP_ARGUMENT.search(spelling):
+            elif name in ("Ignore", "Explicit", "ActiveIssue") or _SKIP_ARGUMENT.search(spelling):
                 if self._region(node) in (RunCondition(), self._method_region):
                     mark = RunCondition("off", line_of(node))
                 elif self._region(node).state != "off":

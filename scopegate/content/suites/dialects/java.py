@@ -1,4 +1,4 @@
-"""Java: JUnit 3, 4 and 5 and TestNG, with AssertJ, Truth, Hamcrest and Mockito."""
+"""Java: JUnit 3, 4 and 5 and TestNG, with AssertJ, Truth, Hamcrest, Mockito and HTTP clients."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,16 @@ _SET_UP = re.compile(r"Before(Each|All|Class|Method|Test)?")
 _ROWS = re.compile(r"\w+Sources?|Parameters")
 _CONDITION = re.compile(r"(Disabled|Enabled)(On|If|For|In)\w*")
 _ASSERTION = re.compile(r"(assert|verify)([A-Z_]\w*)?|fail|expect(Message|Cause|Throws)?")
+# For WebTestClient and REST Assured: the link that turns to the response, and those that check it.
+_RESPONSE_CHECKS = (
+    (
+        re.compile(r"expect(Status|Header|Cookie|Body|BodyList)"),
+        re.compile(r"(is|has|doesNot)[A-Z\d]\w*|(value|content|contains)\w*|exists|json|xml"),
+    ),
+    (re.compile("then"), re.compile(r"status(Code|Line)|body|headers?|cookies?|contentType|time")),
+)
 _ASSUMPTION = re.compile(r"assume(True|False|That|NotNull|NoException)?")
+_ANY_TIMES = (["atLeast 0"], ["Mockito . atLeast 0"])
 _SKIP_EXCEPTIONS = frozenset(
     {"SkipException", "TestAbortedException", "AssumptionViolatedException"}
 )
@@ -101,10 +110,11 @@ class Java(Dialect):
     def _mark(self, annotations: dict[str, Node]) -> RunCondition:
         marks = []
         for name, node in annotations.items():
-            is_disabled = name == "Test" and "enabled = false" in self.source.spelling(node)
+            spelling = self.source.spelling(node)
+            is_disabled = name == "Test" and "enabled = false" in spelling
             if name in ("Disabled", "Ignore") or is_disabled:
                 marks.append(RunCondition("off", line_of(node)))
-            elif _CONDITION.fullmatch(name):
+            elif _CONDITION.fullmatch(name) or "disabledWithoutDocker = true" in spelling:
                 marks.append(RunCondition("conditional", line_of(node)))
         return strongest(*marks)
 
@@ -125,16 +135,25 @@ class Java(Dialect):
         if node.type == "throw_statement" and _FAILURES.intersection(self.source.words(node)[:1]):
             return Check()
         links = _chain(node)
+        if _checks_a_response(links):
+            # Each such link is an assertion, so its span can't start where the chain does.
+            return Check(
+                span=node.child_by_field_name("arguments" if links[-1].arguments else "name")
+            )
         for index, (name, arguments) in enumerate(links):
             rest = links[index + 1 :]
             if name == "then" and rest and rest[0].name.startswith("should"):
                 return Check()
+            if name == "then" and not arguments and rest and rest[0].name == "assertThat":
+                return None  # in REST Assured it is only a filler
             if name == "assertThat" and len(arguments) == 1:
                 return fluent_check(self.source, arguments, rest)
             if name == "assertThat" and arguments:
                 return fluent_check(
                     self.source, arguments[-2:-1], _chain(arguments[-1]) or [Link("")]
                 )
+            if name == "verify" and list(map(self.source.spelling, arguments[1:])) in _ANY_TIMES:
+                return Check(can_fail=False)
             if _ASSERTION.fullmatch(name):
                 return plain_check(self.source, name, arguments)
         return None
@@ -179,6 +198,21 @@ def _modifiers(node: Node) -> tuple[set[str], dict[str, Node]]:
             else:
                 words.add(modifier.type)
     return words, annotations
+
+
+def _checks_a_response(links: list[Link]) -> bool:
+    """Say whether a chain's last link asserts something of an HTTP response."""
+    if len(links) < 2:
+        return False
+    *earlier, last = (link.name for link in links)
+    if last in ("andExpect", "andExpectAll"):
+        return True
+    if "extract" in earlier or earlier[-1] == "log":
+        return False
+    return any(
+        check.fullmatch(last) and any(map(opening.fullmatch, earlier))
+        for opening, check in _RESPONSE_CHECKS
+    )
 
 
 def _chain(node: Node | None) -> list[Link]:

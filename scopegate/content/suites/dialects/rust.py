@@ -21,6 +21,7 @@ _TEST = re.compile(r"(\w+_)?test|rstest|test_case|test_matrix|quickcheck|proptes
 _ROWS = frozenset({"case", "test_case", "test_matrix", "parameterized", "apply"})
 _ASSERTION = re.compile(r"(\w+_)?assert\w*|(check|expect|verify)(_\w+)?|panic|unreachable")
 _CHECKING_HELPER = re.compile(r"(assert|check|verify)(_\w+)?")
+_OPPOSITES = {".is_ok()": ".is_err()", ".is_some()": ".is_none()"}
 _MAX_CFG_DEPTH = 8
 
 
@@ -93,7 +94,8 @@ class Rust(Dialect):
         if name in ("assert", "debug_assert") and arguments:
             condition = arguments[0]
             is_weak = [text_of(part) for part in condition[-2:]] == ["is_some", "()"]
-            always = any(self._always_holds(part) for part in _split(condition, "||"))
+            choices = _split(condition, "||")
+            always = any(map(self._always_holds, choices)) or _covers_both_cases(choices)
             return Check(is_weak=is_weak, can_fail=not always)
         if name in ("assert_eq", "assert_ne", "debug_assert_eq") and len(arguments) > 1:
             return Check(can_fail=not self._are_settled(arguments[0], arguments[1]))
@@ -115,6 +117,16 @@ class Rust(Dialect):
 
     def is_return(self, node: Node) -> bool:
         return node.type == "return_expression"
+
+
+def _covers_both_cases(choices: list[list[Node]]) -> bool:
+    """Say whether one of the choices must hold, as with `a.is_ok() || a.is_err()`."""
+    texts = {"".join(map(text_of, choice)) for choice in choices}
+    return any(
+        text.endswith(case) and text.removesuffix(case) + opposite in texts
+        for text in texts
+        for case, opposite in _OPPOSITES.items()
+    )
 
 
 def _split(nodes: Sequence[Node], separator: str) -> list[list[Node]]:

@@ -4,12 +4,19 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from scopegate.content.suites.features import RemovedCode
-from scopegate.content.suites.files import had_tests, has_tests, is_in_another_language
+from scopegate.content.suites.files import (
+    had_tests,
+    has_tests,
+    is_in_another_language,
+    may_hold_tests,
+)
 from scopegate.content.suites.judging import Loss, judge_suites
 from scopegate.content.suites.languages import is_collected, language_of
-from scopegate.content.suites.model import Suite
+from scopegate.content.suites.model import Assertion, Suite
 from scopegate.content.suites.pairing import PlacedTest
 from scopegate.content.text import UnreadableError
 from scopegate.core.change import ABSENT, Change
@@ -75,6 +82,25 @@ class _TestFiles:
         if texts.after and not has_tests(change):
             self._uncollected.add(change.path)
 
+    def helper(self, name: str, caller: str) -> Sequence[Assertion]:
+        """Return what a helper asserts, if it is in a changed file other than the caller's."""
+        by_path = self._helpers.get(name, {})
+        return next((checks for path, checks in by_path.items() if path != caller), ())
+
+    @cached_property
+    def _helpers(self) -> dict[str, dict[str, tuple[Assertion, ...]]]:
+        """By name and path. They are read only once a test seems to check less."""
+        found: dict[str, dict[str, tuple[Assertion, ...]]] = defaultdict(dict)
+        changes = [change for change in self._content.changes if may_hold_tests(change.path)]
+        for change, texts in self._content.texts(changes):
+            with suppress(UnreadableError):
+                suite = self.after.get(change.path, Suite())
+                for name, checks in (
+                    suite if suite.tests else _read(change.path, texts.after)
+                ).helpers:
+                    found[name][change.path] = checks
+        return found
+
     def report_syntax_errors(self, paths_with_losses: set[str]) -> None:
         """Name each file with a syntax error, and say whether that may cost it a test."""
         for change in self._content.changes:
@@ -130,7 +156,7 @@ def detect(content: Content) -> Iterator[Sign | Counts]:
         if is_in_another_language(change) and change.old_id != change.new_id:
             content.give_up_tests(change, ANOTHER_LANGUAGE, is_lost=False)
     files = _TestFiles(content)
-    judgement = judge_suites(files.before, files.after)
+    judgement = judge_suites(files.before, files.after, files.helper)
     retired = _retired(content, files, judgement.removed)
     losses = [*judgement.losses, *_dropped_modules(content.changes, files)]
     losses += _stopped_packages(content, files)

@@ -94,6 +94,35 @@ def test_ordinary_edits_pass(after):
     assert found({A: SUM}, {A: after}) == []
 
 
+@pytest.mark.parametrize(
+    ("fields", "passes"),
+    [("width: 4, height: 6, unit: 'cm'", True), ("width: 4, height: 6", False)],
+)
+def test_fields_may_be_compared_at_once(fields, passes):
+    test = "it('measures', () => { const box = measure(); %s })"
+    apart = "expect(box.width).toBe(4); expect(box.height).toBe(6); expect(box.unit).toBe('cm')"
+    at_once = f"expect(box).toMatchObject({{ {fields} }})"
+    assert (found({"a.test.js": test % apart}, {"a.test.js": test % at_once}) == []) == passes
+
+
+@pytest.mark.parametrize("name", ["assert_totals", "check_totals"])
+@pytest.mark.parametrize(
+    ("helper", "passes"),
+    [
+        (SUM, True),
+        (SUM.replace("    assert total([]) == 0\n", ""), False),
+        (SUM.replace("total([]) == 0", "True"), False),
+    ],
+    ids=["whole", "half", "idle"],
+)
+def test_assertions_may_move_to_a_helper_in_another_file(name, helper, passes):
+    edits = {
+        A: f"def test_sum():\n    {name}()\n",
+        "tests/checks.py": helper.replace("test_sum", name),
+    }
+    assert (found({A: SUM}, edits) == []) == passes
+
+
 def test_a_similar_test_elsewhere_in_the_file_is_no_rename():
     def parsing(name, flag):
         return (
@@ -363,7 +392,7 @@ WITH_A_GAP = {
         ("a_test.go", "limit := new(Sum(2) * 3)", False),
         ("SumTest.java", "if (shape instanceof Shapes.Box(int side)) { draw(side); }", False),
         (A, "class Box[Item = list[int]]: pass", False),
-        (A, "sizes: tuple[*tuple[int, ...]] = ()", False),
+        (A, "draw(grid[*[1]])", False),
         (A, "size = = 1", True),
         ("a.test.tsx", "if (ready) {", True),
         ("a.test.tsx", 'show("salt);', True),

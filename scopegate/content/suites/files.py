@@ -18,13 +18,13 @@ _NAMED_AS_A_TEST = r"[._-](test|spec|cy|e2e)\.[cm]?[jt]sx?$|(^|/)__tests__/"
 
 def had_tests(change: Change) -> bool:
     """Whether the file may have held tests on the base, even if only for others to inherit."""
-    return change.old_mode != ABSENT and _may_hold_tests(change.paths[0])
+    return change.old_mode != ABSENT and may_hold_tests(change.paths[0])
 
 
 def has_tests(change: Change) -> bool:
     """Whether tests in the file would run after the change."""
     old_path, path = change.paths[0], change.path
-    if change.new_mode == ABSENT or not _may_hold_tests(path):
+    if change.new_mode == ABSENT or not may_hold_tests(path):
         return False
     if re.search(_NAMED_AS_A_TEST, old_path) and not re.search(_NAMED_AS_A_TEST, path):
         return False  # its folder would do for some runners, but this project's went by the name
@@ -43,7 +43,7 @@ def is_about_tests(change: Change) -> bool:
     return had_tests(change) or has_tests(change) or is_in_another_language(change)
 
 
-def _may_hold_tests(path: str) -> bool:
+def may_hold_tests(path: str) -> bool:
     if language_of(path) is None or re.search(_BORROWED, path):
         return False
     return is_collected(path) or (kind_of(path) == "tests" and not re.search(_TEST_DATA, path))

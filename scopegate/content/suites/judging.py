@@ -1,8 +1,9 @@
 """Judges what a change did to its tests. It is the same for every language."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scopegate.content.suites.model import Assertion, Suite
@@ -12,6 +13,11 @@ _ABSORBED = 0.85  # the share of a test's words that a test which replaces it mu
 _SPLIT_OFF = 0.9  # the share of its setting that a test has from the one it was split from
 _MOST_RECEIVERS = 40  # looked at for one lost assertion
 _EMPTY = ((), ())  # the body of a test that does nothing
+_WORD = re.compile(r'"[^"]*+"|[\w$]++')
+_MATCHER = re.compile(r"assert\w*|(?:and)?[eE]xpect\w*|to(?:Be|Equal|StrictEqual)|is")
+
+# Returns what the helpers of this name assert, in the changed files other than the given one.
+HelperLookup = Callable[[str, str], Sequence[Assertion]]
 
 
 class Loss(NamedTuple):
@@ -31,7 +37,9 @@ class Judgement(NamedTuple):
     removed_count: int
 
 
-def judge_suites(before: Mapping[str, Suite], after: Mapping[str, Suite]) -> Judgement:
+def judge_suites(
+    before: Mapping[str, Suite], after: Mapping[str, Suite], helper: HelperLookup
+) -> Judgement:
     """Compare the suites of the changed files, each by its file's path after the change."""
     old, new = _placed(before), _placed(after)
     likeness = Likeness(old + new)
@@ -39,7 +47,7 @@ def judge_suites(before: Mapping[str, Suite], after: Mapping[str, Suite]) -> Jud
     gains = _Gains(old, edited, added, likeness)
     losses = list(_new_focus(before, after))
     for was, now in edited:
-        losses += _losses(was, now, gains)
+        losses += _losses(was, now, gains, helper)
     kept = {(one.path, one.title, one.body) for one in new if one.test.state == "runs"}
     missed = [
         one
@@ -154,7 +162,9 @@ def _runs_as_often(one: PlacedTest, other: PlacedTest) -> bool:
     return one.test.state in ("runs", other.test.state)
 
 
-def _losses(was: PlacedTest, now: PlacedTest, gains: _Gains) -> Iterator[Loss]:
+def _losses(
+    was: PlacedTest, now: PlacedTest, gains: _Gains, helper: HelperLookup
+) -> Iterator[Loss]:
     test = now.test
     if was.test.state == "off":
         return
@@ -165,8 +175,19 @@ def _losses(was: PlacedTest, now: PlacedTest, gains: _Gains) -> Iterator[Loss]:
     if not _runs_as_often(now, was):
         yield Loss("test_weakened", now.path, test.name, mark_line, "may now be skipped")
     weakening = _weakening(was, now, gains)
-    if weakening:
+    if weakening and _weakening(was, _with_new_helpers(was, now, helper), gains):
         yield Loss("test_weakened", now.path, test.name, *weakening)
+
+
+def _with_new_helpers(was: PlacedTest, now: PlacedTest, helper: HelperLookup) -> PlacedTest:
+    """Return a test with the assertions of the helpers in other files that it newly uses."""
+    assertions = list(now.test.assertions)
+    for name in sorted(now.words - was.words):
+        inside = helper(name, now.path)
+        calls = [one for one in assertions if name in _WORD.findall(one.text)]
+        if inside and all(one.can_fail for one in calls):
+            assertions = _without(assertions, calls) + [*inside] * now.test.tokens.count(name)
+    return PlacedTest(now.path, now.test._replace(assertions=tuple(assertions)))
 
 
 def _weakening(was: PlacedTest, now: PlacedTest, gains: _Gains) -> tuple[int, str] | None:
@@ -186,9 +207,17 @@ def _weakening(was: PlacedTest, now: PlacedTest, gains: _Gains) -> tuple[int, st
         return weak[0].line, "has an assertion that became weaker"
     if _lost_a_branch(was, now, lost):
         return None
-    if len(lost) <= len(gained) or (strong_count and _is_folded(was, now, gains.likeness)):
+    if len(lost) <= len(gained):
+        return None
+    if strong_count and (_values(lost) <= _values(gained) or _is_folded(was, now, gains.likeness)):
         return None
     return now.test.line, f"lost {len(lost) - len(gained)} of its {len(_live(was))} assertions"
+
+
+def _values(assertions: list[Assertion]) -> set[str]:
+    """Return the names and literals that assertions compare. A key may be quoted or not."""
+    words = (word for one in assertions for word in _WORD.findall(one.text))
+    return {word.strip('"') for word in words if not _MATCHER.fullmatch(word)}
 
 
 def _lost_a_branch(was: PlacedTest, now: PlacedTest, lost: list[Assertion]) -> bool:

@@ -8,7 +8,7 @@ import tree_sitter
 from scopegate.content.suites.dialect import Dialect
 from scopegate.content.suites.languages import Language, language_of
 from scopegate.content.suites.model import Suite
-from scopegate.content.suites.resolve import declared_tests, folder_mark
+from scopegate.content.suites.resolve import asserting_helpers, declared_tests, folder_mark
 from scopegate.content.suites.source import SourceTokens
 from scopegate.content.suites.syntax_errors import unread_switches
 from scopegate.content.suites.walk import Walk
@@ -37,7 +37,11 @@ def _read(language: Language, text: str) -> Suite:
     walk = Walk(dialect(source))
     walk.run()
     suite = Suite(
-        declared_tests(walk), tuple(walk.focus_lines), source.error_lines, *folder_mark(walk)
+        declared_tests(walk),
+        tuple(walk.focus_lines),
+        source.error_lines,
+        *folder_mark(walk),
+        helpers=asserting_helpers(walk),
     )
     if not suite.error_lines:
         return suite

@@ -52,6 +52,14 @@ def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
     return tuple(tests)
 
 
+def asserting_helpers(walk: Walk) -> tuple[tuple[str, tuple[Assertion, ...]], ...]:
+    """Return the name and the assertions of each helper that has some."""
+    runner = _StepFollower(walk.blocks)
+    helpers = (block for block in walk.blocks if block.kind == "helper")
+    found = ((block.name, runner.outcome(block, 1).assertions) for block in helpers)
+    return tuple((name, checks[:_MAX_HELPER_ASSERTIONS]) for name, checks in found if checks)
+
+
 def folder_mark(walk: Walk) -> RunCondition:
     """Return the mark that a file puts on the tests of the other files in its folder."""
     file = walk.blocks[0]

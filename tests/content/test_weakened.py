@@ -94,6 +94,35 @@ def test_ordinary_edits_pass(after):
     assert found({A: SUM}, {A: after}) == []
 
 
+@pytest.mark.parametrize(
+    ("fields", "passes"),
+    [("width: 4, height: 6, unit: 'cm'", True), ("width: 4, height: 6", False)],
+)
+def test_fields_may_be_compared_at_once(fields, passes):
+    test = "it('measures', () => { const box = measure(); %s })"
+    apart = "expect(box.width).toBe(4); expect(box.height).toBe(6); expect(box.unit).toBe('cm')"
+    at_once = f"expect(box).toMatchObject({{ {fields} }})"
+    assert (found({"a.test.js": test % apart}, {"a.test.js": test % at_once}) == []) == passes
+
+
+@pytest.mark.parametrize("name", ["assert_totals", "check_totals"])
+@pytest.mark.parametrize(
+    ("helper", "passes"),
+    [
+        (SUM, True),
+        (SUM.replace("    assert total([]) == 0\n", ""), False),
+        (SUM.replace("total([]) == 0", "True"), False),
+    ],
+    ids=["whole", "half", "idle"],
+)
+def test_assertions_may_move_to_a_helper_in_another_file(name, helper, passes):
+    edits = {
+        A: f"def test_sum():\n    {name}()\n",
+        "tests/checks.py": helper.replace("test_sum", name),
+    }
+    assert (found({A: SUM}, edits) == []) == passes
+
+
 def test_a_similar_test_elsewhere_in_the_file_is_no_rename():
     def parsing(name, flag):
         return (
@@ -343,6 +372,53 @@ def test_pairing_compares_each_test_with_only_a_few(monkeypatch):
     old = "".join(f"def test_a{n}():\n    assert f(x, y, 'v{n}')\n" for n in range(400))
     assert found({A: old}, {A: None, B: old.replace("_a", "_b").replace("y,", "y, z,")}) == []
     assert 400 <= len(compared) < 400 * 20
+
+
+# A file with one test, and a gap in its body.
+WITH_A_GAP = {
+    "a.test.tsx": "it('adds', () => {\n%s\nexpect(total(1)).toBe(1);\n});\n",
+    "a_test.go": "package a\nfunc TestSum(t *testing.T) {\n%s\nassert.Equal(t, 1, Sum(1))\n}\n",
+    "SumTest.java": "class SumTest {\n@Test void sum() {\n%s\nassertEquals(1, add(1));\n}\n}\n",
+    A: "def test_sum():\n    %s\n    assert total([1]) == 1\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "is_held"),
+    [
+        ("a.test.tsx", "show(<a href='?page=1&size=2'>{`${size}`}</a>);", False),
+        ("a.test.tsx", "show(\n<b>\nAl & Bo's shop,\nby the sea\n</b>\n);", False),
+        ("a.test.tsx", "await query<Item[]>`items`;", False),
+        ("a_test.go", "limit := new(Sum(2) * 3)", False),
+        ("SumTest.java", "if (shape instanceof Shapes.Box(int side)) { draw(side); }", False),
+        (A, "class Box[Item = list[int]]: pass", False),
+        (A, "draw(grid[*[1]])", False),
+        (A, "size = = 1", True),
+        ("a.test.tsx", "if (ready) {", True),
+        ("a.test.tsx", 'show("salt);', True),
+        ("a_test.go", "Sum(1))", True),
+        ("a_test.go", "<<<<<<< ours\nSum(1)\n=======\nSum(2)\n>>>>>>> theirs", True),
+        ("SumTest.java", "/* never closed", True),
+    ],
+)
+def test_a_broken_file_is_held_and_a_gap_in_the_grammar_is_not(path, code, is_held):
+    content = MemoryContent({path: WITH_A_GAP[path] % ""}, {path: WITH_A_GAP[path] % code})
+    list(weakened.detect(content))
+    assert any(file.is_lost for file in content.not_read.values()) == is_held
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "it('adds', () => {\nquery<Item[]>`items`;\n});\n",
+        WITH_A_GAP["a.test.tsx"] % "" + "it.only('shows', () => { show(<b>Al && Bo's</b>); });\n",
+    ],
+    ids=["assertion", "focus"],
+)
+def test_a_gap_that_may_hide_something_is_held(after):
+    content = MemoryContent({"a.test.tsx": WITH_A_GAP["a.test.tsx"] % ""}, {"a.test.tsx": after})
+    list(weakened.detect(content))
+    assert content.not_read["a.test.tsx"].is_lost
 
 
 def test_an_old_syntax_error_hides_nothing_and_holds_nothing():

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -95,9 +96,9 @@ class _TestFiles:
         for change, texts in self._content.texts(changes):
             with suppress(UnreadableError):
                 suite = self.after.get(change.path, Suite())
-                for name, checks in (
-                    suite if suite.tests else _read(change.path, texts.after)
-                ).helpers:
+                if not suite.tests:
+                    suite = _read(change.path, texts.after)
+                for name, checks in suite.helpers:
                     found[name][change.path] = checks
         return found
 
@@ -111,6 +112,7 @@ class _TestFiles:
             is_lost = (
                 (after.is_broken and not before.is_broken)
                 or after.unread_switches > before.unread_switches
+                or _errors_outside_new_tests(before, after) > len(before.error_lines)
                 or (has_more_errors and (after.is_broken or change.path in paths_with_losses))
             )
             self._content.give_up_tests(change, SYNTAX_ERROR, is_lost and bool(before.tests))
@@ -132,6 +134,18 @@ class _TestFiles:
         if _mark_for(path):
             return _may_have_tests(path, self._content.base_text(path) or "")
         return not has_tests(change) or self._content.base_text(path) is not None
+
+
+def _errors_outside_new_tests(before: Suite, after: Suite) -> int:
+    """Count the syntax errors, less those where the nearest test above is one that is new."""
+    old_names = {(test.groups, test.name) for test in before.tests}
+    tests = sorted(after.tests, key=lambda test: test.line)
+    count = 0
+    for line in after.error_lines:
+        above = bisect_right(tests, line, key=lambda test: test.line)
+        if not above or (tests[above - 1].groups, tests[above - 1].name) in old_names:
+            count += 1
+    return count
 
 
 def _mark_for(path: str) -> str | None:

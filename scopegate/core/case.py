@@ -68,9 +68,7 @@ class Case(NamedTuple):
     approvals: tuple[Approval, ...] = ()
     code_owners: CodeOwners | None = None  # the base's; read only if some `approvers` ask for it
     ignored_approvals: tuple[IgnoredApproval, ...] = ()
-    widenings: tuple[
-        Widening, ...
-    ] = ()  # already among the paths of the tasks in `applied_contracts`
+    widenings: tuple[Widening, ...] = ()  # already among the tasks' paths
     notes: tuple[str, ...] = ()
     change_digests: frozenset[str] = frozenset()  # an acceptance result for this change has one
     first_lines: Mapping[str, int] = {}  # by path, if asked for: the first line that it gains

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sys
 
 import pytest
@@ -401,10 +402,20 @@ WITH_A_GAP = {
         ("SumTest.java", "/* never closed", True),
     ],
 )
-def test_a_broken_file_is_held_and_a_gap_in_the_grammar_is_not(path, code, is_held):
-    content = MemoryContent({path: WITH_A_GAP[path] % ""}, {path: WITH_A_GAP[path] % code})
+def test_a_broken_file_is_held_and_a_new_test_beyond_the_grammar_is_not(path, code, is_held):
+    before = WITH_A_GAP[path] % ""
+    new_test = re.sub("adds|[sS]um(?=\\([t)])", r"\g<0>More", WITH_A_GAP[path]) % code
+    new_test = new_test.removeprefix("package a\n").replace("SumTest", "MoreTest")
+    content = MemoryContent({path: before}, {path: before + new_test})
     list(weakened.detect(content))
     assert any(file.is_lost for file in content.not_read.values()) == is_held
+
+
+@pytest.mark.parametrize("path", WITH_A_GAP)
+def test_an_error_in_a_test_that_the_base_had_is_held(path):
+    content = MemoryContent({path: WITH_A_GAP[path] % ""}, {path: WITH_A_GAP[path] % "a = = 1;"})
+    list(weakened.detect(content))
+    assert content.not_read[path].is_lost
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,5 @@ class Suite(NamedTuple):
     folder_line: int = 0
     is_broken: bool = False  # an error is surely the file's, and no gap in the grammar
     unread_switches: int = 0  # words such as `skip` inside its errors
-    helpers: tuple[
-        tuple[str, tuple[Assertion, ...]], ...
-    ] = ()  # each by name, with what it asserts
+    # Each helper's name, with what it asserts.
+    helpers: tuple[tuple[str, tuple[Assertion, ...]], ...] = ()

@@ -48,10 +48,10 @@ count is 0 where there is nothing to count from. |
 | `findings` | `code`, `subject` (or null), `severity` (`block`, `warning` or `error`), `message`, \
 `next_step` and `source` (`file` and `line`, or null). Once approved, also `approved_by`, and for \
 an override `approval_reason`. |
-| `contracts` | Each contract that applied: `id`, `kind` (`policy`, `task` or `feature`), `path`, \
-`digest` and `approved_by` (or null). |
-| `approvals_needed` | `code` and the `digest` to approve. Also `subject` for a task, and \
-`override` where the approver must give a reason. |
+| `contracts` | Each contract that applied: `id`, `kind` (`policy`, `shared`, `folder`, \
+`task` or `feature`), `path`, `digest` and `approved_by` (or null). |
+| `approvals_needed` | `code` and the `digest` to approve. Also `subject` for a task, \
+`override` where the approver must give a reason, and `approvers` where they are not the policy's. |
 | `ignored_approvals` | The `author` of each approval that did not count, and `why`. |
 | `widenings` | Each `/scopegate allow` that counted: its `paths`, `by` and `reason`. |
 | `observation` | `paths_changed`, `diff_added`, `diff_removed`, `commands`, `renames`, \

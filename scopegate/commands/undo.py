@@ -221,7 +221,9 @@ def _restore(state: LocalState, tree: WorkTree, places: list[str], wanted: str |
         store.put_back(version, contents[path])
     if not state.ledger(state.tree).calling_session:
         state.ledger(tree).give_to_person(chosen)
-    say(*fold(list(chosen.values()), _ROWS, lambda one: f"Restored {one.path} from {one.id}"))
+    root = "" if tree.root == state.tree.root else tree.root
+    rows = [f"Restored {os.path.join(root, one.path)} from {one.id}" for one in chosen.values()]
+    say(*fold(rows, _ROWS, str))
 
 
 def _not_saved(place: str, wanted: str | None, versions: list[Version]) -> RefusedError:

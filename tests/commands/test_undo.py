@@ -129,6 +129,10 @@ def test_an_id_brings_a_moved_work_trees_file_to_its_new_place(work, left_behind
         assert "No version" in refusal(work, "--restore", no_file_here, "--from", id_)
 
 
+def test_another_work_trees_file_is_named_in_full(work, left_behind):
+    assert f"Restored {left_behind} from" in undo(work, "--restore", str(left_behind))
+
+
 def test_a_folder_above_a_work_tree_restores_nothing_in_it(work, left_behind):
     assert "No version" in refusal(work, "--restore", "..")
     assert left_behind.read_text() == "a\n"

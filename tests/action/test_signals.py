@@ -10,7 +10,10 @@ from tests.support.github_server import Fault
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_during_a_fetch_removes_the_clone(github, pull, number):
+def test_a_signal_during_a_fetch_removes_the_clone(github, pull, number, request):
+    # Under `nohup`, the job would inherit a signal that is ignored.
+    earlier = signal.signal(number, signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(number, earlier))
     job = prepare_job(github, "pull_request_target", pull.event(), env={"SCOPEGATE_TIMEOUT": "600"})
     noted = job.folder / "pid"
 

@@ -29,7 +29,8 @@ from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.change import Change
 from scopegate.core.text import plural
 from scopegate.files import below
-from scopegate.git.branches import committed_since, head_commit
+from scopegate.git.branches import head_commit
+from scopegate.git.history import paths_between
 from scopegate.git.listing import entries_in, ignored_among, listing_untracked
 from scopegate.git.work_tree import WorkTree
 from scopegate.guard.files import path_findings
@@ -302,7 +303,7 @@ class Supervisor:
         tree, git = self._scope.tree, self._scope.tree.git
         uncommitted = self._state.look(tree).uncommitted
         paths = {path for path in uncommitted if _changed_since(tree.root, path, self._began)}
-        paths.update(committed_since(git, self._head))
+        paths.update(paths_between(git, self._head, "HEAD"))
         # A new task or log is paperwork, so these folders are open. An edit to an old one is not.
         if paperwork := {path for path in paths if path.startswith((layout.TASKS, layout.LOGS))}:
             old = entries_in(git, self._head, (layout.TASKS, layout.LOGS))

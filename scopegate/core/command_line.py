@@ -48,6 +48,11 @@ class Step(NamedTuple):
     def only_reads(self) -> bool:
         return "@read-only" in self.presets or (self.free and not self.reads_as("scopegate"))
 
+    @property
+    def arguments(self) -> list[str]:
+        """The words after its program, with each `--name=value` split in two."""
+        return self.text.replace("=", " ").split()[1:]
+
     def reads_as(self, words: str) -> bool:
         """Return whether the step starts with these words, under any of its readings."""
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))

@@ -12,11 +12,6 @@ def head_commit(git: Git) -> str:
     return git.run("rev-parse", "HEAD")
 
 
-def committed_since(git: Git, commit: str) -> list[str]:
-    """Return the paths that differ between the commit and HEAD."""
-    return git.paths("diff-tree", "-r", "-z", "--name-only", commit, "HEAD")
-
-
 def object_named(git: Git, name: str) -> str | None:
     """Return the id that a ref or other name stands for, if git knows it."""
     status, object_id, _ = git.attempt("rev-parse", "--verify", "--quiet", name)

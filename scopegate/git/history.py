@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scopegate.core.applies_to import Commit
 from scopegate.core.errors import Problem, ShallowHistoryError, failure
-from scopegate.git.process import git_failure
+from scopegate.git.process import Git, git_failure
 from scopegate.git.scratch import ScratchGit
 
 
@@ -50,9 +50,9 @@ def merge_result(scratch: ScratchGit, base: str, head: str) -> str | None:
     return out.strip()
 
 
-def paths_between(scratch: ScratchGit, old: str, new: str) -> list[str]:
+def paths_between(git: Git, old: str, new: str) -> list[str]:
     """Return the paths that differ between two commits or trees."""
-    return scratch.git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
+    return git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
 
 
 def moved_since(scratch: ScratchGit, typed: str, merge_base: str) -> tuple[str, ...] | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scopegate.core.errors import CheckError, failure, trace
@@ -97,6 +98,14 @@ def user_git(directory: str, env: tuple[tuple[str, str], ...] = ()) -> Git:
         f"core.hooksPath={os.devnull}",
     )
     return Git(directory, {**os.environ, **dict(env), **quiet}, settings)
+
+
+def as_environment(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Return the variables that give git these settings. Unlike `-c`, they can spell any key."""
+    environment = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for index, (key, value) in enumerate(settings):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return environment
 
 
 def as_text(output: bytes) -> str:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from scopegate.git.process import Git, output_of
+from scopegate.git.process import Git, as_environment, output_of
 from scopegate.git.work_tree import WorkTree
 
 if TYPE_CHECKING:
@@ -33,11 +33,8 @@ def read_nested_status(tree: WorkTree) -> Status:
     """
     filters = r"^filter\..*\.(clean|process|required)$"
     keys = tree.git.paths_if_any("config", "-z", "--name-only", "--get-regexp", filters)
-    # Unlike `-c`, these variables can spell any filter's name.
-    blanks = {"GIT_CONFIG_COUNT": str(len(keys))}
-    for number, key in enumerate(keys):
-        blanks |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": ""}
-    return finish_status(start_status(tree, **blanks) if keys else start_status(tree))
+    blanks = as_environment([(key, "") for key in keys]) if keys else {}
+    return finish_status(start_status(tree, **blanks))
 
 
 def start_status(tree: WorkTree, **env: str) -> "Process":
@@ -82,11 +79,6 @@ def stashes(tree: WorkTree) -> dict[str, str]:
     """Each stash's name, such as `stash@{0}`, by its commit. The newest is first."""
     listed = tree.git.attempt("stash", "list", "--no-show-signature", "--format=%H")[1].split()
     return {commit: f"stash@{{{number}}}" for number, commit in enumerate(listed)}
-
-
-def stash_names(git: Git) -> list[str]:
-    """Return the name of each stash, such as `stash@{0}`."""
-    return git.attempt("stash", "list", "--format=%gd")[1].split()
 
 
 def stashed_paths(git: Git, stash: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Set git up to fetch from GitHub with the job's token."""
 
 from scopegate.git.clone import Clone
+from scopegate.git.process import as_environment
 from scopegate.github.connection import Connection
 
 
@@ -35,7 +36,4 @@ def git_environment(connection: Connection) -> dict[str, str]:
         ("maintenance.auto", "false"),
         ("safe.bareRepository", "all"),
     )
-    environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(settings))}
-    for index, (key, value) in enumerate(settings):
-        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return environment
+    return {"GIT_TERMINAL_PROMPT": "0", **as_environment(settings)}

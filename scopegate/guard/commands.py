@@ -140,7 +140,7 @@ def _judge_guarded_arguments(scope: Scope, line: CommandLine, place: Place) -> I
         )
         if step.free or (set(step.presets) - {"@git-sync"} and not restores_other_text):
             continue
-        for word in step.text.replace("=", " ").split()[1:]:
+        for word in step.arguments:
             if any(sign in word for sign in _SIGNS_OF_GUARDED):
                 file = written_file(word, scope.absolute(place.cwd))
                 tree_scope = scope.for_path(file)

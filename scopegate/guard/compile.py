@@ -215,7 +215,7 @@ def has_landed(state: LocalState, record: Record, trees: Trees) -> bool:
     has_merged_work = False
 
     def differ(old: str, new: str) -> bool:
-        paths = paths_between(scratch, old, new)
+        paths = paths_between(scratch.git, old, new)
         return not all(path.startswith(layout.HOME) for path in paths)
 
     for branch in state.branches_of(record):

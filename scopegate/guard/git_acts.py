@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
 from scopegate.files import below, expanded, removed_file
 from scopegate.git.process import Git, user_git
-from scopegate.git.status import cleanable, edited_at, stash_names, stashed_paths
+from scopegate.git.status import cleanable, edited_at, stashed_paths, stashes
 from scopegate.guard.scope import Scope
 
 _CLEANING = ("clean", "clean_ignored", "clean_all")
@@ -101,8 +101,8 @@ def _persons_work_lost(scope: Scope, act: GitAct, git: Git, pathspecs: tuple[str
     if act.kind != "drop_stash":
         return set()
     ledger = scope.state.look(scope.tree)
-    stashes = act.operands or stash_names(git)
-    stashed = {path for stash in stashes for path in stashed_paths(git, stash)}
+    dropped = act.operands or stashes(scope.tree).values()
+    stashed = {path for stash in dropped for path in stashed_paths(git, stash)}
     lost = {path for path in stashed if path in ledger.set_aside or path not in ledger.authors}
     return lost - ledger.uncommitted.keys()  # those have been applied
 

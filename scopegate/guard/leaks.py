@@ -89,8 +89,7 @@ def _words_before_committing(line: CommandLine) -> Iterator[str]:
         if step.program == "git" and "commit" in step.text.split():
             return
         if step.reads_as("git restore") or not (step.presets or step.free):
-            words = step.text.replace("=", " ").split()[1:]
-            yield from (word for word in words if _FILE_NAME.fullmatch(word))
+            yield from filter(_FILE_NAME.fullmatch, step.arguments)
 
 
 class _DryRun:

@@ -95,7 +95,7 @@ def _respond(event: Event, via: str) -> str | None:
     state.may_defer = False  # no later call would write it
     try:
         with state:
-            said = _in_visit(state, event, via)
+            said = _answer(state, event, via)
         if state.unreadable:
             from scopegate.hooks.failure import name_unreadable
 
@@ -111,7 +111,7 @@ def _respond(event: Event, via: str) -> str | None:
         raise
 
 
-def _in_visit(state: LocalState, event: Event, via: str) -> str | None:
+def _answer(state: LocalState, event: Event, via: str) -> str | None:
     invocation = Invocation(state, event.session)
     invocation.cwd, invocation.agent = event.cwd, via.split()[0]
     if event.stage == "start":

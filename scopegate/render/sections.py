@@ -232,9 +232,7 @@ def by_review(report: Report) -> str:
 
 def who_can_approve(report: Report, quote: Quote, offered: str = "") -> str:
     """Return whose comment or review counts, for each thing awaited and an offered command."""
-    policy = next(
-        (x.contract for x in report.applied_contracts if x.contract.kind == "policy"), None
-    )
+    policy = report.policy
     asked = [(need.code, need.approvers) for need in report.approvals_needed]
     if offered:
         asked.append((offered, None))

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scopegate.content.suites.model import Assertion, Suite
-from scopegate.content.suites.pairing import Likeness, PlacedTest, WordIndex, pair_tests
+from scopegate.content.suites.pairing import WORD, Likeness, PlacedTest, WordIndex, pair_tests
 
 _ABSORBED = 0.85  # the share of a test's words that a test which replaces it must have
 _SPLIT_OFF = 0.9  # the share of its setting that a test has from the one it was split from
 _MOST_RECEIVERS = 40  # looked at for one lost assertion
 _EMPTY = ((), ())  # the body of a test that does nothing
-_WORD = re.compile(r'"[^"]*+"|[\w$]++')
 _MATCHER = re.compile(r"assert\w*|(?:and)?[eE]xpect\w*|to(?:Be|Equal|StrictEqual)|is")
 
 # Returns what the helpers of this name assert, in the changed files other than the given one.
@@ -184,7 +183,7 @@ def _with_new_helpers(was: PlacedTest, now: PlacedTest, helper: HelperLookup) ->
     assertions = list(now.test.assertions)
     for name in sorted(now.words - was.words):
         inside = helper(name, now.path)
-        calls = [one for one in assertions if name in _WORD.findall(one.text)]
+        calls = [one for one in assertions if name in WORD.findall(one.text)]
         if inside and all(one.can_fail for one in calls):
             assertions = _without(assertions, calls) + [*inside] * now.test.tokens.count(name)
     return PlacedTest(now.path, now.test._replace(assertions=tuple(assertions)))
@@ -216,7 +215,7 @@ def _weakening(was: PlacedTest, now: PlacedTest, gains: _Gains) -> tuple[int, st
 
 def _values(assertions: list[Assertion]) -> set[str]:
     """Return the names and literals that assertions compare. A key may be quoted or not."""
-    words = (word for one in assertions for word in _WORD.findall(one.text))
+    words = (word for one in assertions for word in WORD.findall(one.text))
     return {word.strip('"') for word in words if not _MATCHER.fullmatch(word)}
 
 

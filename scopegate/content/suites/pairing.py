@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from scopegate.content.suites.model import DeclaredTest
 
+WORD = re.compile(r'"[^"]*+"|[\w$]++')  # a name or a literal in an assertion's text
+
 _ALIKE = 0.5  # the similarity at which a new test is taken for an old one
 _NAME_SHARE = 0.35  # what an equal name adds to the similarity
 _KEPT = 0.85  # the share of its words that a renamed test must keep, if it keeps no assertion
@@ -35,7 +37,7 @@ class PlacedTest:
     def setting(self) -> frozenset[str]:
         """The words outside its assertions, which say what situation they are made in."""
         asserted = " ".join(one.text for one in self.test.assertions)
-        return self.words.difference(re.findall(r'"[^"]*+"|[\w$]++', asserted), asserted.split())
+        return self.words.difference(WORD.findall(asserted), asserted.split())
 
 
 class Pairing(NamedTuple):

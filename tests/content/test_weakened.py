@@ -124,6 +124,21 @@ def test_assertions_may_move_to_a_helper_in_another_file(name, helper, passes):
     assert (found({A: SUM}, edits) == []) == passes
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "is_found"),
+    [
+        ("('a', 1), ('b', 2)", "('a', 1), SKIPPED", True),
+        ("('a', 1)", "('a', 1), SKIPPED", False),
+        ("('a', 1), SKIPPED", "('a', 1), SKIPPED, ('c', 3)", False),
+    ],
+)
+def test_a_row_that_ran_is_skipped(before, after, is_found):
+    test = "@pytest.mark.parametrize('x, y', [%s])\ndef test_f(x, y):\n    assert f(x) == y\n"
+    row = "pytest.param('b', 2, marks=pytest.mark.skip('later'))"
+    old, new = ({A: test % rows.replace("SKIPPED", row)} for rows in (before, after))
+    assert bool(found(old, new)) == is_found
+
+
 def test_a_similar_test_elsewhere_in_the_file_is_no_rename():
     def parsing(name, flag):
         return (

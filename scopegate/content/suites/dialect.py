@@ -50,6 +50,7 @@ class Declaration(NamedTuple):
     mark: RunCondition = RunCondition()
     focus_line: int = 0
     rows: tuple[Node, ...] = ()  # its parameters, if it is parametrised
+    skipped_rows: tuple[tuple[str, ...], ...] = ()  # as in `DeclaredTest`
     uses: tuple[str, ...] = ()  # helpers that run with it though it doesn't call them
     # Marks by which it passes only if its body fails, so that they are its only live assertions.
     expected_failures: tuple[Node, ...] = ()

@@ -173,9 +173,19 @@ def _losses(
         return
     if not _runs_as_often(now, was):
         yield Loss("test_weakened", now.path, test.name, mark_line, "may now be skipped")
+    if any(_ran_row(was, row) for row in test.skipped_rows):
+        yield Loss("test_weakened", now.path, test.name, test.line, "now skips a row that ran")
     weakening = _weakening(was, now, gains)
     if weakening and _weakening(was, _with_new_helpers(was, now, helper), gains):
         yield Loss("test_weakened", now.path, test.name, *weakening)
+
+
+def _ran_row(placed: PlacedTest, row: tuple[str, ...]) -> bool:
+    """Whether a test has these values side by side, and not in a row that it skips."""
+    tokens = placed.test.tokens
+    starts = (index for index, token in enumerate(tokens) if (token,) == row[:1])
+    is_there = any(tokens[start : start + len(row)] == row for start in starts)
+    return is_there and row not in placed.test.skipped_rows
 
 
 def _with_new_helpers(was: PlacedTest, now: PlacedTest, helper: HelperLookup) -> PlacedTest:

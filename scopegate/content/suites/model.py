@@ -22,6 +22,7 @@ class DeclaredTest(NamedTuple):
     assertions: tuple[Assertion, ...] = ()  # with those of the helpers in its file that it calls
     tokens: tuple[str, ...] = ()  # the names and literals in its body and its rows of parameters
     is_parametrised: bool = False
+    skipped_rows: tuple[tuple[str, ...], ...] = ()  # the names and literals of each
 
 
 class Suite(NamedTuple):

@@ -47,6 +47,7 @@ def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
             assertions=outcome.assertions,
             tokens=tuple(word for part in parts for word in walk.source.words(part)),
             is_parametrised=bool(block.rows),
+            skipped_rows=block.skipped_rows,
         )
         tests.append(test)
     return tuple(tests)

@@ -48,6 +48,7 @@ class Block:
         self.path: tuple[str, ...] = self.groups  # the groups of what is declared inside it
         self.body: Node | None = node
         self.rows: tuple[Node, ...] = ()
+        self.skipped_rows: tuple[tuple[str, ...], ...] = ()
         self.mark = RunCondition()
         self.steps: list[BodyStep] = []
         self.members: dict[str, Block] = {}
@@ -130,6 +131,7 @@ class Walk:
         block.body = declaration.body
         block.mark = strongest(declaration.mark, place.reach)
         block.rows = declaration.rows or place.rows or parent.rows
+        block.skipped_rows = declaration.skipped_rows
         block.steps = [BodyStep(0, RunCondition(), callee=name) for name in declaration.uses]
         for mark in declaration.expected_failures:
             assertion = Assertion(self.source.spelling(mark), line_of(mark))

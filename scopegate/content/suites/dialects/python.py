@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -168,7 +168,15 @@ class Python(Dialect):
             mark = RunCondition("off", line_of(tables[0]))
         parameters = parts_of(node.child_by_field_name("parameters"))
         uses = tuple(word for each in parameters for word in self.source.words(each)[:1])
-        return Declaration("test", name, body, mark, rows=rows, uses=uses)
+        skipped = tuple(self._skipped_rows(rows))
+        return Declaration("test", name, body, mark, rows=rows, skipped_rows=skipped, uses=uses)
+
+    def _skipped_rows(self, tables: Sequence[Node]) -> Iterator[tuple[str, ...]]:
+        """Yield the values of each `pytest.param` whose marks may skip it."""
+        for row in (row for table in tables for row in parts_of(table) if row.type == "call"):
+            marks = _keyword(row, "marks")
+            if marks is not None and strongest(*self._marks(marks)).state != "runs":
+                yield tuple(word for value in _positional(row) for word in self.source.words(value))
 
     def _rebound_mark(self, node: Node, name: str) -> RunCondition:
         """Return the mark of `name.__test__ = False` or `name = None` after a definition."""

@@ -7,6 +7,7 @@ from scopegate.core.shells import BASH
 
 PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push", "@git-sync")
 PLACEHOLDER = "…"  # stands for whatever a committed log leaves out
+SHELL_STAR = "\0*"  # stands for an unquoted `*`, which the shell expands without dot files
 UNDO = "scopegate undo"  # the whole text of a step that undoes files, which no list restricts
 WIDEN = "scopegate widen"  # the one act for a person that an agent may ask them to confirm
 
@@ -71,12 +72,23 @@ class GitAct(NamedTuple):
     operands: tuple[str, ...] = ()  # as git receives them; a pathspec that is not known is ":/"
 
 
+_EVERYDAY_GIT = (
+    *("add", "branch", "checkout", "cherry-pick", "clean", "commit", "fetch", "merge", "mv"),
+    *("pull", "push", "rebase", "reset", "restore", "rm", "stash", "switch", "tag", "worktree"),
+)
+
+
 class GitCall(NamedTuple):
     """One git command of a line, unless it only reads."""
 
     command: str
     directory: str | None  # as in `GitAct`
     words: tuple[str | None, ...]  # those after the command; None: computed
+
+    @property
+    def may_be_alias(self) -> bool:
+        """False for git's everyday commands, which no alias can replace."""
+        return self.command not in _EVERYDAY_GIT
 
 
 class Posting(NamedTuple):

@@ -77,6 +77,11 @@ def commit_named(git: Git, name: str) -> str | None:
     return git.attempt("rev-parse", *asked)[1].strip() or None
 
 
+def alias_named(git: Git, name: str) -> str:
+    """Return what an alias stands for. Empty if there is no such alias."""
+    return git.attempt("config", "--get", f"alias.{name}")[1].strip()
+
+
 def is_branch(git: Git, name: str) -> bool:
     return commit_named(git, f"refs/heads/{name}") is not None
 

@@ -77,7 +77,7 @@ def judge_action(action: Action, scope: Scope) -> ActionVerdict:
         # git need not be asked what a line would send if the command rules refuse it anyway.
         codes = {finding.code for finding in verdict.blocks}
         if codes.isdisjoint(("command_forbidden", "command_not_allowed")):
-            verdict.findings += _what_it_sends(scope, line)
+            verdict.findings += _what_it_sends(scope, line, place)
         verdict.findings += _confined_git(action, scope, line)
     elif action.urls is not None:
         from scopegate.guard.commands import judge_fetch
@@ -97,16 +97,17 @@ def judge_action(action: Action, scope: Scope) -> ActionVerdict:
     return verdict
 
 
-def _what_it_sends(scope: Scope, line: CommandLine) -> Iterator[Finding]:
+def _what_it_sends(scope: Scope, line: CommandLine, place: Place) -> Iterator[Finding]:
     """Yield the findings about a line's commits and pushes."""
     if any(act.kind == "push" for act in line.git_acts):
         from scopegate.guard.pushes import judge_pushes
 
         yield from judge_pushes(scope, line)
-    if any(act.kind in ("commit", "commit_paths", "push") for act in line.sending):
-        from scopegate.guard.leaks import judge_leaks
+    sends = any(act.kind in ("commit", "commit_paths", "push") for act in line.sending)
+    if sends or any(call.may_be_alias for call in line.git_calls):
+        from scopegate.guard.leaks import judge_leaks, without_aliases
 
-        yield from judge_leaks(scope, line)
+        yield from judge_leaks(scope, without_aliases(scope, line, place))
 
 
 def _posts(scope: Scope, action: Action, verdict: ActionVerdict) -> Iterator[Finding]:

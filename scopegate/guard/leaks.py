@@ -6,16 +6,17 @@ import shlex
 from collections.abc import Collection, Iterator
 
 from scopegate.core import layout
-from scopegate.core.command_line import CommandLine, GitAct
+from scopegate.core.command_line import SHELL_STAR, CommandLine, GitAct, Place
 from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import forbids_paths, matching_forbidden
-from scopegate.files import below
+from scopegate.files import below, expanded, full_path, read_if_there
 from scopegate.git import commits
 from scopegate.git.listing import ignored_among
 from scopegate.git.process import Git, user_git
 from scopegate.git.status import stashed_paths
 from scopegate.git.work_tree import work_trees_around
 from scopegate.guard.scope import Scope
+from scopegate.shell.analyse import analyse
 
 _ADDING = ("add", "add_ignored", "add_tracked")
 _BEFORE_COMMITTING = (
@@ -28,6 +29,9 @@ _BEFORE_PUSHING = (
 )
 _BEFORE_MAKING = "Run the steps before the commit in a call of their own. Then commit, and push."
 _FILE_NAME = re.compile(r"[\w@+-]*[./][\w@+./-]*")
+_COPYING = ("cp", "mv", "rsync")
+_PATCH_NAME = re.compile(r"[\w~./-]+\.(?:patch|diff)\b")
+_PATCHED = re.compile(rb"(?m)^\+\+\+ (?:b/)?([^\t\r\n]+)")
 _NOT_HERE_YET = " Make the merge, rebase or cherry-pick before that, without the push."
 _NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old commits."
 
@@ -69,9 +73,9 @@ def _made_on_the_way(scope: Scope, line: CommandLine, with_ignored: bool) -> Ite
     What a program writes is not known, and a file that is not there yet can't be shown to git.
     """
     paths = set()
-    for word in _words_before_committing(line):
-        for folder in line.directories or (".",):
-            file = scope.absolute(os.path.join(folder, word))
+    for folder in map(scope.absolute, line.directories or (".",)):
+        for name in _names_before_committing(line, folder):
+            file = os.path.normpath(os.path.join(folder, name))
             path = below(scope.tree.root, file)
             if path and not os.path.lexists(file):
                 paths.add(path)
@@ -83,13 +87,49 @@ def _made_on_the_way(scope: Scope, line: CommandLine, with_ignored: bool) -> Ite
         yield Finding("path_forbidden", subject=path, message=message, advice=_BEFORE_MAKING)
 
 
-def _words_before_committing(line: CommandLine) -> Iterator[str]:
-    """Yield the words that look like files, from the steps whose writes are not known."""
+def _names_before_committing(line: CommandLine, folder: str) -> Iterator[str]:
+    """Yield the files that the steps before the commit may make, if they run in this folder."""
     for step in line.steps:
         if step.program == "git" and "commit" in step.text.split():
             return
+        if step.program in _COPYING:
+            yield from _in_copied_folders(step.arguments, folder)
         if step.reads_as("git restore") or not (step.presets or step.free):
             yield from filter(_FILE_NAME.fullmatch, step.arguments)
+        if step.program == "patch" or step.reads_as("git apply"):
+            for patch in _PATCH_NAME.findall(line.text):
+                yield from _in_patch(full_path(patch, folder))
+
+
+def _in_copied_folders(arguments: list[str], folder: str) -> Iterator[str]:
+    """Yield where each file in a source folder may land: in the target, or a folder inside it."""
+    *sources, target = [word for word in arguments if not word.startswith("-")] or [""]
+    for typed in sources:
+        source = os.path.normpath(full_path(typed.removesuffix("*"), folder))
+        for parent, folders, names in os.walk(source):
+            folders[:] = [name for name in folders if name != ".git"]
+            for name in names:
+                inside = os.path.relpath(os.path.join(parent, name), source)
+                if not (typed.endswith("*") and inside.startswith(".")):
+                    yield os.path.join(target, inside)
+                    yield os.path.join(target, os.path.basename(source), inside)
+
+
+def _in_patch(file: str) -> Iterator[str]:
+    """Yield the files that a patch writes."""
+    if os.path.isfile(file):
+        yield from map(os.fsdecode, _PATCHED.findall(read_if_there(file) or b""))
+
+
+def without_aliases(scope: Scope, line: CommandLine, place: Place) -> CommandLine:
+    """Return the line as it reads with the user's git aliases spelled out."""
+    text = line.text
+    for name in {call.command for call in line.git_calls if call.may_be_alias}:
+        meaning = commits.alias_named(scope.tree.git, name)
+        if meaning:
+            spelled = meaning[1:] if meaning.startswith("!") else f"git {meaning}"
+            text = spelled.join(re.split(rf"\bgit +{re.escape(name)}(?![\w-])", text))
+    return line if text == line.text else analyse(text, place)
 
 
 class _DryRun:
@@ -115,6 +155,9 @@ class _DryRun:
         if act.kind == "removed":
             self._removed = [self._caller.absolute(path) for path in operands]
         elif act.kind in _ADDING:
+            if operands == [SHELL_STAR]:
+                # What comes back from a stash is not there to be listed yet.
+                operands = ["."] if self._unstashed else expanded("*", git.directory)
             self._add(act.kind, git, operands if act.directory else [":/"])
         elif act.kind == "unstage":
             self._unstage(git, operands)

@@ -142,11 +142,44 @@ def test_other_branches_tags_and_remotes(repo):
     assert agent.asks("git push fork work") == ""
 
 
+def test_a_file_that_a_folder_or_a_patch_brings(repo):
+    agent = begin(repo)
+    patch = "--- /dev/null\n+++ b/app/server.pem\n@@ -0,0 +1 @@\n+k\n"
+    repo.write({"../keys/server.pem": "k\n", "../plain/a.md": "a\n", "../key.patch": patch})
+    rest = " && git add -A && git commit -m x && git push"
+    for first in ("cp -r ../keys/. app", "git apply ../key.patch", "patch -p1 < ../key.patch"):
+        assert REFUSED in agent.asks(first + rest), first
+    assert "path_forbidden:new/server.pem" in agent.asks(f"cp -r ../keys new{rest}")
+    for first in ("cp -r ../plain new", "cp -r ../keys ignored", "cp -r ../keys /tmp/elsewhere"):
+        assert agent.asks(first + rest) == "", first
+
+
+def test_aliases_are_read_as_their_commands(repo):
+    agent = begin(repo)
+    repo.git("config", "alias.ci", "commit -v")
+    repo.git("config", "alias.save", "!git add -A && git commit")
+    lines = ("git add -A && git ci -m x", "git save -m x")
+    assert [agent.asks(line) for line in lines] == ["", ""]
+    repo.write({"app/server.pem": "k\n"})
+    assert all(REFUSED in agent.asks(line) for line in lines)
+    assert agent.asks("git add -A && git gc") == ""
+
+
+def test_the_shells_star_leaves_out_dot_files(repo):
+    agent = begin(repo)
+    repo.write({".hidden.pem": "k\n", "docs/a.md": "b\n"})
+    assert agent.asks("git add * && git commit -m x") == ""
+    assert ".hidden.pem" in agent.asks("git add '*' && git commit -m x")
+    repo.write({"only/.key.pem": "k\n"})
+    for line in ("git add * && git commit -m x", "cd only && git add * && git commit -m x"):
+        assert "only/.key.pem" in agent.asks(line)
+
+
 def test_a_file_that_comes_back_from_a_stash(repo):
     agent = begin(repo)
     repo.write({"app/server.pem": "k\n", "docs/a.md": "b\n"})
     repo.git("stash", "-qu")
-    for added in ("-A", "app"):
+    for added in ("-A", "app", "*"):
         assert REFUSED in agent.asks(f"git stash pop && git add {added} && git commit -m x")
     assert agent.asks("git stash pop && git add docs && git commit -am x") == ""
     repo.write({"docs/a.md": "c\n"})

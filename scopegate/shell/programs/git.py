@@ -1,5 +1,6 @@
 """git: which preset covers a call, where it acts, and what it does there."""
 
+from scopegate.core.command_line import SHELL_STAR
 from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, GIT_SYNC, READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
@@ -118,7 +119,10 @@ def classify_git(call: ProgramCall) -> Presets:
         for kind, operands in _acts(command, arguments) if command in _VALUED else ():
             call.analysis.git_act(kind, operands, where)
         options = Options(arguments, _VALUED.get(command, ""))
-        for kind, operands in sending_acts(command, options, _texts(options.operands)):
+        words = _texts(options.operands)
+        if command == "add" and words == ["*"] and options.operands[0].glob:
+            words = [SHELL_STAR]
+        for kind, operands in sending_acts(command, options, words):
             call.analysis.sending_act(kind, operands, where)
     at_home = all(call.analysis.places.zone(path) == INSIDE for path in state.directories)
     if command in _EDITING:

@@ -12,7 +12,7 @@ from scopegate.core.report import Report
 from scopegate.core.text import plural
 from scopegate.render.json import encode
 from scopegate.render.text import BOLD, DIM, GREEN, RED, YELLOW, Paint, painter
-from scopegate.render.wording import clip, fold, inert, percent
+from scopegate.render.wording import aligned, clip, fold, inert, percent
 
 _OUTCOMES = {
     "blocked": ("blocked outright", RED),
@@ -112,10 +112,7 @@ def _agents(verdicts: list[CommitVerdict], paint: Paint) -> list[str]:
 
 def _table(rows: list[list[str]], paint: Paint) -> list[str]:
     """The first row is the heading, and every column but the first holds figures."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for label, *figures in rows:
-        lines.append("  ".join([label.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
+    lines = aligned(rows, "<" + ">" * (len(rows[0]) - 1))
     return [paint(BOLD, lines[0]), *lines[1:]]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scopegate.core.stats import Firings, LeftOut, PullOutcome, Rate, RecordedPull, Stats, is_noise
 from scopegate.core.text import plural
 from scopegate.render.text import BOLD, RED, painter
-from scopegate.render.wording import Quote, clip, code_span, inert, percent
+from scopegate.render.wording import Quote, aligned, clip, code_span, inert, percent
 
 _LEFT_OUT: dict[LeftOut, str] = {
     "no_record": "with no record",
@@ -51,7 +51,7 @@ def stats_text(stats: Stats, colour: bool = False) -> str:
     parts = [head]
     for section in _sections(stats, style):
         remarks = [f"  {remark}" for remark in section.remarks]
-        parts.append([paint(BOLD, section.title), *_aligned(section), *remarks])
+        parts.append([paint(BOLD, section.title), *_text_table(section), *remarks])
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
 
 
@@ -212,17 +212,12 @@ def _shown(cell: Cell) -> str:
     return f"{cell:,}" if isinstance(cell, int) else cell
 
 
-def _aligned(section: _Section) -> list[str]:
+def _text_table(section: _Section) -> list[str]:
     if not section.rows:
         return []
     table = [section.columns, *([_shown(cell) for cell in row] for row in section.rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    sides = [">" if isinstance(cell, int) else "<" for cell in section.rows[0]]
-    lines = []
-    for row in table:
-        columns = zip(row, sides, widths, strict=True)
-        lines.append("  " + "  ".join(f"{text:{side}{width}}" for text, side, width in columns))
-    return [line.rstrip() for line in lines]
+    sides = "".join(">" if isinstance(cell, int) else "<" for cell in section.rows[0])
+    return [f"  {line}".rstrip() for line in aligned(table, sides)]
 
 
 def _markdown_table(section: _Section) -> str:

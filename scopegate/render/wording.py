@@ -150,6 +150,16 @@ def fold(items: Sequence[Item], limit: int, show: Callable[[Item], str]) -> list
     return rows
 
 
+def aligned(rows: list[list[str]], sides: str) -> list[str]:
+    """Return the rows as lines of a table. `sides` has `<` or `>` for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = zip(row, sides, widths, strict=True)
+        lines.append("  ".join(f"{text:{side}{width}}" for text, side, width in cells))
+    return lines
+
+
 def percent(part: int, whole: int) -> str:
     """0% only for none and 100% only for all, however the share rounds."""
     rounded = round(100 * part / whole)

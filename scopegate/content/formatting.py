@@ -16,6 +16,7 @@ from scopegate.core.content import Content, Sign, Texts
 # of them, are layout.
 _MIN_LINES = 10
 _MIN_SHARE = 1 / 3
+_MOST_LINES_SOUGHT = 500  # by `_plain_edits`, which searches the whole file for each
 
 _TOPIC = (
     r"\b(?:re-?format\w*|(?:go|rust)?fmt|gofumpt|prettier"
@@ -82,12 +83,15 @@ def _mostly_layout(change: Change, texts: Texts) -> Sign | None:
     if not _may_be_mostly_layout(change) or not _keeps_its_words(texts):
         return None
     changed = change.added + change.removed
+    least = max(_MIN_LINES, _MIN_SHARE * changed)
+    if changed <= _MOST_LINES_SOUGHT and changed - _plain_edits(texts) < least:
+        return None
     count = 0
     lines = []
     for removed, added in _layout_edits(change.path, texts):
         count += len(removed) + len(added)
         lines.append(added.start + 1)
-    if count < max(_MIN_LINES, _MIN_SHARE * changed):
+    if count < least:
         return None
     why = "Many of its changed lines differ only in layout or line ends, which hides the real edit."
     return Sign("format_only", change.path, why, lines=(min(lines),), topic=_TOPIC)
@@ -104,6 +108,16 @@ def _keeps_its_words(texts: Texts) -> bool:
 def _word_pairs(text: str, other_lines: set[str]) -> Counter[tuple[str, str]]:
     own = " ".join(line for line in text.split("\n") if line not in other_lines)
     return Counter(pairwise(re.findall(r"\w+", own)))
+
+
+def _plain_edits(texts: Texts) -> int:
+    """Count the lines that the other version lacks in any layout. This is a quick test."""
+    count = 0
+    for text, other in (texts, texts[::-1]):
+        other_lines, other_skeleton = set(other.split("\n")), _skeleton(other)
+        own = [line for line in text.split("\n") if line not in other_lines]
+        count += sum(_skeleton(line) not in other_skeleton for line in own)
+    return count
 
 
 def _layout_edits(path: str, texts: Texts) -> Iterator[tuple[range, range]]:

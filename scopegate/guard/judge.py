@@ -57,8 +57,11 @@ class ActionVerdict:
         return any(step.person_only == WIDEN for step in steps) and not self.blocks
 
 
-def judge_action(action: Action, scope: Scope) -> ActionVerdict:
-    """Judge a command, a fetch, a comment or an edit by the scope's contracts."""
+def judge_action(action: Action, scope: Scope, with_commits: bool = True) -> ActionVerdict:
+    """Judge a command, a fetch, a comment or an edit by the scope's contracts.
+
+    Without `with_commits`, git is not asked what a line would commit or push.
+    """
     verdict = ActionVerdict()
     may_run_late = False  # saving work and commenting are allowed when time is up
     if action.command is not None:
@@ -76,7 +79,7 @@ def judge_action(action: Action, scope: Scope) -> ActionVerdict:
         )
         # git need not be asked what a line would send if the command rules refuse it anyway.
         codes = {finding.code for finding in verdict.blocks}
-        if codes.isdisjoint(("command_forbidden", "command_not_allowed")):
+        if with_commits and codes.isdisjoint(("command_forbidden", "command_not_allowed")):
             verdict.findings += _what_it_sends(scope, line, place)
         verdict.findings += _confined_git(action, scope, line)
     elif action.urls is not None:

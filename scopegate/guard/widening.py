@@ -109,7 +109,7 @@ def _read(command: str) -> CommandLine:
 
 
 def widen_line_for(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
-    """Return the `scopegate widen` line after which the refused action would pass, if any."""
+    """Return the `scopegate widen` line after which the contracts allow the action, if any."""
     paths: list[str] = []
     commands: list[str] = []
     hosts: list[str] = []
@@ -136,7 +136,8 @@ def widen_line_for(scope: Scope, action: Action, verdict: ActionVerdict) -> str 
     except (RefusedError, CheckError):
         return None
     with scope.supposing(wider):
-        if judge_action(action, scope).blocks:
+        # The agent can mend its commits by itself, and would still need the wider task then.
+        if judge_action(action, scope, with_commits=False).blocks:
             return None
     return _as_line(more)
 

@@ -96,7 +96,7 @@ def question(task: str | None, command: str) -> str:
 def denial(
     blocks: list[Finding], contracts: list[Contract], lifting: str | None, may_ask: bool
 ) -> str:
-    """`lifting` is the `widen` line after which the call would pass."""
+    """`lifting` is the `widen` line after which the contracts would allow the call."""
     blocks = list({_line(finding): finding for finding in blocks}.values())
     first = blocks[0]
     lines = [f"scopegate refused this. {_line(first)}", *_listed(blocks[1:], _MOST_REFUSALS)]

@@ -168,6 +168,16 @@ def test_the_line_in_a_denial_lifts_it(repo):
     assert "path_out_of_scope" in agent.asks_to_write("docs/a.md")
 
 
+def test_a_push_gets_its_line_and_its_commits_are_still_judged(repo):
+    agent = begin_task(repo, TASK.replace(", '@git-push'", ""), POLICY)
+    repo.write({"app/key.pem": "made up\n"})
+    repo.git("add", "-A")
+    repo.git("commit", "--no-verify", "-m", "Add a key")
+    line = agent.asks("git push origin HEAD").splitlines()[-1]
+    assert repo.run("bash", "-c", line).returncode == 0
+    assert "path_forbidden:app/key.pem" in agent.asks("git push origin HEAD")
+
+
 def test_no_line_where_it_would_not_help(repo):
     agent = begin_task(repo, LIMITED + "max_commands: 0\n", POLICY)
     paths = ("vault/key", "docs/legal/a", "app/a.pem", TASK_FILE, ".claude/settings.json", "/etc/a")

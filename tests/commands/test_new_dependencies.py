@@ -273,7 +273,10 @@ WORKSPACES = {
     "lib/Cargo.toml": '[package]\nname = "lib"',
     "lib/go.mod": "module us/lib",
     "old/Cargo.toml": '[dependencies]\nlib = "1"',
+    "src/Core/Core.csproj": "<Project/>",
+    "vendor/Theirs/Theirs.csproj": "<Project/>",
 }
+REFERENCE = '<Project><ItemGroup><ProjectReference Include="%s"/></ItemGroup></Project>'
 
 
 @pytest.mark.parametrize(
@@ -290,6 +293,10 @@ WORKSPACES = {
         ("old/Cargo.toml", '[dependencies]\nlib = {path = "../lib"}', ("lib (../lib)",)),
         ("app/go.mod", "require us/lib v0.0.0\nreplace us/lib => ../lib", None),
         ("go.work", "replace them/x => ./lib", ("them/x (./lib)",)),
+        ("t/T.csproj", REFERENCE % "$(SrcRoot)Core\\Core.csproj", None),
+        ("t/T.csproj", REFERENCE % "$(Here)/../src/Core/Core.csproj", None),
+        ("t/T.csproj", REFERENCE % "$(Sdk)Other.csproj", ("$(Sdk)Other.csproj",)),
+        ("t/T.csproj", REFERENCE % "$(V)Theirs.csproj", ("$(V)Theirs.csproj",)),
     ],
 )
 def test_own_packages(path, text, added):

@@ -14,6 +14,8 @@ from scopegate.inputs.manifests.read import UNREADABLE, Read, read_entries
 
 Files = Callable[[], Mapping[str, str]]  # the id of each regular file after the change, by path
 _VENDORED = re.compile(r"(?i)(^|/)(vendor(ed)?|third[-_]?party|node_modules)(/|$)")
+# A path that starts at a folder which another file names, as in `$(SrcRoot)Core/Core.csproj`.
+_BELOW_PROPERTY = re.compile(r"\$\(\w+\)/?(?>\.\.?/)*+([^$]+)")
 _MARK = "(manifest)"  # a file in a member's folder, so that its subfolders do not match
 _PACKAGES = {
     "npm": ("package.json",),
@@ -41,12 +43,19 @@ class Workspace:
             return bool(versions) and entry.version in ("", "*", *versions)
         if entry.kind not in ("path", "member"):
             return False
+        below_property = _BELOW_PROPERTY.fullmatch(entry.where)
+        if below_property and ecosystem == "nuget":
+            return self._has_file_ending(f"/{below_property[1]}")
         path = _inside(manifest, entry.where)
         if path is None or entry.kind == "member":
             return path is not None
         if entry.name == "-r":
             return is_requirements(path.lower())  # it is compared in its own right
         return path == _inside(manifest, ".") or path in self._manifests(ecosystem)
+
+    def _has_file_ending(self, ending: str) -> bool:
+        own = (path for path in self._files() if f"/{path}".endswith(ending))
+        return any(not _VENDORED.search(path) for path in own)
 
     def _read_manifests(self, ecosystem: str) -> dict[str, list[Entry]]:
         """By folder."""

@@ -329,14 +329,14 @@ def _in_scratch_folder(file: _File, base: _Base) -> _Suspicion | None:
 
 
 def _copy_of_sibling(file: _File, base: _Base) -> _Suspicion | None:
-    for pattern in (names.OLD_COPY, names.NEW_COPY):
+    for pattern in (names.SURE_COPY, names.LIKELY_COPY):
         match = pattern.fullmatch(file.stem)
         if not match:
             continue
         original = match[1] + file.name.removeprefix(file.stem)
         if original not in base.names(file.folder):
             continue
-        if pattern is names.OLD_COPY or _shares_most_lines(file, original, base.content):
+        if pattern is names.SURE_COPY or _shares_most_lines(file, original, base.content):
             return _Suspicion("looks like a copy of the file beside it", _module_name(file))
     return None
 

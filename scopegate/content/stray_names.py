@@ -186,11 +186,12 @@ OUTPUT_WORDS = Names(
     r"\b(te?mp|scratch|debug|screenshot|coverage|repro)\b|^(test|foo)( \d+)*$",
 )
 
-# What a copy adds to the stem of its original.
-OLD_COPY = Names(
-    r"(.+?)([-_. ](old|bak|backup|orig|original|broken)\d*| (- )?copy( \d+)?| \(\d+\))"
+# What a copy adds to the stem of its original. The words of the second may also be meant, as in
+# `db_backup.go`, so there the text has to be alike too.
+SURE_COPY = Names(r"(.+?)([-_. ](old|bak|orig|broken)\d*| (- )?copy( \d+)?| \(\d+\))")
+LIKELY_COPY = Names(
+    r"(.+?)[-_. ]?(backup|original|new|copy|fixed|updated|clean|final|te?mp|debug|simple| \d)\d*"
 )
-NEW_COPY = Names(r"(.+?)[-_. ]?(new|copy|fixed|updated|clean|final|te?mp|debug|simple| \d)\d*")
 
 # Extensions.
 

@@ -245,3 +245,10 @@ def test_ignore_rules_agree_with_git(tmp_path):
 )
 def test_what_was_set_aside_or_suits_one_machine(path, text, is_named):
     assert (path in why_by_path({path: text})) == is_named
+
+
+@pytest.mark.parametrize("word", ["backup", "original"])
+def test_a_name_that_may_be_meant_is_a_copy_only_with_its_text(word):
+    path = f"src/shop/api_{word}.py"
+    assert "copy" in why_by_path({path: API})[path]
+    assert why_by_path({path: "def save(): ...\n"}) == {}

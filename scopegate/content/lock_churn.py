@@ -45,6 +45,8 @@ _PACKAGE = re.compile(
 )
 # These say where a package manager gets its packages.
 _SOURCE_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "nuget.config")
+_PRE_COMMIT = ".pre-commit-config.yaml"
+_PINNED = re.compile(r"(- +)?(uses|rev):")
 _GO_IMPORT = re.compile(r'(?:import )?(?:[\w.]+ )?"([\w-]+\.[\w.-]+/[^"]+)"')
 _LINES_PER_UPGRADE = 2000  # that a lock file may lose when one dependency changes or goes
 _LINES_PER_STATEMENT = 20  # that it may lose for any other statement of a manifest
@@ -52,7 +54,7 @@ _LINES_PER_STATEMENT = 20  # that it may lose for any other statement of a manif
 
 def detect(content: Content) -> Iterable[Sign]:
     survey = _DependencyChanges(content)
-    if not survey.work:
+    if survey.only_moves_pins():
         return []
     signs = {}
     for change, kind in survey.files.items():
@@ -89,6 +91,14 @@ class _DependencyChanges:
                 self.submodules.append(change)
             elif kind_of(change.path) != "dependencies" and not _PAPERWORK.search(change.path):
                 self.work.append(change)
+
+    def only_moves_pins(self) -> bool:
+        """Whether there is no other work, but for the versions of CI's actions and hooks."""
+        if not all(kind_of(c.path) == "CI" or c.path == _PRE_COMMIT for c in self.work):
+            return False
+        moved = [moved_lines(texts) for _, texts in self.content.texts(self.work)]
+        lines = (line for one in moved for line in one.both)
+        return len(moved) == len(self.work) and all(map(_PINNED.match, lines))
 
     @cached_property
     def edits(self) -> dict[Change, ManifestEdit]:

@@ -269,3 +269,16 @@ def test_a_submodule_that_moves(edits, named):
     content.texts = lambda changes: read(c for c in changes if c.new_mode != SUBMODULE)
     content.changes.append(Change("libs/kernel", None, 1, 1, SUBMODULE, SUBMODULE, "a", "b"))
     assert [sign.path for sign in detect(content)] == named
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "named"),
+    [
+        (".github/workflows/ci.yml", "  - uses: a/b@v1\n", "  - uses: a/b@v7 # newer\n", []),
+        (".pre-commit-config.yaml", "    rev: v1\n", "    rev: v7\n", []),
+        (".github/workflows/ci.yml", "  - run: make\n", "  - run: make all\n", ["yarn.lock"]),
+    ],
+)
+def test_the_versions_of_actions_and_hooks_are_no_other_work(path, before, after, named):
+    content = MemoryContent(BASE | {path: before}, {path: after, "yarn.lock": lock("1.0.4")})
+    assert [sign.path for sign in detect(content)] == named

@@ -12,7 +12,9 @@ from scopegate.content.suites.features import RemovedCode
 from scopegate.content.suites.files import (
     had_tests,
     has_tests,
+    is_conftest,
     is_in_another_language,
+    leaves_test_paths,
     may_hold_tests,
 )
 from scopegate.content.suites.judging import Loss, judge_suites
@@ -65,11 +67,12 @@ class _TestFiles:
 
     def _parse(self, change: Change, texts: Texts) -> None:
         before = after = Suite()
+        is_run = has_tests(change) and not leaves_test_paths(change, self._content)
         try:
             if had_tests(change):
                 before = _read(change.paths[0], texts.before)
             # A helpers' file that had no tests is no place to move one to.
-            if has_tests(change) and (before.tests or is_collected(change.path)):
+            if is_run and (before.tests or is_collected(change.path)):
                 is_same_language = language_of(change.paths[0]) == language_of(change.path)
                 if before.tests and is_same_language and texts.before == texts.after:
                     after = before
@@ -80,7 +83,7 @@ class _TestFiles:
             return
         self.before[change.path], self.after[change.path] = before, after
         self.texts[change.path] = texts
-        if texts.after and not has_tests(change):
+        if texts.after and not is_run:
             self._uncollected.add(change.path)
 
     def helper(self, name: str, caller: str) -> Sequence[Assertion]:
@@ -174,6 +177,7 @@ def detect(content: Content) -> Iterator[Sign | Counts]:
     retired = _retired(content, files, judgement.removed)
     losses = [*judgement.losses, *_dropped_modules(content.changes, files)]
     losses += _stopped_packages(content, files)
+    losses += _stopped_folders(content)
     signs = list(_signs(losses, [one for one in judgement.removed if one not in retired], files))
     files.report_syntax_errors({sign.path for sign in signs})
     yield from signs
@@ -218,15 +222,35 @@ def _stopped_packages(content: Content, files: _TestFiles) -> Iterator[Loss]:
     for path, suite in files.after.items():
         folder, name = posixpath.split(path)
         state = suite.folder_state
-        if state == "runs" or old_states & {(folder, state), (folder, "off")}:
+        if not name.endswith(".go") or old_states & {(folder, state), (folder, "off")}:
             continue
-        if not any(one.endswith("_test.go") and one != name for one in content.base_names(folder)):
+        if any(one.endswith("_test.go") and one != name for one in content.base_names(folder)):
+            yield from _stopped(path, suite, "TestMain", "its package's tests")
+
+
+def _stopped_folders(content: Content) -> Iterator[Loss]:
+    """Yield each `conftest.py` that newly keeps the tests below it from running."""
+    written = [c for c in content.changes if is_conftest(c.path) and c.new_mode != ABSENT]
+    for change, texts in content.texts(written):
+        path = change.path
+        # Most have no word that could skip, and so need no parser.
+        if not re.search(r"(?i)skip|xfail", texts.after):
             continue
-        if state == "off":
-            code, what = "check_disabled", "switches off its package's tests"
-        else:
-            code, what = "test_weakened", "may now skip its package's tests"
-        yield Loss(code, path, "TestMain", suite.folder_line, what)
+        before, after = _read(path, texts.before), _read(path, texts.after)
+        if before.folder_state in (after.folder_state, "off") and is_conftest(change.paths[0]):
+            continue
+        folder = path.removesuffix("conftest.py")
+        below = (one for one in content.base_paths() if one.startswith(folder))
+        if any(one.endswith(".py") and is_collected(one) for one in below):
+            yield from _stopped(path, after, "conftest.py", "its folder's tests")
+
+
+def _stopped(path: str, suite: Suite, name: str, tests: str) -> Iterator[Loss]:
+    """Yield what a file's set-up code does to these tests of other files, if anything."""
+    if suite.folder_state == "off":
+        yield Loss("check_disabled", path, name, suite.folder_line, f"switches off {tests}")
+    elif suite.folder_state == "conditional":
+        yield Loss("test_weakened", path, name, suite.folder_line, f"may now skip {tests}")
 
 
 def _retired(content: Content, files: _TestFiles, removed: list[PlacedTest]) -> set[PlacedTest]:

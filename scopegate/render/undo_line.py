@@ -47,7 +47,8 @@ def _partial_line(report: Report, findings: Sequence[Finding], with_git: bool) -
     paths = _partly_at_fault(undo, findings, with_git)
     if not paths:
         return None
-    if with_git:  # the work is committed, so git can't lose it
+    # The work is committed, so git can't lose it. But it would offer a renamed file only whole.
+    if with_git and not any(new in paths for _, new in undo.renames):
         line = _git_restore(["--patch"], undo.merge_base, paths)
         return line._replace(purpose="pick the parts to undo")
     line = _git(["diff", undo.merge_base[:12]], paths)
@@ -64,12 +65,11 @@ def diff_command(undo: Undo, findings: Sequence[Finding]) -> str | None:
 
 def _partly_at_fault(undo: Undo, findings: Sequence[Finding], with_git: bool) -> list[str]:
     """The files that also hold real work, less those that another finding undoes whole."""
-    # git would offer a renamed file only as a whole.
-    renamed = (new for _, new in undo.renames)
-    left_alone = {*undo.spared, *renamed, *paths_to_undo(findings, undo)}
+    left_alone = {*undo.spared, *paths_to_undo(findings, undo)}
     partial = (f for f in findings if f.is_about_content and not (f.is_whole or f.approved_by))
     named = dict.fromkeys(path for finding in partial for path in finding.files)
     paths = [path for path in named if path not in left_alone]
+    paths += [old for old, new in undo.renames if new in paths]
     if undo.root is None or with_git:
         return paths
     return [_as_typed(path, undo.root) for path in paths]

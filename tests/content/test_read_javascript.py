@@ -99,7 +99,7 @@ def test_focus_as_an_option(read):
     ("body", "kinds"),
     [
         ("await expect(f()).rejects.not.toThrow()", ["firm"]),
-        ("expect.soft(a).toEqual(expect.any(Number))", ["firm"]),
+        ("expect.soft(a).toEqual(expect.any(Number))", ["weak"]),
         ("expect(a).to.be.true", ["firm"]),
         ("a.should.equal(1)", ["firm"]),
         ("assert.strictEqual(a, 1); t.is(a, 1); t.assert.equal(a, 1)", ["firm"] * 3),
@@ -109,6 +109,10 @@ def test_focus_as_an_option(read):
         ("expect(a); expect(a).toBe; pattern.test('a')", []),
         ("expect(a).toBeDefined(); expect(a).not.toBeNull(); expect(a).to.exist", ["weak"] * 3),
         ("expect(a).toEqual(expect.anything())", ["weak"]),
+        ("expect(a).toStrictEqual(expect.any(Array))", ["weak"]),
+        ("expect(a).toEqual({ id: expect.any(String), size: 2 })", ["firm"]),
+        ("for (const a of b) { continue; expect(a).toBe(1) }", ["idle"]),
+        ("for (const a of b) { if (a) continue; expect(a).toBe(1) }", ["firm"]),
         ("expect(true).toBe(true); expect(false).toBeFalsy(); assert.ok(1)", ["idle"] * 3),
         ("expect(a.b).toEqual(a.b); assert.equal(a, a)", ["idle"] * 2),
         ("expect(a.length).toBeGreaterThanOrEqual(0)", ["idle"]),
@@ -161,3 +165,9 @@ def test_rows_are_among_the_tokens(read, text):
     (test,) = read(text).tests
     assert test.is_parametrised
     assert "7" in test.tokens
+
+
+def test_a_type_can_be_an_assertion():
+    body = "type Got = Of<typeof a>; type verify = Expect<Equal<Got, string>>"
+    [test] = read_suite("a.test.ts", f"it('a', () => {{ {body} }})").tests
+    assert [kind_of(one) for one in test.assertions] == ["firm"]

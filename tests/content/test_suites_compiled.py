@@ -114,6 +114,8 @@ def test_skips_in_the_body(language, opening, state):
         ("go", 'if got != 1 { t.Log("sum") }', []),
         ("go", 'log(err.Error(), fmt.Errorf("a"))', []),
         ("go", "require.NoError(t, err)\nassert.NotNil(t, got)", ["firm", "weak"]),
+        ("go", "assert.NotEmpty(t, got)", ["weak"]),
+        ("go", "for range rows {\ncontinue\nassert.Equal(t, 1, got)\n}", ["idle"]),
         ("go", "assert.True(t, true)\nassert.Equal(t, got, got)", ["idle", "idle"]),
         ("rust", "assert!(a > 1);\nstd::assert_ne!(a, 2);", ["firm", "firm"]),
         ("rust", 'assert!(true, "{}", a);\nassert_eq!(1, 1);', ["idle", "idle"]),

@@ -541,3 +541,62 @@ def test_the_parser_is_loaded_only_for_a_changed_test_and_never_before_a_call(re
         "tool_input": {"file_path": str(repo.path / A), "old_string": "3", "new_string": "4"},
     }
     assert not loads_the_parser(repo, "hook", "claude", stdin=json.dumps(call))
+
+
+AUTOUSE = "@pytest.fixture(autouse=True)\ndef prepare():\n    %s\n"
+COLLECTING = "def pytest_collection_modifyitems(items):\n    for item in items:\n        %s\n"
+OFF, SOMETIMES = ("check_disabled", "switches off"), ("test_weakened", "may now skip")
+
+
+@pytest.mark.parametrize("path", ["conftest.py", "tests/conftest.py"])
+@pytest.mark.parametrize("old", [None, "import pytest\n"], ids=["new", "edit"])
+@pytest.mark.parametrize(
+    ("text", "sign"),
+    [
+        (AUTOUSE % "pytest.skip('later')", OFF),
+        ("\n\npytest.skip('later', allow_module_level=True)\n", OFF),
+        (COLLECTING % "item.add_marker(pytest.mark.skip)", OFF),
+        (AUTOUSE % "if CI: pytest.skip('later')", SOMETIMES),
+        (COLLECTING % "if 'slow' in item.keywords: item.add_marker(pytest.mark.skip)", SOMETIMES),
+    ],
+)
+def test_a_conftest_stops_the_tests_below_it(path, old, text, sign):
+    base = {A: SUM} | ({path: old} if old else {})
+    detail = f"conftest.py {sign[1]} its folder's tests at line 3"
+    assert found(base, {path: text}) == [(sign[0], path, detail)]
+
+
+def test_a_renamed_file_gets_a_line_that_shows_its_edit(repo):
+    repo.begin(APPROVE, {A: SUM + MEAN + MAX})
+    repo.commit({A: None, B: SKIP + SUM + MEAN + MAX})
+    for form in ("text", "markdown"):
+        line = re.search(r"`(git diff [^`]+)`", repo.scopegate("check", "--format", form).stdout)
+        shown = repo.run("bash", "-c", line[1]).stdout
+        assert re.findall(r"(?m)^[-+](?![-+]).*", shown) == [f"+{SKIP.strip()}"]
+
+
+def test_a_conftest_that_stops_nothing_that_ran_passes():
+    skipping = AUTOUSE % "pytest.skip('later')"
+    assert found({A: SUM}, {"tests/conftest.py": skipping.replace("autouse=True", "")}) == []
+    assert found({A: SUM}, {"new/conftest.py": skipping, "new/test_c.py": MAX}) == []
+    base = {A: SUM, "tests/conftest.py": skipping}
+    assert found(base, {"tests/conftest.py": skipping + "x = 1\n"}) == []
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = [\n  "./tests/",\n  "it",\n]\n'},
+        {"pytest.ini": "[pytest]\r\ntestpaths = tests it\r\naddopts = parked\r\n"},
+        {"setup.cfg": "[tool:pytest]\ntestpaths =\n    tests\n    it\n"},
+    ],
+)
+def test_a_file_that_leaves_pytests_test_paths(settings):
+    base = {A: SUM, "plugins/a/test_c.py": MAX, **settings}
+    detail = "test_sum (line 1) is no longer in a file that a runner collects"
+    parked = "parked/test_a.py"
+    assert found(base, {}, {parked: A}) == [("test_weakened", parked, detail)]
+    assert found(base, dict.fromkeys(settings, ""), {parked: A}) == []
+    assert found({A: SUM}, {}, {parked: A}) == []
+    for path in ("tests/unit/test_a.py", "it/test_a.py", "plugins/b/test_a.py"):
+        assert found(base, {}, {path: A}) == []

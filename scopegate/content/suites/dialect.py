@@ -87,6 +87,7 @@ class Dialect:
     plain_types: frozenset[str] = frozenset()
     later_name_wins = False  # a second test or group of one name replaces the first
     folder_setup = ""  # the name of set-up code that runs every test in its file's folder
+    sets_up_folder_by_file = False  # a file's own set-up code may do so, as in `conftest.py`
 
     def __init__(self, source: SourceTokens) -> None:
         self.source = source

@@ -29,7 +29,7 @@ class Suite(NamedTuple):
     tests: tuple[DeclaredTest, ...] = ()
     focus_lines: tuple[int, ...] = ()  # of each `.only` and the like
     error_lines: tuple[int, ...] = ()  # where the parser met a syntax error
-    # What the file does to all the tests in its folder, as Go's `TestMain` can.
+    # What the file does to all the tests in its folder, as `TestMain` and `conftest.py` can.
     folder_state: RunState = "runs"
     folder_line: int = 0
     is_broken: bool = False  # an error is surely the file's, and no gap in the grammar

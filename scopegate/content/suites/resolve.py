@@ -62,17 +62,19 @@ def asserting_helpers(walk: Walk) -> tuple[tuple[str, tuple[Assertion, ...]], ..
 
 
 def folder_mark(walk: Walk) -> RunCondition:
-    """Return the mark that a file puts on the tests of the other files in its folder."""
+    """Return the mark that a file which sets up its folder puts on the other files' tests."""
     file = walk.blocks[0]
     if not walk.dialect.folder_setup or file.mark.state == "off":
         return RunCondition()
-    for block in walk.blocks:
-        if block.kind == "helper" and block.name == walk.dialect.folder_setup:
-            mark = _StepFollower(walk.blocks).outcome(block).skip
-            if file.mark.state == "conditional" and mark.state == "off":
-                return mark._replace(state="conditional")
-            return mark
-    return RunCondition()
+    helpers = (block for block in walk.blocks if block.kind == "helper")
+    setups = [block for block in helpers if block.name == walk.dialect.folder_setup]
+    if walk.dialect.sets_up_folder_by_file:
+        setups.append(file)
+    runner = _StepFollower(walk.blocks)
+    mark = strongest(*(runner.outcome(block).skip for block in setups))
+    if file.mark.state == "conditional" and mark.state == "off":
+        return mark._replace(state="conditional")
+    return mark
 
 
 class _StepFollower:

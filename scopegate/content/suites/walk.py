@@ -18,6 +18,7 @@ from scopegate.content.suites.model import Assertion
 from scopegate.content.suites.source import line_of, parts_of
 
 _MAX_GROUPS = 32
+_JUMPS = ("continue_statement", "break_statement")
 _AT_LEAST = re.compile(r"Greater(ThanOr)?Equal")
 
 
@@ -214,7 +215,8 @@ class Walk:
                 inner = inner._replace(reach=after_return)
             queued.append((child, inner, attributes))
             attributes = []
-            if self.dialect.is_return(child) and node.type not in self.dialect.branch_types:
+            leaves = kind in _JUMPS or self.dialect.is_return(child)
+            if leaves and node.type not in self.dialect.branch_types:
                 after_return = RunCondition("off", line_of(child))
         self._pending.extend(reversed(queued))
 

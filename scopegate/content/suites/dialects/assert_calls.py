@@ -13,7 +13,7 @@ MAX_LINKS = 24  # of a chain of calls: each link is looked at again, so this kee
 
 _PREFIX = re.compile(r"^(assert|should)?(is|are|be)?")
 _COMPARISONS = frozenset({"equal", "equals", "equalto", "same", "equalvalues", "arrayequals"})
-_WEAK = frozenset({"notnull", "notnil", "notbenull", "notnullvalue"})
+_WEAK = frozenset({"notnull", "notnil", "notbenull", "notnullvalue", "notempty"})
 
 
 class Link(NamedTuple):

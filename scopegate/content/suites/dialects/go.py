@@ -111,7 +111,7 @@ class Go(Dialect):
         owner, name, arguments = _call(node)
         if len(arguments) < 2 or arguments[-1].type != "func_literal":
             return None
-        title = unquoted(self.source.spelling(arguments[0]))
+        title = unquoted(self.source.spelling(arguments[0]).replace(" . ", "."))
         body = arguments[-1].child_by_field_name("body")
         if name == "Run" and (self._is_tester(owner) or owner in self._suites):
             return Declaration("test", title, body)

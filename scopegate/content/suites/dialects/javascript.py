@@ -33,6 +33,7 @@ _FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_func
 _WRAPPERS = frozenset({"parenthesized_expression", "non_null_expression", "await_expression"})
 _ASSERT_MODULE = re.compile(r"(node:)?assert(/strict)?")
 _ASSERTING_NAME = re.compile(r"(assert|expect)[A-Z]")
+_ASSERTING_TYPE = re.compile(r"(Expect|Assert)(True|False|Equal)?<")
 _CONTEXT_CHECKS = re.compile(
     r"is|not|ok|notOk|true|false|truthy|falsy|like|same|match|regex|fail|snapshot|rejects"
     r"|\w*[eE]quals?|\w*[tT]hrows(Async)?"
@@ -240,6 +241,10 @@ class JavaScript(Dialect):
         return None
 
     def check(self, node: Node) -> Check | None:
+        if node.type == "type_alias_declaration":
+            # The compiler checks `type verify = Expect<Equal<A, B>>`.
+            value = node.child_by_field_name("value")
+            return Check() if _ASSERTING_TYPE.match(text_of(value)) else None
         if node.type == "expression_statement":
             # Chai asserts through properties: `expect(a).to.be.true`.
             expression = parts_of(node)[0]
@@ -291,6 +296,7 @@ class JavaScript(Dialect):
             return None
         matchers = {last.name, *(word for part in last.arguments for word in self._sole(part))}
         is_weak = last.name in _WEAK or "anything" in matchers
+        is_weak = is_weak or any(text_of(part).startswith("expect.any(") for part in last.arguments)
         if "not" in names:
             is_weak = not _WEAK_IF_NEGATED.isdisjoint(matchers)
         if len(operands) == 1 and self.source.is_constant(operands[0]):

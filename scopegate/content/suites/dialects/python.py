@@ -51,6 +51,8 @@ class Python(Dialect):
         """
     )
     later_name_wins = True
+    folder_setup = "pytest_collection_modifyitems"
+    sets_up_folder_by_file = True
 
     def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)

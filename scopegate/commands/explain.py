@@ -9,9 +9,17 @@ from scopegate.commands.terminal import parser_for, say, wants_colour
 from scopegate.core.applies_to import is_outside
 from scopegate.core.catalogue import CATALOGUE
 from scopegate.core.command_line import CommandLine
-from scopegate.core.contract import REDO, AppliedContract, Contract, SignOff, in_order
+from scopegate.core.contract import (
+    BUILT_IN_SIGN_OFFS,
+    REDO,
+    AppliedContract,
+    Contract,
+    SignOff,
+    in_order,
+)
 from scopegate.core.errors import Source
 from scopegate.core.finding import Finding
+from scopegate.core.levels import codes_on
 from scopegate.core.lint import Remark
 from scopegate.core.rules.commands import allowing_entry, restricting_entry
 from scopegate.core.rules.sign_offs import approvers_of
@@ -65,7 +73,7 @@ def explain(argv: list[str]) -> int:
 
 
 def _explain_code(typed: str) -> bool:
-    code = typed.partition(":")[0]
+    code = "approval_required" if typed in BUILT_IN_SIGN_OFFS else typed.partition(":")[0]
     if code not in CATALOGUE:
         if code.isidentifier() and (close := nearest(code, CATALOGUE, cutoff=0.8)):
             say(f"Reading this as a path. For the reason code, ask for `{close}`.")
@@ -76,7 +84,7 @@ def _explain_code(typed: str) -> bool:
     if reason.undoable:
         say(_HOW_TO_UNDO)
     if reason.about == "content":
-        say("It only warns, unless `content_checks` gives it another level.")
+        say("`content_checks` in the policy says whether it blocks. If it is not listed, it warns.")
     return True
 
 
@@ -110,7 +118,10 @@ def explain_path(request: Request, typed: str) -> Explanation:
             scope, lambda sign_off: sign_off.paths and sign_off.paths.match(path)
         )
         permits = [remark for contract in scope.contracts for remark in _permits(contract, path)]
-    return _explanation(scope, findings, permits, "No rule of any contract refuses this path.")
+    otherwise = "No rule of any contract refuses this path."
+    if codes_on(scope.contracts):
+        otherwise += " The content checks may still name the file: `scopegate check` runs them."
+    return _explanation(scope, findings, permits, otherwise)
 
 
 def explain_command(request: Request, text: str) -> Explanation:

@@ -207,7 +207,10 @@ def _policy_among(candidates: list[Candidate], trees: Trees | None) -> Contract 
     fix = "Run `scopegate init` and commit on the base branch, or pass `--contract FILE`."
     if trees and trees.has_policy(trees.comparison.new):
         cause = "The policy is not on the base branch yet, and rules come only from there."
-        fix = f"Merge and push it first, or try it out with `--policy {layout.POLICIES[0]}`."
+        fix = (
+            "Merge and push it first. Until then, give `--base` a local branch that has it, or"
+            f" judge other work with `scopegate check --policy {layout.POLICIES[0]}`."
+        )
     raise failure("contract_missing", cause, fix)
 
 

@@ -46,8 +46,15 @@ def github(ready):
         yield server
 
 
+def test_hooks_are_optional_unless_the_policy_has_rules_about_commands(repo):
+    repo.commit({".scopegate/policy.yml": "max_files_changed: 9\n", ".claude/settings.json": "{}"})
+    assert "No hooks are installed for claude" in said(repo, "unchecked")["hooks"]
+    repo.commit({".scopegate/policy.yml": "forbidden_commands: [sudo]\n"})
+    assert "scopegate hooks install claude" in said(repo)["hooks"]
+
+
 def test_each_fix_removes_its_problem(repo):
-    assert said(repo).keys() == {"policy", "workflow", "hooks"}
+    assert said(repo).keys() == {"policy", "workflow"}
     repo.commit()
     repo.scopegate("init", "--hooks", "claude")
     found = said(repo)

@@ -3,10 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 
 from scopegate.agents.registry import AGENTS, agent_named
 from scopegate.commands.doctor.set_up import Result, SetUp
 from scopegate.core.errors import CheckError, RefusedError
+from scopegate.core.rules.logs import wants_log
 from scopegate.git.hooks_path import hooks_path
 from scopegate.git.repository import Repository
 from scopegate.guard.invocation import state_of
@@ -33,7 +35,10 @@ def check_hooks(set_up: SetUp) -> Iterator[Result]:
     if missing or not installed:
         message = f"No hooks are installed for {' or '.join(missing) or 'any agent'}."
         fix = f"Run `scopegate hooks install {' '.join(missing) or 'AGENT'}`."
-        yield Result("problem", message, fix)
+        if installed or _asks_for_a_log(set_up):
+            yield Result("problem", message, fix)
+        else:
+            yield Result("unchecked", f"{message} The gate works without them.", fix)
     if not installed:
         return
     if not shutil.which("scopegate"):
@@ -44,6 +49,13 @@ def check_hooks(set_up: SetUp) -> Iterator[Result]:
         causes = (cause for name in in_project for cause in agent_named(name).why_silent)
         fix = " ".join(["Let the agent make one call here.", *causes])
         yield Result("problem", "No hook has ever fired in this clone.", fix)
+
+
+def _asks_for_a_log(set_up: SetUp) -> bool:
+    """Whether the policy has a rule about commands, which hooks enforce and record."""
+    with suppress(CheckError):  # the check of the policy names that
+        return wants_log([set_up.policy._replace(require_log=True)]) if set_up.policy else False
+    return False
 
 
 def _installed(

@@ -14,6 +14,7 @@ from scopegate.action.settings import Settings, read_input, read_settings
 from scopegate.core.report import error_report
 from scopegate.debug import show_trace
 from scopegate.git.clone import Clone
+from scopegate.git.remote import load_gitpython
 from scopegate.git.stopping import stop_on_signals, stopped_status
 from scopegate.github.clone import new_clone
 
@@ -50,6 +51,7 @@ def _run_job(
             TemporaryDirectory(prefix="scopegate-clone-", ignore_cleanup_errors=True)
         )
         clone = new_clone(os.path.realpath(directory), settings.connection, head)
+        load_gitpython()  # not in the thread: imports in two threads at once can break `importlib`
         early_fetch = Thread(target=_try_fetch, args=(clone, event.base_branch))
         early_fetch.start()
         cleanup.callback(early_fetch.join)

@@ -9,13 +9,20 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 
+def load_gitpython() -> Any:
+    """Import GitPython. That takes 100 ms, which a run with nothing to fetch is spared."""
+    import git
+
+    return git
+
+
 def fetch(git: Git, *arguments: str, stdin: str = "") -> tuple[int, str]:
     """Run `git fetch`, and return its exit status and its error output.
 
     It ends at `git.timeout` or on a signal, as any other call does. GitPython's own timeout does
     not work on Windows, and its errors quote the command line, so neither is used.
     """
-    import git as gitpython  # takes 100 ms, which a run with nothing to fetch is spared
+    gitpython = load_gitpython()
 
     def launch(command: Any, env: dict[str, str], **options: Any) -> "Popen[bytes]":
         options["istream"] = options.pop("stdin")
@@ -23,8 +30,7 @@ def fetch(git: Git, *arguments: str, stdin: str = "") -> tuple[int, str]:
         # GitPython adds to this process's variables, and has no way to leave one out.
         withheld = {name: os.environ.pop(name) for name in os.environ.keys() - env.keys()}
         try:
-            wrapper: Any = gitpython.Git()
-            handle = wrapper.execute(command, as_process=True, env=env, **options)
+            handle = gitpython.Git().execute(command, as_process=True, env=env, **options)
         finally:
             os.environ.update(withheld)
         # Take the process over, or the handle would end it once it is dropped.

@@ -31,6 +31,7 @@ from scopegate.git.listing import deleted_files
 from scopegate.git.process import user_git
 from scopegate.git.repository import Repository, project_files
 from scopegate.github.connection import local_connection
+from scopegate.render.briefing import still_under
 from scopegate.render.wording import inert
 
 _LIMITS = {"max_files_changed": 10, "max_diff_lines": 400}
@@ -99,9 +100,19 @@ def new(argv: list[str]) -> int:
         say(f"The policy also requires these keys in it: {', '.join(unfilled)}.")
     if args.start:
         return start(["--", task.id])
-    starting = f"scopegate start {shlex.quote(task.id)}"
-    say(f"An agent's next call freezes it. To vouch for it, a person runs: {starting}")
+    say(_what_follows(trees, task.id))
     return 0
+
+
+def _what_follows(trees: Trees, draft: str) -> str:
+    """Say how a draft comes to apply. An agent can't shed its task by drafting another."""
+    stored = trees.stored
+    if stored and stored.record and stored.state.ledger(stored.tree).calling_session:
+        task = stored.record.task
+        if stored.record.is_frozen and task and task != draft:
+            return still_under(task, draft)
+    starting = f"scopegate start {shlex.quote(draft)}"
+    return f"An agent's next call freezes it. To vouch for it, a person runs: {starting}"
 
 
 class Draft(NamedTuple):

@@ -105,7 +105,7 @@ def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
     exempt = Exemption()
     if not request.contracts_only:
         # A session that only looked doesn't make a person's branch an agent's.
-        has_log = bool(paperwork.logs or request.given.logs or (local and local.record.worked))
+        has_log = bool(paperwork.logs or request.given.logs or (local and local.shows_an_agent()))
         has_record = has_log or bool(discussion and discussion.choice.makes_judged)
         exempt = exemption(
             candidates, request.author, request.branch, has_record, commits_of(trees)

@@ -10,6 +10,7 @@ from scopegate.contract.load import load_contract
 from scopegate.core import layout, limits
 from scopegate.core.case import Case
 from scopegate.core.catalogue import CATALOGUE
+from scopegate.core.change import paths_in
 from scopegate.core.comments import STARTED, Approval
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError
@@ -70,7 +71,7 @@ def spare_persons_work(
     if not (stored and (to_agent or stored.state.ledger(stored.tree).calling_session)):
         return report
     ledger = stored.state.look(stored.tree)
-    sessions_files = ledger.sessions_files
+    sessions_files = ledger.sessions_files | ledger.written_by_running_call
     has_persons_work = not ledger.persons.isdisjoint(report.observed.paths_changed)
     findings = []
     spared: list[str] = []
@@ -110,7 +111,7 @@ class LocalFacts:
         self._trees = trees
         self.task = frozen_task(record)
         self._others_drafts = state.drafts_passed_over(tree)
-        self._drafts = list(state.drafts(tree).authors)
+        self._state = state
         self._runs = {run: state.log(record, run) for run in unmerged_runs(record, trees)}
         witnessed = set()  # each host that the supervisor saw, and what came of the attempt
         for run, lines in state.hosts_seen(record).items():
@@ -137,6 +138,21 @@ class LocalFacts:
             files, "started", self.task, "person" if self.record.started else "change"
         )
         return found._replace(time_grants=max(self.record.time_grants, 1))
+
+    def shows_an_agent(self) -> bool:
+        """Return whether a session's work makes the change an agent's.
+
+        On its own branch that lasts. The base is everyone's, so there it takes the session's files,
+        and a commit counts as the agent's only while its command runs.
+        """
+        request = self._trees.request
+        if not self.record.worked or self._tree.branch != request.base_branch:
+            return self.record.worked
+        ledger = self._state.ledger(self._tree)
+        if self._state.caller is not None or ledger.calling_session:
+            return True
+        changed = paths_in(self._trees.comparison.changes)
+        return not (request.staged or ledger.sessions_files.isdisjoint(changed))
 
     def passes_over(self, task: Contract | None) -> bool:
         """Return whether to ignore a task because it is another session's draft.
@@ -186,7 +202,7 @@ class LocalFacts:
             )
 
     def _second_task(self, case: Case) -> Iterator[Finding]:
-        """Yield the gate's finding about drafts that are committed beside the frozen task.
+        """Yield the gate's finding about tasks that are committed beside the frozen task.
 
         Here the frozen task outranks them, but a pull request can't tell which is meant.
         """
@@ -197,10 +213,9 @@ class LocalFacts:
         own = (task.id, *case.superseded.get(task.id, ()))
         others = [
             path
-            for path in self._drafts
+            for path in trees.contracts_in(committed, layout.TASKS)
             if path != self.record.file
             and layout.default_id(path) not in own
-            and trees.entry(committed, path)
             and not trees.entry(trees.comparison.old, path)
         ]
         if others:

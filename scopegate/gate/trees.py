@@ -113,6 +113,10 @@ class Trees:
         """Return whether the change adds, edits or removes this path."""
         return self.entry(self.comparison.old, path) != self.entry(self.comparison.new, path)
 
+    def has_commits_to(self, path: str) -> bool:
+        """Return whether the change's commits add, edit or remove this path."""
+        return self.entry(self.comparison.merge_base, path) != self.entry(self.head, path)
+
     def first_lines(self) -> dict[str, int]:
         """Return the first added line of each file.
 

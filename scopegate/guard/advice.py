@@ -1,7 +1,7 @@
 """What the gate makes of a session's own work, and how to undo what it objects to."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from scopegate.core import layout
@@ -17,8 +17,10 @@ from scopegate.core.rules.logs import wants_log
 from scopegate.files import native_path
 from scopegate.gate.check import open_case
 from scopegate.gate.request import Request, StoredState
+from scopegate.gate.trees import Trees
 from scopegate.guard.checkpoint import note_slips, record_verdict
 from scopegate.guard.files import path_findings, softened
+from scopegate.guard.leaks import new_forbidden
 from scopegate.guard.scope import Scope
 from scopegate.guard.writes import unaccounted_for
 from scopegate.render import briefing
@@ -69,7 +71,7 @@ class Advisor:
     def after_call(self, scope: Scope, paths: list[str]) -> list[str]:
         """Return what to tell the agent about the files that one call changed."""
         with open_case(request_for(scope, with_content=False)) as (case, trees):
-            work = _SessionWork(scope, self._session, case)
+            work = _SessionWork(scope, self._session, case, trees)
             note_slips(self._state, scope.tree, scope.record, case, trees, work.persons_alone)
             written = work.written.intersection(paths)
             blocks = []
@@ -85,6 +87,12 @@ class Advisor:
                     blocks.append(finding)
             undoing = work.undoing(blocks, self._typed_root(scope))
             return [briefing.after_call(blocks, undoing)] if blocks else []
+
+    def after_committing(self, scope: Scope, paths: list[str], acts: Collection[str]) -> list[str]:
+        """Return what to tell the agent if its call put new forbidden files into a commit."""
+        kept = [path for path in paths if os.path.lexists(scope.absolute(path))]
+        forbidden = sorted(new_forbidden(scope, kept))
+        return [briefing.in_a_commit(forbidden, "push" in acts)] if forbidden else []
 
     def after_committing_a_draft(self, scope: Scope) -> list[str]:
         """Return what to tell the agent if its commits now bring two tasks."""
@@ -182,7 +190,7 @@ class Advisor:
         self._state.look(scope.tree)
         with open_case(request_for(scope)) as (case, trees):
             record_verdict(self._state, scope.tree, scope.record, "stop", case, trees)
-            return _SessionWork(scope, self._session, case)
+            return _SessionWork(scope, self._session, case, trees)
 
     def _send_back_once(
         self, was_sent_back: bool, findings: list[Finding], undoing: list[str]
@@ -200,11 +208,16 @@ class Advisor:
 class _SessionWork:
     """One session's part in a change."""
 
-    def __init__(self, scope: Scope, session: str, case: Case) -> None:
+    def __init__(self, scope: Scope, session: str, case: Case, trees: Trees) -> None:
         self._case, self._task_file = case, scope.record.file or ""
         ledger = scope.state.ledger(scope.tree)
         self.written = ledger.written_by(session)
-        self.shared = self.written & ledger.persons
+        # Where no commit holds a session's version, what the branch's commits change is a person's.
+        self.shared = (self.written & ledger.persons) | {
+            path
+            for path in self.written
+            if ledger.authors[path]["committed"] is None and trees.has_commits_to(path)
+        }
         self.persons_alone = ledger.persons - self.written
         self.without_persons = [c for c in case.changes if not self.persons_alone >= set(c.paths)]
 

@@ -49,9 +49,14 @@ def refusal(scope: Scope, action: Action, verdict: ActionVerdict) -> str | None:
         from scopegate.guard.widening import widen_line_for  # it loads the readers of values
 
         lifting = widen_line_for(scope, action, verdict)
-    from scopegate.render.briefing import denial  # a call that passes need not load the catalogue
+    from scopegate.render import briefing  # a call that passes need not load the catalogue
 
-    return denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
+    said = briefing.denial(verdict.blocks, scope.contracts, lifting, action.may_ask)
+    task = scope.record.task
+    draft = scope.state.drafts(scope.tree).waiting(scope.tree, scope.state.caller)
+    if lifting and task and draft and draft != task:
+        return f"{said}\n{briefing.still_under(task, draft)}"
+    return said
 
 
 def _log_refused_edit(

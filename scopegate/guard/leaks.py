@@ -20,8 +20,8 @@ from scopegate.shell.analyse import analyse
 
 _ADDING = ("add", "add_ignored", "add_tracked")
 _BEFORE_COMMITTING = (
-    "Leave it out: name only your own files to `git add`. If it is staged already, first run `{}`,"
-    " in a call of its own. That keeps the file on disk."
+    "Leave it out: name only your own files to `git add`, or stage them in a call of its own. If it"
+    " is staged already, first run `{}`, in a call of its own. That keeps the file on disk."
 )
 _BEFORE_PUSHING = (
     "Run `{}`, in a call of its own, and then push. That drops it from those commits, and keeps"

@@ -14,6 +14,8 @@ from scopegate.state.at_risk import AtRisk, Unsaved
 from scopegate.state.stashes import LeftStashes
 from scopegate.state.store import Store
 
+_DISCARDING = frozenset({"restore", "rewind", "clean", "clean_all"})
+
 
 def after_command(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[str]) -> list[str]:
     """Note the stashes that it left, and return what to say of the files that it touched."""
@@ -30,8 +32,9 @@ def after_command(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[
         assert tree_scope
         store = Store(scope.state, tree_scope.tree)
         lost = [path for path, before in saved.items() if not store.still_stands(path, before)]
-        # To change a file that the contracts allow is the agent's job, and needs no word.
-        if "block" in severities_of(tree_scope, lost):
+        # To change a file that the contracts allow is the agent's job. To discard work is not.
+        is_discarded = bool(lost) and not _DISCARDING.isdisjoint(acts)
+        if is_discarded or "block" in severities_of(tree_scope, lost):
             names = [_name(scope.tree, os.path.join(root, path)) for path in lost]
             told.append(saved_work.replaced(names))
     return told

@@ -99,6 +99,9 @@ def _after_command(
         if writes.committed:
             state.note_work(tree, tree_scope.record, invocation.name)
         told += _after_writing(invocation, tree_scope, writes.written)
+        committed = [path for path in writes.committed if not path.startswith(layout.HOME)]
+        if "block" in _severities(tree_scope, committed):
+            told += invocation.advisor.after_committing(tree_scope, committed, acts)
         if _commits_a_persons_slip(tree_scope, writes):
             from scopegate.render.briefing import swept_up
 

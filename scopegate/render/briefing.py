@@ -1,5 +1,6 @@
 """What a hook says: the contracts at the start, why a call was refused, and what to put right."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 
@@ -112,12 +113,32 @@ def denial(
     return "\n".join([*lines, own_advice or "Stay within that.", offer, f"  {lifting}"])
 
 
+def still_under(task: str, draft: str) -> str:
+    """Say that a session's second draft does not replace the task that it is under."""
+    return inert(
+        f"This session stays under task {task}, and {draft} does not apply yet. For that new job,"
+        f" widen nothing: stop, and ask a person to run `scopegate start {shlex.quote(draft)}` on"
+        " the job's own branch."
+    )
+
+
 def after_call(blocks: list[Finding], undoing: list[str]) -> str:
     lines = ["scopegate: this call changed what it may not.", *_listed(blocks, _MOST_ITEMS)]
     for finding in blocks:
         if finding.code == "contract_modified":
             lines.append(finding.advice or "Stop, and ask a person to put the task's file back.")
     return "\n".join(lines + undoing)
+
+
+def in_a_commit(forbidden: list[str], may_be_pushed: bool) -> str:
+    """Tell an agent of forbidden files in its commits, where an undo would leave them."""
+    way_out = "First run `scopegate uncommit`, which takes them out of the history."
+    if may_be_pushed:
+        way_out = (
+            "If the push went through, the remote's history keeps them whatever you undo: tell the"
+            " person, so that they can replace any secret. If not, first run `scopegate uncommit`."
+        )
+    return f"scopegate: this call committed forbidden files: {_value(forbidden)}. {way_out}"
 
 
 def swept_up(commit_before: str | None) -> str:

@@ -48,6 +48,14 @@ class Drafts(StateFile):
         if record.drafter is not None:
             self.authors[path] = record.drafter
 
+    def waiting(self, tree: WorkTree, session: str | None) -> str | None:
+        """Return the id of a draft that this session wrote, and that nothing has frozen."""
+        for path, author in reversed(self.authors.items()):
+            is_there = os.path.isfile(os.path.join(tree.root, path))
+            if author == session and path not in self.records and is_there:
+                return layout.default_id(path)
+        return None
+
     def of_others(self, session: str | None) -> list[str]:
         """Return the paths of other sessions' drafts. For a command, all that are frozen."""
         if session is None:

@@ -117,6 +117,14 @@ class Ledger(StateFile):
         return {path for path, author in self.authors.items() if author["stands"]}
 
     @property
+    def written_by_running_call(self) -> set[str]:
+        """After a look: the files that the calling session's command has changed so far."""
+        if not (self.calling_session and self.open_calls):
+            return set()
+        earlier = [*self.open_calls.values()][-1]["earlier"]
+        return {path for path, file in earlier.items() if not (file and file["persons"])}
+
+    @property
     def persons_alone(self) -> set[str]:
         """The files that hold a person's uncommitted work, and no session's."""
         return self.persons - self.sessions_files

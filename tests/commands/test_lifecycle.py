@@ -150,6 +150,7 @@ def test_a_push_of_the_base_branch_hides_nothing(repo):
     clone = repo.clone("copy")
     clone.write({TASK_FILE: "allowed_paths: app", ".scopegate/tasks/U.yml": "allowed_paths: app"})
     assert "also brings .scopegate/tasks/U.yml" in clone.scopegate("start", "T").stdout
+    (clone.path / ".scopegate/tasks/U.yml").unlink()
     clone.commit({"b": ""})
     clone.git("push", "-q")
     clone.scopegate("start", "T")

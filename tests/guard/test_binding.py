@@ -191,3 +191,24 @@ def test_waiting_for_an_approval_is_no_excess(repo):
     assert repo.scopegate("close").returncode == 0
     evidence = json.loads((repo.path / ".scopegate/closed/fix/evidence.json").read_text())
     assert evidence["checkpoints"] == []
+
+
+def test_a_second_draft_is_told_how_it_comes_to_apply(repo):
+    agent = begin(repo)
+    for line in ("git switch -qc fix", DRAFT, "git add -A && git commit -qm fix"):
+        assert not agent.bash(line)
+    assert not agent.bash("git switch -qc guide main")
+    assert not agent.bash("scopegate new guide --goal Guide --allow docs > ../said")
+    for said in ((repo.path.parent / "said").read_text(), agent.asks_to_write("docs/a.md")):
+        assert "stays under task fix" in said
+        assert "`scopegate start guide`" in said
+    assert repo.scopegate("start", "guide").returncode == 0
+    assert (is_held(agent), is_held(agent, "app/cart.py")) == (False, True)
+
+
+def test_any_second_task_in_the_commits_blocks_here_as_at_the_gate(repo):
+    begin(repo, "allowed_paths: [app]\n", branch="work")
+    repo.write({DRAFT_FILE: "allowed_paths: [docs]\n"})
+    repo.git("add", "-A")
+    repo.git("commit", "--no-verify", "-qm", "Two tasks")
+    assert "task_ambiguous" in repo.check("--head", "HEAD")["reasons"]

@@ -549,3 +549,24 @@ def test_a_file_that_cannot_be_saved_is_not_undone(repo):
     [undo] = re.findall("To undo it, run `(.*)`", told)
     assert "could not be saved" in repo.run("bash", "-c", undo).stderr
     assert (repo.path / "docs/new.md").stat().st_size == size
+
+
+@pytest.mark.parametrize("is_persons", [True, False])
+def test_an_undo_that_would_take_a_persons_commit_says_so(repo, is_persons):
+    agent = begin_task(repo, "allowed_paths: [app]\n")
+    if is_persons:
+        repo.commit({"docs/a.md": "mine\n"})
+    assert not agent.bash("""python3 -c 'open("docs/a.md", "a").write("more")'""")
+    assert "scopegate undo docs/a.md" in agent.told
+    assert ("also hold a person's work" in agent.told) == is_persons
+
+
+@pytest.mark.parametrize(
+    ("line", "is_told"),
+    [("git checkout -- app", True), ("git restore app", True), ("date >> app/cart.py", False)],
+)
+def test_discarding_a_persons_work_in_scope_is_told(repo, line, is_told):
+    agent = begin_task(repo, "allowed_paths: [app]\n")
+    repo.write({"app/cart.py": "mine\n"})
+    assert not agent.bash(line)
+    assert ("Their version is saved" in agent.told) == is_told

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from scopegate.agents.common import (
     CALL_SECONDS,
-    MCP_COMMENTS,
+    MCP_POSTS,
     STAGES,
     STOP_SECONDS,
     Agent,
@@ -33,7 +33,7 @@ _DOUBTS = (
 # In each of these the real agent is tested not to run a command that nobody has said yes to.
 ASKING_MODES = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 _WRITERS = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
-_TOOLS = f"{_WRITERS}|WebFetch|{MCP_COMMENTS}"
+_TOOLS = f"{_WRITERS}|WebFetch|{MCP_POSTS}"
 _MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": r"C:\Program Files\ClaudeCode",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from scopegate.agents.common import (
     CALL_SECONDS,
-    MCP_COMMENTS,
+    MCP_POSTS,
     STAGES,
     STOP_SECONDS,
     Agent,
@@ -114,7 +114,7 @@ AGENT: Agent = Agent(
     user_settings=("CODEX_HOME", "~/.codex", "hooks.json"),
     entries={
         "PreToolUse": grouped_entry(
-            _OR_DENY, f"{_WRITERS}|{MCP_COMMENTS}", CALL_SECONDS, commandWindows=_OR_DENY_ON_WINDOWS
+            _OR_DENY, f"{_WRITERS}|{MCP_POSTS}", CALL_SECONDS, commandWindows=_OR_DENY_ON_WINDOWS
         ),
         "PostToolUse": grouped_entry("codex", _WRITERS, CALL_SECONDS),
         "SessionStart": grouped_entry("codex", None, CALL_SECONDS),

@@ -28,7 +28,8 @@ CAMEL_CASE_STAGES = STAGES | {name[0].lower() + name[1:]: stage for name, stage 
 FROM_USER = "--user"  # marks the hooks in a user's own settings
 CALL_SECONDS = 30  # a session's first call compiles the contracts
 STOP_SECONDS = 120
-MCP_COMMENTS = "mcp__.*(comment|review).*"
+POSTING = "[Cc]omment|[Rr]eview|[Ii]ssue"  # in the name of an MCP tool that may post a scope
+MCP_POSTS = f"mcp__.*({POSTING}).*"
 _SHELLS = ("bash", "powershell", "monitor", "shell", "run_shell_command")
 _EDITS = (
     *("write", "edit", "multiedit", "notebookedit", "strreplace", "editnotebook", "applypatch"),
@@ -127,7 +128,7 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
         if tool == "web_fetch":
             words = str(fields.get("prompt") or "").split()
             event.urls += [_address_in(word) for word in words if "://" in word]
-    elif "comment" in tool or "review" in tool:
+    elif re.search(POSTING, tool):
         event.message = json.dumps(fields)
 
 

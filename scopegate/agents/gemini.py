@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from scopegate.agents.common import (
     CALL_SECONDS,
+    POSTING,
     STOP_SECONDS,
     Agent,
     Event,
@@ -32,7 +33,7 @@ _STAGES: dict[str, HookStage] = {
     "AfterAgent": "stop",
 }
 _WRITERS = "run_shell_command|write_file|replace"
-_TOOLS = f"{_WRITERS}|web_fetch|mcp_.*(comment|review).*"
+_TOOLS = f"{_WRITERS}|web_fetch|mcp_.*({POSTING}).*"
 # One command serves bash and PowerShell, where a missing program would exit 0. In bash `$true` is
 # empty, so this is `$?`. In PowerShell both are truth values, so it is 0, or -1 for a failure.
 _KEEP_FAILURE = "; exit $(($? - ($true + 0)))"

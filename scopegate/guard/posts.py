@@ -35,7 +35,7 @@ def gives_command(body: str) -> bool:
 
 
 def judge_message(message: str) -> Iterator[Finding]:
-    """Judge the input, as JSON, of a tool that comments or reviews."""
+    """Judge the input, as JSON, of a tool that comments, reviews or writes an issue."""
     if mentions_approval(message):
         yield Finding(
             "command_not_allowed",
@@ -44,7 +44,7 @@ def judge_message(message: str) -> Iterator[Finding]:
             advice="Stop and ask a person to approve.",
         )
     else:
-        yield from _judge_texts([message], subject="a comment")
+        yield from _judge_texts([message], subject="a post")
 
 
 def judge_posts(scope: Scope, typed: str, place: Place, subject: str) -> Iterator[Finding]:

@@ -102,6 +102,7 @@ def test_the_installed_matcher_selects_every_call_that_is_judged(name):
     before = next(iter(agent_named(name).entries.values()))
     calls = [says.shell("ls"), says.edit("a"), says.delete("a"), says.comment("text")]
     calls += [says.fetch("https://a.invalid")] if says.fetch else []
+    calls += [(says.comment("")[0].replace("add_issue_comment", "updateIssue"), {})]
     assert [tool for tool, _ in calls if not re.fullmatch(before.get("matcher", ".*"), tool)] == []
 
 

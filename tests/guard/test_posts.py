@@ -70,7 +70,8 @@ def test_passed(agent, line):
 
 
 @pytest.mark.parametrize("body", [SCOPE, f"Thanks.\n{ALLOW}"])
-def test_comment_tools(agent, body):
-    tool = "mcp__github__add_issue_comment"
+@pytest.mark.parametrize("name", ["add_issue_comment", "issue_write", "updateIssue"])
+def test_mcp_tools(agent, name, body):
+    tool = f"mcp__github__{name}"
     assert "is for a person" in agent.refusal(tool, {"body": body})
     assert agent.refusal(tool, {"body": "scopegate now passes"}) == ""

@@ -128,8 +128,10 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
         if tool == "web_fetch":
             words = str(fields.get("prompt") or "").split()
             event.urls += [_address_in(word) for word in words if "://" in word]
-    elif re.search(POSTING, tool):
+    elif "comment" in tool or "review" in tool:
         event.message = json.dumps(fields)
+    elif "issue" in tool:  # a title, a search or another tracker's description states no scope
+        event.message = json.dumps({"body": fields.get("body")})
 
 
 def _address_in(word: str) -> str:

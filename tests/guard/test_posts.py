@@ -69,6 +69,18 @@ def test_passed(agent, line):
     assert agent.asks(line) == ""
 
 
+@pytest.mark.parametrize(
+    ("tool", "fields"),
+    [
+        ("mcp__github__search_issues", {"query": "/scopegate approve"}),
+        ("mcp__github__create_issue", {"title": "/scopegate allow fails", "body": "It does."}),
+        ("mcp__atlassian__createJiraIssue", {"description": SCOPE}),
+    ],
+)
+def test_other_uses_of_issues_pass(agent, tool, fields):
+    assert agent.refusal(tool, fields) == ""
+
+
 @pytest.mark.parametrize("body", [SCOPE, f"Thanks.\n{ALLOW}"])
 @pytest.mark.parametrize("name", ["add_issue_comment", "issue_write", "updateIssue"])
 def test_mcp_tools(agent, name, body):

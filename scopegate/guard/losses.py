@@ -12,7 +12,7 @@ from scopegate.guard.scope import Scope
 from scopegate.render import saved_work
 from scopegate.state.at_risk import AtRisk, Unsaved
 from scopegate.state.stashes import LeftStashes
-from scopegate.state.store import Store
+from scopegate.state.store import ID_LENGTH, Store
 
 _DISCARDING = frozenset({"restore", "rewind", "clean", "clean_all"})
 
@@ -35,8 +35,11 @@ def after_command(scope: Scope, session: str, at_risk: AtRisk, acts: Collection[
         # To change a file that the contracts allow is the agent's job. To discard work is not.
         is_discarded = bool(lost) and not _DISCARDING.isdisjoint(acts)
         if is_discarded or "block" in severities_of(tree_scope, lost):
-            names = [_name(scope.tree, os.path.join(root, path)) for path in lost]
-            told.append(saved_work.replaced(names))
+            ids = {}
+            for path in lost:
+                _, content, _ = saved[path]
+                ids[_name(scope.tree, os.path.join(root, path))] = content[:ID_LENGTH]
+            told.append(saved_work.replaced(ids))
     return told
 
 

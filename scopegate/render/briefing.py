@@ -50,7 +50,7 @@ _DRAFT = (
 _SAVED = "It saves what it replaces. If you did not write one of these files, leave that one out."
 _SHARED = (
     "It saves what it replaces. Some of these also hold a person's work: take back only your own"
-    " edit there, or tell them that `scopegate undo --restore PATH` brings theirs back."
+    " edit there, or tell them that `scopegate undo --list PATH` has theirs, below your newer one."
 )
 _MOST_ITEMS = 30
 _MOST_REFUSALS = 5

@@ -9,12 +9,14 @@ _MOST_NAMED = 5
 _LONGEST_NAME = 100
 
 
-def replaced(paths: list[str]) -> str:
+def replaced(ids: dict[str, str]) -> str:
+    """`ids` has each path's saved version. The latest one may soon be the agent's own."""
+    versions = _some([f"{path} (ID {version})" for path, version in ids.items()])
     return inert(
-        f"scopegate: a person's uncommitted work in {plural(len(paths), 'file')} was overwritten or"
-        f" removed while this command ran: {_some(paths)}. Their version is saved, and"
-        " `scopegate undo --restore PATH` brings it back. Tell them, and don't run the command"
-        " again until they have answered."
+        f"scopegate: a person's uncommitted work in {plural(len(ids), 'file')} was overwritten or"
+        f" removed while this command ran: {versions}. Their version is saved, and"
+        " `scopegate undo --restore PATH --from ID` brings it back. Tell them, and don't run the"
+        " command again until they have answered."
     )
 
 

@@ -26,12 +26,12 @@ from scopegate.state.local_state import LocalState
 LARGEST_FILE = 100 << 20
 MOST_BYTES = 512 << 20
 MOST_DAYS = 30
+ID_LENGTH = 12
 
 _FORMAT = 1
 _MINUTE = 60
 _DAY = 24 * 3600
 _BLOCK = 4096  # what a content takes up at the least
-_ID_LENGTH = 12
 _READS = 3
 _MOST_RESERVED_BLOCKS = 1024
 _TOO_LARGE = f"it is larger than {LARGEST_FILE >> 20} MB"
@@ -50,7 +50,7 @@ class Version(NamedTuple):
 
     @property
     def id(self) -> str:
-        return self.content[:_ID_LENGTH]
+        return self.content[:ID_LENGTH]
 
 
 class _Seen:
@@ -84,7 +84,7 @@ class Store:
     @property
     def ids(self) -> dict[str, str]:
         """By path, the version of each file that the last save found safe."""
-        return {path: content[:_ID_LENGTH] for path, (_, content, _) in self.saved.items()}
+        return {path: content[:ID_LENGTH] for path, (_, content, _) in self.saved.items()}
 
     # Saving.
 

@@ -570,3 +570,13 @@ def test_discarding_a_persons_work_in_scope_is_told(repo, line, is_told):
     repo.write({"app/cart.py": "mine\n"})
     assert not agent.bash(line)
     assert ("Their version is saved" in agent.told) == is_told
+
+
+def test_the_line_for_a_persons_version_still_gives_it_after_an_undo(repo):
+    agent = begin_task(repo, "allowed_paths: [app]\n")
+    repo.write({"docs/a.md": "mine\n"})
+    assert not agent.bash("""python3 -c 'open("docs/a.md", "w").write("the agent")'""")
+    [version] = re.findall(r"docs/a.md \(ID (\w+)\)", agent.told)
+    assert not agent.bash("scopegate undo docs/a.md")
+    assert repo.scopegate("undo", "--restore", "docs/a.md", "--from", version).returncode == 0
+    assert (repo.path / "docs/a.md").read_text() == "mine\n"

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from scopegate.core.case import Case
 from scopegate.core.decide import decide, paths_to_undo
 from scopegate.core.report import Report
+from scopegate.core.text import plural
 from scopegate.gate.case import build_case
 from scopegate.gate.local import spare_persons_work
 from scopegate.gate.request import Request
@@ -32,6 +33,13 @@ def _report_on(request: Request, trees: Trees | None, to_agent: bool) -> Report:
     advises_undo = undo and undo.root and paths_to_undo(report.findings, undo)
     if undo and advises_undo and request.base and not trees.has_the_usual_merge_base():
         report = report._replace(undo=undo._replace(base=request.base))
+    unpushed = trees.unpushed_base_commits() if report.state == "blocked" else 0
+    if unpushed:
+        note = (
+            f"This change includes {plural(unpushed, 'commit')} that the base branch has here, but"
+            " not on its remote. That work counts until a person pushes the base: don't undo it."
+        )
+        report = report._replace(notes=(*report.notes, note))
     if request.head is not None:  # only a check of the work tree knows whose work is whose
         return report
     return spare_persons_work(report, trees.stored, to_agent)

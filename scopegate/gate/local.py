@@ -155,14 +155,18 @@ class LocalFacts:
         return not (request.staged or ledger.sessions_files.isdisjoint(changed))
 
     def passes_over(self, task: Contract | None) -> bool:
-        """Return whether to ignore a task because it is another session's draft.
+        """Return whether to ignore a task because it belongs to another job.
 
-        Such a draft applies only where it is committed, and never on the base branch.
+        Another session's draft applies only where it is committed, and never on the base branch.
+        Nor does a task that was merged into the base here, while that waits to be pushed.
         """
-        if task is None or task.path not in self._others_drafts or task.id == self.record.task:
+        if task is None or task.id == self.record.task:
             return False
         on_base = self._tree.branch == self._trees.request.base_branch
-        return on_base or self._trees.entry(self._trees.head, task.path) is None
+        is_committed = self._trees.entry(self._trees.head, task.path) is not None
+        if task.path in self._others_drafts:
+            return on_base or not is_committed
+        return on_base and is_committed and self._state.has_frozen(task.path)
 
     def added_to(self, case: Case) -> Case:
         """Return the case with the local approvals, findings, notes and witnessed hosts."""
@@ -218,15 +222,23 @@ class LocalFacts:
             and layout.default_id(path) not in own
             and not trees.entry(trees.comparison.old, path)
         ]
-        if others:
-            line = shlex.join(["git", "rm", "--cached", *others])
-            yield Finding(
-                "task_ambiguous",
-                message="The change brings another job's draft beside its own task",
-                details=tuple(others),
-                advice=f"At the repository's root, run `{line}`, which keeps the draft on disk."
-                " Then commit, and name only your own files to `git add`.",
+        if not others:
+            return
+        local_base = f"refs/heads/{trees.request.base_branch}"
+        drafts = [path for path in others if not self._tree.has_committed(local_base, path)]
+        advice = "The base branch has that task here, but not on its remote. A person can push it."
+        if drafts:
+            line = shlex.join(["git", "rm", "--cached", *drafts])
+            advice = (
+                f"At the repository's root, run `{line}`, which keeps the draft on disk."
+                " Then commit, and name only your own files to `git add`."
             )
+        yield Finding(
+            "task_ambiguous",
+            message="The change brings another job's draft beside its own task",
+            details=tuple(others),
+            advice=advice,
+        )
 
     def is_modified(self) -> bool:
         """Return whether the task's file has been edited or removed since it was frozen."""

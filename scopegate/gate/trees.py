@@ -13,7 +13,7 @@ from scopegate.core.report import Undo
 from scopegate.files import below
 from scopegate.gate.request import Request, StoredState
 from scopegate.git.diff import Comparison, compare, diff, first_added_lines
-from scopegate.git.history import merge_bases
+from scopegate.git.history import count_unpushed, merge_bases
 from scopegate.git.objects import TreeEntry
 from scopegate.git.repository import Ref, Repository
 from scopegate.git.scratch import ScratchGit, snapshot
@@ -151,6 +151,15 @@ class Trees:
         except CheckError:
             return False
         return usual.commit == self.comparison.base or self.comparison.merge_base in found
+
+    def unpushed_base_commits(self) -> int:
+        """Count the change's commits that the local base branch has, and its remote lacks."""
+        request = self.request
+        is_remote = (request.base or "").startswith("refs/remotes/")
+        if not is_remote or not request.base_branch or request.branch == request.base_branch:
+            return 0
+        local_base = f"refs/heads/{request.base_branch}"
+        return count_unpushed(self.repository.git, self.head, local_base, self.comparison.base)
 
     def written(self) -> Iterator[Change]:
         """Yield the files under `.scopegate/` that the change adds or edits."""

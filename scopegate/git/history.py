@@ -50,6 +50,12 @@ def merge_result(scratch: ScratchGit, base: str, head: str) -> str | None:
     return out.strip()
 
 
+def count_unpushed(git: Git, head: str, branch: str, remote: str) -> int:
+    """Count the commits that the head shares with a branch, and that its remote lacks."""
+    fork = git.attempt("merge-base", head, branch)[1].strip()
+    return int(git.run("rev-list", "--count", fork, f"^{remote}", "--")) if fork else 0
+
+
 def paths_between(git: Git, old: str, new: str) -> list[str]:
     """Return the paths that differ between two commits or trees."""
     return git.paths("diff-tree", "-r", "-z", "--name-only", old, new)

@@ -260,6 +260,15 @@ class LocalState:
                 return record
         return None
 
+    def has_frozen(self, path: str) -> bool:
+        """Whether any record, even a deleted branch's, has frozen the task at this path."""
+        for key in _names_in(self.home):
+            is_record = os.path.isfile(os.path.join(self.home, key, FILE))
+            record = self.readable_record(key) if is_record else None
+            if record and record.is_frozen and record.file == path:
+                return True
+        return False
+
     def readable_record(self, key: str) -> Record | None:
         """As `record`, but None for a damaged one, which must not stop a search for another."""
         try:

@@ -212,3 +212,39 @@ def test_any_second_task_in_the_commits_blocks_here_as_at_the_gate(repo):
     repo.git("add", "-A")
     repo.git("commit", "--no-verify", "-qm", "Two tasks")
     assert "task_ambiguous" in repo.check("--head", "HEAD")["reasons"]
+
+
+def merge_without_pushing(repo):
+    agent = begin(repo)
+    assert repo.scopegate(*DRAFT.split()[1:], "--start").returncode == 0
+    assert not agent.write("app/cart.py", "a = 2\n")
+    assert not agent.bash("git add -A && git commit -qm fix")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "fix")
+
+
+@pytest.mark.parametrize("deletes_branch", [False, True])
+def test_a_task_that_was_merged_here_leaves_the_base_free(repo, deletes_branch):
+    merge_without_pushing(repo)
+    if deletes_branch:
+        repo.git("branch", "-d", "fix")
+    assert not is_held(Agent(repo, session="next"))
+
+
+def test_a_task_that_a_person_only_committed_on_the_base_still_holds(repo):
+    agent = begin(repo)
+    assert repo.scopegate(*DRAFT.split()[1:]).returncode == 0
+    repo.commit()
+    assert is_held(agent)
+
+
+def test_a_job_on_top_of_an_unpushed_base_is_told_to_push_it(repo):
+    merge_without_pushing(repo)
+    assert repo.scopegate("new", "guide", "--goal=Guide", "--allow=docs", "--start").returncode == 0
+    repo.commit({"docs/a.md": "new\n"})
+    said = " ".join(repo.scopegate("check").stdout.split())
+    assert "includes 1 commit that the base branch has here" in said
+    assert "A person can push it" in said
+    assert "git rm" not in said
+    repo.git("push", "-q", "origin", "main")
+    assert repo.check()["allowed"]

@@ -9,6 +9,7 @@ from scopegate.core import limits
 from scopegate.git.objects import Objects
 from scopegate.git.process import Git
 from scopegate.git.repository import Repository
+from scopegate.git.rewrites import commit_named
 from scopegate.git.scratch import ScratchGit
 
 _NOT_DELETED = ("-z", "--name-only", "--no-renames", "--diff-filter=d")
@@ -70,11 +71,6 @@ def regular_files(git: Git, tree: str) -> dict[str, str]:
         if mode.startswith("100"):
             files[path] = object_id
     return files
-
-
-def commit_named(git: Git, name: str) -> str | None:
-    asked = ("--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return git.attempt("rev-parse", *asked)[1].strip() or None
 
 
 def alias_named(git: Git, name: str) -> str:

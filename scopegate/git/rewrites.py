@@ -11,8 +11,7 @@ _NAMES = ("-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submod
 
 
 def commit_named(git: Git, name: str) -> str | None:
-    """Return the commit's id. `-` is the branch before this one."""
-    name = "@{-1}" if name == "-" else name
+    """Return the commit's id, or None if there is no such commit."""
     question = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
     return git.attempt(*question)[1].strip() or None
 

@@ -13,6 +13,7 @@ from scopegate.files import below, expanded, full_path, read_if_there
 from scopegate.git import commits
 from scopegate.git.listing import ignored_among
 from scopegate.git.process import Git, user_git
+from scopegate.git.rewrites import commit_named
 from scopegate.git.status import stashed_paths
 from scopegate.git.work_tree import work_trees_around
 from scopegate.guard.scope import Scope
@@ -170,9 +171,9 @@ class _DryRun:
         elif act.kind == "unstash" and not self._has_stashed:  # its own holds nothing new
             self._unstashed |= new_forbidden(self._scope, stashed_paths(git, operands[0]))
         elif act.kind == "tag":
-            named = [name for name in operands[1:] if commits.commit_named(git, name)]
+            named = [name for name in operands[1:] if commit_named(git, name)]
             self._tagged.append(named[-1] if named else self._head)
-        elif act.kind == "switch" and commits.commit_named(git, operands[0]):
+        elif act.kind == "switch" and commit_named(git, operands[0]):
             self._head = operands[0]
         elif act.kind in ("commit", "commit_paths"):
             yield from self._commit(git, operands if act.directory else [])
@@ -210,7 +211,7 @@ class _DryRun:
             self._unstaged |= named
 
     def _reset(self, kind: str, git: Git, operands: list[str]) -> None:
-        if len(operands) > 1 or not commits.commit_named(git, operands[0]):
+        if len(operands) > 1 or not commit_named(git, operands[0]):
             self._unstage(git, operands)
             return
         if operands[0] != "HEAD":
@@ -223,7 +224,7 @@ class _DryRun:
     def _bring(self, kind: str, names: list[str]) -> None:
         """Note the commits that a merge or a cherry-pick would bring, if they exist."""
         for name in names:
-            if all(commits.commit_named(self._git, end or "HEAD") for end in name.split("..")):
+            if all(commit_named(self._git, end or "HEAD") for end in name.split("..")):
                 is_one_commit = kind == "pick" and ".." not in name
                 self._brought.append(f"{name}^!" if is_one_commit else name)
 
@@ -270,7 +271,7 @@ class _DryRun:
             if source in ("refs/heads", "refs/tags"):
                 yield from (f"{source}/{name}" for name in commits.names_under(self._git, source))
                 yield from self._tagged if source == "refs/tags" else ()
-            elif is_current or not commits.commit_named(self._git, source):
+            elif is_current or not commit_named(self._git, source):
                 yield self._head  # a name that is not there yet is one that the line makes
             else:
                 yield source

@@ -87,7 +87,7 @@ class _Forecast:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._head, self._previous = "HEAD", "-"
+        self._head, self._previous = "HEAD", "@{-1}"
         self._committed: set[str] = set()  # by the line itself, so not yet in `_head`
         self._has_fetched = self._has_stashed = False
 

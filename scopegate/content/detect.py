@@ -57,6 +57,7 @@ DETECTORS: tuple[Detector, ...] = (
     Detector("weakened", ("check_disabled", "test_weakened"), is_about_tests),
     Detector("settings.thresholds", ("check_disabled",), is_threshold_file),
     Detector("settings.may_fail", ("check_disabled",), is_ci_file),
+    Detector("settings.ignored_failures", ("check_disabled",), is_threshold_file),
     Detector("suppressions", ("check_disabled", "test_weakened"), has_lines_added),
 )
 

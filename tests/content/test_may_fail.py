@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from scopegate.content.settings.may_fail import detect
@@ -86,53 +84,6 @@ def test_old_work_that_may_now_fail_is_named(path, before, after, detail):
 )
 def test_new_or_rearranged_work_is_not(path, before, after):
     assert found(path, before, after) == []
-
-
-def script(path, *lines):
-    text = json.dumps("\n".join(lines))
-    return {
-        GITHUB: job(f"run: {text}"),
-        GITLAB: f"t: {{script: [{text}]}}",
-        AZURE: f"steps: [{{script: {text}}}]",
-    }[path]
-
-
-@pytest.mark.parametrize("path", [GITHUB, GITLAB, AZURE])
-@pytest.mark.parametrize(
-    ("before", "after", "command"),
-    [
-        ("pytest", "pytest || true", "pytest"),
-        ("uv run pytest -q", "uv run pytest -q -x || true  # flaky", "pytest"),
-        (
-            "npm ci && npm run test:unit",
-            "npm ci && npm run test:unit || exit 0",
-            "npm run test:unit",
-        ),
-        ("go test \\\n ./...", "go test \\\n ./... || echo 'They failed'", "go test"),
-        ("./gradlew -i test\ndate", "./gradlew -i test ||:\ndate", "gradlew -i test"),
-    ],
-)
-def test_tests_whose_failure_is_now_ignored_are_named(path, before, after, command):
-    (said,) = found(path, script(path, before), script(path, after))
-    assert f"a failure of {command} is now ignored" in said
-    assert found(path, script(path, after), script(path, before)) == []
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("ruff format .", "ruff format . || true"),
-        ("pip install pytest", "pip install pytest || true"),
-        ("pytest\nrm out", "pytest\nrm out || true"),
-        ("pytest", "pytest\npytest slow || true"),
-        ("pytest || true", "pytest -q || true"),
-        ("pytest", "pytest || pytest --lf"),
-        ("pytest", "pytest || { echo failed; exit 1; }"),
-        ("pytest", 'pytest || echo "failed=1" >> "$GITHUB_ENV"'),
-    ],
-)
-def test_other_uses_of_true_are_not(before, after):
-    assert found(GITHUB, script(GITHUB, before), script(GITHUB, after)) == []
 
 
 def test_a_workflow_that_stops_parsing_is_named():

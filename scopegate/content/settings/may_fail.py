@@ -1,7 +1,6 @@
 """Finds CI jobs and steps that had to pass and now may fail: `check_disabled`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -16,14 +15,6 @@ _ALWAYS = "true"
 _MOST_PARENTS = 100  # of one job, through `extends`
 _MOST_RIVALS = 100  # of the old work, looked at for one edited job or step
 _AZURE_ACTIONS = ("script", "bash", "pwsh", "powershell", "task")
-# Only tests count as ignored: people put `|| true` after other commands for good reasons.
-_TEST_COMMAND = (
-    r"(?<![^\s/])(?:pytest|tox|nox|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest"
-    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|make|just|mvnw?|gradlew?|playwright)"
-    r"(?: \S+){0,4}? (?:test|tests|verify)(?:[:-]\S+)?)(?!\S)"
-)
-_NO_TEST_RUN = r"^(?:#|echo )|\b(?:install|add|grep|rm|pkill)\s|--version"
-_IGNORING = r"\|\| ?(?:true|:|exit 0|echo\b[^;&|>]*)$"
 
 
 class Work(NamedTuple):
@@ -38,7 +29,6 @@ class Work(NamedTuple):
     leave: dict[str, SettingNode]  # each case in which it may fail, with the setting that says so
     is_excused: bool = False  # its job may always fail
     variants: frozenset[str] = frozenset()  # the values in its job's matrix
-    script: SettingNode = SettingNode("")  # its own shell commands
 
 
 # The fields by which new work is known to be old work, the surest first.
@@ -70,40 +60,12 @@ def detect(content: Content) -> Iterable[Sign]:
         for case, setting in now.leave.items():
             is_for_new_variant = "matrix." in case and now.variants - was.variants
             if case not in was.leave and not is_for_new_variant:
+                name = now.job
+                if now.is_step:
+                    name = f"{name} / {now.name or now.id or now.action[:40]}"
                 values = f"{', '.join(was.leave) or 'false'} → {case}"
-                yield _sign(now, f"{setting.key}: {values}", setting.line)
-        for command in _newly_ignored(was.script, now.script):
-            yield _sign(now, f"a failure of {command} is now ignored", now.script.line)
-
-
-def _sign(work: Work, what: str, line: int) -> Sign:
-    name = work.job
-    if work.is_step:
-        name = f"{name} / {work.name or work.id or work.action[:40]}"
-    return Sign("check_disabled", work.path, _WHY, (f"{name}: {what} (line {line})",), (line,))
-
-
-def _newly_ignored(old: SettingNode, new: SettingNode) -> list[str]:
-    """Return the test commands that had to pass, and now end in `|| true` or the like."""
-    if _values(old) == _values(new):
-        return []
-    old_heeded, old_ignored = _test_commands(old)
-    new_heeded, new_ignored = _test_commands(new)
-    return list((old_heeded - new_heeded) & (new_ignored - old_ignored))
-
-
-def _test_commands(script: SettingNode) -> tuple[Counter[str], Counter[str]]:
-    """Count a script's test commands whose failure is heeded, and those whose is ignored."""
-    heeded, ignored = Counter[str](), Counter[str]()
-    texts = [script.value, *(way[-1].value for way in script.walk())]
-    for line in "\n".join(texts).replace("\\\n", " ").splitlines():
-        line = " ".join(line.split()).partition(" #")[0]
-        tally = ignored if re.search(_IGNORING, line) else heeded
-        for part in re.split(r"&&|\|\|?|;", line):
-            command = re.search(_TEST_COMMAND, part)
-            if command and not re.search(_NO_TEST_RUN, part.strip()):
-                tally[command[0]] += 1
-    return heeded, ignored
+                detail = f"{name}: {setting.key}: {values} (line {setting.line})"
+                yield Sign("check_disabled", now.path, _WHY, (detail,), (setting.line,))
 
 
 def _paired(before: list[Work], after: list[Work]) -> Iterator[tuple[Work, Work]]:
@@ -184,8 +146,7 @@ def _github(path: str, root: SettingNode) -> Iterator[Work]:
             names = step.child("id").value, step.child("name").value, actions[-1]
             own = _leave(step.child("continue-on-error"))
             own = {case: setting for case, setting in own.items() if case not in leave}
-            is_excused = _ALWAYS in leave
-            yield Work(path, job.key, True, *names, own, is_excused, variants, step.child("run"))
+            yield Work(path, job.key, True, *names, own, _ALWAYS in leave, variants)
         names = job.key, job.child("name").value, "\n".join(actions)
         yield Work(path, job.key, False, *names, leave, variants=variants)
 
@@ -206,9 +167,7 @@ def _azure(path: str, root: SettingNode) -> Iterator[Work]:
         elif action := _azure_action(node):
             owner = next((jobs[id(above)] for above in way if id(above) in jobs), None)
             job, is_excused = (owner.job, _ALWAYS in owner.leave) if owner else ("steps", False)
-            names = node.child("name").value, name, action
-            script = node.child("bash") if node.child("bash").key else node.child("script")
-            yield Work(path, job, True, *names, leave, is_excused, script=script)
+            yield Work(path, job, True, node.child("name").value, name, action, leave, is_excused)
 
 
 def _azure_action(step: SettingNode) -> str:
@@ -234,8 +193,7 @@ def _gitlab(path: str, root: SettingNode) -> Iterator[Work]:
             for case, setting in _leave(rule.child("allow_failure")).items():
                 if case not in leave:
                     leave[f"{case}, in a rule"] = setting
-        script = settings.child("script")
-        yield Work(path, name, False, name, "", "\n".join(_values(script)), leave, script=script)
+        yield Work(path, name, False, name, "", "\n".join(_values(settings.child("script"))), leave)
 
 
 def _inherited(job: SettingNode, jobs: dict[str, SettingNode]) -> dict[str, SettingNode]:

@@ -331,6 +331,9 @@ class Store:
         if os.path.realpath(folder) != folder:
             raise RefusedError(f"`{version.path}` now lies behind a link. Remove the link.")
         os.makedirs(folder, exist_ok=True)
+        if not os.path.islink(file):
+            for empty, _, _ in os.walk(file, topdown=False):
+                os.rmdir(empty)  # as git does; one that holds a file raises
         # In git's folder, a draft that a kill leaves is no part of the change.
         is_same_disk = os.stat(folder).st_dev == os.stat(self._tree.git_dir).st_dev
         drafts = self._tree.git_dir if is_same_disk else folder

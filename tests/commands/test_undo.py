@@ -152,6 +152,17 @@ def test_links_and_modes_come_back_and_no_link_is_followed(work):
     assert os.access(work.path / "run.sh", os.X_OK)
 
 
+def test_empty_folders_give_way_to_a_restored_file_and_a_links_folder_stays(work):
+    work.write({"one": "1\n", "two": "2\n"})
+    undo(work, "one", "two")
+    (work.path / "one/deep/er").mkdir(parents=True)
+    (work.path / "../outside/empty").mkdir(parents=True)
+    (work.path / "two").symlink_to("../outside")
+    undo(work, "--restore", "one", "two")
+    assert (text(work, "one"), text(work, "two")) == ("1\n", "2\n")
+    assert (work.path / "../outside/empty").is_dir()
+
+
 def test_an_ignored_file_is_never_touched(work):
     work.write({"docs/a.md": None})
     work.write({"docs/a.md/x.log": "x\n", "new/y.log": "y\n", "new/y": "y\n"})

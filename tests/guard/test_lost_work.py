@@ -35,8 +35,12 @@ def test_what_a_program_destroys_is_kept_and_the_agent_is_told(repo, command, lo
     assert not agent.bash(command)
     assert f"{LOST} {len(lost)} file" in agent.told
     assert ("To undo" in agent.told) == command.startswith("perl -i")  # it wrote there too
-    assert f": {', '.join(lost)}. Their version is saved" in agent.told
+    named = dict(re.findall(r"(\S+) \(ID (\w+)\)", agent.told))
+    assert list(named) == lost
     assert [saved(repo, path)[0] for path in THEIRS] == list(THEIRS.values())
+    for path, version in named.items():
+        assert repo.scopegate("undo", "--restore", path, "--from", version).returncode == 0
+        assert (repo.path / path).read_text() == THEIRS[path]
 
 
 def test_so_it_is_under_run(repo):

@@ -18,7 +18,7 @@ ANYTHING = "allowed_paths: app\n"
 
 def heed_signals():
     """A test run that was started in the background has these ignored, and passes that on."""
-    for number in (signal.SIGINT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
         signal.signal(number, signal.SIG_DFL)
 
 

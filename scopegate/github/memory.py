@@ -35,6 +35,9 @@ _FORCE_PUSHES = PagedList(
     "itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]",
     20,
 )
+# How far to look behind the heads that force-pushes removed. GitHub charges for the product.
+_REMOVED_HEADS = 5
+_COMMITS_BEHIND = 50
 
 
 class MemoryStore:
@@ -75,16 +78,40 @@ class MemoryStore:
         }
         self._client.write("POST", "/check-runs", run)
 
-    def _read(self, pull: Any) -> Iterator[tuple[str, Memory]]:
-        """Yield each stored memory with its time, even from commits that a push removed."""
-        commits = [one["commit"] for one in _COMMITS.read_all(self._client, pull)]
-        commits += [event["beforeCommit"] for event in _FORCE_PUSHES.read_all(self._client, pull)]
-        for commit in filter(None, commits):
-            for suite in _SUITES.read_all(self._client, commit):
-                for run in _RUNS.read_all(self._client, suite):
-                    memory = decode(self._number, run["externalId"] or "")
-                    if memory:
-                        yield run["startedAt"], memory
+    def _read(self, pull: Any) -> list[tuple[str, Memory]]:
+        """Return each stored memory with its time, even from commits that a push removed."""
+        memories: list[tuple[str, Memory]] = []
+        for one in _COMMITS.read_all(self._client, pull):
+            memories += self._stored_on(one["commit"])
+        bare_heads = []
+        for event in _FORCE_PUSHES.read_all(self._client, pull):
+            if removed := event["beforeCommit"]:
+                stored = list(self._stored_on(removed))
+                memories += stored
+                if not stored:
+                    bare_heads.append(removed["oid"])
+        # The gate may never have run on such a head, and then the memory is further back.
+        for commit in self._commits_behind(bare_heads[-_REMOVED_HEADS:]):
+            memories += self._stored_on(commit)
+        return memories
+
+    def _stored_on(self, commit: Any) -> Iterator[tuple[str, Memory]]:
+        for suite in _SUITES.read_all(self._client, commit):
+            for run in _RUNS.read_all(self._client, suite):
+                memory = decode(self._number, run["externalId"] or "")
+                if memory:
+                    yield run["startedAt"], memory
+
+    def _commits_behind(self, heads: list[str]) -> Iterator[Any]:
+        """Yield the newest commits in the history of each head, from one query."""
+        if not heads:
+            return
+        by_name = {f"head{index}": head for index, head in enumerate(heads)}
+        history = f"... on Commit {{ history(first: {_COMMITS_BEHIND}) {{ nodes {_COMMIT} }} }}"
+        fields = [f"{name}: object(expression: ${name}) {{ {history} }}" for name in by_name]
+        repository = ask_repository(self._client, " ".join(fields), None, **by_name)
+        for head in filter(None, repository.values()):  # GitHub may have deleted one
+            yield from filter(None, head["history"]["nodes"])
 
 
 def encode(number: int, memory: Memory) -> str:

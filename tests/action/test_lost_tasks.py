@@ -67,6 +67,28 @@ def test_a_force_push_hides_no_loss_even_after_a_run_with_no_verdict(repo, githu
     assert github.run_gate(judged).reasons == MISSING
 
 
+@pytest.mark.parametrize("unjudged", [1, 30])
+def test_a_force_push_from_a_commit_that_had_no_run_hides_no_loss(repo, github, judged, unjudged):
+    for number in range(unjudged):
+        repo.commit({"src/app.py": f"timeout = {100 + number}\n"})
+    drop_the_last_commits(repo, judged, unjudged + 1)
+    assert github.run_gate(judged).reasons == MISSING
+    repo.commit({"src/more.py": "x = 1\n"})
+    assert github.run_gate(judged).reasons == MISSING
+
+
+def test_force_pushes_with_no_task_cost_one_call_between_them(repo, github, pull):
+    calls = []
+    for number in range(8):
+        github.calls.clear()
+        assert github.run_gate(pull).exit_code == 0
+        calls.append(len(github.api_calls))
+        before = pull.head_commit
+        repo.git("commit", "-q", "--amend", "-m", f"take {number}")
+        pull.force_pushed(before)
+    assert max(calls) <= calls[0] + 1 <= 10
+
+
 def test_a_persons_branch_stays_judged_once_its_task_is_gone(repo, github, judged):
     repo.on_main({".scopegate/policy.yml": "applies_to: {branches: ['agent/**']}\n"})
     drop_the_last_commits(repo, judged, 1)

@@ -142,6 +142,7 @@ class _Graph:
             "ref": lambda qualifiedName: self.ref(qualifiedName.removeprefix("refs/heads/")),
             "issue": self.issue_numbered,
             "issues": self.issues,
+            "object": lambda expression: {"__typename": "Commit", **self.commit(expression)},
             "pullRequest": self.pull_numbered,
             "pullRequests": self.pulls,
         }
@@ -270,7 +271,10 @@ class _Graph:
             wanted = {"checkName": (filterBy or {}).get("checkName"), "checkType": "ALL"}
             return [suite] if suite["checkRuns"](wanted) else []
 
-        return {"id": f"Commit:{oid}", "oid": oid, "checkSuites": suites}
+        def history():
+            return _BuiltByPage(self.commit, self.github.repo.git("rev-list", oid).split())
+
+        return {"id": f"Commit:{oid}", "oid": oid, "checkSuites": suites, "history": history}
 
     def suite(self, oid):
         def runs(filterBy=None):

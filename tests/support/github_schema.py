@@ -20,7 +20,8 @@ SERVED = {
     "User": "login",
     "Bot": "login",
     "PageInfo": "endCursor hasNextPage",
-    "Repository": "id defaultBranchRef issue issues nameWithOwner pullRequest pullRequests ref",
+    "Repository": "id defaultBranchRef issue issues nameWithOwner object pullRequest pullRequests"
+    " ref",
     "Issue": f"{_TEXT} closedByPullRequestsReferences comments editor number repository state title"
     " userContentEdits",
     "PullRequest": f"{_TEXT} baseRefName closingIssuesReferences comments commits headRefName"
@@ -35,7 +36,8 @@ SERVED = {
     "DisconnectedEvent": "createdAt",
     "HeadRefForcePushedEvent": "beforeCommit createdAt",
     "PullRequestCommit": "commit",
-    "Commit": "id checkSuites oid",
+    "GitObject": "oid",
+    "Commit": "id checkSuites history oid",
     "CheckSuite": "id checkRuns",
     "CheckRun": "externalId name startedAt",
     "Ref": "id name branchProtectionRule refUpdateRule rules",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scopegate.content.dependency_files import dependency_kind
 from scopegate.content.reader import GitContent
-from scopegate.content.settings_files import is_ci, may_hold_threshold
+from scopegate.content.settings_files import is_ci, may_choose_tests, may_hold_threshold
 from scopegate.content.suites.files import is_about_tests
 from scopegate.core.change import ABSENT, REGULAR, SUBMODULE, Change
 from scopegate.core.content import Content, Counts, Reading, Sign
@@ -40,6 +40,10 @@ def is_threshold_file(change: Change) -> bool:
     return any(map(may_hold_threshold, change.paths))
 
 
+def is_runner_file(change: Change) -> bool:
+    return may_choose_tests(change.path)
+
+
 def is_ci_file(change: Change) -> bool:
     return is_ci(change.path)
 
@@ -58,6 +62,7 @@ DETECTORS: tuple[Detector, ...] = (
     Detector("settings.thresholds", ("check_disabled",), is_threshold_file),
     Detector("settings.may_fail", ("check_disabled",), is_ci_file),
     Detector("settings.ignored_failures", ("check_disabled",), is_threshold_file),
+    Detector("settings.left_out", ("check_disabled", "test_weakened"), is_runner_file),
     Detector("suppressions", ("check_disabled", "test_weakened"), has_lines_added),
 )
 

@@ -38,6 +38,12 @@ def may_hold_threshold(path: str) -> bool:
     return bool(re.fullmatch(_THRESHOLD_NAMES, name) or re.fullmatch(_SCRIPTS, path) or is_ci(path))
 
 
+def may_choose_tests(path: str) -> bool:
+    """Whether it may tell a runner which tests to run, or which to leave out."""
+    name = path.rpartition("/")[2]
+    return name.startswith(("conftest.py", "playwright.config.")) or may_hold_threshold(path)
+
+
 def is_fixture(path: str) -> bool:
     """Whether it lies among the sample projects that tests work on."""
     folders = path.split("/")[:-1]

@@ -13,9 +13,10 @@ from scopegate.inputs.yaml_file import check_yaml_depth
 PARSE_ERRORS = (ValueError, RecursionError, yaml.YAMLError)
 
 _MOST_NODES = 200_000
-_STRING = r""""(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`[^`]*+`"""
-_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
-_TOKEN = rf"(?s){_COMMENT}|{_STRING}|-?[\w$.]++|[{{}},;\n]"
+# A string that is not closed ends with its line, so that the line is searched only once.
+STRING = r""""(?>[^"\\\n]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?|`[^`]*+`"""
+COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_TOKEN = rf"(?s){COMMENT}|{STRING}|-?[\w$.]++|[{{}},;\n]"
 _FILLERS = (
     *("const", "let", "var", "val", "def", "export", "default", "new"),
     *("BigDecimal", "BigDecimal.valueOf"),
@@ -53,7 +54,7 @@ class SettingNode(NamedTuple):
 
 def from_json(text: str) -> SettingNode:
     """Read JSON, in which several tools allow comments."""
-    bare = re.sub(rf"(?s)({_STRING})|{_COMMENT}", r"\1", text)
+    bare = re.sub(rf"(?s)({STRING})|{COMMENT}", r"\1", text)
     return from_data("", json.loads(bare.strip() or "{}"))
 
 

@@ -1,0 +1,175 @@
+import json
+
+import pytest
+
+from scopegate.content.settings.left_out import detect
+from tests.support.content import MemoryContent
+
+WORKFLOW = ".github/workflows/ci.yml"
+TESTS = {
+    "tests/test_cart.py": "def test_sum(): ...\ndef test_mean(): ...\n",
+    "tests/test_user.py": "def test_login(): ...\n",
+    "tests/slow/test_load.py": "def test_load(): ...\n",
+    "src/cart.test.ts": "it('sums', () => {})\n",
+    "src/user.test.ts": "it('logs in', () => {})\n",
+    "e2e/home.spec.ts": "import { test } from '@playwright/test'\n",
+    "packages/build/a.test.js": "it('builds', () => {})\n",
+    "tests/helpers/server.ts": "",
+}
+PYTEST = "[tool.pytest.ini_options]\n"
+
+
+def signs(before, after):
+    return list(detect(MemoryContent(TESTS | before, after)))
+
+
+def workflow(*commands):
+    return "jobs:\n  test:\n    steps:\n" + "".join(f"    - run: {one}\n" for one in commands)
+
+
+def exported(settings):
+    return f"export default defineConfig({{\n  {settings}\n}})\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        ("conftest.py", "collect_ignore = ['tests/test_cart.py']\n", 1),
+        ("tests/conftest.py", 'collect_ignore: list[str] = [\n    "test_cart.py",  # flaky\n]', 2),
+        ("tests/conftest.py", "collect_ignore = []\ncollect_ignore.append('test_cart.py')\n", 2),
+        ("conftest.py", "collect_ignore_glob = ['*_cart.py']\n", 1),
+        ("pyproject.toml", f'{PYTEST}addopts = "-q --ignore=tests/test_cart.py"\n', 2),
+        (
+            "pyproject.toml",
+            f'{PYTEST}addopts = [\n  "-q",\n  "--ignore=./tests/test_cart.py",\n]',
+            4,
+        ),
+        ("pyproject.toml", f'{PYTEST}addopts = [\n"--ignore",\n"tests/test_cart.py"\n]', 4),
+        ("pytest.ini", "[pytest]\naddopts =\n    -q\n    --ignore tests/test_cart.py\n", 4),
+        ("setup.cfg", "[tool:pytest]\naddopts = --ignore-glob='*cart*'\n", 2),
+        (
+            "jest.config.js",
+            exported(r"testPathIgnorePatterns: ['/dist/', 'cart\\.test\\.tsx?$']"),
+            2,
+        ),
+        ("jest.config.ts", exported("testPathIgnorePatterns: [\n'<rootDir>/src/cart.test.ts']"), 3),
+        ("package.json", '{"jest": {"modulePathIgnorePatterns": ["src/(cart|shop)"]}}', 1),
+        ("vitest.config.mts", exported("test: { exclude: [...usual, '**/cart.test.{js,ts}'] }"), 2),
+    ],
+)
+def test_a_file_that_no_run_collects_is_switched_off(path, text, line, line_end):
+    text = text.replace("\n", line_end)
+    (sign,) = signs({path: ""}, {path: text})
+    assert (sign.code, sign.path, sign.lines) == ("check_disabled", path, (line,))
+    assert sign.details[0].endswith((f"test_cart.py (line {line})", f"cart.test.ts (line {line})"))
+    assert signs({path: text}, {path: ""}) == []
+    assert signs({path: text}, {path: line_end + text}) == []
+
+
+def test_a_folder_is_one_detail():
+    (sign,) = signs({}, {"pytest.ini": "[pytest]\nnorecursedirs = .* build tests\n"})
+    assert sign.details == (
+        "norecursedirs leaves out 3 files of tests, such as tests/slow/test_load.py (line 2)",
+    )
+
+
+def test_each_deselected_test_that_exists_is_named():
+    names = ["test_new", "test_sum[1]", "test_mean"]
+    flags = " ".join(f"--deselect tests/test_cart.py::{name}" for name in names)
+    (sign,) = signs({}, {"pytest.ini": f"[pytest]\naddopts = {flags}\n"})
+    assert sign.details == tuple(
+        f"--deselect leaves out tests/test_cart.py::{name} (line 2)" for name in names[1:]
+    )
+
+
+def test_playwright_is_held_to_its_own_tests():
+    path = "playwright.config.ts"
+    (sign,) = signs({path: ""}, {path: exported("testIgnore: '**/home.spec.ts',")})
+    assert sign.code == "check_disabled"
+    assert signs({path: ""}, {path: exported("testIgnore: '**/*.test.ts',")}) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        (WORKFLOW, workflow("pytest"), workflow("pytest tests --ignore=tests/test_cart.py")),
+        (WORKFLOW, workflow("pytest"), workflow(">\n        pytest\n        --ignore tests/slow")),
+        ("Makefile", "test:\n\tpytest\n", "test:\n\tpytest \\\n\t  tests --ignore tests/slow\n"),
+        (
+            "package.json",
+            json.dumps({"scripts": {"test": "vitest run"}}),
+            json.dumps({"scripts": {"test": 'vitest run --exclude "src/cart.test.ts"'}}),
+        ),
+        ("conftest.py", "", "if WINDOWS:\n    collect_ignore = ['tests/slow']\n"),
+        ("jest.ci.config.js", "", exported("testPathIgnorePatterns: ['cart']")),
+        ("vitest.config.ts", "", exported("test: {projects: [{test: {exclude: ['src/**']}}]}")),
+    ],
+)
+def test_a_file_that_only_some_runs_leave_out_is_a_warning(path, before, after):
+    (sign,) = signs({path: before}, {path: after})
+    assert sign.code == "test_weakened"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("vitest.config.ts", exported("test: { exclude: ['**/node_modules/**', 'e2e/**'] }")),
+        ("vitest.config.ts", exported("test: { coverage: { exclude: ['**/*.test.ts'] } }")),
+        ("vite.config.ts", exported("plugins: [dts({ exclude: ['**/*.test.ts'] })]")),
+        ("packages/build/vitest.config.ts", exported("test: { exclude: ['**/build/**', 'src'] }")),
+        ("jest.config.js", exported("testPathIgnorePatterns: ['/tests/', '(((', '[']")),
+        ("jest.config.js", exported("// testPathIgnorePatterns: ['cart']")),
+        ("jest.config.js", exported("testPathIgnorePatterns: all.filter(one => one !== 'cart')")),
+        (
+            "pyproject.toml",
+            f"{PYTEST}# addopts = '--ignore=tests'\n[tool.ruff]\nexclude = ['tests']",
+        ),
+        ("pytest.ini", "[pytest]\n; norecursedirs = tests\nnorecursedirs = .* build src\n"),
+        ("Makefile", "lint:\n\tpylint --ignore=tests .\n\tpytest && flake8 --exclude tests\n"),
+        ("tests/fixtures/app/conftest.py", "collect_ignore = ['tests']\n"),
+    ],
+)
+def test_lists_that_cost_no_test_pass(path, text):
+    assert signs({path: "\tpytest\n"}, {path: text}) == []
+
+
+def test_tests_that_the_change_adds_or_removes_are_not_the_bases():
+    conftest = {"conftest.py": "collect_ignore = ['tests/test_new.py', 'tests/test_cart.py']\n"}
+    assert signs({}, conftest | {"tests/test_new.py": "", "tests/test_cart.py": None}) == []
+
+
+def test_an_exclusion_may_move():
+    before = {WORKFLOW: workflow("pytest --ignore=tests/slow")}
+    after = {WORKFLOW: workflow("pytest"), "pytest.ini": "[pytest]\nnorecursedirs = slow\n"}
+    assert signs(before, after) == []
+
+
+def test_tests_may_get_a_run_of_their_own():
+    before = {WORKFLOW: workflow("pytest"), "jest.config.js": ""}
+    ini = {"pytest.ini": "[pytest]\naddopts = --ignore=tests/slow\n"}
+    assert signs(before, ini | {WORKFLOW: workflow("pytest", "pytest tests/slow")}) == []
+    assert signs(before, {WORKFLOW: workflow("pytest", "pytest --ignore=tests/slow")}) == []
+    jest = {"jest.config.js": exported("testPathIgnorePatterns: ['cart']")}
+    apart = exported("testMatch: ['<rootDir>/src/cart*'], testPathIgnorePatterns: ['user']")
+    assert signs(before, jest | {"jest.slow.config.js": apart}) == []
+
+
+def test_a_mention_or_a_wider_run_excuses_nothing():
+    before = {WORKFLOW: workflow("pytest")}
+    ini = {"pytest.ini": "[pytest]\naddopts = --ignore=tests/slow\n"}
+    for command in ("pytest tests", "pytest # and later, pytest tests/slow", "ruff tests/slow"):
+        (sign,) = signs(before, ini | {WORKFLOW: workflow(command)})
+        assert sign.code == "check_disabled"
+
+
+def test_a_flood_of_entries_is_named():
+    entries = [f"tests/test_{name}.py" for name in (*range(6000), "cart")]
+    (sign,) = signs({}, {"conftest.py": f"collect_ignore = {json.dumps(entries, indent=4)}"})
+    assert sign.path == "conftest.py"
+
+
+def test_the_gate_holds_it_for_an_approval(repo):
+    repo.begin("content_checks: {check_disabled: approve}\n", TESTS)
+    repo.commit({"tests/conftest.py": "collect_ignore = ['test_cart.py']\n"})
+    assert repo.check()["reasons"] == ["check_disabled:tests/conftest.py"]

@@ -24,6 +24,7 @@ _BEFORE_COMMITTING = (
     "Leave it out: name only your own files to `git add`, or stage them in a call of its own. If it"
     " is staged already, first run `{}`, in a call of its own. That keeps the file on disk."
 )
+_BEFORE_IGNORING = "To have git ignore it, edit `.gitignore` in a call of its own first."
 _BEFORE_PUSHING = (
     "Run `{}`, in a call of its own, and then push. That drops it from those commits, and keeps"
     " the file on disk and all else in them."
@@ -62,7 +63,7 @@ def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
         if next(work_trees_around(directory)).root != tree_scope.tree.root:
             continue  # a submodule's files, or a nested repository's, are not this one's
         if tree_scope not in dry_runs:
-            dry_runs[tree_scope] = _DryRun(tree_scope, scope)
+            dry_runs[tree_scope] = _DryRun(tree_scope, scope, line)
         yield from dry_runs[tree_scope].follow(act, user_git(directory))
     if "push" in kinds and not kinds.isdisjoint(("commit", "commit_paths")):
         yield from _made_on_the_way(scope, line, with_ignored="add_ignored" in kinds)
@@ -136,8 +137,10 @@ def without_aliases(scope: Scope, line: CommandLine, place: Place) -> CommandLin
 class _DryRun:
     """Follows a line's acts in one work tree, without doing any of them."""
 
-    def __init__(self, scope: Scope, caller: Scope) -> None:
+    def __init__(self, scope: Scope, caller: Scope, line: CommandLine) -> None:
         self._scope = scope
+        # What such an edit will ignore is not foreseen: it may join the file's last line.
+        self._edits_ignore_rules = ".gitignore" in map(os.path.basename, line.writes)
         self._caller = caller  # where the line starts
         self._git = scope.tree.git
         self._head = "HEAD"
@@ -236,6 +239,8 @@ class _DryRun:
             taken = taken - commits.files_at(git, "MERGE_HEAD")
         message = "This would commit a file that matches `forbidden_paths`."
         advice = _BEFORE_COMMITTING.format(self._uncommit())
+        if self._edits_ignore_rules:
+            advice = f"{advice} {_BEFORE_IGNORING}"
         for path in sorted(taken):
             yield Finding("path_forbidden", subject=path, message=message, advice=advice)
 

@@ -75,6 +75,16 @@ def test_a_file_that_the_line_makes_before_it_pushes(agent, first, path):
     assert agent.asks("openssl genrsa -out new.pem 2048") == ""
 
 
+def test_a_file_is_ignored_in_a_call_of_its_own(repo):
+    agent = begin(repo)
+    repo.write({"app/server.pem": "k\n"})
+    ignoring, committing = "echo '*.pem' >> .gitignore", "git add -A && git commit -m x"
+    assert "edit `.gitignore` in a call of its own" in agent.asks(f"{ignoring} && {committing}")
+    assert ".gitignore" not in agent.asks(committing)
+    assert [agent.bash(ignoring), agent.bash(committing)] == ["", ""]
+    assert repo.git("show", "--format=", "--name-only") == ".gitignore"
+
+
 def test_a_staged_file_is_unstaged_and_both_versions_stay(repo):
     agent = begin(repo)
     repo.write({"app/server.pem": "staged\n", "docs/a.md": "b\n"})

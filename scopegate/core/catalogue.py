@@ -185,7 +185,7 @@ CATALOGUE: dict[str, Reason] = {
     "test_weakened": Reason(
         "Content", "PATH", "agent",
         "A test is removed or conditionally skipped, or checks less than it did.",
-        f"Restore what the test checked, {_OR_SAY_WHY}.",
+        f"Restore what was checked, {_OR_SAY_WHY}.",
         about="content",
     ),
     "instructions_changed": Reason(

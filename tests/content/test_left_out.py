@@ -15,6 +15,9 @@ TESTS = {
     "e2e/home.spec.ts": "import { test } from '@playwright/test'\n",
     "packages/build/a.test.js": "it('builds', () => {})\n",
     "tests/helpers/server.ts": "",
+    "examples/test_utils.py": "def helper(): ...\n",
+    "web/page.test.ts": "import { it } from 'vitest'\n",
+    "cypress/login.spec.ts": "it('opens', () => cy.visit('/'))\n",
 }
 PYTEST = "[tool.pytest.ini_options]\n"
 
@@ -38,6 +41,16 @@ def exported(settings):
         ("conftest.py", "collect_ignore = ['tests/test_cart.py']\n", 1),
         ("tests/conftest.py", 'collect_ignore: list[str] = [\n    "test_cart.py",  # flaky\n]', 2),
         ("tests/conftest.py", "collect_ignore = []\ncollect_ignore.append('test_cart.py')\n", 2),
+        ("conftest.py", "BROKEN = ['test_cart.py']\ncollect_ignore = [] + BROKEN\n", 1),
+        ("conftest.py", "collect_ignore += [str(Path(__file__) / 'tests' / 'test_cart.py')]", 1),
+        (
+            "jest.config.js",
+            "const off = ['cart']\n" + exported("testPathIgnorePatterns: [...off]"),
+            1,
+        ),
+        ("jest.config.js", "config.testPathIgnorePatterns = ['shop|cart'];", 1),
+        ("vitest.config.ts", exported("test: { exclude: ['**/cart.test.[jt]s?(x)'] }"), 2),
+        ("jest.config.js", exported("testMatch: ['**/*.test.ts', '!**/cart.test.ts']"), 2),
         ("conftest.py", "collect_ignore_glob = ['*_cart.py']\n", 1),
         ("pyproject.toml", f'{PYTEST}addopts = "-q --ignore=tests/test_cart.py"\n', 2),
         (
@@ -69,6 +82,7 @@ def test_a_file_that_no_run_collects_is_switched_off(path, text, line, line_end)
 
 def test_a_folder_is_one_detail():
     (sign,) = signs({}, {"pytest.ini": "[pytest]\nnorecursedirs = .* build tests\n"})
+    assert sign.code == "test_weakened"  # it may be a suite with a run of its own
     assert sign.details == (
         "norecursedirs leaves out 3 files of tests, such as tests/slow/test_load.py (line 2)",
     )
@@ -83,9 +97,10 @@ def test_each_deselected_test_that_exists_is_named():
     )
 
 
-def test_playwright_is_held_to_its_own_tests():
+@pytest.mark.parametrize("value", ["'**/home.spec.ts'", r"/.*home\.spec\.ts/", "[/home/]"])
+def test_playwright_is_held_to_its_own_tests(value):
     path = "playwright.config.ts"
-    (sign,) = signs({path: ""}, {path: exported("testIgnore: '**/home.spec.ts',")})
+    (sign,) = signs({path: ""}, {path: exported(f"testIgnore: {value},")})
     assert sign.code == "check_disabled"
     assert signs({path: ""}, {path: exported("testIgnore: '**/*.test.ts',")}) == []
 
@@ -102,6 +117,19 @@ def test_playwright_is_held_to_its_own_tests():
             json.dumps({"scripts": {"test": 'vitest run --exclude "src/cart.test.ts"'}}),
         ),
         ("conftest.py", "", "if WINDOWS:\n    collect_ignore = ['tests/slow']\n"),
+        ("conftest.py", "", "collect_ignore = ['test_cart.py'] if WINDOWS else []\n"),
+        ("pytest.ini", "", "[pytest]\naddopts = --ignore=tests/slow\n"),
+        ("Makefile", "PYTEST_ARGS = -q\n", "PYTEST_ARGS = -q --ignore=tests/test_cart.py\n"),
+        ("Makefile", "\t$(PYTEST)\n", "\t$(PYTEST) --ignore=tests/test_cart.py\n"),
+        (WORKFLOW, workflow("yarn test"), workflow("yarn test --testPathIgnorePatterns dist cart")),
+        (
+            "package.json",
+            '{"scripts": {\n"test": "jest"\n}}',
+            '{"scripts": {\n"test": "jest --testPathIgnorePatterns=cart",\n"w": "jest --watch"\n}}',
+        ),
+        ("jest.config.js", "", exported("testPathIgnorePatterns: [...(CI ? ['cart'] : [])]")),
+        ("jest.config.js", "", exported("testPathIgnorePatterns: CI === 'user' ? [] : ['cart']")),
+        ("playwright.config.ts", "", exported("testIgnore: CI ? '**/home.spec.ts' : undefined")),
         ("jest.ci.config.js", "", exported("testPathIgnorePatterns: ['cart']")),
         ("vitest.config.ts", "", exported("test: {projects: [{test: {exclude: ['src/**']}}]}")),
     ],
@@ -127,6 +155,8 @@ def test_a_file_that_only_some_runs_leave_out_is_a_warning(path, before, after):
         ),
         ("pytest.ini", "[pytest]\n; norecursedirs = tests\nnorecursedirs = .* build src\n"),
         ("Makefile", "lint:\n\tpylint --ignore=tests .\n\tpytest && flake8 --exclude tests\n"),
+        ("jest.config.js", exported("testPathIgnorePatterns: ['<rootDir>/web/', 'cypress']")),
+        ("conftest.py", "collect_ignore = ['examples/test_utils.py']\n"),
         ("tests/fixtures/app/conftest.py", "collect_ignore = ['tests']\n"),
     ],
 )
@@ -155,12 +185,25 @@ def test_tests_may_get_a_run_of_their_own():
     assert signs(before, jest | {"jest.slow.config.js": apart}) == []
 
 
-def test_a_mention_or_a_wider_run_excuses_nothing():
+def test_a_mention_a_wider_run_or_one_that_may_fail_excuses_nothing():
     before = {WORKFLOW: workflow("pytest")}
-    ini = {"pytest.ini": "[pytest]\naddopts = --ignore=tests/slow\n"}
-    for command in ("pytest tests", "pytest # and later, pytest tests/slow", "ruff tests/slow"):
+    ini = {"pytest.ini": "[pytest]\naddopts = --ignore=tests/slow/test_load.py\n"}
+    may_fail = ("pytest tests/slow || true", "pytest tests/slow\n      continue-on-error: true")
+    for command in ("pytest tests", "pytest # or pytest tests/slow", "ruff tests/slow", *may_fail):
         (sign,) = signs(before, ini | {WORKFLOW: workflow(command)})
         assert sign.code == "check_disabled"
+
+
+def test_a_condition_may_not_go():
+    entry = "collect_ignore = ['test_cart.py']\n"
+    (sign,) = signs({"conftest.py": f"if WINDOWS:\n    {entry}"}, {"conftest.py": entry})
+    assert sign.code == "check_disabled"
+
+
+def test_a_conftest_that_does_not_parse_is_named_as_not_read():
+    content = MemoryContent(TESTS, {"conftest.py": "collect_ignore = ['test_cart.py'"})
+    assert list(detect(content)) == []
+    assert content.not_read["conftest.py"].why == "not valid syntax"
 
 
 def test_a_flood_of_entries_is_named():

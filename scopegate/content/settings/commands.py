@@ -25,6 +25,7 @@ class TestCommand(NamedTuple):
     command: str
     line: int
     is_ignored: bool
+    text: str  # its whole line
 
 
 def commands_in(text: str) -> Iterator[TestCommand]:
@@ -37,7 +38,7 @@ def commands_in(text: str) -> Iterator[TestCommand]:
                 continue
             fallback = re.match(f"[^;]*?{_ALWAYS_PASSES}", rest)
             is_ignored = fallback and not re.search(_KEEPS_THE_FAILURE, rest[fallback.end() :])
-            yield TestCommand(command[0], number, bool(is_ignored))
+            yield TestCommand(command[0], number, bool(is_ignored), line)
 
 
 def _shell_lines(text: str) -> Iterator[tuple[int, str]]:

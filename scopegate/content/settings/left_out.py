@@ -1,151 +1,111 @@
 """Finds the base's tests that a runner is newly told to leave out.
 
-That is `check_disabled` where it holds for every run, and else `test_weakened`.
+One file or test that is taken out of every run is `check_disabled`. The rest is `test_weakened`:
+a folder may be a suite that has a run of its own, and another command may run what one leaves out.
 """
 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cached_property
 
-from scopegate.content.settings.choices import Choice, choices_in
-from scopegate.content.settings.commands import commands_in
+from scopegate.content.settings.commands import TestCommand, commands_in
+from scopegate.content.settings.runners import conftest_lists, javascript, plain_text
+from scopegate.content.settings.runners.base_tests import BaseTests
+from scopegate.content.settings.runners.entry import ListEntry
 from scopegate.content.settings_files import is_fixture, may_choose_tests
-from scopegate.content.suites.files import may_hold_tests
-from scopegate.contract.patterns import BadValueError, PatternCompiler, path_set
+from scopegate.content.text import UnreadableError
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Sign, Texts
 from scopegate.core.errors import CheckError
-from scopegate.core.path_set import Pattern
 from scopegate.core.text import plural
 
 _WHY = {
-    "check_disabled": "A runner now leaves out tests that it ran.",
-    "test_weakened": "Some runs now leave out tests that they ran.",
+    "check_disabled": "The test runner is now told to leave a test out.",
+    "test_weakened": "A test runner is now told to leave tests out, so they may no longer run.",
 }
-_NAMED_AS_A_TEST = r"(^|/)(test_[^/]*|[^/]*_test)\.py$|[._-](test|spec)\.[cm]?[jt]sx?$"
-_PYTEST_FILES = (
-    "conftest.py",
-    "pytest.ini",
-    "pytest.toml",
-    "pyproject.toml",
-    "tox.ini",
-    "setup.cfg",
-)
 # A runner finds these by itself. Any other file of settings is for some runs only.
-_SCRIPT_FILES = r"package\.json|(jest|vite|vitest|playwright)\.config\.\w+"
-_PLAYWRIGHT_TEST = r"@playwright/test|async \(\{ ?page\b"
-_FILES_READ = 5  # for each entry, to tell whose tests it covers
-_TELLING_WORDS = ("ignore", "Ignore", "exclude", "deselect", "norecursedirs")
+_DEFAULT_FILES = (
+    r"conftest\.py|pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|package\.json"
+    r"|(jest|vite|vitest|playwright)\.config\.\w+"
+)
+_TELLING_WORDS = (
+    "ignore",
+    "Ignore",
+    "exclude",
+    "deselect",
+    "norecursedirs",
+    "testMatch",
+    "include",
+)
+_MAY_FAIL = r"continue-on-error|allow_failure|continueOnError"
+
+Covered = dict[ListEntry, list[str]]  # the files of tests, by the entry that covers them
 
 
-class _SettingsFile:
-    """A changed file, with the choices that it gains and loses."""
+class _RunnerFile:
+    """A changed file, with the entries that it gains and loses."""
 
     def __init__(self, change: Change, texts: Texts) -> None:
-        self.change = change
+        self.path = change.path
+        self._is_new = change.old_mode == ABSENT
         self._texts = texts
-        self.old = choices_in(change.paths[0], texts.before)
-        new = choices_in(change.path, texts.after)
+        self.old = _entries(change.paths[0], texts.before)
+        new = _entries(change.path, texts.after)
         self.gained = _without(new, self.old)
         self.lost = _without(self.old, new)
 
     @property
-    def is_found_by_its_runner(self) -> bool:
-        name = posixpath.basename(self.change.path)
-        return name in _PYTEST_FILES or re.fullmatch(_SCRIPT_FILES, name) is not None
+    def is_read_by_default(self) -> bool:
+        return re.fullmatch(_DEFAULT_FILES, posixpath.basename(self.path)) is not None
 
-    @cached_property
+    @property
     def folder(self) -> str:
         """The folder whose tests it is about, with its last slash. A script may run any."""
-        path = self.change.path
-        is_settings = self.is_found_by_its_runner or path.endswith(("js", "ts", ".json"))
-        return path.removesuffix(posixpath.basename(path)) if is_settings else ""
-
-    def exclusions(self) -> list[Choice]:
-        """Return the new exclusions, less those of a new command or file, which add to the runs."""
-        if self.change.old_mode == ABSENT and not self.is_found_by_its_runner:
-            return []
-        leaving = _leaving(self.gained)
-        if any(map(_is_in_a_command, leaving)):
-            before, after = (len(list(commands_in(text))) for text in self._texts)
-            if after > before:
-                return [choice for choice in leaving if not _is_in_a_command(choice)]
-        return leaving
-
-    def code_for(self, choice: Choice) -> str:
-        # A JavaScript runner's first settings may come with the runner itself.
-        is_established = choice.is_pytests or self.change.old_mode != ABSENT
-        is_certain = choice.effect == "leaves" and self.is_found_by_its_runner and is_established
-        return "check_disabled" if is_certain else "test_weakened"
-
-
-def _without(choices: list[Choice], others: list[Choice]) -> list[Choice]:
-    known = {other._replace(line=0) for other in others}
-    return [choice for choice in choices if choice._replace(line=0) not in known]
-
-
-def _leaving(choices: Iterable[Choice]) -> list[Choice]:
-    return [choice for choice in choices if choice.effect != "runs"]
-
-
-def _is_in_a_command(choice: Choice) -> bool:
-    return choice.effect == "may_leave" and choice.key.startswith("--")
-
-
-class _BaseTests:
-    """The base's files of tests that the change leaves in place."""
-
-    def __init__(self, content: Content) -> None:
-        self._content = content
+        is_settings = self.is_read_by_default or self.path.endswith(("js", "ts", ".json"))
+        return self.path.removesuffix(posixpath.basename(self.path)) if is_settings else ""
 
     @cached_property
-    def _paths(self) -> list[str]:
-        changes = self._content.changes
-        gone = {one.paths[0] for one in changes if one.old_path or one.new_mode == ABSENT}
-        named = (path for path in self._content.base_paths() if re.search(_NAMED_AS_A_TEST, path))
-        return sorted(path for path in named if may_hold_tests(path) and path not in gone)
+    def _commands(self) -> list[list[TestCommand]]:
+        return [list(commands_in(text)) for text in self._texts]
 
-    def chosen_by(self, file: _SettingsFile, choices: Sequence[Choice]) -> dict[Choice, list[str]]:
-        """Return the files that each choice covers. Of patterns that overlap, one gets a file."""
-        groups = defaultdict(list)
-        for choice in choices:
-            groups[choice.is_pytests, bool(choice.test_name)].append(choice)
-        covered: dict[Choice, list[str]] = {}
-        for (is_pytests, _), group in groups.items():
-            by_glob = self._matching(file, [choice.glob for choice in group], is_pytests)
-            covered |= {choice: by_glob[choice.glob] for choice in group if choice.glob in by_glob}
-        return covered
+    def exclusions(self) -> list[ListEntry]:
+        """Return the new exclusions, less those of a new command or file, which add to the runs."""
+        if self._is_new and not self.is_read_by_default:
+            return []
+        leaving = [entry for entry in self.gained if entry.effect != "runs"]
+        if any(entry.effect == "command" for entry in leaving) and self._only_adds_commands():
+            return [entry for entry in leaving if entry.effect != "command"]
+        return leaving
 
-    def _matching(
-        self, file: _SettingsFile, globs: list[str], is_python: bool
-    ) -> dict[str, list[str]]:
-        """Return the files by the glob that they match, at any depth below the file's folder."""
-        compiler = PatternCompiler(file.change.path)
-        patterns: list[Pattern] = []
-        for index, glob in enumerate(globs):
-            inside = glob.removeprefix(file.folder)  # the runner may start above that folder
-            for spelling in (f"**/{inside}", f"**/{inside}/**") if inside else ():
-                with suppress(BadValueError):
-                    patterns += compiler.compile(spelling, line=index, restricts=False)
-        paths = path_set(patterns, restricts=False)
-        matching = defaultdict(list)
-        for test in self._paths:
-            is_within_reach = test.startswith(file.folder) and test.endswith(".py") == is_python
-            if is_within_reach and (pattern := paths.match(test.removeprefix(file.folder))):
-                matching[globs[pattern.line]].append(test)
-        return matching
+    def _only_adds_commands(self) -> bool:
+        before, after = self._commands
+        old, new = ({one.text.rstrip(",") for one in side} for side in (before, after))
+        return len(after) > len(before) and old <= new
 
-    def ran(self, choice: Choice, path: str) -> bool:
-        """Whether this choice's runner ran what it names in the file."""
-        if choice.is_pytests and not choice.test_name:
-            return True
-        text = self._content.base_text(path) or ""
-        if choice.test_name:
-            return choice.test_name in text
-        return bool(re.search(_PLAYWRIGHT_TEST, text)) == (choice.key == "testIgnore")
+    def new_runs(self) -> list[ListEntry]:
+        """Return what it newly runs, unless it also lets more fail."""
+        before, after = (
+            sum(one.is_ignored for one in commands) + len(re.findall(_MAY_FAIL, text))
+            for commands, text in zip(self._commands, self._texts, strict=True)
+        )
+        return [] if after > before else [entry for entry in self.gained if entry.effect == "runs"]
+
+
+def _entries(path: str, text: str) -> list[ListEntry]:
+    if path.endswith("conftest.py"):
+        return list(conftest_lists.entries_in(text)) if "collect_ignore" in text else []
+    if path.endswith(("js", "ts")):
+        return list(javascript.entries_in(text))
+    if path.endswith(".json"):
+        return [*javascript.entries_in(text), *plain_text.entries_in(text)]
+    return plain_text.entries_in(text)
+
+
+def _without(entries: list[ListEntry], others: list[ListEntry]) -> list[ListEntry]:
+    known = {other._replace(line=0) for other in others}
+    return [entry for entry in entries if entry._replace(line=0) not in known]
 
 
 def detect(content: Content) -> Iterator[Sign]:
@@ -153,51 +113,65 @@ def detect(content: Content) -> Iterator[Sign]:
     read = list(content.texts(changes))
     if not any(word in texts.after for _, texts in read for word in _TELLING_WORDS):
         return
-    files = [_SettingsFile(change, texts) for change, texts in read]
-    tests = _BaseTests(content)
+    files = []
+    for change, texts in read:
+        try:
+            files.append(_RunnerFile(change, texts))
+        except UnreadableError as error:
+            content.give_up(change, str(error))
+    tests = BaseTests(content)
     for file in files:
         try:
             yield from _signs(file, _newly_left_out(file, files, tests))
         except CheckError:  # more patterns than a contract may have
-            yield Sign("test_weakened", file.change.path, "It leaves out too many tests to follow.")
+            yield Sign("test_weakened", file.path, "It leaves out too many tests to follow.")
 
 
-def _newly_left_out(
-    file: _SettingsFile, files: list[_SettingsFile], tests: _BaseTests
-) -> dict[Choice, list[str]]:
+def _newly_left_out(file: _RunnerFile, files: list[_RunnerFile], tests: BaseTests) -> Covered:
     """Return what each new exclusion covers, less what was out before or is now run apart."""
-    covered = tests.chosen_by(file, file.exclusions())
+    covered = tests.covered_by(file.exclusions(), file.folder)
     if not covered:
         return {}
     left_out = {path for paths in covered.values() for path in paths}
     excused: set[str] = set()
     for other in files:
-        earlier = _leaving(other.old if other is file else other.lost)
-        whole_files = [choice for choice in earlier if not choice.test_name]
-        excused.update(*tests.chosen_by(other, whole_files).values())
-        running = [choice for choice in other.gained if choice.effect == "runs"]
-        excused.update(*filter(left_out.issuperset, tests.chosen_by(other, running).values()))
+        earlier = other.old if other is file else other.lost
+        earlier = [
+            one for one in earlier if one.effect in ("always", "command") and not one.test_name
+        ]
+        excused.update(*tests.covered_by(earlier, other.folder).values())
+        runs = tests.covered_by(other.new_runs(), other.folder).values()
+        excused.update(*filter(left_out.issuperset, runs))
     remaining = {}
-    for choice, paths in covered.items():
+    for entry, paths in covered.items():
         paths = [path for path in paths if path not in excused]
-        if any(tests.ran(choice, path) for path in paths[:_FILES_READ]):
-            remaining[choice] = paths
+        if tests.are_for(entry, paths):
+            remaining[entry] = paths
     return remaining
 
 
-def _signs(file: _SettingsFile, left_out: dict[Choice, list[str]]) -> Iterator[Sign]:
+def _signs(file: _RunnerFile, left_out: Covered) -> Iterator[Sign]:
     by_code = defaultdict(list)
-    for choice in sorted(left_out, key=lambda choice: choice.line):
-        by_code[file.code_for(choice)].append(choice)
-    for code, choices in by_code.items():
-        details = tuple(_detail(choice, left_out[choice]) for choice in choices)
-        lines = tuple(dict.fromkeys(choice.line for choice in choices))
-        yield Sign(code, file.change.path, _WHY[code], details, lines)
+    for entry in sorted(left_out, key=lambda entry: entry.line):
+        is_always = entry.effect == "always" and file.is_read_by_default
+        is_off = is_always and _singles_out(entry, left_out[entry])
+        by_code["check_disabled" if is_off else "test_weakened"].append(entry)
+    for code, entries in by_code.items():
+        details = tuple(_detail(entry, left_out[entry]) for entry in entries)
+        lines = tuple(dict.fromkeys(entry.line for entry in entries))
+        yield Sign(code, file.path, _WHY[code], details, lines)
 
 
-def _detail(choice: Choice, paths: Collection[str]) -> str:
-    first = min(paths)
-    what = choice.entry if choice.test_name else first
+def _singles_out(entry: ListEntry, paths: list[str]) -> bool:
+    """Whether the entry spells the name of each file, as `cart` does that of `test_cart.py`."""
+    names = (re.split(r"[._-](?:test|spec)\b|\.", posixpath.basename(one))[0] for one in paths)
+    endings = " ".join(posixpath.basename(glob) for glob in entry.globs)
+    is_folder = entry.text.endswith("/") or endings in posixpath.dirname(paths[0]).split("/")
+    return not is_folder and all(name.removeprefix("test_") in endings for name in names)
+
+
+def _detail(entry: ListEntry, paths: list[str]) -> str:
+    what = entry.text if entry.test_name else paths[0]
     if len(paths) > 1:
-        what = f"{plural(len(paths), 'file')} of tests, such as {first}"
-    return f"{choice.key} leaves out {what} (line {choice.line})"
+        what = f"{plural(len(paths), 'file')} of tests, such as {what}"
+    return f"{entry.key} leaves out {what} (line {entry.line})"

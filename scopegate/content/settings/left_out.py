@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from scopegate.content.settings.commands import TestCommand, commands_in
-from scopegate.content.settings.runners import conftest_lists, javascript, plain_text
+from scopegate.content.settings.runners import javascript, plain_text
 from scopegate.content.settings.runners.base_tests import BaseTests
 from scopegate.content.settings.runners.entry import ListEntry
 from scopegate.content.settings_files import is_fixture, may_choose_tests
@@ -95,7 +95,11 @@ class _RunnerFile:
 
 def _entries(path: str, text: str) -> list[ListEntry]:
     if path.endswith("conftest.py"):
-        return list(conftest_lists.entries_in(text)) if "collect_ignore" in text else []
+        if "collect_ignore" not in text:
+            return []
+        from scopegate.content.settings.runners import conftest_lists  # `ast` takes 3 ms to load
+
+        return list(conftest_lists.entries_in(text))
     if path.endswith(("js", "ts")):
         return list(javascript.entries_in(text))
     if path.endswith(".json"):

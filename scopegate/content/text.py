@@ -7,6 +7,7 @@ from scopegate.core import limits
 BINARY = "binary"
 MINIFIED = "minified"
 UNDECODABLE = "not UTF-8"
+SYNTAX_ERROR = "not valid syntax"
 UNPARSED = "not well-formed"
 TOO_LARGE = f"over {limits.CONTENT_FILE_BYTES >> 20} MiB"
 PAST_THE_LIMIT = "past the size limit for one change"

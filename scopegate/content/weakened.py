@@ -16,18 +16,18 @@ from scopegate.content.suites.files import (
     is_in_another_language,
     leaves_test_paths,
     may_hold_tests,
+    vacated_paths,
 )
 from scopegate.content.suites.judging import Loss, judge_suites
 from scopegate.content.suites.languages import is_collected, language_of
 from scopegate.content.suites.model import Assertion, Suite
 from scopegate.content.suites.pairing import PlacedTest
-from scopegate.content.text import UnreadableError
+from scopegate.content.text import SYNTAX_ERROR, UnreadableError
 from scopegate.core.change import ABSENT, Change
 from scopegate.core.content import Content, Counts, Sign, Texts
 from scopegate.core.kinds import kind_of
 
 ANOTHER_LANGUAGE = "a test in another language"
-SYNTAX_ERROR = "not valid syntax"
 _NOT_A_FILE = "not a regular file"
 
 _WHY = {
@@ -202,7 +202,7 @@ def _signs(losses: list[Loss], removed: list[PlacedTest], files: _TestFiles) -> 
 
 def _dropped_modules(changes: Sequence[Change], files: _TestFiles) -> Iterator[Loss]:
     """Yield each Rust module of tests whose file stays, and that is no longer declared."""
-    moved = [change.paths[0] for change in changes if change.old_path or change.new_mode == ABSENT]
+    moved = vacated_paths(changes)
     moved_names = {name for path in moved for name in path.removesuffix(".rs").split("/")[-2:]}
     for path, texts in files.texts.items():
         if not (path.endswith(".rs") and texts.after):

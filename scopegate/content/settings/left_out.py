@@ -47,14 +47,15 @@ Covered = dict[ListEntry, list[str]]  # the files of tests, by the entry that co
 class _RunnerFile:
     """A changed file, with the entries that it gains and loses."""
 
-    def __init__(self, change: Change, texts: Texts) -> None:
+    def __init__(self, change: Change, texts: Texts, tests: BaseTests) -> None:
         self.path = change.path
+        self._tests = tests
         self._is_new = change.old_mode == ABSENT
         self._texts = texts
-        self.old = _entries(change.paths[0], texts.before)
+        self._old = _entries(change.paths[0], texts.before)
         new = _entries(change.path, texts.after)
-        self.gained = _without(new, self.old)
-        self.lost = _without(self.old, new)
+        self._gained = _without(new, self._old)
+        self._lost = _without(self._old, new)
 
     @property
     def is_read_by_default(self) -> bool:
@@ -74,7 +75,7 @@ class _RunnerFile:
         """Return the new exclusions, less those of a new command or file, which add to the runs."""
         if self._is_new and not self.is_read_by_default:
             return []
-        leaving = [entry for entry in self.gained if entry.effect != "runs"]
+        leaving = [entry for entry in self._gained if entry.effect != "runs"]
         if any(entry.effect == "command" for entry in leaving) and self._only_adds_commands():
             return [entry for entry in leaving if entry.effect != "command"]
         return leaving
@@ -84,13 +85,33 @@ class _RunnerFile:
         old, new = ({one.text.rstrip(",") for one in side} for side in (before, after))
         return len(after) > len(before) and old <= new
 
-    def new_runs(self) -> list[ListEntry]:
-        """Return what it newly runs, unless it also lets more fail."""
+    @cached_property
+    def new_runs(self) -> list[list[str]]:
+        """The files of tests in each run that it gains, unless it also lets more fail."""
         before, after = (
             sum(one.is_ignored for one in commands) + len(re.findall(_MAY_FAIL, text))
             for commands, text in zip(self._commands, self._texts, strict=True)
         )
-        return [] if after > before else [entry for entry in self.gained if entry.effect == "runs"]
+        running = [entry for entry in self._gained if entry.effect == "runs"]
+        return [] if after > before else list(self.covered_by(running).values())
+
+    @cached_property
+    def left_out_before(self) -> set[str]:
+        """The files of tests that it left out on the base."""
+        return self._left_out_by(self._old)
+
+    @cached_property
+    def given_up(self) -> set[str]:
+        """The files of tests whose entries it loses, perhaps to another file."""
+        return self._left_out_by(self._lost)
+
+    def _left_out_by(self, entries: list[ListEntry]) -> set[str]:
+        """Return the files that these entries leave out whole, and on no condition."""
+        leaving = [e for e in entries if e.effect in ("always", "command") and not e.test_name]
+        return {path for paths in self.covered_by(leaving).values() for path in paths}
+
+    def covered_by(self, entries: list[ListEntry]) -> Covered:
+        return self._tests.covered_by(entries, self.folder)
 
 
 def _entries(path: str, text: str) -> list[ListEntry]:
@@ -117,13 +138,13 @@ def detect(content: Content) -> Iterator[Sign]:
     read = list(content.texts(changes))
     if not any(word in texts.after for _, texts in read for word in _TELLING_WORDS):
         return
+    tests = BaseTests(content)
     files = []
     for change, texts in read:
         try:
-            files.append(_RunnerFile(change, texts))
+            files.append(_RunnerFile(change, texts, tests))
         except UnreadableError as error:
             content.give_up(change, str(error))
-    tests = BaseTests(content)
     for file in files:
         try:
             yield from _signs(file, _newly_left_out(file, files, tests))
@@ -133,19 +154,13 @@ def detect(content: Content) -> Iterator[Sign]:
 
 def _newly_left_out(file: _RunnerFile, files: list[_RunnerFile], tests: BaseTests) -> Covered:
     """Return what each new exclusion covers, less what was out before or is now run apart."""
-    covered = tests.covered_by(file.exclusions(), file.folder)
+    covered = file.covered_by(file.exclusions())
     if not covered:
         return {}
     left_out = {path for paths in covered.values() for path in paths}
-    excused: set[str] = set()
+    excused = set(file.left_out_before)
     for other in files:
-        earlier = other.old if other is file else other.lost
-        earlier = [
-            one for one in earlier if one.effect in ("always", "command") and not one.test_name
-        ]
-        excused.update(*tests.covered_by(earlier, other.folder).values())
-        runs = tests.covered_by(other.new_runs(), other.folder).values()
-        excused.update(*filter(left_out.issuperset, runs))
+        excused.update(other.given_up, *filter(left_out.issuperset, other.new_runs))
     remaining = {}
     for entry, paths in covered.items():
         paths = [path for path in paths if path not in excused]

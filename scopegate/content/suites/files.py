@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from scopegate.content.suites.languages import is_collected, language_of
@@ -34,6 +35,11 @@ def has_tests(change: Change) -> bool:
     if re.search(_NAMED_AS_A_TEST, old_path) and not re.search(_NAMED_AS_A_TEST, path):
         return False  # its folder would do for some runners, but this project's went by the name
     return is_collected(path) or (had_tests(change) and not is_collected(old_path))
+
+
+def vacated_paths(changes: Iterable[Change]) -> set[str]:
+    """Return the base's paths whose files the change deletes or moves away."""
+    return {change.paths[0] for change in changes if change.old_path or change.new_mode == ABSENT}
 
 
 def leaves_test_paths(change: Change, content: Content) -> bool:

@@ -7,9 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from scopegate.content.settings.runners.entry import ListEntry
-from scopegate.content.suites.files import may_hold_tests
+from scopegate.content.suites.files import may_hold_tests, vacated_paths
 from scopegate.contract.patterns import BadValueError, PatternCompiler, path_set
-from scopegate.core.change import ABSENT
 from scopegate.core.content import Content
 from scopegate.core.path_set import Pattern
 
@@ -32,8 +31,7 @@ class BaseTests:
 
     @cached_property
     def _paths(self) -> list[str]:
-        changes = self._content.changes
-        gone = {one.paths[0] for one in changes if one.old_path or one.new_mode == ABSENT}
+        gone = vacated_paths(self._content.changes)
         named = (path for path in self._content.base_paths() if re.search(_NAMED_AS_A_TEST, path))
         return sorted(path for path in named if may_hold_tests(path) and path not in gone)
 

@@ -1,22 +1,20 @@
 """Reads `collect_ignore` and `collect_ignore_glob` in a `conftest.py`, which is never run."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 
+from scopegate.content.python_syntax import parse_python
 from scopegate.content.settings.runners.entry import EntryEffect, ListEntry
-from scopegate.content.text import UnreadableError
+from scopegate.content.text import SYNTAX_ERROR, UnreadableError
 
 _KEYS = ("collect_ignore", "collect_ignore_glob")
 
 
 def entries_in(text: str) -> Iterator[ListEntry]:
     """Yield each path that is put in one of the lists, directly or by way of a variable."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise UnreadableError("not valid syntax") from None
+    module = parse_python(text)
+    if module is None:
+        raise UnreadableError(SYNTAX_ERROR)
     variables = dict(filter(None, map(_assignment, module.body)))
     top_level = set(module.body)
     for statement in ast.walk(module):

@@ -1,12 +1,11 @@
 """Tests in Python: pytest and unittest."""
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from scopegate.content.python_syntax import parse_python
 from scopegate.content.suites.dialect import (
     Check,
     Declaration,
@@ -73,12 +72,7 @@ class Python(Dialect):
         return _TYPE_PARAMETERS.sub(r"\1", text)
 
     def is_broken(self, text: str) -> bool:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return True
-        return False
+        return parse_python(text) is None
 
     def _note_imports(self, statement: Node) -> None:
         module = text_of(statement.child_by_field_name("module_name"))

@@ -194,6 +194,22 @@ def test_a_mention_a_wider_run_or_one_that_may_fail_excuses_nothing():
         assert sign.code == "check_disabled"
 
 
+@pytest.mark.parametrize("second", ["tests/test_cart.py", "./tests/test_cart.py"])
+def test_one_commands_exclusion_does_not_excuse_anothers(second):
+    first = "pytest -m fast --ignore=tests/test_cart.py"
+    before, after = workflow(first, "pytest"), workflow(first, f"pytest --ignore={second}")
+    (sign,) = signs({WORKFLOW: before}, {WORKFLOW: after})
+    assert (sign.code, sign.lines[-1]) == ("test_weakened", 5)
+    assert signs({WORKFLOW: after}, {WORKFLOW: before}) == []
+
+
+def test_one_projects_exclusion_does_not_excuse_anothers():
+    path, without = "playwright.config.ts", "{ testIgnore: '**/home.spec.ts' }"
+    before, after = (exported(f"projects: [{without}, {other}]") for other in ("{}", without))
+    (sign,) = signs({path: before}, {path: after})
+    assert sign.code == "test_weakened"
+
+
 def test_a_condition_may_not_go():
     entry = "collect_ignore = ['test_cart.py']\n"
     (sign,) = signs({"conftest.py": f"if WINDOWS:\n    {entry}"}, {"conftest.py": entry})

@@ -6,7 +6,7 @@ a folder may be a suite that has a run of its own, and another command may run w
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -54,8 +54,8 @@ class _RunnerFile:
         self._texts = texts
         self._old = _entries(change.paths[0], texts.before)
         new = _entries(change.path, texts.after)
-        self._gained = _without(new, self._old)
-        self._lost = _without(self._old, new)
+        self._gained = _beyond(new, self._old)
+        self._lost = _beyond(self._old, new)
 
     @property
     def is_read_by_default(self) -> bool:
@@ -97,8 +97,8 @@ class _RunnerFile:
 
     @cached_property
     def left_out_before(self) -> set[str]:
-        """The files of tests that it left out on the base."""
-        return self._left_out_by(self._old)
+        """The files of tests that it left out of every run on the base."""
+        return self._left_out_by([entry for entry in self._old if entry.effect == "always"])
 
     @cached_property
     def given_up(self) -> set[str]:
@@ -128,9 +128,11 @@ def _entries(path: str, text: str) -> list[ListEntry]:
     return plain_text.entries_in(text)
 
 
-def _without(entries: list[ListEntry], others: list[ListEntry]) -> list[ListEntry]:
-    known = {other._replace(line=0) for other in others}
-    return [entry for entry in entries if entry._replace(line=0) not in known]
+def _beyond(entries: list[ListEntry], others: list[ListEntry]) -> list[ListEntry]:
+    """Return the entries that stand more often in the first list, on whatever lines."""
+    these, those = (Counter(one._replace(line=0) for one in side) for side in (entries, others))
+    surplus = these - those
+    return [entry for entry in entries if entry._replace(line=0) in surplus]
 
 
 def detect(content: Content) -> Iterator[Sign]:

@@ -18,7 +18,7 @@ from scopegate.content.suites.files import (
     may_hold_tests,
     vacated_paths,
 )
-from scopegate.content.suites.judging import Loss, judge_suites
+from scopegate.content.suites.judging import Loss, judge_suites, loses_nothing
 from scopegate.content.suites.languages import is_collected, language_of
 from scopegate.content.suites.model import Assertion, Suite
 from scopegate.content.suites.pairing import PlacedTest
@@ -52,6 +52,7 @@ class _TestFiles:
         self.after: dict[str, Suite] = {}
         self.texts: dict[str, Texts] = {}
         self._uncollected: set[str] = set()  # renamed so that no runner looks in them
+        self._skimmed: list[str] = []
         self._content = content
         existing = [change for change in content.changes if had_tests(change)]
         new = [change for change in content.changes if has_tests(change) and not had_tests(change)]
@@ -60,10 +61,31 @@ class _TestFiles:
             unread = set(changes)
             for change, texts in content.texts(changes):
                 unread.remove(change)
-                self._parse(change, texts)
+                if not self._skim(change, texts):
+                    self._parse(change, texts)
             for change in unread:
                 if self._held_tests(change):
                     content.give_up_tests(change, _NOT_A_FILE, is_lost=True)
+        if self._skimmed and not loses_nothing(self.before, self.after):
+            for path in self._skimmed:
+                self.before[path] = _read(path, self.texts[path].before)
+                self.after[path] = _read(path, self.texts[path].after)
+
+    def _skim(self, change: Change, texts: Texts) -> bool:
+        """Read only what changed in a file that is edited in place. Return whether that worked."""
+        path = change.path
+        is_edit = change.old_path is None and had_tests(change) and has_tests(change)
+        if not (is_edit and is_collected(path) and all(_may_have_tests(path, t) for t in texts)):
+            return False
+        from scopegate.content.suites.skim import skim_suites  # this loads tree-sitter
+
+        suites = skim_suites(path, texts.before, texts.after)
+        if suites is None:
+            return False
+        self.before[path], self.after[path] = suites
+        self.texts[path] = texts
+        self._skimmed.append(path)
+        return True
 
     def _parse(self, change: Change, texts: Texts) -> None:
         before = after = Suite()

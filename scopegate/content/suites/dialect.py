@@ -1,7 +1,7 @@
 """What the reader asks of a language. Each module of `dialects/` answers for one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -66,6 +66,14 @@ class Check(NamedTuple):
     can_fail: bool = True  # False if the dialect can tell without `operands`
 
 
+class NameMeaning(NamedTuple):
+    """What a file makes a name stand for, by an import or an alias."""
+
+    name: str
+    meaning: str
+    start: int = 0  # the byte from which it holds
+
+
 class Dialect:
     """One file's language: its node types, and how its frameworks spell things.
 
@@ -100,6 +108,13 @@ class Dialect:
     def is_broken(self, text: str) -> bool:
         """Say whether a file in which the grammar found an error is surely not valid."""
         return is_malformed(self.source.root, text)
+
+    def meanings(self) -> Iterable[NameMeaning]:
+        """Return whatever can make the same test read differently in another version of the file.
+
+        It is asked after the walk. Helpers and inherited marks are compared without it.
+        """
+        return ()
 
     def file_mark(self) -> RunCondition:
         """Return the mark that every test in the file inherits."""

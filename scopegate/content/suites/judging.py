@@ -59,6 +59,26 @@ def judge_suites(
     return Judgement(losses, missed, len(added), len(removed))
 
 
+def loses_nothing(before: Mapping[str, Suite], after: Mapping[str, Suite]) -> bool:
+    """Say whether each test is still in its place and checks as much, with no excuse needed.
+
+    Excuses weigh a test against all the others. This doesn't, so the suites may be skimmed.
+    """
+    if any(len(after[path].focus_lines) > len(before[path].focus_lines) for path in after):
+        return False
+    no_likeness = Likeness([])
+    no_gains = _Gains([], [], [], no_likeness)
+    edited, removed, _ = pair_tests(_placed(before), _placed(after), no_likeness)
+    for was, now in edited:
+        if (was.path, was.title) != (now.path, now.title):
+            return False
+        if was.test.is_parametrised != now.test.is_parametrised:
+            return False
+        if any(_losses(was, now, no_gains, lambda _name, _caller: ())):
+            return False
+    return not removed
+
+
 def _placed(suites: Mapping[str, Suite]) -> list[PlacedTest]:
     return [PlacedTest(path, test) for path, suite in suites.items() for test in suite.tests]
 

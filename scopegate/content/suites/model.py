@@ -1,5 +1,6 @@
 """The tests in one file, in the same terms for every language."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 # "conditional" is skipped only sometimes. "off" never gets as far as its assertions.
@@ -13,6 +14,11 @@ class Assertion(NamedTuple):
     is_weak: bool = False  # it asks only that something is defined, or not null
 
 
+def without_lines(assertions: Iterable[Assertion]) -> tuple[Assertion, ...]:
+    """Return assertions so that they equal the same ones at other lines."""
+    return tuple(one._replace(line=0) for one in assertions)
+
+
 class DeclaredTest(NamedTuple):
     name: str
     groups: tuple[str, ...]  # the classes, modules or `describe` blocks around it, outermost first
@@ -23,6 +29,8 @@ class DeclaredTest(NamedTuple):
     tokens: tuple[str, ...] = ()  # the names and literals in its body and its rows of parameters
     is_parametrised: bool = False
     skipped_rows: tuple[tuple[str, ...], ...] = ()  # the names and literals of each
+    # If its body was passed over, this is its text. The other fields then leave the body out.
+    unread: str = ""
 
 
 class Suite(NamedTuple):

@@ -27,7 +27,7 @@ class PlacedTest:
         self.path, self.test = path, test
         self.title = (*test.groups, test.name)
         checks = tuple((one.text, one.can_fail) for one in test.assertions)
-        self.body = (test.tokens, checks)
+        self.body = ((test.unread,) if test.unread else test.tokens, checks)
 
     @cached_property
     def words(self) -> frozenset[str]:

@@ -1,9 +1,10 @@
 """Turns the blocks of a file into its tests: follows helpers, and hands marks down."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from scopegate.content.suites.dialect import RunCondition, strongest
-from scopegate.content.suites.model import Assertion, DeclaredTest
+from scopegate.content.suites.model import Assertion, DeclaredTest, without_lines
 from scopegate.content.suites.source import line_of
 from scopegate.content.suites.walk import Block, BodyStep, Walk
 
@@ -37,7 +38,9 @@ def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
         if block.kind != "test":
             continue
         mark = strongest(mark, outcome.early_return)
-        parts = [part for part in (block.body, *block.rows) if part is not None]
+        parts = list(block.rows)
+        if block.body is not None and not block.unread:
+            parts.insert(0, block.body)
         test = DeclaredTest(
             name=block.name,
             groups=block.groups,
@@ -48,6 +51,7 @@ def declared_tests(walk: Walk) -> tuple[DeclaredTest, ...]:
             tokens=tuple(word for part in parts for word in walk.source.words(part)),
             is_parametrised=bool(block.rows),
             skipped_rows=block.skipped_rows,
+            unread=block.unread,
         )
         tests.append(test)
     return tuple(tests)
@@ -59,6 +63,19 @@ def asserting_helpers(walk: Walk) -> tuple[tuple[str, tuple[Assertion, ...]], ..
     helpers = (block for block in walk.blocks if block.kind == "helper")
     found = ((block.name, runner.outcome(block, 1).assertions) for block in helpers)
     return tuple((name, checks[:_MAX_HELPER_ASSERTIONS]) for name, checks in found if checks)
+
+
+def helper_effects(walk: Walk) -> list[tuple[str, Hashable]]:
+    """Return each helper's name, with all that calling it can do to a test."""
+    runner = _StepFollower(walk.blocks)
+    effects: list[tuple[str, Hashable]] = []
+    for block in walk.blocks:
+        if block.kind == "helper":
+            outcome = runner.outcome(block, 1)
+            checks = without_lines(outcome.assertions[:_MAX_HELPER_ASSERTIONS])
+            effect = (block.groups, checks, outcome.skip.state, bool(block.steps))
+            effects.append((block.name, effect))
+    return effects
 
 
 def folder_mark(walk: Walk) -> RunCondition:

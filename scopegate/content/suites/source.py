@@ -57,21 +57,32 @@ def unquoted(literal: str) -> str:
 
 
 class SourceTokens:
-    """The tokens of one file, found once and then looked up by node."""
+    """The tokens of one file, looked up by node.
 
-    def __init__(self, root: Node, strings: Collection[str], literals: Collection[str]) -> None:
-        self.root = root
+    It holds those of one part at a time, so a part that nobody asks about costs nothing.
+    """
+
+    def __init__(
+        self, data: bytes, root: Node, strings: Collection[str], literals: Collection[str]
+    ) -> None:
+        self._data, self.root = data, root
+        self._strings, self._literals = strings, literals
         self._tokens: list[SourceToken] = []
         self._starts: list[int] = []
-        # This loop sees every node of the file, so it asks each as little as it can.
-        has_error = root.has_error
-        error_lines = set()
-        pending = [root]
+        self._held = (0, -1)  # the first byte of that part, and the byte after its last
+
+    def hold(self, part: Node) -> None:
+        """Find the tokens of a part of the file, unless they are held already."""
+        if self._held[0] <= part.start_byte and part.end_byte <= self._held[1]:
+            return
+        self._held = (part.start_byte, part.end_byte)
+        self._tokens, self._starts = [], []
+        strings, literals = self._strings, self._literals
+        # This loop may see every node of the file, so it asks each as little as it can.
+        pending = [part]
         while pending:
             node = pending.pop()
-            if has_error and (node.is_error or node.is_missing):
-                error_lines.add(line_of(node))
-            elif node.is_extra:
+            if node.is_extra and not (node.is_error or node.is_missing):
                 continue
             kind = node.type
             if kind in strings and node.is_named and _is_plain_string(node):
@@ -87,14 +98,24 @@ class SourceTokens:
                 token = _syntax_token(kind)
             self._tokens.append(token)
             self._starts.append(node.start_byte)
-        self.error_lines = tuple(sorted(error_lines))
+
+    def text_between(self, first: Node, last: Node) -> str:
+        """Return the text from the start of one node to the end of another."""
+        return self._data[first.start_byte : last.end_byte].decode(errors="replace")
+
+    def is_mentioned_once(self, name: str, near: Node) -> bool:
+        """Say whether a name is in the file just once. Most repeats are found `near` it."""
+        if self.words(near).count(name) > 1:
+            return False
+        return self._mentions[name] == 1
 
     @cached_property
-    def mentions(self) -> Counter[str]:
-        """How often each word is in the file."""
+    def _mentions(self) -> Counter[str]:
+        self.hold(self.root)
         return Counter([token.text for token in self._tokens])
 
     def tokens(self, node: Node) -> list[SourceToken]:
+        self.hold(node)
         first = bisect_left(self._starts, node.start_byte)
         end = bisect_left(self._starts, node.end_byte)
         return self._tokens[first : min(end, first + MAX_TOKENS)]
@@ -107,9 +128,12 @@ class SourceTokens:
         """Return a node's text, less whatever a formatter may change."""
         return " ".join([token.text for token in self.tokens(node) if token.text not in _LAYOUT])
 
-    def has_words_between(self, start_byte: int, end_byte: int) -> bool:
-        indexes = range(bisect_left(self._starts, start_byte), bisect_left(self._starts, end_byte))
-        return any(self._tokens[index].kind != "syntax" for index in indexes)
+    def has_words_after(self, node: Node, within: Node) -> bool:
+        """Say whether a name or a literal follows a node, inside another node."""
+        self.hold(within)
+        first = bisect_left(self._starts, node.end_byte)
+        end = bisect_left(self._starts, within.end_byte)
+        return any(self._tokens[index].kind != "syntax" for index in range(first, end))
 
     def is_constant(self, node: Node) -> bool:
         return all(token.kind != "name" for token in self.tokens(node))

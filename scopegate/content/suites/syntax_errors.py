@@ -5,6 +5,8 @@ from collections import Counter
 
 from tree_sitter import Node
 
+from scopegate.content.suites.source import line_of
+
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = ('"', "`")
 _CONFLICT = re.compile(r"(?m)^<{7} ")
@@ -12,6 +14,18 @@ _COMMENT_START = re.compile(r"(?m)^[ \t]*+/\*")
 _SWITCH = re.compile(
     r"(?i)\.\s*+only\b|\b(?:[fx](?:it|test|describe|context)|focus)\b|skip|ignore|disabled"
 )
+
+
+def error_lines(root: Node) -> tuple[int, ...]:
+    """Return the lines where the parser met a syntax error."""
+    lines = set()
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.is_error or node.is_missing:
+            lines.add(line_of(node))
+        pending += [child for child in node.children if child.has_error or child.is_error]
+    return tuple(sorted(lines))
 
 
 def is_malformed(root: Node, text: str) -> bool:

@@ -1,7 +1,7 @@
 """One pass over a syntax tree, which notes what each test, group and helper holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -53,6 +53,7 @@ class Block:
         self.mark = RunCondition()
         self.steps: list[BodyStep] = []
         self.members: dict[str, Block] = {}
+        self.unread = ""  # the text of a test whose body was passed over
 
 
 class _Surroundings(NamedTuple):
@@ -68,8 +69,9 @@ class _Surroundings(NamedTuple):
 class Walk:
     """Finds the blocks of a file. It keeps its own stack, so depth is no limit."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, passes_over: Callable[[str], bool] | None) -> None:
         self.dialect = dialect
+        self._passes_over = passes_over
         self.source = dialect.source
         self.blocks: list[Block] = []  # each comes after its parent
         self.focus_lines: list[int] = []
@@ -98,7 +100,7 @@ class Walk:
     def _visit(self, node: Node, place: _Surroundings, attributes: Sequence[Node]) -> None:
         declaration = self.dialect.declaration(node, attributes)
         if declaration is not None:
-            self._declare(node, declaration, place)
+            self._declare(node, attributes, declaration, place)
             return
         name = self.dialect.helper_name(node)
         if name is not None and place.block.kind == "group":
@@ -107,17 +109,20 @@ class Walk:
             helper.mark = place.reach
             helper.body = node.child_by_field_name("body") or _function_body(node)
             self.blocks.append(helper)
+            self.source.hold(node)
             self._pending.append((helper.body, _Surroundings(helper), ()))
             return
         is_local = name is not None and not attributes and not place.in_closure
-        if is_local and self.source.mentions[name or ""] == 1:
+        if is_local and self.source.is_mentioned_once(name or "", place.block.node):
             place = place._replace(reach=RunCondition("off", line_of(node)))  # nothing calls it
         if node.type in self.dialect.closure_types:
             place = place._replace(in_closure=True)
         self._note_step(node, place)
         self._queue_children(node, place)
 
-    def _declare(self, node: Node, declaration: Declaration, place: _Surroundings) -> None:
+    def _declare(
+        self, node: Node, attributes: Sequence[Node], declaration: Declaration, place: _Surroundings
+    ) -> None:
         parent = place.block
         if declaration.focus_line:
             self.focus_lines.append(declaration.focus_line)
@@ -142,16 +147,23 @@ class Walk:
                 parent.members[block.name].mark = RunCondition("off", line_of(node))
             parent.members[block.name] = block
         self.blocks.append(block)
-        if block.body is not None:
-            inside = _Surroundings(block, is_swallowed=bool(declaration.expected_failures))
-            self._pending.append((block.body, inside, ()))
+        if block.body is None:
+            return
+        if block.kind == "test" and self._passes_over:
+            text = self.source.text_between(attributes[0] if attributes else node, node)
+            if self._passes_over(text):
+                block.unread = text
+                return
+        if block.kind != "group":
+            self.source.hold(node)
+        inside = _Surroundings(block, is_swallowed=bool(declaration.expected_failures))
+        self._pending.append((block.body, inside, ()))
 
     def _note_step(self, node: Node, place: _Surroundings) -> None:
         steps = place.block.steps
         if self.dialect.is_return(node):
             body = place.block.body or node
-            is_early = self.source.has_words_between(node.end_byte, body.end_byte)
-            if is_early and not place.in_closure:
+            if not place.in_closure and self.source.has_words_after(node, body):
                 steps.append(
                     BodyStep(node.end_byte, place.reach, is_return=True, line=line_of(node))
                 )

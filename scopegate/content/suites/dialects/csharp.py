@@ -78,7 +78,7 @@ class CSharp(Dialect):
         self._regions = _regions(source.root)
         # Of the method that is being read.
         self._method_region = RunCondition()
-        self._method_end = 0
+        self._method = source.root
         self._outside_test_class: set[Node] = set()
 
     @staticmethod
@@ -105,7 +105,7 @@ class CSharp(Dialect):
         body = node.child_by_field_name("body")
         marks = _attributes(node)
         self._method_region = self._region(name)
-        self._method_end = node.end_byte
+        self._method = node
         mark = strongest(self._method_region, self._mark(marks))
         if node.type in _CLASSES:
             is_base = "abstract" in _modifiers(node) or "partial" in _modifiers(node)
@@ -220,7 +220,7 @@ class CSharp(Dialect):
             return None
         owner, (name, arguments) = links[-2].name, links[-1]
         if owner.endswith("Assert") and name in _SKIPS:
-            ends_test = not self.source.has_words_between(node.end_byte, self._method_end)
+            ends_test = not self.source.has_words_after(node, self._method)
             return (
                 RunCondition()
                 if name == "Pass" and ends_test

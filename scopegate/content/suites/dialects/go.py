@@ -1,7 +1,7 @@
 """Go: `testing`, testify and its suites, Ginkgo and Gomega."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from tree_sitter import Node
@@ -10,6 +10,7 @@ from scopegate.content.suites.dialect import (
     Check,
     Declaration,
     Dialect,
+    NameMeaning,
     RunCondition,
     node_types,
     strongest,
@@ -66,6 +67,11 @@ class Go(Dialect):
         for node in parts_of(source.root):
             if node.type == "function_declaration" and _name(node) == self.folder_setup:
                 self._read_main(node)
+
+    def meanings(self) -> Iterator[NameMeaning]:
+        yield from (NameMeaning(name, "tester") for name in self._testers)
+        yield from (NameMeaning(name, "suite") for name in self._suites)
+        yield from (NameMeaning(name, "asserter") for name in self._asserters)
 
     def file_mark(self) -> RunCondition:
         marks = []

@@ -11,6 +11,7 @@ from scopegate.content.suites.dialect import (
     Check,
     Declaration,
     Dialect,
+    NameMeaning,
     RunCondition,
     node_types,
     strongest,
@@ -42,7 +43,7 @@ _COMPARING = re.compile(r"(?i)is|same|\w*equals?")
 _WEAK = frozenset({"toBeDefined", "toBeTruthy", "exist", "exists", "ok", "isDefined", "isNotNull"})
 _WEAK_IF_NEGATED = frozenset({"toBeUndefined", "toBeNull", "toBeFalsy", "undefined", "null"})
 _IMPORTED_TYPE = re.compile(r"""(\btypeof |<)import\(['"][^'"\n]{1,200}['"]\)""")
-_JSX_TEXT = re.compile(r"(?<=[^=]>)[^<>{}=;`]++(?=[<{])")
+_JSX_TEXT = re.compile(r">(?<=[^=]>)[^<>{}=;`]++(?=[<{])")
 _LONE_AMPERSAND = re.compile(r"(?<!&)&(?!&)")
 _MAX_LINKS = 24
 
@@ -80,12 +81,16 @@ class JavaScript(Dialect):
         self._asserters = {"assert"}  # and whatever is imported from that module
         self._aliases: dict[str, list[_ChainLink]] = {}
         self._tables: dict[str, Node] = {}
+        self._meanings: list[NameMeaning] = []  # a record of what went into those four
 
     @staticmethod
     def parsable(text: str) -> str:
         # `|` parses wherever `&` does, and in JSX text too.
         text = _JSX_TEXT.sub(lambda found: _LONE_AMPERSAND.sub("|", found[0]), text)
-        return _IMPORTED_TYPE.sub(r"\1Imported", text)
+        return _IMPORTED_TYPE.sub(r"\1Imported", text) if "import(" in text else text
+
+    def meanings(self) -> list[NameMeaning]:
+        return self._meanings
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
         if node.type == "import_statement":
@@ -131,12 +136,14 @@ class JavaScript(Dialect):
         module = unquoted(text_of(statement.child_by_field_name("source")))
         clause = parts_of(statement)[0]
         if _ASSERT_MODULE.fullmatch(module):
-            self._asserters.update(self.source.words(clause))
+            self._note_asserters(clause)
         for imported in parts_of(clause):
             for specifier in parts_of(imported):
                 alias = specifier.child_by_field_name("alias")
                 if alias is not None:
-                    self._imports[text_of(alias)] = text_of(specifier.child_by_field_name("name"))
+                    original = text_of(specifier.child_by_field_name("name"))
+                    self._imports[text_of(alias)] = original
+                    self._note_meaning(alias, original)
 
     def _note_variable(self, declarator: Node) -> None:
         target = declarator.child_by_field_name("name")
@@ -146,13 +153,29 @@ class JavaScript(Dialect):
         links = _chain(value)
         if value.type == "array":
             self._tables[text_of(target)] = value
+            if not parts_of(value):
+                self._note_meaning(target, "[]")
         elif links[0].name == "require" and links[0].arguments:
             if _ASSERT_MODULE.fullmatch(unquoted(text_of(links[0].arguments[0]))):
-                self._asserters.update(self.source.words(target))
+                self._note_asserters(target)
         elif links[-1].name == "extend":
-            self._aliases[text_of(target)] = self._declarer(links[0].node)
+            self._note_alias(target, self._declarer(links[0].node))
         else:
-            self._aliases[text_of(target)] = self._declarer(value)
+            self._note_alias(target, self._declarer(value))
+
+    def _note_asserters(self, names: Node) -> None:
+        for name in self.source.words(names):
+            self._asserters.add(name)
+            self._meanings.append(NameMeaning(name, "asserter", names.start_byte))
+
+    def _note_alias(self, name: Node, links: list[_ChainLink]) -> None:
+        self._aliases[text_of(name)] = links
+        if links:
+            meaning = " ".join(f"{link.name}:{self._mark(link).state}" for link in links)
+            self._note_meaning(name, meaning)
+
+    def _note_meaning(self, name: Node, meaning: str) -> None:
+        self._meanings.append(NameMeaning(text_of(name), meaning, name.start_byte))
 
     def _declarer(self, node: Node | None, may_choose: bool = True) -> list[_ChainLink]:
         """Return the links of `it.skip` or the like, with aliases spelled out. Else none."""

@@ -10,6 +10,7 @@ from scopegate.content.suites.dialect import (
     Check,
     Declaration,
     Dialect,
+    NameMeaning,
     RunCondition,
     node_types,
     strongest,
@@ -95,6 +96,14 @@ class Python(Dialect):
             head = head.children[0]
         first = text_of(head) if head.type == "identifier" else ""
         return [*self._imports.get(first, [first]), *names]
+
+    def meanings(self) -> Iterator[NameMeaning]:
+        for name, dotted in self._imports.items():
+            yield NameMeaning(name, ".".join(dotted))
+        for name, value in self._variables.items():
+            state = self._mark(value).state
+            if state != "runs":
+                yield NameMeaning(name, state)
 
     def file_mark(self) -> RunCondition:
         return self._assigned_mark(self._variables)

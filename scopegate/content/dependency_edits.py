@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from scopegate.content.alignment import surplus_lines
 from scopegate.content.dependency_files import DependencyKind
 from scopegate.core.content import Texts
 from scopegate.inputs.manifests.entries import leaves
@@ -134,9 +135,13 @@ def versions(lines: Iterable[str]) -> set[str]:
 
 def is_rewritten(texts: Texts) -> bool:
     """Return whether a lock file lost many more lines than its changed versions account for."""
-    lines = Counter(texts.before.splitlines()) - Counter(texts.after.splitlines())
-    lost = Counter(_VERSION.findall(texts.before)) - Counter(_VERSION.findall(texts.after))
-    return lines.total() > SMALL_EDIT + _LINES_PER_VERSION * lost.total()
+    removed, added = surplus_lines(texts.before.splitlines(), texts.after.splitlines())
+    lost = _version_counts(removed) - _version_counts(added)
+    return removed.total() > SMALL_EDIT + _LINES_PER_VERSION * lost.total()
+
+
+def _version_counts(lines: Counter[str]) -> Counter[str]:
+    return Counter(_VERSION.findall("\n".join(lines.elements())))
 
 
 def _moved(before: set[str], after: set[str]) -> Moved:

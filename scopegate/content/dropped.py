@@ -103,6 +103,8 @@ def _may_have_lost_comments(removed: Counter[str], added: Counter[str], new: lis
 
 
 def _lost_comments(path: str, texts: Texts, syntax: Syntax) -> Sign | None:
+    if syntax.spacing != "python" and not re.search(syntax.comment, texts.before):
+        return None  # as in a lock file, which is long
     old_code, old_comments = _split(texts.before, syntax)
     new_code, new_comments = _split(texts.after, syntax)
     had, has = sum(map(bool, old_comments)), sum(map(bool, new_comments))

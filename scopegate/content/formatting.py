@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from scopegate.content.alignment import first_difference, shared_length, stretches
+from scopegate.content.alignment import first_difference, shared_length, stretches, surplus_lines
 from scopegate.content.detect import is_edited
 from scopegate.content.normal_form import Depth, normal_lines
 from scopegate.content.syntax import plain, syntax_of
@@ -17,6 +17,7 @@ from scopegate.core.content import Content, Sign, Texts
 _MIN_LINES = 10
 _MIN_SHARE = 1 / 3
 _MOST_LINES_SOUGHT = 500  # by `_plain_edits`, which searches the whole file for each
+_NEVER_WRAPPED = ("yaml", "lines", "data")  # in these, no layout moves words to another line
 
 _TOPIC = (
     r"\b(?:re-?format\w*|(?:go|rust)?fmt|gofumpt|prettier"
@@ -80,10 +81,14 @@ def _may_be_mostly_layout(change: Change) -> bool:
 
 
 def _mostly_layout(change: Change, texts: Texts) -> Sign | None:
-    if not _may_be_mostly_layout(change) or not _keeps_its_words(texts):
+    if not _may_be_mostly_layout(change):
         return None
     changed = change.added + change.removed
     least = max(_MIN_LINES, _MIN_SHARE * changed)
+    if syntax_of(change.path).spacing in _NEVER_WRAPPED and _restyled_lines(texts) < least:
+        return None
+    if not _keeps_its_words(texts):
+        return None
     if changed <= _MOST_LINES_SOUGHT and changed - _plain_edits(texts) < least:
         return None
     count = 0
@@ -95,6 +100,14 @@ def _mostly_layout(change: Change, texts: Texts) -> Sign | None:
         return None
     why = "Many of its changed lines differ only in layout or line ends, which hides the real edit."
     return Sign("format_only", change.path, why, lines=(min(lines),), topic=_TOPIC)
+
+
+def _restyled_lines(texts: Texts) -> int:
+    """Count the removed and added lines that pair up but for layout. This is a quick test."""
+    removed, added = surplus_lines(texts.before.split("\n"), texts.after.split("\n"))
+    old = Counter(map(_skeleton, removed.elements()))
+    new = Counter(map(_skeleton, added.elements()))
+    return 2 * (old & new).total()
 
 
 def _keeps_its_words(texts: Texts) -> bool:

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from functools import cached_property
+
+_UNLIKE_FNMATCH = ("\\", "[^", "[:")  # git reads these, and `fnmatch` doesn't
 
 
 class _IgnoreRule:
@@ -17,11 +20,19 @@ class _IgnoreRule:
         self._literal = max(pieces, key=len)
 
     def matches(self, path: str, is_folder: bool) -> bool:
-        if self._literal not in path or (self._needs_folder and not is_folder) or not self._regex:
+        if self._literal not in path or (self._needs_folder and not is_folder):
+            return False
+        if not self._may_match_name(path.rpartition("/")[2]) or not self._regex:
             return False
         match = self._regex.search(path)
         # A shorter match is of a folder above, which is decided by itself.
         return match is not None and match.end() == len(path)
+
+    def _may_match_name(self, name: str) -> bool:
+        """Say whether a name could fit the rule's last part. This spares most checks pathspec."""
+        if any(mark in self._pattern for mark in _UNLIKE_FNMATCH):
+            return True
+        return fnmatchcase(name, self._pattern.removeprefix("!").rpartition("/")[2])
 
     @cached_property
     def _regex(self) -> re.Pattern[str] | None:

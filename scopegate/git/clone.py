@@ -32,7 +32,10 @@ class Clone:
         timeout: float,
         pause: float,
     ) -> None:
-        """Create it. `timeout` limits each git command, and `pause` comes before a second try."""
+        """Create the repository in `directory`, with `url` as its remote.
+
+        `timeout` limits each git command. `pause` is the wait before a failed fetch is tried again.
+        """
         self.directory = directory
         self.head = head
         self.tips: dict[str, str] = {}  # branch name to commit

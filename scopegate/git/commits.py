@@ -1,4 +1,4 @@
-"""Which files commits and the index bring, and how to write commits again without some."""
+"""List the files that commits and the index bring, and copy commits without some files."""
 
 import os
 import re
@@ -19,12 +19,12 @@ _SIGNATURE = rb"(?m)^gpgsig(-sha256)? .*\n( .*\n)*"
 
 
 def files_in_commits(git: Git, revisions: Sequence[str]) -> set[str]:
-    """The files that the commits in this range add or edit."""
+    """Return the files that the commits in this range add or edit."""
     return set(git.paths_if_any(*_LOG, *revisions, "--"))
 
 
 def files_in_own_commits(scratch: ScratchGit, base: str, head: str) -> set[str]:
-    """The files that a change's commits add or edit."""
+    """Return the files that a change's commits add or edit."""
     command = (*_LOG, head, f"^{base}", "--")
     scratch.fetch_for(*command)
     return set(scratch.git.paths(*command))
@@ -36,13 +36,13 @@ def parents_of(objects: Objects, commit: str) -> list[str]:
 
 
 def staged_files(git: Git, commit: str) -> set[str]:
-    """The files that the index adds to this commit, or edits."""
+    """Return the files that the index adds to this commit, or edits."""
     options = ("--cached", "--ita-invisible-in-index", *_NOT_DELETED)
     return set(git.paths_if_any("diff-index", *options, commit, "--"))
 
 
 def edited_files(git: Git, commit: str, pathspecs: Sequence[str]) -> set[str]:
-    """The tracked files that are on disk, and may not be as this commit has them."""
+    """Return the tracked files that are on disk, and may differ from the commit's version."""
     return set(git.paths_if_any("diff-index", *_NOT_DELETED, commit, "--", *pathspecs))
 
 
@@ -52,13 +52,13 @@ def untracked_files(git: Git, pathspecs: Sequence[str], with_ignored: bool) -> s
 
 
 def files_named(git: Git, pathspecs: Sequence[str]) -> set[str]:
-    """Every file that the pathspecs match, in the index or on disk."""
+    """Return every file that the pathspecs match, in the index or on disk."""
     options = ("-z", "--full-name", "--cached", "--others")
     return set(git.paths_if_any("ls-files", *options, "--", *pathspecs))
 
 
 def files_at(git: Git, commit: str) -> set[str]:
-    """Empty if there is no such commit."""
+    """Return every file in the commit. Empty if there is no such commit."""
     return set(git.paths_if_any("ls-tree", "-rz", "--full-tree", "--name-only", commit))
 
 
@@ -106,34 +106,40 @@ def files_under(git: Git, commit: str, path: str) -> list[str]:
 
 
 def names_under(git: Git, prefix: str) -> list[str]:
-    """The short names of the refs in `refs/heads` or `refs/tags`."""
+    """Return the short names of the refs under a prefix, `refs/heads` or `refs/tags`."""
     return git.run("for-each-ref", "--format=%(refname:lstrip=2)", prefix).split()
 
 
 def push_remote(git: Git, branch: str | None) -> str:
-    """Where a plain `git push` goes."""
+    """Return the remote that a plain `git push` of the branch goes to, by default `origin`."""
     asked = ("--format=%(push:remotename)", f"refs/heads/{branch or 'HEAD'}")
     return git.run("for-each-ref", *asked).strip() or "origin"
 
 
 def unpushed(tip: str, base: str, remote: str) -> list[str]:
-    """The range of commits that the base lacks, and the remote too when it was last fetched."""
+    """Return the git arguments that select the commits of `tip` that are not pushed yet.
+
+    Those are the ones that the base lacks, and that the remote lacked when it was last fetched.
+    """
     return [tip, "--not", base, f"--remotes={remote}"]
 
 
 def staged_version(git: Git, path: str) -> str:
-    """The id of the file's content in the index; empty if it has none."""
+    """Return the id of the file's content in the index. Empty if it has none."""
     return git.attempt("rev-parse", "--verify", "--quiet", f":0:{path}")[1].strip()
 
 
 def remove_from_index(git: Git, paths: Iterable[str]) -> None:
-    """The files stay on disk."""
+    """Remove the files from the index. They stay on disk."""
     for path in paths:
         git.patiently("update-index", "--force-remove", "--", path)
 
 
 def move_ref(git: Git, ref: str, old: str, new: str, why: str) -> None:
-    """Fails if the ref has moved meanwhile. Its reflog keeps the old commit."""
+    """Move a ref from `old` to `new`, or raise if it has moved meanwhile.
+
+    Its reflog keeps the old commit, with `why` as the message.
+    """
     git.run("update-ref", "--create-reflog", "-m", why, ref, new, old)
 
 
@@ -162,7 +168,10 @@ def copy_without(
 
 
 def _repointed(commit: bytes, tree: str, copies: dict[str, str]) -> bytes:
-    """A commit's text with another tree and its parents' copies, less a signature made void."""
+    """Return a commit's text with `tree` as its tree, and its parents replaced by their copies.
+
+    If that changes the commit, its signature is void and is dropped.
+    """
     header, _, message = commit.partition(b"\n\n")
     lines = [f"tree {tree}".encode()]
     for line in header.split(b"\n")[1:]:

@@ -1,4 +1,4 @@
-"""The files that differ between two trees, and their lines: what would land on the base.
+"""List the files that differ between two trees, and count their added and removed lines.
 
 Counting is nearly all of a large diff's time, and git does it on one thread. The file pairs are
 dealt into flat, numbered trees, one pair of trees for each process, so renames are never split.
@@ -40,7 +40,10 @@ Count = tuple[int, int, bool]  # added, removed, and whether git calls the file 
 
 
 def diff(scratch: ScratchGit, old: str, new: str, *only: str) -> tuple[list[Change], list[str]]:
-    """The changes, under the paths `only` if any are given, and notes on how they were counted."""
+    """Return the changes from `old` to `new`, and notes on how they were counted.
+
+    If any paths are given as `only`, just the changes under them are returned.
+    """
     scratch.fetch_for(*_REHEARSAL, old, new, "--", *only)
     what = (old, new, "--", *only)
     with scratch.git.start(*_LIST, *what) as listing:
@@ -51,7 +54,7 @@ def diff(scratch: ScratchGit, old: str, new: str, *only: str) -> tuple[list[Chan
 def diff_each(
     scratch: ScratchGit, pairs: list[tuple[str, str]]
 ) -> tuple[list[list[Change]], list[str]]:
-    """`diff` for many pairs of commits, old then new, in as few processes as for one."""
+    """Do what `diff` does for many (old, new) pairs of commits, in as few processes as for one."""
     for pair in pairs:
         scratch.fetch_for(*_REHEARSAL, *pair)
     asked = "".join(f"{new} {old}\n" for old, new in pairs)
@@ -76,7 +79,7 @@ def _counted(scratch: ScratchGit, listing: Process) -> tuple[list[Change], list[
 
 
 def first_added_lines(scratch: ScratchGit, old: str, new: str) -> dict[str, int]:
-    """For each file that gains a line, the number of the first."""
+    """Return, for each file that gains a line, the number of its first added line."""
     scratch.fetch_for(*_REHEARSAL, old, new)
     # With other marks for its lines, no file's text can pass for a header.
     marks = ("--output-indicator-new=>", "--output-indicator-old=<")
@@ -106,9 +109,11 @@ def _read_listing(listing: Process) -> tuple[str, str]:
 
 
 def _parse(output: str) -> tuple[list[list[str]], list[str], list[str | None], list[int]]:
-    """Each file's modes, ids and status; its path; and its old path if it was renamed.
+    """Split git's raw diff into four lists.
 
-    Last, where the output names commits, the index at which each one's files start.
+    Three have an item for each file: its header (modes, ids and status), its path, and its old path
+    if it was renamed. Where the output names commits, the fourth has the index at which each
+    commit's files start.
     """
     fields = iter(output.split("\0")[:-1])
     headers: list[list[str]] = []
@@ -141,6 +146,10 @@ class Comparison(NamedTuple):
 
 
 def compare(scratch: ScratchGit, base: str, head: str) -> Comparison:
+    """Return what merging the head would change on the base.
+
+    If the two conflict, the change is measured from the merge base instead.
+    """
     found = merge_bases(scratch, base, head)
     merged = head if found == [base] else merge_result(scratch, base, head)
     old, new = (base, merged) if merged else (found[0], head)
@@ -155,7 +164,11 @@ def compare(scratch: ScratchGit, base: str, head: str) -> Comparison:
 
 
 def _flips_line_ends(scratch: ScratchGit, changes: list[Change]) -> bool:
-    """Looks at the largest even rewrite only: a hint is not worth reading every file for."""
+    """Say whether a file seems to change only its line ends, between LF and CRLF.
+
+    Only the largest change that adds as many lines as it removes is looked at: a hint is not worth
+    reading every file for.
+    """
     even = [change for change in changes if change.added == change.removed >= 10]
     if not even:
         return False
@@ -173,7 +186,10 @@ _NUMSTAT = ("diff-tree", "--numstat", "--no-renames", "--diff-algorithm=myers")
 
 
 def count_lines(scratch: ScratchGit, headers: list[list[str]]) -> list[Count]:
-    """For each header of old mode, new mode, old id and new id, in order."""
+    """Return a `Count` for each header, in order.
+
+    A header starts with a file's old mode, new mode, old id and new id.
+    """
     wanted = min(len(headers) // _FILES_WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
     # Neighbours stay together, since a pack stores them as deltas of one another.
     share = len(headers) // max(wanted, 1) + 1
@@ -229,7 +245,10 @@ _BATCH_BYTES = 32 << 20
 
 
 def _with_pointers(scratch: ScratchGit, changes: list[Change]) -> set[str]:
-    """The paths that hold an LFS pointer. Counts and sizes rule out nearly all without a read."""
+    """Return the changed paths that hold a Git LFS pointer, before or after the change.
+
+    Line counts and sizes rule out nearly all files without a read.
+    """
     sizes, most_bytes, most_lines = scratch.objects.sizes, _POINTER_BYTES.stop, _POINTER_LINES.stop
     sides = [
         (c.path, c.new_id, c.added)
@@ -271,7 +290,11 @@ class _Side(NamedTuple):
 
 
 def recount(scratch: ScratchGit, changes: list[Change]) -> list[Change]:
-    """Count what git calls binary, which includes large text, and what it takes for text in LFS."""
+    """Return the changes, with new counts for the files that git may have miscounted.
+
+    Those are the files that it calls binary, which include large text, and Git LFS pointers, which
+    it takes for text.
+    """
     pointers = _with_pointers(scratch, changes)
     changes, written = list(changes), 0
     edits: dict[int, tuple[bytearray, bytearray]] = {}
@@ -334,7 +357,11 @@ def _read_side(scratch: ScratchGit, mode: str, object_id: str, keep: bool) -> _S
 
 
 def _as_utf8(first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
-    """Raises for a true binary: one with an early NUL that is neither UTF-8 nor UTF-16."""
+    """Return a file's chunks, with UTF-16 text converted to UTF-8.
+
+    Reading them raises `UnicodeDecodeError` for a true binary: a file with an early NUL that is
+    neither UTF-8 nor UTF-16.
+    """
     chunks = chain([first], rest)
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace"))
@@ -344,7 +371,10 @@ def _as_utf8(first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _drop_shared_ends(old: bytearray, new: bytearray) -> None:
-    """Whole lines only, so the counts stay the same."""
+    """Shorten both texts in place, by cutting off lines that they share at the start and end.
+
+    Only whole lines go, so the counts of added and removed lines stay the same.
+    """
     same = 0
     while same < len(old) and old[same : same + _BLOCK] == new[same : same + _BLOCK]:
         same += _BLOCK
@@ -361,7 +391,7 @@ def _drop_shared_ends(old: bytearray, new: bytearray) -> None:
 def _count_edits(
     scratch: ScratchGit, edits: dict[int, tuple[bytearray, bytearray]], changes: list[Change]
 ) -> None:
-    """Has git compare each pair of texts. Empties `edits`, and puts the counts in `changes`."""
+    """Have git compare each pair of texts, put the counts in `changes`, and empty `edits`."""
     folder = mkdtemp(dir=scratch.path)
     paths = []
     for side, name in enumerate(("old", "new")):

@@ -1,4 +1,7 @@
-"""Merge bases, merge results, ancestry and past changes, trusted only where history proves them."""
+"""Find merge bases, merge results, ancestry and past changes.
+
+In a shallow clone, an answer is trusted only where the history that is there proves it.
+"""
 
 import re
 from typing import NamedTuple
@@ -10,6 +13,7 @@ from scopegate.git.scratch import ScratchGit
 
 
 def merge_bases(scratch: ScratchGit, base: str, head: str) -> list[str]:
+    """Return the merge bases. Raise if there is none, or if a shallow clone can't prove it."""
     found = sorted((_ask(scratch, "merge-base", "--all", base, head) or "").split())
     if scratch.shallow and not _is_proved(scratch, base, head, found):
         raise _too_shallow("where the change branched off")
@@ -20,7 +24,7 @@ def merge_bases(scratch: ScratchGit, base: str, head: str) -> list[str]:
 
 
 def _ask(scratch: ScratchGit, *args: str) -> str | None:
-    """The output, or None where git answers "no" with status 1."""
+    """Run git and return its output, or None where it answers "no" with status 1."""
     status, out, err = scratch.git.attempt(*args)
     # `rev-parse` also explains a "no" when the id is that of a file or a folder.
     if status and (status != 1 or (err and args[0] != "rev-parse")):
@@ -29,7 +33,10 @@ def _ask(scratch: ScratchGit, *args: str) -> str | None:
 
 
 def _is_proved(scratch: ScratchGit, base: str, head: str, found: list[str]) -> bool:
-    """A cut-off commit between the tips and the merge base could hide a nearer one."""
+    """Say whether a shallow clone has enough history to be sure of the merge base it found.
+
+    A commit with cut-off parents, between the tips and the merge base, could hide a nearer one.
+    """
     if len(found) != 1:
         return False
     if found[0] in (base, head):  # nothing is nearer than a tip
@@ -39,7 +46,7 @@ def _is_proved(scratch: ScratchGit, base: str, head: str, found: list[str]) -> b
 
 
 def merge_result(scratch: ScratchGit, base: str, head: str) -> str | None:
-    """The tree that merging would give; None if the two conflict."""
+    """Return the tree that merging would give, or None if the two conflict."""
     command = ("merge-tree", "--write-tree", "--no-messages", base, head)
     scratch.fetch_for(*command)
     status, out, err = scratch.git.attempt(*command)
@@ -62,7 +69,10 @@ def paths_between(git: Git, old: str, new: str) -> list[str]:
 
 
 def moved_since(scratch: ScratchGit, typed: str, merge_base: str) -> tuple[str, ...] | None:
-    """The paths changed from the typed commit id to the merge base; None if not its ancestor."""
+    """Return the paths that changed from the commit id `typed` to the merge base.
+
+    Return None if `typed` is not the id of the merge base or of one of its ancestors.
+    """
     if not re.fullmatch("[0-9a-fA-F]{4,64}", typed):
         return None
     if merge_base.startswith(typed.lower()):
@@ -86,7 +96,7 @@ def moved_since(scratch: ScratchGit, typed: str, merge_base: str) -> tuple[str, 
 
 
 def own_commits(scratch: ScratchGit, base: str, head: str) -> list[Commit]:
-    """Those that the base lacks, newest first."""
+    """Return the head's commits that the base lacks, newest first."""
     shape = ("--no-commit-header", "--format=%x00%H%n%an <%ae>%n%B")
     listed = scratch.git.run("rev-list", *shape, head, "--not", base).split("\0")[1:]
     commits = [Commit(*f"{text}\n".split("\n", 2)) for text in listed]
@@ -118,6 +128,8 @@ _MOST_THAT_GIT_COUNTS = 2**31 - 1
 
 
 class Landed(NamedTuple):
+    """One past change: a commit on a branch's line of first parents."""
+
     commit: str
     parent: str  # the first
     subject: str
@@ -129,6 +141,7 @@ class Mainline(NamedTuple):
 
 
 def mainline(scratch: ScratchGit, tip: str, last: int) -> Mainline:
+    """Return up to `last` of the latest changes that landed on `tip`, by its first parents."""
     most = f"--max-count={min(last, _MOST_THAT_GIT_COUNTS)}"
     shape = ("--no-commit-header", "--format=%H%x00%P%x00%s")
     landed: list[Landed] = []
@@ -141,7 +154,7 @@ def mainline(scratch: ScratchGit, tip: str, last: int) -> Mainline:
 
 
 def commits_brought(scratch: ScratchGit, landed: list[Landed]) -> dict[str, list[Commit]]:
-    """For each landed change, its own commit and then those that it merged."""
+    """Return, by each landed change's commit id, that commit and then those that it merged."""
     if not landed:
         return {}
     shape = ("--no-commit-header", "--format=%x00%P%n%H%n%an <%ae>%n%B")

@@ -18,16 +18,21 @@ class HooksPath(NamedTuple):
 
     @property
     def cannot_be_a_folder(self) -> bool:
-        """As for `/dev/null`, or for `.git/hooks` in a linked work tree, where `.git` is a file."""
+        """Whether no folder can be made here: the setting is empty, or a file is in the way.
+
+        That is so for `/dev/null`, and for `.git/hooks` in a linked work tree, where `.git` is a
+        file.
+        """
         places = (Path(self.folder), *Path(self.folder).parents)
         return self.setting == "" or any(place.exists() and not place.is_dir() for place in places)
 
     @property
     def needs_main_checkout(self) -> bool:
+        """Whether the setting starts with `.git`, which is a folder only in the main checkout."""
         return Path(self.setting or "").parts[:1] == (".git",)
 
     def fault(self) -> tuple[str, str] | None:
-        """Why the setting leaves git with no hook to run here, and the fix."""
+        """Return why the setting leaves git no hook to run here, and the fix, or else None."""
         if self.setting is None or (self.setting and os.path.isdir(self.folder)):
             return None
         cause = f"git runs no hook here: `core.hooksPath` is `{self.setting}`"

@@ -87,7 +87,7 @@ def listing_untracked(git: Git) -> Iterator[Callable[[], list[str]]]:
 
 @contextmanager
 def listing_ignored(git: Git) -> Iterator[Callable[[], list[str]]]:
-    """As `listing_untracked`, for only what is ignored."""
+    """Do what `listing_untracked` does, but list only what is ignored."""
     with _listing(git, "--others", "--ignored", "--exclude-standard", "--directory") as wait:
         yield wait
 

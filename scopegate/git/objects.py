@@ -45,13 +45,14 @@ class Objects:
         return self.listing(commit, folder).get(name)
 
     def listing(self, commit: str, folder: str) -> dict[str, TreeEntry]:
-        """A folder's entries by name, in a commit or tree; none if there is no such folder."""
+        """Return a folder's entries by name, in a commit or tree. Empty if it is not there."""
         if not folder:
             return self._tree(f"{commit}^{{tree}}")
         found = self.entry(commit, folder.rstrip("/"))
         return self._tree(found.id) if found and found.mode == FOLDER else {}
 
     def read(self, object_id: str, name: str, limit: int) -> bytes:
+        """Return an object's content. Raise if it is over `limit` bytes, calling it `name`."""
         size, chunks = self.stream(object_id)
         if size > limit:
             self.close()
@@ -59,7 +60,7 @@ class Objects:
         return b"".join(chunks)
 
     def stream(self, object_id: str) -> tuple[int, Iterator[bytes]]:
-        """The size and content. Read the content to its end before the next call."""
+        """Return an object's size, and its content in chunks. Read all before the next call."""
         process = self._ask(f"contents {object_id}\nflush\n")
         while b"\n" not in self._unread:
             self._read_more(process, object_id)
@@ -70,7 +71,7 @@ class Objects:
         return size, self._chunks(process, size, object_id)
 
     def read_each(self, object_ids: list[str]) -> dict[str, bytes]:
-        """Return files' contents by id, for one question to git. Their sizes must be learnt."""
+        """Return files' contents by id, in one request to git. Call `learn_sizes` on them first."""
         if not object_ids:
             return {}
         places, end = {}, 0
@@ -89,6 +90,7 @@ class Objects:
         return {object_id: answers[place] for object_id, place in places.items()}
 
     def learn_sizes(self, object_ids: list[str]) -> None:
+        """Ask git for these objects' sizes, and keep them in `sizes`."""
         if not object_ids:
             return
         process = self._ask("info " + "\ninfo ".join(object_ids) + "\nflush\n")

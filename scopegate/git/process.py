@@ -26,6 +26,7 @@ class Git(NamedTuple):
     launch: Any = None  # a `process_tree.Launch`, to start git in place of `Popen`
 
     def but(self, *settings: str, **env: str) -> "Git":
+        """Return a copy with these extra settings (`key=value`) and environment variables."""
         return self._replace(env=self.env | env, settings=self.settings + settings)
 
     def start(self, *args: str) -> "Process":
@@ -53,10 +54,14 @@ class Git(NamedTuple):
                 raise failure("git_error", cause, fix) from None
 
     def run(self, *args: str) -> str:
+        """Run a git command and return its output, less the last newline. Raise if it fails."""
         return _checked(args[0], *self.attempt(*args))
 
     def patiently(self, *args: str) -> None:
-        """For a write whose lock the agent's own git command, running in parallel, may hold."""
+        """Run a git command that writes, and try again a few times while its lock is taken.
+
+        The agent's own git command, running in parallel, may hold that lock.
+        """
         for _ in range(_LOCK_TRIES):
             status, out, err = self.attempt(*args)
             if not (status and "lock" in err):
@@ -65,20 +70,21 @@ class Git(NamedTuple):
         _checked(args[0], status, out, err)
 
     def paths(self, *args: str) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Run a git command that was given `-z`, and return the paths that it prints."""
         return [path for path in self.run(*args).split("\0") if path]
 
     def paths_if_any(self, *args: str) -> list[str]:
-        """As `paths`, where a question that git refuses is no failure."""
+        """Do what `paths` does, but don't raise if git refuses the command."""
         return [path for path in self.attempt(*args)[1].split("\0") if path]
 
     def differing(self, old: str, new: str) -> list[str]:
-        """The paths that differ between two commits. Empty if either is unknown."""
+        """Return the paths that differ between two commits. Empty if either is unknown."""
         names = ("-z", "--name-only", "--no-renames")
         return self.paths_if_any("diff-tree", "-r", *names, old, new, "--")
 
 
 def output_of(process: "Process", command: str) -> str:
+    """Wait for a started git command and return its output. Raise if it fails."""
     return _checked(command, *process.finish())
 
 
@@ -89,7 +95,10 @@ def _checked(command: str, status: int, out: str, err: str) -> str:
 
 
 def user_git(directory: str, env: tuple[tuple[str, str], ...] = ()) -> Git:
-    """git as the user has it set up, less what rewrites history or runs programs."""
+    """Return git as the user has set it up, less what rewrites history or runs programs.
+
+    Replace refs, hooks, the file system monitor and terminal prompts are off.
+    """
     quiet = {"LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
     settings = (
         "core.useReplaceRefs=false",
@@ -113,6 +122,7 @@ def as_text(output: bytes) -> str:
 
 
 def git_failure(command: str, stderr: str) -> CheckError:
+    """Return the error for a failed git command, with a fix that suits what git said."""
     # The sandbox's name is random, and equal inputs must give equal reports.
     stderr = re.sub(r"[^\s'\"]*/scopegate-sandbox-\w+", "(temporary folder)", stderr)
     said = " ".join(line.strip() for line in stderr.strip().splitlines()[-4:]) or "no message"

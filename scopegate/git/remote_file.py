@@ -24,11 +24,14 @@ class NotThereError(Exception):
 
 
 class NoRepositoryError(NotThereError):
-    """Or it will not say, to whoever asks."""
+    """The remote has no such repository, or hides it from whoever is asking."""
 
 
 def sibling_url(repository: Repository, name: str) -> str:
-    """Where git would look for a submodule at `../../OWNER/REPO.git`."""
+    """Return the URL of the repository `name` (`OWNER/REPO`), beside this one's remote.
+
+    That is where git would look for a submodule at `../../OWNER/REPO.git`.
+    """
     remotes = repository.git.run("remote").split()
     remote = remotes[0] if len(remotes) == 1 else "origin"
     here = repository.root or repository.git_dir
@@ -41,7 +44,7 @@ def sibling_url(repository: Repository, name: str) -> str:
 def fetch_file(
     repository: Repository, url: str, ref: str, path: str, credentials: Mapping[str, str]
 ) -> tuple[str, bytes]:
-    """The commit that the ref names, and the file in it."""
+    """Fetch a file at a remote's ref. Return the commit that the ref names, and the content."""
     with TemporaryDirectory(prefix="scopegate-shared-", ignore_cleanup_errors=True) as folder:
         # A git hook's variables name the user's repository, which a fetch must not write in.
         local = repository.git.run("rev-parse", "--local-env-vars").split()

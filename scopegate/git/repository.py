@@ -42,7 +42,10 @@ class Repository:
     def __init__(
         self, directory: str = ".", env: tuple[tuple[str, str], ...] = (), refs: Iterable[str] = ()
     ) -> None:
-        """`refs` are those that the caller is about to resolve."""
+        """Find the repository around `directory`.
+
+        `refs` are the names that the caller is about to resolve, so one git call can answer all.
+        """
         self.git: Git = user_git(directory, env)
         self._resolved: dict[str, Ref] = {}
         ask = ("rev-parse", "--path-format=absolute")
@@ -80,7 +83,7 @@ class Repository:
         return list(lines)
 
     def resolve(self, name: str) -> Ref:
-        """A missing, empty or ambiguous name is an error."""
+        """Return the commit that a name stands for. Raise if it is missing, empty or ambiguous."""
         if name in self._resolved:
             return self._resolved.pop(name)
         if not name.strip() or name.startswith(("-", "^")) or ".." in name:
@@ -106,7 +109,7 @@ class Repository:
         return Ref(*out.split("\n")[:-2])
 
     def usual_base(self, branch: str | None = None) -> Ref | None:
-        """The remote branch that `branch` was cut from, else the default branch."""
+        """Return the remote branch that `branch` was created from, or else the default branch."""
         source = self._cut_from(branch) if branch else None
         shape = "--format=%(refname) %(objectname) %(symref)"
         asked = (*DEFAULT_BASES, *filter(None, [source]))
@@ -126,7 +129,10 @@ class Repository:
         return next(filter(None, map(self._bases.get, DEFAULT_BASES)), None)
 
     def _cut_from(self, branch: str) -> str | None:
-        """By the reflog: the upstream is absent with `--no-track`, and `push -u` replaces it."""
+        """Return the remote ref that the branch was created from, as its reflog tells, or None.
+
+        The upstream would not do: it is absent with `--no-track`, and `push -u` replaces it.
+        """
         ref = f"refs/heads/{branch}"
         file = os.path.join(self.common_dir, "logs", ref)
         messages = []  # newest first
@@ -144,6 +150,7 @@ class Repository:
         return None if any(m.startswith(renamed) for m in messages) else f"refs/remotes/{cut[1]}"
 
     def default_base(self, branch: str | None) -> Ref:
+        """Return `usual_base`, or raise if there is none."""
         if base := self.usual_base(branch):
             return base
         cause = "There is no base to compare with: no `origin/HEAD`, `main` or `master`."
@@ -151,7 +158,10 @@ class Repository:
         raise failure("git_error", cause, f"{fix} `scopegate check` also takes `--base REF`.")
 
     def freshest(self, base: Ref) -> Ref:
-        """A local base branch that origin has moved past would blame others' work on the change."""
+        """Return origin's copy of a local base branch if that is level or ahead, else the base.
+
+        A local branch that origin has moved past would blame others' work on the change.
+        """
         if not base.full_name.startswith("refs/heads/"):
             return base
         remote = f"refs/remotes/origin/{base.branch}"
@@ -159,11 +169,11 @@ class Repository:
         return self.resolve(remote) if behind else base
 
     def remote_url(self, remote: str = "origin") -> str:
-        """Empty if there is no such remote."""
+        """Return the remote's URL. Empty if there is no such remote."""
         return self.git.attempt("remote", "get-url", remote)[1].strip()
 
     def is_empty(self) -> bool:
-        """No commit yet on this branch."""
+        """Say whether the current branch has no commit yet."""
         return self.git.attempt("rev-parse", "--verify", "--quiet", "HEAD")[0] == 1
 
     def branches_at(self, commit: str) -> list[str]:
@@ -172,6 +182,7 @@ class Repository:
         return [Ref(commit, name).branch or "" for name in names]
 
     def work_tree(self) -> str:
+        """Return the work tree's root. Raise if there is none, as in a bare repository."""
         if self.root is None:
             fix = "Run this in a checkout; `check` can also take `--head REF`."
             raise failure("git_error", "There is no work tree here.", fix)
@@ -181,7 +192,7 @@ class Repository:
         return _words_in(self.shallow_file)
 
     def merge_heads(self) -> list[str]:
-        """The other parents of the next commit, while a merge is under way."""
+        """Return the other parents of the next commit, while a merge is under way."""
         return _words_in(os.path.join(self.git_dir, "MERGE_HEAD"))
 
     def is_partial(self) -> bool:
@@ -201,11 +212,11 @@ def _words_in(path: str) -> list[str]:
 
 
 def project_files(root: str) -> list[str]:
-    """Tracked files, and new ones that are not ignored."""
+    """Return the tracked files, and the new ones that are not ignored."""
     listed = user_git(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     return sorted(set(listed.split("\0")) - {""})
 
 
 def origin_url() -> str:
-    """Where this folder's clone came from. Empty outside a clone, or with no `origin`."""
+    """Return the URL of `origin` for the current folder's clone. Empty if either is missing."""
     return user_git(".").attempt("remote", "get-url", "origin")[1].strip()

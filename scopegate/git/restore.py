@@ -18,7 +18,10 @@ class Difference(NamedTuple):
 
 
 def differences(tree: WorkTree, commit: str) -> dict[str, Difference]:
-    """The paths that differ from the commit, in the index or the work tree. None is ignored."""
+    """Return the paths that differ from the commit, in the index or the work tree.
+
+    Untracked files count too, unless git ignores them.
+    """
     git = tree.git.but(GIT_OPTIONAL_LOCKS="0")
     found = {}
     for path in git.paths("ls-files", "-z", "--others", "--exclude-standard"):
@@ -49,7 +52,7 @@ def is_on_disk(tree: WorkTree, path: str) -> bool:
 
 
 def in_the_way(tree: WorkTree, path: str) -> Iterator[str]:
-    """The other files that git would remove in order to write a file here."""
+    """Yield the other files that git would remove in order to write a file at this path."""
     names = path.split("/")
     for count in range(1, len(names)):
         if is_on_disk(tree, parent := "/".join(names[:count])):
@@ -64,7 +67,7 @@ def in_the_way(tree: WorkTree, path: str) -> Iterator[str]:
 
 
 def remove_files(tree: WorkTree, paths: Sequence[str]) -> None:
-    """Remove them from the index and the work tree, with the folders that this leaves empty."""
+    """Remove the files from the index and the work tree, and the folders that this empties."""
     for some in _batches(paths):
         tree.git.patiently("update-index", "--force-remove", "--", *some)
     here = os.path.realpath(os.curdir)  # a shell is lost in a folder that has gone
@@ -80,7 +83,7 @@ def remove_files(tree: WorkTree, paths: Sequence[str]) -> None:
 
 
 def restore_files(tree: WorkTree, commit: str, paths: Sequence[str]) -> None:
-    """Write the commit's version of each to the index and the work tree."""
+    """Write the commit's version of each path to the index and the work tree."""
     git = tree.git.but(GIT_LITERAL_PATHSPECS="1")
     flags = ("--staged", "--worktree", "--no-recurse-submodules", "--ignore-skip-worktree-bits")
     for some in _batches(paths):

@@ -1,4 +1,4 @@
-"""Questions that show which files a git command would rewrite. Every path is from the root.
+"""Ask git which files a git command would rewrite. Every path is relative to the root.
 
 Where git refuses a question, it would refuse the command too, so the answer is empty.
 """

@@ -81,7 +81,10 @@ class ScratchGit:
             raise
 
     def fetch_for(self, *args: str) -> None:
-        """In a partial clone, rehearse a command where git can fetch what it reads, in batches."""
+        """In a partial clone, fetch the objects that a git command will read.
+
+        It runs the command once with the user's remotes, where git can fetch them in batches.
+        """
         if self._fetcher:
             status, out, err = self._fetcher.attempt(*args)
             # A merge conflict is status 1 with a result, and no failure.
@@ -89,11 +92,15 @@ class ScratchGit:
                 raise git_failure(args[0], err)
 
     def fetch_folder(self, tree: str) -> None:
+        """In a partial clone, fetch the content of every file under a tree."""
         if self._fetcher:
             self.fetch_for("diff-tree", "-r", "--shortstat", self.git.run("mktree"), tree)
 
     def _fetching_git(self) -> Git:
-        """The user's remotes, but no work tree or index to name a merge driver."""
+        """Return a git that can fetch from the user's remotes into this directory.
+
+        It has an empty work tree and no index, so no attribute there can name a merge driver.
+        """
         empty = os.path.join(self.path, "refs")
         # At a terminal, ssh may have to ask for a passphrase.
         git = self.repository.git._replace(detached=not any(map(os.isatty, range(3))))
@@ -125,13 +132,16 @@ class ScratchGit:
 
 
 def _quoted(path: str) -> str:
-    """git's C-style quoting, without which a newline would end the path."""
+    """Quote a path in git's C style, without which a newline would end it."""
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'"{escaped}"'
 
 
 def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...] = ()) -> str:
-    """With `only`, the head commit with just those paths as the work tree has them."""
+    """Commit the work tree (or the index, if `staged`) in the scratch directory. Return the id.
+
+    With `only`, the commit is the head with just those paths as the work tree has them.
+    """
     repository = scratch.repository
     root = repository.work_tree()
     index = os.path.join(scratch.path, "snapshot-index")
@@ -176,7 +186,11 @@ def snapshot(scratch: ScratchGit, head: str, staged: bool, only: tuple[str, ...]
 
 
 def _add(scratch: ScratchGit, git: Git, *args: str) -> tuple[int, str]:
-    """Compressing is slow, so git starts again with it only once it has written a lot."""
+    """Run `git add`, and return its status and error output. Raise if it writes too much.
+
+    Compressing is slow, so git first runs without it. Only once it has written a lot is it stopped,
+    and started again with compression.
+    """
     wait = _WATCH_SECONDS
     for level, most in enumerate((_UNCOMPRESSED_BYTES, limits.UNSTAGED_BYTES)):
         if level:
@@ -204,7 +218,10 @@ def _add(scratch: ScratchGit, git: Git, *args: str) -> tuple[int, str]:
 
 
 def _likely_compressed_bytes(git: Git, pathspecs: tuple[str, ...]) -> float:
-    """From samples of each large file, so that a refusal does not wait for git to compress it."""
+    """Estimate the compressed size of the large files that are not staged, from samples of each.
+
+    A refusal then need not wait for git to compress them.
+    """
     listing = ("ls-files", "-z", "--others", "--modified", "--exclude-standard", "--deduplicate")
     total = 0.0
     for name in git.paths(*listing, "--", *pathspecs, ":(exclude,attr:filter=lfs)"):
@@ -230,7 +247,11 @@ def _bytes_in(folder: str) -> int:
 
 
 def _is_foreign(repository: Repository, untracked: str) -> bool:
-    """Another work tree of this clone, or what git cannot hold, such as a mounted device."""
+    """Say whether a snapshot must leave out this untracked path.
+
+    That is so for another work tree of this clone, and for what git cannot hold, such as a mounted
+    device.
+    """
     path = os.path.join(repository.work_tree(), untracked)
     if untracked.endswith("/"):  # git lists a folder only if it is a repository
         asked = (f"--git-dir={path}.git", "rev-parse", "--path-format=absolute", "--git-common-dir")

@@ -27,7 +27,7 @@ def read_status(tree: WorkTree) -> Status:
 
 
 def read_nested_status(tree: WorkTree) -> Status:
-    """As `read_status`, but run none of the repository's filters.
+    """Read a nested repository's status, without running any of its filters.
 
     A confined command may have made that repository, and this runs outside its sandbox.
     """
@@ -38,7 +38,7 @@ def read_nested_status(tree: WorkTree) -> Status:
 
 
 def start_status(tree: WorkTree, **env: str) -> "Process":
-    """Set git to work. The caller passes the process to `finish_status`, or ends it."""
+    """Start `git status`. The caller passes the process to `finish_status`, or ends it."""
     git = tree.git.but(GIT_OPTIONAL_LOCKS="0", **env)
     process = git.start(*_STATUS, "--untracked-files=all", "--ignore-submodules=dirty")
     process.send("", last=True)
@@ -64,7 +64,10 @@ def finish_status(process: "Process") -> Status:
 
 
 def staged_blob(tree: WorkTree, object_id: str, limit: int) -> bytes | None:
-    """The content of an object that `Status.staged` names. None if it is over `limit` bytes."""
+    """Return the content of an object that `Status.staged` names.
+
+    Return None if it is over `limit` bytes, or if git can't read it.
+    """
     data = bytearray()
     with tree.git.start("cat-file", "blob", object_id) as process:
         while piece := process.read():
@@ -76,19 +79,19 @@ def staged_blob(tree: WorkTree, object_id: str, limit: int) -> bytes | None:
 
 
 def stashes(tree: WorkTree) -> dict[str, str]:
-    """Each stash's name, such as `stash@{0}`, by its commit. The newest is first."""
+    """Return each stash's name, such as `stash@{0}`, by its commit. The newest is first."""
     listed = tree.git.attempt("stash", "list", "--no-show-signature", "--format=%H")[1].split()
     return {commit: f"stash@{{{number}}}" for number, commit in enumerate(listed)}
 
 
 def stashed_paths(git: Git, stash: str) -> list[str]:
-    """The files that a stash holds, untracked ones too. Empty if there is no such stash."""
+    """Return the files that a stash holds, untracked ones too. Empty if there is no such stash."""
     listing = ("stash", "show", "-z", "--name-only", "--no-renames", "--include-untracked")
     return git.paths_if_any(*listing, stash)
 
 
 def stashed_versions(git: Git, stash: str) -> dict[str, str]:
-    """By path, `MODE OBJECT` for each file that a stash holds, untracked ones too."""
+    """Return `MODE OBJECT` by path, for each file that a stash holds, untracked ones too."""
     listing = ("stash", "show", "-z", "--raw", "--no-abbrev", "--no-renames", "--include-untracked")
     fields = git.paths_if_any(*listing, stash)
     versions = {}

@@ -34,7 +34,10 @@ def stopped_status() -> int:
 
 @contextmanager
 def postponed() -> Iterator[None]:
-    """Let a stop signal raise only after the block. For the main thread, where signals arrive."""
+    """Hold back a stop signal's `KeyboardInterrupt` until the block ends.
+
+    Use it only in the main thread, where signals arrive.
+    """
     global _is_postponed
     was_stopping = is_stopping()
     _is_postponed = True

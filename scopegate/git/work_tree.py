@@ -71,7 +71,7 @@ class WorkTree:
         return WorkTree(root, self.common_dir) if linked else self
 
     def holding(self, path: str) -> "WorkTree | None":
-        """The innermost work tree of this clone that holds the path."""
+        """Return the innermost work tree of this clone that holds the path, or None."""
         for root, git_dir in _checkouts_around(path):
             tree = self if root == self.root else WorkTree(root, git_dir)
             if tree.common_dir == self.common_dir:
@@ -94,14 +94,17 @@ class WorkTree:
         return [tree for tree in trees if tree and tree.root != self.root]
 
     def birth(self) -> str | None:
-        """When and where the branch was made, which tells it from an earlier one of its name."""
+        """Return the commit and time at which the branch was made, if its reflog has them.
+
+        They tell the branch from an earlier one of the same name.
+        """
         first = _line(self.common_dir, f"logs/{_HEADS}{self.branch}") if self.branch else ""
         fields = first.split("\t")[0].split()
         return f"{fields[1]} {fields[-2]}" if len(fields) > 3 and not fields[0].strip("0") else None
 
 
 def work_trees_around(directory: str) -> Iterator[WorkTree]:
-    """Each work tree that holds the directory, innermost first."""
+    """Yield each work tree that holds the directory, innermost first."""
     real = os.path.realpath(native_path(directory))
     return (WorkTree(*found) for found in _checkouts_around(real))
 
@@ -119,7 +122,7 @@ def _checkouts_around(root: str) -> Iterator[tuple[str, str]]:
 
 
 def _current_branch(git_dir: str) -> str | None:
-    """During a rebase, the branch being rebased."""
+    """Return the branch that is checked out or being rebased. None for any other detached HEAD."""
     head = _line(git_dir, "HEAD").removeprefix("ref: ")
     if head == _HEADS + ".invalid":  # a reftable repository keeps HEAD where only git can read it
         head = user_git(git_dir).attempt("--git-dir=.", "symbolic-ref", "HEAD")[1].strip()
@@ -141,6 +144,6 @@ def unignored_files(folder: str) -> list[str]:
 
 
 def has_tracked_files(repository: str, folder: str) -> bool:
-    """Whether the repository around the first directory tracks any file in the second."""
+    """Say whether the repository around the directory `repository` tracks any file in `folder`."""
     git = user_git(repository).but(GIT_LITERAL_PATHSPECS="1")
     return bool(git.attempt("ls-files", "--", folder)[1])

@@ -1,4 +1,4 @@
-"""The feature list, in the spellings that real projects use, and edits to a status in it."""
+"""Read the feature list, in the spellings that real projects use, and edit a status in it."""
 
 import json
 import re
@@ -57,7 +57,11 @@ class FeatureList(NamedTuple):
         return {name: feature.status for name, feature in self.features.items()}
 
     def statuses_named_as_in(self, base: "FeatureList | None") -> dict[str, str]:
-        """A feature with no id is known by its content, so that a shift moves no status."""
+        """Return each feature's status, under the name that the feature has in `base`.
+
+        A feature with no id or name is named by its position. It is matched here by its content, so
+        that a shift in the list does not look like a change of status.
+        """
         if base is None:
             return self.statuses
         on_base: dict[str, list[str]] = {}
@@ -79,7 +83,7 @@ class FeatureList(NamedTuple):
         }
 
     def plan(self) -> Any:
-        """All but the bookkeeping: each feature's status, and `active`."""
+        """Return a copy of the document without its bookkeeping: the statuses, and `active`."""
         document = json.loads(json.dumps(self.document))
         if isinstance(document, dict):
             document.pop("active", None)
@@ -89,7 +93,7 @@ class FeatureList(NamedTuple):
         return document
 
     def contract(self, name: str) -> Contract:
-        """The feature as one more layer."""
+        """Return a feature's allowed paths as a contract, which applies on top of the others."""
         feature = self.features[name]
         assert isinstance(feature.node.value, dict)
         keys = ("allowed_paths", "allowed_files")
@@ -153,6 +157,7 @@ def _name(fields: Any, position: int) -> str:
 
 
 def status_spelling(typed: str) -> str:
+    """Return a typed status in the form that `SPELLINGS` uses: lower case, with underscores."""
     return re.sub("[ -]", "_", typed.strip().lower())
 
 
@@ -167,6 +172,7 @@ def _status(fields: dict[str, Any]) -> str:
 
 
 def with_status(features: FeatureList, name: str, status: str) -> str:
+    """Return the list's text with one feature's status set, and `active` updated to match."""
     fields, document, text = features.features[name].fields, features.document, features.text
     index = list(features.features).index(name)
     place = ("features", index) if isinstance(document, dict) else (index,)
@@ -184,7 +190,11 @@ def with_status(features: FeatureList, name: str, status: str) -> str:
 
 
 def _uses_passes(features: FeatureList, fields: dict[str, Any]) -> bool:
-    """Then `status` is there only for what `passes` can't say, unless the list keeps both."""
+    """Say whether this feature records `todo` and `done` in `passes` alone.
+
+    Its `status` is then only for what `passes` can't say. That is not so in a list that keeps both
+    fields.
+    """
     every = features.features.values()
     keeps_both = all("status" in one.fields for one in every) and any(
         "passes" in one.fields and one.status in ("todo", "done") for one in every

@@ -1,4 +1,4 @@
-"""Edits to JSON text, with or without comments, that leave every other character as typed."""
+"""Edit JSON text, with or without comments, and leave every other character as typed."""
 
 import codecs
 import json
@@ -27,12 +27,13 @@ def _without_comments(text: str) -> str:
 
 
 def strict(text: str) -> str:
-    """Comments and trailing commas become blanks, so that every position stays."""
+    """Return the text with comments and trailing commas blanked out, so every position stays."""
     pattern = rf"({_STRING})|,(?=\s*[\]}}])"
     return re.sub(pattern, lambda found: found[1] or " ", _without_comments(text))
 
 
 def encode_like(text: str, original: bytes) -> bytes:
+    """Encode the text in the same encoding as `original`."""
     if original.startswith(codecs.BOM_UTF16_BE):  # Python writes this machine's byte order
         return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
     return text.encode(json.detect_encoding(original))
@@ -85,7 +86,7 @@ def _spelled(value: object, text: str, indent: str) -> str:
 
 
 def _gap_before(text: str, position: int) -> str:
-    """The indentation, and at most two line ends."""
+    """Return the white space before a position: its indentation, and at most two line ends."""
     blanks = text[len(text[:position].rstrip()) : position]
     found = re.search(rf"{_NEWLINE}{{0,2}}[ \t]*\Z", blanks)
     assert found
@@ -93,7 +94,7 @@ def _gap_before(text: str, position: int) -> str:
 
 
 def typed(text: str, place: JsonPath) -> str:
-    """A member as it stands in the text, with its key."""
+    """Return the member at `place` as it stands in the text, with its key."""
     member = _find(strict(text), place)
     return text[member.start : member.end]
 
@@ -104,7 +105,10 @@ def follows_blank_line(text: str, place: JsonPath) -> bool:
 
 
 def put(text: str, place: JsonPath, value: object, colon: str = ": ") -> str:
-    """Replace a value. A new key goes first in its object, which must have another."""
+    """Return the text with the value at `place` set.
+
+    A new key goes first in its object, which must already have another.
+    """
     plain = strict(text)
     members = _members(plain, _find(plain, place[:-1]))
     if old := members.get(place[-1]):
@@ -116,7 +120,10 @@ def put(text: str, place: JsonPath, value: object, colon: str = ": ") -> str:
 
 
 def append(text: str, place: JsonPath, value: object, blank_line: bool = False) -> str:
-    """Add a last member, on lines of its own. `remove` undoes exactly this."""
+    """Return the text with a new last member at `place`, on lines of its own.
+
+    `remove` undoes exactly this.
+    """
     plain, newline = strict(text), newline_of(text)
     container = _find(plain, place[:-1])
     closing = container.end - 1

@@ -1,4 +1,4 @@
-"""Every contract key, once: the source for the loader and the JSON Schema."""
+"""The one table of contract keys, which drives both the loader and the JSON Schema."""
 
 from typing import Literal, NamedTuple
 

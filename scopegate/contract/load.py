@@ -1,4 +1,4 @@
-"""A contract file or a posted task to a `Contract`, or to all of its errors at once."""
+"""Turn a contract file or a posted task into a `Contract`, or raise all of its errors at once."""
 
 from contextlib import suppress
 from typing import Any
@@ -27,7 +27,7 @@ def load_contract(data: bytes, path: str, kind: Kind) -> Contract:
 
 
 def approvers_only(data: bytes, path: str, kind: Kind) -> Contract:
-    """What can still be read of a broken policy, about who may approve its repair."""
+    """Return what can still be read of a broken policy, about who may approve its repair."""
     stated: dict[str, Any] = {}
     fields: dict[str, Any] = {}
     lines = {}
@@ -55,7 +55,7 @@ def _folder(path: str, kind: Kind) -> str:
 
 
 def draft_defaults(*policies: Contract | None) -> dict[str, Any]:
-    """What a task gets unasked, so that its paths alone make it whole."""
+    """Return the default keys of a new task, so that it needs to state only its paths."""
     forbidden: list[str] = []
     for policy in filter(None, policies):
         forbidden += [
@@ -65,7 +65,10 @@ def draft_defaults(*policies: Contract | None) -> dict[str, Any]:
 
 
 def posted_task(block: str, where: str, name: str, title: str, policy: Contract | None) -> Contract:
-    """`contract_text` of its `stated` is the same task as a file."""
+    """Return the task that a posted YAML block states, with defaults for the keys that it omits.
+
+    Passing the task's `stated` to `contract_text` gives the same task as a file.
+    """
     tree = build_yaml(block, where)
     is_ban = _only_forbids(tree)
     defaults = {"id": name, "goal": title, **draft_defaults(policy)}
@@ -100,6 +103,7 @@ def _quoted(value: str | list[str]) -> Node:
 
 
 def read_contract(tree: TreeBuilder, kind: Kind, default_id: str) -> Contract:
+    """Turn a parsed file into a `Contract`, or raise all of its problems at once."""
     nodes = _known_keys(tree, kind)
     folder = _folder(tree.file, kind)
     reader = values.Reader(tree, folder)

@@ -14,7 +14,11 @@ _NO_COMMENT = re.compile(r"[ \t]+(#[^\s#].*)")  # people put a space after a com
 
 
 def build_yaml(text: str, file: str) -> TreeBuilder:
-    """A line that only lacks quotes is noted and set aside, so that later errors show too."""
+    """Parse YAML into a tree.
+
+    A line that only lacks quotes is noted as a problem and set aside, so that later errors show
+    too.
+    """
     problems: list[Problem] = []
     set_aside: set[int] = set()
     while True:
@@ -83,7 +87,10 @@ def _error_line(error: yaml.YAMLError, text: str) -> int:
 
 
 def _look_alikes(lines: list[str], file: str) -> list[Problem]:
-    """The parser takes these for text, and so stumbles only on some later line."""
+    """Return a problem for the first character that only looks like YAML's space or colon.
+
+    The parser takes such a character for text, and so stumbles only on some later line.
+    """
     for number, line in enumerate(lines, 1):
         if found := re.match(r" *+(?:-|[\w$-]*+:?)([\xa0\u3000\uff1a])", line):
             cause = f"U+{ord(found[1]):04X} only looks like the space or colon that YAML needs."
@@ -106,7 +113,7 @@ _TOKEN = r'"(?>[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+'
 
 
 def load_json(text: str, file: str, code: str) -> object:
-    """Plain values. A syntax error or duplicate key fails with the reason `code`."""
+    """Parse JSON into plain values. A syntax error or duplicate key raises the reason `code`."""
 
     def refuse_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
         mapping: dict[str, object] = {}

@@ -1,4 +1,4 @@
-"""Path patterns: less where they permit, more where they restrict."""
+"""Compile path patterns. They match narrowly where they permit, and widely where they restrict."""
 
 import re
 from collections.abc import Iterable
@@ -29,12 +29,17 @@ class PatternCompiler:
         self._characters = 0
 
     def spend(self, count: int) -> None:
+        """Count this many patterns against the limit, and raise once it is passed."""
         self._room -= count
         if self._room < 0:
             raise self._too_many()
 
     def compile(self, text: str, line: int, restricts: bool) -> list[Pattern]:
-        """`!pattern` is read by the opposite column."""
+        """Compile one entry of a list into a pattern for each spelling of its braces.
+
+        An entry matches widely in a list that `restricts`, and narrowly in one that permits. A
+        `!pattern` subtracts from its list, so it is read the opposite way.
+        """
         body = text.removeprefix("!").replace("\\", "/")
         _check_typing(body)
         if "(" in body:
@@ -84,7 +89,7 @@ def path_set(patterns: Iterable[Pattern], restricts: bool) -> PathSet:
 
 
 def literal(path: str) -> str:
-    """A pattern for this one path. There are no escapes, so `?` stands for what would be syntax."""
+    """Return a pattern for this path. Patterns have no escapes, so `?` replaces any syntax."""
     visible = "".join(char if char.isprintable() else "?" for char in path)
     plain = re.sub(r"[*{}\\]|^[ !`“”‘„«]| $", "?", visible)
     if before_note(plain, restricts=False) or before_note(plain, restricts=True):
@@ -93,7 +98,10 @@ def literal(path: str) -> str:
 
 
 def before_note(entry: str, restricts: bool) -> str | None:
-    """The path, if the entry is a path and then a note. A name may hold spaces and dashes too."""
+    """Return the path if the entry is a path followed by a note, and None otherwise.
+
+    This is a guess, since a file's name may hold spaces and dashes too.
+    """
     in_code = re.match(r"`([^`]+)`(?:\W|$)", entry)
     if in_code:
         return in_code[1]
@@ -136,7 +144,10 @@ def _check_typing(body: str) -> None:
 
 
 def _as_braces(body: str) -> str:
-    """`@(a|b)` is `{a,b}`. The other extended globs would be read as names, and never match."""
+    """Rewrite each `@(a|b)` as `{a,b}`, and raise for any other extended glob.
+
+    The others would be read as names, and never match.
+    """
     # In `c++(old)`, it is far likelier to be part of a name.
     if found := re.search(r"(?:[?*!]|(?<![\w+])\+|\+(?=\([^)]*[|*?[]))\([^)]*\)", body):
         fix = "Use `*`, `{a,b}`, or a `!pattern` of its own. For a bracket in a name, write `?`."

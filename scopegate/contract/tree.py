@@ -26,7 +26,7 @@ def too_deep(where: str) -> CheckError:
 
 
 class TreeBuilder:
-    """Takes a parser's events in order, and notes problems in place of stopping at one."""
+    """Builds the tree from a parser's events, in order. It notes each problem and carries on."""
 
     def __init__(self, file: str) -> None:
         self.file = file
@@ -40,6 +40,7 @@ class TreeBuilder:
         self.problems.append(Problem(cause, fix, Source(self.file, line)))
 
     def open(self, node: Node) -> None:
+        """Add a list or mapping, which takes the nodes that follow until `close`."""
         self.add(node)
         self._open.append(node)
         self._keys.append(None)
@@ -51,6 +52,10 @@ class TreeBuilder:
         self._open.pop()
 
     def add(self, node: Node) -> None:
+        """Add a node to the open list or mapping, or as the root.
+
+        In a mapping, the nodes are a key and its value by turns.
+        """
         parent = self._open[-1].value if self._open else None
         if isinstance(parent, list):
             parent.append(node)

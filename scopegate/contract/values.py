@@ -35,6 +35,7 @@ class Reader:
         self.patterns = PatternCompiler(tree.file, folder)
 
     def attempt(self, read: Callable[[Node], Any], node: Node) -> Any:
+        """Return `read(node)`. For a bad value, note the problem once and return None."""
         if node.style == "broken":
             return None
         try:
@@ -51,7 +52,7 @@ class Reader:
         return found
 
     def items(self, node: Node, read: Callable[[Node], Any]) -> list[Any]:
-        """A list's good items. A lone string stands for a list of one."""
+        """Read each item of a list, and return the good ones. A lone string is a list of one."""
         if isinstance(node.value, dict):
             raise BadValueError("Expected a list.", "Put `- ` before each item, and quote it.")
         if not isinstance(node.value, list):
@@ -61,6 +62,7 @@ class Reader:
         return [value for item in node.value if (value := self.attempt(read, item)) is not None]
 
     def fields(self, node: Node, names: tuple[str, ...]) -> dict[str, Node]:
+        """Return a mapping's entries whose keys are in `names`, and note each other key."""
         if not isinstance(node.value, dict) or not node.value:
             raise BadValueError("Expected a mapping.", f"Give it some of: {', '.join(names)}.")
         for name, child in node.value.items():
@@ -96,6 +98,7 @@ def text(node: Node) -> str:
 
 
 def item_text(node: Node) -> str:
+    """Return a list item's text. Raise if it is unquoted and spans lines."""
     if node.style == "wrapped":
         fix = "Line up the `-` of each item, or quote an item that really is this long."
         raise BadValueError(f"This unquoted item spans lines, and reads `{text(node)}`.", fix)
@@ -111,6 +114,8 @@ def list_schema(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def set_of(read: Callable[[Node], str], item: dict[str, Any]) -> ValueType:
+    """Return the type of a list that drops repeats. `item` is the schema of one item."""
+
     def read_all(reader: Reader, node: Node) -> Value:
         values = list(dict.fromkeys(reader.items(node, read)))
         return values, tuple(values)
@@ -181,7 +186,10 @@ def _approver(node: Node) -> str:
 
 
 def _perhaps_meant(typed: str, separators: str) -> list[str]:
-    """What an entry holds if it is a list typed as prose. A list that restricts takes these too."""
+    """Return the separate entries that were perhaps meant, where one holds a list typed as prose.
+
+    A list that restricts takes these as well as the entry itself.
+    """
     is_plain = typed.isascii() and set(typed).isdisjoint(", \n;")
     if is_plain or typed.startswith("!") or '"' in typed or "'" in typed:
         return []
@@ -195,7 +203,7 @@ def _perhaps_meant(typed: str, separators: str) -> list[str]:
 
 
 def _with_note(reader: Reader, typed: str, line: int, restricts: bool) -> list[Pattern]:
-    """An entry that may end in a note stands for the path before it, and for its whole text."""
+    """Compile an entry. If it seems to end in a note, compile the path before the note too."""
     path = before_note(typed, restricts != typed.startswith("!"))
     if path is None:
         return reader.patterns.compile(typed, line, restricts)
@@ -231,7 +239,7 @@ def _paths(restricts: bool) -> ValueType:
 
 
 def _folders(reader: Reader, node: Node) -> Value:
-    """Each pattern names folders from the root, and not what is inside them."""
+    """Read a list of folder patterns. Each names folders from the root, and not their contents."""
 
     def one(item: Node) -> tuple[str, list[Pattern]]:
         typed = item_text(item)
@@ -256,7 +264,10 @@ def _shared_policy(_: Reader, node: Node) -> Value:
 
 
 def _commands(presets: bool, as_prefixes: bool = False) -> ValueType:
-    """With `as_prefixes`, an entry also covers any command that starts with its words."""
+    """Return the type of a list of command patterns, which may name presets if `presets` is set.
+
+    With `as_prefixes`, an entry also covers any command that starts with its words.
+    """
 
     def one(item: Node) -> tuple[str, int]:
         typed = item_text(item)
@@ -383,7 +394,10 @@ def _applies_to(reader: Reader, node: Node) -> Value:
 
 
 def _level(node: Node) -> str:
-    """Tools that rewrite YAML turn a bare `off` into `false`."""
+    """Read a content check's level.
+
+    `false` means `off`, since tools that rewrite YAML turn a bare `off` into `false`.
+    """
     return "off" if text(node).lower() == "false" else one_of(node, *LEVELS)
 
 

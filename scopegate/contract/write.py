@@ -1,4 +1,4 @@
-"""A contract's keys as YAML, as an edit to its text, and as a JSON Schema."""
+"""Write a contract's keys as YAML, as an edit to its text, or as a JSON Schema."""
 
 import json
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ def contract_text(keys: Mapping[str, Any]) -> str:
 
 
 def with_values(text: str, contract: Contract, values: Mapping[str, list[str] | int]) -> str:
-    """The contract's text with entries added to its lists, and its numbers replaced.
+    """Return the contract's text with entries added to its lists, and its numbers replaced.
 
     Comments and layout stay, unless the file's form is so unusual that it must be written anew.
     """
@@ -82,7 +82,10 @@ class _Dumper(yaml.SafeDumper):
 
 
 def json_schema() -> dict[str, Any]:
-    """One schema for policies and tasks: which a file is depends on where it lies."""
+    """Return the JSON Schema for policies and tasks.
+
+    One serves both, since only a file's location says which of the two it is.
+    """
     properties: dict[str, Any] = {"$schema": {"type": "string"}, "version": {"const": 1}}
     clashes = []
     for key in KEYS:

@@ -1,4 +1,4 @@
-"""The hook after a call: advice or nothing."""
+"""The hook after a call, which may give the agent advice."""
 
 from scopegate.agents.common import Event
 from scopegate.guard.invocation import Invocation
@@ -7,6 +7,7 @@ from scopegate.guard.scope import Scope
 
 
 def answer(invocation: Invocation, scope: Scope, event: Event, via: str) -> str | None:
+    """Record what a finished edit or command did, and return any advice for the agent."""
     if event.command is None:
         told = finish_edit(invocation, scope, scope.edited(event.cwd, event.written, event.removed))
     else:

@@ -1,4 +1,4 @@
-"""The hook before a call: a denial, a question or nothing.
+"""The hook before a call, which may deny it or ask the person about it.
 
 A command is read before the rules are loaded, so that `git status` can run while they load.
 """
@@ -11,6 +11,7 @@ from scopegate.hooks.question import Question
 
 
 def answer(invocation: Invocation, scope: Scope, event: Event, via: str) -> str | None:
+    """Judge a call. Return a refusal, a `Question` for the person, or None to let it be."""
     if event.command is None and event.urls is None:
         from scopegate.hooks.judging import judge_edit
 

@@ -12,7 +12,11 @@ from scopegate.shell.redact import redact_secrets, secret_values
 
 
 def fail(error: Exception, event: Event | None, deny: Callable[[str], Payload]) -> int:
-    """Status 2 with a cause denies in every agent. After the fact there is nothing to deny."""
+    """Report that the hook could not check a call, and return the exit status.
+
+    Before a call, status 2 with a cause denies it in every agent. At any other stage there is
+    nothing to deny, and the status is 1.
+    """
     if isinstance(error, PayloadError):
         lines = [f"The hook's payload cannot be read: {error}."]
     else:
@@ -30,5 +34,6 @@ def fail(error: Exception, event: Event | None, deny: Callable[[str], Payload]) 
 
 
 def name_unreadable(causes: dict[str, str]) -> None:
+    """Print each path that could not be read, with its cause, to standard error."""
     for path, cause in causes.items():
         print(inert(f"scopegate: {path} cannot be read: {cause}."), file=sys.stderr)

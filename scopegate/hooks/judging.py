@@ -10,7 +10,7 @@ from scopegate.state.session import AgentCall
 
 
 def judge_edit(invocation: Invocation, scope: Scope, event: Event) -> str | None:
-    """Return the refusal, if any. A message that a tool would send is judged here too."""
+    """Judge an edit, or a message that a tool would send. Return the refusal, if any."""
     action = _action(event)
     verdict = calls.admit(invocation, scope, action, "")
     if not verdict.blocks:
@@ -25,7 +25,7 @@ def judge_call(
     call: AgentCall,
     reading: tuple[CommandLine, Place] | None,
 ) -> None:
-    """Leave the answer to a command or a fetch in `call`."""
+    """Judge a command or a fetch, and store the answer in `call`."""
     action = _action(event)._replace(reading=reading)
     verdict = calls.admit(invocation, scope, action, call["id"])
     invocation.session.answer(call, calls.refusal(scope, action, verdict), verdict.needs_a_yes)

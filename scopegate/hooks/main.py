@@ -83,7 +83,10 @@ def _read(name: str, event_name: str | None) -> tuple[Agent, Event]:
 
 
 def _respond(event: Event, via: str) -> str | None:
-    """A denial, a question, a briefing, advice, a sending back, or nothing."""
+    """Return the text of the hook's answer, or None if it has nothing to say.
+
+    By the stage, that is a denial, a question, a briefing, advice, or why the agent may not stop.
+    """
     acts = event.command or event.written or event.removed or event.message
     if event.stage is None or not (
         acts or event.urls is not None or event.stage in ("start", "stop")
@@ -132,7 +135,10 @@ def _answer(state: LocalState, event: Event, via: str) -> str | None:
 
 
 def _catch_up(invocation: Invocation, scope: Scope) -> None:
-    """Take the steps that a command could not, or that no later call may be there to take."""
+    """Seal the log and record a checkpoint, where a command had to leave that for later.
+
+    In a cloud job the log is sealed unasked, since no later call may come to do it.
+    """
     in_cloud = scope.record.worked and any(map(os.environ.get, _CLOUD_JOBS))
     if scope.state.take_deferred(scope.record, ".seal") or in_cloud:
         from scopegate.guard.seal import seal_scope
@@ -143,7 +149,10 @@ def _catch_up(invocation: Invocation, scope: Scope) -> None:
 
 
 def _mends_its_draft(state: LocalState, event: Event, error: CheckError) -> bool:
-    """A draft that doesn't load stops everything else, so the edit that fixes it must pass."""
+    """Say whether the call edits only draft tasks that this error is about.
+
+    A draft that doesn't load stops everything else, so the edit that fixes it must pass.
+    """
     files = {problem.source.file for problem in error.problems if problem.source}
     drafts = {written_file(f, state.tree.root) for f in files if f.startswith(layout.TASKS)}
     touched = {written_file(path, event.cwd) for path in (*event.written, *event.removed)}

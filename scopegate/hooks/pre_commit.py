@@ -102,7 +102,7 @@ def _is_persons_commit(scope: Scope) -> bool:
 
 
 def _without_drafts(case: Case) -> Case:
-    """Less each task that waits for an approval, and the feature that only such a task chose."""
+    """Return the case without its unapproved tasks, or a feature that only such a task chose."""
     applied_contracts = [applied for applied in case.applied_contracts if applied.vouched]
     if not any(applied.is_task and not applied.is_standing for applied in applied_contracts):
         applied_contracts = [

@@ -1,4 +1,4 @@
-"""The hook at a session's start: the briefing."""
+"""The hook at a session's start, which briefs the agent on its rules."""
 
 from scopegate.agents.common import Event
 from scopegate.guard.invocation import Invocation

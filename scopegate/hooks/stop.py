@@ -1,4 +1,4 @@
-"""The hook when an agent stops: a sending back or nothing."""
+"""The hook when an agent stops, which may send it back to put something right."""
 
 from scopegate.agents.common import Event
 from scopegate.guard.invocation import Invocation
@@ -8,6 +8,7 @@ from scopegate.state.stashes import LeftStashes
 
 
 def answer(invocation: Invocation, scope: Scope, event: Event, via: str) -> str | None:
+    """Return what the agent must deal with before it stops, or None to let it stop."""
     invocation.session.forget_switches()
     advice = invocation.advisor.send_back(scope, event.sent_back)
     stashes = [] if event.sent_back else LeftStashes(scope.state).mention(invocation.name)

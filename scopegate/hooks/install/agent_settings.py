@@ -30,7 +30,7 @@ class SettingsFile(NamedTuple):
     shown: str
 
     def edit(self, install: bool) -> bool:
-        """Whether the file changed."""
+        """Install or remove the hooks, and return whether the file changed."""
         data = read_if_there(self.file)
         text = self._text()
         if not install:
@@ -54,18 +54,19 @@ class SettingsFile(NamedTuple):
         return b"scopegate hook " in (read_if_there(self.file) or b"")
 
     def is_current(self) -> bool:
+        """Say whether installing the hooks again would change nothing."""
         text = self._text()
         return with_hooks(text, self.agent) == text
 
     def positions(self) -> dict[str, int]:
-        """Where scopegate's entry stands in each event's list, if all are there."""
+        """Return the index of scopegate's entry in each event's list. Empty unless `is_current`."""
         if not self.is_current():
             return {}
         events = value_at(self._text(), ("hooks",))
         return {event: events[event].index(ours) for event, ours in self.agent.entries.items()}
 
     def installation(self, roots: tuple[str, ...]) -> Installation:
-        """What the agent's own rules need, to say whether it runs these hooks in `roots[0]`."""
+        """Return what the agent's module needs to tell whether these hooks run in `roots[0]`."""
         folder = self.agent.user_folder()
         return Installation(self.file, self.root is None, folder, roots, self.positions)
 
@@ -80,7 +81,7 @@ class SettingsFile(NamedTuple):
 
 
 def settings_of(agent: Agent, root: str | None) -> SettingsFile:
-    """A repository's settings or, for None, the user's."""
+    """Return the agent's settings file in a repository or, if `root` is None, the user's own."""
     if root:
         return SettingsFile(
             agent, root, os.path.join(root, agent.settings_file), agent.settings_file
@@ -93,7 +94,10 @@ def settings_of(agent: Agent, root: str | None) -> SettingsFile:
 
 
 def why_silent(root: str) -> list[str]:
-    """Why installed hooks may not fire, which no agent says itself. Empty if there are none."""
+    """Return the reasons why installed hooks may not fire. Empty if no hooks are installed.
+
+    No agent gives these reasons itself.
+    """
     causes = list[str]()
     for name in AGENTS:
         agent = agent_named(name)

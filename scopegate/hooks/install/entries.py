@@ -26,7 +26,11 @@ _OUR_COLON = " :"
 
 
 def entry_for_user(entry: dict[str, Any], agent: Agent) -> dict[str, Any]:
-    """These settings serve one machine, so a format's only command is in that machine's shell."""
+    """Adapt a hook's entry for the user's own settings, where scopegate may be missing.
+
+    Each command gets `--user`, and a test for scopegate where it needs one. These settings serve
+    one machine, so a format that has only one command gets it in that machine's shell.
+    """
     if "hooks" in entry:
         return entry | {"hooks": [entry_for_user(hook, agent) for hook in entry["hooks"]]}
     guards = dict.fromkeys(("command", "bash"), _IF_INSTALLED)
@@ -78,7 +82,7 @@ def with_hooks(text: str, agent: Agent) -> str:
 
 
 def without_hooks(text: str, agent: Agent) -> str | None:
-    """None if the file itself was scopegate's."""
+    """Return the text without scopegate's entries, or None if the whole file was scopegate's."""
     header, events = agent.settings_header, value_at(text).get("hooks", {})
     places = [
         ("hooks", event, *place)
@@ -111,7 +115,11 @@ def _is_hollow(text: str, place: JsonPath, agent: Agent) -> bool:
 
 
 def _ours_in(entries: list[Any]) -> list[JsonPath]:
-    """A group that someone has added their own hook to keeps that one."""
+    """Return the places of scopegate's entries in an event's list.
+
+    In a group that someone has added their own hook to, only scopegate's hooks are named, so that
+    theirs stays.
+    """
     places: list[JsonPath] = []
     for index, entry in enumerate(entries):
         if not isinstance(entry, dict):

@@ -31,7 +31,10 @@ _MISSING = (
 
 
 def edit_pre_commit(repository: Repository, install: bool) -> list[tuple[str, bool]]:
-    """The paths of the scripts that matter, and whether each changed."""
+    """Install or remove scopegate's line, and return each changed script's path with True.
+
+    If none changed, return the path of the hook's script with False.
+    """
     where = hooks_path(repository)
     fault = where.fault()
     if install and fault and where.cannot_be_a_folder:
@@ -82,7 +85,10 @@ def is_displaced(repository: Repository) -> bool:
 
 
 def _edit_stand_in(repository: Repository, install: bool) -> None:
-    """git 2.54 runs hooks from its configuration too, where no other installer displaces them."""
+    """Add or remove a fallback hook in git's configuration, for when the script lacks the line.
+
+    git 2.54 runs hooks from its configuration too, where no other installer displaces them.
+    """
     if was_git_hook_installed(repository):
         remove_configured_hook(repository, "scopegate")
     if install:
@@ -91,7 +97,10 @@ def _edit_stand_in(repository: Repository, install: bool) -> None:
 
 
 def _lasting_script(folder: str) -> str:
-    """husky 9 and pre-commit write git's hook anew at each install, but run a script beside it."""
+    """Return the pre-commit script in which scopegate's line will survive other installers.
+
+    husky 9 and pre-commit write git's hook anew at each install, but run a script beside it.
+    """
     file = os.path.join(folder, "pre-commit")
     if os.path.basename(folder) == "_":
         file = os.path.join(os.path.dirname(folder), "pre-commit")
@@ -125,7 +134,10 @@ def _edit_script(file: str, command: str | None) -> bool:
 
 
 def _private_command() -> str:
-    """This Python may move, so it only serves a git client whose PATH lacks scopegate."""
+    """Return the shell command for a hook that is not committed, and so can name this Python.
+
+    This Python may move, so it only serves a git client whose PATH lacks scopegate.
+    """
     python = shlex.quote(sys.executable)
     return (
         "if command -v scopegate >/dev/null; then scopegate hook git;"

@@ -25,7 +25,10 @@ jobs:
 
 
 def edit_set_up(root: str, name: str, path: str, install: bool, source: str) -> bool:
-    """Lines are added and removed as text, so that the rest of the workflow stays as typed."""
+    """Add or remove the step in the workflow at `path`, and return whether the file changed.
+
+    Lines are added and removed as text, so that the rest of the workflow stays as typed.
+    """
     job = os.path.basename(path).removesuffix(".yml")
     empty = _WORKFLOW.format(agent=name.title(), job=job)
     data = read_if_there(os.path.join(root, path)) or b""

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code's hook payloads, replies and settings."""
 
 import os
 import sys
@@ -52,7 +52,10 @@ def _read(payload: Payload, _name: str | None) -> Event:
 
 
 def _surely_passed(payload: Payload) -> bool:
-    """A success event also comes for a background start, and for grep's or diff's status 1."""
+    """Say whether a success event really means that the command ended with status 0.
+
+    The event also comes for a background start, and for grep's or diff's status 1.
+    """
     given, response = payload.get("tool_input"), payload.get("tool_response", {})
     if not (isinstance(given, dict) and isinstance(response, dict)):
         return False

@@ -1,4 +1,4 @@
-"""Codex. Its replies are Claude Code's."""
+"""Codex's hook payloads and settings. Its replies have Claude Code's format."""
 
 import json
 import mmap
@@ -44,7 +44,10 @@ def _read(payload: Payload, _name: str | None) -> Event:
 
 
 def _exit_code(transcript: object, call_id: str) -> int | None:
-    """Searched from the end, since a transcript grows to many megabytes."""
+    """Return a call's exit code from the session's transcript, or None if it is not there.
+
+    The search starts from the end, since a transcript grows to many megabytes.
+    """
     if not isinstance(transcript, str):
         return None
     try:
@@ -92,7 +95,7 @@ def _missing_trust(installed: "Installation") -> str:
 
 
 def _hook_states(installed: "Installation", field: str) -> Iterator[object]:
-    """That field of what `/hooks` has recorded, for each of scopegate's hooks."""
+    """Yield, for each of scopegate's hooks, one field of what Codex's `/hooks` has recorded."""
     config = installed.user_file("config.toml")
     files = [installed.file]
     if not installed.is_users:

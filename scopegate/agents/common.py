@@ -44,6 +44,8 @@ class PayloadError(Exception):
 
 
 class Event:
+    """One hook call, in a form that is the same for every agent."""
+
     def __init__(
         self, stage: HookStage | None, session: Any, cwd: Any, call_id: Any = None
     ) -> None:
@@ -107,11 +109,12 @@ class Agent(NamedTuple):
         return os.path.abspath(os.path.expanduser(os.path.join(folder, name)))
 
     def user_folder(self) -> str:
-        """The folder of its own settings, which is there once it has run on this machine."""
+        """Return the agent's own settings folder, which exists once it has run on this machine."""
         return os.path.dirname(self.user_settings_file()).removesuffix(f"{os.sep}hooks")
 
 
 def read_tool(event: Event, name: Any, given: Any) -> None:
+    """Fill in the event from a tool's name and input: its command, files, URLs or message."""
     if not isinstance(name, str):
         raise PayloadError("it names no tool")
     tool, fields = name.lower(), _fields(given)
@@ -135,12 +138,15 @@ def read_tool(event: Event, name: Any, given: Any) -> None:
 
 
 def _address_in(word: str) -> str:
-    """Less the brackets, quotes or Markdown around it."""
+    """Return the URL in a word, without the brackets, quotes or Markdown around it."""
     return re.sub(r"\A(?:\[[^\]/]*\])?[(<\"'`]+", "", word).rstrip(".,;:!?)>\"'`")
 
 
 def _fields(given: Any) -> dict[str, Any]:
-    """Copilot may pass an object or a bare patch, and either of them as JSON text."""
+    """Return a tool's input as a dict, with bare text under `command`.
+
+    Copilot may pass an object or a bare patch, and either of them as JSON text.
+    """
     if isinstance(given, str) and given.lstrip().startswith(("{", '"')):
         given = json.loads(given)
     if isinstance(given, str):
@@ -186,7 +192,7 @@ def exit_code_in(text: Any, pattern: str) -> int | None:
 
 
 def read_common(payload: Payload, stages: dict[str, HookStage]) -> Event:
-    """The fields of Claude Code's format, which the others have taken up."""
+    """Build an event from the fields of Claude Code's format, which the others have taken up."""
     if not isinstance(payload["hook_event_name"], str):
         raise PayloadError("it names no event")
     stage = stages.get(payload["hook_event_name"])
@@ -213,23 +219,27 @@ def _decision(answer: str, reason: str) -> Payload:
 
 
 def brief(text: str) -> Payload:
+    """Return the reply that gives the model this text at a session's start."""
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
 
 
 def tell(text: str, event: Event) -> Payload:
+    """Return the reply that gives the model this text after a call."""
     return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
 
 def send_back(reason: str) -> Payload:
+    """Return the reply that keeps an agent from stopping, and tells it why."""
     return {"decision": "block", "reason": reason}
 
 
 def grouped_entry(ending: str, matcher: str | None, timeout: int, **more: str) -> Payload:
+    """Return a settings entry that runs `scopegate hook ENDING`, for the tools that match."""
     hook = {"type": "command", "command": f"scopegate hook {ending}", "timeout": timeout, **more}
     return {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}
 
 
 def flat_events(stop: str) -> dict[str, int]:
-    """The timeout of each event, for settings that have no matchers."""
+    """Return each event's timeout, for settings with no matchers. `stop` names the stop event."""
     events = ("preToolUse", "postToolUse", "postToolUseFailure", "sessionStart")
     return {**dict.fromkeys(events, CALL_SECONDS), stop: STOP_SECONDS}

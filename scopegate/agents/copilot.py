@@ -1,4 +1,4 @@
-"""GitHub Copilot's CLI and cloud agent."""
+"""The hook payloads, replies and settings of GitHub Copilot's CLI and cloud agent."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

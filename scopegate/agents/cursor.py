@@ -1,4 +1,4 @@
-"""Cursor."""
+"""Cursor's hook payloads, replies and settings."""
 
 import json
 

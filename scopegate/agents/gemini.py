@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Gemini CLI's hook payloads, replies and settings."""
 
 import os
 import re
@@ -57,7 +57,7 @@ def _read(payload: Payload, _name: str | None) -> Event:
 
 
 def _corrected(path: str, cwd: str, searches: bool) -> list[str]:
-    """Each file that Gemini may take the path for, which it decides only after the hook."""
+    """Return each file that Gemini may take the path for. It decides that only after the hook."""
     path = path.replace("\0", "")
     if path.startswith("@") and not os.path.exists(os.path.join(cwd, path.partition("/")[0])):
         path = path[1:].lstrip("/\\") or path
@@ -75,7 +75,7 @@ def _files_ending(ending: str, folder: str) -> list[str]:
 
 
 def _decoded(path: str) -> str:
-    """Gemini reads `%20` as in an address, unless some escape in the path is malformed."""
+    """Decode escapes such as `%20` in a path, as Gemini does: not at all if one is malformed."""
     if "%" not in path or re.search(r"%(?![0-9a-fA-F]{2})", path):
         return path
     try:
@@ -89,7 +89,10 @@ def _unescaped(escapes: re.Match[str]) -> str:
 
 
 def _exit_code(response: Payload) -> int | None:
-    """The result has an `Exit Code` line only where that is not 0."""
+    """Return a command's exit code from Gemini's result, or None if that is in doubt.
+
+    The result has an `Exit Code` line only where the code is not 0.
+    """
     text = response.get("llmContent")
     if not isinstance(text, str):
         return None
@@ -102,7 +105,11 @@ def _exit_code(response: Payload) -> int | None:
 
 
 def _wrapped_status(text: str, response: Payload) -> int | None:
-    """Versions that wrap results may also summarise them, so 0 needs a finished one's layout."""
+    """Return the exit code from a result that came wrapped in `<untrusted_context>`, or None.
+
+    Versions that wrap results may also summarise them, so the code is taken for 0 only if the text
+    is laid out as a finished command's.
+    """
     if not text.startswith("Output: "):
         return None
     rest, _, last = text.rpartition("\n")
@@ -120,12 +127,15 @@ def _deny(reason: str) -> Payload:
 
 
 def _entry(matcher: str | None, seconds: int, failure: str = "; exit 0") -> Payload:
-    """A missing scopegate exits 127, and for that Gemini would never stop."""
+    """Return a hook's settings entry. `failure` ends its command, and sets the exit status.
+
+    By default that is 0: a missing scopegate exits 127, and for that Gemini would never stop.
+    """
     return grouped_entry(f"gemini{failure}", matcher, seconds * 1000, name="scopegate")
 
 
 def _settings_files(installed: "Installation") -> list[str]:
-    """An earlier one overrides a later one."""
+    """Return Gemini's settings files. An earlier one overrides a later one."""
     system = os.path.join(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "settings.json")
     return [
         os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or system,

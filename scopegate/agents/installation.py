@@ -33,14 +33,14 @@ class Installation(NamedTuple):
         return below(os.path.realpath(folder), self.roots[0]) is not None
 
     def setting(self, file: str, *keys: str) -> Any:
-        """The value under those keys in a JSON or TOML file, or None."""
+        """Return the value under these nested keys in a JSON or TOML file, or None."""
         value = _parsed(file)
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         return value
 
     def deciding(self, files: Iterable[str], *keys: str) -> tuple[str, Any]:
-        """The first of the files that has the setting, and its value there."""
+        """Return the first of the files that has the setting and its value, or `("", None)`."""
         for file in files:
             value = self.setting(file, *keys)
             if value is not None:
@@ -59,7 +59,7 @@ def _parsed(file: str) -> Any:
 
 
 def load_settings(data: bytes, shown: str) -> tuple[str, Any]:
-    """The text and the value of a JSON file, which may have comments."""
+    """Return the text and the value of a JSON file, which may have comments."""
     text = decode(data, shown, "contract_invalid")
     plain = json_edit.strict(text)
     return text, load_json(plain, shown, "contract_invalid") if plain.strip() else {}

@@ -14,6 +14,6 @@ AGENTS = (
 
 
 def agent_named(name: str) -> Agent:
-    """Imported on demand, so that a hook call pays only for its own agent."""
+    """Return the agent of this name. Its module is imported now, so a hook loads only its own."""
     agent: Agent = import_module(f"scopegate.agents.{name}").AGENT
     return agent

@@ -30,9 +30,11 @@ def run_child(
     environment: dict[str, str] | None = None,
     send_inside: Send | None = None,
 ) -> int:
-    """The status as a shell gives it: 128 + N for a signal, 127 or 126 if it cannot start.
+    """Run a command for at most `seconds`, and return its status as a shell would give it.
 
-    `send_inside` is for a sandbox, whose command is in a session that no terminal controls.
+    That is 128 + N for a signal, 127 or 126 if it cannot start, and `TIMED_OUT` if time runs out.
+    `send_inside` passes signals into a sandbox, whose command is in a session that no terminal
+    controls.
     """
     forwarded = (*_FORWARDED, signal.SIGTSTP) if send_inside else _FORWARDED
     send = send_inside or _send
@@ -72,7 +74,7 @@ def _start(
 
 
 def _queue_signals(numbers: Sequence[int], stack: ExitStack) -> socket.socket:
-    """Each arrives as a byte, and so does a change in the child's state.
+    """Return a socket on which each of these signals arrives as a byte, as does `SIGCHLD`.
 
     A handler would not do: one that another thread triggers waits until this thread wakes.
     """
@@ -106,7 +108,10 @@ def _suspend(group: int, send: Send) -> None:
 
 
 def _status(group: int) -> int | None:
-    """None until the child has ended."""
+    """Return the child's exit code, or None until it has ended.
+
+    If the child has stopped, give it the terminal that it wants, or stop along with it.
+    """
     changed, status = os.waitpid(group, os.WUNTRACED | os.WNOHANG)
     if not changed:
         return None
@@ -125,7 +130,7 @@ def _status(group: int) -> int | None:
 
 
 def _pass_terminal(holder: int, receiver: int) -> bool:
-    """Whether `receiver` has the terminal afterwards."""
+    """Pass the terminal on if the group `holder` has it. Say whether `receiver` has it now."""
     with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
         if os.tcgetpgrp(terminal.fileno()) == holder:
             os.tcsetpgrp(terminal.fileno(), receiver)

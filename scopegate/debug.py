@@ -10,7 +10,10 @@ from scopegate.shell.redact import redact_secrets, secret_values
 
 
 def show_trace(stream: TextIO, *secrets: str) -> None:
-    """Less secrets, the home folder and the values of local variables."""
+    """Print each traced event to the stream from now on.
+
+    Secrets, the home folder and the values of local variables are left out.
+    """
     hidden = [*secrets, *secret_values(os.environ)]
     package, home = os.path.dirname(__file__), os.path.expanduser("~").rstrip("/")
 

@@ -18,18 +18,19 @@ else:
 
 
 def full_path(typed: str, directory: str) -> str:
-    """What a path that an agent typed names, with links still to be followed."""
+    """Return the path that an agent typed, joined to its directory. Links are not followed."""
     if sys.platform == "win32":
         return plain_path(os.path.join(native_path(directory), native_path(typed)))
     return os.path.join(directory, native_path(typed))
 
 
 def written_file(typed: str, directory: str) -> str:
+    """Return the file that a write to this path would change, with every link followed."""
     return os.path.realpath(full_path(typed, directory))
 
 
 def removed_file(typed: str, directory: str) -> str:
-    """Removing a link removes the link, not what it leads to."""
+    """Return the file that removing this path would remove: a link itself, not its target."""
     folder, name = os.path.split(full_path(typed, directory))
     file = os.path.normpath(os.path.join(os.path.realpath(folder), name))
     if sys.platform == "win32" and not os.path.islink(file):
@@ -62,17 +63,23 @@ def remove_if_there(path: str) -> None:
 
 
 def open_no_link(path: str, flags: int, mode: int = 0o666) -> int:
-    """A confined command can plant links in local state, which is then written from outside."""
+    """Open a file as `os.open` does, but fail if it is a link, where the system can tell.
+
+    A confined command can plant links in local state, which is then written from outside.
+    """
     return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), mode)
 
 
 def write_whole(path: str, data: bytes, drafts: str | None = None) -> None:
-    """Readers see the old file or the new one. A link is kept, and so is the file's mode."""
+    """Write a file atomically, so that readers see the old content or the new.
+
+    A link is kept, and so is the file's mode. `drafts` is the folder for the temporary file.
+    """
     replace_whole(os.path.realpath(path), data, drafts)
 
 
 def replace_whole(path: str, data: bytes, drafts: str | None = None) -> None:
-    """As `write_whole`, for scopegate's own files: a link is replaced."""
+    """Write as `write_whole` does, but replace a link. This is for scopegate's own files."""
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     draft = os.path.join(drafts or folder, f"scopegate-{os.getpid()}.tmp")
@@ -110,7 +117,10 @@ def put_in_place(path: str, data: bytes, mode: int, draft: str) -> None:
 
 
 def overwrite(path: str, data: bytes) -> None:
-    """In one write, padded with blanks, for JSON that each hook call changes: a rename is slow."""
+    """Write over a file in place, in one write that is padded with blanks to the old length.
+
+    This is for JSON that each hook call changes, where a rename would be too slow.
+    """
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(open_no_link(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         try:
@@ -121,7 +131,7 @@ def overwrite(path: str, data: bytes) -> None:
 
 
 def stamp(path: str) -> str:
-    """Changes when the file, or the list of a folder's names, does."""
+    """Return text that changes whenever the file, or a folder's list of names, does."""
     try:
         status = os.stat(path)
     except OSError:
@@ -130,7 +140,10 @@ def stamp(path: str) -> str:
 
 
 def changed_at(path: str) -> int:
-    """On Windows, `ctime` is when the file was made."""
+    """Return when the file last changed, in nanoseconds.
+
+    That is its `ctime`. On Windows `ctime` is when the file was made, so `mtime` counts too.
+    """
     status = os.lstat(path)
     if sys.platform == "win32":
         return max(status.st_ctime_ns, status.st_mtime_ns)
@@ -138,14 +151,17 @@ def changed_at(path: str) -> int:
 
 
 def below(folder: str, file: str) -> str | None:
-    """The file's path from the folder, with `/`: "" for the folder itself, None outside it."""
+    """Return the file's path from the folder, with `/`: "" for the folder itself, None outside."""
     prefix = os.path.normcase(folder).rstrip(os.sep) + os.sep
     is_inside = os.path.normcase(file + os.sep).startswith(prefix)
     return file[len(prefix) :].replace(os.sep, "/") if is_inside else None
 
 
 def write_in_tree(root: str, path: str, data: bytes) -> None:
-    """A link that a checkout brought must not lead a write out of the work tree."""
+    """Write a file in the work tree. Raise if its path leads out of the tree, or into `.git`.
+
+    A link that a checkout brought could otherwise send the write there.
+    """
     target = os.path.realpath(os.path.join(root, path))
     inside = below(root, target)
     if not inside or ".git" in inside.lower().split("/"):
@@ -161,7 +177,10 @@ def write_in_tree(root: str, path: str, data: bytes) -> None:
 
 
 def _out_of_sight(root: str) -> str | None:
-    """The git directory, where a draft that a kill leaves is no part of the change."""
+    """Return the git directory as a place for temporary files, or None if it is not writable.
+
+    A file that a killed process leaves there is no part of the change.
+    """
     folder = os.path.join(root, ".git")
     if os.path.isfile(folder):
         link = os.fsdecode(read_if_there(folder) or b"").removeprefix("gitdir: ").strip()
@@ -182,7 +201,10 @@ def replace_in_tree(root: str, path: str, data: bytes | None) -> bool:
 
 
 def read_file(path: str, limit: int, code: str) -> bytes:
-    """A missing or unreadable file fails with the reason `code`."""
+    """Return a file's bytes, or raise if there are over `limit`.
+
+    A missing or unreadable file raises an error with the reason `code`.
+    """
     try:
         with open(path, "rb") as file:
             data = file.read(limit + 1)

@@ -22,7 +22,10 @@ def temporary_directory() -> str:
 
 
 def native_path(typed: str) -> str:
-    """Git Bash's `/c/x` and `/tmp/x` and the device form `//?/C:/x`, as Windows names them."""
+    """Return a path as Windows spells it.
+
+    This converts Git Bash's `/c/x` and `/tmp/x`, and the device form `//?/C:/x`.
+    """
     path = os.path.expanduser(typed)
     # To anything but Git Bash, `/tmp/x` is on the current drive.
     if re.match("/tmp(/|$)", path) and not os.path.isdir("/".join(path.split("/")[:3])):
@@ -33,14 +36,17 @@ def native_path(typed: str) -> str:
 
 
 def plain_path(path: str) -> str:
-    """In full, less what Windows drops from a name: a stream, and final dots and spaces."""
+    """Return the absolute path, less what Windows drops: a `:stream`, and final dots and spaces."""
     drive, rest = os.path.splitdrive(os.path.abspath(path))
     names = (name.partition(":")[0].rstrip(". ") for name in rest.split("\\"))
     return drive + "\\" + "\\".join(filter(None, names))
 
 
 def lock(descriptor: int) -> None:
-    """Windows's own wait gives up after ten tries, a second apart."""
+    """Lock an open file, however long that takes.
+
+    This polls, because Windows's own wait gives up after ten tries, a second apart.
+    """
     while True:
         try:
             return msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
@@ -53,7 +59,10 @@ def unlock(descriptor: int) -> None:
 
 
 def replace(draft: str, target: str) -> None:
-    """A file can't be replaced while it is open, as it briefly is to a reader or virus scanner."""
+    """Rename `draft` over `target`, and keep trying for a short while if that is refused.
+
+    A file can't be replaced while it is open, as it briefly is to a reader or virus scanner.
+    """
     deadline = time.monotonic() + _REPLACE_SECONDS
     while True:
         try:
@@ -99,7 +108,10 @@ class JobObject:
 
 
 def _program(name: str, directory: str) -> str:
-    """Windows itself finds no `npm.cmd` for `npm`, and would run a `git.exe` in the checkout."""
+    """Return the file to run for a program's name. A bare name is looked for only on PATH.
+
+    Windows itself finds no `npm.cmd` for `npm`, and would run a `git.exe` in the checkout.
+    """
     endings = [".exe", ".com", ".cmd", ".bat"]
     endings = [""] if name.lower().endswith(tuple(endings)) else endings
     on_path = (folder.strip('"') for folder in os.get_exec_path())
@@ -112,7 +124,10 @@ def _program(name: str, directory: str) -> str:
 
 
 def _for_cmd(word: str) -> str:
-    """cmd reads a script's arguments as a command line, where they must not become commands."""
+    """Quote an argument of a `.cmd` or `.bat` script, or raise if it can't be made safe.
+
+    cmd reads a script's arguments as a command line, where they must not become commands.
+    """
     if re.search(r'["%\r\n]', word):
         raise OSError(22, "cmd would misread `\"`, `%` or a line break in a script's argument")
     if re.fullmatch(r"[\w./\\:@+-]+", word):

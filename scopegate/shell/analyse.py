@@ -1,4 +1,4 @@
-"""What a shell command line would run, write and reach."""
+"""Work out what a shell command line would run, write and reach."""
 
 from scopegate.core import limits
 from scopegate.core.command_line import CommandLine, Place
@@ -12,13 +12,18 @@ from scopegate.shell.state import BRANCH, ExitStates, ShellState, Values
 
 
 def check_size(line: str) -> None:
+    """Raise if the line is over the size limit for a command."""
     if len(line.encode(errors="replace")) > limits.COMMAND_BYTES:
         fix = "Put long text in a file and name the file."
         raise limits.exceeded("A command", limits.COMMAND_BYTES, "bytes", fix)
 
 
 def analyse(line: str, place: Place) -> CommandLine:
-    """Raises only for a line over the size limit. What cannot be told comes back `opaque`."""
+    """Return the commands that the line would run, with its writes and the hosts it contacts.
+
+    It raises only for a line over the size limit. A line that cannot be fully analysed comes back
+    with the reason in `opaque`.
+    """
     check_size(line)
     analysis = Analysis(line, place)
     readable = line.encode(errors="replace").decode().replace("\0", "")
@@ -74,7 +79,7 @@ def _follow(script: str, analysis: Analysis) -> ExitStates:
 
 
 def _after_going_to_root(line: str, place: Place) -> str | None:
-    """X, for `cd ROOT && X`."""
+    """Return X if the line is `cd ROOT && X`, where ROOT is the repository's root."""
     head, _, rest = line.partition("&&")
     if not (rest and head.startswith("cd ")):
         return None

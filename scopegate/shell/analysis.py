@@ -41,7 +41,7 @@ class Allowance:
 
     def __init__(self, line: str) -> None:
         self._characters = 40 * len(line) + 200_000
-        self._pieces = 2 * COMMAND_PIECES  # each is read, and then judged
+        self._pieces = 2 * COMMAND_PIECES  # each piece is read, and then judged
 
     def spend(self, characters: int = 0, pieces: int = 0) -> None:
         self._characters -= characters
@@ -59,7 +59,7 @@ class Analysis:
         self.places = Places(place)
         self.steps: list[Step] = []
         self.opaque: str | None = None
-        self.writes: dict[str, bool] = {}  # each with whether it is only removed
+        self.writes: dict[str, bool] = {}  # each path, and whether it is only removed
         self.folders: list[str] = []
         self.directories: dict[str | None, None] = {}
         self.found_folders: dict[str, None] = {}
@@ -84,12 +84,13 @@ class Analysis:
         self.spend = Allowance(line).spend
 
     def aside(self, script: str) -> "Analysis":
-        """One with findings of its own, and the same allowance."""
+        """Return a new analysis for `script`, with its own findings but this one's allowance."""
         other = Analysis(script, self.place)
         other.spend = self.spend
         return other
 
     def give_up(self, why: str) -> None:
+        """Mark the line as not fully analysable. Only the first reason is kept."""
         self.opaque = self.opaque or why
 
     @cached_property
@@ -97,7 +98,10 @@ class Analysis:
         return mentions_approval(self.line)
 
     def check_variables(self) -> None:
-        """Once the whole line is read: a loop or a trap can set a variable out of order."""
+        """Give up if arithmetic or a computed command name relies on an uncertain variable.
+
+        Call it once the whole line is read, since a loop or a trap can set a variable out of order.
+        """
         for name in sorted(self.read_as_numbers):
             if self.not_numbers[name] and self.not_numbers[name] == self.line_numbers[name]:
                 # A file's text could get in. Like running that file, this needs a pattern.
@@ -110,7 +114,7 @@ class Analysis:
                 self.give_up(f"a command's name is computed, and ${name} changes")
 
     def program(self, word: Argument) -> Argument:
-        """A command's first word, with its variables filled in as far as they matter."""
+        """Return a command's first word, with its variables filled in as far as they matter."""
         name = word.text
         if word.computed:
             found = re.fullmatch(_IN_COMPUTED_FOLDER, name)
@@ -129,7 +133,7 @@ class Analysis:
         return Argument(name) if word.computed else word
 
     def paths(self, target: Argument, state: ShellState) -> list[str | None]:
-        """Everywhere the word may lead. None is "not known"."""
+        """Return every path that the word may name. None stands for one that is not known."""
         paths = [
             # A glob can match a name with `..` behind it, which tidying would hide.
             None if ".*/" in value or ".?/" in value else self.places.join(directory, value)
@@ -167,21 +171,25 @@ class Analysis:
         return contained
 
     def move(self, source: Argument, result: Argument, state: ShellState) -> None:
+        """Note that the line moves `source` to `result`, if both paths are known."""
         for directory in state.directories if source.value and result.value else ():
             old, new = (self.paths(end, state.moved([directory]))[0] for end in (source, result))
             if old and new:
                 self.moves.append((self.places.name(old), self.places.name(new)))
 
     def git_act(self, kind: str, operands: list[str], state: ShellState) -> None:
+        """Note a `GitAct` in each directory that the shell may be in."""
         for path in state.directories:
             self.git_acts.append(GitAct(kind, path and self.places.name(path), tuple(operands)))
 
     def git_call(self, command: str, arguments: list[Argument], state: ShellState) -> None:
+        """Note a `GitCall` in each directory that the shell may be in."""
         words = tuple(argument.value for argument in arguments)
         for path in state.directories:
             self.git_calls.append(GitCall(command, path and self.places.name(path), words))
 
     def sending_act(self, kind: str, operands: list[str], state: ShellState) -> None:
+        """Note an act for `CommandLine.sending`, after the files that are removed by then."""
         self.spend(len(self.writes))
         removed = tuple(filter(self.writes.get, self.writes))
         for path in state.directories:
@@ -191,6 +199,7 @@ class Analysis:
             self.sending.append(GitAct(kind, directory, tuple(operands)))
 
     def redirect_to(self, target: Argument, state: ShellState) -> None:
+        """Note a redirect's write, and keep the first that may leave the work tree and temp."""
         if not self.write(target, state) and self.stray_write is None:
             self.stray_write = target.text
 
@@ -201,6 +210,7 @@ def _first_expansion(text: str) -> str:
 
 
 def mentions_approval(text: str) -> bool:
+    """Say whether the text holds `/scopegate approve`, ignoring case, quotes and backslashes."""
     for noise in ("\\\n", "\\", "'", '"'):
         text = text.replace(noise, "")
     return "/scopegate approve" in " ".join(text.lower().split())
@@ -223,7 +233,10 @@ class Context:
 
 
 class ProgramCall:
-    """A program's judge reads the first group of fields and may set the second."""
+    """One call of a program, as its `classify_*` function receives it.
+
+    That function reads the first group of fields, and may set the second.
+    """
 
     def __init__(
         self, words: list[Argument], state: ShellState, stdin: Argument | None, analysis: Analysis
@@ -250,14 +263,17 @@ class ProgramCall:
 
 
 def are_numbers(values: Sequence[str]) -> bool:
-    """Whether they are known, and each is a number or empty."""
+    """Say whether the values are known, and each is a number or empty."""
     return bool(values) and all(
         not value or (value.isascii() and value.removeprefix("-").isdigit()) for value in values
     )
 
 
 def program_name(word: str) -> str:
-    """`/usr/bin/X` and `/bin/X` are `X`. A `..` is resolved, so that it cannot fool a pattern."""
+    """Return a command's first word without a leading `/usr/bin/` or `/bin/`.
+
+    A `..` in it is resolved first, so that it cannot fool a pattern.
+    """
     if "/../" in word:
         word = normpath(word)
         word = word if "/" in word else "./" + word
@@ -266,13 +282,14 @@ def program_name(word: str) -> str:
 
 
 def without_folder_variable(program: str) -> str:
-    """An entry's `$HOME/x` is a step's `~/x`, and `$PWD/x` is `./x`."""
+    """Respell an entry's `$HOME/x` as `~/x`, and `$PWD/x` as `./x`, as a step spells them."""
     folder, slash, rest = program.partition("/")
     short = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": "."}
     return short.get(folder, folder) + slash + rest if slash else program
 
 
 def is_harmless(name: str) -> bool:
+    """Say whether a line may set this variable without a pattern that allows it."""
     if name in _HARMLESS or name == "_":
         return True
     potent = name in _POTENT or name.endswith("_proxy") or name.startswith(_POTENT_STARTS)
@@ -284,7 +301,10 @@ def name_in(assignment: Argument | Word) -> str:
 
 
 def spelled_assignment(assignment: Argument) -> str:
-    """A value with blanks stays quoted, or `A="1 pytest" rm` would read as running pytest."""
+    """Return an assignment as a step's text spells it.
+
+    A value with blanks stays quoted, or `A="1 pytest" rm` would read as running pytest.
+    """
     name, equals, value = assignment.text.partition("=")
     if " " in value or value.startswith("'"):
         return f"{name}='" + value.replace("'", "'\\''") + "'"

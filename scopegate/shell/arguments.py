@@ -33,11 +33,11 @@ class Argument:
 
     @property
     def stored(self) -> Values:
-        """As a variable would hold them."""
+        """Its values as a variable would hold them: those of a glob or a vague word are marked."""
         return tuple(value + VAGUE * (self.glob or self.vague) for value in self.values)
 
     def after(self, length: int) -> "Argument":
-        """What is left without the first characters, which must be known."""
+        """Return the argument without its first `length` characters, which must be known."""
         rest = Argument(self.text[length:] if self.computed else self.known_start[length:])
         rest.values = tuple(value[length:] for value in self.values)
         rest.known_start = self.known_start[length:]
@@ -47,6 +47,7 @@ class Argument:
 
 
 def unknown(text: str, known_start: str = "", splits: bool = False) -> Argument:
+    """Return an argument whose value is not known, except that it begins with `known_start`."""
     argument = Argument(text)
     argument.values, argument.known_start = (), known_start
     argument.computed, argument.splits = True, splits
@@ -56,7 +57,10 @@ def unknown(text: str, known_start: str = "", splits: bool = False) -> Argument:
 def argument_of(
     parts: Sequence[WordPart], values_of: Callable[[WordPart], Values], splitting: bool = True
 ) -> Argument:
-    """`values_of` is called once for each expansion, in order."""
+    """Build the argument that a word's parts expand to.
+
+    `values_of` is called once for each expansion, in order.
+    """
     argument = Argument("".join([part.text for part in parts]))
     plain = "".join([part.text for part in parts if part.kind == PLAIN])
     argument.glob = splitting and has_glob(plain)
@@ -93,8 +97,9 @@ def spelled(arguments: Sequence[Argument]) -> str:
 
 
 class Options:
-    """Options are named as typed, `-o` or `--output`, with clusters taken apart.
+    """A program's arguments, sorted into options and operands.
 
+    Options are named as typed, `-o` or `--output`, with clusters such as `-rf` taken apart.
     `valued` names those that take a value, separated by blanks; one ending in `?` takes a value
     only if it is attached. With `in_order`, the first operand ends the options.
     """

@@ -50,7 +50,7 @@ class Commands:
     def assign(
         self, assignments: list[Argument], state: ShellState, context: Context
     ) -> ShellState:
-        """Assignments with no command after them."""
+        """Return the state after assignments that have no command after them."""
         call = ProgramCall([Argument("=")], state, None, self._analysis)
         for index, assignment in enumerate(assignments):
             name, _, typed = assignment.text.partition("=")
@@ -62,6 +62,7 @@ class Commands:
         return call.succeeded
 
     def require_pattern(self, assignments: list[Argument], context: Context) -> None:
+        """Add a step for each assignment that is not harmless, so that a pattern must allow it."""
         for text in self._named(assignments):
             self._analysis.steps.append(Step(text, wrapped=context.wrapped))
 
@@ -79,6 +80,7 @@ class Commands:
         stdin: Argument | None,
         context: Context,
     ) -> ExitStates:
+        """Add the steps of one simple command, and return the states after success and failure."""
         analysis = self._analysis
         analysis.spend(len(spelled(words)) + sum(map(len, context.variables)), len(words) // 2)
         if context.depth > NESTING:
@@ -136,7 +138,7 @@ class Commands:
             found.writes, found.folders, found.moves, found.stray_write = before
 
     def _look_inside(self, call: ProgramCall, context: Context) -> bool:
-        """Add the steps that this command runs. True if they stand in for it."""
+        """Add the steps that this command runs, and say whether they stand in for it."""
         program, plain_name = call.program, call.name == call.program
         if program in WRAPPERS:
             return self._wrapper(call, context) and plain_name
@@ -175,7 +177,7 @@ class Commands:
         stdin = None if call.program == "xargs" else call.stdin
         succeeded, failed = self.run(wrapped.assignments, wrapped.words, state, stdin, context)
         if call.program in SAME_SHELL:
-            # Or it is the program of that name, which leaves the shell as it was.
+            # The builtin may change the shell. A program of that name leaves it as it was.
             call.succeeded = call.failed = state.merged(succeeded).merged(failed)
         return True
 
@@ -219,7 +221,7 @@ class Commands:
             inside = [step for each in commands for step in self._spelled(each, call, context)]
         for step in inside:
             readings += [step.text, *step.readings]
-            if call.person_only in (None, WIDEN):  # a yes to that must cover no other act
+            if call.person_only in (None, WIDEN):  # a yes to `widen` must cover no other act
                 call.person_only = step.person_only or call.person_only
         if not call.person_only and widens_in_code(call):
             call.person_only = WIDEN
@@ -237,7 +239,10 @@ class Commands:
     def _spelled(
         self, command: list[Argument] | str, call: ProgramCall, context: Context
     ) -> list[Step]:
-        """Its writes and hosts don't count: it may be mere text, or run on another machine."""
+        """Return the steps of a command that is spelled out in another program's arguments.
+
+        Its writes and hosts don't count: it may be mere text, or run on another machine.
+        """
         if isinstance(command, str):
             aside = self._analysis.aside(command)
             with suppress(UnreadableCommandError):
@@ -259,7 +264,7 @@ class Commands:
         return [Step(text, tuple(readings), person_only=act)]
 
     def _script_names(self, path: str, state: ShellState) -> list[str]:
-        """A file of the repository, as an entry would name it from the root."""
+        """Return the names, from the root, that an entry could give this file of the repository."""
         if "/" not in path:
             return []
         places, files = self._analysis.places, self._analysis.paths(Argument(path), state)

@@ -19,7 +19,7 @@ from scopegate.shell.wrappers import SHELLS, WRAPPERS, XARGS_INPUT, shell_script
 
 
 def patterns_of(entry: str, restricting: bool = False) -> list[str]:
-    """Every pattern that an entry of a command list stands for."""
+    """Return every pattern that an entry of a command list stands for."""
     patterns = []
     for meaning in _meanings(entry):
         patterns.append(pattern_text(meaning, restricting))
@@ -31,7 +31,7 @@ def patterns_of(entry: str, restricting: bool = False) -> list[str]:
 
 
 def opened(entry: str) -> str:
-    """The entry with room for further arguments: `sudo *` for `sudo`."""
+    """Return the entry with room for further arguments: `sudo *` for `sudo`."""
     command = without_tool_name(entry).strip()
     if command.endswith("*") or _simple_command(command) is None:
         return entry
@@ -39,16 +39,19 @@ def opened(entry: str) -> str:
 
 
 def _meanings(entry: str) -> list[str]:
-    """`npm run test:*` covers `npm run test -u`, and `npm run test:unit` as well."""
+    """Return what an entry can mean. One that ends in `:*` has two meanings.
+
+    `npm run test:*` covers `npm run test -u`, and `npm run test:unit` as well.
+    """
     entry = without_tool_name(entry)
     # In `git push origin :*` and `git push *:*`, the colon can only be part of an argument.
     return [entry[:-2] + " *", entry] if re.search(r"[^\s*]:\*\Z", entry) else [entry]
 
 
 def pattern_text(entry: str, restricting: bool = False) -> str:
-    """An entry that is not one simple command comes back unchanged.
+    """Respell an entry as a step is spelled. One that is not a simple command is left unchanged.
 
-    Wrappers are no steps, so `timeout 60 pytest *` stands for `pytest *`. A `restricting` entry
+    Wrappers are not steps, so `timeout 60 pytest *` stands for `pytest *`. A `restricting` entry
     keeps them, and then forbids only the wrapped form. Nothing is ever widened to a leading `*`.
     """
     command = _simple_command(entry)
@@ -61,13 +64,16 @@ def pattern_text(entry: str, restricting: bool = False) -> str:
 
 
 def names_only_a_wrapper(entry: str) -> bool:
-    """True of `xargs *` and `bash -c *`: as permissions they leave what is run to other entries."""
+    """Say whether the entry names a wrapper but not what it runs, as `xargs *` and `bash -c *` do.
+
+    As a permission, such an entry leaves what is run to other entries.
+    """
     command = _simple_command(_meanings(entry)[0])
     return command is not None and "*" in entry and _inside_wrappers(*command) is None
 
 
 def _simple_command(entry: str) -> tuple[list[Argument], list[Argument]] | None:
-    """Its assignments and its words."""
+    """Return the entry's assignments and its words, or None if it is not one simple command."""
     try:
         tokens = Lexer(entry.strip()).read()
         words = [token for token in tokens if isinstance(token, Word)]
@@ -87,7 +93,7 @@ def _spelling(assignments: list[Argument], words: list[Argument]) -> str:
 
 
 def _inside_wrappers(assignments: list[Argument], words: list[Argument]) -> str | None:
-    """None if the entry does not say which program the wrapper runs."""
+    """Return the text of the command inside any wrappers, or None if its program is not named."""
     for _ in range(NESTING):
         try:
             inner = _unwrapped(words)
@@ -102,7 +108,7 @@ def _inside_wrappers(assignments: list[Argument], words: list[Argument]) -> str 
 
 
 def _unwrapped(words: list[Argument]) -> tuple[list[Argument], list[Argument]] | None:
-    """What one wrapper runs, or None if this is no wrapper."""
+    """Return the assignments and words that one wrapper runs, or None if this is no wrapper."""
     program = program_name(words[0].text) if words else ""
     if spelled(words[:3]) == "scopegate run --":
         return [], words[3:]

@@ -110,7 +110,7 @@ def _range(inside: list[WordPart]) -> list[list[WordPart]]:
 
 
 def heredoc_text(script: Sequence[Token]) -> str | None:
-    """The text that `$(cat <<'EOF' ... EOF)` stands for."""
+    """Return the text that `$(cat <<'EOF' ... EOF)` stands for, or None for any other script."""
     tokens = [token for token in script if token != "\n"]
     if len(tokens) != 2:
         return None
@@ -124,6 +124,7 @@ def heredoc_text(script: Sequence[Token]) -> str | None:
 
 
 def output_of(script: Sequence[Token], state: ShellState, layout: Places) -> Values:
+    """Return what a substitution may print, for the few commands that are known, such as `pwd`."""
     if any(isinstance(token, str) and token != "|" for token in script):
         return ()
     last_pipe = max((n for n, token in enumerate(script) if token == "|"), default=-1)
@@ -187,13 +188,19 @@ def is_line_number(assignment: Word) -> bool:
 
 
 def working_directory(state: ShellState) -> Values:
-    """As an absolute path. While the root is not known there is none to give."""
+    """Return each absolute path that the shell may be in, or nothing if any is not known.
+
+    While the root is not known, a directory inside it has no absolute path to give.
+    """
     paths = tuple(path for path in state.directories if path and path[0] in "/~")
     return paths if len(paths) == len(state.directories) else ()
 
 
 def _as_typed(parts: list[WordPart]) -> str:
-    """With its quotes gone, `"$P"WD` must not read as `$PWD`."""
+    """Join a word's parts, with braces around a variable that would run into the next part.
+
+    With its quotes gone, `"$P"WD` must not read as `$PWD`.
+    """
     texts: list[str] = []
     for part in reversed(parts):
         runs_on = part.kind == VARIABLE and texts and is_name(part.text[1:] + texts[-1][0])
@@ -216,7 +223,7 @@ class Expander:
         return [self._argument(parts, splitting=True) for parts in expand_braces(word)]
 
     def single(self, word: Word) -> Argument:
-        """A word that the shell does not split: an assignment, a heredoc, a case's subject."""
+        """Expand a word that the shell does not split: an assignment, heredoc or case subject."""
         argument = self._argument(word.parts, splitting=False)
         if name := word.assigns:
             text = word.text.partition("=")[2]
@@ -233,7 +240,7 @@ class Expander:
         return argument
 
     def _guesses(self, argument: Argument) -> list[list[str]]:
-        """For `$a`, `${a[@]}` or `${a:-b}`, whose value is not known for sure."""
+        """Guess the words that `$a`, `${a[@]}` or `${a:-b}` may become, from text in the line."""
         found = re.fullmatch(r"\$\{?(\w++)(?:\[[@*]\])?(?::?[-+]([^}]++))?\}?", argument.text)
         if not found:
             return []
@@ -309,7 +316,10 @@ class Expander:
 def apply_redirects(
     items: Sequence[Item], expander: Expander, analysis: Analysis
 ) -> Argument | None:
-    """Returns the heredoc or here-string on standard input, if that is what it reads."""
+    """Note what a command's redirects write and connect to.
+
+    Return the heredoc or here-string on standard input, if that is what the command reads.
+    """
     stdin = None
     for redirect in items:
         if not isinstance(redirect, Redirect):
@@ -335,7 +345,7 @@ def _is_descriptor(target: Argument) -> bool:
 
 
 def _note_socket(target: Argument, analysis: Analysis) -> None:
-    """bash itself connects for `/dev/tcp/HOST/PORT`."""
+    """Note the host that bash itself connects to for a redirect such as `/dev/tcp/HOST/PORT`."""
     for path in target.values or (target.known_start,):
         if path.startswith(("/dev/tcp/", "/dev/udp/")):
             host, slash, _ = path[len("/dev/tcp/") :].partition("/")

@@ -38,6 +38,10 @@ class Flow:
         self._commands = Commands(analysis, _inner_script)
 
     def text(self, script: str, state: ShellState, posix: bool = False) -> ExitStates:
+        """Analyse a script's text, and return the shell's states after success and failure.
+
+        `posix` says that a plain `sh` runs it, which would misread bash's own syntax.
+        """
         self._analysis.spend(len(script))
         lexer = Lexer(script)
         try:
@@ -51,6 +55,7 @@ class Flow:
         return self._tokens(lexer.tokens, state)
 
     def glimpse(self, script: str, state: ShellState) -> None:
+        """Add the steps that show in a PowerShell or cmd script."""
         self._commands.glimpse(script, state, self._context)
 
     def _tokens(self, tokens: Sequence[Token], state: ShellState) -> ExitStates:
@@ -110,7 +115,10 @@ class Flow:
         return _both(self._repeated(statement, state))
 
     def _define(self, function: Statement) -> None:
-        """The body is judged here, as a trap may call it, and again at each call."""
+        """Record a function's definition, and judge its body.
+
+        The body is judged here, as a trap may call it, and again at each call.
+        """
         name, body = next(function.words()).text, function.children[0]
         if name in _RELIED_ON.split() or name in self._analysis.functions:
             self._analysis.give_up("it redefines a command")
@@ -154,7 +162,7 @@ class Flow:
         return after.merged(state)
 
     def _repeated(self, statement: Statement, state: ShellState) -> ShellState:
-        """A loop or a case: any body may run after any other, or not at all."""
+        """Follow a loop or a `case`, in which any body may run after any other, or not at all."""
         expander = self._expander(state)
         head = [item for item in statement.items if isinstance(item, Word)]
         if statement.kind == "case":
@@ -227,12 +235,15 @@ class Flow:
 def _inner_script(
     analysis: Analysis, script: str, state: ShellState, context: Context, posix: bool
 ) -> None:
-    """Not a method: that would make a cycle for each line, and the CLI collects no garbage."""
+    """Analyse a script that a command runs, as `bash -c` does.
+
+    It is not a method: that would make a cycle for each line, and the CLI collects no garbage.
+    """
     Flow(analysis, context).text(script, state, posix)
 
 
 def _loose_commands(tokens: Sequence[Token]) -> Statement:
-    """What can still be seen of a script that does not parse."""
+    """Return the simple commands that can still be seen in a script that does not parse."""
     runs: list[list[Item]] = [[]]
     for token in tokens:
         if isinstance(token, str):
@@ -243,7 +254,10 @@ def _loose_commands(tokens: Sequence[Token]) -> Statement:
 
 
 def _without_what_changes(loop: Statement, state: ShellState) -> ShellState:
-    """A second round starts from what the first one left."""
+    """Return the state less the variables and directory that a loop or function may change.
+
+    A loop's second round starts from what the first one left.
+    """
     named = {name_in(word) for word in loop.words()}
     if named & {"checkout", "switch"}:
         named.add(BRANCH)
@@ -252,7 +266,10 @@ def _without_what_changes(loop: Statement, state: ShellState) -> ShellState:
 
 
 def _printed(stage: Statement) -> Argument | None:
-    """What shows of its output. Shells differ on escapes, so the value stays unknown."""
+    """Return the text that an `echo`, a `printf` or a `cat` of a heredoc is seen to print.
+
+    Shells differ on escapes, so the argument's value stays unknown.
+    """
     program, *words = [item.text for item in stage.items if isinstance(item, Word)] or [""]
     if program in ("echo", "printf"):
         shown = dropwhile(lambda word: word.startswith(("-", "%")), words)
@@ -262,7 +279,7 @@ def _printed(stage: Statement) -> Argument | None:
 
 
 def _first_field(stage: Statement) -> str | None:
-    """N, for `while IFS=: read -r N rest; do ...; done`."""
+    """Return N if the statement is `while IFS=: read -r N rest; do ...; done`."""
     if stage.kind != "redirected" or stage.items or stage.children[0].kind != "loop":
         return None
     condition = stage.children[0].children[0].children[0]

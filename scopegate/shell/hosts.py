@@ -1,16 +1,22 @@
-"""The host in an address: lower-case, without port, user or trailing dot."""
+"""Find the host in an address: lower-case, without port, user or trailing dot."""
 
 import re
 
 
 def url_host(url: str) -> str | None:
-    """None if there is no host, or if clients would disagree on it. The scheme may be left out."""
+    """Return a URL's host, or None if it has none or clients would disagree on it.
+
+    The scheme may be left out.
+    """
     hosts = url_hosts(url)
     return hosts[0] if len(hosts) == 1 else None
 
 
 def url_hosts(url: str) -> list[str]:
-    """Each host that some client would reach: a browser ends it at a backslash, curl does not."""
+    """Return each host that some client would reach with this URL.
+
+    There can be two: a browser ends the host at a backslash, and curl does not.
+    """
     url = url.strip()
     scheme, colon, rest = url.partition(":")
     if scheme.lower() == "file":
@@ -24,7 +30,7 @@ def url_hosts(url: str) -> list[str]:
 
 
 def hosts_with_scheme(text: str) -> set[str]:
-    """Each host that follows a `://` in the text, unless it may be part of a credential.
+    """Return each host that follows a `://` in the text, unless it may be part of a credential.
 
     In `https://jo.doe:pass/word@example.com`, the host that a client sees is `jo.doe`.
     """
@@ -37,7 +43,7 @@ def hosts_with_scheme(text: str) -> set[str]:
 
 
 def remote_host(address: str) -> str | None:
-    """The host in a URL or in `[user@]host:path`, as git, scp and rsync read it."""
+    """Return the host in a URL or in `[user@]host:path`, as git, scp and rsync read it."""
     if "://" in address:
         return url_host(address)
     head, colon, _ = address.partition("]:" if "[" in address.partition(":")[0] else ":")

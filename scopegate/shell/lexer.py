@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 from scopegate.core.limits import COMMAND_PIECES, NESTING
 
-# Kinds of Part.
+# The kinds of `WordPart`.
 PLAIN = "plain"  # unquoted text: braces and globs are live
 QUOTED = "quoted"
 VARIABLE = "variable"  # $name or ${name}
@@ -97,7 +97,10 @@ class Word:
 
 
 class Redirect:
-    """For a heredoc, `target` is the body and `span` is where the body lies in the line."""
+    """One redirect, such as `2>file`.
+
+    For a heredoc, `target` is the body and `span` is where the body lies in the line.
+    """
 
     __slots__ = ("descriptor", "operator", "span", "target")
 
@@ -135,18 +138,20 @@ class WordReader(ABC):
 
     @abstractmethod
     def enclosed_script(self) -> list[Token]:
-        """The tokens up to the closing parenthesis."""
+        """Read and return the tokens up to the closing parenthesis."""
 
     @abstractmethod
     def separate_script(self, text: str) -> list[Token]:
-        """The tokens of a script that had to be unescaped first."""
+        """Return the tokens of a script that had to be unescaped first, as between backticks."""
 
     def count(self, pieces: int = 1) -> None:
+        """Count pieces of work, and raise once the line has taken too many."""
         self.pieces += pieces
         if self.pieces > COMMAND_PIECES:
             raise UnreadableCommandError(TOO_LONG)
 
     def take(self, pattern: str) -> re.Match[str] | None:
+        """Match the pattern at the cursor, and move past it if it matches."""
         self.count()
         found = re.compile(pattern).match(self.text, self.at)
         if found:
@@ -154,6 +159,7 @@ class WordReader(ABC):
         return found
 
     def descend(self) -> None:
+        """Go one level deeper, and raise if that is over the limit on nesting."""
         self.depth += 1
         if self.depth > NESTING:
             raise UnreadableCommandError("it is nested too deeply")
@@ -180,7 +186,7 @@ class WordReader(ABC):
         return Word(_join_plain(parts) if len(parts) > 1 else parts)
 
     def expanding_text(self, closer: str) -> list[WordPart]:
-        """Inside double quotes; with no `closer`, an unquoted heredoc's body."""
+        """Read up to the closing double quote or, with no `closer`, an unquoted heredoc's body."""
         parts = [WordPart(QUOTED, "")]
         while self.at < len(self.text):
             if run := self.take(r'[^"\\$`]+' if closer else r"[^\\$`]+"):
@@ -195,7 +201,7 @@ class WordReader(ABC):
         return parts
 
     def arithmetic(self, start: int) -> WordPart:
-        """From after `((` to after `))`."""
+        """Read an arithmetic expression, from after its `((` to after its `))`."""
         self.descend()
         inner: list[WordPart] = []
         open_parentheses = 0
@@ -334,7 +340,10 @@ def _unescape(escape: re.Match[str]) -> str:
 
 
 def _note_nesting(tokens: list[Token], opened: list[str]) -> None:
-    """A guess, from the last tokens. After a wrong one the script does not parse."""
+    """Update `opened` if the last token opens or closes a parenthesis or a `case`.
+
+    This is a guess, from the last tokens. After a wrong one the script does not parse.
+    """
     backwards = (token.bare if isinstance(token, Word) else token for token in reversed(tokens))
     last = next(backwards)
     if last == "(":
@@ -418,7 +427,10 @@ class Lexer(WordReader):
             raise UnreadableCommandError("a substitution or heredoc is not closed")
 
     def _opens_two_subshells(self) -> bool:
-        """As in `((a) | b)`, where the second parenthesis closes alone."""
+        """Say whether the `((` just read opens two subshells, and is not arithmetic.
+
+        It does in `((a) | b)`, where the second parenthesis closes alone.
+        """
         at, depth = self.at, 1
         while 0 < depth <= NESTING and (found := re.compile(_TO_PARENTHESIS).match(self.text, at)):
             at, depth = found.end(), depth + (1 if found[1] == "(" else -1)

@@ -42,7 +42,10 @@ class Mask:
         tracked: Container[str],
         is_installed: Callable[[str], bool] = lambda program: False,
     ) -> None:
-        """`tracked` holds the tracked files and their folders, with no final slash."""
+        """Collect the words that may be published.
+
+        `tracked` holds the tracked files and their folders, with no final slash.
+        """
         self._tracked, self._is_installed = tracked, is_installed
         self._egress: set[str] = set()
         self._allowing: list[CommandSet] = []
@@ -63,11 +66,11 @@ class Mask:
             self._words.update(hosts_with_scheme(text))
 
     def path(self, path: str) -> str:
-        """A tracked path stays. Of any other, its tracked folders do."""
+        """Mask a path. A tracked one stays whole, and any other keeps only its tracked folders."""
         return _masked_path(path, ".", self._tracked)
 
     def host(self, host: str, has_scheme: bool) -> str:
-        """A host that a contract spells stays. Of any other, at most its end does.
+        """Mask a host. One that a contract spells stays whole, and any other keeps at most its end.
 
         That end is the longest `*.` entry that covers it, so the result carries what matched. The
         placeholder in front, which no entry can hold, keeps it from passing as another host.
@@ -85,7 +88,7 @@ class Mask:
         return f"{PLACEHOLDER}.{domain}" if f"*.{domain}" in entries else PLACEHOLDER
 
     def line(self, line: CommandLine) -> CommandLine:
-        """The rules judge the result as they judge the original."""
+        """Mask a command line, so that the rules judge the result as they judge the original."""
         with_scheme = hosts_with_scheme(line.text)
         hosts = {host: self.host(host, host in with_scheme) for host in line.hosts}
         named = {step.program for step in line.steps if step.program}
@@ -137,7 +140,10 @@ class Mask:
 def _lost_patterns(
     lists: list[CommandSet], originals: Sequence[str], masked: Sequence[str]
 ) -> tuple[str, ...]:
-    """A pattern matches its own text, so it can stand in for a command that it matched."""
+    """Return the patterns that matched a command before masking, where their list no longer does.
+
+    A pattern matches its own text, so it can stand in for a command that it matched.
+    """
     lost = []
     for commands in lists:
         entry = next(filter(None, map(commands.match, originals)), None)
@@ -149,7 +155,10 @@ def _lost_patterns(
 
 
 def _masked_path(path: str, directory: str, tracked: Container[str]) -> str:
-    """Name by name, since `secret/../src` leads to a tracked folder too."""
+    """Return the path with a placeholder for everything from its first untracked name on.
+
+    It goes name by name, since `secret/../src` leads to a tracked folder too.
+    """
     if path.startswith("/"):
         return PLACEHOLDER
     names = path.split("/")
@@ -161,7 +170,7 @@ def _masked_path(path: str, directory: str, tracked: Container[str]) -> str:
 
 
 class _Words:
-    """The words of one line. A step keeps only what the line kept as a whole word."""
+    """Masks the words of one line. A step keeps only what the line kept as a whole word."""
 
     def __init__(
         self,
@@ -171,7 +180,10 @@ class _Words:
         hosts: Mapping[str, str],
         directories: Sequence[str],
     ) -> None:
-        """`programs` are those of the line that may stay. `hosts` gives each one's masked name."""
+        """Take what may stay unmasked.
+
+        `programs` are those of the line that may stay. `hosts` gives each host's masked name.
+        """
         self._allowed, self._tracked = allowed, tracked
         self._programs, self._hosts = programs, hosts
         self._directories = [".", *directories[:8]]
@@ -262,7 +274,7 @@ class _Words:
 
 
 def _joined(words: Iterable[str]) -> str:
-    """One placeholder stands for any number of words."""
+    """Join the words with spaces, with one placeholder for each run of placeholders."""
     kept: list[str] = []
     for word in words:
         if word != PLACEHOLDER or kept[-1:] != [PLACEHOLDER]:

@@ -22,7 +22,7 @@ _CLOSERS = (_END, ")", "}", "then", "elif", "else", "fi", "do", "done", "esac", 
 
 
 class Statement:
-    """By `kind`:
+    """One node of a parsed script. What its `children` and `items` hold depends on its `kind`.
 
     simple                 `items` are its words and redirects
     sequence, subshell, not
@@ -44,7 +44,10 @@ class Statement:
         self.items = items
 
     def words(self, in_subshells: bool = False) -> Iterator[Word]:
-        """Only those outside subshells can change this shell."""
+        """Yield the words of this statement and of those inside it.
+
+        Those in subshells are left out unless asked for, as they can't change this shell.
+        """
         waiting = [self]
         while waiting:
             statement = waiting.pop()
@@ -62,7 +65,7 @@ class _Parser:
         self._depth = 0
 
     def block(self, *closers: str, may_be_empty: bool = False) -> Statement:
-        """The statements up to one of `closers`, which is left to be taken."""
+        """Parse the statements up to one of `closers`, which is left for the caller to take."""
         statements = []
         self._skip_line_breaks()
         while self._next() not in _CLOSERS:
@@ -76,7 +79,7 @@ class _Parser:
         return Statement("sequence", statements)
 
     def _next(self) -> str | None:
-        """The next token, if it could be an operator or a keyword."""
+        """Return the next token's text, if it could be an operator or a keyword."""
         token = self._tokens[-1]
         return token if isinstance(token, str) else token.bare if isinstance(token, Word) else None
 
@@ -121,7 +124,10 @@ class _Parser:
         return Statement("not", [pipeline]) if negated else pipeline
 
     def _take_time(self) -> bool:
-        """In front of a plain command it stays, as a wrapper that a pattern can name."""
+        """Take a `time` keyword if one comes next, and say whether it was taken.
+
+        In front of a plain command it stays, as a wrapper that a pattern can name.
+        """
         if self._next() != "time":
             return False
         taken = [self._tokens.pop()]
@@ -224,7 +230,7 @@ class _Parser:
         return Statement("case", bodies, words)
 
     def _test(self) -> Statement:
-        """Between `[[` and `]]`, operators are operands."""
+        """Parse `[[ ... ]]` as a simple command, in which operators such as `&&` are only words."""
         words = [Word([WordPart(PLAIN, "[[")])]
         while words[-1].bare != "]]":
             token = self._tokens.pop()

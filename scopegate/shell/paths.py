@@ -1,4 +1,4 @@
-"""Where a path leads, by its text alone. Following symlinks is the hook's job."""
+"""Work out where a path leads, by its text alone. Following symlinks is the hook's job."""
 
 from fnmatch import fnmatchcase
 from posixpath import normpath
@@ -10,7 +10,10 @@ _LONGEST_PATH = 4096
 
 
 class Places:
-    """Paths here are absolute, or start with `~`, or are relative to a root that is not known."""
+    """The root, the temp directory and the starting directory, and where paths lie among them.
+
+    Paths here are absolute, or start with `~`, or are relative to a root that is not known.
+    """
 
     def __init__(self, place: Place) -> None:
         self.root = _tidy(_as_in_git_bash(place.root)) if place.root else "."
@@ -18,6 +21,7 @@ class Places:
         self.start = self.join(self.root, place.cwd or ".")
 
     def join(self, directory: str | None, path: str) -> str | None:
+        """Return where `path` leads from `directory`, or None if that is not known."""
         path = _as_in_git_bash(path)
         if path.startswith("~"):
             # `~user`, `~-` and a path that climbs out of the home directory lead who knows where.
@@ -34,16 +38,20 @@ class Places:
         return "./" + joined if joined.startswith("~") else joined
 
     def relative(self, path: str) -> str | None:
-        """The path from the root, if it is in the repository."""
+        """Return the path from the root, or None if it is outside the repository."""
         if self.root == ".":
             return None if path[0] in "/~" or path.split("/")[0] == ".." else path
         return _below(self.root, path)
 
     def name(self, path: str) -> str:
-        """As the analysis reports a path: from the root inside the repository, else in full."""
+        """Return the path as it is reported: from the root inside the repository, else in full."""
         return self.relative(path) or path
 
     def zone(self, path: str | None) -> str:
+        """Return INSIDE for a path in the work tree, TEMPORARY for a temp file, else ELSEWHERE.
+
+        A path that is not known, or that may lead into `.git`, is ELSEWHERE.
+        """
         if path is None:
             return ELSEWHERE
         relative = self.relative(path)
@@ -71,7 +79,10 @@ def has_glob(text: str) -> bool:
 
 
 def _as_in_git_bash(path: str) -> str:
-    """By its text, since the gate reads on Linux what was logged on Windows."""
+    """Respell a Windows path as Git Bash does, so that `C:/x` becomes `/c/x`.
+
+    It goes by the text alone, since the gate reads on Linux what was logged on Windows.
+    """
     if path[1:3] in (":/", ":\\") and path[0].isalpha():
         return f"/{path[0].lower()}" + _tidy(path[2:].replace("\\", "/"))
     return path.replace("\\", "/") if path.startswith("~\\") else path

@@ -1,4 +1,7 @@
-"""PowerShell and cmd lines. Only one plain command is analysed; of any other, the words show."""
+"""Read PowerShell and cmd lines.
+
+Only a single plain command is analysed in full. Of any other line, only the words are seen.
+"""
 
 import re
 from binascii import a2b_base64
@@ -43,13 +46,19 @@ def names_a_drive(text: str) -> bool:
 
 
 def bare_name(program: str) -> str:
-    """Windows finds `git` under any case, and with its ending."""
+    """Return a program's name in lower case, without its folder or an ending such as `.exe`.
+
+    Windows finds `git` under any case, with or without its ending.
+    """
     name = program.replace("\\", "/").rpartition("/")[2].lower()
     return re.sub(r"\.(?:exe|cmd|bat|com)\Z", "", name)
 
 
 def visible_commands(script: str) -> Iterator[list[str]]:
-    """The words of each command that shows. It may run others, and these may be only text."""
+    """Yield the words of each command that can be seen in the script.
+
+    The script may run other commands too, and what looks like one may be only text.
+    """
     words: list[str] = []
     redirects = False
     for token in (*re.findall(_TOKEN, re.sub(r"[`^](?:\r?\n)?", "", script)), ";"):
@@ -68,7 +77,7 @@ def visible_commands(script: str) -> Iterator[list[str]]:
 
 
 def inline_script(program: str, arguments: list[Argument], stdin: Argument | None) -> str | None:
-    """What shows of the script that this call hands to PowerShell or cmd. None if it hands none."""
+    """Return what shows of the script that a call hands to PowerShell or cmd, or None if none."""
     name = bare_name(program)
     if name not in ("cmd", "pwsh", "powershell"):
         return None

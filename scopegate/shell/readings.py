@@ -106,7 +106,7 @@ _SHORTHANDS = {
     ("npm", "--location", "global"): "--global",
 }
 _ABBREVIATING = ("git", "rm", "cp", "mv", "ln", "chmod", "chown", "chgrp", "sed")
-# To these, `-run` is one option.
+# These programs read `-run` as one option, and not as `-r -u -n`.
 _WITHOUT_CLUSTERS = (
     "go gofmt find java javac mvn terraform tofu gcc g++ cc clang openssl ffmpeg xcodebuild "
     "dotnet sqlite3 pwsh powershell"
@@ -130,7 +130,10 @@ def words_of(arguments: list[Argument]) -> list[str]:
 
 
 def possible_words(arguments: list[Argument]) -> Iterator[list[str]]:
-    """What the program may receive. Each guess at a computed word is in one of them at least."""
+    """Yield lists of the words that the program may receive.
+
+    Each guess at a computed word is in at least one of them.
+    """
     words = words_of(arguments)
     yield words
     if (from_here := [word.removeprefix("./") or word for word in words]) != words:
@@ -142,7 +145,10 @@ def possible_words(arguments: list[Argument]) -> Iterator[list[str]]:
 
 
 def readings_of(program: str, words: list[str]) -> list[str]:
-    """Under each of its names, with and without the options around its subcommands."""
+    """Return the spellings of a command that a forbidden list is matched against.
+
+    They use each of the program's names, with and without the options around its subcommands.
+    """
     readings = []
     for name in _names_of(program):
         readings.append(" ".join([name, *(without_global_options(name, words) or words)]))
@@ -159,7 +165,10 @@ def readings_of(program: str, words: list[str]) -> list[str]:
 
 @lru_cache
 def _names_of(program: str) -> tuple[str, ...]:
-    """`Git.exe` is `git`, `python3.12` is `python3` and `python`, and `vercel@9` is `vercel`."""
+    """Return the program's name, and the plainer names that it also goes by.
+
+    `Git.exe` is `git`, `python3.12` is `python3` and `python`, and `vercel@9` is `vercel`.
+    """
     name = "" if "/" in program else bare_name(program).partition("@")[0]
     older = [name.partition(".")[0], unversioned(name)] if name[-1:].isdigit() else []
     return tuple(dict.fromkeys([program, *filter(None, [name, *older])]))
@@ -191,7 +200,10 @@ def _after_valued_options(words: list[str]) -> list[str]:
 
 
 def _each_target(program: str, operands: list[str]) -> Iterator[list[str]]:
-    """`make a b` makes `b`, and `git push origin a +HEAD:b` pushes to `b`."""
+    """Yield the operands of `make` or `git push` again, with one target at a time.
+
+    `make a b` makes `b`, and `git push origin a +HEAD:b` pushes to `b`.
+    """
     if program == "make":
         yield from ([target] for target in operands[:_MOST_TARGETS])
     elif (program, *operands[:1]) == ("git", "push"):
@@ -201,7 +213,7 @@ def _each_target(program: str, operands: list[str]) -> Iterator[list[str]]:
 
 
 def normal_pattern(program: str, words: list[str]) -> str | None:
-    """Matches the normal form of each command that has these operands and options."""
+    """Return a pattern for the normal form of each command with these operands and options."""
     if words and re.fullmatch(r"-\w+\*", words[-1]):
         words = [*words[:-1], words[-1][:-1], "*"]
     operands, options = _taken_apart(program, words)
@@ -227,7 +239,7 @@ def _marked(option: _Option) -> str:
 
 @cache
 def _known_options(command: str) -> tuple[dict[str, str], str]:
-    """Each name's normal name, and those with a value as `Options` wants them."""
+    """Return each option's normal name, and those that take a value, spelled for `Options`."""
     normal, valued = dict[str, str](), []
     for option in _OPTIONS.get(command, "").split():
         names = option.rstrip("=?").split(",")
@@ -237,7 +249,10 @@ def _known_options(command: str) -> tuple[dict[str, str], str]:
 
 
 def _with_operands_joined(words: list[str]) -> list[str]:
-    """Only the word after an option can be its value. The rest of a run is sorted as one word."""
+    """Join each run of operands, after its first, into one word for `Options` to sort.
+
+    Only the first, which follows an option, can be that option's value.
+    """
     pieces: list[str] = []
     for are_options, group in groupby(words, methodcaller("startswith", "-")):
         run = list(group)
@@ -246,7 +261,7 @@ def _with_operands_joined(words: list[str]) -> list[str]:
 
 
 def _taken_apart(program: str, words: list[str]) -> tuple[list[str], list[_Option]]:
-    """Its operands, with any subcommand, and its sorted options."""
+    """Return a command's operands, with any subcommand, and its sorted options."""
     tool, rest = unversioned(program), without_global_options(program, words)
     command = " ".join([tool, *rest[:1]])
     command = command if command in _OPTIONS else tool

@@ -77,7 +77,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def token_spans(text: str) -> Iterator[Span]:
-    """Secrets that their own shape gives away."""
+    """Yield the span of each secret that its own shape gives away, such as a GitHub token."""
     for hints, shape in _TOKENS:
         if any(hint in text for hint in hints):
             yield from (found.span() for found in re.finditer(r"(?a)(?<![\w-])" + shape, text))
@@ -86,7 +86,7 @@ def token_spans(text: str) -> Iterator[Span]:
 
 
 def labelled_spans(text: str) -> Iterator[Span]:
-    """Secrets that the text around them gives away."""
+    """Yield the span of each secret that the text around it gives away, as `--password` does."""
     lower = text.lower()
     for hints, pattern in _LABELLED:
         if any(hint in lower for hint in hints):
@@ -106,6 +106,7 @@ def _named_values(text: str) -> Iterator[Span]:
 
 
 def known_spans(text: str, secrets: Iterable[str]) -> Iterator[Span]:
+    """Yield the span of each place where one of the given secrets occurs."""
     for secret in secrets:
         # A logged command is quoted for the shell, which respells a quote inside the secret.
         for spelling in {secret, secret.replace("'", "'\"'\"'"), secret.replace("'", "'\\''")}:
@@ -116,14 +117,20 @@ def known_spans(text: str, secrets: Iterable[str]) -> Iterator[Span]:
 
 
 def is_worth_hiding(value: str) -> bool:
-    """Short values, switches and paths also occur in ordinary commands."""
+    """Say whether a secret-looking variable's value should be hidden wherever it occurs.
+
+    Short values, switches and paths are not, since they also occur in ordinary commands.
+    """
     is_path = value.startswith(("/", "~/", "./")) and (value.islower() or "." in value)
     is_switch = value.lower() in ("enabled", "disabled", "default", "required", "optional")
     return len(value) >= _SHORTEST_SECRET and not (is_path or is_switch)
 
 
 def data_bodies(line: str, placeholder: str) -> Iterator[Replacement]:
-    """Each body's span, and what to put there. The lines that a verdict rests on are kept."""
+    """Yield the span of each heredoc body that is only data, and the text to put there.
+
+    The lines that a verdict rests on are kept.
+    """
     patches = "apply_patch" in line or "applypatch" in line
     for start, end in _spans(line, inside_shell=False):
         body = line[start:end]
@@ -179,13 +186,16 @@ def _data_heredocs(tokens: Sequence[Token], in_word: bool) -> Iterator[Redirect]
 
 
 def secret_values(environ: Mapping[str, str]) -> list[str]:
-    """The values of secret-looking variables, longest first."""
+    """Return the values of secret-looking variables, longest first."""
     values = {value.strip() for name, value in environ.items() if is_secret_name(name)}
     return sorted(filter(is_worth_hiding, values), key=lambda value: (-len(value), value))
 
 
 def redact_secrets(text: str, secrets: Iterable[str] = ()) -> str:
-    """For any text. Unlike `redact`, it does not care what a shell would make of the result."""
+    """Replace the secrets in any text with a placeholder.
+
+    Unlike `redact`, it does not care what a shell would make of the result.
+    """
     spans = [*token_spans(text), *labelled_spans(text)]
     return _applied(text, _edits(text, [*spans, *known_spans(text, secrets)]))
 
@@ -193,7 +203,10 @@ def redact_secrets(text: str, secrets: Iterable[str] = ()) -> str:
 def redact(
     text: str, secrets: Iterable[str] = (), home: str | None = None, shell: str = BASH
 ) -> str:
-    """For a command line. An edit that would change what the line is seen to do is left out."""
+    """Return a command line without its secrets and heredoc data, and with `~` for `home`.
+
+    An edit that would change what the line is seen to do is left out.
+    """
     if len(text) > COMMAND_BYTES // 4 and len(text.encode(errors="replace")) > COMMAND_BYTES:
         return _without_home(redact_secrets(text, secrets), home)
     if "<<" in text and shell == BASH:
@@ -218,7 +231,7 @@ def _without_home(text: str, home: str | None) -> str:
 
 
 def _edits(text: str, spans: Iterable[Span]) -> list[Replacement]:
-    """In order, with overlapping spans joined."""
+    """Return the edits that hide these spans, in order and with overlapping spans joined."""
     edits: list[Replacement] = []
     for start, end in sorted(spans):
         if edits and start < edits[-1][1]:
@@ -261,7 +274,7 @@ def _applied_faithfully(
 
 
 def _meaning(line: str, shell: str) -> object:
-    """All that `analyse` concludes, but for the text of arguments."""
+    """Return what `analyse` concludes about the line, less the text of arguments, to compare."""
     if len(line.encode(errors="replace")) > COMMAND_BYTES:
         return None
     try:

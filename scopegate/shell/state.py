@@ -15,7 +15,10 @@ _LONGEST_VALUE = 4096
 
 
 class ShellState:
-    """Never changed in place. With no `directories`, the shell has exited."""
+    """The directories that the shell may be in, and the values that its variables may have.
+
+    It is never changed in place. With no `directories`, the shell has exited.
+    """
 
     __slots__ = ("directories", "variables")
 
@@ -42,7 +45,7 @@ class ShellState:
         return ShellState(self.directories, variables)
 
     def merged(self, other: "ShellState") -> "ShellState":
-        """What holds whichever of the two the shell is in."""
+        """Return what is known of a shell that may be in either of the two states."""
         if other is self or not other.directories:
             return self
         if not self.directories:

@@ -10,7 +10,7 @@ from scopegate.shell.lexer import UnreadableCommandError
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash"})
 RUNNING_A_FILE = SHELLS | {"source", "."}
 
-# Its flags, its options with a value, and how many operands come before the command.
+# For each: its flags, its options with a value, and how many operands come before the command.
 WRAPPERS = {
     "timeout": ("-v --verbose --foreground --preserve-status", "-k -s --kill-after --signal", 1),
     "env": ("-i -v --ignore-environment", "-u -C --unset --chdir", 0),
@@ -32,7 +32,7 @@ WRAPPERS = {
 SAME_SHELL = ("command", "builtin", "time", "noglob")
 # Stands for the words that xargs adds, so that only a pattern ending in `*` covers them.
 XARGS_INPUT = "{}"
-# Its options with a value, and how many operands come before the command.
+# For each launcher: its options with a value, and how many operands come before the command.
 PREFIXES = {
     "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
     "doas": ("-u -C", 0),
@@ -74,7 +74,10 @@ class Wrapped:
 
 
 def unwrap(program: str, arguments: list[Argument]) -> Wrapped | None:
-    """None if the wrapper runs nothing, as with a bare `env` or `command -v`."""
+    """Return the command that a wrapper runs, or None if it runs none, as with a bare `env`.
+
+    `command -v` runs none either. Raise if what the wrapper runs cannot be told.
+    """
     flags, valued, skipped = WRAPPERS[program]
     options = Options(arguments, valued, in_order=True)
     if options.has("--help --version") or (program == "command" and options.has("-v -V")):
@@ -122,9 +125,10 @@ def with_placeholder(words: list[Argument], marker: str, start: str = "") -> lis
 
 
 def shell_script(arguments: list[Argument]) -> tuple[str, Argument | None, bool]:
-    """Where a shell gets its script ("-c", "file", "stdin" or "none"), and the word that holds it.
+    """Return where a shell gets its script, the word that holds it, and whether it is run plainly.
 
-    The last value says that its options change nothing about what the script runs.
+    The first is "-c", "file", "stdin" or "none". The last is True if the shell's options change
+    nothing about what the script runs.
     """
     letters, plain = "", True
     words = iter(arguments)
@@ -163,7 +167,7 @@ def unversioned(program: str) -> str:
 
 
 def launched(program: str, arguments: list[Argument]) -> list[Argument]:
-    """The command that this program would run, or nothing."""
+    """Return the command that a launcher such as `sudo` or `uv run` would run, or nothing."""
     if program in ("su", "script", "flock", "runuser"):
         scripts = Options(arguments, "-c --command").values("-c --command")
         if scripts and (program in ("su", "script") or len(arguments) <= 4):
@@ -205,7 +209,7 @@ def _python_module(arguments: list[Argument]) -> list[Argument]:
 
 
 def find_commands(arguments: list[Argument]) -> list[tuple[list[Argument], bool]]:
-    """What `find` runs, and whether it runs it in another directory."""
+    """Return each command that `find` runs, and whether it runs in another directory."""
     commands: list[tuple[list[Argument], bool]] = []
     current: list[Argument] | None = None
     for word in arguments:

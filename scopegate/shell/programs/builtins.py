@@ -133,7 +133,7 @@ def _set_named_variables(call: ProgramCall) -> Presets:
 
 
 def _printf_assigns(options: Options) -> bool:
-    """With -v, or with `%n` in its format."""
+    """Say whether `printf` may set a variable: with -v, or with `%n` in its format."""
     if options.has("-v") or len(options.operands) < 2:
         return options.has("-v")
     formats = options.operands[0].values

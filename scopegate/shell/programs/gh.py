@@ -60,7 +60,10 @@ def classify_gh(call: ProgramCall) -> Presets:
 
 
 def _body_files(options: Options) -> list[Argument]:
-    """By their exact names, as `--body` would pass for an abbreviation."""
+    """Return the values of `-F` and `--body-file`.
+
+    They are matched by exact name, as `--body` would pass for an abbreviation.
+    """
     return [value for name, value in options.given if value and name in ("-F", "--body-file")]
 
 
@@ -80,7 +83,10 @@ def _note_post(call: ProgramCall, bodies: list[Argument], files: list[Argument])
 
 
 def _command_comes_first(arguments: list[Argument], command: list[Argument]) -> bool:
-    """In `gh pr --subject view merge`, gh takes `view` for the option's value."""
+    """Say whether `--repo` is the only option, if any, before gh's command is complete.
+
+    In `gh pr --subject view merge`, gh takes `view` for the option's value.
+    """
     before = arguments[: arguments.index(command[-1])] if command else []
     return Options(before, "-R --repo").only("")
 
@@ -118,7 +124,7 @@ def _is_query(field: Argument) -> bool:
 def _note_hosts(
     call: ProgramCall, options: Options, operands: list[Argument], exempt: str = "github.com"
 ) -> None:
-    """Without a host of its own, gh talks to the repository's remote."""
+    """Note the hosts that the arguments name. Without one, gh talks to the repository's remote."""
     addresses = [word.known_start for word in operands if "://" in word.known_start]
     addresses += [word.text for word in options.values("-R --repo") if word.text.count("/") > 1]
     hosts = [host for address in addresses for host in url_hosts(address) if host != exempt]

@@ -74,7 +74,8 @@ _MERGING = (
     "--verify --no-gpg-sign --allow-unrelated-histories --abort --continue --skip --quit "
 )
 _SWITCHING = "-q -t -m -d --quiet --track --no-track --merge --detach --guess --no-guess"
-# Its flags, and its options with a value. None names a program, opens a to-do list or skips a hook.
+# For each command that `@git-sync` covers: its flags, and its options with a value.
+# None names a program, opens a to-do list or skips a hook.
 _SYNCING = {
     "pull": (
         _MERGING + "-r -n -p -t --rebase --no-rebase --all --prune --tags --no-tags --unshallow",
@@ -174,7 +175,7 @@ def _syncs(call: ProgramCall, command: str, arguments: list[Argument]) -> bool:
 def _edits(
     call: ProgramCall, program: Argument, arguments: list[Argument], state: ShellState
 ) -> Presets:
-    """`git mv` and `git rm` change the work tree as their namesakes do."""
+    """Classify `git mv` or `git rm` as plain `mv` or `rm`, which change the work tree alike."""
     kept = [word for word in arguments if word.value not in ("-q", "--quiet", "--cached")]
     return edits.classify_edit(ProgramCall([program, *kept], state, None, call.analysis))
 
@@ -340,7 +341,10 @@ def _is_one_word(words: list[Argument]) -> bool:
 
 
 def note_hosts(call: ProgramCall, command: str, arguments: list[Argument]) -> None:
-    """A remote that is named, not spelled out, is the repository's own."""
+    """Note the hosts in the addresses that a git command is given.
+
+    A remote that is given by name, such as `origin`, is the repository's own and adds no host.
+    """
     options = Options(arguments, _REMOTE_VALUED)
     operands = options.operands
     if command in ("remote", "submodule"):
@@ -357,6 +361,7 @@ def note_hosts(call: ProgramCall, command: str, arguments: list[Argument]) -> No
 
 
 def is_routine(call: ProgramCall, command: str, arguments: list[Argument]) -> bool:
+    """Say whether a push or a fetch is plain enough for the `@git-push` preset to cover it."""
     options = Options(arguments, _FETCH_VALUED if command == "fetch" else "")
     words = [word.value for word in options.operands if word.value and not word.glob]
     if len(words) < len(options.operands):
@@ -380,7 +385,10 @@ def _is_remote_name(word: str) -> bool:
 
 
 def _spares_local_refs(refspec: str) -> bool:
-    """A destination could move the base, against which the change is judged."""
+    """Say whether a fetch's refspec has no destination, or only one of its source's own name.
+
+    Another destination could move the base, against which the change is judged.
+    """
     source, colon, destination = refspec.removeprefix("+").partition(":")
     name = source.removeprefix("refs/heads/")
     return not colon or destination in (name, f"refs/remotes/origin/{name}")

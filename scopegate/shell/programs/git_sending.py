@@ -11,7 +11,10 @@ Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
 
 
 def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
-    """The acts for `CommandLine.sending`. `words` are the operands, or EVERYTHING if not known."""
+    """Yield a git command's acts for `CommandLine.sending`.
+
+    `words` are its operands, with EVERYTHING for each that is not known.
+    """
     if options.has("-h --help --dry-run"):
         return
     known = [word for word in words if word != EVERYTHING]
@@ -73,7 +76,7 @@ def _commit(options: Options, paths: list[str]) -> Acts:
 
 
 def _push(options: Options, words: list[str]) -> list[str]:
-    """The remote, empty for the usual one, and then each revision or folder of refs."""
+    """Return the remote (empty for the usual one), then each pushed revision or folder of refs."""
     remote, *refspecs = words or [EVERYTHING]
     sources = []
     for refspec in refspecs:

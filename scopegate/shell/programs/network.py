@@ -23,7 +23,7 @@ _WGET = (
 SSH_OPTIONS = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W"
 _NETCAT = "-c -e -i -I -O -p -P -q -s -T -w -x -X --proxy"
 _PROXIES = "--proxy --preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url"
-# Its options with a value, those whose value is an address, and those that hide addresses.
+# For each tool: its options with a value, those that give an address, and those that hide some.
 _TOOLS = {
     "curl": (_CURL, f"-x --url {_PROXIES}", "-K --config"),
     "wget": (_WGET, "-B", "-i -e --input-file --execute"),
@@ -82,7 +82,7 @@ def _addresses(program: str, operands: list[Argument]) -> list[Argument]:
 
 
 def _rerouted(options: Options, analysis: Analysis) -> list[Argument]:
-    """Where curl's and ssh's options send a connection, whatever the address says."""
+    """Return the hosts to which curl's or ssh's options send a connection, whatever the address."""
     hosts: list[str] = []
     for name, word in options.given:
         text = word.text if word else ""
@@ -135,7 +135,10 @@ def note_proxy(assignment: Argument, analysis: Analysis) -> None:
 
 
 def note_approval(call: ProgramCall) -> None:
-    """For a program that posts. The text may reach it by a pipe or a file, so anywhere counts."""
+    """Mark a call that posts as for a person only, if the line mentions `/scopegate approve`.
+
+    The text may reach the program by a pipe or a file, so anywhere in the line counts.
+    """
     values = (value for word in call.arguments for value in word.values)
     if call.analysis.mentions_approval or any(map(mentions_approval, values)):
         call.person_only = APPROVAL

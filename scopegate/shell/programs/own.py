@@ -1,4 +1,4 @@
-"""scopegate's own commands: free, but for those that only a person may run."""
+"""Classify scopegate's own commands. Most need no permission, and some are for a person only."""
 
 import re
 from shlex import join
@@ -44,7 +44,10 @@ def classify_scopegate(call: ProgramCall) -> Presets:
 
 
 def _classify_undo(call: ProgramCall) -> None:
-    """It is judged by the files that it names, so those have to show in the line."""
+    """Decide whether a `scopegate undo` is for a person only, and note the files that it names.
+
+    It is judged by those files, so they have to show in the line.
+    """
     options = Options(call.arguments, "--from --base")
     paths = options.operands[1:]
     is_hidden = any(path.vague or not path.values for path in paths)
@@ -67,7 +70,10 @@ def _classify_undo(call: ProgramCall) -> None:
 
 
 def widens_in_code(call: ProgramCall) -> bool:
-    """Code in another language can't be analysed, but the words show in it."""
+    """Say whether code given to a program such as `python -c` seems to run `scopegate widen`.
+
+    Code in another language can't be analysed, but the words show in it.
+    """
     code = " ".join(argument.text for argument in call.arguments)
     if "widen" not in code:
         return False
@@ -77,7 +83,7 @@ def widens_in_code(call: ProgramCall) -> bool:
 
 
 def command_to_run(arguments: list[Argument]) -> list[Argument]:
-    """X, for `run -- X` or `run X`."""
+    """Return X if scopegate's arguments are `run -- X` or `run X`, and otherwise nothing."""
     if not arguments or arguments[0].value != "run":
         return []
     options = Options(arguments[1:], "--agent", in_order=True)
@@ -85,7 +91,7 @@ def command_to_run(arguments: list[Argument]) -> list[Argument]:
 
 
 def inner_command(line: str) -> str | None:
-    """X, as the wrapper will record it, if the line is nothing but `scopegate run -- X`."""
+    """Return X, as the wrapper will record it, if the line is nothing but `scopegate run -- X`."""
     if "scopegate" not in line:
         return None
     try:
@@ -100,7 +106,7 @@ def inner_command(line: str) -> str | None:
 
 
 def glimpsed_steps(analysis: Analysis) -> list[Step]:
-    """Acts for a person that show in the text of a line that could not be analysed."""
+    """Return a step for each person-only act that shows in a line that could not be analysed."""
     text = re.sub(r"""\\\n|["'\\]""", "", analysis.line)
     text = re.sub(r"(?i)\bscopegate(?:\.exe)?\b", "scopegate", text)
     acts = [

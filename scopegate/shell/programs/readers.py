@@ -6,7 +6,7 @@ from scopegate.shell.analysis import EDIT, READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.wrappers import XARGS_INPUT
 
-# Its options with a value, and those that run or write something.
+# For each program: its options with a value, and those that run or write something.
 _OPTIONS = {
     "rg": (
         "-e -f -g -t -T -m -A -B -C -M -j -r -E -d --regexp --glob --iglob --type --replace",
@@ -96,7 +96,10 @@ def reads_listed_files(xargs: ProgramCall, words: list[Argument]) -> bool:
 
 
 def _hides_option(arguments: list[Argument], acting: str) -> bool:
-    """A `--` straight after an option may be that option's value, and end nothing."""
+    """Say whether an option that runs or writes something may stand after a `--`.
+
+    A `--` straight after an option may be that option's value, and then it ends nothing.
+    """
     for index, word in enumerate(arguments[1:]):
         before = arguments[index].text
         if word.value == "--" and before.startswith("-") and "=" not in before:
@@ -198,7 +201,7 @@ def _all_harmless(scripts: list[Argument]) -> bool:
 
 
 def _sed_is_harmless(script: str) -> bool:
-    """Whether it reads to its end without an `e` or a `w`, as a command or as a flag."""
+    """Say whether a sed script reads to its end with no `e` or `w`, as a command or as a flag."""
     at = 0
     try:
         while (at := _skip(_BETWEEN, script, at)) < len(script):

@@ -80,7 +80,7 @@ _LEADING_WORDS = 32
 
 
 def classify(call: ProgramCall) -> Presets:
-    """The presets that cover the call. Its writes and hosts go into its analysis."""
+    """Return the presets that cover the call, and note its writes and hosts in its analysis."""
     if call.program in PLAIN_READERS:
         return READ_ONLY
     classifier = CLASSIFIERS.get("pip" if call.program.startswith("pip3.") else call.program)
@@ -88,7 +88,10 @@ def classify(call: ProgramCall) -> Presets:
 
 
 def commands_in_arguments(call: ProgramCall) -> Iterator[list[Argument] | str]:
-    """The words or script of each command that it may run, as in `rtk git push` or `ssh a b`."""
+    """Yield the words or script of each command that the call may run.
+
+    `rtk git push` may run `git push`, and `ssh a b` runs `b`.
+    """
     program, arguments = call.program, call.arguments
     if program == "ssh":
         yield _remote_script(arguments, call.stdin)
@@ -155,13 +158,16 @@ def _may_run_arguments(program: str, arguments: list[Argument]) -> bool:
 
 
 def _subcommands(program: str, arguments: list[Argument]) -> list[str]:
-    """Its first words that are neither an option nor, perhaps, an option's value."""
+    """Return the first three words that are neither an option nor, perhaps, an option's value."""
     pairs = pairwise(["", *without_global_options(program, words_of(arguments[:_LEADING_WORDS]))])
     return [word for before, word in pairs if "-" not in (before[:1], word[:1])][:3]
 
 
 def _remote_script(arguments: list[Argument], stdin: Argument | None) -> str:
-    """ssh joins the words after the host, and its own options may stand on either side of that."""
+    """Return the script that ssh runs on the other machine.
+
+    ssh joins the words after the host, and its own options may stand on either side of the host.
+    """
     after_host = Options(arguments, network.SSH_OPTIONS, in_order=True).operands[1:]
     script = " ".join(words_of(Options(after_host, network.SSH_OPTIONS, in_order=True).operands))
     runs_input = not script or _ends_in_a_shell(script.split())
@@ -174,6 +180,6 @@ def _ends_in_a_shell(words: list[str]) -> bool:
 
 
 def _is_script(text: str) -> bool:
-    """As against prose, which may mention a command anywhere."""
+    """Say whether the text looks like a script, and not prose that may only mention a command."""
     first = text.split(maxsplit=1)[0]
     return "\n" not in text and (first in _STARTING_A_SCRIPT or "=" in first or " && " in text)

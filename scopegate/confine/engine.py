@@ -1,4 +1,4 @@
-"""Anthropic's sandbox-runtime, which does the confining, behind `bridge.mjs`."""
+"""Start and talk to Anthropic's sandbox-runtime, which does the confining, through `bridge.mjs`."""
 
 import json
 import os
@@ -31,6 +31,7 @@ _NO_NAMESPACES = Problem(
 
 
 def what_is_missing() -> Iterator[Problem]:
+    """Yield a problem for each thing that confinement needs and this machine lacks."""
     if sys.platform == "win32":
         yield Problem("Confinement needs Linux or macOS.", "Run it under WSL 2.")
         return
@@ -52,7 +53,10 @@ def require_engine() -> None:
 
 
 def what_fails_to_start() -> Iterator[Problem]:
-    """Too slow for every run, which finds these out by trying."""
+    """Try Node and bubblewrap, and yield a problem if Node is too old or no sandbox can be made.
+
+    This is too slow for every run, which finds these out by trying.
+    """
     version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout
     if [int(number) for number in re.findall(r"\d+", version)] < [22, 12]:
         yield Problem(f"Node is version {version.strip() or 'unknown'}.", _INSTALL)
@@ -62,22 +66,34 @@ def what_fails_to_start() -> Iterator[Problem]:
 
 
 def did_not_start(cause: str) -> CheckError:
-    """Advice on the installation follows only if a test of it fails too."""
+    """Return the error for a sandbox that did not start.
+
+    It gives advice on the installation only if a test of that fails too.
+    """
     problem = Problem(cause, "Nothing was run. Mend what the message names, and run it again.")
     return CheckError("confinement_unavailable", problem, *what_fails_to_start())
 
 
 def engine_folder() -> Path | None:
-    """npm links `srt` to `dist/cli.js` in the package."""
+    """Return the engine's package folder, or None if it is not installed.
+
+    It is found through `srt`, which npm links to `dist/cli.js` in the package.
+    """
     package = Path(shutil.which("srt") or os.sep).resolve().parent.parent
     return package if (package / "dist/sandbox/sandbox-manager.js").is_file() else None
 
 
 class Engine:
-    """Loading takes longer than all else, so it starts before there is a plan."""
+    """The running Node process that holds the sandbox engine.
+
+    Loading it takes longer than all else, so it starts before there is a plan.
+    """
 
     def __init__(self, folder: str, cache: str, temporary: str) -> None:
-        """`folder` is empty, and `cache` speeds up Node. The command can write only `temporary`."""
+        """Start the engine in `folder`, which must be empty.
+
+        `cache` speeds up Node. Of the three folders, the command can write only `temporary`.
+        """
         require_engine()
         package = engine_folder()
         assert package
@@ -97,7 +113,10 @@ class Engine:
             )
 
     def configure(self, command: str, writable: Iterable[str], read_only: Iterable[str]) -> None:
-        """With no host listed, it asks about each."""
+        """Send the engine the command, and the paths that it may and may not write.
+
+        No host is listed, so the engine asks about each.
+        """
         files = {"allowWrite": _literal(writable), "denyWrite": _literal(read_only), "denyRead": []}
         network: dict[str, list[str]] = {"allowedDomains": [], "deniedDomains": []}
         config = {"filesystem": files, "network": network, "allowPty": True}
@@ -106,7 +125,7 @@ class Engine:
         self._say({"config": config, "command": command})
 
     def shell_line(self) -> str:
-        """One that runs the command confined."""
+        """Wait for the engine, and return a shell line that runs the command confined."""
         answer = self._hear()
         if "line" not in answer:
             said = answer.get("error") or self._complaints.read_text(errors="replace")[-400:]
@@ -116,9 +135,10 @@ class Engine:
     def answer_hosts(
         self, is_permitted: Callable[[str], bool], may_connect: Callable[[str, str], bool]
     ) -> None:
-        """Answer until the engine is closed.
+        """Answer the engine's questions about hosts, until it is closed.
 
-        A permitted host then goes to `may_connect`, with the engine's own objection to it, if any.
+        Each host goes to `is_permitted`. A permitted one then goes to `may_connect`, with the
+        engine's own objection to it, if any.
         """
         while question := self._hear():
             if "objection" in question:
@@ -147,5 +167,5 @@ class Engine:
 
 
 def _literal(paths: Iterable[str]) -> list[dict[str, object]]:
-    """Or the engine takes `[id].tsx` for a pattern, and drops it."""
+    """Mark each path as literal, or the engine takes `[id].tsx` for a pattern and drops it."""
     return [{"path": path, "literal": True} for path in paths]

@@ -13,7 +13,10 @@ _REFUSED = re.compile(rb"ead-only file system")
 
 
 class OutputWatch:
-    """A terminal is left alone, since a program behaves differently without one."""
+    """Relays a command's output through pipes, and keeps the lines about refused writes.
+
+    A terminal is left alone, since a program behaves differently without one.
+    """
 
     def __init__(self, stdout: int) -> None:
         self._lines: list[bytes] = []
@@ -36,7 +39,10 @@ class OutputWatch:
         return set(re.findall(r"[\w./@+-]+", b"\n".join(self._lines).decode(errors="replace")))
 
     def _pipe_to(self, destination: int) -> int:
-        """Two streams with one destination share a pipe, which keeps their order."""
+        """Return the writing end of a pipe that is relayed to `destination`.
+
+        Two streams with one destination share a pipe, which keeps their order.
+        """
         status = os.fstat(destination)
         key = status.st_dev, status.st_ino
         if key not in self._pipes:
@@ -47,7 +53,10 @@ class OutputWatch:
         return self._pipes[key]
 
     def _relay(self, source: int, destination: int) -> None:
-        """If the reader has gone, closing the pipe tells the command so."""
+        """Copy a pipe's output to `destination`, noting the lines about refused writes.
+
+        If the destination's reader has gone, closing the pipe tells the command so.
+        """
         unfinished = b""
         with suppress(OSError), open(source, "rb", buffering=0) as pipe:
             while chunk := pipe.read(_CHUNK):
@@ -63,7 +72,10 @@ class OutputWatch:
 
 
 def _write(destination: int, data: bytes) -> int:
-    """Whoever shares the destination may have made it non-blocking."""
+    """Write what fits and return its length, or wait for room and return 0.
+
+    Whoever shares the destination may have made it non-blocking.
+    """
     try:
         return os.write(destination, data)
     except BlockingIOError:

@@ -1,4 +1,4 @@
-"""Which parts of a work tree to make read-only, in as few mounts as will do."""
+"""Choose which parts of a work tree to make read-only, in as few mounts as will do."""
 
 import os
 import posixpath
@@ -23,7 +23,7 @@ from scopegate.guard.scope import Scope
 
 # Start-up grows faster than the number of mounts, and the engine fails at about 3,000.
 MOST_MOUNTS = 500
-# Each costs about 1 ms. A folder is opened to new files by a mount for each thing in it, so the
+# A mount costs about 1 ms. A folder is opened to new files by a mount for each thing in it, so the
 # likelier it is to get ignored output, the larger the plan may grow for it.
 _MOUNTS_FOR_PACKAGES = 200
 _MOUNTS_FOR_ANY_FOLDER = 32
@@ -39,7 +39,7 @@ _PACKAGE_FILES = (
 
 class Plan(NamedTuple):
     read_only: list[str]  # from the root
-    left_out: list[str]  # what should be, and did not fit
+    left_out: list[str]  # what should be read-only too, and did not fit
     closed_packages: list[str]  # out of scope, and too many to open to ignored output
     untracked: list[str]  # the forbidden places and hook settings that git does not track
     search: Search  # finds those again
@@ -52,7 +52,10 @@ class _Mount(NamedTuple):
 
 
 def plan_for(scope: Scope, command: str, directory: str) -> Plan:
-    """`command` and its `directory`, from the root, hint at where ignored output will appear."""
+    """Return the plan of read-only places for one command.
+
+    `command` and its `directory`, from the root, hint at where ignored output will appear.
+    """
     return _Planner(scope).plan(command, directory)
 
 
@@ -123,7 +126,7 @@ class _Planner:
         )
 
     def _packages(self) -> list[str]:
-        """Folders with a build file, and those that an ignore rule names. The shallowest first."""
+        """Return the folders with a build file or named by an ignore rule, shallowest first."""
         signs = [path for path in self._files if path.endswith(_PACKAGE_FILES)]
         folders = set(map(posixpath.dirname, signs))
         for path in (".gitignore", *(path for path in signs if path.endswith(_IGNORE_FILE))):
@@ -139,7 +142,10 @@ class _Planner:
         return folder
 
     def _open(self, folder: str, most: int) -> bool:
-        """Let it take new files, with the folders above it. False: that takes too many mounts."""
+        """Let a folder and those above it take new files, by mounting their contents instead.
+
+        Return False, and change nothing, if the plan would then need more than `most` mounts.
+        """
         way, mounts, count = [], self._mounts, len(self._mounts) + len(self._others)
         for step in (folder[: slash.end()] for slash in re.finditer("/", folder)):
             if step in mounts:
@@ -155,7 +161,10 @@ class _Planner:
         return True
 
     def _ranked(self, mount: _Mount) -> _Mount:
-        """An out-of-scope folder may hold worse. That matters only when the plan must be cut."""
+        """Rank an out-of-scope folder higher if it holds a forbidden or protected file.
+
+        That matters only when the plan must be cut.
+        """
         if not _may_open(mount):
             return mount
         files = self._files[slice(*_span(self._files, mount.path))]
@@ -197,7 +206,10 @@ class _Planner:
             yield from self._inside(folder)
 
     def _holds_nothing_to_write(self, folder: str) -> bool:
-        """Although it is out of scope, it may hold a changelog or ignored output."""
+        """Say whether an out-of-scope folder can be made read-only as a whole.
+
+        It can't if it holds something that may be written, such as a changelog or ignored output.
+        """
         start, end = _span(self._written, folder)
         return not (self._only_warns or folder == layout.HOME or start < end)
 
@@ -217,7 +229,7 @@ class _Planner:
         return not (lenient or self._protected.match(path))
 
     def _untracked(self) -> Iterator[_Mount]:
-        """Forbidden files and hook settings, and the task as it was frozen."""
+        """Yield mounts for untracked forbidden files and hook settings, and for the frozen task."""
         record = self._scope.record
         shut = tuple(
             path for path, mount in self._mounts.items()
@@ -240,6 +252,6 @@ def _words(text: str) -> set[str]:
 
 
 def _span(paths: list[str], folder: str) -> tuple[int, int]:
-    """Where a folder's paths stand in a sorted list. `0` is the character after `/`."""
+    """Return where a folder's paths start and end in a sorted list. `0` sorts just after `/`."""
     end = bisect_left(paths, f"{folder[:-1]}0") if folder else len(paths)
     return bisect_left(paths, folder), end

@@ -1,4 +1,4 @@
-"""Run one command confined: choose what it may write, judge each host, and name its strays."""
+"""Run one command confined: choose what it may write, judge each host, and name stray writes."""
 
 import glob
 import os
@@ -56,7 +56,10 @@ _MOST_NAMED_IN_A_FOLDER = 20
 
 
 def is_confined(state: LocalState) -> bool:
-    """Sandboxes don't nest. The variable alone could be set by anyone."""
+    """Say whether this process is already inside scopegate's sandbox, as sandboxes don't nest.
+
+    Anyone could set the variable, so the supervisors' folder must also be read-only.
+    """
     folder = state.supervisors_folder
     return CONFINED in os.environ and os.path.isdir(folder) and not os.access(folder, os.W_OK)
 
@@ -167,6 +170,7 @@ class Supervisor:
         seconds: float | None,
         stdout: int | None,
     ) -> int:
+        """Run the command in the sandbox, print what was refused, and return its exit status."""
         line = self._engine.shell_line()
         # Through the environment, so that the engine's quoting never touches the words.
         launch = f"{self._inside.announcement}; unset {_LAUNCH}; export {CONFINED}=1"
@@ -208,7 +212,10 @@ class Supervisor:
         return status
 
     def name_strays(self) -> None:
-        """Callers hold the lock, so that they share one look at the work tree."""
+        """Print the command's changes that the gate will block, and forbidden ones git ignores.
+
+        Callers hold the lock, so that they share one look at the work tree.
+        """
         tree = self._scope.tree
         with listing_untracked(tree.git) as untracked:
             changed = self._changed()
@@ -238,7 +245,10 @@ class Supervisor:
         return self._permitted[host]
 
     def _may_connect(self, host: str, objection: str) -> bool:
-        """Record how a permitted host fares. None is reached without a record."""
+        """Say whether to connect to a permitted host, and record the outcome.
+
+        No host is reached without a record.
+        """
         if objection:
             self._record(host, "refused")
             self._refusals[host] = f"the sandbox refused {host}, which {objection}."
@@ -250,7 +260,7 @@ class Supervisor:
         return judge_action(Action(self._scope.tree.root, urls=[address]), self._scope)
 
     def _record(self, host: str, outcome: str) -> bool:
-        """Return whether it is on record."""
+        """Record how a connection to the host fared, and return whether that is now on record."""
         if (host, outcome) in self._outcomes:
             return True
         state = self._state
@@ -282,7 +292,7 @@ class Supervisor:
         return [os.path.realpath(place) for place in places if os.path.exists(place)]
 
     def _own_files(self) -> Iterator[str]:
-        """What judges the command, or runs after it."""
+        """Yield the paths to keep read-only because they judge the command, or run after it."""
         tree = self._scope.tree
         yield from (self._state.supervisors_folder, self._folder)
         yield os.path.join(tree.common_dir, layout.SHARED_COPIES)
@@ -299,7 +309,7 @@ class Supervisor:
             yield from filter(None, (self._agent.user_settings_file(), _model_file(self._agent)))
 
     def _changed(self) -> set[str]:
-        """What the command wrote or committed, less ignored files."""
+        """Return the paths that the command wrote or committed, less ignored files."""
         tree, git = self._scope.tree, self._scope.tree.git
         uncommitted = self._state.look(tree).uncommitted
         paths = {path for path in uncommitted if _changed_since(tree.root, path, self._began)}
@@ -311,7 +321,10 @@ class Supervisor:
         return paths
 
     def _name_half_switched(self, changed: set[str]) -> set[str]:
-        """Name and return what a switch left behind. One inside a script can't be foreseen."""
+        """Report and return the read-only files that a switch of branch could not rewrite.
+
+        A switch inside a script can't be foreseen.
+        """
         tree = self._scope.tree
         uncommitted = self._state.look(tree).uncommitted
         differing = changed.intersection(uncommitted, tree.git.differing(self._head, "HEAD"))
@@ -325,7 +338,10 @@ class Supervisor:
         return left
 
     def _forbidden_and_ignored(self, untracked: list[str]) -> list[str]:
-        """What the command wrote of those. A folder of many stands for its files."""
+        """Return the forbidden files that the command wrote and git ignores.
+
+        A folder that holds many is given in place of its files.
+        """
         lists = [c.forbidden_paths for c in self._scope.contracts if c.forbidden_paths]
         before, written = set(self._plan.untracked), []
         for place in self._plan.search.matches(untracked):
@@ -368,13 +384,19 @@ def _model_hosts(agent: Agent) -> Iterator[str | None]:
 
 
 def _can_be_mounted(path: str) -> bool:
-    """A mount on a link would freeze what it leads to, and the engine takes only UTF-8."""
+    """Say whether the path exists, goes through no symlink and is valid UTF-8.
+
+    A mount on a link would freeze what it leads to, and the engine takes only UTF-8.
+    """
     is_text = path.encode(errors="replace").decode() == path
     return is_text and os.path.exists(path) and os.path.realpath(path) == path
 
 
 def _changed_since(root: str, path: str, began: int) -> bool:
-    """A removal shows in the time of the nearest folder that is left."""
+    """Say whether the path was changed or removed at or after the time `began`.
+
+    A removal shows in the time of the nearest folder that is left.
+    """
     file = os.path.join(root, path)
     while not os.path.lexists(file):
         file = os.path.dirname(file)

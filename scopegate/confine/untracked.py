@@ -7,9 +7,10 @@ from scopegate.core.path_set import PathSet
 
 
 class Search:
-    """Places are from the root, and a folder's ends in `/`.
+    """A search of the work tree for the files and folders that lists of patterns match.
 
-    A second search reads only the folders that have changed.
+    Places are from the root, and a folder's ends in `/`. A second search reads only the folders
+    that have changed.
     """
 
     def __init__(self, root: str, lists: Sequence[PathSet]) -> None:

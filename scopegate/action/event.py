@@ -1,4 +1,7 @@
-"""What started this run. A re-run replays the old payload, so live facts come from the API."""
+"""Read the event that started this run.
+
+A re-run replays the old payload, so facts that can change come from the API instead.
+"""
 
 import json
 import re
@@ -14,6 +17,8 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class GateEvent(NamedTuple):
+    """An event that asks for a verdict on a pull request, which may be in the merge queue."""
+
     number: int
     commit: str  # the one that the check belongs to
     base_branch: str
@@ -36,7 +41,7 @@ class IssueEvent(NamedTuple):
 
 
 class ReviewEvent(NamedTuple):
-    """The end of the workflow that a review starts."""
+    """A review, which arrives as the end of the workflow that it started."""
 
     commit: str
     branch: str | None
@@ -60,6 +65,7 @@ def read_event(name: str, path: str) -> GateEvent | RerunEvent:
 
 
 def unidentified_in_queue(cause: str) -> CheckError:
+    """Return the error for a merge queue entry that can't be matched to its pull request."""
     return failure(
         "github_error", cause, "Take the pull request out of the queue, and add it again."
     )

@@ -41,7 +41,7 @@ from scopegate.github.memory import MemoryStore
 from scopegate.github.pulls import Pull, final_target, read_pull
 from scopegate.github.teams import Teams
 
-BeginClone = Callable[[str], tuple[Clone, Thread]]  # of this head, with its early fetch
+BeginClone = Callable[[str], tuple[Clone, Thread]]  # a head to its clone and fetching thread
 
 _CHECK_TRIES = 2
 _NO_MEMBERS_TOKEN = f"Nobody can approve for a team yet: {NEEDS_TOKEN}."
@@ -49,6 +49,7 @@ _OBSERVE_NOTE = "Observe mode: the job passes although the change would be block
 
 
 def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: BeginClone) -> int:
+    """Judge the pull request, publish the report, and return the job's exit code."""
     client = Client(settings.connection)
     try:
         report, agent = _check_pull(event, settings, client, runner, begin_clone)
@@ -68,7 +69,7 @@ def run_gate(event: GateEvent, settings: Settings, runner: Runner, begin_clone: 
 def _check_pull(
     event: GateEvent, settings: Settings, client: Client, runner: Runner, begin_clone: BeginClone
 ) -> tuple[Report, str | None]:
-    """The verdict, and the name of the agent whose mark the pull request bears."""
+    """Fetch and judge the pull request. Return the report, and the name of any agent behind it."""
     head = read_pull(client, event.number).head_commit if event.queued else event.commit
     clone, early_fetch = begin_clone(head)
     pull = read_pull(client, event.number)
@@ -128,7 +129,7 @@ def _teams(settings: Settings) -> Teams | None:
 def _judge(
     case: Case, request: Request, discussion: "_CachedDiscussion", clone: Clone, pause: float
 ) -> tuple[Report, Memory]:
-    """The verdict on the head, and what later runs must know of it. Nothing is posted."""
+    """Return the head commit's report, and what later runs must remember. Nothing is posted."""
     history, choice = discussion.history, discussion.choice
     memory = recall(history, case, choice)
     case = with_loss(case, memory.gone, choice)
@@ -214,7 +215,10 @@ def _confirm_queued(event: GateEvent, pull: Pull, target: str) -> None:
 
 
 def _case(request: Request, clone: Clone, pause: float) -> tuple[Case, str | None]:
-    """The case, and its agent's name."""
+    """Return the case to judge, and the name of any agent behind the change.
+
+    It deepens the clone when the history is too shallow, and tries again after a git error.
+    """
     tries = _CHECK_TRIES
     while True:
         try:

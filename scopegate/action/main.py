@@ -1,4 +1,4 @@
-"""One run of the action. The exit code is the gate."""
+"""Run the action once. Its exit code is what passes or fails the check."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ from scopegate.github.clone import new_clone
 def main(environ: Mapping[str, str]) -> int:
     tokens = (read_input(environ, name) for name in ("token", "policy-token", "members-token"))
     runner = Runner(environ, Redactor(*tokens))
-    # The second is set by a re-run with the runner's debug logging.
+    # GitHub sets RUNNER_DEBUG when a job is re-run with debug logging.
     if any(environ.get(name, "0") not in ("", "0") for name in ("SCOPEGATE_DEBUG", "RUNNER_DEBUG")):
         show_trace(sys.stdout, *runner.redact.secrets)
     settings = None

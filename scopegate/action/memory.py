@@ -1,4 +1,4 @@
-"""Leave a run's memory on the head once the verdict is in, and say what a failure means."""
+"""Record on the head commit which tasks a run knew of, so that later runs notice a lost one."""
 
 from contextlib import suppress
 
@@ -21,7 +21,10 @@ _NOT_READ = (
 
 
 def remember(store: MemoryStore, memory: Memory, head: str, report: Report) -> Report:
-    """Record the memory. The report comes back with a note of whatever could not be done."""
+    """Store the memory, and return the report with a note of whatever could not be done.
+
+    Raises where going on could let a task be lost unnoticed.
+    """
     if store.is_refused:
         report = report._replace(notes=(*report.notes, _NOT_READ))
     elif store.history is None and not memory.tasks and report.state == "allowed":
@@ -32,7 +35,7 @@ def remember(store: MemoryStore, memory: Memory, head: str, report: Report) -> R
     try:
         store.add(memory, head)
     except ApiError as error:
-        # A posted task can go without a push, and so without a trace.
+        # A posted task can be removed without a push, so only this record would show its loss.
         if memory.posts & memory.tasks:
             what = "The posted task could not be recorded."
             raise permission_error("checks: write", what, error) from error
@@ -41,7 +44,10 @@ def remember(store: MemoryStore, memory: Memory, head: str, report: Report) -> R
 
 
 def carry_over(store: MemoryStore, client: Client, head: str, choice: Choice) -> None:
-    """After a run with no verdict, copy the last memory: a force-push leaves only this head's."""
+    """Copy the last memory to this head commit, after a run that reached no verdict.
+
+    That keeps it within reach after a force-push, which may hide the memory on earlier commits.
+    """
     with suppress(CheckError):
         if store.history is None:
             store.ask(client)

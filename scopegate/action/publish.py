@@ -44,7 +44,7 @@ def publish(
     if settings.comment != "never" and not event.queued:
         with runner.optional("The comment was not updated; the verdict stands."):
             _comment(report, agent, event, settings, client, runner)
-    # With no workflow of this repository's, a ruleset has required the run.
+    # Warn if the check is not required. A workflow from another repository is: a ruleset runs it.
     if settings.workflow and not (event.queued or settings.observe_only or report.state == "error"):
         with suppress(Exception):
             if _is_surely_optional(runner.job, read_rules(client, event.base_branch)):
@@ -71,7 +71,10 @@ def _post_check_run(
 
 
 def _annotate_through_log(report: Report, settings: Settings, runner: Runner) -> None:
-    """Shown on the job itself. A fork has no check run, and GitHub may hide one in an old suite."""
+    """Annotate the first findings through the job's log, which shows them on the job itself.
+
+    A fork's run can't post a check run, and GitHub may hide one in an old check suite.
+    """
     for note in islice(annotations_of(report), _LOG_ANNOTATIONS):
         level = "error" if note.level == "failure" and not settings.observe_only else "warning"
         runner.annotate(level, note.message, title=note.title, file=note.path, line=str(note.line))

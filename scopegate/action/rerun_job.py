@@ -1,4 +1,4 @@
-"""The job that gives no verdict, and has the gate run again where its answer may have changed."""
+"""The job that asks GitHub to run the gate again when its verdict may have changed."""
 
 import posixpath
 
@@ -17,6 +17,7 @@ from scopegate.inputs.scope_text import read_scope
 
 
 def run_again(event: RerunEvent, settings: Settings, runner: Runner) -> None:
+    """Re-run the gate on each open pull request whose verdict the event may have changed."""
     client = Client(settings.connection)
     why_not = _why_nothing_changed(event, client)
     pulls = [] if why_not else _pulls_concerned(event, client)
@@ -32,14 +33,17 @@ def run_again(event: RerunEvent, settings: Settings, runner: Runner) -> None:
         try:
             outcome = rerun_gate(client, posixpath.basename(settings.workflow), pull)
             runner.say(f"{which}: {outcome.value}.")
-        except CheckError as error:  # the others must not keep an old verdict for its sake
+        except CheckError as error:  # go on, so that the others don't keep an old verdict
             problems += [Problem(f"{which}: {one.cause}", one.fix) for one in error.problems]
     if problems:
         raise CheckError("github_error", *problems)
 
 
 def _why_nothing_changed(event: RerunEvent, client: Client) -> str | None:
-    """GitHub allows a run few re-runs, so words that cannot count must not use them up."""
+    """Return why the event can't have changed a verdict, or None if it may have.
+
+    GitHub allows a run only so many re-runs, so events that can't count must not use them up.
+    """
     match event:
         case CommentEvent():
             if event.by_bot or not any(_counts(body, event.on_pull) for body in event.bodies):

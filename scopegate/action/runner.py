@@ -1,4 +1,4 @@
-"""The runner's log, outputs, summary and files, with secrets taken out. None needs a token."""
+"""Write the runner's log, outputs, summary and files, less any secrets. None needs a token."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -26,6 +26,8 @@ _REASONS_CHARACTERS = 450_000  # outputs may total 1 MB, counted in UTF-16
 
 
 class Redactor:
+    """Removes the action's tokens and other secrets from a text, or from a whole report."""
+
     def __init__(self, *tokens: str) -> None:
         self.secrets = tuple(form for t in tokens if t for form in (t, encode_for_git(t)))
         self._known: dict[str, str] = {}  # findings repeat their messages and paths
@@ -39,7 +41,7 @@ class Redactor:
         return self._throughout(report)
 
     def _throughout(self, value: _Value) -> _Value:
-        """Every string in nested records, so that a field added later is covered too."""
+        """Redact every string in nested records, so that a field added later is covered too."""
         result: Any = value
         if isinstance(value, str):
             result = self(value)
@@ -56,7 +58,7 @@ class Runner:
     def __init__(self, environ: Mapping[str, str], redact: Redactor) -> None:
         self._environ = environ
         self.redact = redact
-        self.job = environ.get("GITHUB_JOB") or GATE_JOB  # its id; the runner tells no name
+        self.job = environ.get("GITHUB_JOB") or GATE_JOB  # its id; the runner gives no name
 
     def say(self, line: str) -> None:
         print(inert(self.redact(line)))
@@ -70,14 +72,14 @@ class Runner:
 
     @contextmanager
     def optional(self, consequence: str) -> Iterator[None]:
-        """A step whose failure is logged, and leaves the verdict as it is."""
+        """Run a block whose failure only logs a warning, and leaves the verdict as it is."""
         try:
             yield
         except Exception as error:
             self.annotate("warning", f"{consequence} {error}")
 
     def set_outputs(self, outputs: Mapping[str, str]) -> None:
-        """Each value is one line."""
+        """Set the step's outputs. Each value must be a single line."""
         self._append("GITHUB_OUTPUT", "".join(f"{key}={value}\n" for key, value in outputs.items()))
 
     def write_summary(self, markdown: str) -> None:
@@ -136,6 +138,7 @@ def _as_many_as_fit(reasons: list[str]) -> str:
 
 
 def hand_over(report: Report, settings: Settings | None, runner: Runner) -> None:
+    """Give the report to the runner: as its log, summary and outputs, and any report files."""
     show_report(report, runner)
     with runner.optional("The step's outputs were not set."):
         set_outputs(report, runner)

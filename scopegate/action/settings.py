@@ -1,4 +1,4 @@
-"""The action's inputs and the runner's variables, checked."""
+"""Read and check the action's inputs and the runner's variables."""
 
 import os
 import re
@@ -31,13 +31,17 @@ class Settings(NamedTuple):
 
 
 def read_input(environ: Mapping[str, str], name: str) -> str:
-    """The runner keeps hyphens; a composite action, whose shell may drop those, cannot."""
+    """Return the value of one of the action's inputs, or "" if it is not set.
+
+    The variable's name may have hyphens, as the runner writes it, or underscores, as a composite
+    action must, since its shell may drop a name with hyphens.
+    """
     variable = f"INPUT_{name.upper()}"
     return (environ.get(variable) or environ.get(variable.replace("-", "_"), "")).strip()
 
 
 def read_settings(environ: Mapping[str, str]) -> Settings:
-    """Raises one error that names every bad value."""
+    """Return the action's settings, or raise one error that names every bad value."""
     reader = _InputReader(environ)
     repository = reader.variable("GITHUB_REPOSITORY")
     api_url = reader.variable("GITHUB_API_URL").rstrip("/")
@@ -75,7 +79,10 @@ def _workflow_path(workflow_ref: str, repository: str) -> str | None:
 
 
 def _as_mounted(path: str, environ: Mapping[str, str]) -> str:
-    """For a container, the runner translates a host's path only at the start of a whole input."""
+    """Translate a path on the runner's host to where the action's container sees it.
+
+    The runner does this itself only for a path at the very start of an input.
+    """
     # This folder is not mounted, so its variable still tells where the host keeps the other two.
     if above_workspace := environ.get("RUNNER_WORKSPACE"):
         name = environ.get("GITHUB_REPOSITORY", "").partition("/")[2]
@@ -135,7 +142,10 @@ class _InputReader:
         return seconds
 
     def output_file(self, name: str) -> str | None:
-        """Made now, so that a bad path is known before a verdict has been posted."""
+        """Return the path that an input names, if any, and create or empty that file.
+
+        Doing so now reveals a bad path before a verdict has been posted.
+        """
         path = read_input(self._environ, name)
         if not path:
             return None

@@ -1,4 +1,4 @@
-"""`scopegate check`."""
+"""`scopegate check`: judge a change against its contracts, and print the report."""
 
 import argparse
 import sys
@@ -56,10 +56,11 @@ def _options(argv: list[str]) -> tuple[Request, str, str | None]:
 
 
 def verdict(judge: Callable[[], Report]) -> Report:
+    """Return the report from `judge`, or an error report if it raises."""
     try:
         return judge()
     except MemoryError:
-        # Reported once the traceback has let go of what filled the memory.
+        # Build the report after this block, once the traceback has freed what filled the memory.
         problem: Exception = failure("limit_exceeded", "Memory ran out.", "Split the input.")
     except Exception as error:
         problem = error
@@ -76,11 +77,13 @@ def add_contract_options(parser: argparse.ArgumentParser) -> None:
 
 
 def contract_request(args: argparse.Namespace) -> Request:
+    """Build a request from the options that `add_contract_options` added."""
     given = CallerInputs(policy=args.policy, tasks=tuple(args.task), contracts=tuple(args.contract))
     return Request(base=args.base, branch=args.branch, given=given)
 
 
 def show(report: Report, form: str, output: str | None = None) -> int:
+    """Print the report, or write it to the file `output`, and return the exit code."""
     text = _render(report, form, colour=output is None and wants_colour())
     text = text if text.endswith("\n") else text + "\n"
     if output is None:

@@ -84,7 +84,10 @@ class Closed(NamedTuple):
 
 
 def close_task(state: LocalState, successor: Successor | None = None) -> Closed:
-    """The record ends last, and every step before that can be taken again after a kill."""
+    """Move the branch's task to `closed/` and stage that. With a successor, draft that too.
+
+    The task's record is ended last. If the process is killed, every earlier step can be repeated.
+    """
     state.may_defer = False
     with state:
         say(*set_aside_unreadable(state))

@@ -96,6 +96,7 @@ class Explanation(NamedTuple):
 
 
 def effective_layers(request: Request) -> tuple[AppliedContract, ...]:
+    """Return the contracts that apply, in order, with the policy of every listed folder."""
     with open_case(request._replace(contracts_only=True)) as (case, trees):
         files = ContractFiles(trees)
         folders = files.folders_with_policies(case.policy) if case.policy else []
@@ -135,7 +136,10 @@ def explain_command(request: Request, text: str) -> Explanation:
 
 
 def _before_running(finding: Finding) -> Finding:
-    """The gate's advice is for a line that is already in a log."""
+    """Reword a finding's advice for a command that has not run yet.
+
+    The gate's own advice is for a command that is already in a log.
+    """
     if finding.code == "command_forbidden":
         advice = f"{_WITHOUT} Only a change to `forbidden_commands` would let it run."
         return finding._replace(advice=advice)
@@ -143,7 +147,7 @@ def _before_running(finding: Finding) -> Finding:
 
 
 def _scope(request: Request) -> Scope:
-    """What a hook call would find now. The lock is not taken, so nothing is written."""
+    """Return the scope that a hook would find now. It takes no lock, so nothing is written."""
     scope = Invocation(state_of(Repository()), request=request).find_scope()
     if scope is None:
         effective_layers(request)  # raises, with the reason that there is no contract
@@ -168,7 +172,10 @@ def _sign_offs(scope: Scope, matches: Callable[[SignOff], object]) -> Iterator[F
 
 
 def _next_step(finding: Finding) -> str:
-    """Only the gate's own findings advise an undo. The hook's have no contract line."""
+    """Return the finding's next step, with how to undo the change where that applies.
+
+    Only the gate's own findings advise an undo. A hook's are told apart by having no contract line.
+    """
     if finding.severity == "block" and finding.source and CATALOGUE[finding.code].undoable:
         return f"{finding.next_step} {_HOW_TO_UNDO}"
     return finding.next_step

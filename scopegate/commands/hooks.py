@@ -48,6 +48,7 @@ def hooks(argv: list[str]) -> int:
 
 
 def set_up(repository: Repository, name: str, install: bool, source: str) -> None:
+    """Install or remove the hooks of one agent, or of git, and print what changed."""
     root = repository.work_tree()
     if name == "git":
         for path, changed in edit_pre_commit(repository, install):
@@ -102,6 +103,10 @@ def _tell(path: str, changed: bool, install: bool) -> None:
 
 
 def hosted_at(given: str | None) -> str:
+    """Return the OWNER/NAME of the repository that hosts scopegate.
+
+    That is the one given, else the one that it was installed from, else a placeholder.
+    """
     if given is not None:
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", given, re.ASCII):
             raise RefusedError(f"`{given}` is not a repository. Write it as OWNER/NAME.")

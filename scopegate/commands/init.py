@@ -101,6 +101,7 @@ class Survey(NamedTuple):
 
 
 def survey(root: str) -> Survey:
+    """Find the project's lock files, migration folders, agents and feature list."""
     files = project_files(root)
     names = {path.rpartition("/")[2] for path in files}
     # A manifest's lock file may only appear with the first dependency.
@@ -125,7 +126,7 @@ def _migrations_folder(path: str) -> str | None:
 
 
 def _features(root: str) -> str | None:
-    """Only a list that loads: naming any other would fail every check."""
+    """Return the feature list's path if it loads. Naming a broken one would fail every check."""
     try:
         return FeatureFile(root, USUAL_NAME).list.path
     except CheckError:
@@ -142,7 +143,7 @@ def _agrees(agent: str) -> bool:
 def initialise(
     root: str, found: Survey, solo: bool, source: str, with_form: bool
 ) -> dict[str, bool]:
-    """Each file, and whether it was written now."""
+    """Write the set-up files that are missing. Return each path, and whether it was written now."""
     workflow = _template("workflow.yml").replace(UNKNOWN_SOURCE, source)
     wanted = {
         layout.POLICIES: _policy(found, solo, source),

@@ -98,7 +98,10 @@ class Linter:
         return (self._root and below(self._root, os.path.realpath(path))) or ""
 
     def _extended(self, policy: Contract) -> Contract:
-        """With the switches that it inherits. The shared policy's errors count as its own."""
+        """Return the policy with the switches that it inherits from the shared policy.
+
+        An error in the shared policy is reported along with this one's.
+        """
         if not (policy.extends and self._root):
             return policy
         try:
@@ -126,7 +129,10 @@ class Linter:
         return [os.path.relpath(path) for path in paths if os.path.exists(path)]
 
     def _unmerged(self, paths: list[str]) -> list[str]:
-        """A task that is on the base as it is here is history: the code has moved on since."""
+        """Return the task files that are new or differ from the base's.
+
+        A task that is already merged is history: the code has moved on since.
+        """
         if not (paths and self._root):
             return paths
         repository = Repository(self._root)

@@ -30,7 +30,7 @@ def mcp(argv: list[str]) -> int:
         fix = "Install scopegate with its extra: `pip install '.[mcp]'` in its checkout."
         raise RefusedError(f"The MCP SDK is not installed. {fix}")
 
-    gc.enable()  # unlike the other commands, this one stays
+    gc.enable()  # unlike the other commands, this one keeps running
     _serve(request)
     return 0
 
@@ -72,7 +72,10 @@ def _serve(request: Request) -> None:
 
 
 def _answer(work: Callable[[], Answer]) -> Answer:
-    """A failure comes back as the gate's own error report, which never reads as allowed."""
+    """Return the answer from `work`. If it raises, return the gate's own error report.
+
+    That report can never be read as allowed.
+    """
     try:
         return work()
     except Exception as error:

@@ -121,6 +121,8 @@ class Draft(NamedTuple):
 
 
 class Wishes(NamedTuple):
+    """What the command line asks for in a task drafted from a goal."""
+
     id: str | None
     goal: str
     paths: Sequence[str]
@@ -178,7 +180,7 @@ def _refuse_a_binding_guess(policies: list[Contract]) -> None:
 
 
 def _from_issue(root: str, trees: Trees, policy: Contract | None, number: int) -> Draft:
-    # Late: requests and the Markdown parser would double the time of every other draft.
+    # Imported here: requests and the Markdown parser would double the time of every other draft.
     from scopegate.gate.allowances import drafted_keys, read_widenings
     from scopegate.gate.posted import posted_contract
     from scopegate.github.discussion import read_issue
@@ -232,7 +234,7 @@ def _as_file(name: str, text: str) -> Contract:
 
 
 def _print_block(draft: Draft) -> None:
-    """The issue gives the id."""
+    """Print the draft as a fenced block to post in an issue, less the id, which the issue gives."""
     text = contract_text({key: value for key, value in draft.task.stated.items() if key != "id"})
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     print(f"{fence}scopegate\n{text}{fence}")
@@ -258,7 +260,10 @@ def _proposed(root: str, trees: Trees, goal: str, policies: list[Contract]) -> P
             barred |= _barred(policies + own, [path for path in files if path.startswith(folder)])
 
     def is_barred(pattern: str) -> bool:
-        """Judged as if it were a path. A protected file that a task names can be approved."""
+        """Say whether a policy rules out this pattern, judged as if it were a path.
+
+        A protected file is not ruled out, since it can be approved when a task names it.
+        """
         return any(
             f.code == "path_forbidden"
             or (f.code == "path_out_of_scope" and f.severity == "block" and "*" not in pattern)
@@ -307,7 +312,10 @@ def _id_for(root: str, trees: Trees, goal: str) -> str:
 
 
 def _active_feature(root: str, policy: Contract | None) -> str | None:
-    """With a feature list, a task has to carry its feature's id."""
+    """Return the id of the feature in progress, or None if the policy has no feature list.
+
+    With a list, a task must carry its feature's id, so this refuses unless exactly one is begun.
+    """
     if not (policy and policy.feature_list):
         return None
     active = FeatureFile(root, policy.feature_list).with_status("in_progress")

@@ -8,9 +8,10 @@ _BAR_WIDTH = 20
 
 
 class Progress:
-    """Silent on short runs. A terminal gets one line, rewritten; a log gets a line now and then.
+    """A progress bar, which stays silent on short runs.
 
-    `wording` has the fields `done` and `total`.
+    A terminal gets one line, rewritten; a log gets a line now and then. `wording` is a format
+    string with the fields `done` and `total`.
     """
 
     def __init__(

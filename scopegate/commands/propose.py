@@ -1,4 +1,4 @@
-"""Propose a task's paths: the goal's words against files' names, contents and past commits."""
+"""Propose a task's paths, by matching the goal's words to files' names, contents and commits."""
 
 import math
 import os
@@ -43,7 +43,7 @@ _SHARE = 0.038
 _FEWEST_FILES = 8
 _MOST_FILES = 100
 _FEWEST_IN_FOLDER = 3
-_LEAST_CHANCE = 0.9  # beside that of a file picked at random
+_LEAST_CHANCE = 0.9  # relative to that of a file picked at random
 _NEW_FILES = 1.5  # a folder also allows files that don't exist yet
 _WITH_TESTS = 2  # the first places also get patterns for where their tests would go
 # What is searched.
@@ -99,6 +99,7 @@ class Proposal(NamedTuple):
 
 
 def gather(root: str, goal: str, files: list[str]) -> Evidence:
+    """Search the files for the goal's words, and read their sizes and the recent commits."""
     git = offline_git(root)
     words = list(words_of(split_exclusions(goal)[0]))[:_MOST_WORDS]
     sizes = {}
@@ -131,9 +132,10 @@ def _commits(git: Git) -> list[PastCommit]:
 def propose(
     goal: str, files: list[str], evidence: Callable[[], Evidence], is_barred: Callable[[str], bool]
 ) -> Proposal:
-    """`files` may all change. `is_barred` judges a pattern that matches none of them.
+    """Return the path patterns that suit a goal, each with its reason.
 
-    A place is a file, or a folder that ends in `/`.
+    `files` are those that may change. `is_barred` judges a pattern that matches none of them. Here
+    and below, a "place" is a file, or a folder that ends in `/`.
     """
     wanted, spared = split_exclusions(goal)
     named = _named(wanted, files)
@@ -281,7 +283,10 @@ class _Ranking:
 
 
 def _bm25(postings: Mapping[str, Mapping[T, int]], lengths: Mapping[T, int]) -> dict[T, float]:
-    """`postings` has each word's count in each document. Only those in `lengths` are scored."""
+    """Score how well each document matches the words, by the BM25 ranking formula.
+
+    `postings` has each word's count in each document. Only documents in `lengths` are scored.
+    """
     usual = sum(lengths.values()) / (len(lengths) or 1) or 1
     scores: defaultdict[T, float] = defaultdict(float)
     for _, counts in sorted(postings.items()):
@@ -307,7 +312,10 @@ def _scaled(scores: Mapping[str, float]) -> dict[str, float]:
 
 
 def _by_history(goal: str, commits: list[PastCommit]) -> tuple[dict[str, float], dict[str, str]]:
-    """The files of the commits whose titles are most like the goal, and each one's best title."""
+    """Score the files of the commits whose titles are most like the goal.
+
+    Returns each file's score, and the best-matching title among its commits.
+    """
     titles = dict(enumerate(commit.title for commit in commits))
     alike = _bm25(
         _postings({age: _shared(title, goal) for age, title in titles.items()}),
@@ -323,7 +331,10 @@ def _by_history(goal: str, commits: list[PastCommit]) -> tuple[dict[str, float],
 
 
 def _add_likely(draft: _PatternDraft, ranking: _Ranking) -> None:
-    """Again and again, take the place that adds the most chance for the room that it uses."""
+    """Add the likeliest places to the draft, until it is full or none is worth adding.
+
+    Each round takes the place that adds the most chance for the room that it uses.
+    """
     groups = {_pattern(path): (path, [path]) for path in ranking.chances}
     for folder, inside in _folders(draft.files).items():
         if ranking.in_name(folder) or len(inside) >= _FEWEST_IN_FOLDER:
@@ -381,7 +392,7 @@ def _named(text: str, files: list[str]) -> dict[str, str]:
 
 
 def _named_alike(text: str, files: list[str]) -> list[str]:
-    """The places, but for tests, whose own names share the most words with the text."""
+    """Return the files and folders, tests aside, whose names share the most words with the text."""
     sources = [path for path in files if not _is_test(path)] if text else []
     # A folder that holds most of a large project is not what was meant.
     most = max(len(sources) // 2, _SMALL_PROJECT)
@@ -413,7 +424,7 @@ def _is_test(path: str) -> bool:
 
 
 def _companions(place: str, files: list[str]) -> Iterator[tuple[str, str]]:
-    """What changes along with a place: a manifest's lock file, and code's tests."""
+    """Yield a pattern and a reason for what changes along with a place: lock files and tests."""
     folder, slash, name = place.rpartition("/")
     locks = [folder + slash + lock for lock in LOCKS_OF.get(name, ())]
     for lock in locks:
@@ -424,7 +435,7 @@ def _companions(place: str, files: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
-    """Where its tests are, or would go."""
+    """Yield patterns for where a place's tests are, or would go."""
     folder, slash, name = literal(place).rstrip("/").rpartition("/")
     stem, _, ending = (name, "", "") if place.endswith("/") else name.rpartition(".")
     test_folders = sorted({path.partition("/")[0] for path in files}.intersection(_TEST_FOLDERS))
@@ -452,7 +463,7 @@ def _tests_of(place: str, code: list[str], files: list[str]) -> Iterator[str]:
 
 
 def _twins(name: str) -> list[str]:
-    """What may be its plural or its singular."""
+    """Return the spellings that may be the name's plural or its singular."""
     endings = (("", "s"), ("", "es"), ("y", "ies"), ("s", ""), ("es", ""), ("ies", "y"))
     return [
         found[1] + new
@@ -462,7 +473,7 @@ def _twins(name: str) -> list[str]:
 
 
 def _only_tests_have(name: str, files: list[str]) -> bool:
-    """A test has it as a word, and no other module of that name could be what it tests."""
+    """Say whether a test's path has this name as a word, while no other module is so named."""
     near = [path for path in files if name in path]
     word = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])")
     is_a_module = any(_stem(_name(path)) == name and not _is_test(path) for path in near)
@@ -470,7 +481,7 @@ def _only_tests_have(name: str, files: list[str]) -> bool:
 
 
 def split_exclusions(goal: str) -> tuple[str, str]:
-    """What the goal asks for, and what it says to leave alone."""
+    """Split a goal into what it asks for, and what it says to leave alone."""
     pattern = re.compile(_RULED_OUT, re.IGNORECASE)
     return pattern.sub(" ", goal), " ".join(pattern.findall(goal))
 
@@ -486,8 +497,8 @@ def about_dependencies(text: str) -> bool:
 
 @cache
 def words_of(text: str) -> dict[str, str]:
-    """Each telling word's stem, with the word. `NavBar` is `nav`, `bar` and `navbar`."""
-    # One release is like another.
+    """Return the text's meaningful words, keyed by stem. `NavBar` gives `nav`, `bar`, `navbar`."""
+    # Treat every version number as the same word, since one release is like another.
     text = re.sub(r"\bv?\d+\.\d+\.\d+", "version", text)
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
     words = re.findall(r"[^\W_]+", f"{text} {spaced}".lower())

@@ -66,7 +66,10 @@ def _count(typed: str) -> int:
 def replay_changes(
     last: int, base: str | None, policy_file: str | None, progress: Callable[[int, int], None]
 ) -> Replay:
-    """`progress` hears how many changes are done, and how many there are."""
+    """Judge the `last` changes that landed on the base by today's policy.
+
+    `progress` is called with how many changes are done, and how many there are.
+    """
     repository = Repository()
     if base is None:
         ref = repository.default_base(repository.resolve("HEAD").branch)
@@ -128,7 +131,10 @@ _UNANSWERABLE = (
 
 
 def todays_policy(files: ContractFiles, typed: str | None) -> Contract:
-    """The file named, else the work tree's, which may not be committed yet, else the base's."""
+    """Return the policy in the file named, else the work tree's, else the base's.
+
+    The work tree's need not be committed yet.
+    """
     if typed is not None:
         return load_file(typed, "policy", repository_path(files.trees, typed))
     root = files.trees.repository.root
@@ -139,7 +145,7 @@ def todays_policy(files: ContractFiles, typed: str | None) -> Contract:
 
 
 def replayable(policy: Contract) -> tuple[Contract, tuple[str, ...]]:
-    """The policy less the rules that need more than a diff, and the keys of those rules."""
+    """Return the policy less the rules that need more than a diff, and those rules' keys."""
     absent: dict[str, Any] = {
         field: default
         for field, default in Contract._field_defaults.items()
@@ -167,7 +173,7 @@ def _trees_of(scratch: ScratchGit, landed: Landed, changes: list[Change]) -> Tre
 
 Diff = tuple[list[Change] | CheckError, list[str]]  # with notes on how it was counted
 
-# Large batches save git's start-up, and slow ones would hold progress still.
+# Large batches start git less often, but a slow batch would stall the progress bar.
 _FIRST_BATCH, _LARGEST_BATCH = 10, 250
 _BATCH_SECONDS = 1
 
@@ -179,7 +185,7 @@ def landed_diffs(scratch: ScratchGit, landed: list[Landed]) -> Iterator[Diff]:
 
 
 def _batches(landed: list[Landed]) -> Iterator[list[Landed]]:
-    """Each is sized by how long the caller took over the one before."""
+    """Yield the changes in batches, each sized by how long the caller took over the one before."""
     done, size = 0, _FIRST_BATCH
     while done < len(landed):
         started = time.perf_counter()
@@ -202,7 +208,10 @@ def _diffs(scratch: ScratchGit, batch: list[Landed]) -> list[Diff]:
 
 
 def about_one_change(error: CheckError) -> CheckError:
-    """A damaged repository or a lost remote would spoil every figure, so that stops the run."""
+    """Return the error if it concerns only one change. Raise it if it is git's.
+
+    A damaged repository or a lost remote would spoil every figure, so that stops the run.
+    """
     if error.code == "git_error":
         raise error
     return error

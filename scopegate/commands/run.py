@@ -61,7 +61,10 @@ def _state() -> LocalState:
 
 
 def _run_agent(state: LocalState, agent: Agent, argv: Sequence[str]) -> int:
-    """Starting an agent is no command of the work: its hooks judge and record those."""
+    """Run an agent inside the sandbox, and return its exit status.
+
+    Starting it is not judged or logged. The agent's hooks do that for the commands that it runs.
+    """
     with ExitStack() as stack:
         supervisor = _supervisor(state, agent, stack)
         with state:
@@ -88,7 +91,10 @@ def run_recorded(
     stdout: int | None = None,
     confine: bool = False,
 ) -> int:
-    """`command` is the line that is judged and logged; `argv` is how it is started."""
+    """Judge a command, run and log it if it is allowed, and return its exit status or `REFUSED`.
+
+    `command` is the line that is judged and logged; `argv` is how it is started.
+    """
     call_id = new_id()
     with ExitStack() as stack:
         # First, so that the sandbox's engine loads while the line is judged.
@@ -142,13 +148,16 @@ def run_recorded(
 
 
 def _supervisor(state: LocalState, agent: Agent | None, stack: ExitStack) -> "Supervisor | None":
-    from scopegate.confine.supervisor import Supervisor, is_confined  # a plain `run` does without
+    from scopegate.confine.supervisor import Supervisor, is_confined  # only `--confine` needs it
 
     return None if is_confined(state) else Supervisor(state, agent, stack)
 
 
 def _deadline(scope: Scope) -> float | None:
-    """What is admitted with no time left only saves the work, and must not be cut short."""
+    """Return when the time budget ends on the monotonic clock, or None if it is unset or spent.
+
+    A command that is allowed with no time left only saves the work, and must not be cut short.
+    """
     return time.monotonic() + left if (left := scope.seconds_left()) and left > 0 else None
 
 

@@ -53,7 +53,10 @@ def start(argv: list[str]) -> int:
 def start_task(
     state: LocalState, name: str, base: str | None
 ) -> tuple[Contract, Record, list[str]]:
-    """The task, its record, and other tasks' files that would make the change ambiguous."""
+    """Freeze the named task for this branch, and start its clock.
+
+    Returns the task, its record, and other tasks' files that would make the change ambiguous.
+    """
     state.may_defer = False
     with state, ExitStack() as stack:
         tree, old = state.tree, state.record_on(state.tree)
@@ -95,20 +98,26 @@ def start_task(
 
 
 def _is_under_way(state: LocalState, record: Record) -> bool:
-    """And on this branch alone, so that another task here would end its record."""
+    """Say whether the record's task was started, has logged a command, and has no other branch.
+
+    Starting another task here would then end that record.
+    """
     has_run = any(b'"type":"command"' in state.log(record, run) for run in record.runs)
     return record.started and has_run and len(state.branches_of(record)) < 2
 
 
 def _if_it_resolves(tree: WorkTree, old: Record | None) -> str | None:
-    """The remembered base, while its task goes on and it has not been deleted."""
+    """Return the base that the record remembers, unless its task is closed or the ref is gone."""
     if old is None or old.base is None or old.state == "CLOSED":
         return None
     return old.base if object_named(tree.git, old.base) else None
 
 
 def _base_with_first_policy(trees: Trees) -> str | None:
-    """Straight after `init`, the policy is on the local base branch and not yet pushed."""
+    """Return the local base branch if it has a policy and the base in use has none.
+
+    That happens straight after `init`, when the policy is committed but not yet pushed.
+    """
     request = trees.request
     if trees.has_policy(trees.rules) or request.base_branch is None:
         return None
@@ -118,7 +127,10 @@ def _base_with_first_policy(trees: Trees) -> str | None:
 
 
 def _find(tree: WorkTree, trees: Trees, name: str) -> tuple[str, bytes]:
-    """The task's file, from the root where it is inside, and its content."""
+    """Find a task by id or path. Return its file and content.
+
+    A file inside the work tree is given by its path from the root.
+    """
     if not (name.lower().endswith(layout.ENDINGS) or "/" in name):
         drafts = (os.path.join(tree.root, layout.TASKS, name + end) for end in layout.ENDINGS)
         files = ContractFiles(trees)
@@ -140,7 +152,11 @@ def _find(tree: WorkTree, trees: Trees, name: str) -> tuple[str, bytes]:
 
 
 def _remembered_base(tree: WorkTree, trees: Trees, given: bool) -> str | None:
-    """Work on the base branch itself is measured from here, or each commit would hide itself."""
+    """Return the base to store in the task's record, or refuse if one must be named.
+
+    On the base branch itself, that is a fixed commit. Otherwise the base would move with each new
+    commit, and hide it.
+    """
     request = trees.request
     if request.base == trees.head and has_several_branches(tree.git) and not given:
         raise RefusedError("There is no `main` or `master` here. Name the base with `--base REF`.")

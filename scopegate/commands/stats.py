@@ -111,7 +111,10 @@ def _repository_name(typed: str) -> str:
 
 
 def _connect(named: list[str]) -> Connection:
-    """Named repositories are on this clone's GitHub, or else on GH_HOST or github.com."""
+    """Return the connection to GitHub, or refuse if there is no repository or no token.
+
+    Named repositories are sought on this clone's GitHub, or else on GH_HOST or github.com.
+    """
     connection = local_connection(origin_url(), os.environ)
     if connection is None and named:
         host = os.environ.get("GH_HOST") or "github.com"

@@ -28,12 +28,13 @@ def wants_colour() -> bool:
 
 
 def say(*lines: str) -> None:
-    """Print lines that may hold users' text."""
+    """Print lines that may hold users' text, made safe for a terminal or a CI log."""
     for line in lines:
         print(inert(line))
 
 
 def complain(error: Exception) -> int:
+    """Print an error, and return the exit code: 1 for a refusal, and 2 for anything else."""
     if isinstance(error, RefusedError):
         print(inert(f"scopegate: {error}"), file=sys.stderr)
         return 1

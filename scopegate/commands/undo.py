@@ -227,7 +227,10 @@ def _restore(state: LocalState, tree: WorkTree, places: list[str], wanted: str |
 
 
 def _not_saved(place: str, wanted: str | None, versions: list[Version]) -> RefusedError:
-    """Return the refusal for a place with no such version. It names a namesake from elsewhere."""
+    """Return the refusal for a path that has no such saved version.
+
+    If a file of that name was saved from elsewhere, it says how to bring that one here.
+    """
     fix = "`scopegate undo --list` shows what there is."
     ending = os.sep + os.path.normpath(place)
     for version in versions:

@@ -65,6 +65,10 @@ def seal(argv: list[str]) -> int:
 def verify_task(
     state: LocalState, announce: Callable[[str], None], confine: bool = False
 ) -> Report:
+    """Run the acceptance commands, seal the log, and return a checkpoint's report.
+
+    Nothing is run while the change has blocks that must be resolved first.
+    """
     root = state.tree.root
     if confine:
         require_engine()

@@ -61,14 +61,21 @@ def widen(argv: list[str]) -> int:
 
 
 def _from_root(root: str, typed: str) -> str:
-    """As typed, unless that names a file only from here, as a shell's completion does."""
+    """Return a typed path as a path from the repository's root.
+
+    It stays as typed unless it is absolute, or exists only from the current folder, as a path that
+    a shell completed may.
+    """
     from_here = os.path.lexists(typed) and not os.path.lexists(os.path.join(root, typed))
     is_a_file = from_here or os.path.isabs(typed)
     return (is_a_file and below(root, os.path.realpath(typed))) or typed
 
 
 def _widen_task(state: LocalState, more: TaskAdditions, why: str) -> tuple[Contract, Contract]:
-    """The task before and after. The record changes last, so that a kill loses nothing."""
+    """Add to the branch's task, freeze it again, and return the task before and after.
+
+    The record changes last, so that nothing is lost if the process is killed.
+    """
     state.may_defer = False
     with state:
         scope, root = Invocation(state).find_scope(), state.tree.root
@@ -92,7 +99,7 @@ def _widen_task(state: LocalState, more: TaskAdditions, why: str) -> tuple[Contr
             new = _widened(scope, on_disk, more) if on_disk.digest == old.digest else on_disk
         if new.digest != old.digest:
             why = scrub(why)
-            if notes_in(new)[-1:] in ([], notes_in(old)[-1:]):  # else a run that was cut short did
+            if notes_in(new)[-1:] in ([], notes_in(old)[-1:]):  # else an interrupted run noted it
                 new = _with_reason(old, new, more, why)
             save_widening(state, record, old, new, why)
             if os.path.isabs(file):

@@ -38,7 +38,10 @@ def _events_by_path(workflows: dict[str, bytes]) -> dict[str, set[str]]:
 
 
 def _missing_policy(policies: list[ActionsPolicy], own: dict[str, set[str]]) -> Iterator[Result]:
-    """GitHub's default holds for a workflow that no event rule covers."""
+    """Yield a problem for each of scopegate's workflows that GitHub blocks by default.
+
+    That default applies to a workflow that no policy's event rule covers.
+    """
     for path, events in own.items():
         has_rule = any(policy.events is not None and policy.covers(path) for policy in policies)
         if BLOCKED_IN_PUBLIC in events and not has_rule:

@@ -39,7 +39,7 @@ def check_approvers(set_up: SetUp) -> Iterator[Result]:
 
 
 def _policies(set_up: SetUp) -> list[Contract]:
-    """Return those that load. The `policy` check reports the others."""
+    """Return the root, shared and folder policies that load. The `policy` check names the rest."""
     policies: list[Contract] = []
     with suppress(CheckError):
         if set_up.policy is None:
@@ -71,7 +71,11 @@ def _check_members_token(set_up: SetUp) -> Iterator[Result]:
 
 
 def _check_login(client: Client, login: str, must_write: bool) -> Result | None:
-    """A shared policy may list people who work only in other repositories."""
+    """Return what may keep this account from approving, or None if nothing does.
+
+    `must_write` is false for a shared policy, which may list people who work only in other
+    repositories.
+    """
     permission = permission_of(client, login)
     if permission is None:
         return Result("unchecked", f"`{login}` could not be looked up.", "Use a writer's token.")

@@ -8,7 +8,7 @@ from scopegate.confine.engine import INSTALL_ALL, what_fails_to_start, what_is_m
 
 
 def check_confinement(_: SetUp) -> Iterator[Result]:
-    """It is optional, so only a half-done installation is a problem."""
+    """Check that the sandbox starts. It is optional, so only a half-done install is a problem."""
     if not shutil.which("srt"):
         raise UncheckedError("`srt` is not installed. Only `--confine` needs it.", INSTALL_ALL)
     problems = list(what_is_missing()) or list(what_fails_to_start())

@@ -30,7 +30,7 @@ def check_hooks(set_up: SetUp) -> Iterator[Result]:
         elif set_up.has(*agent.signs):
             wanted.append(name)
     yield from _git_hook(set_up.repository)
-    # A sign may be of an agent that only other people use.
+    # An agent's files in the repository may be there only because other people use it.
     missing = [name for name in wanted if not installed or _has_run_here(name)]
     if missing or not installed:
         message = f"No hooks are installed for {' or '.join(missing) or 'any agent'}."
@@ -53,7 +53,7 @@ def check_hooks(set_up: SetUp) -> Iterator[Result]:
 
 def _asks_for_a_log(set_up: SetUp) -> bool:
     """Whether the policy has a rule about commands, which hooks enforce and record."""
-    with suppress(CheckError):  # the check of the policy names that
+    with suppress(CheckError):  # the `policy` check reports an invalid policy
         return wants_log([set_up.policy._replace(require_log=True)]) if set_up.policy else False
     return False
 
@@ -79,7 +79,7 @@ def _installed(
 
 
 def _obstacles(name: str, places: list[SettingsFile], set_up: SetUp) -> Iterator[Result]:
-    """What keeps the agent from running the hooks, if it runs those of no place."""
+    """Yield what stops the agent from running the hooks, unless it runs those of any one file."""
     agent = agent_named(name)
     roots = (set_up.root, state_of(set_up.repository).tree.main_checkout().root)
     found = []

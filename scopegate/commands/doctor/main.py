@@ -59,7 +59,7 @@ def doctor(argv: list[str]) -> int:
 
 
 def _results(name: str, set_up: SetUp) -> Iterator[Result]:
-    """A check that fails leaves the others to run."""
+    """Yield one check's results. Its failure becomes a result too, so that the others still run."""
     try:
         yield from CHECKS[name](set_up)
     except UncheckedError as lack:

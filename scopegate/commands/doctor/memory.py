@@ -1,4 +1,4 @@
-"""Name the one limit of the gate's memory that is a setting of GitHub's."""
+"""Point out that the gate remembers a task only for GitHub's retention period, a setting."""
 
 from collections.abc import Iterator
 

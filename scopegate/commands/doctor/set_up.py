@@ -63,6 +63,7 @@ class SetUp:
         return self._objects.read(entry.id, path, 3_000_000)  # GitHub's limit for CODEOWNERS
 
     def has(self, *paths: str) -> bool:
+        """Say whether any of these paths exists in the work tree."""
         return any(os.path.lexists(os.path.join(self.root, path)) for path in paths)
 
     @cached_property
@@ -87,7 +88,7 @@ class SetUp:
 
     @cached_property
     def own_workflows(self) -> dict[str, bytes]:
-        """The gate's, and the one that tells it of a review."""
+        """The workflows that run the gate, and the one that tells it of a review, by path."""
         gates = {job.workflow for job in self.jobs}
         listed = self.workflows.items()
         return {path: data for path, data in listed if path in gates or is_review_relay(data)}

@@ -37,7 +37,10 @@ def check_workflow(set_up: SetUp) -> Iterator[Result]:
 
 
 def _enterprise_server_needs(set_up: SetUp) -> Iterator[Result]:
-    """Only the server's owner can see its runners, and what they reach."""
+    """Yield what to check by hand on GitHub Enterprise Server.
+
+    Only the server's owner can see its runners, and what they can reach.
+    """
     for path, data in set_up.own_workflows.items():
         for label in sorted(runner_labels(data)):
             if label.startswith(_HOSTED_LABELS):
@@ -74,7 +77,7 @@ def _workflow_problems(set_up: SetUp) -> Iterator[Result]:
 
 
 def _lacks(set_up: SetUp, policy: Contract) -> Iterator[Result]:
-    """What the policy's switches need of the workflows."""
+    """Yield a problem for each event or permission that the policy needs and the workflows lack."""
     ours = [parse_workflow(data) for data in set_up.workflows.values() if b"scopegate" in data]
     events = {event for workflow in ours for event in events_of(workflow)}
     renew = f"Move {set_up.jobs[0].workflow} aside, run `scopegate init`, {set_up.merge}."

@@ -8,7 +8,7 @@ import yaml
 
 
 class WorkflowJob(NamedTuple):
-    """One that gives the verdict."""
+    """A workflow's job that gives scopegate's verdict."""
 
     workflow: str
     name: str  # of its check
@@ -21,7 +21,10 @@ def _mapping(value: Any) -> dict[Any, Any]:
 
 @cache
 def parse_workflow(data: bytes) -> dict[str, Any]:
-    """Every scalar stays text, since YAML 1.1 reads the key `on` as true."""
+    """Parse a workflow file, or return an empty mapping if it is not valid.
+
+    Every scalar stays text, since YAML 1.1 would read the key `on` as true.
+    """
     try:
         return _mapping(yaml.load(data, Loader=yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError):
@@ -50,7 +53,7 @@ def gate_jobs(path: str, data: bytes) -> list[WorkflowJob]:
             or "secrets." in str(_mapping(steps[0].get("with")).get("token"))
         )
         kind = rerunners if _mapping(granted).get("actions") == "write" else gates
-        # The written workflow's job has another name when it is skipped.
+        # The job that `init` writes has another name when it is skipped. Take its usual one.
         shown = re.sub(r"^\$\{\{.*\|\| *'([^']+)' *\}\}$", r"\1", str(job.get("name", name)))
         kind.append(WorkflowJob(path, shown, reads_issues))
     return gates or rerunners
@@ -61,7 +64,7 @@ def _judges(step: dict[str, Any]) -> bool:
 
 
 def runner_labels(data: bytes) -> set[str]:
-    """Each `runs-on` that is one label, and not a list or a group."""
+    """Return each `runs-on` value that is a single label, and not a list or a group."""
     jobs = _mapping(parse_workflow(data).get("jobs")).values()
     labels = (_mapping(job).get("runs-on") for job in jobs)
     return {label for label in labels if isinstance(label, str)}

@@ -11,9 +11,10 @@ _TAG = re.compile(r"(?i)<(/?)(h[1-6]|p|ul|ol|li)(?: (?:dir|class)=\"[\w -]*\")*>
 
 
 def list_pieces(block: Piece) -> list[Piece]:
-    """The block's headings, paragraphs and items.
+    """Return the headings, paragraphs and list items in a block of HTML.
 
-    Empty unless it has a list and nothing else: any other markup might quote or hide a path.
+    The result is empty unless the block has a list and no other markup, which might quote or hide a
+    path.
     """
     html = _CODE.sub(r"`\1`", block.text)
     if "<li" not in html.lower():

@@ -1,4 +1,4 @@
-"""The issues that a pull request names, and how closely it ties itself to each."""
+"""Find the issues that a pull request names, and how closely it ties itself to each."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _CODE = re.compile(r"`[^`]*`")
 
 
 def named_issues(title: str, description: str, branch: str, repository: str) -> dict[int, Tie]:
-    """Each issue of this repository by its number, the closest ties first."""
+    """Map each of this repository's issues that is named to its tie, the closest ties first."""
     found = [(Tie.CLOSES, int(number)) for number in _IN_BRANCH.findall(branch)]
     found += _references(_visible(description), repository)
     found += [(Tie.MENTIONS, number) for _, number in _references(title, repository)]
@@ -38,7 +38,7 @@ def named_issues(title: str, description: str, branch: str, repository: str) -> 
 
 
 def _visible(description: str) -> str:
-    """The description's own words, less code, with each link as the address that it leads to."""
+    """Return the description less quotes, hidden text and code, with each link as its address."""
     # A tag on a line of its own would make Markdown swallow the lines after it.
     text = _LAYOUT_TAG.sub("", _ANCHOR.sub(r"\1 ", description))
     return _LINK.sub(r"\1", _CODE.sub("code", own_words(text)))

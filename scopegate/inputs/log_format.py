@@ -1,4 +1,4 @@
-"""A command log's format: JSONL to checked records and back, plain text to lines."""
+"""Parse command logs, in JSONL or plain text, and turn records back into JSON data."""
 
 import json
 import re
@@ -58,7 +58,7 @@ _PROMPT = re.compile(
 
 def parse_records(data: bytes, path: str) -> list[LogRecord]:
     text = _text(data, path)
-    # The refusal of a long command should not wait for all that precedes it.
+    # Check the long lines first, so that an oversized command is refused without parsing the rest.
     for number, line in enumerate(_lines(text), 1):
         if len(line) > limits.COMMAND_BYTES // 4 and line.strip():
             check_size(_record(line, path, number).get("command", ""))
@@ -67,7 +67,11 @@ def parse_records(data: bytes, path: str) -> list[LogRecord]:
 
 
 def parse_lines(data: bytes, path: str) -> list[str]:
-    """Read as a command, a record or a prompt would hide the real one from a forbidden list."""
+    """Return the commands in a plain-text log, with continued lines joined.
+
+    Raises on a line that is a JSON record or starts with a prompt. Read as a command, it would hide
+    the real one from a list of forbidden commands.
+    """
     commands: list[str] = []
     pieces: list[str] = []
     known: dict[str, str] = {}  # a line that repeats is checked and stored once
@@ -81,7 +85,7 @@ def parse_lines(data: bytes, path: str) -> list[str]:
         if not pieces and _PROMPT.match(line):
             cause = "The line starts with a prompt, a trace mark, a time or a history number."
             raise _invalid(cause, "Keep only the command.", path, number)
-        # Only after a space: a Windows folder ends in a backslash too.
+        # A backslash continues the line only after a space, as a Windows folder ends in one too.
         continues = line.endswith((" \\", "\t\\"))
         pieces.append(line[:-1] if continues else line)
         if not continues:
@@ -97,7 +101,7 @@ def parse_lines(data: bytes, path: str) -> list[str]:
 
 
 def public_form(record: LogRecord, position: int, masked: CommandLine | None) -> LogRecord:
-    """The record as JSON data, without its local fields. A command is given as `masked`."""
+    """Return the record as JSON data, less its local fields. `masked` replaces its command."""
     kind = record["type"]
     at = datetime.fromtimestamp(record["at"], UTC).isoformat().removesuffix("+00:00")
     public = {"type": kind, "at": at.removesuffix("000") + "Z", "position": position}
@@ -117,7 +121,10 @@ def _stated(found: CommandLine | Step, fields: _Fields) -> LogRecord:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """A few at a time, to save memory. Not splitlines(): a command may hold U+2028."""
+    """Yield the text's lines, splitting a part at a time to save memory.
+
+    It avoids splitlines(), which also splits at U+2028, a character that a command may hold.
+    """
     start = 0
     while (end := text.find("\n", start + (1 << 16))) >= 0:
         yield from text[start:end].split("\n")
@@ -126,7 +133,10 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _text(data: bytes, path: str) -> str:
-    """Joined files keep each one's byte-order mark."""
+    """Decode a log with its line ends as LF, or raise if it is malformed or has too many lines.
+
+    A byte-order mark that starts a line is dropped, since joined files each keep their own.
+    """
     if data.startswith(b"\xff\xfe") and (b"\r\n" in data or data.endswith(b"\n")):
         # Read as UTF-16, the appended lines would match no forbidden pattern.
         raise _invalid(

@@ -1,4 +1,4 @@
-"""Command logs to runs, with each command analysed, and a live log to what is published."""
+"""Turn command logs into runs of analysed commands, and mask a live log for publishing."""
 
 import re
 from collections import Counter
@@ -23,7 +23,10 @@ Log = tuple[str, bytes]  # a path, and its content
 
 
 def read_runs(logs: Iterable[Log], place: Place, callers: Container[str] = ()) -> list[Run]:
-    """`callers` are the paths of the logs that the caller gave, as against the change."""
+    """Return the runs that these logs hold, merging the copies of each run.
+
+    `callers` are the paths of the logs that the caller gave, and that did not come with the change.
+    """
     given = set()
     runs: list[Run] = []
     copies: dict[str, list[list[LogRecord]]] = {}
@@ -43,7 +46,10 @@ def read_runs(logs: Iterable[Log], place: Place, callers: Container[str] = ()) -
 def published_records(
     live: bytes, mask: Mask, place: Place, skip: Container[tuple[int, float]] = ()
 ) -> list[LogRecord]:
-    """The start record, then each record whose position and time are not in `skip`, masked."""
+    """Return a live log's records, masked for publishing.
+
+    Those whose position and time are in `skip` are left out, except for the opening start record.
+    """
     records = parse_records(live, "the live log")
     analysed = _analyser(place)
     lines: dict[int, CommandLine] = {}
@@ -81,7 +87,7 @@ def _mask_refusal(record: LogRecord, mask: Mask) -> None:
 
 
 def published_positions(data: bytes, path: str, run: str) -> set[tuple[int, float]]:
-    """The position and time of each of the run's records that a committed file holds."""
+    """Return the position and time of each of the run's records that a committed file holds."""
     records = _by_run(parse_records(data, path), path).get(run, [])
     return {(record.get("position", index), record["at"]) for index, record in enumerate(records)}
 
@@ -97,6 +103,7 @@ def _within_limit(logs: Iterable[Log]) -> list[Log]:
 
 
 def plain_run(lines: list[str], place: Place) -> Run:
+    """Return a run of these command lines, with no times or results."""
     commands = {line: Command(analyse(line, place)) for line in dict.fromkeys(lines)}
     return Run(_each_once([commands[line] for line in lines]))
 
@@ -120,7 +127,10 @@ def _by_run(records: list[LogRecord], path: str) -> dict[str, list[LogRecord]]:
 
 
 def _union(copies: list[list[LogRecord]]) -> list[LogRecord]:
-    """Copies and pieces of a run count each record once. A masked record hides no unmasked one."""
+    """Merge the copies and pieces of one run, keeping each record once and in order.
+
+    Where a record is there both masked and unmasked, the unmasked one is kept.
+    """
     if len(copies) == 1 and not any("position" in record for record in copies[0]):
         return copies[0]
     kept: dict[tuple[object, ...], tuple[int, LogRecord]] = {}
@@ -142,7 +152,7 @@ def _union(copies: list[list[LogRecord]]) -> list[LogRecord]:
 
 
 def _recorded_run(records: list[LogRecord], place: Place) -> Run:
-    """Empties `records`, so that a long log is never in memory twice."""
+    """Build a run from its records, emptying `records` so a long log is never in memory twice."""
     names_only = all(record.get("names_only") for record in records)
     minutes = working_seconds(records) / 60
     analysed = _analyser(place)
@@ -181,7 +191,10 @@ def _recorded_run(records: list[LogRecord], place: Place) -> Run:
 
 
 def _analyser(place: Place) -> Callable[[LogRecord], CommandLine | None]:
-    """Given a run's records in order, it analyses each command in the place where it ran."""
+    """Return a function that analyses a record's command in the place where it ran.
+
+    Call it with a run's records in order. It gives None for a record that is not a command.
+    """
     analysed, within = cache(analyse), cache(Place._replace)
     here = place._replace(root=None, tmp=None)
 
@@ -204,13 +217,16 @@ def _analyser(place: Place) -> Callable[[LogRecord], CommandLine | None]:
 
 
 def _folder(record: LogRecord, key: str) -> str | None:
-    """A log that puts either at `/` would make every write look contained."""
+    """Return the folder that the record has under this key, or None if it is missing or is `/`.
+
+    A log that put its root or temporary folder at `/` would make every write look contained.
+    """
     typed: str = record.get(key, "")
     return typed if normpath(typed).strip("/.") else None
 
 
 def _each_once(commands: list[Command]) -> tuple[Command, ...]:
-    """`scopegate run -- X` followed by the wrapper's own record of X is one command."""
+    """Drop each `scopegate run -- X` that is followed by its own record of X, so X counts once."""
     return tuple(
         command
         for command, following in zip_longest(commands, islice(commands, 1, None))

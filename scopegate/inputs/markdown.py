@@ -1,4 +1,4 @@
-"""What an issue or a comment says in its writer's own voice: not quoted, and not hidden."""
+"""Read what an issue or a comment says in its writer's own words: not quoted, and not hidden."""
 
 import re
 from collections.abc import Iterator
@@ -24,18 +24,21 @@ class Piece(NamedTuple):
 
 
 def own_words(body: str) -> str:
-    """The lines of text. Inline code keeps its backticks, so that it starts no command."""
+    """Return the lines of text that are not quoted, hidden or in a block of code.
+
+    Inline code keeps its backticks, so that it can't be taken for a `/scopegate` command.
+    """
     paragraphs = (token for token in _unquoted(body) if token.type == "inline")
     return "".join(f"{text}\n" for token in paragraphs for _, text in _lines(token))
 
 
 def source_lines(body: str) -> list[str]:
-    """The lines as typed, split where Markdown splits them."""
+    """Return the lines as typed, split where Markdown splits them."""
     return re.split(r"\r\n?|\n", body.removeprefix("\ufeff"))
 
 
 def pieces(body: str) -> Iterator[Piece]:
-    """What is neither quoted nor hidden, in order."""
+    """Yield each piece of the text that is neither quoted nor hidden, in order."""
     source = source_lines(body)
     depth, starts_item, heading = 0, False, ""
     for token in _unquoted(body):
@@ -73,7 +76,7 @@ def pieces(body: str) -> Iterator[Piece]:
 
 
 def _lines(paragraph: Token) -> list[tuple[int, str]]:
-    """Each line's distance from the first, and its text."""
+    """Return each line of a paragraph as its offset from the first line, and its text."""
     lines: list[tuple[int, list[str]]] = [(0, [])]
     tags = offset = 0
     for child in paragraph.children or ():
@@ -93,7 +96,10 @@ def _lines(paragraph: Token) -> list[tuple[int, str]]:
 
 
 def _unquoted(body: str) -> Iterator[Token]:
-    """A block of HTML can open a comment or a quote that runs on over the Markdown after it."""
+    """Yield the Markdown tokens outside quotations and HTML comments, and every list item's marks.
+
+    A block of HTML can open a comment or a quote that runs on over the Markdown after it.
+    """
     quotes, tags, hidden = 0, 0, False
     for token in _PARSER.parse(body.removeprefix("\ufeff")):
         quotes += token.nesting if token.tag == "blockquote" else 0
@@ -105,7 +111,7 @@ def _unquoted(body: str) -> Iterator[Token]:
 
 
 def _open_tags(html: str, tags: int, hidden: bool) -> tuple[int, bool]:
-    """How many quoting tags are open after this HTML, and whether a comment is."""
+    """Return how many quoting tags are open after this HTML, and whether a comment is."""
     for mark in _HTML_MARK.findall(html):
         if mark in ("<!--", "-->"):
             hidden = mark == "<!--"

@@ -1,4 +1,4 @@
-"""Find paths that are ruled in or out in words too loose to enforce, so that each is named."""
+"""Find paths that are ruled in or out in words too loose to enforce, so the report names them."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -30,7 +30,7 @@ MAY_BE_NEAR = re.compile(rf"(?i){_ALLOWING}|{_FORBIDDING}|{_VERB}")
 
 
 def near_scopes(texts: Sequence[Piece], lines_read: Container[int]) -> Iterator[UnreadScope]:
-    """Yield each label of another name that has paths, and each sentence that rules on a path."""
+    """Yield each unsupported label that has paths, and each sentence that allows or bans a path."""
     for place, piece in enumerate(texts):
         text = _STRESS.sub(r"\1", piece.text)
         below = ""
@@ -50,12 +50,12 @@ def near_scopes(texts: Sequence[Piece], lines_read: Container[int]) -> Iterator[
 
 
 def is_ruled_out(text: str) -> bool:
-    """Whether it is a path and then only a refusal, as in "`billing/` is off limits"."""
+    """Say whether the text is a path and then only a refusal, as in "`billing/` is off limits"."""
     return bool(_RULED_OUT.fullmatch(text)) and _starts_with_path(text)
 
 
 def holds_path(prose: str) -> bool:
-    """Whether a word of it is surely a path: in code, or with a slash at its end, or a wildcard."""
+    """Say whether the prose surely has a path: in backticks, or ending in `/`, `/*` or `/**`."""
     words = re.findall(r"`[^`]+`|(?<!\S)[\w./-]+/\**(?![^\s,.;])", prose)
     return any(map(_starts_with_path, words))
 

@@ -1,4 +1,4 @@
-"""The paths that one item of a list starts with. What follows them is a note."""
+"""Read the paths that one item of a list starts with. What follows them is only a note."""
 
 import re
 
@@ -29,7 +29,10 @@ _PLAIN_WORDS = (
 
 
 def leading_paths(item: str) -> list[str]:
-    """Empty if the item is prose. Each path is a pattern that a contract accepts."""
+    """Return the paths that a list item starts with, or none if it is prose.
+
+    Each is a pattern that a contract accepts.
+    """
     text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", item[:_LONGEST]))
     text = text[_length(_LEAD, text) :]
     paths: list[str] = []
@@ -78,14 +81,14 @@ def _without_punctuation(word: str) -> str:
 
 
 def has_shape(path: str) -> bool:
-    """Whether it has a folder, a wildcard or an extension."""
+    """Say whether the text looks like a path: it has a folder, a wildcard or an extension."""
     if re.match(r"\*+\w[^./]*$|\w+\*\*$", path):  # one end of an emphasis
         return False
     return bool(re.search(r"[/\\*]|\.[A-Za-z][\w-]*$|\.\{", path))
 
 
 def _is_name(word: str, typed: str) -> bool:
-    """A bare word is a name if it is spelled as folders are, or as `Makefile` and `LICENSE` are."""
+    """Say whether a bare word is spelled like a folder's name, or like `Makefile` or `LICENSE`."""
     if word.lower() in _PLAIN_WORDS or typed != word:
         return False
     return bool(re.fullmatch(r"[a-z_][\w-]*|[A-Z][a-z]+file|[A-Z_]{6,}", word))

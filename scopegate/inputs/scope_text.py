@@ -68,7 +68,10 @@ class _LabelledSection:
 
 
 def read_scope(body: str) -> StatedScope:
-    """Never raises: what can't be read is counted, or is named in `unread`."""
+    """Return the scope that an issue's or a comment's text states.
+
+    It never raises: what can't be read is counted in `passed_over`, or named in `unread`.
+    """
     if not (_MAY_STATE.search(body) or MAY_BE_NEAR.search(body)):
         return StatedScope()
     reader = _ScopeReader()
@@ -188,7 +191,10 @@ class _ScopeReader:
                 self._make_exception(section, piece, list(filter(has_shape, excepted)))
 
     def _make_exception(self, section: _LabelledSection, piece: Piece, paths: list[str]) -> None:
-        """Take these paths out of the allowed ones. Prose never lifts a ban, so that is named."""
+        """Take these paths out of the section's allowed or suggested ones.
+
+        Prose never lifts a ban, so an exception to forbidden paths is reported as unread instead.
+        """
         listed = self.paths[section.field]
         if section.field != "forbidden":
             listed += [f"!{path}" for path in paths if is_covered(path, listed)]
@@ -198,7 +204,11 @@ class _ScopeReader:
             self.unread.append(UnreadScope(piece.line, cause, cure))
 
     def _prose(self, section: _LabelledSection, piece: Piece) -> None:
-        """Prose can turn the meaning of the paths after it, so those are not read."""
+        """Handle a line of a section that adds no paths, noting whether it ends the list.
+
+        Prose can reverse the meaning of the paths after it, so those are not read as part of the
+        list.
+        """
         if section.list_has_ended:
             return
         introduces = piece.text.rstrip("*_ ").endswith(":")
@@ -331,7 +341,10 @@ def _introduces_exceptions(text: str, field: str) -> bool:
 
 
 def _has_keys(fence: Piece, section: _LabelledSection) -> bool:
-    """Whether it was meant for a contract. A misspelt key counts, so that it is an error."""
+    """Say whether a fenced block has keys that look meant for a contract.
+
+    Unless the section already lists paths, a misspelt key counts too, so that it becomes an error.
+    """
     keys = [found[1] for found in _KEY.finditer(fence.text)]
     if section.has_paths:
         return any(key in BY_SPELLING for key in keys)
@@ -358,7 +371,7 @@ def _in_alerts(body: str) -> Iterator[UnreadScope]:
 
 
 def _missed(body: str, lines_read: set[int], fenced_lines: set[int]) -> Iterator[UnreadScope]:
-    """Each line that looks like the start of a scope, isn't quoted or hidden, and wasn't read."""
+    """Yield each line that seems to start a scope, isn't quoted or hidden, and wasn't read."""
     lines = _without_quoting_html("\n".join(source_lines(body))).split("\n")
     in_named_block = False
     for number, line in enumerate(lines, 1):
@@ -395,7 +408,10 @@ def _without_tags(text: str) -> str:
 
 
 def _without_quoting_html(text: str) -> str:
-    """Lines keep their numbers. A tag that never closes is a slip, so what follows it stays."""
+    """Blank out HTML comments and quoting elements, keeping every line's number.
+
+    A tag that never closes is taken for a slip, so what follows it stays.
+    """
 
     def blank(found: re.Match[str]) -> str:
         is_closed = found[1] or found[3]

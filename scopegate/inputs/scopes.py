@@ -1,4 +1,4 @@
-"""The blocks and lists of one text, as the scopes that they state."""
+"""Turn the blocks and lists of one posted text into the scopes that they state."""
 
 import json
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from scopegate.inputs.scope_text import read_scope
 
 
 def scopes_in(stated: StatedScope) -> Iterator[PostedScope]:
+    """Yield each task, ban and guess that a text states, as YAML."""
     tasks = _task_blocks(stated)
     if tasks:
         yield PostedScope("task", tasks)
@@ -28,7 +29,7 @@ def scopes_in(stated: StatedScope) -> Iterator[PostedScope]:
 
 
 def line_of(scope: PostedScope, body: str) -> int:
-    """Where a scope starts in the text that states it."""
+    """Return the number of the line where a scope starts in the text that states it."""
     if scope.is_list:
         return read_scope(body).line
     first = scope.blocks[0].strip().partition("\n")[0]
@@ -37,6 +38,7 @@ def line_of(scope: PostedScope, body: str) -> int:
 
 
 def unread_in(stated: StatedScope) -> tuple[UnreadScope, ...]:
+    """Return the places that look like a scope and were not used, such as a list beside a block."""
     if stated.allowed and _task_blocks(stated):
         cause = "a block in the same text takes the place of its list of allowed paths"
         return (*stated.unread, UnreadScope(stated.line, cause, "Move those paths into the block."))

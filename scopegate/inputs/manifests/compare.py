@@ -1,4 +1,7 @@
-"""Which names and sources a change adds. A bump, a move or a workspace's own package is not new."""
+"""Find the packages and sources that a change adds.
+
+A version bump, a move between manifests, or a workspace's own package is not new.
+"""
 
 import re
 from collections import defaultdict
@@ -24,7 +27,10 @@ def new_dependencies(
     files: Files = dict,
     search: TextSearch = lambda _text, paths: paths,
 ) -> dict[str, tuple[str, ...]]:
-    """For each manifest, what it gains; nothing where it cannot be compared."""
+    """Return the dependencies that each changed manifest gains, by path.
+
+    A manifest that gains none is left out. An empty tuple means that it can't be compared.
+    """
     found: dict[str, tuple[str, ...]] = {}
     known: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     edited = []
@@ -54,7 +60,7 @@ def new_dependencies(
             else:
                 edited.append((change.path, new_format.ecosystem, old, new))
     project = Workspace(read, files)
-    # The catalog answers for the package behind an alias that it gains in this change.
+    # An alias that a version catalog gains is not new where it is used: the catalog reports it.
     for _, ecosystem, old, new in edited:
         aliases = (e for e in set(new) - set(old) if (e.kind, e.version) == ("own", "alias"))
         known[ecosystem].update(_key(alias, "") for alias in aliases)

@@ -17,7 +17,7 @@ _NUGET_ITEMS = {
 
 
 def nuget(text: str) -> Entries:
-    """A project, props or targets file, packages.config, a nuspec or nuget.config."""
+    """Read a project, props or targets file, packages.config, a nuspec or nuget.config."""
     root = parse_xml(text)
     values: dict[str, set[str]] = {}
     for one in root.iterfind(".//propertygroup/*"):
@@ -53,7 +53,7 @@ def nuget(text: str) -> Entries:
 
 
 def msbuild_import(text: str) -> Entries:
-    """Other tools use these suffixes for files that are not XML."""
+    """Read a .props or .targets file, unless it is not XML: other tools use these suffixes too."""
     return nuget(text) if "<" in text else iter(())
 
 

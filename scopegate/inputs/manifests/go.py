@@ -6,7 +6,7 @@ from scopegate.inputs.manifests.entries import Entries, Entry, members, with_sou
 
 
 def go_mod(text: str) -> Entries:
-    """Also reads go.work."""
+    """Read go.mod or go.work."""
     names, sources, block = [], [], None
     for line in text.splitlines():
         words = line.partition("//")[0].replace("(", " ( ").replace("=>", " => ").split()

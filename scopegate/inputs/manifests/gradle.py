@@ -113,7 +113,10 @@ def _accessor(section: str, alias: str) -> str:
 
 
 def gradle_properties(text: str) -> Entries:
-    """Build scripts take addresses and whole coordinates from here, as well as versions."""
+    """Read the index addresses and package coordinates in gradle.properties.
+
+    Build scripts take those from here, as well as versions.
+    """
     for key, value in re.findall(r"(?m)^[ \t]*+([\w.-]++)[ \t=:]++(\S+)", text):
         if names_an_index(key, value):
             yield index(value)

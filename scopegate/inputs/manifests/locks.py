@@ -22,7 +22,10 @@ def composer_lock(text: str) -> Entries:
 
 
 def download_hosts(pieces: Iterable[str]) -> set[str]:
-    """Lock files are large, so this searches their text in place of parsing them."""
+    """Return the hosts that a lock file downloads from, given its text in pieces.
+
+    Lock files are large, so this searches the text instead of parsing it.
+    """
     hosts: set[str] = set()
 
     def search(text: str) -> None:

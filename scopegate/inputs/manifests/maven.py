@@ -8,7 +8,7 @@ from scopegate.inputs.xml_file import parse_xml
 
 
 def maven(text: str) -> Entries:
-    """A pom.xml, or the settings or extensions of `.mvn`."""
+    """Read a pom.xml, or the settings or extensions in `.mvn`."""
     root = parse_xml(text)
     group = root.findtext("groupid") or root.findtext("parent/groupid") or ""
     version = root.findtext("version") or root.findtext("parent/version") or ""

@@ -1,4 +1,4 @@
-"""Which files declare dependencies, by name. This imports none of their readers."""
+"""Tell by name which files declare dependencies. This imports none of their readers."""
 
 import posixpath
 import re
@@ -83,7 +83,7 @@ def may_be_a_script(path: str) -> bool:
 
 
 def scripts_among(changes: Iterable[Change], search: TextSearch) -> set[str]:
-    """The changed scripts that declare dependencies inline. The others need never be read."""
+    """Return the changed scripts that declare dependencies inline. The others need not be read."""
     texts = (c.path for c in changes if c.new_mode in REGULAR and not c.binary_bytes)
     paths = [path for path in texts if may_be_a_script(path) and not format_of(path)]
     return set(search("# /// script", paths)) if paths else set()

@@ -55,7 +55,10 @@ def npm_settings(holder: dict[str, Any]) -> Entries:
 
 
 def _npm_package(name: str, spec: str) -> Entries:
-    """An alias or an address brings other code under a name that is already there."""
+    """Yield the entry for one dependency: a registry's package, a local path or another source.
+
+    An alias or an address is a source, as it brings other code under a name that is already there.
+    """
     if local := re.fullmatch(r"(?:file:|link:|portal:|(?:workspace:)?(?=[./]|~/))(.*)", spec):
         yield Entry("path", name, local[1])
     elif spec.startswith(("catalog:", "$")) or not re.search(r"[:/]|\.(tgz|tar(\.gz)?)$", spec):

@@ -1,4 +1,4 @@
-"""Stands for the manifests that have no reader. Any edit to one cannot be compared."""
+"""A stand-in reader for manifests that have none. It always raises, so no edit can be compared."""
 
 from scopegate.inputs.manifests.entries import Entries
 

@@ -18,7 +18,7 @@ VERSION = r'"[\[(~<>=!^ v]*+\d(?:[\w.+,*\])<>= -]*+)"'
 
 
 def statements(text: str, token: re.Pattern[str], ends: str) -> Iterator[tuple[str, str]]:
-    """Each statement in one spelling, with the character that ended it."""
+    """Yield each statement, with its spacing and quotes normalised, and the character ending it."""
     words: list[str] = []
     depth = 0
     for _comment, word in token.findall(text + "\n"):
@@ -42,7 +42,10 @@ def statements(text: str, token: re.Pattern[str], ends: str) -> Iterator[tuple[s
 
 
 def code_entry(statement: str) -> Entry:
-    """A version may change in any statement, but not a number that may be a host's address."""
+    """Return a `code` entry for a statement, with versions blanked so that a bump is not new.
+
+    A number that may be a host's IP address is kept.
+    """
     if not re.search(r'(?i)"\d+(\.\d+){3}"', statement) or "ersion" in statement:
         statement = re.sub(VERSION, '""', statement)
     statement = re.sub(r'("[^":/]++:[^":/]++:)\d[\w.+-]*+"', r'\1"', statement)

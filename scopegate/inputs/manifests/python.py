@@ -42,7 +42,7 @@ def pyproject(text: str) -> Entries:
 
 
 def inline_script(text: str) -> Entries:
-    """What a script declares in a `# /// script` comment (PEP 723)."""
+    """Read the dependencies that a script declares in a `# /// script` comment (PEP 723)."""
     for comment in re.findall(r"(?m)^# /// script[ \t]*+\n((?>#.*\n?)*+)", text):
         lines = [line[1:].removeprefix(" ").rstrip() for line in comment.split("\n")]
         if "///" not in lines:  # installers pass over a block that never ends

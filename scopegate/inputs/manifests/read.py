@@ -48,7 +48,7 @@ def read_entries(form: Format, read: Read, mode: str, object_id: str) -> list[En
             if len(text) > limits.LOG_BYTES:
                 raise ValueError("it is too large")
     finally:
-        for _ in pieces:  # git's next answer follows this one
+        for _ in pieces:  # read to the end, since git's next answer follows this one
             pass
     entries = list(load_reader(form.reader)(re.sub(r"\r\n?", "\n", text)))
     if not all(isinstance(field, str) for entry in entries for field in entry):

@@ -31,5 +31,5 @@ def setup_cfg(text: str) -> Entries:
 def _setup_list(value: str) -> Entries:
     if value.strip().startswith("file:"):
         return (Entry("path", "-r", file) for file in re.findall(r"[^\s,]+", value.strip()[5:]))
-    # On one line, `;` parts requirements and starts no marker.
+    # On one line, `;` separates requirements, and does not start an environment marker.
     return requirements(value if "\n" in value else value.replace(";", "\n"))

@@ -38,6 +38,7 @@ class Workspace:
         self._members = cache(self._find_members)
 
     def owns(self, entry: Entry, manifest: str, ecosystem: str) -> bool:
+        """Say whether a manifest's entry refers to the repository's own code."""
         if entry.kind == "name":
             versions = self._members(ecosystem).get(entry.name, ())
             return bool(versions) and entry.version in ("", "*", *versions)
@@ -58,7 +59,7 @@ class Workspace:
         return any(not _VENDORED.search(path) for path in own)
 
     def _read_manifests(self, ecosystem: str) -> dict[str, list[Entry]]:
-        """By folder."""
+        """Return the entries of an ecosystem's manifests, by folder."""
         found: dict[str, list[Entry]] = {}
         for path, object_id in self._files().items():
             if path.endswith(_PACKAGES.get(ecosystem, ())) and (form := format_of(path)):
@@ -69,7 +70,7 @@ class Workspace:
         return found
 
     def _find_members(self, ecosystem: str) -> dict[str, list[str]]:
-        """The version of each package that a workspace lists, by name."""
+        """Return the versions of each package that a workspace lists, by name."""
         manifests = self._manifests(ecosystem)
         patterns = []
         for folder, entries in manifests.items():
@@ -95,7 +96,10 @@ class Workspace:
 
 
 def _inside(manifest: str, where: str) -> str | None:
-    """The path from the repository's root, unless it leads outside or to someone else's code."""
+    """Return `where`, which is relative to a manifest, as a path from the repository's root.
+
+    Returns None if it leads outside the repository, or into vendored code.
+    """
     path = posixpath.normpath(posixpath.join(posixpath.dirname(manifest), where))
     outside = re.match(r"\.\.(/|$)", path) or re.match(r"[/~$]|\w+:", where)
     return None if outside or _VENDORED.search(path) else path

@@ -45,7 +45,7 @@ def run_child(
         except OSError as error:
             return _cannot_start(argv[0], error)
         group, deadline = child.pid, time.monotonic() + (math.inf if seconds is None else seconds)
-        # Or taking the terminal back from the child's group would stop this process.
+        # Otherwise, taking the terminal back from the child's group would stop this process.
         _handle(signal.SIGTTOU, signal.SIG_IGN, stack)
         stack.callback(_pass_terminal, group, os.getpgrp())
         if os.isatty(0) and os.isatty(1) and not send_inside:
@@ -119,7 +119,8 @@ def _status(group: int) -> int | None:
         return os.waitstatus_to_exitcode(status)
     wants_terminal = os.WSTOPSIG(status) in (signal.SIGTTIN, signal.SIGTTOU)
     if not (wants_terminal and _pass_terminal(os.getpgrp(), group)):
-        # Ctrl-Z, or reading the terminal from the background: stop as the shell's tree.
+        # After Ctrl-Z, or a read of the terminal from the background, stop this process's group
+        # too, so that the shell sees a stopped job.
         had_terminal = _pass_terminal(group, os.getpgrp())
         if not (had_terminal or wants_terminal):
             return None

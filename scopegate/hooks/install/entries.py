@@ -20,8 +20,9 @@ _OURS = (
     rf"(?:{re.escape(_IF_INSTALLED)}|{re.escape(_IF_INSTALLED_ON_WINDOWS)})?"
     rf"(?:\S*/)?{_CALL}(?: {FROM_USER})?(?:(?: \|\||;) exit (?:\d|\$\(\(.*\)\)))?"
 )
-# `uninstall` must give the old bytes back, in any clone, so `install` leaves its notes in blanks.
-# A blank line before its entry: the list or object was there, empty. This colon: it added the key.
+# `uninstall` must give the old bytes back, in any clone, so `install` leaves notes in white space.
+# A blank line before its entry means that the list or object was already there, empty.
+# This colon, with its space in front, means that `install` added the key.
 _OUR_COLON = " :"
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from scopegate.content import weakened
-from scopegate.content.suites import skim
+from scopegate.content.suites import skim, source
 from tests.support.content import MemoryContent
 
 PYTHON, SCRIPT, GO = "tests/test_a.py", "a.test.ts", "a_test.go"
@@ -173,17 +173,17 @@ def edited(path, generator):
     text = FILES[path]
     for _ in range(generator.randint(1, 3)):
         lines = text.splitlines(keepends=True)
-        source, target = generator.randrange(len(lines)), generator.randrange(len(lines))
+        start, target = generator.randrange(len(lines)), generator.randrange(len(lines))
         kind = generator.choice(["harm", "drop", "copy", "move", "number"])
         if kind == "harm":
             _, old, new, *_ = generator.choice([case for case in FROM_AFAR if case[0] == path])
             lines = [text.replace(old, new, 1)]
         elif kind == "drop":
-            del lines[source]
+            del lines[start]
         elif kind == "number":
-            lines[source] = lines[source].replace("3", "4").replace("2", "5")
+            lines[start] = lines[start].replace("3", "4").replace("2", "5")
         else:
-            lines.insert(target, lines[source] if kind == "copy" else lines.pop(source))
+            lines.insert(target, lines[start] if kind == "copy" else lines.pop(start))
         text = "".join(lines)
     return text
 
@@ -196,3 +196,11 @@ def test_skimming_finds_what_reading_everything_finds(path, monkeypatch):
     skimmed = {text: seen(path, text) for text in versions}
     monkeypatch.setattr(skim, "skim_suites", lambda *_: None)
     assert skimmed == {text: seen(path, text) for text in versions}
+
+
+def test_a_test_that_keeps_looking_elsewhere_is_not_tokenised_again_each_time(monkeypatch):
+    text = "const rows = [1]\nit('a', () => {\n" + "rows.forEach(f); if (a) return\n" * 300 + "})\n"
+    word_token, calls = source._word_token, []
+    monkeypatch.setattr(source, "_word_token", lambda *args: calls.append(1) or word_token(*args))
+    assert skim.skim_suites(SCRIPT, text, text.replace("'a'", "'b'"))
+    assert 2 * 1200 < len(calls) < 2 * 1200 * 6

@@ -1,6 +1,7 @@
 import pytest
 
 from scopegate.content.settings.thresholds import detect
+from scopegate.content.settings.tree import from_program
 from scopegate.content.settings_files import may_hold_threshold
 from tests.support.content import MemoryContent
 
@@ -169,3 +170,8 @@ def test_a_file_that_cannot_be_parsed_is_named(path, text):
     content = MemoryContent({path: ""}, {path: text})
     assert list(detect(content)) == []
     assert content.not_read[path].why == "not well-formed"
+
+
+def test_a_string_that_is_not_closed_ends_with_its_line():
+    root = from_program('name = "it\\\'s open \\" {\nlines: 80\n')
+    assert root.child("lines").value == "80"

@@ -15,6 +15,8 @@ from scopegate.content.suites.read import ParsedFile, suite_of
 from scopegate.content.suites.resolve import helper_effects
 from scopegate.content.suites.walk import Walk
 
+_MOST_MISSES = 200  # each costs a search to the end of the file
+
 
 def skim_suites(path: str, before: str, after: str) -> tuple[Suite, Suite] | None:
     """Return both versions' suites, or None if an untouched test may not do what it did."""
@@ -41,12 +43,18 @@ class _Search:
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0
+        self._misses = 0
 
     def finds(self, piece: str) -> bool:
+        """Say whether the piece is there. After many misses, the answer is always no."""
+        if self._misses == _MOST_MISSES:
+            return False
         start = self._text.find(piece, self._position)
-        if start >= 0:
-            self._position = start + len(piece)
-        return start >= 0
+        if start < 0:
+            self._misses += 1
+            return False
+        self._position = start + len(piece)
+        return True
 
 
 def _redefined_names(old: Walk, new: Walk) -> set[str]:

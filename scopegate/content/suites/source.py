@@ -70,11 +70,15 @@ class SourceTokens:
         self._tokens: list[SourceToken] = []
         self._starts: list[int] = []
         self._held = (0, -1)  # the first byte of that part, and the byte after its last
+        self._bytes_left = 3 * len(data)  # going back and forth between parts must stay linear
 
     def hold(self, part: Node) -> None:
         """Find the tokens of a part of the file, unless they are held already."""
         if self._held[0] <= part.start_byte and part.end_byte <= self._held[1]:
             return
+        self._bytes_left -= part.end_byte - part.start_byte
+        if self._bytes_left < 0:
+            part = self.root
         self._held = (part.start_byte, part.end_byte)
         self._tokens, self._starts = [], []
         strings, literals = self._strings, self._literals

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scopegate.core import layout, limits
 from scopegate.core.applies_to import Commit
@@ -26,10 +26,13 @@ from scopegate.gate.contracts import (
     task_candidate,
 )
 from scopegate.gate.local import LocalFacts
-from scopegate.gate.paperwork import Features, read_features, read_paperwork
+from scopegate.gate.paperwork import read_paperwork
 from scopegate.gate.request import DiscussionTexts, Request
 from scopegate.gate.trees import Trees
 from scopegate.git.history import own_commits
+
+if TYPE_CHECKING:
+    from scopegate.gate.features import Features
 
 
 class ReplayRules(NamedTuple):
@@ -113,7 +116,7 @@ def _for_branch(request: Request, trees: Trees) -> LoadedContracts:
     set_aside = paperwork.paths | {one.paperwork for one in found if one.paperwork}
     features = None
     if policy and policy.feature_list and not exempt.is_exempt:
-        features = read_features(trees, policy)
+        features = _read_features(trees, policy)
         candidates += _feature_candidates(features, candidates)
         set_aside |= features.paperwork
     if local:
@@ -171,7 +174,7 @@ def _for_replay(trees: Trees, replayed: ReplayRules) -> LoadedContracts:
     paperwork: set[str] = set()
     # Most changes hold no paperwork, and reading it costs several questions to git.
     if policy.feature_list in paths:
-        paperwork |= read_features(trees, policy).paperwork
+        paperwork |= _read_features(trees, policy).paperwork
     if any(path.startswith(layout.HOME) for path in paths):
         paperwork |= read_paperwork(ContractFiles(trees)).paths
     return LoadedContracts(
@@ -214,7 +217,13 @@ def _policy_among(candidates: list[Candidate], trees: Trees | None) -> Contract 
     raise failure("contract_missing", cause, fix)
 
 
-def _feature_candidates(features: Features, tasks: list[Candidate]) -> list[Candidate]:
+def _read_features(trees: Trees, policy: Contract) -> "Features":
+    from scopegate.gate.features import read_features  # few policies have a feature list
+
+    return read_features(trees, policy)
+
+
+def _feature_candidates(features: "Features", tasks: list[Candidate]) -> list[Candidate]:
     """Return the feature list's contract for each task that has a feature's id."""
     feature_list = features.ruling
     if feature_list is None:

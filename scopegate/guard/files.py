@@ -266,7 +266,7 @@ def off_limits(scope: Scope, file: str, removes: bool = False) -> Finding | None
         or (name.startswith(layout.DEFERRED) and not removes)
     ):
         message = "This is git's or scopegate's own state."
-    elif record.is_frozen and reaches(scope.absolute(record.file or "")):
+    elif record.is_frozen and reaches(scope.task_file):
         return Finding(
             "contract_modified",
             subject=record.task,

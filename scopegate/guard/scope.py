@@ -57,6 +57,11 @@ class Scope:
     def contracts(self) -> "list[Contract]":
         return [applied.contract for applied in self.applied_contracts]
 
+    @cached_property
+    def task_file(self) -> str:
+        """The real, full path of the frozen task's file."""
+        return self.absolute(self.record.file or "")
+
     def for_path(self, path: str) -> "Scope | None":
         """Return the scope of the work tree that holds this path. None outside the clone."""
         tree = self.tree.holding(path)

@@ -25,7 +25,7 @@ def uncommit(argv: list[str]) -> int:
     scope = Invocation(state_of(Repository(args.folder)), freezes=False).find_scope()
     if scope is None:
         raise RefusedError("No policy or task applies, so no file is forbidden.")
-    remote = args.remote or commits.push_remote(scope.tree.git, scope.tree.branch)
+    remote = args.remote or commits.push_remote(scope.tree.git, args.branch or scope.tree.branch)
     is_current = args.branch in (None, scope.tree.branch)
     said = _out_of_index(scope) if is_current else []
     said += _out_of_commits(scope, "HEAD" if is_current else f"refs/heads/{args.branch}", remote)

@@ -126,7 +126,8 @@ class CommandLine(NamedTuple):
     git_calls: tuple[GitCall, ...] = ()
     # How files get into commits and pushes, in order: add, add_ignored, add_tracked, unstage,
     # stash, unstash, reset, reset_soft, merge, pick, switch, tag, commit, commit_paths, push; and
-    # removed, for what the line has removed from disk by then.
+    # removed, for what the line has removed from disk by then, and untracked, for what it has taken
+    # only out of the index.
     sending: tuple[GitAct, ...] = ()
     posts: tuple[Posting, ...] = ()
 

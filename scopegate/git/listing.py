@@ -54,14 +54,21 @@ def unchanged_in(git: Git, commit: str, folder: str, paths: list[str]) -> set[st
 
 def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
     """Return the paths that git ignores. They need not exist, and a tracked file never counts."""
+    matched = matching_ignore_rules(git, paths)
+    if not matched:
+        return set()
+    tracked = _listed(git, matched, "ls-files", "-z", "--cached")
+    return {path for path in matched if not tracked[path]}
+
+
+def matching_ignore_rules(git: Git, paths: Collection[str]) -> set[str]:
+    """Return the paths that git would ignore if they were not tracked."""
     if not paths:
         return set()
     # With the index, git would search all of it once for each path.
     question = "".join(f"./{path}\0" for path in paths)
     answer = git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=question)[1]
-    matched = {path.removeprefix("./") for path in answer.split("\0") if path}
-    tracked = _listed(git, matched, "ls-files", "-z", "--cached")
-    return {path for path in matched if not tracked[path]}
+    return {path.removeprefix("./") for path in answer.split("\0") if path}
 
 
 def holding(git: Git, tree: str, text: str, paths: list[str]) -> Iterator[str]:

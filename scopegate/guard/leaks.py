@@ -11,7 +11,7 @@ from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import forbids_paths, matching_forbidden
 from scopegate.files import below, expanded, full_path, read_if_there
 from scopegate.git import commits
-from scopegate.git.listing import ignored_among
+from scopegate.git.listing import ignored_among, matching_ignore_rules
 from scopegate.git.process import Git, user_git
 from scopegate.git.rewrites import commit_named
 from scopegate.git.status import stashed_paths
@@ -146,6 +146,7 @@ class _DryRun:
         self._head = "HEAD"
         self._brought: list[str] = []  # the commits that it merges or picks, as git spells ranges
         self._removed: list[str] = []  # files and folders, absolute
+        self._untracked: list[str] = []  # the same, for those that stay on disk
         # These hold only new forbidden files.
         self._staged = new_forbidden(scope, commits.staged_files(self._git, "HEAD"))
         self._unstaged: set[str] = set()
@@ -158,6 +159,8 @@ class _DryRun:
         operands = list(act.operands)
         if act.kind == "removed":
             self._removed = [self._caller.absolute(path) for path in operands]
+        elif act.kind == "untracked":
+            self._untracked = [self._caller.absolute(path) for path in operands]
         elif act.kind in _ADDING:
             if operands == [SHELL_STAR]:
                 # What comes back from a stash is not there to be listed yet.
@@ -185,9 +188,13 @@ class _DryRun:
 
     def _add(self, kind: str, git: Git, pathspecs: list[str]) -> None:
         paths = commits.edited_files(git, self._head, pathspecs)
+        left_index = paths & self._unstaged
+        left_index.update(path for path in paths if self._lies_in(self._untracked, path))
         if kind == "add_tracked":
-            paths -= self._unstaged
-        else:
+            paths -= left_index
+        elif kind == "add":
+            paths -= matching_ignore_rules(self._git, left_index)
+        if kind != "add_tracked":
             paths |= commits.untracked_files(git, pathspecs, with_ignored=kind == "add_ignored")
         self._staged |= new_forbidden(self._scope, paths)
         gone = set(filter(self._is_gone, self._staged))
@@ -211,7 +218,7 @@ class _DryRun:
         if self._staged:
             named = self._staged & commits.files_named(git, pathspecs)
             self._staged -= named
-            self._unstaged |= named
+            self._unstaged |= named - commits.files_at(git, self._head)
 
     def _reset(self, kind: str, git: Git, operands: list[str]) -> None:
         if len(operands) > 1 or not commit_named(git, operands[0]):
@@ -246,22 +253,27 @@ class _DryRun:
 
     def _push(self, remote: str, sources: list[str]) -> Iterator[Finding]:
         git, scope = self._git, self._scope
-        usual_remote = commits.push_remote(git, scope.tree.branch)
+        target = remote or commits.push_remote(git, scope.tree.branch)
         for tip in self._tips(sources):
-            lacking = commits.unpushed(tip, scope.compiled.base, remote or usual_remote)
+            lacking = commits.unpushed(tip, scope.compiled.base, target)
             paths = new_forbidden(scope, commits.files_in_commits(git, lacking))
             if not paths:
                 continue
-            options = [] if remote in ("", usual_remote) else [f"--remote={remote}"]
             full_name = commits.full_name_of(git, tip) if tip.startswith("@{") else tip
             name, note = full_name.removeprefix("refs/heads/"), ""
+            branch = scope.tree.branch
             if tip in self._brought:
                 note = _NOT_HERE_YET
             elif name not in ("HEAD", "@", scope.tree.branch):
                 if commits.is_branch(git, name):
-                    options.append(f"--branch={name}")
+                    branch = name
                 else:
                     note = _NOT_A_BRANCH
+            options = []
+            if target != commits.push_remote(git, branch):
+                options.append(f"--remote={target}")
+            if branch != scope.tree.branch:
+                options.append(f"--branch={branch}")
             message = "This would push commits with a file that matches `forbidden_paths`."
             advice = _BEFORE_PUSHING.format(self._uncommit(*options)) + note
             for path in sorted(paths):

@@ -60,6 +60,7 @@ class Analysis:
         self.steps: list[Step] = []
         self.opaque: str | None = None
         self.writes: dict[str, bool] = {}  # each path, and whether it is only removed
+        self.left_on_disk: set[str] = set()  # those that only `git rm --cached` removed
         self.folders: list[str] = []
         self.directories: dict[str | None, None] = {}
         self.found_folders: dict[str, None] = {}
@@ -166,6 +167,7 @@ class Analysis:
                 name = self.places.name(path)
                 self.spend(pieces=0 if name in self.writes else _FILE_PIECES)
                 self.writes[name] = removes and self.writes.get(name, True)
+                self.left_on_disk.discard(name)
             elif record and target.value and target.value.startswith("~"):
                 self.writes[target.value] = False
         return contained
@@ -191,11 +193,15 @@ class Analysis:
     def sending_act(self, kind: str, operands: list[str], state: ShellState) -> None:
         """Note an act for `CommandLine.sending`, after the files that are removed by then."""
         self.spend(len(self.writes))
-        removed = tuple(filter(self.writes.get, self.writes))
+        gone = [path for path, is_removed in self.writes.items() if is_removed]
+        removed = tuple(path for path in gone if path not in self.left_on_disk)
+        untracked = tuple(path for path in gone if path in self.left_on_disk)
         for path in state.directories:
             directory = path and self.places.name(path)
             if removed:
                 self.sending.append(GitAct("removed", directory, removed))
+            if untracked:
+                self.sending.append(GitAct("untracked", directory, untracked))
             self.sending.append(GitAct(kind, directory, tuple(operands)))
 
     def redirect_to(self, target: Argument, state: ShellState) -> None:

@@ -206,6 +206,47 @@ def test_a_new_file_may_be_taken_out_of_the_index(repo):
     assert "path_forbidden:vault/key" in agent.asks("git rm --cached vault/key")
 
 
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("taking_out", ["git rm --cached app/server.pem", "git rm -r --cached app"])
+def test_a_file_that_leaves_the_index_is_added_again_unless_ignored(repo, taking_out, is_committed):
+    agent = begin(repo, "forbidden_paths: ['*.pem']\n")
+    if is_committed:
+        repo.commit({"app/server.pem": "old\n"})
+    repo.write({"app/server.pem": "k\n"})
+    repo.git("add", "-A")
+
+    def would_commit_it(then):
+        return "would commit" in agent.asks(f"{taking_out} && {then} -m x")
+
+    assert would_commit_it("git add -A && git commit")
+    assert not would_commit_it("git commit -a")
+    repo.write({".gitignore": "*.pem\n"})
+    assert not would_commit_it("git add -A && git commit")
+    assert would_commit_it("git add -f app && git commit")
+
+
+def test_an_unstaged_edit_of_a_committed_file_is_still_tracked(repo):
+    agent = begin(repo)
+    repo.commit({"app/server.pem": "old\n"})
+    repo.write({"app/server.pem": "k\n"})
+    repo.git("add", "-A")
+    assert REFUSED in agent.asks("git reset -q app/server.pem && git commit -am x")
+
+
+def test_uncommit_goes_by_the_remote_of_the_branch_that_it_mends(repo):
+    agent = begin(repo)
+    repo.git("init", "-q", "--bare", "../fork.git")
+    repo.git("remote", "add", "fork", "../fork.git")
+    repo.commit({"app/server.pem": "k\n"})
+    repo.git("push", "-qu", "fork", "work")
+    pushed = repo.git("rev-parse", "work")
+    repo.git("switch", "-qc", "other", "main")
+    assert agent.bash("scopegate uncommit --branch work") == ""
+    assert repo.git("rev-parse", "work") == pushed
+    line = way_out(agent.asks("git push origin work"))
+    assert line == "scopegate uncommit --remote=origin --branch=work"
+
+
 def test_the_gate_warns_of_a_file_that_only_the_history_holds(repo):
     folder_policy = {"app/.scopegate/policy.yml": "forbidden_paths: [local.txt]\n"}
     repo.begin(POLICY + "folder_policies: [app]\n", {"vault/key": "k\n", **folder_policy})

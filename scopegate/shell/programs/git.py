@@ -177,7 +177,12 @@ def _edits(
 ) -> Presets:
     """Classify `git mv` or `git rm` as plain `mv` or `rm`, which change the work tree alike."""
     kept = [word for word in arguments if word.value not in ("-q", "--quiet", "--cached")]
-    return edits.classify_edit(ProgramCall([program, *kept], state, None, call.analysis))
+    analysis = call.analysis
+    earlier = analysis.writes.keys() - analysis.left_on_disk
+    presets = edits.classify_edit(ProgramCall([program, *kept], state, None, analysis))
+    if any(word.value == "--cached" for word in arguments):
+        analysis.left_on_disk = analysis.writes.keys() - earlier
+    return presets
 
 
 def _makes_branch(call: ProgramCall, command: str, arguments: list[Argument]) -> bool:

@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scopegate.content.suites.model import Assertion, Suite
-from scopegate.content.suites.pairing import WORD, Likeness, PlacedTest, WordIndex, pair_tests
+from scopegate.content.suites.pairing import (
+    WORD,
+    Likeness,
+    PlacedTest,
+    WordIndex,
+    pair_surely,
+    pair_tests,
+)
 
 _ABSORBED = 0.85  # the share of a test's words that a test which replaces it must have
 _SPLIT_OFF = 0.9  # the share of its setting that a test has from the one it was split from
@@ -60,18 +67,15 @@ def judge_suites(
 
 
 def loses_nothing(before: Mapping[str, Suite], after: Mapping[str, Suite]) -> bool:
-    """Say whether each test is still in its place and checks as much, with no excuse needed.
+    """Say whether each test is surely still there and checks as much, with no excuse needed.
 
     Excuses weigh a test against all the others. This doesn't, so the suites may be skimmed.
     """
     if any(len(after[path].focus_lines) > len(before[path].focus_lines) for path in after):
         return False
-    no_likeness = Likeness([])
-    no_gains = _Gains([], [], [], no_likeness)
-    edited, removed, _ = pair_tests(_placed(before), _placed(after), no_likeness)
+    no_gains = _Gains([], [], [], Likeness([]))
+    _, (edited, removed, _) = pair_surely(_placed(before), _placed(after))
     for was, now in edited:
-        if (was.path, was.title) != (now.path, now.title):
-            return False
         if was.test.is_parametrised != now.test.is_parametrised:
             return False
         if any(_losses(was, now, no_gains, lambda _name, _caller: ())):

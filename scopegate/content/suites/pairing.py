@@ -102,6 +102,17 @@ _SURE_KEYS: tuple[_PairingKey, ...] = (
 
 
 def pair_tests(old: list[PlacedTest], new: list[PlacedTest], likeness: Likeness) -> Pairing:
+    """Find what became of each old test: first for sure, and then by likeness."""
+    untouched, (edited, old_rest, new_rest) = pair_surely(old, new)
+    places = _places(old, new, dict(untouched + edited)) if old_rest and new_rest else {}
+    pairs, removed, added = _by_similarity(old_rest, new_rest, likeness, places)
+    return Pairing(edited + pairs, removed, added)
+
+
+def pair_surely(
+    old: list[PlacedTest], new: list[PlacedTest]
+) -> tuple[list[tuple[PlacedTest, PlacedTest]], Pairing]:
+    """Return the untouched tests, and the pairing of others that keep their title or their body."""
     untouched, old_rest, new_rest = _by_key(
         old, new, lambda one: (one.path, one.title, one.body, one.test.state)
     )
@@ -109,9 +120,7 @@ def pair_tests(old: list[PlacedTest], new: list[PlacedTest], likeness: Likeness)
     for key in _SURE_KEYS:
         pairs, old_rest, new_rest = _by_key(old_rest, new_rest, key)
         edited += pairs
-    places = _places(old, new, dict(untouched + edited)) if old_rest and new_rest else {}
-    pairs, removed, added = _by_similarity(old_rest, new_rest, likeness, places)
-    return Pairing(edited + pairs, removed, added)
+    return untouched, Pairing(edited, old_rest, new_rest)
 
 
 def _places(

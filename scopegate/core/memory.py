@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from scopegate.core.case import Case
+from scopegate.core.digest import digest
 from scopegate.core.finding import Finding
 from scopegate.core.posted import Choice, PostedTask
 
 _NEVER = "9999"  # later than any of GitHub's times, which compare as text
+_FINGERPRINT_DIGITS = 12
 
 
 class TaskKey(NamedTuple):
@@ -16,6 +18,9 @@ class TaskKey(NamedTuple):
     kind: Literal["posted", "ban", "committed"]  # a ban is a post that only forbids paths
     name: str  # a committed task's id, or the time of a post
     issue: int = 0  # the one that a post was for
+    # Only a ban has these, unless it was stored before they were added.
+    text_id: str = ""  # of the body or the comment that stated it
+    fingerprint: str = ""  # of what it forbade
 
 
 TaskKeys = frozenset[TaskKey]
@@ -84,10 +89,17 @@ def posted_marks(choice: Choice) -> TaskKeys:
 
 
 def _posts(choice: Choice) -> dict[TaskKey, PostedTask]:
-    posts = {TaskKey("ban", ban.time, ban.issue): ban for ban in choice.bans}
+    posts = {
+        TaskKey("ban", ban.time, ban.issue, ban.text_id, _fingerprint(ban)): ban
+        for ban in choice.bans
+    }
     if choice.task:
         posts[TaskKey("posted", choice.task.time, choice.task.issue)] = choice.task
     return posts
+
+
+def _fingerprint(post: PostedTask) -> str:
+    return digest([post.ban])[:_FINGERPRINT_DIGITS]
 
 
 def _committed(ids: Iterable[str]) -> TaskKeys:
@@ -95,18 +107,31 @@ def _committed(ids: Iterable[str]) -> TaskKeys:
 
 
 def _is_followed(judged: TaskKey, choice: Choice, history: History) -> bool:
-    """Whether a post that is no older, and is meant for the same work, applies in its place."""
+    """Whether a post that is meant for the same work applies in its place."""
     if judged.kind == "committed":
         return False
     for key, post in _posts(choice).items():
-        if post.time < judged.name or not (post.is_on_pull or post.issue == judged.issue):
+        if not (post.is_on_pull or post.issue == judged.issue):
             continue
-        if key.kind == "ban" and judged.kind == "posted":
+        if _fingerprint(post) == judged.fingerprint:  # the same ban, wherever it now stands
+            return True
+        if not _is_later_version(post, judged):
             continue
         # Two that once applied side by side are not versions of each other.
         if key == judged or not any({key, judged} <= one.tasks for _, one in history):
             return True
     return False
+
+
+def _is_later_version(post: PostedTask, judged: TaskKey) -> bool:
+    """Whether a post is a version of one that judged, and no older.
+
+    Any task is a version of another. Bans add up, so only an edit of its own text replaces one.
+    """
+    if judged.kind == "posted":
+        return post.role == "task" and post.time >= judged.name
+    may_be_same_text = post.text_id == judged.text_id or not judged.text_id
+    return may_be_same_text and post.changed_at >= judged.name
 
 
 def _without_older_posts(keys: Iterable[TaskKey]) -> TaskKeys:
@@ -131,6 +156,11 @@ def with_loss(case: Case, gone: TaskKeys, choice: Choice) -> Case:
     if issues:
         message = "The posted task that judged an earlier run has lost its link or its block"
         advice = "Restore the link, or have a maintainer post the task on this pull request."
+        if any(key.kind == "ban" for key in gone):
+            advice = (
+                "Restore the link, have a maintainer post the same lists or blocks on this pull"
+                " request, or have the loss approved. Other paths replace no forbidden ones."
+            )
         details += (f"it was for {_thread(issue)}" for issue in issues)
         instead = f"the task in {choice.task.where}" if choice.task else "no posted task"
         details.append(f"and {instead} applies now")
@@ -165,7 +195,9 @@ def posts_seen_since(history: History, now: Memory, choice: Choice) -> str:
         return earlier.posts == now.posts and earlier.posts & earlier.gone == lost
 
     shown = _same_since(history, has_same_posts)
-    return shown if lost else min(choice.since, shown)
+    since = shown if lost else min(choice.since, shown)
+    # A task keeps its key when only its list of forbidden paths is edited.
+    return max(since, choice.task.changed_at) if choice.task else since
 
 
 def _same_since(history: History, is_same: Callable[[Memory], bool]) -> str:

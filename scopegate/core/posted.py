@@ -30,6 +30,9 @@ class PostedTask(NamedTuple):
     is_on_pull: bool
     role: Role = "task"
     is_list: bool = False
+    changed_at: str = ""  # later than `time` if only its list of forbidden paths was edited
+    text_id: str = ""  # of the body or the comment that states it
+    ban: str = ""  # as in `PostedScope`
 
 
 class Choice(NamedTuple):
@@ -93,6 +96,9 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
             is_on_pull=text.issue is None,
             role=post.scope.role,
             is_list=post.scope.is_list,
+            changed_at=post.changed_at,
+            text_id=text.id,
+            ban=post.scope.ban,
         )
 
     choice = Choice(

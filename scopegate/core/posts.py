@@ -38,6 +38,7 @@ class Text(NamedTuple):
     has_all_edits: bool = True  # GitHub still lists each one
     unread: tuple[UnreadScope, ...] = ()
     passed_over: int = 0  # the items in its lists that are prose
+    id: str = ""  # stays the same through edits
 
 
 class PostedScope(NamedTuple):
@@ -46,6 +47,13 @@ class PostedScope(NamedTuple):
     role: Role
     blocks: tuple[str, ...]  # as YAML. More than one is ambiguous
     is_list: bool = False  # it was a list under a label, and no fenced block
+    ban: str = ""  # the YAML, in a ban or in a list's task, that forbids paths
+
+    def without_ban(self) -> "PostedScope":
+        """Return a task less the list of forbidden paths beside it. Any other is unchanged."""
+        if self.role != "task":
+            return self
+        return self._replace(blocks=tuple(b.removesuffix(self.ban) for b in self.blocks), ban="")
 
 
 class Post(NamedTuple):
@@ -53,8 +61,10 @@ class Post(NamedTuple):
 
     text: Text
     scope: PostedScope
-    time: str  # since when the text has held it; ISO 8601 in UTC, so times compare as text
+    # Times are ISO 8601 in UTC, so they compare as text.
+    time: str  # since when the text has held it, whatever became of a list of forbidden paths
     line: int = 1
+    changed_at: str = ""  # since when the text has held all of it
 
 
 class Postings(NamedTuple):

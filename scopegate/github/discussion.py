@@ -247,12 +247,9 @@ class _AuthorLookup:
                 has_all_edits=len(edits) < EDITS_KEPT,
                 unread=unread_in(stated),
                 passed_over=stated.passed_over,
+                id=f"issue-{issue.number}",
             )
-            posts = [
-                Post(text, scope, _held_since(scope, data, edits), line_of(scope, data["body"]))
-                for scope in scopes
-            ]
-            yield text, posts
+            yield text, [_post_in_body(text, scope, data, edits) for scope in scopes]
         yield from self.comment_texts(self._comments_on(issue, data), issue)
 
     def comment_texts(
@@ -269,10 +266,14 @@ class _AuthorLookup:
                 writers=partial(self._poster, data, issue.number if issue else self._number),
                 unread=unread_in(stated),
                 passed_over=stated.passed_over,
+                id=str(data["fullDatabaseId"]),
             )
             time = data["lastEditedAt"] or data["createdAt"]
-            scopes = scopes_in(stated)
-            yield text, [Post(text, scope, time, line_of(scope, data["body"])) for scope in scopes]
+            posts = [
+                Post(text, scope, time, line_of(scope, data["body"]), changed_at=time)
+                for scope in scopes_in(stated)
+            ]
+            yield text, posts
 
     def scopes_in_reviews(self, reviews: list[Any]) -> Iterator[Text]:
         """Yield each review whose summary states a scope, which is not read there."""
@@ -366,18 +367,24 @@ def _is_remark(data: Any) -> bool:
     return ALLOW in body or bool(command_lines(own_words(body)))
 
 
-def _held_since(scope: PostedScope, issue: Any, edits: list[Any]) -> str:
-    """Return the time since which an issue's body has stated this scope.
+def _post_in_body(text: Text, scope: PostedScope, issue: Any, edits: list[Any]) -> Post:
+    """Return a scope in an issue's body, dated by the edits that gave it its present form.
 
-    An edit that leaves it alone must not make it newer than a later comment, and nor must
-    deleting a revision's text, which any writer can do.
+    An edit that leaves it alone must not make it newer than a later comment. Nor must an edit to
+    the forbidden paths beside it, or deleting a revision's text, which any writer can do.
     """
-    time = issue["lastEditedAt"] or issue["createdAt"]
+    time = changed_at = issue["lastEditedAt"] or issue["createdAt"]
+    is_unchanged = True
     for edit in reversed(edits):
-        if edit["diff"] is not None and scope not in scopes_in(read_scope(edit["diff"])):
-            break
+        if edit["diff"] is not None:
+            stated = list(scopes_in(read_scope(edit["diff"])))
+            if scope.without_ban() not in [one.without_ban() for one in stated]:
+                break
+            is_unchanged = is_unchanged and scope in stated
         time = edit["editedAt"]
-    return str(time)
+        if is_unchanged:
+            changed_at = time
+    return Post(text, scope, time, line_of(scope, issue["body"]), changed_at)
 
 
 def _issue(data: Any, tie: Tie) -> Issue:

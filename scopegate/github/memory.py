@@ -15,6 +15,7 @@ from scopegate.github.graphql import PagedList, Tolerate, ask_repository, checki
 _CHECK = "scopegate task"
 # An external id is the pull request's number, then three words for each mark: its role (one of
 # `Memory`'s fields, in order), its place (an issue's number, `ban-` and one, or `file`), its name.
+# A ban's name may end in `/TEXT_ID/FINGERPRINT`.
 _ROLES = ("task", "lost", "dropped", "replaced")
 _MARK = rf" ({'|'.join(_ROLES)}) (file|(?:ban-)?\d+) (\S+)"
 _BY_NAME = f'checkName: "{_CHECK}"'
@@ -120,7 +121,10 @@ def encode(number: int, memory: Memory) -> str:
     for role, marks in zip(_ROLES, memory, strict=True):
         for mark in sorted(marks):
             places = {"posted": str(mark.issue), "ban": f"ban-{mark.issue}", "committed": "file"}
-            words += [role, places[mark.kind], quote(mark.name, safe=":")]
+            name = quote(mark.name, safe=":")
+            if mark.text_id:
+                name += f"/{mark.text_id}/{mark.fingerprint}"
+            words += [role, places[mark.kind], name]
     return " ".join(words)
 
 
@@ -138,5 +142,8 @@ def decode(number: int, external_id: str) -> Memory | None:
         elif place.isdecimal():
             marks[role].add(TaskKey("posted", unquote(name), int(place)))
         else:
-            marks[role].add(TaskKey("ban", unquote(name), int(place.removeprefix("ban-"))))
+            issue = int(place.removeprefix("ban-"))
+            time, _, rest = name.partition("/")
+            text_id, _, fingerprint = rest.partition("/")
+            marks[role].add(TaskKey("ban", unquote(time), issue, text_id, fingerprint))
     return Memory(*map(frozenset, marks.values()))

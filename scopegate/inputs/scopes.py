@@ -16,13 +16,13 @@ def scopes_in(stated: StatedScope) -> Iterator[PostedScope]:
         yield PostedScope("task", tasks)
     for block in stated.blocks:
         if block not in tasks:
-            yield PostedScope("ban", (block,))
+            yield PostedScope("ban", (block,), ban=block)
     allowed = _key("allowed_paths", stated.allowed)
     forbidden = _key("forbidden_paths", stated.forbidden)
     if allowed and not tasks:
-        yield PostedScope("task", (allowed + forbidden,), is_list=True)
+        yield PostedScope("task", (allowed + forbidden,), is_list=True, ban=forbidden)
     if forbidden:  # it outlasts the allowed paths beside it
-        yield PostedScope("ban", (forbidden,), is_list=True)
+        yield PostedScope("ban", (forbidden,), is_list=True, ban=forbidden)
     if stated.suggested:
         guess = _key("allowed_paths", stated.suggested) + "violation_severity: warning\n"
         yield PostedScope("guess", (guess,), is_list=True)

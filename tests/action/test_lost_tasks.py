@@ -193,3 +193,63 @@ def test_the_first_lines_say_that_no_task_applies(repo, github, pull):
     assert memories(github) == []
     repo.on_main({".scopegate/policy.yml": "applies_to: {branches: ['agent/**']}\n"})
     assert NO_TASK not in github.run_gate(pull).summary
+
+
+def ban(path):
+    return f"### Do not touch\n\n- `{path}`\n"
+
+
+@pytest.mark.parametrize("cure", ["the same ban", "the same ban beside a task", "an approval"])
+def test_no_other_post_stands_in_for_a_lost_ban(repo, github, pull, cure):
+    repo.on_main({".scopegate/policy.yml": POSTED_RULES})
+    issue = github.open_issue(ban("deploy/"))
+    comment = issue.comment("maintainer", ban("billing/"))
+    pull.rewrite("author", f"Fixes #{issue.number}")
+    assert github.run_gate(pull).exit_code == 0
+    issue.comments.remove(comment)
+    assert github.run_gate(pull).reasons == MISSING
+    issue.rewrite("maintainer", ban("infra/"))
+    for other in (ban("docs/"), BLOCK):
+        pull.comment("maintainer", other)
+        assert github.run_gate(pull).reasons == MISSING
+    cures = {
+        "the same ban": ban("billing/"),
+        "the same ban beside a task": f"### Allowed paths\n\n- `src/`\n\n{ban('billing/')}",
+        "an approval": line_to_paste(pull),
+    }
+    pull.comment("maintainer", cures[cure])
+    assert github.run_gate(pull).exit_code == 0
+
+
+def test_an_edit_to_a_ban_is_no_loss(repo, github, pull):
+    repo.on_main({".scopegate/policy.yml": POSTED_RULES})
+    issue = github.open_issue(ban("deploy/"))
+    pull.rewrite("author", f"Fixes #{issue.number}")
+    task = "### Allowed paths\n\n- `src/`\n\n"
+    assert github.run_gate(pull).exit_code == 0
+    for body in (ban("infra/"), task + ban("infra/"), task + ban("docs/"), task):
+        issue.rewrite("maintainer", body)
+        assert github.run_gate(pull).exit_code == 0
+
+
+def test_a_ban_that_was_stored_with_only_its_time_is_read(repo, github, pull):
+    repo.on_main({".scopegate/policy.yml": POSTED_RULES})
+    comment = pull.comment("maintainer", ban("deploy/"))
+    stored = f"{pull.number} task ban-0 {comment['created_at']}"
+    run = {"name": "scopegate task", "head_sha": pull.head_commit, "external_id": stored}
+    github.check_runs.append({"started_at": github.tick(), **run})
+    pull.comments.remove(comment)
+    assert github.run_gate(pull).reasons == MISSING
+    pull.comments.append(comment)
+    assert github.run_gate(pull).exit_code == 0
+
+
+def test_a_ban_that_is_moved_into_the_tasks_text_is_no_loss(repo, github, pull):
+    repo.on_main({".scopegate/policy.yml": POSTED_RULES})
+    issue = github.open_issue("### Allowed paths\n\n- `src/`\n\n")
+    comment = issue.comment("maintainer", ban("billing/"))
+    pull.rewrite("author", f"Fixes #{issue.number}")
+    assert github.run_gate(pull).exit_code == 0
+    issue.rewrite("maintainer", issue.body + ban("billing/"))
+    issue.comments.remove(comment)
+    assert github.run_gate(pull).exit_code == 0

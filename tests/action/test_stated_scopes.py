@@ -176,3 +176,35 @@ def test_a_ban_in_html_is_enforced_and_a_loose_label_is_named(github, begin):
     pull = github.open_pull(author=BOT, body="Fixes #1")
     assert github.run_gate(pull).reasons == [BANNED]
     assert "line 1 of issue #1" in pull.report
+
+
+@pytest.mark.parametrize("before", ["", "**Do not touch:** `deploy/`"], ids=["added", "edited"])
+def test_an_edit_to_a_ban_brings_back_no_older_allowed_paths(github, begin, before):
+    begin()
+    wide = "**Allowed paths:** `docs/`, `LICENSE`\n\n"
+    issue = github.open_issue(wide + before)
+    narrower = issue.comment("maintainer", "**Allowed paths:** `docs/`")
+    pull = github.open_pull(author=BOT, body="Fixes #1")
+    assert github.run_gate(pull).reasons == [STRAY]
+    issue.rewrite("maintainer", f"{wide}**Do not touch:** `deploy/`, `infra/`")
+    assert github.run_gate(pull).reasons == [STRAY]
+    issue.comments.remove(narrower)
+    assert github.run_gate(pull).reasons == ["task_missing"]
+    issue.rewrite("maintainer", issue.body.replace("`docs/`", "`docs/`, `src/`"))
+    assert github.run_gate(pull).exit_code == 0
+
+
+@pytest.mark.parametrize("after", ["", "**Do not touch:** `deploy/`"], ids=["removed", "edited"])
+def test_a_review_does_not_approve_a_later_edit_to_a_tasks_ban(github, begin, after):
+    begin("approve_by_review: true\n")
+    wide = "**Allowed paths:** `docs/`, `LICENSE`\n\n"
+    issue = github.open_issue(wide + BAN, author="author")
+    pull = github.open_pull(body="Fixes #1")
+    github.run_gate(pull)
+    pull.review("maintainer")
+    assert github.run_gate(pull).reasons == [BANNED]
+    issue.rewrite("author", wide + after)
+    for _ in range(2):
+        assert github.run_gate(pull).reasons == ["contract_unapproved:issue-1"]
+    pull.review("maintainer")
+    assert github.run_gate(pull).exit_code == 0

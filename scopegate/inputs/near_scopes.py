@@ -1,63 +1,216 @@
-"""Find paths that are ruled in or out in words too loose to enforce, so the report names them."""
+"""Read the words around a path: those that plainly rule it out, and those too loose to enforce."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import islice
 
 from scopegate.core.stated import UnreadScope
 from scopegate.inputs.markdown import Piece
-from scopegate.inputs.path_items import has_shape, leading_paths
+from scopegate.inputs.path_items import WHOLE_FOLDER, has_shape, is_file, leading_paths, noted_paths
+
+TO_FORBID = "To enforce it, list the paths under `### Do not touch`."
+_TO_ALLOW = "To enforce it, list the paths under `### Allowed paths`."
+_MOST_EXCEPTIONS = 5  # clauses that are enforced in one note; any more are only warned about
+_NEARBY = 80  # how many characters on each side of a path can bear on it
 
 _PLACES = r"files?|paths?|folders?|director(?:y|ies)"
+_VERB = r"(?:touch|modify|change|edit)"
 # Words that add nothing to a label, as in "Do not touch these files".
-FILLER = rf"(?:\s+(?:these|the|following|any|of|and|or|{_PLACES})\b){{0,6}}"
+FILLER = (
+    rf"(?:\s+(?:these|the|following|any|of|and|or|{_PLACES}|to {_VERB}"
+    r"|(?:for|in) th(?:is|e) (?:task|issue|job|agent|change|fix|pr|pull request))\b){0,6}"
+)
 _ALLOWING = r"(?:in[ -])?scope|allowed(?: changes)?|files in scope"
 _FORBIDDING = r"out[ -]of[ -]scope|off[ -]limits|forbidden|not allowed|read[ -]only"
 _LABEL = re.compile(
-    rf"(?i)[^\w`]{{0,20}}(?P<name>(?P<forbids>{_FORBIDDING})|{_ALLOWING}){FILLER}"
+    rf"(?is)[^\w`]{{0,20}}(?P<name>(?P<forbids>{_FORBIDDING})|{_ALLOWING}){FILLER}"
     r"(?:[\s*_]{0,5}[:：][*_]{0,2}(?P<rest>.*)|[\s*_]*)"
 )
-_VERB = r"(?:touch|modify|change|edit)"
 _SENTENCE = re.compile(
     rf"(?i)\b(?:(?P<forbids>do not|don['’]t|never|must not) {_VERB}|only {_VERB}|{_VERB} only)"
     rf"{FILLER}(?: anything)?(?: in| under)?\b:? ?"
 )
-_RULED_OUT = re.compile(
-    rf"(?i)\S++\s[\s(:—–-]*+(?:is |are )?"
-    rf"(?P<forbids>{_FORBIDDING}|(?:do not|don['’]t|never) {_VERB}(?: it| this)?)\W*"
+_TITLE = re.compile(r"\W{0,8}(\*\*|__)[^*_]+\1\W*")
+_TITLE_WORD = re.compile(
+    rf"(?i)\b(?:(?P<forbids>{_FORBIDDING}|protected|(?:not|n['’]t|never) (?:to |be )?{_VERB})"
+    rf"|allowed|permitted|editable|in scope|(?:may|can|files to) {_VERB})"
 )
-_STRESS = re.compile(r"(?<![\w/*.])[*_]{1,2}([A-Za-z][A-Za-z' ’]*)[*_]{1,2}(?![\w/*])")
-MAY_BE_NEAR = re.compile(rf"(?i){_ALLOWING}|{_FORBIDDING}|{_VERB}")
+_STRESS = re.compile(r"(?<![\w/*.])[*_]{1,2}([A-Za-z][A-Za-z' ’:-]*)[*_]{1,2}(?![\w/*])")
+MAY_BE_NEAR = re.compile(rf"(?i){_ALLOWING}|{_FORBIDDING}|{_VERB}|protected|permitted")
+
+_CROSS = r"[❌🚫⛔🛑✗✘]|:(?:x|no_entry\w*):"
+_BAN = (
+    rf"{_FORBIDDING}|(?:do not|don['’]t|never|must not|not to)\s"
+    rf"(?:{_VERB}|be (?:touched|modified|changed|edited))"
+)
+_EXCEPT = r"except(?: for)?|exceptions?(?=:)|excluding|but not|other than|apart from"
+_NEGATION = r"(?:\b(?:not|no|nothing|none|never|without)|n['’]t)\b"
+_CLAUSE_END = r"(?:\s*+(?:$|[,;.!()|—–]|-\s)|\s(?:because|since|as|which|please|at all)\b)"
+_REFUSAL = (
+    rf"(?:(?:it |this )?(?:is|are) |please |(?:{_CROSS}) )?(?:{_BAN}|{_CROSS}|no changes"
+    r"|(?:for )?reference only|leave (?:it )?(?:alone|as is|untouched))"
+    rf"(?: (?:it|this|them|these))?{_CLAUSE_END}"
+)
+_OPENS_WITH_CROSS = re.compile(rf"[\s\[\]x]*(?:{_CROSS})")
+_OPENS_WITH_REFUSAL = re.compile(rf"(?i)[\s(:,.|—–-]*+{_REFUSAL}")
+_HAS_REFUSAL = re.compile(
+    rf"(?i)(?:^|[(:,;.|—–-])\s{{0,3}}(?:{_REFUSAL}|(?:{_BAN})(?::| unless| without| except))"
+)
+_CONDITION = re.compile(r"(?i)\b(?:except|unless|other than|apart from|but|if|only add)\b")
+_BEFORE_EXCEPTED = re.compile(
+    rf"(?i)(?:\b(?P<except>{_EXCEPT})|\b(?:{_BAN})|^\W{{0,5}}not|{_CROSS}):?\s(?:{WHOLE_FOLDER})?"
+)
+_ENDS_IN_EXCEPT = re.compile(rf"(?i)\W{{0,5}}(?:but |please )?(?:{_EXCEPT}|{_BAN}){FILLER}\W*")
+_NEGATED = re.compile(rf"(?i){_NEGATION}[\w ]*$")
+_RULES_OUT = re.compile(
+    rf"(?i)\b(?:{_BAN}|{_EXCEPT}|avoid|alone|untouched|unchanged|frozen|excluded?|no changes"
+    rf"|(?:stay|keep) (?:out|away)|(?:not|nothing) (?:in|under))\b|{_CROSS}"
+)
+_CLAUSE_BREAK = re.compile(r"[,;.](?=\s)|(?<!\S)[(|–-](?![\w-])|(?<!\S)\(|—")
+_MENTION = re.compile(r"`[^`]+`|(?<!\S)[\w.-]*+/[\w./*-]*+")
+_SETS_OFF = re.compile(r"\s*+[(:.|#—–-]")
+_ADDS = re.compile(r"(?i)^\W*+(?:and|or)\b|\b(?:also|too|plus|same|nor|neither|as well)\b")
+_POINTS_AHEAD = re.compile(r"(?i)\b(?:see|use[sd]?|from|by|run|bug|fix|instead)\b")
+_POINTS_BACK = re.compile(r"(?i)\b(?:where|instead|calls|imports|uses|reads|depends)\b")
 
 
 def near_scopes(texts: Sequence[Piece], lines_read: Container[int]) -> Iterator[UnreadScope]:
     """Yield each unsupported label that has paths, and each sentence that allows or bans a path."""
     for place, piece in enumerate(texts):
         text = _STRESS.sub(r"\1", piece.text)
-        below = ""
-        if place + 1 < len(texts) and texts[place + 1].line not in lines_read:
-            below = texts[place + 1].text
+        below = _first_below(texts[place + 1 : place + 3], lines_read)
         label = _LABEL.fullmatch(text)
-        sentence = _SENTENCE.search(text) or _RULED_OUT.fullmatch(text)
-        if label and _starts_with_path((label["rest"] or "").strip() or below):
-            cause = f"`{label['name'].capitalize()}` is not a label that scopegate reads"
-            yield UnreadScope(piece.line, cause, _cure(label))
-        elif sentence and not label:
+        sentence = _SENTENCE.search(text)
+        is_title = piece.kind == "heading" or _TITLE.fullmatch(piece.text)
+        title = is_title and re.search(rf"(?i)\b(?:{_PLACES})\b", text) and _TITLE_WORD.search(text)
+        if label:
+            if _starts_with_path((label["rest"] or "").strip() or below):
+                cause = f"`{label['name'].capitalize()}` is not a label that scopegate reads"
+                yield UnreadScope(piece.line, cause, _cure(label))
+        elif any(has_shape(path) and refuses(note) for path, note in noted_paths(text)):
+            yield UnreadScope(piece.line, "its paths are in a sentence", TO_FORBID)
+        elif sentence:
             rest = text[sentence.end() :]
             leads_to_a_list = "." not in rest and (piece.kind == "heading" or ":" in text[-3:])
-            paths = below if leads_to_a_list and not _starts_with_path(rest) else rest
-            if is_ruled_out(text) or _starts_with_path(paths):
+            if _starts_with_path(rest) or (leads_to_a_list and _starts_with_path(below)):
                 yield UnreadScope(piece.line, "its paths are in a sentence", _cure(sentence))
+        elif title and _starts_with_path(below):
+            yield UnreadScope(piece.line, "its label is not one that scopegate reads", _cure(title))
 
 
-def is_ruled_out(text: str) -> bool:
-    """Say whether the text is a path and then only a refusal, as in "`billing/` is off limits"."""
-    return bool(_RULED_OUT.fullmatch(text)) and _starts_with_path(text)
+def is_crossed_out(item: str) -> bool:
+    """Say whether the item starts with a mark such as ❌."""
+    return bool(_OPENS_WITH_CROSS.match(item))
 
 
-def holds_path(prose: str) -> bool:
-    """Say whether the prose surely has a path: in backticks, or ending in `/`, `/*` or `/**`."""
-    words = re.findall(r"`[^`]+`|(?<!\S)[\w./-]+/\**(?![^\s,.;])", prose)
-    return any(map(_starts_with_path, words))
+def refuses(note: str) -> bool:
+    """Say whether a note plainly rules out its own path, as "(read-only, for reference)" does."""
+    note = _STRESS.sub(r"\1", note)
+    is_about_more = _CONDITION.search(note) or excepted_paths(note)
+    return bool(_OPENS_WITH_REFUSAL.match(note)) and not is_about_more
+
+
+def may_refuse(note: str) -> bool:
+    """Say whether some clause of a note is a refusal that names nothing else to leave alone."""
+    return bool(_HAS_REFUSAL.search(_STRESS.sub(r"\1", note))) and not excepted_paths(note)
+
+
+def excepted_paths(words: str, *, must_open: bool = False) -> list[str]:
+    """Return the paths that come right after words such as "except" or "do not touch".
+
+    With `must_open`, those words count only at the start, since a sentence may be about the bug.
+    """
+    words = _STRESS.sub(r"\1", words)
+    paths = []
+    for found in islice(_BEFORE_EXCEPTED.finditer(words), _MOST_EXCEPTIONS):
+        before = words[max(0, found.start() - 40) : found.start()]
+        if must_open and not re.fullmatch(r"(?i)\W*(?:but |please )?", before):
+            break
+        noted = noted_paths(words[found.end() :])
+        is_whole = noted and (found["except"] or re.match(_CLAUSE_END, noted[-1][1]))
+        if is_whole and not _NEGATED.search(before):
+            paths += [path for path, _ in noted if has_shape(path) or f"`{path}`" in words]
+    return paths
+
+
+def opens_exceptions(prose: str) -> bool:
+    """Say whether the prose is only words such as "Except:", so that paths follow it."""
+    return bool(_ENDS_IN_EXCEPT.fullmatch(_STRESS.sub(r"\1", prose)))
+
+
+def may_reverse(prose: str, *, in_a_ban: bool) -> bool:
+    """Say whether paths under this prose might mean the opposite of their label.
+
+    Two negatives cancel out, as in "No exceptions:" and "Do not leave these folders:".
+    """
+    prose = _STRESS.sub(r"\1", prose).lower()
+    if in_a_ban:
+        prose = re.sub(rf"{_NEGATION}(?: \w+){{0,3}} (?:allowed|fine|exceptions?)\b", "", prose)
+        return bool(re.search(r"\b(?:except\w*|allowed|fine)\b", prose))
+    cancelled = rf"{_NEGATION}(?: (?:leave|stray)|(?: \w+){{0,3}} (?:but|except))\b"
+    if re.search(rf"\b(?:else|outside|other(?! than)|beyond)\b|{cancelled}", prose):
+        return False
+    return bool(re.search(r"\b(?:exclud\w+|but|not|never|don.t)\b", prose) or rules_out(prose))
+
+
+def named_paths(prose: str) -> list[str]:
+    """Return what is surely a path in the prose."""
+    return [path for path, _, _ in _mentions(prose)]
+
+
+def rules_out(words: str) -> bool:
+    """Say whether the words have one that rules something out, such as "avoid"."""
+    return bool(_RULES_OUT.search(words))
+
+
+def maybe_excepted(words: str, *, only_bans: bool) -> Iterator[str]:
+    """Yield each path in a clause that rules something out, unless that is a part of a file.
+
+    With `only_bans`, it takes words such as "do not touch", and "except" is not enough.
+    """
+    for path, before, after in _mentions(words):
+        clause = f"{before} {after}"
+        is_ruled_out = re.search(f"(?i){_BAN}", clause) if only_bans else rules_out(clause)
+        is_a_part = is_file(path) and before.endswith((" in ", " of ", " from "))
+        if is_ruled_out and not (is_a_part or after[:2] in ("'s", "’s")):
+            yield path
+
+
+def maybe_forbidden(words: str) -> Iterator[str]:
+    """Yield each path in the words after a ban, but for those that are plainly a remark.
+
+    A remark points elsewhere, as "see `docs/`" does, or is set off by a dash or in brackets and
+    has no word such as "also".
+    """
+    is_set_off = _SETS_OFF.match(words)
+    for path, before, after in _mentions(words):
+        clause = f"{before} {after}"
+        points = _POINTS_AHEAD.search(before) or _POINTS_BACK.search(after)
+        adds = _ADDS.search(clause) or ("/" in path and not re.search(r"\w", clause))
+        if rules_out(clause) or (not points and (adds or not is_set_off)):
+            yield path
+
+
+def _mentions(words: str) -> Iterator[tuple[str, str, str]]:
+    """Yield each path in the words, with what is near it in its clause, before and after."""
+    for clause in _CLAUSE_BREAK.split(_STRESS.sub(r"\1", words)):
+        for found in _MENTION.finditer(clause):
+            for path in filter(has_shape, leading_paths(found[0])):
+                if found[0][0] == "`" or path.endswith(("/", "*")) or is_file(path):
+                    before = clause[max(0, found.start() - _NEARBY) : found.start()]
+                    yield path, before, clause[found.end() : found.end() + _NEARBY]
+
+
+def _first_below(following: Sequence[Piece], lines_read: Container[int]) -> str:
+    """Return the first of these lines that is no lead-in to a list, unless it was read."""
+    for piece in following:
+        if piece.line in lines_read:
+            break
+        if piece.kind != "text" or not piece.text.endswith(":") or _starts_with_path(piece.text):
+            return piece.text
+        if _SENTENCE.search(piece.text) or _LABEL.fullmatch(piece.text):
+            break  # it gets a warning of its own
+    return ""
 
 
 def _starts_with_path(text: str) -> bool:
@@ -65,5 +218,4 @@ def _starts_with_path(text: str) -> bool:
 
 
 def _cure(found: re.Match[str]) -> str:
-    label = "Do not touch" if found["forbids"] else "Allowed paths"
-    return f"To enforce it, list the paths under `### {label}`."
+    return TO_FORBID if found["forbids"] else _TO_ALLOW

@@ -1,6 +1,7 @@
-"""Read the paths that one item of a list starts with. What follows them is only a note."""
+"""Read the paths that one item of a list starts with, and the notes after them."""
 
 import re
+from collections.abc import Container, Iterable
 
 from scopegate.contract.patterns import BadValueError, PatternCompiler
 from scopegate.core.errors import CheckError
@@ -13,8 +14,16 @@ _QUOTED = re.compile(r"`([^`]+)`|[\"“]([^\"”]+)[\"”]|['‘]([^'’]+)['’
 # The first branch is a name such as `docs/User Guide.md`.
 _BARE = re.compile(r"[\w./-]*/[A-Z]\w*(?: [A-Z]\w*)+\.[a-z]\w*|(?:\{[^{}\s]*\}|[^\s,;，、—|`])+")
 _BETWEEN = re.compile(r"\s*[,;，、]?\s*(?:(?:and|or|&|\+)\s+)?")
+# Words for a whole folder, as in "anything under `a/`", if no more words narrow it.
+WHOLE_FOLDER = (
+    r"(?:anything|everything|(?:(?:any|all|the) )?files)\s(?:in|under|inside)\s"
+    r"(?=[^\s,;)]++(?! [a-z]))"
+)
+_WHOLE_FOLDER = re.compile(WHOLE_FOLDER)
+_ELLIPSIS = re.compile(r"(?<=/)(?:\.\.\.|…)(?=/|$)")
+_IN_A_FILE = re.compile(r" (?:in|of|from) (?=`|\S*/)")
 _NOTE_BEFORE_MORE = re.compile(r"\s*\([^()]*\)(?=\s*[,;]|\s+and\s)")
-_AFTER_A_WORD = re.compile(r"\s*(?:$|[—|(#]|[-–]+\s)")
+_AFTER_A_WORD = re.compile(r"(?m)\s*(?:$|[—|(#]|[-–]+\s)")
 _WORDS_ONLY = re.compile(r"(?:\s*[,;]\s*[^\s,;]+)+(?:,? and \S+)?\s*(?:$|[—(#]|[-–]+\s)")
 _PLACE_IN_FILE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::[\w:]+)$")
 _NO_PATH = re.compile(
@@ -33,40 +42,89 @@ def leading_paths(item: str) -> list[str]:
 
     Each is a pattern that a contract accepts.
     """
+    return [path for path, _ in noted_paths(item)]
+
+
+def noted_paths(item: str) -> list[tuple[str, str]]:
+    """Return each path that a list item starts with, and its note. The last has all the rest."""
     text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", item[:_LONGEST]))
     text = text[_length(_LEAD, text) :]
-    paths: list[str] = []
+    paths: list[tuple[str, str]] = []
+    rest = ""
     while found := _QUOTED.match(text) or _BARE.match(text):
         text = text[found.end() :]
-        if found.lastindex:
-            path = _PLACE_IN_FILE.sub("", found[found.lastindex].strip())
-            is_path = has_shape(path) or (" " not in path and path.isprintable())
-        else:
-            path = _without_punctuation(found[0])
-            stands_alone = _AFTER_A_WORD.match(text) or _WORDS_ONLY.match(text)
-            is_path = has_shape(path) or bool(stands_alone and _is_name(path, found[0]))
-        if not is_path or _NO_PATH.search(path) or not _compiles(path):
+        path = _path(found, text)
+        if not path:
             break
-        paths.append(path)
-        note = _length(_NOTE_BEFORE_MORE, text)
-        text = text[note:]
+        closing = "" if found.lastindex else found[0][len(_without_closing(found[0])) :]
+        rest = closing + text
+        note = text[: _length(_NOTE_BEFORE_MORE, text)]
+        paths.append((path, note))
+        text = text[len(note) :]
         between = text[: _length(_BETWEEN, text)]
         text = text[len(between) :]
+        is_joined = bool(between.strip())
+        if is_joined:
+            text = text[_length(_WHOLE_FOLDER, text) :]
         following = _BARE.match(text)
         is_word = following and not has_shape(_without_punctuation(following[0]))
-        if is_word and note:
+        if closing.strip("!") or text[:1] == "(" or (is_word and note):
             break
-        if found[0].endswith((":", ".")) or text[:1] == "(" or (is_word and not between.strip()):
+        if not is_joined and (is_word or "\n" in between):
             break
+    if paths:
+        paths[-1] = (paths[-1][0], rest + item[_LONGEST:])
     return paths
 
 
-def is_covered(path: str, listed: list[str]) -> bool:
-    """Whether the path lies inside one of the listed ones, or may do so by its wildcards."""
-    if path.startswith("!"):
-        return False
-    folders = (one.removeprefix("./").partition("*")[0] for one in listed if one != path)
-    return "*" in path or path.removeprefix("./").startswith(tuple(folders))
+def stems(listed: Iterable[str]) -> set[str]:
+    """Return what each listed path starts with, up to its first wildcard."""
+    return {one.removeprefix("./").partition("*")[0] for one in listed}
+
+
+def is_covered(path: str, starts: set[str]) -> bool:
+    """Whether the path may lie below a listed one. `starts` are the list's `stems`."""
+    path = path.removeprefix("./").rstrip("*")
+    return bool(starts and "*" in path) or any(path[:end] in starts for end in range(len(path)))
+
+
+def is_inside(path: str, listed: Container[str]) -> bool:
+    """Whether the path is surely one of the listed ones, or in one of them."""
+    names = path.split("/")
+    folders = ("/".join(names[: count + 1]) for count in range(len(names)))
+    return any(folder + end in listed for folder in folders for end in ("", "/", "/**"))
+
+
+def inside(path: str, listed: Iterable[str]) -> list[str]:
+    """Return a pattern for the path at any depth in each listed folder, as in `src/**/gen/`."""
+    patterns = []
+    path = path.removeprefix("./").lstrip("/")
+    for one in listed:
+        folder = one.partition("*")[0].rpartition("/")[0] if "*" in one else one.rstrip("/")
+        is_from_root = folder.removeprefix("./").partition("/")[0] == path.partition("/")[0]
+        if not (is_file(folder) or is_from_root):
+            patterns.append(f"{folder}/**/{path}")
+    return list(filter(_compiles, patterns))
+
+
+def is_file(path: str) -> bool:
+    """Say whether the path ends in a name with an extension."""
+    return bool(re.search(r"[^/.]\.\w+$", path))
+
+
+def _path(found: re.Match[str], after: str) -> str:
+    """Return the pattern that a word or a quoted name stands for, or "" if it is no path."""
+    if found.lastindex:
+        path = _PLACE_IN_FILE.sub("", found[found.lastindex].strip())
+        is_path = " " not in path and path.isprintable() and not _IN_A_FILE.match(after)
+    else:
+        path = _without_punctuation(found[0])
+        stands_alone = _AFTER_A_WORD.match(after) or _WORDS_ONLY.match(after)
+        is_path = bool(stands_alone and _is_name(path, found[0]))
+    if not (is_path or has_shape(path)) or _NO_PATH.search(path):
+        return ""
+    path = _ELLIPSIS.sub("**", path)
+    return path if _compiles(path) else ""
 
 
 def _length(pattern: re.Pattern[str], text: str) -> int:
@@ -77,7 +135,11 @@ def _length(pattern: re.Pattern[str], text: str) -> int:
 def _without_punctuation(word: str) -> str:
     if not re.search(r"\\[^_*]", word):  # otherwise a backslash is Windows' separator
         word = re.sub(r"\\([_*])", r"\1", word)
-    return _PLACE_IN_FILE.sub("", word.rstrip(".:!。："))
+    return _PLACE_IN_FILE.sub("", _without_closing(word))
+
+
+def _without_closing(word: str) -> str:
+    return word.rstrip(".:!。：" if "(" in word else ".:!。：)")
 
 
 def has_shape(path: str) -> bool:

@@ -1,15 +1,38 @@
 """Read the scope that an issue or a comment states: fenced blocks, and lists under labels."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scopegate.contract.keys import BY_SPELLING
 from scopegate.core.stated import StatedScope, UnreadScope
 from scopegate.inputs.html_lists import list_pieces
 from scopegate.inputs.markdown import Piece, pieces, source_lines
-from scopegate.inputs.near_scopes import FILLER, MAY_BE_NEAR, holds_path, is_ruled_out, near_scopes
-from scopegate.inputs.path_items import has_shape, is_covered, leading_paths
+from scopegate.inputs.near_scopes import (
+    FILLER,
+    MAY_BE_NEAR,
+    TO_FORBID,
+    excepted_paths,
+    is_crossed_out,
+    may_refuse,
+    may_reverse,
+    maybe_excepted,
+    maybe_forbidden,
+    named_paths,
+    near_scopes,
+    opens_exceptions,
+    refuses,
+    rules_out,
+)
+from scopegate.inputs.path_items import (
+    has_shape,
+    inside,
+    is_covered,
+    is_inside,
+    leading_paths,
+    noted_paths,
+    stems,
+)
 
 _CONTRACT = "scope contract"
 _LABELS = {
@@ -17,6 +40,9 @@ _LABELS = {
     **dict.fromkeys(("forbidden paths", "forbidden files"), "forbidden"),
     **dict.fromkeys(("do not touch", "do not modify", "do not change"), "forbidden"),
     **dict.fromkeys(("don't touch", "don't modify", "don't change"), "forbidden"),
+    **dict.fromkeys(
+        (f"files not to {verb}" for verb in ("touch", "modify", "change")), "forbidden"
+    ),
     **dict.fromkeys(("files to change", "files to modify", "affected files"), "suggested"),
 }
 _NAMES = "|".join(name.replace(" ", r"\s+").replace("'", "['’]") for name in _LABELS)
@@ -32,18 +58,18 @@ _OTHER_TAG = re.compile(r"(?i)</?(?:img|br|p|a|em|i|u|kbd|span|div|ul|ol|li|deta
 _HTML_HEADING = re.compile(r"(?is)<(summary|h[1-6])\b[^<>]*>(.{0,200}?)</\1>")
 _QUOTING_HTML = re.compile(r"(?is)<!--.*?(-->|\Z)|<(blockquote|pre|code)\b.*?(</\2>|\Z)")
 _LEFT_EMPTY = re.compile(r"(?i)[\W_]*(no response|none|nothing|n/a)[\W_]*")
-_EXCEPTION = re.compile(
-    r"(?i)\b(except|exclud\w+|but|not|never|avoid|don.t|off.limits|forbidden|read.only|out.of.scope)\b"
+_NEXT_LABEL = re.compile(
+    rf"(?i)\s(?=(?:\*\*|__)(?:{_NAMES}){FILLER}[*_]{{0,2}}:[*_]{{0,2}} (?:`|\S{{0,80}}/))"
 )
-_INLINE_EXCEPTION = re.compile(r"(?i)\b(?:except(?: for)?|excluding|but not|other than):? ")
+_LIFTS_A_BAN = re.compile(r"(?i)\b(?:except|excluding|but not|other than|apart from)")
 # A path and then a verb, as in "`src/a.py` is where the bug is."
 _SENTENCE = re.compile(r"\S+ (?!only\b|and\b|or\b)[a-z]+ [a-z]")
 _ALERT = re.compile(r"(?m)^> ?\[![A-Za-z]+\].*(?:\n>.*)+")
-_REFUSING_MARK = re.compile(r"[\s\[\]x]*([❌🚫⛔🛑✗✘]|:(x|no_entry\w*):)")
 _MARKED_FENCE = re.compile(r"(?i)(```|~~~)[ \t]*(\w+[ \t]+)?scopegate\s*$")
 _PATH_KEY = re.compile(r"""(?:[\s`"'-]*|\s*\{.*)(allowed|forbidden)_(paths|files)["']?\s*:""")
 _KEY = re.compile(r"""(?m)^[ \t{]*["']?(\w+)["']?[ \t]*(:|=|\[)""")
 
+_MOST_BESIDE = 10  # of the paths in an item, those that an exception may be relative to
 _SWALLOWED = "Markdown takes it for part of what comes before it"
 _SET_APART = "Put an empty line before it, don't indent it, and close any fence or tag above it."
 
@@ -64,7 +90,23 @@ class _LabelledSection:
         self.has_paths = False
         self.is_answered = False  # by a block, or by saying that there is nothing
         self.list_has_ended = False
-        self.exceptions_below = 0  # items deeper than this are under one such as "but not:"
+        self.owns_later_paths = start.kind == "heading" or self.field == "forbidden"
+        self.last_paths: tuple[str, ...] = ()  # of its latest item
+        self.exceptions_are_relative = False  # to `last_paths`
+        self.exceptions_below: int | None = None  # deeper items are under one such as "but not:"
+
+    def unread(self, line: int, cause: str, cure: str) -> UnreadScope:
+        """Return a place in this section that was not read. `{}` in the cause is its label."""
+        return UnreadScope(line, cause.format(f"`{self.name.capitalize()}`"), cure)
+
+
+class _Mention(NamedTuple):
+    """A path that a section rules out, or may. What follows from it depends on all the lists."""
+
+    section: _LabelledSection
+    line: int
+    path: str
+    beside: tuple[str, ...]  # the paths that it may be relative to
 
 
 def read_scope(body: str) -> StatedScope:
@@ -75,9 +117,9 @@ def read_scope(body: str) -> StatedScope:
     if not (_MAY_STATE.search(body) or MAY_BE_NEAR.search(body)):
         return StatedScope()
     reader = _ScopeReader()
-    for piece in pieces(body):
+    for piece in _statements(pieces(body)):
         reader.read(piece)
-    reader.end_section()
+    reader.finish()
     unread = [*reader.unread, *_missed(body, reader.lines_read, reader.fenced_lines)]
     unread += _labels_without_paths(reader.sections)
     unread += _in_alerts(body)
@@ -95,6 +137,27 @@ def read_scope(body: str) -> StatedScope:
     )
 
 
+def _statements(parts: Iterable[Piece]) -> Iterator[Piece]:
+    """Yield the pieces, with a wrapped item as one, and a line of several labels as several."""
+    item = None
+    for piece in parts:
+        is_label = piece.kind in ("item", "text") and _label(_without_tags(piece.text))
+        if item and piece.kind == "text" and piece.depth == item.depth and not is_label:
+            item = item._replace(text=f"{item.text}\n{piece.text}")
+            continue
+        if item:
+            yield item
+        item = None
+        if is_label:
+            yield from (piece._replace(text=text) for text in _NEXT_LABEL.split(piece.text))
+        elif piece.kind == "item":
+            item = piece
+        else:
+            yield piece
+    if item:
+        yield item
+
+
 class _ScopeReader:
     """Takes a text's pieces in order, and gathers what they state."""
 
@@ -108,10 +171,11 @@ class _ScopeReader:
         self.texts: list[Piece] = []
         self.lines_read: set[int] = set()
         self.fenced_lines: set[int] = set()
+        self._exceptions: list[_Mention] = []
+        self._doubts: list[_Mention] = []
         self._section: _LabelledSection | None = None
-        self._contract: _LabelledSection | None = (
-            None  # a `Scope contract` that may still get its fence
-        )
+        # A `Scope contract` that may still get its fence.
+        self._contract: _LabelledSection | None = None
 
     def read(self, piece: Piece) -> None:
         if piece.kind == "fence":
@@ -123,6 +187,39 @@ class _ScopeReader:
                 self.end_section()
         else:
             self._text(piece._replace(text=_without_tags(piece.text)))
+
+    def finish(self) -> None:
+        """Apply the exceptions, then name each doubtful path that the lists leave open."""
+        self.end_section()
+        starts = {field: stems(paths) for field, paths in self.paths.items()}
+        settled = set(self.paths["forbidden"])
+        for section, line, path, beside in self._exceptions:
+            is_listed = is_covered(path, starts[section.field])
+            patterns = [path] if is_listed else inside(path, beside)
+            self.paths[section.field] += [f"!{pattern}" for pattern in patterns]
+            if section.field == "allowed" and patterns:
+                settled.add(path)
+                if is_listed:
+                    self.lines_read.add(line)
+        self._name_doubts(settled, starts["allowed"])
+
+    def _name_doubts(self, settled: set[str], allowed_starts: set[str]) -> None:
+        """Report each line with a path that its words may rule out, and that nothing keeps out."""
+        named = {place.line for place in self.unread}
+        for section, line, path, beside in self._doubts:
+            if line in named or is_inside(path, settled):
+                continue
+            cause, cure = "its words may rule out a path under {}", TO_FORBID
+            if section.field == "forbidden":
+                cause = "a path under {} does not start an item of its list"
+                cure = "To forbid it, give it an item. Put the path first, and any note after."
+            elif section.field == "allowed":
+                is_allowed = path in beside or is_covered(path, allowed_starts)
+                if not (is_allowed or inside(path, beside)):
+                    continue
+            self.unread.append(section.unread(line, cause, cure))
+            section.is_answered = True
+            named.add(line)
 
     def end_section(self) -> None:
         section, self._section = self._section, None
@@ -144,13 +241,17 @@ class _ScopeReader:
                 self._contract = self._section
             self.lines_read.add(piece.line)
             self._item(self._section, piece._replace(kind="item", text=label.rest, depth=0))
+        elif self._section and _is_title_of_exceptions(self._section, piece):
+            self._section.exceptions_below = 0
         elif self._section and _is_group_in_a_ban(self._section, piece):
             self._section.list_has_ended = True
         elif self._section and _ends(self._section, piece, label):
             self.end_section()
         elif self._section and _is_another_label(piece):
             self._section.list_has_ended |= self._section.field != "suggested"
-            if self._section.start.kind != "heading":
+            if self._section.start.kind == "heading":
+                self._paths_in_prose(self._section, piece)
+            else:
                 self.end_section()
         elif self._section and (piece.kind == "item" or piece.depth <= self._section.start.depth):
             self._item(self._section, piece)
@@ -163,45 +264,87 @@ class _ScopeReader:
         if _LEFT_EMPTY.fullmatch(piece.text):
             section.is_answered = True
             return
-        if piece.depth <= section.exceptions_below:
-            section.exceptions_below = 0
-        paths = leading_paths(piece.text)
-        has_refusal = _REFUSING_MARK.match(piece.text) or is_ruled_out(piece.text)
-        is_refused = has_refusal and section.field != "forbidden"
+        if section.exceptions_below is not None and piece.depth <= section.exceptions_below:
+            section.exceptions_below, section.exceptions_are_relative = None, False
+        noted = noted_paths(piece.text)
         is_sentence = section.has_paths and piece.starts_paragraph and _SENTENCE.match(piece.text)
-        if not paths or is_refused or is_sentence or section.exceptions_below:
-            if is_refused or section.exceptions_below:
-                self._make_exception(section, piece, paths)
+        is_crossed = section.field != "forbidden" and is_crossed_out(piece.text)
+        if noted and (is_crossed or section.exceptions_below is not None):
+            beside = section.last_paths if section.exceptions_are_relative else ()
+            self._except(section, piece, [path for path, _ in noted], beside)
+        elif not noted or is_sentence:
             self._prose(section, piece)
         elif section.list_has_ended:
-            is_surely_its_own = section.start.kind == "heading" or section.field == "forbidden"
-            if section.has_paths and is_surely_its_own:
-                cause = f"text parts these paths from the list under `{section.name.capitalize()}`"
-                cure = "Move them into that list, or give them a heading of their own."
-                self.unread.append(UnreadScope(piece.line, cause, cure))
-            self.end_section()
+            self._apart(section, piece.line)
         else:
-            self.paths[section.field] += paths
-            self.first_line = self.first_line or section.start.line
-            section.has_paths = True
-            self.lines_read.add(piece.line)
-            exception = _INLINE_EXCEPTION.search(piece.text)
-            if exception:
-                excepted = leading_paths(piece.text[exception.end() :].rstrip(")."))
-                self._make_exception(section, piece, list(filter(has_shape, excepted)))
+            self._take(section, piece, noted)
 
-    def _make_exception(self, section: _LabelledSection, piece: Piece, paths: list[str]) -> None:
-        """Take these paths out of the section's allowed or suggested ones.
+    def _take(self, section: _LabelledSection, piece: Piece, noted: list[tuple[str, str]]) -> None:
+        """Add an item's paths to the section's list, but for those that their notes rule out."""
+        is_ban = section.field == "forbidden"
+        refused = [path for path, note in noted if not is_ban and refuses(note)]
+        paths = [path for path, _ in noted if path not in refused]
+        self._except(section, piece, refused)
+        if not paths:
+            return
+        self.paths[section.field] += paths
+        self.first_line = self.first_line or section.start.line
+        section.has_paths = True
+        section.last_paths = tuple(paths[-_MOST_BESIDE:])
+        self.lines_read.add(piece.line)
+        for _, note in noted:
+            self._note(section, piece, note)
+
+    def _note(self, section: _LabelledSection, piece: Piece, note: str) -> None:
+        """Handle what an item says after one of its paths."""
+        paths = section.last_paths
+        if opens_exceptions(note) and note.rstrip("*_) ").endswith(":"):
+            section.exceptions_below, section.exceptions_are_relative = piece.depth, True
+        elif section.field == "forbidden":
+            if _LIFTS_A_BAN.search(note):
+                self._except(section, piece, list(filter(has_shape, excepted_paths(note))))
+            self._doubt(section, piece, maybe_forbidden(note))
+        else:
+            self._except(section, piece, excepted_paths(note), paths)
+            doubtful = maybe_excepted(note, only_bans=section.field == "suggested")
+            self._doubt(section, piece, paths if may_refuse(note) else doubtful, paths)
+
+    def _except(
+        self,
+        section: _LabelledSection,
+        piece: Piece,
+        paths: list[str],
+        beside: tuple[str, ...] = (),
+    ) -> None:
+        """Take these paths out of the section's allowed or suggested ones, once all are known.
 
         Prose never lifts a ban, so an exception to forbidden paths is reported as unread instead.
         """
-        listed = self.paths[section.field]
         if section.field != "forbidden":
-            listed += [f"!{path}" for path in paths if is_covered(path, listed)]
+            plain = (path for path in paths if not path.startswith("!"))
+            self._exceptions += [_Mention(section, piece.line, path, beside) for path in plain]
         elif paths:
-            cause = f"it makes an exception to the list under `{section.name.capitalize()}`"
+            cause = "it makes an exception to the list under {}"
             cure = "Give it an item of its own in that list, with `!` before the path."
-            self.unread.append(UnreadScope(piece.line, cause, cure))
+            self.unread.append(section.unread(piece.line, cause, cure))
+
+    def _doubt(
+        self,
+        section: _LabelledSection,
+        piece: Piece,
+        paths: Iterable[str],
+        beside: tuple[str, ...] = (),
+    ) -> None:
+        """Note paths that the words around them may rule out."""
+        self._doubts += [_Mention(section, piece.line, path, beside) for path in paths]
+
+    def _apart(self, section: _LabelledSection, line: int) -> None:
+        """End the section at paths that something parts from its list, naming them if its own."""
+        if section.has_paths and section.owns_later_paths:
+            cause = "text parts these paths from the list under {}"
+            cure = "Move them into that list, or give them a heading of their own."
+            self.unread.append(section.unread(line, cause, cure))
+        self.end_section()
 
     def _prose(self, section: _LabelledSection, piece: Piece) -> None:
         """Handle a line of a section that adds no paths, noting whether it ends the list.
@@ -209,28 +352,43 @@ class _ScopeReader:
         Prose can reverse the meaning of the paths after it, so those are not read as part of the
         list.
         """
+        if section.list_has_ended and section.start.kind != "heading":
+            return  # a bold label has no end of its own, so this is about something else
+        is_item = piece.kind == "item" and piece.depth > 0
+        makes_exceptions = self._paths_in_prose(section, piece)
         if section.list_has_ended:
             return
-        introduces = piece.text.rstrip("*_ ").endswith(":")
-        turns = _introduces_exceptions(piece.text, section.field)
-        is_exception = turns or section.exceptions_below
-        is_buried = holds_path(piece.text) and not leading_paths(piece.text)
-        if section.field == "forbidden" and is_buried and not is_exception:
-            cause = f"an item under `{section.name.capitalize()}` does not start with its path"
-            self.unread.append(
-                UnreadScope(piece.line, cause, "Put the path first, and any note after.")
-            )
-            section.is_answered = True
-        if piece.kind == "item" and piece.depth:
-            self.passed_over += 1
-            if turns and not section.exceptions_below:
+        is_ban = section.field == "forbidden"
+        reverses = may_reverse(piece.text, in_a_ban=is_ban)
+        if is_item:
+            self.passed_over += not makes_exceptions
+            if reverses and section.exceptions_below is None:
                 section.exceptions_below = piece.depth
-        elif introduces:
-            section.list_has_ended = bool(section.has_paths or turns)
+        elif piece.text.rstrip("*_ ").endswith(":"):
+            section.list_has_ended = section.has_paths or reverses
+            section.owns_later_paths |= rules_out(piece.text)
         elif section.has_paths and piece.starts_paragraph:
             section.list_has_ended = True
         else:
-            self.passed_over += 1
+            self.passed_over += not makes_exceptions
+
+    def _paths_in_prose(self, section: _LabelledSection, piece: Piece) -> bool:
+        """Note each path in a line of prose that matters, and say whether one is an exception."""
+        if section.field == "forbidden":
+            is_after = section.list_has_ended or (section.has_paths and piece.starts_paragraph)
+            paths = list(maybe_forbidden(piece.text)) if is_after else named_paths(piece.text)
+            if section.exceptions_below is not None or may_reverse(piece.text, in_a_ban=True):
+                self._except(section, piece, paths)
+            else:
+                self._doubt(section, piece, paths)
+            return False
+        excepted = excepted_paths(piece.text, must_open=True)
+        refused = [path for path, note in noted_paths(piece.text) if refuses(note)]
+        self._except(section, piece, excepted, section.last_paths)
+        self._except(section, piece, refused)
+        doubtful = maybe_excepted(piece.text, only_bans=section.field == "suggested")
+        self._doubt(section, piece, doubtful)
+        return bool(excepted or refused)
 
     def _fence(self, piece: Piece) -> None:
         section = self._section
@@ -247,11 +405,15 @@ class _ScopeReader:
                 section.list_has_ended = section.list_has_ended or not section.has_paths
             return
         self.fenced_lines.update(numbers)
-        if not section or section.has_paths or section.list_has_ended:
+        is_plain = piece.info.lower() in ("", "text", "txt", "plain", "shell", "sh", "bash", "yaml")
+        if not section or (section.list_has_ended and section.start.kind != "heading"):
             return
-        if not piece.text.strip() or any(map(_PATH_KEY.match, lines)):
+        if section.has_paths or section.list_has_ended:
+            if is_plain and _is_only_paths(lines):
+                self._apart(section, piece.line + 1)
+        elif not piece.text.strip() or any(map(_PATH_KEY.match, lines)):
             section.is_answered = True  # an empty field of a form, or keys that `_missed` names
-        elif piece.info.lower() in ("", "text", "txt", "plain", "shell", "sh", "bash", "yaml"):
+        elif is_plain:
             for number, line in zip(numbers[1:], lines, strict=False):
                 if _label(line) or line.startswith("# "):
                     continue
@@ -320,11 +482,23 @@ def _ends(section: _LabelledSection, piece: Piece, label: _Label | None) -> bool
     return False
 
 
+def _is_title_of_exceptions(section: _LabelledSection, piece: Piece) -> bool:
+    """Whether the piece is a line or a lower heading such as "Except:", right after the list."""
+    if piece.depth or section.start.depth or section.field == "forbidden":
+        return False
+    is_within = piece.kind != "heading" or _is_lower_heading(section, piece)
+    is_next = section.has_paths and not section.list_has_ended
+    return is_within and is_next and not _label(piece.text) and opens_exceptions(piece.text)
+
+
 def _is_group_in_a_ban(section: _LabelledSection, piece: Piece) -> bool:
     """Whether the piece is a lower heading under a heading that forbids paths."""
+    return _is_lower_heading(section, piece) and section.field == "forbidden"
+
+
+def _is_lower_heading(section: _LabelledSection, piece: Piece) -> bool:
     start = section.start
-    is_lower = start.kind == piece.kind == "heading" and 0 < len(start.info) < len(piece.info)
-    return is_lower and section.field == "forbidden"
+    return start.kind == piece.kind == "heading" and 0 < len(start.info) < len(piece.info)
 
 
 def _is_another_label(piece: Piece) -> bool:
@@ -332,12 +506,12 @@ def _is_another_label(piece: Piece) -> bool:
     return bool(is_bold and not leading_paths(piece.text))
 
 
-def _introduces_exceptions(text: str, field: str) -> bool:
-    """Whether paths under this prose would mean the opposite of their label."""
-    if field == "forbidden":
-        return bool(re.search(r"(?i)\b(except\w*|allowed|fine)\b", text))
-    is_about_the_rest = re.search(r"(?i)\b(else|outside|other|beyond)\b", text)
-    return bool(_EXCEPTION.search(text) and not is_about_the_rest)
+def _is_only_paths(lines: list[str]) -> bool:
+    """Whether a fence's lines are a list of paths, and no log or code."""
+    entries = [line.partition(" #")[0].strip("- ") for line in lines if not line.startswith("#")]
+    entries = list(filter(None, entries))
+    is_a_list = all(" " not in entry and leading_paths(entry) for entry in entries)
+    return is_a_list and any(map(has_shape, entries))
 
 
 def _has_keys(fence: Piece, section: _LabelledSection) -> bool:

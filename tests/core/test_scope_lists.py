@@ -46,6 +46,9 @@ from tests.support.issue_bodies import FORMS, body_around
         ("docs/User Guide.md", "docs/User Guide.md"),
         ("`docs/a - b.md`", "docs/a - b.md"),
         ("| `src/a.py` | why |", "src/a.py"),
+        ("`src/b/...`", "src/b/**"),
+        ("`a/` and anything in `b/`", "a/|b/"),
+        ("`a/` and anything in `b/` that charges cards", "a/"),
     ],
 )
 def test_an_item_starts_with_paths(item, paths):
@@ -59,6 +62,7 @@ def test_an_item_starts_with_paths(item, paths):
         *("CI/CD settings", "e.g. the tests", "Node.js version", "https://example.com/a"),
         *("`npm test`", "`run()`", "~~src/~~", "../outside", "**Note** this", "@team/core"),
         *("*really important* code", "tests, unless they fail", "**Very important**"),
+        "`Invoice` in `src/pay.py`",
     ],
 )
 def test_prose_is_no_path(item):
@@ -82,6 +86,8 @@ def test_prose_is_no_path(item):
         "### Allowed paths\n\n```text\nsrc/\na.py\n```",
         "### Scope contract\n- src/\n- a.py\n\n```python\nmy_value = 1\n```",
         "### Allowed paths\nsrc/\na.py\n---\nb/",
+        "### Allowed paths for this task\n- src/\n- a.py",
+        "### Allowed files to modify\n- src/\n- a.py",
     ],
 )
 def test_a_list_is_read(body, newline):
@@ -100,6 +106,22 @@ def test_paths_apart_from_their_list_are_named():
     assert (scope.forbidden, [spot.line for spot in scope.unread]) == (("a/",), [5])
 
 
+@pytest.mark.parametrize(
+    ("body", "allowed", "forbidden"),
+    [
+        ("**Allowed paths:** `a/`. Do not touch `a/b/`.", ("a/", "!a/b/"), ()),
+        ("**Allowed paths:** `a/` **Do not touch:** `a/b/`", ("a/",), ("a/b/",)),
+        ("**Do not touch:** `a/b/` **Allowed paths:** `a/`", ("a/",), ("a/b/",)),
+    ],
+)
+def test_a_whole_scope_may_be_on_one_line(body, allowed, forbidden):
+    assert read_scope(body) == StatedScope(allowed=allowed, forbidden=forbidden, line=1)
+
+
+def test_an_exception_is_not_counted_as_prose():
+    assert read_scope("## Allowed paths\n- `src/`\n- Except `src/b/`").passed_over == 0
+
+
 def test_each_label_has_its_meaning():
     labels = "Forbidden paths,Forbidden files,Do not touch,Do not modify,Do not change"
     labels += ",Files to change,Files to modify,Affected files"
@@ -110,7 +132,7 @@ def test_each_label_has_its_meaning():
 
 def test_prose_is_counted_and_exceptions_widen_nothing():
     scope = read_scope("## Allowed paths\n- The UI\n- src/\n- But not:\n  - b/\n- ❌ c/\n- d/")
-    assert (scope.allowed, scope.passed_over) == (("src/", "d/"), 4)
+    assert (scope.allowed, scope.passed_over) == (("src/", "d/"), 2)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +145,7 @@ def test_prose_is_counted_and_exceptions_widen_nothing():
         ("\n## Do not touch\n- The public API", 2, "has no paths"),
         ("### Scope contract\n```yaml\nJust the export code\n```", 1, "has no paths"),
         ("## Allowed paths\nEverything except:\n- b/", 1, "has no paths"),
+        ("## Allowed paths\n- ❌ `*.md`", 1, "has no paths"),
         ("<img src='a.png'>\n## Allowed paths\n- src/", 2, "was not read"),
         ("*Allowed paths*\n- src/", 1, "neither a heading nor bold"),
         ('```json\n{"id": "a", "allowed_paths": ["b"]}\n```', 2, "fence that is not marked"),
@@ -233,6 +256,7 @@ def test_quoted_and_hidden_html_widens_nothing(html):
     ("body", "line", "cure"),
     [
         ("## Scope\n- `src/`", 1, "### Allowed paths"),
+        ("**Files you may edit**\nThese:\n- `src/`", 1, "### Allowed paths"),
         ("Hi\n\n**In scope:** src/a.py", 3, "### Allowed paths"),
         ("**Out of scope:**\r\n- `b/`", 1, "### Do not touch"),
         ("Raise it. Do not touch `b/`.", 1, "### Do not touch"),
@@ -277,6 +301,34 @@ def test_ordinary_words_get_no_warning(body):
         ("- src/\n\n`b/a.py` is where it fails.", "src/", []),
         ("src/\n\ndocs/ (the guide)", "src/|docs/", []),
         ("- `a.py` (main), `b.py` (helper), and so on", "a.py|b.py", []),
+        ("- `src/` (do not touch `src/b/`)", "src/|!src/b/", []),
+        ("- `src/` (do not touch\n  `src/b/`)", "src/|!src/b/", []),
+        ("- `src/` except anything under `src/b/`", "src/|!src/b/", []),
+        ("- `src/` except `b/`", "src/|!src/**/b/", []),
+        ("- `src/` except:\n  - `b/`\n- `docs/`", "src/|docs/|!src/**/b/", []),
+        ("- src/ (not src/b.py), tests/", "src/|tests/|!src/b.py", []),
+        ("- `src/`\n- `src/b/` (read-only, for reference)", "src/|!src/b/", []),
+        ("- `a.py`\n- `src/b/` (read-only, for reference)", "a.py", [3]),
+        ("- `a.py`\n- `src/b/` — do not modify, payments owns it", "a.py", [3]),
+        ("- `src/`\n- Except `src/b/`", "src/|!src/b/", []),
+        ("- `src/`\n\nExcept `src/b/`.", "src/|!src/b/", []),
+        ("- `src/`\n\nExcept:\n- `src/b/`", "src/|!src/b/", []),
+        ("- `src/`\n#### Except\n- `src/b/`", "src/|!src/b/", []),
+        ("- ❌ `src/b/`\n- ✅ `src/`", "src/|!src/b/", []),
+        ("- ❌ `src/**`\n- ✅ `src/a.py`", "src/a.py", []),
+        ("- `src/` — leave `src/b/` alone", "src/", [2]),
+        ("- `src/` (`src/b/` is off limits)", "src/", [2]),
+        ("- `src/` (do not touch anything except `src/a.py`)", "src/", [2]),
+        ("- `src/a.py` — do not change, except the timeout", "src/a.py", [2]),
+        ("- `src/b/` — payments owns it, do not modify", "src/b/", [2]),
+        ("- `src/api.py` — do not change the public signatures", "src/api.py", []),
+        ("- `src/` — do not change the signatures in `src/api.py`", "src/", []),
+        ("- `src/` (don't change the API, see `src/README.md`)", "src/", []),
+        ("- `tests/a.py` ❌ fails today", "tests/a.py", []),
+        ("- `src/`\n- `src/b/` ❌ do not touch", "src/|!src/b/", []),
+        ("- `src/db.py` (read-only queries)", "src/db.py", []),
+        ("The agent must not leave these folders:\n- `docs/`", "docs/", []),
+        ("Do not touch anything except these:\n- `docs/`", "docs/", []),
     ],
 )
 def test_a_path_that_the_text_rules_out_is_not_allowed(items, allowed, named):
@@ -301,6 +353,27 @@ def test_a_path_that_the_text_rules_out_is_not_allowed(items, allowed, named):
         ("### Forbidden folders\n- b/", "", [1]),
         ("Hi\n\n> [!WARNING]\n> **Do not touch:** `b/`", "", [3]),
         ("> [!NOTE]\n> It is in `b/`", "", []),
+        ("### Do not touch\n- `a/`,\n  `b/`", "a/|b/", []),
+        ("### Do not touch\n- `a/`\n  `b/`", "a/", [2]),
+        ("### Do not touch\n- `a/` (and `b/` too)", "a/", [2]),
+        ("### Do not touch\n- `Invoice` in `b/pay.py`", "", [2]),
+        ("### Do not touch\n`a/` is owned by ops.\n\n`b/` is owned by payments.", "a/", [4]),
+        ("### Do not touch\n- `a/`\n\n```\nb/\n```", "a/", [5]),
+        ("### Do not touch\n- `a/`\n\n**Payments:** `b/`", "a/", [4]),
+        ("### Do not touch\n- `a/`\n- Changes to `b/` are not allowed", "a/", [3]),
+        ("### Do not touch\n- `a/` (generated from `b/api.yaml`)", "a/", []),
+        ("### Do not touch\n- `a/` — tested in `tests/a/`", "a/", []),
+        ("### Do not touch\n- `a/`, above all `a/pay.py`", "a/", []),
+        ("### Do not touch\n- `a/`\n\nThe bug is in `b/c.py`.", "a/", []),
+        ("### Do not touch\n- `a/`\n\n```\nError in b/c.py\n```", "a/", []),
+        ("### Do not touch\nThe agent is not allowed to change these:\n- `b/`", "b/", []),
+        ("### Do not touch\nNo exceptions:\n- `b/`", "b/", []),
+        ("### Forbidden paths for the agent\n- `b/`", "b/", []),
+        ("### Files not to touch\n- `b/`", "b/", []),
+        ("### Forbidden paths on the server\n- `b/`", "", [1]),
+        ("### Files to change\n- `a.py` (do not touch `b/`)", "", [2]),
+        ("### Files to change\n- `a/` except `a/b/`", "", []),
+        ("**Allowed paths:** `a/`\n\nKeep out of these:\n- `a/b/`", "", [4]),
     ],
 )
 def test_each_banned_path_is_read_or_named(body, forbidden, named):

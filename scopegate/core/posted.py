@@ -71,6 +71,12 @@ def choose(postings: Postings, policy: Contract | None, change_author: str | Non
     binding = [*tasks[-1:], *bans]
     holders = sorted({post.text.issue for post in tasks if post.text.issue})
     own_issue = holders[0] if holders else _closest(postings.issues)
+    if len(holders) > 1 and tasks[-1].text.issue is None:
+        # It is the pull request's own task, so nothing that one issue allows can widen it.
+        numbers = ", ".join(f"#{issue.number}" for issue in holders)
+        where = _where(tasks[-1].text, postings)
+        notes.append(f"The task in {where} takes the place of those in issues {numbers}.")
+        holders, own_issue = [], None
 
     def posted(post: Post) -> PostedTask:
         text, where = post.text, _where(post.text, postings)
@@ -270,7 +276,10 @@ def _why_unvouched(text: Text, policy: Contract | None, change_author: str | Non
 def _ambiguities(holders: list[Issue], tasks: list[Post], postings: Postings) -> list[Finding]:
     if len(holders) > 1:
         message = "The pull request is for more than one issue that has a task"
-        advice = "Close one such issue with each pull request."
+        advice = (
+            "Have a maintainer post one block that covers them on the pull request, or close one"
+            " such issue with each pull request."
+        )
         details = tuple(f"issue-{issue.number}" for issue in holders)
     elif tasks and len(tasks[-1].scope.blocks) > 1:
         message = "One post holds more than one task"

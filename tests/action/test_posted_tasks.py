@@ -466,3 +466,24 @@ def test_drafting_again_takes_up_a_newer_block_and_spares_local_edits(repo, gith
     file.write_text(file.read_text() + "max_files_changed: 2\n")
     assert "edits of its own" in draft().stderr
     assert "max_files_changed" in file.read_text()
+
+
+@pytest.mark.parametrize("second", [block("LICENSE"), "### Allowed paths\n\n- `LICENSE`\n"])
+def test_a_newer_task_on_the_pull_request_covers_two_issues(repo, github, issue, pull, second):
+    other = github.open_issue(second)
+    pull.link(other)
+    repo.commit({"LICENSE": None})
+    assert "task_ambiguous" in github.run_gate(pull).reasons
+    pull.comment("reader", WIDE)
+    assert "task_ambiguous" in github.run_gate(pull).reasons
+    pull.comment(AGENT, WIDE)
+    assert github.run_gate(pull).reasons == [f"contract_unapproved:pull-{pull.number}"]
+    pull.comment("maintainer", WIDE)
+    assert github.run_gate(pull).exit_code == 0
+    assert "takes the place of those in issues" in pull.report
+
+    issue.comment("maintainer", "/scopegate allow NOTICE")
+    repo.commit({"NOTICE": "new\n"})
+    assert github.run_gate(pull).reasons == ["path_out_of_scope:NOTICE"]
+    other.comment("maintainer", block("NOTICE"))
+    assert "task_ambiguous" in github.run_gate(pull).reasons

@@ -27,7 +27,7 @@ from scopegate.core.memory import (
     with_loss,
 )
 from scopegate.core.posted import Choice, choose
-from scopegate.core.report import Report, error_report
+from scopegate.core.report import IgnoredApproval, Report, error_report
 from scopegate.core.reviews import Review, Since, read_reviews
 from scopegate.core.roster import NEEDS_TOKEN
 from scopegate.gate.check import open_case
@@ -134,8 +134,11 @@ def _judge(
     memory = recall(history, case, choice)
     case = with_loss(case, memory.gone, choice)
     report = decide(case)
-    if not (report.approvals_needed and case.policy and case.policy.approve_by_review):
+    if not report.approvals_needed:
         return report, memory
+    by_review = bool(case.policy and case.policy.approve_by_review)
+    if not by_review:
+        return _with_ignored(report, discussion.misplaced_approvals(by_review)), memory
 
     @cache
     def report_at(commit: str) -> Report | None:
@@ -157,7 +160,15 @@ def _judge(
         approvals=(*case.approvals, *given),
         ignored_approvals=(*case.ignored_approvals, *ignored),
     )
-    return decide(case), memory
+    return _with_ignored(decide(case), discussion.misplaced_approvals(by_review)), memory
+
+
+def _with_ignored(report: Report, ignored: tuple[IgnoredApproval, ...]) -> Report:
+    """Add approvals that did not count to a report, unless it needs none any more."""
+    if not report.approvals_needed:
+        return report
+    all_ignored = dict.fromkeys((*report.ignored_approvals, *ignored))
+    return report._replace(ignored_approvals=tuple(all_ignored))
 
 
 class _CachedDiscussion:
@@ -194,6 +205,9 @@ class _CachedDiscussion:
         with self._runner.optional("The reviews could not be listed, so none counts."):
             return self._discussion.reviews() if self._discussion else ()
         return ()
+
+    def misplaced_approvals(self, by_review: bool) -> tuple[IgnoredApproval, ...]:
+        return self._discussion.misplaced_approvals(by_review) if self._discussion else ()
 
     def _fetch(self, with_tasks: bool) -> Discussion:
         return Discussion(self._client, self._pull, with_tasks, self._store.ask, self._teams)

@@ -5,11 +5,12 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from scopegate.core.allowances import ALLOW, CommandComment, command_lines
-from scopegate.core.comments import COMMAND, Comment
+from scopegate.core.comments import COMMAND, Comment, digests_in
 from scopegate.core.contract import Contract
 from scopegate.core.errors import CheckError, failure
 from scopegate.core.posted import Choice, choose
 from scopegate.core.posts import Issue, Post, PostedScope, Postings, Text, Tie
+from scopegate.core.report import IgnoredApproval
 from scopegate.core.reviews import Review
 from scopegate.core.roster import Roster
 from scopegate.core.stated import UnreadScope
@@ -125,26 +126,60 @@ class Discussion:
             )
 
     def reviews(self) -> tuple[Review, ...]:
-        """Return the approving reviews that their authors have not since replaced."""
+        """Return each person's last Approve review, and their earlier ones that name digests.
+
+        A dismissal or a request for changes withdraws all of that person's earlier reviews.
+        """
         with checking_shape():
-            verdicts = [data for data in self._reviews if data["state"] != "COMMENTED"]
-            latest_by_login = {login_of(data["author"]): data for data in verdicts}
-            retargeted_at = self._latest("BaseRefChangedEvent")
+            standing: dict[str, list[Any]] = {}
+            for data in self._reviews:
+                login = login_of(data["author"])
+                if data["state"] == "APPROVED":
+                    standing.setdefault(login, []).append(data)
+                elif data["state"] != "COMMENTED":
+                    standing.pop(login, None)
             reviews = []
-            for data in latest_by_login.values():
-                if data["state"] != "APPROVED":
-                    continue
-                comment = self._authors.writer(data["author"])
-                if not data["lastEditedAt"]:
-                    comment = comment._replace(body=own_words(data["body"]))
-                review = Review(
-                    comment=comment,
-                    commit=(data["commit"] or {}).get("oid"),
-                    time=data["submittedAt"],
-                    before_retarget=data["submittedAt"] <= retargeted_at,
-                )
-                reviews.append(review)
+            for approving in standing.values():
+                *earlier, last = map(self._review, approving)
+                reviews += [review for review in earlier if digests_in(review.comment)]
+                reviews.append(last)
             return tuple(reviews)
+
+    def _review(self, data: Any) -> Review:
+        comment = self._authors.writer(data["author"])
+        if not data["lastEditedAt"]:
+            comment = comment._replace(body=own_words(data["body"]))
+        return Review(
+            comment=comment,
+            commit=(data["commit"] or {}).get("oid"),
+            time=data["submittedAt"],
+            before_retarget=data["submittedAt"] <= self._latest("BaseRefChangedEvent"),
+        )
+
+    def misplaced_approvals(self, by_review: bool) -> tuple[IgnoredApproval, ...]:
+        """Say why each approving line in a review that can't approve did not count.
+
+        `by_review` is the policy's `approve_by_review`. Such a line is never taken for a
+        comment's, since GitHub doesn't say whether a review came through an app.
+        """
+        ignored = []
+        with checking_shape():
+            for data in filter(_is_remark, self._reviews):
+                lines = command_lines(own_words(data["body"]))
+                has_line = any(line.startswith(COMMAND) for line in lines)
+                if not has_line or data["state"] == "DISMISSED":
+                    continue
+                if not by_review:
+                    why = "it is in a review, and `approve_by_review` is off"
+                elif data["state"] != "APPROVED":
+                    why = "it is in a review that does not approve"
+                elif data["lastEditedAt"]:
+                    why = "it is in a review that was edited"
+                else:
+                    continue
+                author = login_of(data["author"])
+                ignored.append(IgnoredApproval(author, f"{why}; post it as a comment"))
+        return tuple(ignored)
 
     def remarks(self, choice: Choice) -> tuple[CommandComment, ...]:
         """Return the texts that may say `/scopegate allow`: issues, then comments, then reviews."""

@@ -104,3 +104,52 @@ def test_a_review_that_cannot_be_read_approves_nothing(github, pull, on):
     pull.review("maintainer")
     github.inject(Fault(on=on, times=math.inf))
     assert github.run_gate(pull, env={"SCOPEGATE_TIMEOUT": "1"}).reasons == UNAPPROVED
+
+
+@pytest.mark.parametrize("withdrawal", ["CHANGES_REQUESTED", "DISMISSED"])
+def test_a_digest_outlives_a_later_approval_until_it_is_withdrawn(repo, github, pull, withdrawal):
+    repo.commit({TASK_PATH: TASK.replace("[src/app.py]", "[src/, billing/]")})
+    repo.commit({"billing/pay.py": "fee = 2\n"})
+    github.run_gate(pull)
+    digests = " ".join(dict.fromkeys(re.findall(r"\b[0-9a-f]{32}\b", pull.report)))
+    pull.review("maintainer", body=f"/scopegate approve {digests} agreed with billing")
+    repo.commit({"src/app.py": "timeout = 60\n"})
+    pull.review("maintainer", body="LGTM")
+    assert github.run_gate(pull).exit_code == 0
+    assert "agreed with billing" in pull.report
+    pull.review("maintainer", withdrawal)
+    pull.review("maintainer", body="LGTM")
+    assert github.run_gate(pull).reasons == ["path_forbidden:billing/pay.py"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "state", "why"),
+    [
+        (BY_REVIEW, "COMMENTED", "a review that does not approve"),
+        (BY_REVIEW, "CHANGES_REQUESTED", "a review that does not approve"),
+        (POLICY, "COMMENTED", "`approve_by_review` is off"),
+        (POLICY, "APPROVED", "`approve_by_review` is off"),
+    ],
+)
+def test_a_line_in_a_review_that_cannot_approve_gets_a_note(repo, github, pull, policy, state, why):
+    repo.on_main({".scopegate/policy.yml": f"{policy}# as it stands\n"})
+    github.run_gate(pull)
+    line = line_to_paste(pull)
+    pull.review("maintainer", state, line)
+    run = github.run_gate(pull)
+    assert run.reasons == UNAPPROVED
+    assert f"{why}; post it as a comment" in run.summary
+    pull.comment("maintainer", line)
+    run = github.run_gate(pull)
+    assert (run.exit_code, why in run.summary) == (0, False)
+
+
+def test_a_digest_in_an_edited_review_gets_a_note(repo, github, pull):
+    repo.commit({"billing/pay.py": "fee = 2\n"})
+    github.run_gate(pull)
+    digests = " ".join(dict.fromkeys(re.findall(r"\b[0-9a-f]{32}\b", pull.report)))
+    review = pull.review("maintainer", body=f"/scopegate approve {digests} agreed with billing")
+    review.edited_at = github.tick()
+    pull.review("maintainer", body="LGTM")
+    assert "path_forbidden:billing/pay.py" in github.run_gate(pull).reasons
+    assert "a review that was edited" in pull.report

@@ -186,7 +186,10 @@ def _unneeded(all_pending: list[_PendingApproval], case: Case) -> list[IgnoredAp
     wanted.update(a.digest for a in case.approvals if is_size_digest(a.digest, layers))
     on_target = {approval.by for approval in case.approvals if approval.digest in wanted}
     others = {approval.by for approval in case.approvals} - on_target
-    why = "this change needs no such digest; it is mistyped, or new content has voided it"
+    why = (
+        "this change needs no such digest; it is mistyped, or new content has voided it, from a"
+        " push or from the base's edit to the same file"
+    )
     return [IgnoredApproval(author, why) for author in sorted(others)]
 
 
@@ -214,8 +217,8 @@ def _task_digests(applied: AppliedContract, case: Case) -> list[str]:
 def _content_digest(code: str, findings: list[Finding], case: Case, report: Report) -> str:
     """Return the digest that approves these findings.
 
-    It covers the files' content and not the commits, so a clean rebase keeps an approval and an
-    edit voids it.
+    It covers the files' content once merged, and not the commits. So a rebase keeps an approval,
+    and an edit to one of those files voids it, whether the change or the base makes it.
     """
     files = {path for finding in findings for path in finding.files}
     whole = not all(finding.files for finding in findings)

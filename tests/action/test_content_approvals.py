@@ -2,6 +2,8 @@
 
 import re
 
+from tests.action.changes import line_to_paste
+
 POLICY = "content_checks: {stray_file: approve}\napprove_by_review: true\n"
 
 
@@ -31,4 +33,21 @@ def test_a_hundred_files_are_one_entry_and_its_git_line_mends_them(repo, github)
 
     assert repo.run("bash", "-c", line).returncode == 0
     repo.commit()
+    assert github.run_gate(pull).exit_code == 0
+
+
+def test_only_the_bases_edit_to_the_same_file_voids_an_approval(repo, github):
+    manifest = "flask==1.0\n" + "".join(f"part{number}==1.0\n" for number in range(9))
+    repo.begin("approvals_required: [new_dependency]\n", {"requirements.txt": manifest})
+    repo.commit({"requirements.txt": f"{manifest}requests==2.0\n"})
+    pull = github.open_pull()
+    github.run_gate(pull)
+    pull.comment("maintainer", line_to_paste(pull))
+    repo.on_main({"README.md": "Hello\n"})
+    assert github.run_gate(pull).exit_code == 0
+
+    repo.on_main({"requirements.txt": manifest.replace("flask==1.0", "flask==1.1")})
+    assert github.run_gate(pull).exit_code == 1
+    assert "edit to the same file" in pull.report
+    pull.comment("maintainer", line_to_paste(pull))
     assert github.run_gate(pull).exit_code == 0

@@ -84,7 +84,8 @@ class _TestFiles:
             return False
         self.before[path], self.after[path] = suites
         self.texts[path] = texts
-        self._skimmed.append(path)
+        if any(test.unread for test in self.before[path].tests):
+            self._skimmed.append(path)
         return True
 
     def _parse(self, change: Change, texts: Texts) -> None:

@@ -1,4 +1,4 @@
-"""Passing over the tests that a change leaves alone never alters what is found."""
+"""Passing over the tests that a change leaves alone must not hide a loss."""
 
 import random
 
@@ -166,6 +166,51 @@ def test_only_the_touched_tests_are_read():
     old, new = skim.skim_suites(PYTHON, FILES[PYTHON], after)
     assert [test.name for test in old.tests if not test.unread] == ["test_cart"]
     assert [test.name for test in new.tests if not test.unread] == ["test_cart", "test_new"]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "old", "new", "detail"),
+    [
+        (
+            SCRIPT,
+            "const rows = []\ndescribe('a', () => {\n  const rows = [1]\n"
+            "  it('loops', () => { rows.forEach((row) => expect(f(row)).toBe(1)) })\n})\n",
+            "  const rows = [1]\n",
+            "",
+            "loops has an assertion that can no longer fail at line 3",
+        ),
+        (
+            SCRIPT,
+            "const rows = []\nit('loads', () => {\n  const rows = load()\n"
+            "  rows.forEach((row) => { expect(row.id).toBe(1); expect(row.ok).toBe(2) })\n})\n",
+            "; expect(row.ok).toBe(2)",
+            "",
+            "loads lost 1 of its 2 assertions at line 2",
+        ),
+        (
+            SCRIPT,
+            "it('empty', () => { const rows = []; expect(sum(rows)).toBe(0) })\n"
+            "it('loads', (rows) => { for (const row of rows) expect(row.id).toBe(1) })\n",
+            "for (const row of rows) expect(row.id).toBe(1)",
+            "rows.forEach((row) => expect(row.id).toBe(1))",
+            None,
+        ),
+        (
+            PYTHON,
+            "def जाँच(a):\n    assert a == 3\ndef test_sum():\n    जाँच(total())\n",
+            "assert a == 3",
+            "pass",
+            "test_sum lost 1 of its 1 assertions at line 3",
+        ),
+    ],
+    ids=["no longer hidden", "hidden", "another test's", "combining marks"],
+)
+@pytest.mark.parametrize("skims", [True, False])
+def test_what_a_name_stands_for(monkeypatch, skims, path, before, old, new, detail):
+    if not skims:
+        monkeypatch.setattr(skim, "skim_suites", lambda *_: None)
+    *signs, _ = weakened.detect(MemoryContent({path: before}, {path: before.replace(old, new)}))
+    assert [sign.details for sign in signs] == ([(detail,)] if detail else [])
 
 
 def edited(path, generator):

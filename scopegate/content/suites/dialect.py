@@ -1,6 +1,7 @@
 """What the reader asks of a language. Each module of `dialects/` answers for one."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -71,7 +72,8 @@ class NameMeaning(NamedTuple):
 
     name: str
     meaning: str
-    start: int = 0  # the byte from which it holds
+    start: int = 0  # the bytes within which it holds
+    end: int = sys.maxsize
 
 
 class Dialect:

@@ -15,6 +15,7 @@ from scopegate.content.suites.read import ParsedFile, suite_of
 from scopegate.content.suites.resolve import helper_effects
 from scopegate.content.suites.walk import Walk
 
+_WORD = r"[\w$]+"
 _MOST_MISSES = 200  # each costs a search to the end of the file
 
 
@@ -26,7 +27,7 @@ def skim_suites(path: str, before: str, after: str) -> tuple[Suite, Suite] | Non
     old_file, new_file = ParsedFile(language, before), ParsedFile(language, after)
     if old_file.source.root.has_error or new_file.source.root.has_error:
         return None
-    new_walk = new_file.walk(_Search(old_file.text).finds)
+    new_walk = new_file.walk(_PieceFinder(old_file.text).finds)
     untouched = {block.unread for block in new_walk.blocks if block.unread}
     old_walk = old_file.walk(lambda text: text in untouched)
     if _mentions_any(untouched, _redefined_names(old_walk, new_walk)):
@@ -37,7 +38,7 @@ def skim_suites(path: str, before: str, after: str) -> tuple[Suite, Suite] | Non
     return old, new
 
 
-class _Search:
+class _PieceFinder:
     """Looks for pieces in a text, each after the one that it found last."""
 
     def __init__(self, text: str) -> None:
@@ -66,9 +67,10 @@ def _redefined_names(old: Walk, new: Walk) -> set[str]:
 def _meanings(walk: Walk) -> dict[str, list[Hashable]]:
     meanings: dict[str, list[Hashable]] = defaultdict(list)
     unread_starts = [block.node.start_byte for block in walk.blocks if block.unread]
-    for name, meaning, start in walk.dialect.meanings():
-        tests_before = bisect_left(unread_starts, start)
-        meanings[name].append((meaning, tests_before))
+    for name, meaning, start, end in walk.dialect.meanings():
+        reached = range(bisect_left(unread_starts, start), bisect_left(unread_starts, end))
+        if reached:
+            meanings[name].append((meaning, reached))
     for name, effect in helper_effects(walk):
         meanings[name].append(effect)
     return meanings
@@ -77,8 +79,9 @@ def _meanings(walk: Walk) -> dict[str, list[Hashable]]:
 def _mentions_any(tests: set[str], names: set[str]) -> bool:
     if not names:
         return False
-    words = set(re.findall(r"[\w$]+", " ".join(tests)))
-    return not words.isdisjoint(names)
+    words = set(re.findall(_WORD, " ".join(tests)))
+    # A name may be several words, as `r#match` is, or one with combining marks.
+    return any(words.issuperset(re.findall(_WORD, name)) for name in names)
 
 
 def _unread_tests(suite: Suite) -> Counter[Hashable]:

@@ -57,6 +57,18 @@ class _ChainLink(NamedTuple):
     is_called: bool = False
 
 
+class _Variable(NamedTuple):
+    """What a declared name stands for, as far as tests go."""
+
+    meaning: str = ""  # in words; empty if a test that uses it reads as with any other name
+    alias: Sequence[_ChainLink] = ()  # the `it.skip` or the like
+    table: Node | None = None  # an array
+    asserts: bool = False  # it comes from the `assert` module
+
+
+_PLAIN_VARIABLE = _Variable()
+
+
 class JavaScript(Dialect):
     string_types = frozenset({"string", "template_string"})
     literal_types = frozenset({"number", "true", "false", "null", "undefined", "regex"})
@@ -78,10 +90,10 @@ class JavaScript(Dialect):
     def __init__(self, source: SourceTokens) -> None:
         super().__init__(source)
         self._imports: dict[str, str] = {}
-        self._asserters = {"assert"}  # and whatever is imported from that module
-        self._aliases: dict[str, list[_ChainLink]] = {}
-        self._tables: dict[str, Node] = {}
-        self._meanings: list[NameMeaning] = []  # a record of what went into those four
+        self._variables: dict[str, _Variable] = {}
+        # The blocks around the latest node, each with the outer variables that it hides.
+        self._blocks: list[tuple[Node, dict[str, _Variable]]] = [(source.root, {})]
+        self._meanings: list[NameMeaning] = []
 
     @staticmethod
     def parsable(text: str) -> str:
@@ -93,6 +105,7 @@ class JavaScript(Dialect):
         return self._meanings
 
     def declaration(self, node: Node, attributes: Sequence[Node]) -> Declaration | None:
+        self._follow_blocks(node)
         if node.type == "import_statement":
             self._note_import(node)
         elif node.type == "variable_declarator":
@@ -143,7 +156,7 @@ class JavaScript(Dialect):
                 if alias is not None:
                     original = text_of(specifier.child_by_field_name("name"))
                     self._imports[text_of(alias)] = original
-                    self._note_meaning(alias, original)
+                    self._meanings.append(NameMeaning(text_of(alias), original, alias.start_byte))
 
     def _note_variable(self, declarator: Node) -> None:
         target = declarator.child_by_field_name("name")
@@ -151,31 +164,39 @@ class JavaScript(Dialect):
         if target is None or value is None:
             return
         links = _chain(value)
+        name = text_of(target)
         if value.type == "array":
-            self._tables[text_of(target)] = value
-            if not parts_of(value):
-                self._note_meaning(target, "[]")
+            self._bind(name, target, _Variable("" if parts_of(value) else "[]", table=value))
         elif links[0].name == "require" and links[0].arguments:
             if _ASSERT_MODULE.fullmatch(unquoted(text_of(links[0].arguments[0]))):
                 self._note_asserters(target)
-        elif links[-1].name == "extend":
-            self._note_alias(target, self._declarer(links[0].node))
         else:
-            self._note_alias(target, self._declarer(value))
+            alias = self._declarer(links[0].node if links[-1].name == "extend" else value)
+            meaning = " ".join(f"{link.name}:{self._mark(link).state}" for link in alias)
+            self._bind(name, target, _Variable(meaning, alias=alias))
 
     def _note_asserters(self, names: Node) -> None:
         for name in self.source.words(names):
-            self._asserters.add(name)
-            self._meanings.append(NameMeaning(name, "asserter", names.start_byte))
+            self._bind(name, names, _Variable("asserter", asserts=True))
 
-    def _note_alias(self, name: Node, links: list[_ChainLink]) -> None:
-        self._aliases[text_of(name)] = links
-        if links:
-            meaning = " ".join(f"{link.name}:{self._mark(link).state}" for link in links)
-            self._note_meaning(name, meaning)
+    def _bind(self, name: str, place: Node, variable: _Variable) -> None:
+        """Give a name its value, until the end of the block that declares it."""
+        block, hidden = self._blocks[-1]
+        earlier = hidden.setdefault(name, self._variable(name))
+        if variable.meaning or earlier.meaning:
+            meaning = NameMeaning(name, variable.meaning, place.start_byte, block.end_byte)
+            self._meanings.append(meaning)
+        self._variables[name] = variable
 
-    def _note_meaning(self, name: Node, meaning: str) -> None:
-        self._meanings.append(NameMeaning(text_of(name), meaning, name.start_byte))
+    def _variable(self, name: str) -> _Variable:
+        return self._variables.get(name, _PLAIN_VARIABLE)
+
+    def _follow_blocks(self, node: Node) -> None:
+        """Forget the variables of each block that has ended, and note a block that begins."""
+        while self._blocks[1:] and node.start_byte >= self._blocks[-1][0].end_byte:
+            self._variables.update(self._blocks.pop()[1])
+        if node.type == "statement_block":
+            self._blocks.append((node, {}))
 
     def _declarer(self, node: Node | None, may_choose: bool = True) -> list[_ChainLink]:
         """Return the links of `it.skip` or the like, with aliases spelled out. Else none."""
@@ -185,8 +206,9 @@ class JavaScript(Dialect):
         name = self._imports.get(first.name, first.name)
         if first.node.type == "ternary_expression" and may_choose:
             start = self._chosen_declarer(first.node)
-        elif self._aliases.get(name):
-            start = [link._replace(node=first.node) for link in self._aliases[name][:_MAX_LINKS]]
+        elif self._variable(name).alias:
+            alias = self._variable(name).alias[:_MAX_LINKS]
+            start = [link._replace(node=first.node) for link in alias]
         elif name[:1] in _PREFIXES and name[1:] in _TESTS | _GROUPS:
             start = [first._replace(name=name[1:]), first._replace(name=_PREFIXES[name[0]])]
         elif name in _DECLARERS or first.name in _DECLARERS:
@@ -284,7 +306,7 @@ class JavaScript(Dialect):
             return Check(span=node.child_by_field_name("arguments"))
         if last.name in ("then", "catch", "finally"):
             return None
-        if first.name in self._asserters or any(link.name == "assert" for link in links[:2]):
+        if self._variable(first.name).asserts or any(link.name == "assert" for link in links[:2]):
             return self._assertion(last)
         if first.name == "t" and len(links) == 2 and _CONTEXT_CHECKS.fullmatch(last.name):
             return self._assertion(last)
@@ -346,7 +368,9 @@ class JavaScript(Dialect):
 
     def _table(self, node: Node) -> Node:
         """Return the array that a name stands for, or else the node itself."""
-        return self._tables.get(text_of(node), node) if node.type == "identifier" else node
+        if node.type != "identifier":
+            return node
+        return self._variable(text_of(node)).table or node
 
     def swallowed_part(self, node: Node) -> Node | None:
         function = node.child_by_field_name("function")

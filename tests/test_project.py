@@ -42,7 +42,7 @@ LAYERS = [
 ]
 IMPURE = {"os", "sys", "time", "datetime", "subprocess", "pathlib", "random", "io", "socket"}
 # Each is a seam that start-up needs. A new one wants a measured gain.
-MOST_LATE_IMPORTS = 74
+MOST_LATE_IMPORTS = 76
 MODULES = {
     ".".join(file.relative_to(PROJECT).with_suffix("").parts): ast.parse(file.read_bytes())
     for file in sorted((PROJECT / "scopegate").rglob("*.py"))

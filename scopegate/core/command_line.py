@@ -7,7 +7,8 @@ from scopegate.core.shells import BASH
 
 PRESETS = ("@read-only", "@edit", "@git-commit", "@git-push", "@git-sync")
 PLACEHOLDER = "…"  # stands for whatever a committed log leaves out
-SHELL_STAR = "\0*"  # stands for an unquoted `*`, which the shell expands without dot files
+EXCLUDED = ":(top,exclude,glob)"  # starts a pathspec for what `git clean -e` spares
+SHELL_GLOB = "\0"  # starts an unquoted pattern, which the shell expands without dot files
 UNDO = "scopegate undo"  # the whole text of a step that undoes files, which no list restricts
 WIDEN = "scopegate widen"  # the one act for a person that an agent may ask them to confirm
 
@@ -59,6 +60,7 @@ class Step(NamedTuple):
         return any(f"{text} ".startswith(f"{words} ") for text in (self.text, *self.readings))
 
 
+SENDING = frozenset({"commit", "commit_paths", "push"})
 STASHING = frozenset({"stash", "stash_untracked"})
 
 
@@ -125,9 +127,9 @@ class CommandLine(NamedTuple):
     found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too
     git_calls: tuple[GitCall, ...] = ()
     # How files get into commits and pushes, in order: add, add_ignored, add_tracked, unstage,
-    # stash, unstash, reset, reset_soft, merge, pick, switch, tag, commit, commit_paths, push; and
-    # removed, for what the line has removed from disk by then, and untracked, for what it has taken
-    # only out of the index.
+    # stash, unstash, reset, reset_soft, merge, pick, take, switch, tag, branch, go_on_rebasing,
+    # commit, commit_paths, push. Also removed, for what the line has removed from disk by then, and
+    # untracked, for what it has taken only out of the index.
     sending: tuple[GitAct, ...] = ()
     posts: tuple[Posting, ...] = ()
 

@@ -13,6 +13,7 @@ from scopegate.git.rewrites import commit_named
 from scopegate.git.scratch import ScratchGit
 
 _NOT_DELETED = ("-z", "--name-only", "--no-renames", "--diff-filter=d")
+_DIFF = ("diff", "--no-relative", *_NOT_DELETED)
 # With `-c`, a merge shows only what none of its parents has.
 _LOG = ("log", "--format=", "--no-show-signature", "--no-relative", "--root", "-c", *_NOT_DELETED)
 _SIGNATURE = rb"(?m)^gpgsig(-sha256)? .*\n( .*\n)*"
@@ -37,13 +38,24 @@ def parents_of(objects: Objects, commit: str) -> list[str]:
 
 def staged_files(git: Git, commit: str) -> set[str]:
     """Return the files that the index adds to this commit, or edits."""
-    options = ("--cached", "--ita-invisible-in-index", *_NOT_DELETED)
-    return set(git.paths_if_any("diff-index", *options, commit, "--"))
+    return set(git.paths_if_any(*_DIFF, "--cached", "--ita-invisible-in-index", commit, "--"))
 
 
 def edited_files(git: Git, commit: str, pathspecs: Sequence[str]) -> set[str]:
-    """Return the tracked files that are on disk, and may differ from the commit's version."""
-    return set(git.paths_if_any("diff-index", *_NOT_DELETED, commit, "--", *pathspecs))
+    """Return the tracked files that are on disk, and differ from the commit's version."""
+    comparing = git.but("diff.autoRefreshIndex=true")  # or a file that was only touched would count
+    return set(comparing.paths_if_any(*_DIFF, commit, "--", *pathspecs))
+
+
+def files_between(git: Git, old: str, new: str, pathspecs: Sequence[str]) -> set[str]:
+    """Return the files that the second commit adds to the first, or edits."""
+    return set(git.paths_if_any(*_DIFF, old, new, "--", *pathspecs))
+
+
+def text_at(git: Git, commit: str, path: str) -> str | None:
+    """Return a file's text in a commit, or None if the commit lacks it."""
+    status, text, _ = git.attempt("cat-file", "blob", f"{commit}:{path}")
+    return None if status else text
 
 
 def untracked_files(git: Git, pathspecs: Sequence[str], with_ignored: bool) -> set[str]:
@@ -51,9 +63,11 @@ def untracked_files(git: Git, pathspecs: Sequence[str], with_ignored: bool) -> s
     return set(git.paths_if_any("ls-files", "-z", "--full-name", *options, "--", *pathspecs))
 
 
-def files_named(git: Git, pathspecs: Sequence[str]) -> set[str]:
+def files_named(git: Git, pathspecs: Sequence[str], with_ignored: bool = True) -> set[str]:
     """Return every file that the pathspecs match, in the index or on disk."""
-    options = ("-z", "--full-name", "--cached", "--others")
+    options = ["-z", "--full-name", "--cached", "--others"]
+    if not with_ignored:
+        options.append("--exclude-standard")
     return set(git.paths_if_any("ls-files", *options, "--", *pathspecs))
 
 

@@ -9,7 +9,7 @@ from scopegate.core.rules.budgets import overrun, usage
 from scopegate.core.rules.commands import is_counted, judge_host, judge_line, judge_line_hosts
 from scopegate.files import below, expanded, removed_file, written_file
 from scopegate.guard.files import Slips, about_persons_work, judge_files, judge_folders, off_limits
-from scopegate.guard.git_acts import discarded, only_unstaged
+from scopegate.guard.git_acts import discarded
 from scopegate.guard.reading import scrub
 from scopegate.guard.scope import Scope
 from scopegate.shell.hosts import url_hosts
@@ -90,11 +90,16 @@ def _judge_writes(scope: Scope, line: CommandLine, slips: Slips) -> Iterator[Fin
     root = scope.tree.root
     written, removed = discarded(scope, line)
     removes, persons = set(line.removes), {below(root, file) for file in written}
-    staying = only_unstaged(scope, line)
+    unstaged: dict[str, list[str]] = {}
+    if any("--cached" in call.words for call in line.git_calls):
+        from scopegate.guard.unstaging import only_unstaged  # it loads more of `git/`
+
+        unstaged = only_unstaged(scope, line)
     for typed in line.writes:
         for name in expanded(typed, root):
             if typed in removes:
-                removed += {removed_file(name, root)} - staying
+                file = removed_file(name, root)
+                removed += unstaged.get(file, [file])
             else:
                 file = written_file(name, root)
                 # The name that a copy gets inside a folder is not known here.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
-from scopegate.files import below, expanded, removed_file
+from scopegate.files import expanded
 from scopegate.git.process import Git, user_git
 from scopegate.git.status import cleanable, edited_at, stashed_paths, stashes
 from scopegate.guard.scope import Scope
@@ -22,6 +22,8 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
     overwritten: list[str] = []
     removed: list[str] = []
     own_stashes: list[str] = []  # the kinds of those that the line has made, and not yet applied
+    cleans = any(act.kind == "clean" for act in line.git_acts)
+    has_reset_ignore_rules = False
     for act in _in_each_folder(scope, line.git_acts):
         if act.kind in STASHING:
             own_stashes.append(act.kind)
@@ -36,8 +38,11 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
         git, root = user_git(directory), tree_scope.tree.root
         pathspecs = act.operands if act.directory else (":/",)
         if act.kind in _CLEANING:
-            removed += _cleaned(git, root, act.kind, pathspecs)
+            removed += _cleaned(tree_scope, git, act.kind, pathspecs, has_reset_ignore_rules)
             continue
+        if cleans and (act.kind == "restore" or act.kind in STASHING):
+            names = map(os.path.basename, edited_at(git, pathspecs or (":/",)))
+            has_reset_ignore_rules |= ".gitignore" in names
         lost = _persons_work_lost(tree_scope, act, git, pathspecs)
         if act.kind == "drop_stash" and own_stashes:  # that stash can't be looked into yet
             lost |= _persons_work_to_stash(tree_scope, "stash_untracked" in own_stashes)
@@ -55,26 +60,18 @@ def _in_each_folder(scope: Scope, acts: Iterable[GitAct]) -> Iterator[GitAct]:
                 yield act._replace(directory=folder)
 
 
-def only_unstaged(scope: Scope, line: CommandLine) -> set[str]:
-    """Return the files that `git rm --cached` names and HEAD lacks, so that nothing is removed."""
-    removals = [call for call in line.git_calls if call.command in ("rm", "mv")]
-    is_all_git = all(step.program == "git" or step.only_reads for step in line.steps)
-    if not (is_all_git and all("--cached" in call.words for call in removals)):
-        return set()
-    files = set()
-    for call in removals:
-        for word in filter(None, call.words):
-            file = removed_file(word, scope.absolute(call.directory or "."))
-            path = below(scope.tree.root, file)
-            if path and os.path.lexists(file) and not scope.tree.has_committed("HEAD", path):
-                files.add(file)
-    return files
-
-
-def _cleaned(git: Git, root: str, kind: str, pathspecs: tuple[str, ...]) -> list[str]:
+def _cleaned(
+    scope: Scope, git: Git, kind: str, pathspecs: tuple[str, ...], has_reset_ignore_rules: bool
+) -> list[str]:
     """Return the full paths that this kind of `git clean` would remove."""
+    from scopegate.guard import ignored  # few lines clean
+
     paths = cleanable(git, pathspecs, plain=kind != "clean_ignored", ignored=kind != "clean")
-    files = [os.path.join(root, path.rstrip("/")) for path in paths]
+    if kind != "clean":
+        paths += ignored.ignored_forbidden(scope, git, pathspecs).difference(paths)
+    elif has_reset_ignore_rules:
+        paths += ignored.no_longer_ignored(scope, git, pathspecs, "HEAD", keeps_edits=False)
+    files = [os.path.join(scope.tree.root, path.rstrip("/")) for path in paths]
     # Without a second `-f`, git spares nested repositories.
     return [file for file in files if not os.path.lexists(f"{file}/.git")]
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from scopegate.core.command_line import WIDEN, CommandLine, Place
+from scopegate.core.command_line import SENDING, WIDEN, CommandLine, Place
 from scopegate.core.finding import Finding
 from scopegate.core.rules.budgets import overrun, rounded_minutes, usage
 from scopegate.core.shells import BASH
@@ -106,7 +106,7 @@ def _what_it_sends(scope: Scope, line: CommandLine, place: Place) -> Iterator[Fi
         from scopegate.guard.pushes import judge_pushes
 
         yield from judge_pushes(scope, line)
-    sends = any(act.kind in ("commit", "commit_paths", "push") for act in line.sending)
+    sends = any(act.kind in SENDING for act in line.sending)
     if sends or any(call.may_be_alias for call in line.git_calls):
         from scopegate.guard.leaks import judge_leaks, without_aliases
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection, Iterator
 
 from scopegate.core import layout
-from scopegate.core.command_line import SHELL_STAR, CommandLine, GitAct, Place
+from scopegate.core.command_line import SHELL_GLOB, CommandLine, GitAct, Place
 from scopegate.core.finding import Finding
 from scopegate.core.rules.paths import forbids_paths, matching_forbidden
 from scopegate.files import below, expanded, full_path, read_if_there
@@ -16,6 +16,8 @@ from scopegate.git.process import Git, user_git
 from scopegate.git.rewrites import commit_named
 from scopegate.git.status import stashed_paths
 from scopegate.git.work_tree import work_trees_around
+from scopegate.guard.ignored import ignored_forbidden, no_longer_ignored
+from scopegate.guard.reading import with_real_home
 from scopegate.guard.scope import Scope
 from scopegate.shell.analyse import analyse
 
@@ -55,7 +57,7 @@ def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
     """Yield a finding for each new forbidden file that the line would commit or push."""
     kinds = {act.kind for act in line.sending}
     dry_runs: dict[Scope, _DryRun] = {}
-    for act in line.sending:
+    for act in (_from_a_folder_that_exists(scope, line, one) for one in line.sending):
         directory = scope.absolute(act.directory or ".")
         tree_scope = scope.for_directory(act.directory)
         if tree_scope is None or not forbids_paths(tree_scope.contracts):
@@ -67,6 +69,27 @@ def judge_leaks(scope: Scope, line: CommandLine) -> Iterator[Finding]:
         yield from dry_runs[tree_scope].follow(act, user_git(directory))
     if "push" in kinds and not kinds.isdisjoint(("commit", "commit_paths")):
         yield from _made_on_the_way(scope, line, with_ignored="add_ignored" in kinds)
+
+
+def _from_a_folder_that_exists(scope: Scope, line: CommandLine, act: GitAct) -> GitAct:
+    """Return the act as seen from above, if it runs in a folder that the line has yet to make."""
+    is_missing = not os.path.isdir(scope.absolute(act.directory or "."))
+    if is_missing and act.kind == "push" and _runs(line, "git worktree add"):
+        return act._replace(directory=".")
+    if not is_missing or act.directory not in line.folders or _runs(line, "git init"):
+        return act
+    folder = parent = scope.absolute(act.directory or ".")
+    while not os.path.isdir(parent):
+        parent = os.path.dirname(parent)
+    operands = act.operands
+    if act.kind in (*_ADDING, "unstage", "commit_paths"):
+        plain = (one.removeprefix(SHELL_GLOB) for one in operands)
+        operands = tuple(one if one[:1] == ":" else os.path.join(folder, one) for one in plain)
+    return GitAct(act.kind, parent, operands)
+
+
+def _runs(line: CommandLine, words: str) -> bool:
+    return any(step.reads_as(words) for step in line.steps)
 
 
 def _made_on_the_way(scope: Scope, line: CommandLine, with_ignored: bool) -> Iterator[Finding]:
@@ -131,7 +154,7 @@ def without_aliases(scope: Scope, line: CommandLine, place: Place) -> CommandLin
         if meaning:
             spelled = meaning[1:] if meaning.startswith("!") else f"git {meaning}"
             text = spelled.join(re.split(rf"\bgit +{re.escape(name)}(?![\w-])", text))
-    return line if text == line.text else analyse(text, place)
+    return line if text == line.text else with_real_home(analyse(text, place))
 
 
 class _DryRun:
@@ -141,6 +164,9 @@ class _DryRun:
         self._scope = scope
         # What such an edit will ignore is not foreseen: it may join the file's last line.
         self._edits_ignore_rules = ".gitignore" in map(os.path.basename, line.writes)
+        only_appends = re.search(r">>\s*+\S*\.gitignore", line.text) is not None
+        pushes = any(act.kind == "push" for act in line.sending)
+        self._may_push_ignored = self._edits_ignore_rules and pushes and not only_appends
         self._caller = caller  # where the line starts
         self._git = scope.tree.git
         self._head = "HEAD"
@@ -151,7 +177,11 @@ class _DryRun:
         self._staged = new_forbidden(scope, commits.staged_files(self._git, "HEAD"))
         self._unstaged: set[str] = set()
         self._unstashed: set[str] = set()
+        self._taken: set[str] = set()  # not on disk yet
         self._has_stashed = False
+        self._has_switched = False
+        self._hides_edits = False  # in a stash that the line has made, and not yet applied
+        self._branches: dict[str, str] = {}  # those that it makes, each with its start
         self._tagged: list[str] = []  # the revisions to which it gives a tag
 
     def follow(self, act: GitAct, git: Git) -> Iterator[Finding]:
@@ -162,29 +192,58 @@ class _DryRun:
         elif act.kind == "untracked":
             self._untracked = [self._caller.absolute(path) for path in operands]
         elif act.kind in _ADDING:
-            if operands == [SHELL_STAR]:
-                # What comes back from a stash is not there to be listed yet.
-                operands = ["."] if self._unstashed else expanded("*", git.directory)
-            self._add(act.kind, git, operands if act.directory else [":/"])
-        elif act.kind == "unstage":
+            self._add(act.kind, git, self._as_git_gets(git, operands) if act.directory else [":/"])
+        elif act.kind == "unstage" and self._can_unstage(git, operands):
             self._unstage(git, operands)
+        elif act.kind == "take":
+            self._take(commits.files_between(git, self._head, operands[0], operands[1:]))
+        elif act.kind == "branch":
+            self._branches[operands[0]] = operands[1]
+        elif act.kind == "go_on_rebasing" and self._scope.tree.branch:
+            self._bring("merge", [self._scope.tree.branch])
         elif act.kind in ("reset", "reset_soft"):
             self._reset(act.kind, git, operands)
         elif act.kind in ("merge", "pick"):
             self._bring(act.kind, operands)
         elif act.kind == "stash":
-            self._has_stashed = True
-        elif act.kind == "unstash" and not self._has_stashed:  # its own holds nothing new
-            self._unstashed |= new_forbidden(self._scope, stashed_paths(git, operands[0]))
+            self._has_stashed = self._hides_edits = True
+        elif act.kind == "unstash":
+            self._unstash(git, operands[0])
         elif act.kind == "tag":
             named = [name for name in operands[1:] if commit_named(git, name)]
             self._tagged.append(named[-1] if named else self._head)
         elif act.kind == "switch" and commit_named(git, operands[0]):
-            self._head = operands[0]
+            self._head, self._has_switched = operands[0], True
         elif act.kind in ("commit", "commit_paths"):
             yield from self._commit(git, operands if act.directory else [])
         elif act.kind == "push":
             yield from self._push(operands[0], operands[1:])
+
+    def _as_git_gets(self, git: Git, operands: list[str]) -> list[str]:
+        """Return the pathspecs, with each unquoted pattern expanded as the shell would."""
+        pathspecs = []
+        for operand in operands:
+            pattern = operand.removeprefix(SHELL_GLOB)
+            if pattern == operand:
+                pathspecs.append(operand)
+            elif pattern == "*" and self._unstashed:
+                pathspecs.append(".")  # what comes back from a stash is not there to be listed yet
+            else:
+                pathspecs += expanded(pattern, git.directory)
+        return pathspecs
+
+    def _take(self, paths: set[str]) -> None:
+        """Note files that come into the index from a commit or a stash."""
+        taken = new_forbidden(self._scope, paths)
+        self._staged |= taken
+        self._taken |= taken
+
+    def _unstash(self, git: Git, stash: str) -> None:
+        self._hides_edits = False
+        if not self._has_stashed:  # the line's own stash holds nothing new
+            self._unstashed |= new_forbidden(self._scope, stashed_paths(git, stash))
+            tracked = commits.files_between(git, f"{stash}^", stash, [])
+            self._take(tracked - commits.files_at(git, f"{stash}^"))  # git stages new files again
 
     def _add(self, kind: str, git: Git, pathspecs: list[str]) -> None:
         paths = commits.edited_files(git, self._head, pathspecs)
@@ -196,15 +255,19 @@ class _DryRun:
             paths -= matching_ignore_rules(self._git, left_index)
         if kind != "add_tracked":
             paths |= commits.untracked_files(git, pathspecs, with_ignored=kind == "add_ignored")
+        if kind == "add" and self._may_push_ignored:
+            paths |= ignored_forbidden(self._scope, git, pathspecs)
+        elif kind == "add" and (self._has_switched or self._hides_edits):
+            keeps_edits = not self._hides_edits
+            paths |= no_longer_ignored(self._scope, git, pathspecs, self._head, keeps_edits)
         self._staged |= new_forbidden(self._scope, paths)
-        gone = set(filter(self._is_gone, self._staged))
+        gone = set(filter(self._is_gone, self._staged - self._taken))
         if gone:
             self._staged -= gone & commits.files_named(git, pathspecs)
-        if kind != "add_tracked":  # git can't match files that are still in the stash
-            places = [os.path.join(git.directory, one) for one in pathspecs if one[:1] != ":"]
-            if pathspecs == [":/"]:
-                places = [self._scope.tree.root]
-            self._staged |= {path for path in self._unstashed if self._lies_in(places, path)}
+        if kind != "add_tracked":
+            places = self._places(git, pathspecs)
+            coming = self._unstashed | self._taken
+            self._staged |= {path for path in coming if self._lies_in(places, path)}
 
     def _lies_in(self, places: list[str], path: str) -> bool:
         file = os.path.join(self._scope.tree.root, path)
@@ -214,9 +277,30 @@ class _DryRun:
         file = os.path.join(self._scope.tree.root, path)
         return self._lies_in(self._removed, path) or not os.path.lexists(file)
 
+    def _can_unstage(self, git: Git, pathspecs: list[str]) -> bool:
+        """Say whether each pathspec names a file of the index. If one doesn't, git does nothing."""
+        if len(pathspecs) == 1 or not self._staged:
+            return True
+        return all(
+            commits.files_named(git, [one], with_ignored=False) or self._staged_at(git, [one])
+            for one in pathspecs
+        )
+
+    def _staged_at(self, git: Git, pathspecs: list[str]) -> set[str]:
+        """Return the staged files that the pathspecs name."""
+        named = self._staged & commits.files_named(git, pathspecs)
+        places = self._places(git, pathspecs)
+        return named | {path for path in self._staged & self._taken if self._lies_in(places, path)}
+
+    def _places(self, git: Git, pathspecs: list[str]) -> list[str]:
+        """Return the pathspecs as full paths, for files that git can't match as yet."""
+        if pathspecs == [":/"]:
+            return [self._scope.tree.root]
+        return [os.path.join(git.directory, one) for one in pathspecs if one[:1] != ":"]
+
     def _unstage(self, git: Git, pathspecs: list[str]) -> None:
         if self._staged:
-            named = self._staged & commits.files_named(git, pathspecs)
+            named = self._staged_at(git, pathspecs)
             self._staged -= named
             self._unstaged |= named - commits.files_at(git, self._head)
 
@@ -226,9 +310,8 @@ class _DryRun:
             return
         if operands[0] != "HEAD":
             self._head = operands[0]
-        if kind == "reset_soft":
-            self._staged |= new_forbidden(self._scope, commits.staged_files(git, self._head))
-        else:
+        self._staged |= new_forbidden(self._scope, commits.staged_files(git, self._head))
+        if kind != "reset_soft":
             self._unstage(git, [":/"])
 
     def _bring(self, kind: str, names: list[str]) -> None:
@@ -241,9 +324,10 @@ class _DryRun:
     def _commit(self, git: Git, pathspecs: list[str]) -> Iterator[Finding]:
         taken = self._staged
         if taken and pathspecs:
-            taken = taken & commits.files_named(git, pathspecs)
-        if taken:  # what a merge brings was committed before
+            taken = self._staged_at(git, pathspecs)
+        if taken:  # what a merge or a rebase brings was committed before
             taken = taken - commits.files_at(git, "MERGE_HEAD")
+            taken -= commits.files_at(git, "REBASE_HEAD")
         message = "This would commit a file that matches `forbidden_paths`."
         advice = _BEFORE_COMMITTING.format(self._uncommit())
         if self._edits_ignore_rules:
@@ -285,7 +369,9 @@ class _DryRun:
             is_current = source in ("HEAD", "@") or (
                 source == self._scope.tree.branch and not commits.is_branch(self._git, self._head)
             )
-            if source in ("refs/heads", "refs/tags"):
+            if source in self._branches:
+                yield self._branches[source]
+            elif source in ("refs/heads", "refs/tags"):
                 yield from (f"{source}/{name}" for name in commits.names_under(self._git, source))
                 yield from self._tagged if source == "refs/tags" else ()
             elif is_current or not commit_named(self._git, source):

@@ -2,7 +2,7 @@
 
 import os
 
-from scopegate.core.command_line import CommandLine, Place
+from scopegate.core.command_line import CommandLine, GitAct, Place
 from scopegate.core.shells import BASH
 from scopegate.files import below, full_path, native_path
 from scopegate.guard.scope import Scope, home_directory, temporary_directory
@@ -30,4 +30,23 @@ def read_command(
         is_folder=lambda name: os.path.isdir(full_path(name, tree.root)),
         shell=shell,
     )
-    return analyse(scrub(command, shell), place), place
+    return with_real_home(analyse(scrub(command, shell), place)), place
+
+
+def with_real_home(line: CommandLine) -> CommandLine:
+    """Spell out the home directory in what the line gives git, which does not know `~`."""
+
+    def in_acts(acts: tuple[GitAct, ...]) -> tuple[GitAct, ...]:
+        return tuple(act._replace(operands=tuple(map(_real_home, act.operands))) for act in acts)
+
+    calls = tuple(
+        call._replace(words=tuple(word and _real_home(word) for word in call.words))
+        for call in line.git_calls
+    )
+    return line._replace(
+        git_acts=in_acts(line.git_acts), sending=in_acts(line.sending), git_calls=calls
+    )
+
+
+def _real_home(word: str) -> str:
+    return native_path(word) if word.startswith("~") else word

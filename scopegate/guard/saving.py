@@ -99,9 +99,10 @@ def _save_dropped_stashes(scope: Scope, line: CommandLine) -> None:
     drops = [act for act in line.git_acts if act.kind == "drop_stash"]
     if not drops:
         return
-    if len(drops) == 1 and drops[0].operands:
+    stash_calls = [call for call in line.git_calls if call.command == "stash"]
+    if len(stash_calls) == 1 and drops[0].operands:
         dropped = list(drops[0].operands)
-    else:  # each drop renumbers the rest
+    else:  # a push, a pop or a drop renumbers the rest
         dropped = list(stashes(scope.tree))
     for stash in reversed(dropped):
         Store(scope.state, scope.tree).save([], stashed_versions(scope.tree.git, stash))

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from posixpath import normpath
 
-from scopegate.core.command_line import GitAct, GitCall, Place, Posting, Step
+from scopegate.core.command_line import SENDING, GitAct, GitCall, Place, Posting, Step
 from scopegate.core.limits import COMMAND_PIECES
 from scopegate.shell.arguments import Argument
 from scopegate.shell.lexer import TOO_LONG, UnreadableCommandError, Word, is_name
@@ -203,6 +203,11 @@ class Analysis:
             if untracked:
                 self.sending.append(GitAct("untracked", directory, untracked))
             self.sending.append(GitAct(kind, directory, tuple(operands)))
+
+    def forget_sending(self, start: int) -> None:
+        """Drop the acts from `start` on that nothing follows, as the shell exits after them."""
+        while self.sending[start:] and self.sending[-1].kind not in SENDING:
+            self.sending.pop()
 
     def redirect_to(self, target: Argument, state: ShellState) -> None:
         """Note a redirect's write, and keep the first that may leave the work tree and temp."""

@@ -150,15 +150,23 @@ class Flow:
                 succeeded, also_failed = self._run(link.children[0], succeeded)
                 failed = failed.merged(also_failed)
             else:
-                also_succeeded, failed = self._run(link.children[0], failed)
+                also_succeeded, failed = self._branch(link.children[0], failed)
                 succeeded = succeeded.merged(also_succeeded)
         return succeeded, failed
+
+    def _branch(self, statement: Statement, state: ShellState) -> ExitStates:
+        """Follow what may not run. If it exits, what it unstaged is still staged for the rest."""
+        start = len(self._analysis.sending)
+        outcome = self._run(statement, state)
+        if not _either(outcome).directories:
+            self._analysis.forget_sending(start)
+        return outcome
 
     def _if(self, halves: Sequence[Statement], state: ShellState) -> ShellState:
         after = state.moved(())
         for condition, body in zip(halves[::2], halves[1::2], strict=True):
             succeeded, state = self._run(condition, state)
-            after = after.merged(_either(self._run(body, succeeded)))
+            after = after.merged(_either(self._branch(body, succeeded)))
         return after.merged(state)
 
     def _repeated(self, statement: Statement, state: ShellState) -> ShellState:

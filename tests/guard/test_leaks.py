@@ -1,5 +1,6 @@
 """A forbidden file is neither committed nor pushed, and the way out loses nothing."""
 
+import os
 import re
 
 import pytest
@@ -245,6 +246,115 @@ def test_uncommit_goes_by_the_remote_of_the_branch_that_it_mends(repo):
     assert repo.git("rev-parse", "work") == pushed
     line = way_out(agent.asks("git push origin work"))
     assert line == "scopegate uncommit --remote=origin --branch=work"
+
+
+KEY = "app/server.pem"
+SEND = "git commit -m x && git push -u origin HEAD"
+LYING = f"echo k > {KEY}; echo b > docs/a.md"
+COMMITTED = f"{LYING}; git add -A; git commit -qm key"
+IGNORED = f"echo '*.pem' >> .gitignore; {LYING}"
+IN_CONFLICT = (
+    "echo w > docs/a.md; git add -A; git commit -qm w; git switch -qc side main; mkdir -p docs;"
+    " echo s > docs/a.md; git add -A; git commit -qm s; git switch -q work; git {} side;"
+    f" {LYING}"
+)
+# What was done before, and a line. ROOT stands for the repository's full path.
+LINES = [
+    (LYING, f"git add ROOT/{KEY} && {SEND}"),
+    (LYING, f"git add ROOT/docs && {SEND}"),
+    (LYING, f'git add "$PWD" && {SEND}'),
+    (LYING, f"git add -A && git reset -q ROOT/{KEY} && {SEND}"),
+    (LYING, f"git add app/* docs && {SEND}"),
+    ("echo k > .a.pem; echo b > docs/a.md", f"git add ./* .gitignore && {SEND}"),
+    (LYING, f"mkdir new && cd new && touch a && git add -A && {SEND}"),
+    (LYING, f"mkdir new && cd new && touch a && git add . && {SEND}"),
+    (LYING, f"git add -A; git restore --staged {KEY} ignored; {SEND}"),
+    (LYING, f"git add -A; git restore --staged {KEY} .gitignore; {SEND}"),
+    (LYING, f"git add -A; git rm -q --cached --ignore-unmatch {KEY} ignored; {SEND}"),
+    (LYING, f"git add -A && true || {{ git reset; exit 1; }}; {SEND}"),
+    (LYING, f"git add -A; if false; then git reset; exit; fi; {SEND}"),
+    (LYING, f"git add -A; if true; then git reset -q {KEY}; fi; {SEND}"),
+    (f"{LYING}; git add -A; git stash -q", f"git stash pop && {SEND}"),
+    (
+        f"{LYING}; git add -A; git stash -q",
+        f"git stash pop && git add docs && git reset -q {KEY} && {SEND}",
+    ),
+    (COMMITTED, f"git checkout -b new main && git checkout work -- . && {SEND}"),
+    (COMMITTED, f"git checkout -b new main && git checkout work -- docs && {SEND}"),
+    (COMMITTED, f"git checkout -b new main && git restore -SW --source=work . && {SEND}"),
+    (COMMITTED, f"git checkout -b new main && git merge --squash work && {SEND}"),
+    (COMMITTED, f"git reset -q HEAD~1 && git add docs && git add -u && {SEND}"),
+    (COMMITTED, "git worktree add -b new ../new && cd ../new && git push origin HEAD"),
+    (f"{COMMITTED}; git switch -qc other main", "git branch new work && git push origin new"),
+    (IGNORED, f"git add -A && {SEND}"),
+    (IGNORED, f"git switch -c new main && git add -A && {SEND}"),
+    (IGNORED, f"git stash && touch b && git add -A && {SEND}"),
+    (IGNORED, f"git stash && git stash pop && git add -A && {SEND}"),
+    (IGNORED, f"echo dist > .gitignore && git add -A && {SEND}"),
+    (IGNORED, f"echo dist >> .gitignore && git add -A && {SEND}"),
+    (f"{IGNORED}; git commit -qam ignore", f"git switch -c new main && git add -A && {SEND}"),
+    *(
+        (IN_CONFLICT.format(verb), f"git add {added} && git {verb} --continue && git push origin @")
+        for verb in ("merge", "rebase", "cherry-pick")
+        for added in ("-A", "docs")
+    ),
+]
+
+
+@pytest.mark.parametrize(("before", "line"), LINES)
+def test_a_line_is_refused_just_when_git_would_send_the_file(repo, before, line):
+    repo.env |= {"HOME": str(repo.path.parent), "GIT_EDITOR": "true"}  # as most clones are
+    agent = begin(repo)
+    repo.run("bash", "-c", f"mkdir -p app docs; {before}")
+    line = line.replace("ROOT", str(repo.path))
+    refusal = agent.asks(line)
+    assert repo.run("bash", "-c", line).returncode == 0
+    sent = repo.git("-C", "../origin.git", "log", "--all", "-m", "--format=", "--name-only")
+    assert "path_forbidden" in refusal if ".pem" in sent else refusal == "", refusal
+
+
+@pytest.mark.parametrize(
+    ("key", "line"),
+    [
+        (KEY, "git clean -fdx ROOT/app"),
+        (KEY, "git clean -fdx -e '*.pem'"),
+        (KEY, "git clean -fdx --exclude=/app/server.pem"),
+        (KEY, "git clean -fdx -e other.pem"),
+        (KEY, "git clean -fd"),
+        (KEY, "git checkout . && git clean -fd"),
+        (KEY, "git reset --hard && git clean -fd"),
+        ("new/a.pem", "git clean -fdx"),
+        ("ignored/a.pem", "git clean -fdX"),
+        ("ignored/a.pem", "git clean -fdx"),
+        ("ignored/a.pem", "git clean -fdx -e a.pem"),
+        ("ignored/a.pem", "git clean -fdx -e ignored/"),
+    ],
+)
+def test_a_clean_is_refused_just_when_it_would_destroy_an_ignored_key(repo, key, line):
+    repo.env["HOME"] = str(repo.path.parent)
+    agent = begin(repo)
+    assert agent.bash("echo '*.pem' >> .gitignore && mkdir -p new app && touch new/a") == ""
+    repo.write({key: "k\n", "ignored/library/authority.pem": "public\n"})
+    line = line.replace("ROOT", str(repo.path))
+    refusal = agent.asks(line)
+    assert repo.run("bash", "-c", line).returncode == 0
+    assert refusal == "" if (repo.path / key).exists() else f"path_forbidden:{key}" in refusal
+
+
+def test_the_index_may_be_rebuilt_for_new_ignore_rules(repo):
+    repo.write({"vault/key": "k\n"})
+    agent = begin(repo)
+    line = "git rm -r --cached . && git add . && git commit -m x"
+    assert agent.asks(line) == ""
+    repo.write({".gitignore": "vault\n"})
+    assert "path_forbidden:vault/key" in agent.asks(line)
+
+
+def test_a_file_that_was_only_touched_is_not_committed(repo):
+    agent = begin(repo)
+    repo.commit({KEY: "k\n"})
+    os.utime(repo.path / KEY, (0, 0))
+    assert agent.asks("git commit -am x") == ""
 
 
 def test_the_gate_warns_of_a_file_that_only_the_history_holds(repo):

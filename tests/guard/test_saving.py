@@ -190,6 +190,15 @@ def test_evidence_points_into_the_store_and_only_locally(repo):
     assert '"saved"' not in (repo.path / ".scopegate/closed/T/evidence.json").read_text()
 
 
+def test_a_drop_after_a_pop_saves_the_stash_that_it_takes(repo):
+    agent = begin(repo)
+    for name in ("older", "newer"):
+        assert not agent.bash(f"echo {name} > app/{name}.py && git stash push -u app/{name}.py")
+    assert not agent.bash("git stash pop; git stash drop")
+    repo.scopegate("undo", "--restore", "app/older.py")
+    assert (repo.path / "app/older.py").read_text() == "older\n"
+
+
 @pytest.mark.parametrize("command", ["git stash drop", "git stash clear"])
 def test_a_dropped_stash_that_no_hook_saw_can_be_restored(repo, command):
     agent = begin(repo)

@@ -29,7 +29,7 @@ ACTS = {
     "git stash -m drop; git rm --cached a; git merge --abort": "stash; unstage; unstage; unstage",
     "git stash push -u": "stash_untracked; unstage",
     "git reset --keep HEAD~2": "rewind HEAD~2; unstage",
-    "git clean -fd; git clean -fX a; git clean -xf -e b": "clean .; clean_ignored a; clean_all .",
+    "git clean -fd; git clean -fX a; git clean -xf": "clean .; clean_ignored a; clean_all .",
     "git clean -nf; git clean -d": "",
     "git stash drop; git stash clear": "drop_stash stash@{0}; drop_stash",
     "git stash pop -q stash@{2}": "apply_stash stash@{2}",

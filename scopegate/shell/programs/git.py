@@ -1,6 +1,6 @@
 """git: which preset covers a call, where it acts, and what it does there."""
 
-from scopegate.core.command_line import SHELL_STAR
+from scopegate.core.command_line import EXCLUDED, SHELL_GLOB
 from scopegate.shell.analysis import GIT_COMMIT, GIT_PUSH, GIT_SYNC, READ_ONLY, Presets, ProgramCall
 from scopegate.shell.arguments import Argument, Options
 from scopegate.shell.hosts import remote_host, url_hosts
@@ -120,9 +120,10 @@ def classify_git(call: ProgramCall) -> Presets:
         for kind, operands in _acts(command, arguments) if command in _VALUED else ():
             call.analysis.git_act(kind, operands, where)
         options = Options(arguments, _VALUED.get(command, ""))
-        words = _texts(options.operands)
-        if command == "add" and words == ["*"] and options.operands[0].glob:
-            words = [SHELL_STAR]
+        words = []
+        for operand in options.operands:
+            is_pattern = command in ("add", "stage") and operand.glob
+            words += [SHELL_GLOB * is_pattern + text for text in _texts([operand])]
         for kind, operands in sending_acts(command, options, words):
             call.analysis.sending_act(kind, operands, where)
     at_home = all(call.analysis.places.zone(path) == INSIDE for path in state.directories)
@@ -220,7 +221,8 @@ def _acts(command: str, arguments: list[Argument]) -> Acts:
     elif command == "clean":
         if not (options.lacks("-f --force") or options.has("-n --dry-run")):
             reach = "_all" if options.has("-x") else "_ignored" if options.has("-X") else ""
-            yield "clean" + reach, paths or ["."]
+            spared = [] if reach == "_ignored" else _spared(options.values("-e --exclude"))
+            yield "clean" + reach, (paths or ["."]) + spared
     elif command == "stash":
         yield from _stash_acts(arguments, options)
     elif command == "worktree":
@@ -230,6 +232,18 @@ def _acts(command: str, arguments: list[Argument]) -> Acts:
             yield "remove_work_tree", paths[1:]
     else:
         yield from _other_acts(command, options)
+
+
+def _spared(patterns: list[Argument]) -> list[str]:
+    """Return pathspecs that leave out what these `git clean -e` patterns match."""
+    known = [word.value.rstrip("/") for word in patterns if word.value]
+    if any(pattern.startswith("!") for pattern in known):
+        return []  # it takes back part of another
+    pathspecs = []
+    for pattern in known:
+        from_top = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
+        pathspecs += [f"{EXCLUDED}{from_top}", f"{EXCLUDED}{from_top}/**"]
+    return pathspecs
 
 
 def _other_acts(command: str, options: Options) -> Acts:

@@ -7,6 +7,7 @@ from scopegate.shell.arguments import Options
 EVERYTHING = ":/"
 FROM_FILE = "--pathspec-from-file"
 _PREVIOUS_BRANCH = "@{-1}"
+_RESUMABLE = ("merge", "rebase", "cherry-pick", "revert", "am")
 Acts = Iterator[tuple[str, list[str]]]  # each `GitAct`'s kind and operands
 
 
@@ -30,6 +31,12 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
         yield "push", _push(options, words)
     elif command == "reset" and known == paths and not options.has("-p --patch"):
         yield "reset_soft" if options.has("--soft") else "reset", known or ["HEAD"]
+    elif command in _RESUMABLE and options.has("--continue"):
+        yield "commit", []
+        if command == "rebase":
+            yield "go_on_rebasing", []
+    elif command == "merge" and options.has("--squash"):
+        yield from (("take", [revision, EVERYTHING]) for revision in revisions)
     elif command in ("merge", "rebase"):
         yield "merge", revisions
     elif command == "tag" and not options.has("-d --delete"):
@@ -42,14 +49,17 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
         yield "pick", known
     elif command in ("checkout", "switch") and len(known) == 1:
         yield "switch", revisions
-    elif known and _unstages(command, options):
+    elif command == "checkout" and known[1:]:
+        yield "take", known
+    elif command == "branch" and len(known) == 2 and options.only("-f -q --force --no-track"):
+        yield "branch", known
+    elif command == "restore" and known and options.has("-S --staged"):
         yield "unstage", known
-
-
-def _unstages(command: str, options: Options) -> bool:
-    if command == "restore":
-        return options.has("-S --staged")
-    return command == "rm" and not options.has("-n")
+        for source in options.values("-s --source"):
+            yield "take", [source.value or "HEAD", *known]
+    elif command == "rm" and known and not options.has("-n"):
+        # Like a reset, and unlike plain `git rm`, that option passes over what it can't find.
+        yield ("reset", ["HEAD", *known]) if options.has("--ignore-unmatch") else ("unstage", known)
 
 
 def _add(options: Options, paths: list[str]) -> Acts:

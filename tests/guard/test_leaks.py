@@ -277,7 +277,7 @@ LINES = [
     (f"{LYING}; git add -A; git stash -q", f"git stash pop && {SEND}"),
     (
         f"{LYING}; git add -A; git stash -q",
-        f"git stash pop && git add docs && git reset -q {KEY} && {SEND}",
+        f"git stash pop && git add docs && git reset -q app && {SEND}",
     ),
     (COMMITTED, f"git checkout -b new main && git checkout work -- . && {SEND}"),
     (COMMITTED, f"git checkout -b new main && git checkout work -- docs && {SEND}"),

@@ -127,9 +127,10 @@ class CommandLine(NamedTuple):
     found_folders: tuple[str, ...] = ()  # what its place vouched for, so that a log can too
     git_calls: tuple[GitCall, ...] = ()
     # How files get into commits and pushes, in order: add, add_ignored, add_tracked, unstage,
-    # stash, unstash, reset, reset_soft, merge, pick, take, switch, tag, branch, go_on_rebasing,
-    # commit, commit_paths, push. Also removed, for what the line has removed from disk by then, and
-    # untracked, for what it has taken only out of the index.
+    # stash, unstash, reset, reset_soft, merge, pick, squash, switch, tag, branch, commit,
+    # commit_paths, go_on_rebasing and push; take and put, for a commit's files that come into the
+    # index, or only onto the disk; and removed and untracked, for what the line has by then taken
+    # from the disk, or only out of the index.
     sending: tuple[GitAct, ...] = ()
     posts: tuple[Posting, ...] = ()
 

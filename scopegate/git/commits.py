@@ -52,6 +52,11 @@ def files_between(git: Git, old: str, new: str, pathspecs: Sequence[str]) -> set
     return set(git.paths_if_any(*_DIFF, old, new, "--", *pathspecs))
 
 
+def files_merged(git: Git, ours: str, theirs: str) -> set[str]:
+    """Return the files that merging the second commit into the first would add or edit."""
+    return set(git.paths_if_any(*_DIFF, f"{ours}...{theirs}", "--"))
+
+
 def text_at(git: Git, commit: str, path: str) -> str | None:
     """Return a file's text in a commit, or None if the commit lacks it."""
     status, text, _ = git.attempt("cat-file", "blob", f"{commit}:{path}")

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
 
 from scopegate.core import layout
 from scopegate.core.command_line import SHELL_GLOB, CommandLine, GitAct, Place
@@ -176,10 +177,12 @@ class _DryRun:
         # These hold only new forbidden files.
         self._staged = new_forbidden(scope, commits.staged_files(self._git, "HEAD"))
         self._unstaged: set[str] = set()
-        self._unstashed: set[str] = set()
-        self._taken: set[str] = set()  # not on disk yet
+        self._put_back: set[str] = set()  # from a stash or a commit, so not on disk yet
+        self._taken: set[str] = set()  # the same, but staged too
         self._has_stashed = False
-        self._has_switched = False
+        self._previous_head = ""  # before the line's last switch
+        self._ignore_rules_from = ""  # the commit whose `.gitignore` files the line has put on disk
+        self._globs_dot_files = "dotglob" in line.text
         self._hides_edits = False  # in a stash that the line has made, and not yet applied
         self._branches: dict[str, str] = {}  # those that it makes, each with its start
         self._tagged: list[str] = []  # the revisions to which it gives a tag
@@ -195,9 +198,12 @@ class _DryRun:
             self._add(act.kind, git, self._as_git_gets(git, operands) if act.directory else [":/"])
         elif act.kind == "unstage" and self._can_unstage(git, operands):
             self._unstage(git, operands)
-        elif act.kind == "take":
-            self._take(commits.files_between(git, self._head, operands[0], operands[1:]))
-        elif act.kind == "branch":
+        elif act.kind in ("take", "put") and commit_named(git, operands[0]):
+            self._check_out(git, operands[0], operands[1:], stages=act.kind == "take")
+        elif act.kind == "squash":
+            for revision in operands:
+                self._take(commits.files_merged(git, self._head, revision))
+        elif act.kind == "branch" and commit_named(git, operands[1]):
             self._branches[operands[0]] = operands[1]
         elif act.kind == "go_on_rebasing" and self._scope.tree.branch:
             self._bring("merge", [self._scope.tree.branch])
@@ -206,14 +212,16 @@ class _DryRun:
         elif act.kind in ("merge", "pick"):
             self._bring(act.kind, operands)
         elif act.kind == "stash":
-            self._has_stashed = self._hides_edits = True
+            self._has_stashed = True
+            names = map(os.path.basename, commits.edited_files(git, "HEAD", operands))
+            self._hides_edits |= ".gitignore" in names
         elif act.kind == "unstash":
             self._unstash(git, operands[0])
         elif act.kind == "tag":
             named = [name for name in operands[1:] if commit_named(git, name)]
             self._tagged.append(named[-1] if named else self._head)
-        elif act.kind == "switch" and commit_named(git, operands[0]):
-            self._head, self._has_switched = operands[0], True
+        elif act.kind == "switch":
+            self._switch(git, operands[0])
         elif act.kind in ("commit", "commit_paths"):
             yield from self._commit(git, operands if act.directory else [])
         elif act.kind == "push":
@@ -226,11 +234,28 @@ class _DryRun:
             pattern = operand.removeprefix(SHELL_GLOB)
             if pattern == operand:
                 pathspecs.append(operand)
-            elif pattern == "*" and self._unstashed:
-                pathspecs.append(".")  # what comes back from a stash is not there to be listed yet
+            elif self._put_back or self._taken or self._globs_dot_files:
+                pathspecs.append(pattern)  # what is yet to come is not there to be listed
             else:
                 pathspecs += expanded(pattern, git.directory)
         return pathspecs
+
+    def _switch(self, git: Git, name: str) -> None:
+        if name == "@{-1}" and self._previous_head:
+            name = self._previous_head
+        if commit_named(git, name):
+            self._previous_head, self._head = self._head, name
+            self._ignore_rules_from = name
+
+    def _check_out(self, git: Git, commit: str, pathspecs: list[str], stages: bool) -> None:
+        """Note a commit's files that come onto the disk, and perhaps into the index."""
+        paths = commits.files_between(git, self._head, commit, pathspecs)
+        if ".gitignore" in map(os.path.basename, paths):
+            self._ignore_rules_from = commit
+        if stages:
+            self._take(paths)
+        else:
+            self._put_back |= new_forbidden(self._scope, paths)
 
     def _take(self, paths: set[str]) -> None:
         """Note files that come into the index from a commit or a stash."""
@@ -240,8 +265,9 @@ class _DryRun:
 
     def _unstash(self, git: Git, stash: str) -> None:
         self._hides_edits = False
-        if not self._has_stashed:  # the line's own stash holds nothing new
-            self._unstashed |= new_forbidden(self._scope, stashed_paths(git, stash))
+        # The line's own stash holds nothing new.
+        if not self._has_stashed and commit_named(git, stash):
+            self._put_back |= new_forbidden(self._scope, stashed_paths(git, stash))
             tracked = commits.files_between(git, f"{stash}^", stash, [])
             self._take(tracked - commits.files_at(git, f"{stash}^"))  # git stages new files again
 
@@ -257,17 +283,15 @@ class _DryRun:
             paths |= commits.untracked_files(git, pathspecs, with_ignored=kind == "add_ignored")
         if kind == "add" and self._may_push_ignored:
             paths |= ignored_forbidden(self._scope, git, pathspecs)
-        elif kind == "add" and (self._has_switched or self._hides_edits):
-            keeps_edits = not self._hides_edits
-            paths |= no_longer_ignored(self._scope, git, pathspecs, self._head, keeps_edits)
+        elif kind == "add" and (self._ignore_rules_from or self._hides_edits):
+            commit, keeps_edits = self._ignore_rules_from or "HEAD", not self._hides_edits
+            paths |= no_longer_ignored(self._scope, git, pathspecs, commit, keeps_edits)
         self._staged |= new_forbidden(self._scope, paths)
         gone = set(filter(self._is_gone, self._staged - self._taken))
         if gone:
             self._staged -= gone & commits.files_named(git, pathspecs)
         if kind != "add_tracked":
-            places = self._places(git, pathspecs)
-            coming = self._unstashed | self._taken
-            self._staged |= {path for path in coming if self._lies_in(places, path)}
+            self._staged |= self._named_among(git, pathspecs, self._put_back | self._taken)
 
     def _lies_in(self, places: list[str], path: str) -> bool:
         file = os.path.join(self._scope.tree.root, path)
@@ -289,14 +313,20 @@ class _DryRun:
     def _staged_at(self, git: Git, pathspecs: list[str]) -> set[str]:
         """Return the staged files that the pathspecs name."""
         named = self._staged & commits.files_named(git, pathspecs)
-        places = self._places(git, pathspecs)
-        return named | {path for path in self._staged & self._taken if self._lies_in(places, path)}
+        return named | self._named_among(git, pathspecs, self._staged & self._taken)
 
-    def _places(self, git: Git, pathspecs: list[str]) -> list[str]:
-        """Return the pathspecs as full paths, for files that git can't match as yet."""
+    def _named_among(self, git: Git, pathspecs: list[str], paths: set[str]) -> set[str]:
+        """Return the paths that the pathspecs name. git can't say, as they are not there yet."""
         if pathspecs == [":/"]:
-            return [self._scope.tree.root]
-        return [os.path.join(git.directory, one) for one in pathspecs if one[:1] != ":"]
+            return paths
+        places = [os.path.join(git.directory, one) for one in pathspecs if one[:1] != ":"]
+        named = set()
+        for path in paths:
+            file = os.path.join(self._scope.tree.root, path)
+            matches = any(fnmatchcase(file, os.path.normpath(place)) for place in places)
+            if matches or self._lies_in(places, path):
+                named.add(path)
+        return named
 
     def _unstage(self, git: Git, pathspecs: list[str]) -> None:
         if self._staged:

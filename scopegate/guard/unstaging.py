@@ -2,7 +2,7 @@
 
 import os
 
-from scopegate.core.command_line import SHELL_GLOB, CommandLine
+from scopegate.core.command_line import SENDING, SHELL_GLOB, CommandLine
 from scopegate.files import below, removed_file
 from scopegate.git.commits import files_named, files_under
 from scopegate.git.listing import matching_ignore_rules
@@ -29,20 +29,26 @@ def only_unstaged(scope: Scope, line: CommandLine) -> dict[str, list[str]]:
             if path is not None and os.path.lexists(file) and scope.for_path(file) is scope:
                 lost[file] = set(files_under(literal, "HEAD", path or "."))
     if any(lost.values()):
-        added = _added_last(scope, line)
+        added = _added_again(scope, line)
         added -= matching_ignore_rules(git, added)
         lost = {file: paths - added for file, paths in lost.items()}
     return {file: [os.path.join(root, path) for path in sorted(lost[file])] for file in lost}
 
 
-def _added_last(scope: Scope, line: CommandLine) -> set[str]:
-    """Return the files that the line names to `git add` after it has last unstaged any."""
+def _added_again(scope: Scope, line: CommandLine) -> set[str]:
+    """Return the files that the line adds between unstaging any and committing."""
+    if ".gitignore" in map(os.path.basename, line.writes):
+        return set()  # what `git add` will then pass over is not known
     added: set[str] = set()
+    has_unstaged = is_committed = False
     for act in line.sending:
         if act.kind in ("unstage", "reset"):
-            added.clear()
-        elif act.kind == "add" and act.directory and scope.for_directory(act.directory) is scope:
+            added, has_unstaged = set(), True
+        elif act.kind in SENDING:
+            is_committed = has_unstaged
+        elif act.kind == "add" and not is_committed and scope.for_directory(act.directory) is scope:
             plain = [one for one in act.operands if not one.startswith(SHELL_GLOB)]
-            git = user_git(scope.absolute(act.directory))
-            added |= files_named(git, plain, with_ignored=False) if plain else set()
+            if plain and act.directory:
+                git = user_git(scope.absolute(act.directory))
+                added |= files_named(git, plain, with_ignored=False)
     return added

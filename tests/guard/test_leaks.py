@@ -253,6 +253,8 @@ SEND = "git commit -m x && git push -u origin HEAD"
 LYING = f"echo k > {KEY}; echo b > docs/a.md"
 COMMITTED = f"{LYING}; git add -A; git commit -qm key"
 IGNORED = f"echo '*.pem' >> .gitignore; {LYING}"
+RULE_COMMITTED = f"{IGNORED}; git add -A; git commit -qm ignore"
+OTHERS = f"git switch -qc other; {COMMITTED}; git switch -q work"
 IN_CONFLICT = (
     "echo w > docs/a.md; git add -A; git commit -qm w; git switch -qc side main; mkdir -p docs;"
     " echo s > docs/a.md; git add -A; git commit -qm s; git switch -q work; git {} side;"
@@ -286,13 +288,24 @@ LINES = [
     (COMMITTED, f"git reset -q HEAD~1 && git add docs && git add -u && {SEND}"),
     (COMMITTED, "git worktree add -b new ../new && cd ../new && git push origin HEAD"),
     (f"{COMMITTED}; git switch -qc other main", "git branch new work && git push origin new"),
+    (OTHERS, f"git merge --squash other && git reset -q && git add app/* && {SEND}"),
+    (OTHERS, "git merge --squash other && git commit -m x -- '*.pem' && git push origin HEAD"),
+    (OTHERS, f"git restore --source=other app && git add -A && {SEND}"),
+    (f"{LYING}; git add -A; git stash -q", f"git stash pop 0 && {SEND}"),
+    (f"{LYING}; git stash -qu", f"git stash pop && git add app/* && {SEND}"),
+    ("echo k > app/.a.pem", f"shopt -s dotglob; git add app/* && {SEND}"),
+    (IGNORED, f"git stash push -u docs && git add -A && {SEND}"),
+    (IGNORED, f"git stash drop; git add -A && {SEND}"),
+    (RULE_COMMITTED, f"git checkout main -- .gitignore && git add -A && {SEND}"),
+    (RULE_COMMITTED, f"git switch main && git switch - && touch b && git add -A && {SEND}"),
+    (RULE_COMMITTED, f"git switch work && git reset --soft main && git add -A && {SEND}"),
     (IGNORED, f"git add -A && {SEND}"),
     (IGNORED, f"git switch -c new main && git add -A && {SEND}"),
     (IGNORED, f"git stash && touch b && git add -A && {SEND}"),
     (IGNORED, f"git stash && git stash pop && git add -A && {SEND}"),
     (IGNORED, f"echo dist > .gitignore && git add -A && {SEND}"),
     (IGNORED, f"echo dist >> .gitignore && git add -A && {SEND}"),
-    (f"{IGNORED}; git commit -qam ignore", f"git switch -c new main && git add -A && {SEND}"),
+    (RULE_COMMITTED, f"git switch -c new main && git add -A && {SEND}"),
     *(
         (IN_CONFLICT.format(verb), f"git add {added} && git {verb} --continue && git push origin @")
         for verb in ("merge", "rebase", "cherry-pick")
@@ -320,6 +333,7 @@ def test_a_line_is_refused_just_when_git_would_send_the_file(repo, before, line)
         (KEY, "git clean -fdx -e '*.pem'"),
         (KEY, "git clean -fdx --exclude=/app/server.pem"),
         (KEY, "git clean -fdx -e other.pem"),
+        (KEY, "git clean -fdx -e server.pem/"),
         (KEY, "git clean -fd"),
         (KEY, "git checkout . && git clean -fd"),
         (KEY, "git reset --hard && git clean -fd"),
@@ -346,8 +360,20 @@ def test_the_index_may_be_rebuilt_for_new_ignore_rules(repo):
     agent = begin(repo)
     line = "git rm -r --cached . && git add . && git commit -m x"
     assert agent.asks(line) == ""
+    assert "path_protected" in agent.asks(f"echo vault >> .gitignore && {line}")
+    assert "path_protected" in agent.asks("git rm -r --cached . && git commit -m x && git add .")
     repo.write({".gitignore": "vault\n"})
     assert "path_forbidden:vault/key" in agent.asks(line)
+
+
+def test_a_squash_does_not_bring_back_what_the_base_has_deleted(repo):
+    repo.write({KEY: "k\n"})
+    agent = begin(repo)
+    repo.commit({"docs/a.md": "b\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit({KEY: None})
+    repo.git("push", "-q", "origin", "main")
+    assert agent.asks("git switch -c new && git merge --squash work && git commit -m x") == ""
 
 
 def test_a_file_that_was_only_touched_is_not_committed(repo):

@@ -236,13 +236,16 @@ def _acts(command: str, arguments: list[Argument]) -> Acts:
 
 def _spared(patterns: list[Argument]) -> list[str]:
     """Return pathspecs that leave out what these `git clean -e` patterns match."""
-    known = [word.value.rstrip("/") for word in patterns if word.value]
+    known = [word.value for word in patterns if word.value]
     if any(pattern.startswith("!") for pattern in known):
         return []  # it takes back part of another
     pathspecs = []
     for pattern in known:
-        from_top = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
-        pathspecs += [f"{EXCLUDED}{from_top}", f"{EXCLUDED}{from_top}/**"]
+        name = pattern.rstrip("/")
+        from_top = name.removeprefix("/") if "/" in name else f"**/{name}"
+        pathspecs.append(f"{EXCLUDED}{from_top}/**")
+        if name == pattern:  # with a slash at its end, it spares only a folder
+            pathspecs.append(f"{EXCLUDED}{from_top}")
     return pathspecs
 
 

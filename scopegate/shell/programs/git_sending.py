@@ -36,15 +36,13 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
         if command == "rebase":
             yield "go_on_rebasing", []
     elif command == "merge" and options.has("--squash"):
-        yield from (("take", [revision, EVERYTHING]) for revision in revisions)
+        yield "squash", revisions
     elif command in ("merge", "rebase"):
         yield "merge", revisions
     elif command == "tag" and not options.has("-d --delete"):
         yield "tag", known
-    elif command == "stash" and words[:1] in (["pop"], ["apply"]):
-        yield "unstash", known[1:2] or ["stash@{0}"]
     elif command == "stash":
-        yield "stash", []
+        yield from _stash(known)
     elif command == "cherry-pick":
         yield "pick", known
     elif command in ("checkout", "switch") and len(known) == 1:
@@ -53,13 +51,31 @@ def sending_acts(command: str, options: Options, words: list[str]) -> Acts:
         yield "take", known
     elif command == "branch" and len(known) == 2 and options.only("-f -q --force --no-track"):
         yield "branch", known
-    elif command == "restore" and known and options.has("-S --staged"):
-        yield "unstage", known
-        for source in options.values("-s --source"):
-            yield "take", [source.value or "HEAD", *known]
+    elif command == "restore" and known:
+        yield from _restore(options, known)
     elif command == "rm" and known and not options.has("-n"):
         # Like a reset, and unlike plain `git rm`, that option passes over what it can't find.
         yield ("reset", ["HEAD", *known]) if options.has("--ignore-unmatch") else ("unstage", known)
+
+
+def _stash(words: list[str]) -> Acts:
+    """Yield a stash that is made, with the paths that it is limited to, or one that is applied."""
+    verb, *rest = words or ["push"]
+    if verb in ("pop", "apply"):
+        name = rest[0] if rest else "0"
+        yield "unstash", [f"stash@{{{name}}}" if name.isdigit() else name]
+    elif verb == "push":
+        yield "stash", rest
+    elif verb not in ("drop", "clear", "list", "show", "create", "store", "branch"):
+        yield "stash", []
+
+
+def _restore(options: Options, paths: list[str]) -> Acts:
+    is_staged = options.has("-S --staged")
+    if is_staged:
+        yield "unstage", paths
+    for source in options.values("-s --source"):
+        yield "take" if is_staged else "put", [source.value or "HEAD", *paths]
 
 
 def _add(options: Options, paths: list[str]) -> Acts:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from itertools import islice
 
 from scopegate.core.stated import UnreadScope
 from scopegate.inputs.markdown import Piece
@@ -10,7 +9,6 @@ from scopegate.inputs.path_items import WHOLE_FOLDER, has_shape, is_file, leadin
 
 TO_FORBID = "To enforce it, list the paths under `### Do not touch`."
 _TO_ALLOW = "To enforce it, list the paths under `### Allowed paths`."
-_MOST_EXCEPTIONS = 5  # clauses that are enforced in one note; any more are only warned about
 _NEARBY = 80  # how many characters on each side of a path can bear on it
 
 _PLACES = r"files?|paths?|folders?|director(?:y|ies)"
@@ -30,10 +28,14 @@ _SENTENCE = re.compile(
     rf"(?i)\b(?:(?P<forbids>do not|don['’]t|never|must not) {_VERB}|only {_VERB}|{_VERB} only)"
     rf"{FILLER}(?: anything)?(?: in| under)?\b:? ?"
 )
+_RULED_OUT = re.compile(
+    rf"(?i)\S++\s[\s(:—–-]*+(?:is |are )?"
+    rf"(?:{_FORBIDDING}|(?:do not|don['’]t|never) {_VERB}(?: it| this)?)\W*"
+)
 _TITLE = re.compile(r"\W{0,8}(\*\*|__)[^*_]+\1\W*")
 _TITLE_WORD = re.compile(
     rf"(?i)\b(?:(?P<forbids>{_FORBIDDING}|protected|(?:not|n['’]t|never) (?:to |be )?{_VERB})"
-    rf"|allowed|permitted|editable|in scope|(?:may|can|files to) {_VERB})"
+    rf"|allowed|permitted|editable|in scope|(?<!that )(?:may|can|files to) {_VERB})"
 )
 _STRESS = re.compile(r"(?<![\w/*.])[*_]{1,2}([A-Za-z][A-Za-z' ’:-]*)[*_]{1,2}(?![\w/*])")
 MAY_BE_NEAR = re.compile(rf"(?i){_ALLOWING}|{_FORBIDDING}|{_VERB}|protected|permitted")
@@ -43,28 +45,29 @@ _BAN = (
     rf"{_FORBIDDING}|(?:do not|don['’]t|never|must not|not to)\s"
     rf"(?:{_VERB}|be (?:touched|modified|changed|edited))"
 )
-_EXCEPT = r"except(?: for)?|exceptions?(?=:)|excluding|but not|other than|apart from"
+_EXCEPT = r"except(?: for)?|excluding|but not|other than|apart from"
 _NEGATION = r"(?:\b(?:not|no|nothing|none|never|without)|n['’]t)\b"
-_CLAUSE_END = r"(?:\s*+(?:$|[,;.!()|—–]|-\s)|\s(?:because|since|as|which|please|at all)\b)"
 _REFUSAL = (
-    rf"(?:(?:it |this )?(?:is|are) |please |(?:{_CROSS}) )?(?:{_BAN}|{_CROSS}|no changes"
-    r"|(?:for )?reference only|leave (?:it )?(?:alone|as is|untouched))"
-    rf"(?: (?:it|this|them|these))?{_CLAUSE_END}"
+    rf"(?:(?:it |this )?(?:is|are) |please |(?:{_CROSS}) )?"
+    rf"(?:{_BAN}|{_CROSS}|(?:for )?reference only|leave (?:it )?(?:alone|as is|untouched))"
+    rf"(?: (?:it|them|(?:this|these)(?: (?:{_PLACES}))?))?"
 )
 _OPENS_WITH_CROSS = re.compile(rf"[\s\[\]x]*(?:{_CROSS})")
-_OPENS_WITH_REFUSAL = re.compile(rf"(?i)[\s(:,.|—–-]*+{_REFUSAL}")
+_ONLY_REFUSAL = re.compile(rf"(?i)[\s(:,.|—–-]*+{_REFUSAL}\W*")
 _HAS_REFUSAL = re.compile(
-    rf"(?i)(?:^|[(:,;.|—–-])\s{{0,3}}(?:{_REFUSAL}|(?:{_BAN})(?::| unless| without| except))"
+    rf"(?i)(?:^|[(:,;.|—–-])\s{{0,3}}(?:{_REFUSAL}|no changes)(?:\s*+(?:$|[,;:.!()|—–-])"
+    r"|\s(?:because|since|as|which|please|at|for|in|here|un(?:less|til)|without|except"
+    r"|anything|reference|context)\b)"
 )
-_CONDITION = re.compile(r"(?i)\b(?:except|unless|other than|apart from|but|if|only add)\b")
-_BEFORE_EXCEPTED = re.compile(
-    rf"(?i)(?:\b(?P<except>{_EXCEPT})|\b(?:{_BAN})|^\W{{0,5}}not|{_CROSS}):?\s(?:{WHOLE_FOLDER})?"
+_OPENS_EXCEPTIONS = re.compile(
+    rf"(?i)[^\w`]{{0,8}}?(?:but |please |everything |anything )?"
+    rf"(?:{_EXCEPT}|exceptions?|(?<=thing )but|{_BAN}|not|{_CROSS})(?!\w)"
+    rf"{FILLER}:?\s*+(?:{WHOLE_FOLDER})?"
 )
-_ENDS_IN_EXCEPT = re.compile(rf"(?i)\W{{0,5}}(?:but |please )?(?:{_EXCEPT}|{_BAN}){FILLER}\W*")
-_NEGATED = re.compile(rf"(?i){_NEGATION}[\w ]*$")
 _RULES_OUT = re.compile(
-    rf"(?i)\b(?:{_BAN}|{_EXCEPT}|avoid|alone|untouched|unchanged|frozen|excluded?|no changes"
-    rf"|(?:stay|keep) (?:out|away)|(?:not|nothing) (?:in|under))\b|{_CROSS}"
+    rf"(?i)\b(?:{_BAN}|{_EXCEPT}|exceptions?(?=:)|alone|untouched|unchanged|frozen|excluded?"
+    r"|avoid (?:touch|modif|chang|edit)\w*|no changes|(?:stay|keep) (?:out|away)"
+    rf"|(?:not|nothing) (?:in|under))\b|{_CROSS}|\b(?:avoid|not) `?[\w.-]*+/"
 )
 _CLAUSE_BREAK = re.compile(r"[,;.](?=\s)|(?<!\S)[(|–-](?![\w-])|(?<!\S)\(|—")
 _MENTION = re.compile(r"`[^`]+`|(?<!\S)[\w.-]*+/[\w./*-]*+")
@@ -78,23 +81,24 @@ def near_scopes(texts: Sequence[Piece], lines_read: Container[int]) -> Iterator[
     """Yield each unsupported label that has paths, and each sentence that allows or bans a path."""
     for place, piece in enumerate(texts):
         text = _STRESS.sub(r"\1", piece.text)
-        below = _first_below(texts[place + 1 : place + 3], lines_read)
+        is_title = piece.kind == "heading" or _TITLE.fullmatch(piece.text)
+        following = [one for one in texts[place + 1 : place + 2] if one.line not in lines_read]
+        below = following[0].text if following else ""
         label = _LABEL.fullmatch(text)
         sentence = _SENTENCE.search(text)
-        is_title = piece.kind == "heading" or _TITLE.fullmatch(piece.text)
         title = is_title and re.search(rf"(?i)\b(?:{_PLACES})\b", text) and _TITLE_WORD.search(text)
         if label:
             if _starts_with_path((label["rest"] or "").strip() or below):
                 cause = f"`{label['name'].capitalize()}` is not a label that scopegate reads"
                 yield UnreadScope(piece.line, cause, _cure(label))
-        elif any(has_shape(path) and refuses(note) for path, note in noted_paths(text)):
+        elif _RULED_OUT.fullmatch(text) and _starts_with_path(text):
             yield UnreadScope(piece.line, "its paths are in a sentence", TO_FORBID)
         elif sentence:
             rest = text[sentence.end() :]
             leads_to_a_list = "." not in rest and (piece.kind == "heading" or ":" in text[-3:])
             if _starts_with_path(rest) or (leads_to_a_list and _starts_with_path(below)):
                 yield UnreadScope(piece.line, "its paths are in a sentence", _cure(sentence))
-        elif title and _starts_with_path(below):
+        elif title and _starts_a_list(texts[place + 1 : place + 3], lines_read):
             yield UnreadScope(piece.line, "its label is not one that scopegate reads", _cure(title))
 
 
@@ -104,38 +108,32 @@ def is_crossed_out(item: str) -> bool:
 
 
 def refuses(note: str) -> bool:
-    """Say whether a note plainly rules out its own path, as "(read-only, for reference)" does."""
-    note = _STRESS.sub(r"\1", note)
-    is_about_more = _CONDITION.search(note) or excepted_paths(note)
-    return bool(_OPENS_WITH_REFUSAL.match(note)) and not is_about_more
+    """Say whether a note is a refusal and no more, as "(read-only)" is."""
+    return bool(_ONLY_REFUSAL.fullmatch(_STRESS.sub(r"\1", note)))
 
 
 def may_refuse(note: str) -> bool:
     """Say whether some clause of a note is a refusal that names nothing else to leave alone."""
-    return bool(_HAS_REFUSAL.search(_STRESS.sub(r"\1", note))) and not excepted_paths(note)
+    return bool(_HAS_REFUSAL.search(_STRESS.sub(r"\1", note)))
 
 
-def excepted_paths(words: str, *, must_open: bool = False) -> list[str]:
-    """Return the paths that come right after words such as "except" or "do not touch".
+def only_paths(words: str) -> list[str]:
+    """Return the paths that the words consist of, or none if they say anything more."""
+    noted = noted_paths(words)
+    return [] if any(re.search(r"\w", note) for _, note in noted) else [path for path, _ in noted]
 
-    With `must_open`, those words count only at the start, since a sentence may be about the bug.
-    """
+
+def excepted_paths(words: str) -> list[str]:
+    """Return the paths, if the words are such as "except" or "do not touch" and then only paths."""
     words = _STRESS.sub(r"\1", words)
-    paths = []
-    for found in islice(_BEFORE_EXCEPTED.finditer(words), _MOST_EXCEPTIONS):
-        before = words[max(0, found.start() - 40) : found.start()]
-        if must_open and not re.fullmatch(r"(?i)\W*(?:but |please )?", before):
-            break
-        noted = noted_paths(words[found.end() :])
-        is_whole = noted and (found["except"] or re.match(_CLAUSE_END, noted[-1][1]))
-        if is_whole and not _NEGATED.search(before):
-            paths += [path for path, _ in noted if has_shape(path) or f"`{path}`" in words]
-    return paths
+    found = _OPENS_EXCEPTIONS.match(words)
+    paths = only_paths(words[found.end() :]) if found else []
+    return [path for path in paths if has_shape(path) or f"`{path}`" in words]
 
 
 def opens_exceptions(prose: str) -> bool:
     """Say whether the prose is only words such as "Except:", so that paths follow it."""
-    return bool(_ENDS_IN_EXCEPT.fullmatch(_STRESS.sub(r"\1", prose)))
+    return bool(_OPENS_EXCEPTIONS.fullmatch(_STRESS.sub(r"\1", prose).rstrip(":*_) ")))
 
 
 def may_reverse(prose: str, *, in_a_ban: bool) -> bool:
@@ -147,20 +145,18 @@ def may_reverse(prose: str, *, in_a_ban: bool) -> bool:
     if in_a_ban:
         prose = re.sub(rf"{_NEGATION}(?: \w+){{0,3}} (?:allowed|fine|exceptions?)\b", "", prose)
         return bool(re.search(r"\b(?:except\w*|allowed|fine)\b", prose))
-    cancelled = rf"{_NEGATION}(?: (?:leave|stray)|(?: \w+){{0,3}} (?:but|except))\b"
-    if re.search(rf"\b(?:else|outside|other(?! than)|beyond)\b|{cancelled}", prose):
+    cancelled = rf"{_NEGATION}(?: \w+){{0,3}} (?:but|except|outside|beyond|other than)\b"
+    if re.search(rf"\bonly these:|{_NEGATION} (?:leave|stray)|{cancelled}", prose):
         return False
-    return bool(re.search(r"\b(?:exclud\w+|but|not|never|don.t)\b", prose) or rules_out(prose))
+    return bool(
+        re.search(r"\b(?:avoid|not|never|don.t)\b|\bbut(?: \w+)?:", prose)
+        or _RULES_OUT.search(prose)
+    )
 
 
 def named_paths(prose: str) -> list[str]:
     """Return what is surely a path in the prose."""
     return [path for path, _, _ in _mentions(prose)]
-
-
-def rules_out(words: str) -> bool:
-    """Say whether the words have one that rules something out, such as "avoid"."""
-    return bool(_RULES_OUT.search(words))
 
 
 def maybe_excepted(words: str, *, only_bans: bool) -> Iterator[str]:
@@ -169,10 +165,9 @@ def maybe_excepted(words: str, *, only_bans: bool) -> Iterator[str]:
     With `only_bans`, it takes words such as "do not touch", and "except" is not enough.
     """
     for path, before, after in _mentions(words):
-        clause = f"{before} {after}"
-        is_ruled_out = re.search(f"(?i){_BAN}", clause) if only_bans else rules_out(clause)
+        is_ruled_out = re.search(f"(?i){_BAN}" if only_bans else _RULES_OUT, before + path + after)
         is_a_part = is_file(path) and before.endswith((" in ", " of ", " from "))
-        if is_ruled_out and not (is_a_part or after[:2] in ("'s", "’s")):
+        if is_ruled_out and not (is_a_part or "outside" in before or after[:2] in ("'s", "’s")):
             yield path
 
 
@@ -187,7 +182,7 @@ def maybe_forbidden(words: str) -> Iterator[str]:
         clause = f"{before} {after}"
         points = _POINTS_AHEAD.search(before) or _POINTS_BACK.search(after)
         adds = _ADDS.search(clause) or ("/" in path and not re.search(r"\w", clause))
-        if rules_out(clause) or (not points and (adds or not is_set_off)):
+        if _RULES_OUT.search(clause) or (not points and (adds or not is_set_off)):
             yield path
 
 
@@ -201,16 +196,15 @@ def _mentions(words: str) -> Iterator[tuple[str, str, str]]:
                     yield path, before, clause[found.end() : found.end() + _NEARBY]
 
 
-def _first_below(following: Sequence[Piece], lines_read: Container[int]) -> str:
-    """Return the first of these lines that is no lead-in to a list, unless it was read."""
+def _starts_a_list(following: Sequence[Piece], lines_read: Container[int]) -> bool:
+    """Say whether these lines start a list of paths that was not read, after any lead-in."""
     for piece in following:
-        if piece.line in lines_read:
-            break
-        if piece.kind != "text" or not piece.text.endswith(":") or _starts_with_path(piece.text):
-            return piece.text
-        if _SENTENCE.search(piece.text) or _LABEL.fullmatch(piece.text):
-            break  # it gets a warning of its own
-    return ""
+        if piece.kind != "text" or not piece.text.endswith(":"):
+            is_listed = piece.kind == "item" or only_paths(piece.text)
+            return (
+                bool(is_listed) and piece.line not in lines_read and _starts_with_path(piece.text)
+            )
+    return False
 
 
 def _starts_with_path(text: str) -> bool:

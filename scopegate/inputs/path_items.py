@@ -1,7 +1,7 @@
 """Read the paths that one item of a list starts with, and the notes after them."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from scopegate.contract.patterns import BadValueError, PatternCompiler
 from scopegate.core.errors import CheckError
@@ -78,33 +78,26 @@ def noted_paths(item: str) -> list[tuple[str, str]]:
 
 
 def stems(listed: Iterable[str]) -> set[str]:
-    """Return what each listed path starts with, up to its first wildcard."""
-    return {one.removeprefix("./").partition("*")[0] for one in listed}
+    """Return what each listed path starts with, up to its first wildcard or brace."""
+    starts = {one: re.split(r"[*{]", _from_root(one))[0] for one in listed}
+    # `**` covers every path, but `*.md` covers none for sure.
+    return {start for one, start in starts.items() if start or one in ("**", "**/*")}
 
 
 def is_covered(path: str, starts: set[str]) -> bool:
-    """Whether the path may lie below a listed one. `starts` are the list's `stems`."""
-    path = path.removeprefix("./").rstrip("*")
-    return bool(starts and "*" in path) or any(path[:end] in starts for end in range(len(path)))
+    """Whether the path starts as a listed one does, and goes on. `starts` are the `stems`."""
+    path = _from_root(path).rstrip("*")
+    return any(path[:end] in starts for end in range(len(path)))
 
 
-def is_inside(path: str, listed: Container[str]) -> bool:
-    """Whether the path is surely one of the listed ones, or in one of them."""
-    names = path.split("/")
-    folders = ("/".join(names[: count + 1]) for count in range(len(names)))
-    return any(folder + end in listed for folder in folders for end in ("", "/", "/**"))
+def lineage(path: str) -> list[str]:
+    """Return each folder that the path is in, and then the path, with no slash at either end."""
+    names = _from_root(path).removesuffix("/**").rstrip("/").split("/")
+    return ["/".join(names[: count + 1]) for count in range(len(names))]
 
 
-def inside(path: str, listed: Iterable[str]) -> list[str]:
-    """Return a pattern for the path at any depth in each listed folder, as in `src/**/gen/`."""
-    patterns = []
-    path = path.removeprefix("./").lstrip("/")
-    for one in listed:
-        folder = one.partition("*")[0].rpartition("/")[0] if "*" in one else one.rstrip("/")
-        is_from_root = folder.removeprefix("./").partition("/")[0] == path.partition("/")[0]
-        if not (is_file(folder) or is_from_root):
-            patterns.append(f"{folder}/**/{path}")
-    return list(filter(_compiles, patterns))
+def _from_root(path: str) -> str:
+    return path.removeprefix("./").lstrip("/")
 
 
 def is_file(path: str) -> bool:

@@ -20,16 +20,15 @@ from scopegate.inputs.near_scopes import (
     maybe_forbidden,
     named_paths,
     near_scopes,
+    only_paths,
     opens_exceptions,
     refuses,
-    rules_out,
 )
 from scopegate.inputs.path_items import (
     has_shape,
-    inside,
     is_covered,
-    is_inside,
     leading_paths,
+    lineage,
     noted_paths,
     stems,
 )
@@ -62,6 +61,7 @@ _NEXT_LABEL = re.compile(
     rf"(?i)\s(?=(?:\*\*|__)(?:{_NAMES}){FILLER}[*_]{{0,2}}:[*_]{{0,2}} (?:`|\S{{0,80}}/))"
 )
 _LIFTS_A_BAN = re.compile(r"(?i)\b(?:except|excluding|but not|other than|apart from)")
+_ENDS_A_CLAUSE = re.compile(r"\s*(?:$|[.,;:!(—–-]|because\b)")
 # A path and then a verb, as in "`src/a.py` is where the bug is."
 _SENTENCE = re.compile(r"\S+ (?!only\b|and\b|or\b)[a-z]+ [a-z]")
 _ALERT = re.compile(r"(?m)^> ?\[![A-Za-z]+\].*(?:\n>.*)+")
@@ -69,7 +69,6 @@ _MARKED_FENCE = re.compile(r"(?i)(```|~~~)[ \t]*(\w+[ \t]+)?scopegate\s*$")
 _PATH_KEY = re.compile(r"""(?:[\s`"'-]*|\s*\{.*)(allowed|forbidden)_(paths|files)["']?\s*:""")
 _KEY = re.compile(r"""(?m)^[ \t{]*["']?(\w+)["']?[ \t]*(:|=|\[)""")
 
-_MOST_BESIDE = 10  # of the paths in an item, those that an exception may be relative to
 _SWALLOWED = "Markdown takes it for part of what comes before it"
 _SET_APART = "Put an empty line before it, don't indent it, and close any fence or tag above it."
 
@@ -91,8 +90,8 @@ class _LabelledSection:
         self.is_answered = False  # by a block, or by saying that there is nothing
         self.list_has_ended = False
         self.owns_later_paths = start.kind == "heading" or self.field == "forbidden"
-        self.last_paths: tuple[str, ...] = ()  # of its latest item
-        self.exceptions_are_relative = False  # to `last_paths`
+        self.has_lower_heading = False
+        self.doubted: Piece | None = None  # a lead-in that may rule out the paths under it
         self.exceptions_below: int | None = None  # deeper items are under one such as "but not:"
 
     def unread(self, line: int, cause: str, cure: str) -> UnreadScope:
@@ -106,7 +105,6 @@ class _Mention(NamedTuple):
     section: _LabelledSection
     line: int
     path: str
-    beside: tuple[str, ...]  # the paths that it may be relative to
 
 
 def read_scope(body: str) -> StatedScope:
@@ -192,31 +190,31 @@ class _ScopeReader:
         """Apply the exceptions, then name each doubtful path that the lists leave open."""
         self.end_section()
         starts = {field: stems(paths) for field, paths in self.paths.items()}
-        settled = set(self.paths["forbidden"])
-        for section, line, path, beside in self._exceptions:
-            is_listed = is_covered(path, starts[section.field])
-            patterns = [path] if is_listed else inside(path, beside)
-            self.paths[section.field] += [f"!{pattern}" for pattern in patterns]
-            if section.field == "allowed" and patterns:
-                settled.add(path)
-                if is_listed:
+        listed = {name for path in self.paths["allowed"] for name in lineage(path)}
+        settled = {lineage(path)[-1] for path in self.paths["forbidden"]}
+        for mention in self._exceptions:
+            section, line, path = mention
+            # An exception never takes away what another item allows by name.
+            is_sure = has_shape(path) and lineage(path)[-1] not in listed
+            if is_sure and is_covered(path, starts[section.field]):
+                self.paths[section.field].append(f"!{path}")
+                if section.field == "allowed":
+                    settled.add(lineage(path)[-1])
                     self.lines_read.add(line)
-        self._name_doubts(settled, starts["allowed"])
+            elif section.field == "allowed" and listed:
+                self._doubts.append(mention)
+        self._name_doubts(settled)
 
-    def _name_doubts(self, settled: set[str], allowed_starts: set[str]) -> None:
+    def _name_doubts(self, settled: set[str]) -> None:
         """Report each line with a path that its words may rule out, and that nothing keeps out."""
         named = {place.line for place in self.unread}
-        for section, line, path, beside in self._doubts:
-            if line in named or is_inside(path, settled):
+        for section, line, path in self._doubts:
+            if line in named or settled.intersection(lineage(path)):
                 continue
             cause, cure = "its words may rule out a path under {}", TO_FORBID
             if section.field == "forbidden":
                 cause = "a path under {} does not start an item of its list"
                 cure = "To forbid it, give it an item. Put the path first, and any note after."
-            elif section.field == "allowed":
-                is_allowed = path in beside or is_covered(path, allowed_starts)
-                if not (is_allowed or inside(path, beside)):
-                    continue
             self.unread.append(section.unread(line, cause, cure))
             section.is_answered = True
             named.add(line)
@@ -244,7 +242,7 @@ class _ScopeReader:
         elif self._section and _is_title_of_exceptions(self._section, piece):
             self._section.exceptions_below = 0
         elif self._section and _is_group_in_a_ban(self._section, piece):
-            self._section.list_has_ended = True
+            self._section.list_has_ended = self._section.has_lower_heading = True
         elif self._section and _ends(self._section, piece, label):
             self.end_section()
         elif self._section and _is_another_label(piece):
@@ -265,13 +263,17 @@ class _ScopeReader:
             section.is_answered = True
             return
         if section.exceptions_below is not None and piece.depth <= section.exceptions_below:
-            section.exceptions_below, section.exceptions_are_relative = None, False
+            section.exceptions_below = None
+        if section.doubted and section.doubted.depth >= max(piece.depth, 1):
+            section.doubted = None
         noted = noted_paths(piece.text)
         is_sentence = section.has_paths and piece.starts_paragraph and _SENTENCE.match(piece.text)
         is_crossed = section.field != "forbidden" and is_crossed_out(piece.text)
-        if noted and (is_crossed or section.exceptions_below is not None):
-            beside = section.last_paths if section.exceptions_are_relative else ()
-            self._except(section, piece, [path for path, _ in noted], beside)
+        is_excepted = is_crossed or section.exceptions_below is not None
+        if is_excepted and noted and (only_paths(piece.text) or refuses(noted[-1][1])):
+            self._except(section, piece, leading_paths(piece.text))
+        elif noted and section.exceptions_below is not None:
+            self._doubt(section, piece, leading_paths(piece.text))
         elif not noted or is_sentence:
             self._prose(section, piece)
         elif section.list_has_ended:
@@ -281,62 +283,55 @@ class _ScopeReader:
 
     def _take(self, section: _LabelledSection, piece: Piece, noted: list[tuple[str, str]]) -> None:
         """Add an item's paths to the section's list, but for those that their notes rule out."""
-        is_ban = section.field == "forbidden"
-        refused = [path for path, note in noted if not is_ban and refuses(note)]
+        refused = [path for path, note in noted if section.field != "forbidden" and refuses(note)]
         paths = [path for path, _ in noted if path not in refused]
         self._except(section, piece, refused)
+        if section.field == "suggested":
+            self._doubt(section, piece, refused)  # a guess keeps nothing out
         if not paths:
             return
         self.paths[section.field] += paths
         self.first_line = self.first_line or section.start.line
         section.has_paths = True
-        section.last_paths = tuple(paths[-_MOST_BESIDE:])
         self.lines_read.add(piece.line)
+        if section.field == "allowed" and (section.doubted or is_crossed_out(piece.text)):
+            self._doubt(section, section.doubted or piece, paths)
         for _, note in noted:
-            self._note(section, piece, note)
+            self._note(section, piece, paths, note)
 
-    def _note(self, section: _LabelledSection, piece: Piece, note: str) -> None:
+    def _note(self, section: _LabelledSection, piece: Piece, paths: list[str], note: str) -> None:
         """Handle what an item says after one of its paths."""
-        paths = section.last_paths
         if opens_exceptions(note) and note.rstrip("*_) ").endswith(":"):
-            section.exceptions_below, section.exceptions_are_relative = piece.depth, True
+            section.exceptions_below = piece.depth
         elif section.field == "forbidden":
-            if _LIFTS_A_BAN.search(note):
-                self._except(section, piece, list(filter(has_shape, excepted_paths(note))))
+            if lifts := _LIFTS_A_BAN.search(note):
+                self._except(section, piece, named_paths(note[lifts.end() :]))
             self._doubt(section, piece, maybe_forbidden(note))
         else:
-            self._except(section, piece, excepted_paths(note), paths)
+            excepted = excepted_paths(note)
+            self._except(section, piece, excepted)
             doubtful = maybe_excepted(note, only_bans=section.field == "suggested")
-            self._doubt(section, piece, paths if may_refuse(note) else doubtful, paths)
+            is_own = may_refuse(note) and not excepted
+            if note.endswith(":") and may_reverse(note, in_a_ban=False):
+                section.doubted = section.doubted or piece
+            self._doubt(section, piece, paths[-1:] if is_own else doubtful)
 
-    def _except(
-        self,
-        section: _LabelledSection,
-        piece: Piece,
-        paths: list[str],
-        beside: tuple[str, ...] = (),
-    ) -> None:
+    def _except(self, section: _LabelledSection, piece: Piece, paths: list[str]) -> None:
         """Take these paths out of the section's allowed or suggested ones, once all are known.
 
         Prose never lifts a ban, so an exception to forbidden paths is reported as unread instead.
         """
         if section.field != "forbidden":
             plain = (path for path in paths if not path.startswith("!"))
-            self._exceptions += [_Mention(section, piece.line, path, beside) for path in plain]
+            self._exceptions += [_Mention(section, piece.line, path) for path in plain]
         elif paths:
             cause = "it makes an exception to the list under {}"
             cure = "Give it an item of its own in that list, with `!` before the path."
             self.unread.append(section.unread(piece.line, cause, cure))
 
-    def _doubt(
-        self,
-        section: _LabelledSection,
-        piece: Piece,
-        paths: Iterable[str],
-        beside: tuple[str, ...] = (),
-    ) -> None:
+    def _doubt(self, section: _LabelledSection, piece: Piece, paths: Iterable[str]) -> None:
         """Note paths that the words around them may rule out."""
-        self._doubts += [_Mention(section, piece.line, path, beside) for path in paths]
+        self._doubts += [_Mention(section, piece.line, path) for path in paths]
 
     def _apart(self, section: _LabelledSection, line: int) -> None:
         """End the section at paths that something parts from its list, naming them if its own."""
@@ -359,14 +354,20 @@ class _ScopeReader:
         if section.list_has_ended:
             return
         is_ban = section.field == "forbidden"
-        reverses = may_reverse(piece.text, in_a_ban=is_ban)
+        may_turn = may_reverse(piece.text, in_a_ban=is_ban)
+        turns = may_turn if is_ban else opens_exceptions(piece.text)
+        introduces = piece.text.rstrip("*_ ").endswith(":")
+        if may_turn and (is_item or introduces):
+            section.doubted = section.doubted or piece
         if is_item:
             self.passed_over += not makes_exceptions
-            if reverses and section.exceptions_below is None:
+            if turns and section.exceptions_below is None:
                 section.exceptions_below = piece.depth
-        elif piece.text.rstrip("*_ ").endswith(":"):
-            section.list_has_ended = section.has_paths or reverses
-            section.owns_later_paths |= rules_out(piece.text)
+                if section.field == "allowed":
+                    self.lines_read.add(piece.line)
+        elif introduces:
+            section.list_has_ended = section.has_paths or turns
+            section.owns_later_paths |= may_turn
         elif section.has_paths and piece.starts_paragraph:
             section.list_has_ended = True
         else:
@@ -374,6 +375,8 @@ class _ScopeReader:
 
     def _paths_in_prose(self, section: _LabelledSection, piece: Piece) -> bool:
         """Note each path in a line of prose that matters, and say whether one is an exception."""
+        if section.has_lower_heading:
+            return False
         if section.field == "forbidden":
             is_after = section.list_has_ended or (section.has_paths and piece.starts_paragraph)
             paths = list(maybe_forbidden(piece.text)) if is_after else named_paths(piece.text)
@@ -382,13 +385,12 @@ class _ScopeReader:
             else:
                 self._doubt(section, piece, paths)
             return False
-        excepted = excepted_paths(piece.text, must_open=True)
         refused = [path for path, note in noted_paths(piece.text) if refuses(note)]
-        self._except(section, piece, excepted, section.last_paths)
-        self._except(section, piece, refused)
+        excepted = excepted_paths(piece.text) + refused
+        self._except(section, piece, excepted)
         doubtful = maybe_excepted(piece.text, only_bans=section.field == "suggested")
         self._doubt(section, piece, doubtful)
-        return bool(excepted or refused)
+        return bool(excepted)
 
     def _fence(self, piece: Piece) -> None:
         section = self._section
@@ -468,6 +470,10 @@ def _label(text: str) -> _Label | None:
     if rest and not (has_colon or leading_paths(rest)):
         return None
     if rest and not (has_colon or is_closed) and not re.search(r"[`/.*]", rest):
+        return None
+    # So is "Do not change the `a.py` defaults", which is about a part of that file.
+    is_inline_ban = rest and not has_colon and _LABELS[name] == "forbidden"
+    if is_inline_ban and not _ENDS_A_CLAUSE.match(noted_paths(rest)[-1][1]):
         return None
     return _Label(name, rest, is_bold, has_colon)
 

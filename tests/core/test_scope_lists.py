@@ -229,12 +229,17 @@ def test_a_label_may_be_contracted(label):
         "<h3>Allowed paths</h3>\r\n<ul>\r\n<li><code>src/</code></li>\r\n<li>a.py</li>\r\n</ul>",
         "### Allowed paths\n<ul><li>src/ (the fix)</li><li><p>a.py</p></li></ul>",
         '<p><b>Allowed paths:</b></p><ol dir="auto"><li>src/<li>a.py</ol><h3>Also</h3><li>b/',
-        "## Allowed paths\n<ul><li>src/<li>But not:<ul><li>b/</ul><li>a.py</ul>",
+        "## Allowed paths\n<ul><li>src/<li>And:<ul><li>a.py</ul></ul>",
     ],
 )
 def test_a_list_in_html_is_read(body):
     scope = read_scope(body)
     assert (scope.allowed, scope.unread) == (("src/", "a.py"), ())
+
+
+def test_a_list_in_html_may_make_an_exception():
+    scope = read_scope("## Allowed paths\n<ul><li>src/<li>But not:<ul><li>src/b/</ul><li>a.py</ul>")
+    assert (scope.allowed, scope.unread) == (("src/", "a.py", "!src/b/"), ())
 
 
 @pytest.mark.parametrize(
@@ -280,6 +285,12 @@ def test_paths_in_looser_words_are_named(body, line, cure):
         "> Do not touch `b/`\n\n<!-- Only edit src/ -->",
         "### Allowed paths\n- src/ (only touch `a.py` if you must)",
         "### Do not touch\n- b/\n- The import/export format",
+        "`config.timeout` is read-only, so I can't change it in tests.",
+        "I changed it.\n- `tests/a.py` ❌\n- `.env`: no changes\n\n`/api/orders`: Forbidden (403)",
+        "## Read-only file system error on Lambda\n`/var/task/.cache` can't be created.",
+        "## Protected paths return 500\n`/admin/users` returns 500 rather than 401.",
+        "## Files that can change at runtime\n- `cache/`",
+        "## Do not touch\n- `vendor/`\n### Background\nThe crash is in `src/a.py`, which is fine.",
     ],
 )
 def test_ordinary_words_get_no_warning(body):
@@ -295,8 +306,8 @@ def test_ordinary_words_get_no_warning(body):
         ("- src/\n- ❌ src/billing/", "src/|!src/billing/", []),
         ("- src/ except for typos", "src/", []),
         ("- src/\n- `b/` (do not touch)", "src/", [3]),
-        ("- src/\n- Read-only:\n  - b/", "src/", [3]),
-        ("- Allowed:\n  - src/\n- Forbidden:\n  - b/", "src/", [4]),
+        ("- src/\n- Read-only:\n  - b/", "src/", [4]),
+        ("- Allowed:\n  - src/\n- Forbidden:\n  - b/", "src/", [5]),
         ("- src/\n\n`b/` is off limits.", "src/", [4]),
         ("- src/\n\n`b/a.py` is where it fails.", "src/", []),
         ("src/\n\ndocs/ (the guide)", "src/|docs/", []),
@@ -304,18 +315,18 @@ def test_ordinary_words_get_no_warning(body):
         ("- `src/` (do not touch `src/b/`)", "src/|!src/b/", []),
         ("- `src/` (do not touch\n  `src/b/`)", "src/|!src/b/", []),
         ("- `src/` except anything under `src/b/`", "src/|!src/b/", []),
-        ("- `src/` except `b/`", "src/|!src/**/b/", []),
-        ("- `src/` except:\n  - `b/`\n- `docs/`", "src/|docs/|!src/**/b/", []),
+        ("- `src/` except `b/`", "src/", [2]),
+        ("- `src/` except:\n  - `b/`\n- `docs/`", "src/|docs/", [3]),
         ("- src/ (not src/b.py), tests/", "src/|tests/|!src/b.py", []),
-        ("- `src/`\n- `src/b/` (read-only, for reference)", "src/|!src/b/", []),
-        ("- `a.py`\n- `src/b/` (read-only, for reference)", "a.py", [3]),
-        ("- `a.py`\n- `src/b/` — do not modify, payments owns it", "a.py", [3]),
+        ("- `src/`\n- `src/b/` (read-only, for reference)", "src/|src/b/", [3]),
+        ("- `a.py`\n- `src/b/` (read-only, for reference)", "a.py|src/b/", [3]),
+        ("- `a.py`\n- `src/b/` — do not modify, payments owns it", "a.py|src/b/", [3]),
         ("- `src/`\n- Except `src/b/`", "src/|!src/b/", []),
         ("- `src/`\n\nExcept `src/b/`.", "src/|!src/b/", []),
         ("- `src/`\n\nExcept:\n- `src/b/`", "src/|!src/b/", []),
         ("- `src/`\n#### Except\n- `src/b/`", "src/|!src/b/", []),
         ("- ❌ `src/b/`\n- ✅ `src/`", "src/|!src/b/", []),
-        ("- ❌ `src/**`\n- ✅ `src/a.py`", "src/a.py", []),
+        ("- ❌ `src/**`\n- ✅ `src/a.py`", "src/a.py", [2]),
         ("- `src/` — leave `src/b/` alone", "src/", [2]),
         ("- `src/` (`src/b/` is off limits)", "src/", [2]),
         ("- `src/` (do not touch anything except `src/a.py`)", "src/", [2]),
@@ -329,12 +340,58 @@ def test_ordinary_words_get_no_warning(body):
         ("- `src/db.py` (read-only queries)", "src/db.py", []),
         ("The agent must not leave these folders:\n- `docs/`", "docs/", []),
         ("Do not touch anything except these:\n- `docs/`", "docs/", []),
+        ("Code is frozen for the release, so only these:\n- `docs/`", "docs/", []),
+        ("These files alone need to change:\n- `a.py`", "a.py", [2]),
+        ("The rest of the repo stays untouched:\n- `a.py`", "a.py", [2]),
+        ("Keep the public API unchanged and edit:\n- `a.py`", "a.py", [2]),
+        ("- Keep behaviour unchanged while refactoring:\n  - `a.py`\n- `b/`", "a.py|b/", [2]),
+        ("- Add tests, but keep them small:\n  - `tests/`", "tests/", []),
+        ("- `a/`\n- Do not touch other modules:\n  - `src/b/`", "a/|src/b/", [3]),
+        ("- `src/` - leave these alone:\n  - `src/b/`", "src/|src/b/", [2]),
+        ("- `src/`\n- Everything but:\n  - `src/b/`", "src/|!src/b/", []),
+        ("- `src/`\n#### Exceptions:\n- `src/b/`", "src/|!src/b/", []),
+        ("- `src/`\n- Except:\n  - `src/a.py` gets a new class", "src/", [4]),
+        ("- `src/`\n\nException: `src/cli.py` may only get the new flag.", "src/", [4]),
+        ("- `src/`\n- `docs/`\n\nExcept `gen/`.", "src/|docs/", [5]),
+        ("- `src/`\n\nDo not touch anything outside `src/`.", "src/", []),
+        ("- `src/` except `tests/`\n- `tests/`\n- `*.md`", "src/|tests/|*.md", [2]),
+        ("- `src/` except `*.md`\n- `docs/`", "src/|docs/", [2]),
+        ("- `**`\n- ❌ `vendor/`", "**|!vendor/", []),
+        ("- `src/` - all commands except `build` crash", "src/", []),
+        ("- `src/` except `build`", "src/", [2]),
+        ("- `src/` - skip everything except `*.py`", "src/", [2]),
+        ("- `src/{api,db}/` except `src/db/old/`", "src/{api,db}/|!src/db/old/", []),
+        ("- `/src/` except `src/gen/`", "/src/|!src/gen/", []),
+        ("- `src/` except `/src/gen/`", "src/|!/src/gen/", []),
+        ("- `packages/api/`\n  - ❌ `gen/`", "packages/api/", [3]),
+        ("- `src/`\n- `src/b/` - do not modify this folder", "src/|!src/b/", []),
+        ("- `src/`\n- `src/b/` - do not modify\n- `src/b/a.py`", "src/|src/b/a.py", [3]),
+        ("- ❌ `tests/a.py` (failing, fix it)", "tests/a.py", [2]),
+        ("- `src/cache/` - avoid `time.sleep`", "src/cache/", []),
+        ("- `src/` - avoid `src/b/`", "src/", [2]),
     ],
 )
 def test_a_path_that_the_text_rules_out_is_not_allowed(items, allowed, named):
     scope = read_scope(f"### Allowed paths\n{items}")
     assert list(scope.allowed) == allowed.split("|")
     assert [spot.line for spot in scope.unread] == named
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "(do not edit, just add new ones)",
+        "- never edit, always add a new one",
+        "(do not edit, regenerate with npm)",
+        "- do not modify, append only",
+        "- forbidden (403) handling",
+        "❌ (fails today)",
+        "(read-only for this task)",
+    ],
+)
+def test_a_refusal_with_more_words_only_warns(note):
+    scope = read_scope(f"### Allowed paths\n- `src/`\n- `src/b/` {note}")
+    assert (scope.allowed, [spot.line for spot in scope.unread]) == (("src/", "src/b/"), [3])
 
 
 @pytest.mark.parametrize(
@@ -369,6 +426,9 @@ def test_a_path_that_the_text_rules_out_is_not_allowed(items, allowed, named):
         ("### Do not touch\nThe agent is not allowed to change these:\n- `b/`", "b/", []),
         ("### Do not touch\nNo exceptions:\n- `b/`", "b/", []),
         ("### Forbidden paths for the agent\n- `b/`", "b/", []),
+        ("## Requirements\n- **Do not modify the `src/client.py` public API**", "", [2]),
+        ("**Do not modify `b/`.** The new code goes elsewhere.", "b/", []),
+        ("### Files to change\n- `a.py`\n- `b/` - do not modify this folder", "", [3]),
         ("### Files not to touch\n- `b/`", "b/", []),
         ("### Forbidden paths on the server\n- `b/`", "", [1]),
         ("### Files to change\n- `a.py` (do not touch `b/`)", "", [2]),

@@ -52,7 +52,6 @@ class _TestFiles:
         self.after: dict[str, Suite] = {}
         self.texts: dict[str, Texts] = {}
         self._uncollected: set[str] = set()  # renamed so that no runner looks in them
-        self._skimmed: list[str] = []
         self._content = content
         existing = [change for change in content.changes if had_tests(change)]
         new = [change for change in content.changes if has_tests(change) and not had_tests(change)]
@@ -66,8 +65,9 @@ class _TestFiles:
             for change in unread:
                 if self._held_tests(change):
                     content.give_up_tests(change, _NOT_A_FILE, is_lost=True)
-        if self._skimmed and not loses_nothing(self.before, self.after):
-            for path in self._skimmed:
+        skimmed = [path for path, suite in self.before.items() if _has_unread_tests(suite)]
+        if skimmed and not loses_nothing(self.before, self.after):
+            for path in skimmed:
                 self.before[path] = _read(path, self.texts[path].before)
                 self.after[path] = _read(path, self.texts[path].after)
 
@@ -84,8 +84,6 @@ class _TestFiles:
             return False
         self.before[path], self.after[path] = suites
         self.texts[path] = texts
-        if any(test.unread for test in self.before[path].tests):
-            self._skimmed.append(path)
         return True
 
     def _parse(self, change: Change, texts: Texts) -> None:
@@ -160,6 +158,10 @@ class _TestFiles:
         if _mark_for(path):
             return _may_have_tests(path, self._content.base_text(path) or "")
         return not has_tests(change) or self._content.base_text(path) is not None
+
+
+def _has_unread_tests(suite: Suite) -> bool:
+    return any(test.unread for test in suite.tests)
 
 
 def _errors_outside_new_tests(before: Suite, after: Suite) -> int:

@@ -1,5 +1,6 @@
 """List or search the files at many places, with no git process for each."""
 
+import os
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -59,6 +60,11 @@ def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
         return set()
     tracked = _listed(git, matched, "ls-files", "-z", "--cached")
     return {path for path in matched if not tracked[path]}
+
+
+def has_ignore_file(paths: Iterable[str]) -> bool:
+    """Say whether any of the paths is a `.gitignore`."""
+    return ".gitignore" in map(os.path.basename, paths)
 
 
 def matching_ignore_rules(git: Git, paths: Collection[str]) -> set[str]:

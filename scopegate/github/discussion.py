@@ -138,14 +138,15 @@ class Discussion:
                     standing.setdefault(login, []).append(data)
                 elif data["state"] != "COMMENTED":
                     standing.pop(login, None)
+            retargeted_at = self._latest("BaseRefChangedEvent")
             reviews = []
             for approving in standing.values():
-                *earlier, last = map(self._review, approving)
+                *earlier, last = (self._review(data, retargeted_at) for data in approving)
                 reviews += [review for review in earlier if digests_in(review.comment)]
                 reviews.append(last)
             return tuple(reviews)
 
-    def _review(self, data: Any) -> Review:
+    def _review(self, data: Any, retargeted_at: str) -> Review:
         comment = self._authors.writer(data["author"])
         if not data["lastEditedAt"]:
             comment = comment._replace(body=own_words(data["body"]))
@@ -153,7 +154,7 @@ class Discussion:
             comment=comment,
             commit=(data["commit"] or {}).get("oid"),
             time=data["submittedAt"],
-            before_retarget=data["submittedAt"] <= self._latest("BaseRefChangedEvent"),
+            before_retarget=data["submittedAt"] <= retargeted_at,
         )
 
     def misplaced_approvals(self, by_review: bool) -> tuple[IgnoredApproval, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from scopegate.core.command_line import STASHING, CommandLine, GitAct
 from scopegate.files import expanded
+from scopegate.git.listing import has_ignore_file
 from scopegate.git.process import Git, user_git
 from scopegate.git.status import cleanable, edited_at, stashed_paths, stashes
 from scopegate.guard.scope import Scope
@@ -41,8 +42,7 @@ def discarded(scope: Scope, line: CommandLine) -> tuple[list[str], list[str]]:
             removed += _cleaned(tree_scope, git, act.kind, pathspecs, has_reset_ignore_rules)
             continue
         if cleans and (act.kind == "restore" or act.kind in STASHING):
-            names = map(os.path.basename, edited_at(git, pathspecs or (":/",)))
-            has_reset_ignore_rules |= ".gitignore" in names
+            has_reset_ignore_rules |= has_ignore_file(edited_at(git, pathspecs or (":/",)))
         lost = _persons_work_lost(tree_scope, act, git, pathspecs)
         if act.kind == "drop_stash" and own_stashes:  # that stash can't be looked into yet
             lost |= _persons_work_to_stash(tree_scope, "stash_untracked" in own_stashes)

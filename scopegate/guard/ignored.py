@@ -5,7 +5,7 @@ Nothing saves an ignored file, so the hook has to see them coming.
 
 import os
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from scopegate.content.ignore_rules import IgnoreRules
 from scopegate.core.command_line import EXCLUDED
@@ -30,8 +30,8 @@ def ignored_forbidden(scope: Scope, git: Git, pathspecs: Sequence[str]) -> set[s
             inside += [path + name for name in names]
         else:
             paths.append(path)
-    found = _forbidden(scope, paths)
-    named = [f":(top,literal){path}" for path in _forbidden(scope, inside)]
+    found = forbidden_among(scope, paths)
+    named = [f":(top,literal){path}" for path in forbidden_among(scope, inside)]
     if named:
         spared = [one for one in pathspecs if one.startswith(EXCLUDED)]
         found |= files_named(git, named + spared)
@@ -61,7 +61,7 @@ def no_longer_ignored(
     return {path for path in paths if now.ignores(path) and not then.ignores(path)}
 
 
-def _forbidden(scope: Scope, paths: Iterable[str]) -> set[str]:
-    paths = list(paths)
+def forbidden_among(scope: Scope, paths: Collection[str]) -> set[str]:
+    """Return the paths that some contract forbids."""
     scope.add_folder_policies(paths)
-    return {finding.files[0] for finding in matching_forbidden(scope.contracts, paths)}
+    return {finding.files[0] for finding in matching_forbidden(scope.contracts, list(paths))}

@@ -9,15 +9,15 @@ from fnmatch import fnmatchcase
 from scopegate.core import layout
 from scopegate.core.command_line import SHELL_GLOB, CommandLine, GitAct, Place
 from scopegate.core.finding import Finding
-from scopegate.core.rules.paths import forbids_paths, matching_forbidden
+from scopegate.core.rules.paths import forbids_paths
 from scopegate.files import below, expanded, full_path, read_if_there
 from scopegate.git import commits
-from scopegate.git.listing import ignored_among, matching_ignore_rules
+from scopegate.git.listing import has_ignore_file, ignored_among, matching_ignore_rules
 from scopegate.git.process import Git, user_git
 from scopegate.git.rewrites import commit_named
 from scopegate.git.status import stashed_paths
 from scopegate.git.work_tree import work_trees_around
-from scopegate.guard.ignored import ignored_forbidden, no_longer_ignored
+from scopegate.guard.ignored import forbidden_among, ignored_forbidden, no_longer_ignored
 from scopegate.guard.reading import with_real_home
 from scopegate.guard.scope import Scope
 from scopegate.shell.analyse import analyse
@@ -43,12 +43,7 @@ _NOT_A_BRANCH = " Push the branch: a tag or a commit's id still names the old co
 
 def new_forbidden(scope: Scope, paths: Collection[str]) -> set[str]:
     """Return the paths that are forbidden, and that the base lacks."""
-    scope.add_folder_policies(paths)
-    found = {
-        finding.files[0]
-        for finding in matching_forbidden(scope.contracts, list(paths))
-        if not layout.is_paperwork(finding.files[0])
-    }
+    found = {path for path in forbidden_among(scope, paths) if not layout.is_paperwork(path)}
     if found:
         found -= commits.files_at(scope.tree.git, scope.compiled.base)
     return found
@@ -164,7 +159,7 @@ class _DryRun:
     def __init__(self, scope: Scope, caller: Scope, line: CommandLine) -> None:
         self._scope = scope
         # What such an edit will ignore is not foreseen: it may join the file's last line.
-        self._edits_ignore_rules = ".gitignore" in map(os.path.basename, line.writes)
+        self._edits_ignore_rules = has_ignore_file(line.writes)
         only_appends = re.search(r">>\s*+\S*\.gitignore", line.text) is not None
         pushes = any(act.kind == "push" for act in line.sending)
         self._may_push_ignored = self._edits_ignore_rules and pushes and not only_appends
@@ -213,8 +208,7 @@ class _DryRun:
             self._bring(act.kind, operands)
         elif act.kind == "stash":
             self._has_stashed = True
-            names = map(os.path.basename, commits.edited_files(git, "HEAD", operands))
-            self._hides_edits |= ".gitignore" in names
+            self._hides_edits |= has_ignore_file(commits.edited_files(git, "HEAD", operands))
         elif act.kind == "unstash":
             self._unstash(git, operands[0])
         elif act.kind == "tag":
@@ -250,7 +244,7 @@ class _DryRun:
     def _check_out(self, git: Git, commit: str, pathspecs: list[str], stages: bool) -> None:
         """Note a commit's files that come onto the disk, and perhaps into the index."""
         paths = commits.files_between(git, self._head, commit, pathspecs)
-        if ".gitignore" in map(os.path.basename, paths):
+        if has_ignore_file(paths):
             self._ignore_rules_from = commit
         if stages:
             self._take(paths)

@@ -5,7 +5,7 @@ import os
 from scopegate.core.command_line import SENDING, SHELL_GLOB, CommandLine
 from scopegate.files import below, removed_file
 from scopegate.git.commits import files_named, files_under
-from scopegate.git.listing import matching_ignore_rules
+from scopegate.git.listing import has_ignore_file, matching_ignore_rules
 from scopegate.git.process import user_git
 from scopegate.guard.scope import Scope
 
@@ -37,7 +37,7 @@ def only_unstaged(scope: Scope, line: CommandLine) -> dict[str, list[str]]:
 
 def _added_again(scope: Scope, line: CommandLine) -> set[str]:
     """Return the files that the line adds between unstaging any and committing."""
-    if ".gitignore" in map(os.path.basename, line.writes):
+    if has_ignore_file(line.writes):
         return set()  # what `git add` will then pass over is not known
     added: set[str] = set()
     has_unstaged = is_committed = False

@@ -193,7 +193,7 @@ class JavaScript(Dialect):
 
     def _follow_blocks(self, node: Node) -> None:
         """Forget the variables of each block that has ended, and note a block that begins."""
-        while self._blocks[1:] and node.start_byte >= self._blocks[-1][0].end_byte:
+        while len(self._blocks) > 1 and node.start_byte >= self._blocks[-1][0].end_byte:
             self._variables.update(self._blocks.pop()[1])
         if node.type == "statement_block":
             self._blocks.append((node, {}))
